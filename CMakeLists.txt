@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.20)
+include(cmake/Toolchain.cmake)
+project(Einc VERSION 0.1.0 LANGUAGES C CXX)
+
+option(EINC_BUILD_TESTS "Build the tests" ON)
+option(EINC_PRECOMPILE_HEADERS "Precompile MLIR's headers" ON)
+option(EINC_SANITIZE "Build with ASan and UBSan, and build the fuzzers" OFF)
+
+include(cmake/Dependencies.cmake)
+include(cmake/AddEinc.cmake)
+
+add_subdirectory(include)
+add_subdirectory(lib)
+add_subdirectory(tools)

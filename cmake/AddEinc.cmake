@@ -1,0 +1,62 @@
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR} ${LLVM_LIBRARY_DIR})
+
+include_directories(${PROJECT_SOURCE_DIR}/include)
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS}
+                    ${MLIR_INCLUDE_DIRS})
+add_compile_options(-Wall -Wextra -Wno-unused-parameter)
+if(EINC_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link
+                      -fno-sanitize=vptr -fno-sanitize-recover=all
+                      -gline-tables-only -UNDEBUG)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(EINC_PRECOMPILE_HEADERS)
+  file(CONFIGURE OUTPUT Precompiled.cpp CONTENT "")
+  add_library(EincHeaders OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+  target_compile_options(EincHeaders PRIVATE -fno-exceptions)
+  target_precompile_headers(EincHeaders PRIVATE
+    <llvm/ADT/TypeSwitch.h>
+    <mlir/Dialect/Arith/IR/Arith.h>
+    <mlir/Dialect/Func/IR/FuncOps.h>
+    <mlir/Dialect/LLVMIR/LLVMDialect.h>
+    <mlir/Dialect/Linalg/IR/Linalg.h>
+    <mlir/Dialect/MemRef/IR/MemRef.h>
+    <mlir/Dialect/SCF/IR/SCF.h>
+    <mlir/Dialect/Tensor/IR/Tensor.h>
+    <mlir/Dialect/Vector/IR/VectorOps.h>
+    <mlir/IR/PatternMatch.h>
+    <mlir/Pass/PassManager.h>)
+endif()
+
+# One layer of the compiler, which links only layers before it.
+function(add_einc_library name)
+  cmake_parse_arguments(ARG "PLAIN" "" "LINK" ${ARGN})
+  add_library(Einc${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  add_library(Einc::${name} ALIAS Einc${name})
+  set_target_properties(Einc${name} PROPERTIES EXPORT_NAME ${name})
+  target_link_libraries(Einc${name} PUBLIC ${ARG_LINK})
+  target_compile_options(Einc${name} PRIVATE -fno-exceptions)
+  if(NOT ARG_PLAIN)
+    add_dependencies(Einc${name} EincIncGen)
+    if(EINC_PRECOMPILE_HEADERS)
+      target_precompile_headers(Einc${name} REUSE_FROM EincHeaders)
+    endif()
+  endif()
+  install(TARGETS Einc${name} EXPORT EincTargets COMPONENT Development)
+endfunction()
+
+function(add_einc_tool name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK})
+  install(TARGETS ${name} COMPONENT Tools)
+endfunction()

@@ -1,0 +1,86 @@
+//===- Passes.td - Lowerings of the ein dialect ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_CONVERSION_PASSES_TD
+#define EINC_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def LowerToLinalg : Pass<"ein-lower-to-linalg", "ModuleOp"> {
+  let summary = "Lower ein and elementwise ops to linalg, one op for each einsum";
+  let description = [{
+    Types must be ranked. Transposes, broadcasts and unit axes go into their
+    users' indexing maps. The result holds only upstream ops, unless
+    `strided-views` is set.
+  }];
+  let options = [
+    Option<"stridedViews", "strided-views", "bool", "false",
+           "Make each view an einrt.view, and keep einrt.assert">
+  ];
+  let dependentDialects = [
+    "arith::ArithDialect", "bufferization::BufferizationDialect",
+    "cf::ControlFlowDialect", "complex::ComplexDialect", "einrt::EinRTDialect",
+    "linalg::LinalgDialect", "tensor::TensorDialect"
+  ];
+}
+
+def FuseElementwise : Pass<"ein-fuse-elementwise", "ModuleOp"> {
+  let summary = "Fuse elementwise linalg ops into their users where that saves work";
+  let dependentDialects = ["affine::AffineDialect", "linalg::LinalgDialect"];
+}
+
+def Bufferize : Pass<"ein-bufferize", "ModuleOp"> {
+  let summary = "One-shot bufferization with row-major, read-only arguments";
+  let description = [{
+    Copies become `linalg.copy`. Each contraction is put right before its only
+    user, and gets a buffer of its own, so that the two can share a kernel.
+  }];
+  let options = [
+    Option<"forbidCopies", "forbid-copies", "bool", "false",
+           "Make a copy that no op of the program asks for an error">
+  ];
+  let dependentDialects = [
+    "bufferization::BufferizationDialect", "linalg::LinalgDialect",
+    "memref::MemRefDialect", "scf::SCFDialect"
+  ];
+}
+
+def WriteResultsInPlace : Pass<"ein-write-results-in-place", "ModuleOp"> {
+  let summary = "Have the entry point compute its results in the caller's buffers";
+  let description = [{
+    The function with an `einrt.declare_results` gets an argument for each
+    result, and returns nothing.
+  }];
+  let dependentDialects = ["linalg::LinalgDialect", "memref::MemRefDialect"];
+}
+
+def PlanWorkspace : Pass<"ein-plan-workspace", "ModuleOp"> {
+  let summary = "Put the entry point's intermediates in one workspace";
+  let description = [{
+    Buffers that are not live at once share a slot. A buffer stays an allocation
+    if it is made in a loop or its size is known only later. Every size is
+    checked for overflow.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "einrt::EinRTDialect", "memref::MemRefDialect"
+  ];
+}
+
+def LowerRuntime : Pass<"ein-lower-runtime", "ModuleOp"> {
+  let summary = "Lower einrt ops in a module that is otherwise in the LLVM dialect";
+  let description = [{
+    With an entry point, it adds the function `symbol` of `einc/abi.h`, and
+    errors come back as a status. Without one, an error is printed and ends the
+    process.
+  }];
+  let options = [
+    Option<"symbol", "symbol", "std::string", "\"einc_entry\"",
+           "Name of the exported entry point">
+  ];
+  let dependentDialects = ["LLVM::LLVMDialect"];
+}
+
+#endif // EINC_CONVERSION_PASSES_TD

@@ -1,0 +1,48 @@
+//===- EinOps.h - The ein dialect -----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_DIALECT_EIN_EINOPS_H
+#define EINC_DIALECT_EIN_EINOPS_H
+
+#include "Dialect/Ein/ShapeContext.h"
+#include "Support/Equation.h"
+#include "Support/Strides.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "Dialect/Ein/EinInterfaces.h.inc"
+
+#include "Dialect/Ein/EinOpsDialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/Ein/EinOps.h.inc"
+
+namespace mlir::ein {
+
+/// Registers the dialect, with shape and layout rules for upstream ops.
+void registerEinDialect(DialectRegistry &registry);
+
+/// Whether an op maps tensors of one shape element by element.
+bool isElementwiseOnTensors(Operation *op);
+
+/// Whether the user reads this operand in place, whatever its strides.
+bool readsAnyLayout(OpOperand &use);
+
+/// The bytes that one element takes in memory.
+int64_t getElementBytes(Type element);
+
+/// The type in which an einsum of these elements sums.
+Type getAccumulatorType(Type element);
+
+} // namespace mlir::ein
+
+#endif // EINC_DIALECT_EIN_EINOPS_H

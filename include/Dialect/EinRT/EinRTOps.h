@@ -1,0 +1,27 @@
+//===- EinRTOps.h - The einrt dialect -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_DIALECT_EINRT_EINRTOPS_H
+#define EINC_DIALECT_EINRT_EINRTOPS_H
+
+#include "Dialect/Ein/EinOps.h"
+#include "Dialect/Ein/ExtentBuilder.h"
+
+#include "mlir/IR/SymbolTable.h"
+
+#include "Dialect/EinRT/EinRTOpsDialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/EinRT/EinRTOps.h.inc"
+
+namespace mlir::einrt {
+
+/// `FILE:LINE:COL: error: `, as a diagnostic at the location would start.
+std::string getErrorPrefix(Location loc);
+
+} // namespace mlir::einrt
+
+#endif // EINC_DIALECT_EINRT_EINRTOPS_H

@@ -1,0 +1,51 @@
+//===- ContractionPath.h - The order of pairwise contractions -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_SUPPORT_CONTRACTIONPATH_H
+#define EINC_SUPPORT_CONTRACTIONPATH_H
+
+#include "Support/Equation.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace mlir::ein {
+
+/// Pairs of tensors to contract. The operands are numbered first, and the result
+/// of each step takes the next number.
+using ContractionPath = SmallVector<std::pair<unsigned, unsigned>>;
+
+/// Reads the format of `numpy.einsum_path`. A step of more than two operands
+/// contracts them from left to right.
+llvm::Expected<ContractionPath> convertNumPyPath(ArrayRef<ArrayRef<int64_t>> steps,
+                                                 size_t numOperands);
+
+/// An einsum with an extent for each label.
+struct Network {
+  Equation equation;
+  DenseMap<Label, double> extents;
+};
+
+struct PathCost {
+  double multiplyAdds = 0;
+  /// Elements that the steps read and write.
+  double traffic = 0;
+  double largestIntermediate = 0;
+};
+
+/// The labels of each step's result, in no particular order.
+SmallVector<Labels> getStepLabels(const Equation &equation,
+                                  const ContractionPath &path);
+
+PathCost getPathCost(const Network &network, const ContractionPath &path);
+
+/// Finds an order that is cheap in arithmetic and in memory traffic: the best
+/// one for a few operands, and a good one in bounded time for many. It keeps
+/// intermediates within `maxElements` if it finds a way.
+ContractionPath findContractionPath(const Network &network, double maxElements);
+
+} // namespace mlir::ein
+
+#endif // EINC_SUPPORT_CONTRACTIONPATH_H

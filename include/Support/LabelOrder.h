@@ -1,0 +1,20 @@
+//===- LabelOrder.h - Layouts of intermediates ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_SUPPORT_LABELORDER_H
+#define EINC_SUPPORT_LABELORDER_H
+
+#include "Support/ContractionPath.h"
+
+namespace mlir::ein {
+
+/// The labels of each step's result, in an order that the step can write and
+/// its consumer can read without a transposition, where there is one.
+SmallVector<Labels> orderStepLabels(const Network &network, const ContractionPath &path);
+
+} // namespace mlir::ein
+
+#endif // EINC_SUPPORT_LABELORDER_H

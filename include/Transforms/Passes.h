@@ -1,0 +1,43 @@
+//===- Passes.h - Passes on the ein dialect -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_TRANSFORMS_PASSES_H
+#define EINC_TRANSFORMS_PASSES_H
+
+#include "Dialect/EinRT/EinRTOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::ein {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Transforms/Passes.h.inc"
+
+/// Inlines calls, inserts checks, and leaves types sharp and shapes folded.
+void buildShapePipeline(OpPassManager &manager, const InsertChecksOptions &checks);
+
+/// `--ein-optimize`.
+void buildOptimizePipeline(OpPassManager &manager, const InsertChecksOptions &checks = {},
+                           const OrderContractionsOptions &order = {});
+
+/// Registers the passes and `--ein-optimize`.
+void registerTransforms();
+
+/// Erases the pure ops whose results are unused, without folding anything.
+void eraseDeadOps(Operation *root);
+
+/// Calls `run` on each function with a body, until it fails.
+LogicalResult forEachFunction(ModuleOp module,
+                              function_ref<LogicalResult(FunctionOpInterface)> run);
+
+} // namespace mlir::ein
+
+#endif // EINC_TRANSFORMS_PASSES_H

@@ -1,0 +1,94 @@
+//===- Passes.td - Passes on the ein dialect ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_TRANSFORMS_PASSES_TD
+#define EINC_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class EinPass<string name> : Pass<name, "ModuleOp"> {
+  let dependentDialects = [
+    "arith::ArithDialect", "tensor::TensorDialect", "EinDialect",
+    "einrt::EinRTDialect"
+  ];
+}
+
+def InsertChecks : EinPass<"ein-insert-checks"> {
+  let summary = "Make each precondition that shapes do not prove an assertion";
+  let description = [{
+    Must run before anything is folded, or a fault could vanish with its op. An
+    op that is provably invalid is an error if it is sure to run, and otherwise
+    becomes an assertion that fails. Assertions keep their order, and go as
+    early as the values that they read allow.
+
+    A `tensor.extract` with the attribute `ein.in_bounds` is taken on trust.
+  }];
+  let options = [
+    Option<"entry", "entry", "std::string", "",
+           "Function that gets an einrt.declare_results after its checks">
+  ];
+}
+
+def InferShapes : EinPass<"ein-infer-shapes"> {
+  let summary = "Sharpen every type to what symbolic shapes prove";
+  let description = [{
+    Sees through integer arithmetic, shape tensors, casts, slices, elementwise
+    and structured ops, and calls. Function results are sharpened too. An op
+    whose types cannot change in place is given casts.
+  }];
+}
+
+def PrintShapes : EinPass<"ein-print-shapes"> {
+  let summary = "Emit a remark with each op's symbolic shape and contents";
+  let description = [{
+    `%arg0#1` stands for extent 1 of `%arg0`, and `%arg1[0]` for an element.
+  }];
+}
+
+def FoldShapes : EinPass<"ein-fold-shapes"> {
+  let summary = "Rebuild shape expressions from a whole function's facts";
+  let description = [{
+    Does for a function, in one pass, what canonicalization does near each op.
+    It also removes proven assertions, and leaves no `tensor.dim` of a value
+    whose extent has an earlier source. It assumes that the program is valid.
+  }];
+}
+
+def OrderContractions : EinPass<"ein-order-contractions"> {
+  let summary = "Split each einsum into einsums of at most two operands";
+  let description = [{
+    Follows the op's `path`, or else searches for the order that costs least in
+    arithmetic and memory traffic. Dynamic extents count as their argument's
+    `ein.size_hint`. A label that only one operand has is summed first.
+  }];
+  let options = [
+    Option<"memoryLimit", "memory-limit", "uint64_t", "0",
+           "Bytes that an intermediate should not exceed, or 0 for no limit">
+  ];
+}
+
+def PlaceCopies : EinPass<"ein-place-copies"> {
+  let summary = "Leave an ein.contiguous exactly where a copy is needed";
+  let description = [{
+    A reshape that strides cannot express needs a row-major operand, and so does
+    a user that cannot read strides, such as a return. Before it copies, the
+    pass tries to have the producer write that layout, and to have einsums read
+    the reshape's source by splitting their labels.
+  }];
+}
+
+def DropCopies : EinPass<"ein-drop-copies"> {
+  let summary = "Remove every ein.contiguous, so that the views around it can fold";
+}
+
+def ReportCopies : EinPass<"ein-report-copies"> {
+  let summary = "Emit a remark at each copy, with its size and the op that needs it";
+  let options = [
+    Option<"asErrors", "error", "bool", "false", "Make each copy an error">
+  ];
+}
+
+#endif // EINC_TRANSFORMS_PASSES_TD

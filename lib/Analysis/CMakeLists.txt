@@ -1,0 +1,4 @@
+add_einc_library(Analysis
+  Layouts.cpp
+  SymbolicShapes.cpp
+  LINK EincDialect)

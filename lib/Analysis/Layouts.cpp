@@ -1,0 +1,43 @@
+//===- Layouts.cpp - Where each tensor's elements lie ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Layouts.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+LogicalResult Layouts::update(StridedViewOpInterface op) {
+  Value input = op->getOperand(0), result = op->getResult(0);
+  views.erase(result);
+  if (!context.getShape(input) || !context.getShape(result))
+    return success();
+  View source = get(input);
+  std::optional<Layout> layout = op.inferLayout(context, source.layout);
+  if (layout)
+    views[result] = {source.root, std::move(*layout)};
+  return success(layout.has_value());
+}
+
+View Layouts::get(Value value) {
+  Shape shape = context.getRankedShape(value);
+  auto found = views.find(value);
+  if (found == views.end())
+    return {value, Layout::getRowMajor(shape, context.constant(0))};
+  // More may be known by now.
+  View view = found->second;
+  view.layout.shape = shape;
+  view.layout.offset = context.getPool().simplify(view.layout.offset);
+  for (Extent &stride : view.layout.strides)
+    stride = context.getPool().simplify(stride);
+  return view;
+}
+
+bool Layouts::isWhole(Value value) {
+  if (!views.contains(value))
+    return true;
+  View view = get(value);
+  return view.layout.coversInOrder(context.getRankedShape(view.root));
+}

@@ -1,0 +1,135 @@
+//===- SymbolicShapes.cpp - Shapes throughout a function ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/SymbolicShapes.h"
+
+#include "mlir/IR/AsmState.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+bool ein::isUnconditional(Operation *op) {
+  return isa<FunctionOpInterface>(op->getParentOp()) && op->getBlock()->isEntryBlock();
+}
+
+std::string ein::describe(ShapeContext &context, Extent extent, AsmState &names) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  printExtent(os, extent, [&](AtomId symbol) {
+    const SymbolOrigin &origin = *context.getOrigin(symbol);
+    std::string name;
+    llvm::raw_string_ostream nameStream(name);
+    origin.value.printAsOperand(nameStream, names);
+    if (origin.kind == SymbolOrigin::Dim)
+      nameStream << "#" << origin.index;
+    else if (origin.kind == SymbolOrigin::Element)
+      nameStream << "[" << origin.index << "]";
+    return name;
+  });
+  return text;
+}
+
+std::string ein::describe(ShapeContext &context, const Shape &shape, AsmState &names) {
+  auto describeOne = [&](Extent extent) { return describe(context, extent, names); };
+  return "[" + llvm::join(llvm::map_range(shape, describeOne), ", ") + "]";
+}
+
+LogicalResult ShapeWalker::visitInvalid(Operation *op) {
+  if (!isUnconditional(op))
+    return success();
+  return op->emitError(context.getError().value_or(""));
+}
+
+void ShapeWalker::evaluateCall(CallOpInterface call, ShapeContext &caller) {
+  auto callee = dyn_cast_or_null<FunctionOpInterface>(call.resolveCallableInTable(&symbols));
+  // Each level of calls is charged, so that recursion stays shallow.
+  constexpr int64_t kCallCost = 64;
+  if (!callee || !callee.getFunctionBody().hasOneBlock() || (budget -= kCallCost) < 0)
+    return;
+
+  ShapeContext inner(caller.getPool());
+  auto transfer = [](ShapeContext &from, Value source, ShapeContext &to, Value target) {
+    // A symbol of the callee cannot be computed in the caller.
+    auto keepKnown = [&](Shape extents) {
+      for (Extent &extent : extents)
+        if (isa<OpResult>(target) &&
+            !llvm::all_of(to.getPool().getSymbols(extent),
+                          [&](AtomId id) { return !from.getOrigin(id); }))
+          extent = {};
+      return extents;
+    };
+    if (std::optional<Shape> shape = from.getShape(source))
+      to.setShape(target, keepKnown(*shape));
+    if (std::optional<Shape> elements = from.getElements(source))
+      to.setElements(target, keepKnown(*elements));
+  };
+
+  // The callee's facts could tie the caller's symbols to its own, so they end
+  // with it.
+  ExtentPool::Scope scope(caller.getPool());
+  for (auto [operand, argument] : llvm::zip(call.getArgOperands(), callee.getArguments()))
+    transfer(caller, operand, inner, argument);
+  Block &body = callee.getFunctionBody().front();
+  for (Operation &op : body) {
+    if (--budget < 0 || failed(inner.evaluate(&op)))
+      return;
+    if (auto nested = dyn_cast<CallOpInterface>(op))
+      evaluateCall(nested, inner);
+  }
+  for (auto [returned, result] : llvm::zip(body.back().getOperands(), call->getResults()))
+    transfer(inner, returned, caller, result);
+}
+
+LogicalResult ShapeWalker::walk(Block &block) {
+  constexpr int64_t kBudgetPerCall = 4096;
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    (void)context.evaluate(op);
+    if (auto call = dyn_cast<CallOpInterface>(op)) {
+      budget = kBudgetPerCall;
+      evaluateCall(call, context);
+    }
+    if (context.getError())
+      return visitInvalid(op);
+    if (failed(visit(op)))
+      return failure();
+    if (op->hasTrait<OpTrait::IsIsolatedFromAbove>())
+      continue;
+    for (Region &region : op->getRegions()) {
+      for (Block &nested : region) {
+        ExtentPool::Scope scope(context.getPool());
+        if (failed(walk(nested)))
+          return failure();
+      }
+    }
+  }
+  return success();
+}
+
+LogicalResult ShapeWalker::walk(FunctionOpInterface function) {
+  // Arguments get the earliest symbols, in terms of which others are written.
+  for (Value argument : function.getArguments())
+    (void)context.getShape(argument);
+  for (Block &block : function.getFunctionBody()) {
+    std::optional<ExtentPool::Scope> scope;
+    if (!block.isEntryBlock())
+      scope.emplace(context.getPool());
+    if (failed(walk(block)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult ein::walkShapes(FunctionOpInterface function, ShapeContext &context,
+                              function_ref<LogicalResult(Operation *)> visit) {
+  struct Walker : ShapeWalker {
+    using ShapeWalker::ShapeWalker;
+    LogicalResult visit(Operation *op) override { return callback(op); }
+    function_ref<LogicalResult(Operation *)> callback;
+  } walker(context);
+  walker.callback = visit;
+  return walker.walk(function);
+}

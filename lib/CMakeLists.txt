@@ -1,0 +1,7 @@
+add_subdirectory(Support)
+add_subdirectory(Dialect)
+add_subdirectory(Analysis)
+add_subdirectory(Transforms)
+add_subdirectory(Conversion)
+add_subdirectory(Codegen)
+add_subdirectory(Compiler)

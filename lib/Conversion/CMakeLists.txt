@@ -1,0 +1,10 @@
+add_einc_library(Conversion
+  Bufferize.cpp
+  FuseElementwise.cpp
+  LinalgBuilder.cpp
+  LowerRuntime.cpp
+  LowerToLinalg.cpp
+  PlanWorkspace.cpp
+  Runtime.cpp
+  WriteResultsInPlace.cpp
+  LINK EincTransforms)

@@ -1,0 +1,170 @@
+//===- LowerToLinalg.cpp - Lowers ein to linalg ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Layouts.h"
+#include "Analysis/SymbolicShapes.h"
+#include "Conversion/Passes.h"
+#include "Dialect/Ein/Rewrites.h"
+#include "LinalgBuilder.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_LOWERTOLINALG
+#include "Conversion/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+using namespace mlir::ein;
+
+namespace {
+/// Builds each op's replacement while the walk knows its shapes. Dialect
+/// conversion would visit ops without the facts that hold at them.
+class Lowering : public ShapeWalker {
+public:
+  Lowering(ShapeContext &context, bool stridedViews)
+      : ShapeWalker(context), layouts(context), stridedViews(stridedViews) {}
+
+  void replaceOps();
+
+private:
+  LogicalResult visit(Operation *op) override;
+  SmallVector<Value> lower(Operation *op);
+  Value lowerToView(StridedViewOpInterface op, LinalgBuilder &builder);
+  Value stretch(Operation *user, Value source, const Shape &target);
+
+  Layouts layouts;
+  bool stridedViews;
+  SmallVector<std::pair<Operation *, SmallVector<Value>>> replacements;
+};
+} // namespace
+
+Value Lowering::lowerToView(StridedViewOpInterface op, LinalgBuilder &builder) {
+  Value result = op->getResult(0);
+  bool isView = succeeded(layouts.update(op));
+  auto [root, layout] = layouts.get(result);
+  if (!isView) {
+    OpBuilder copier(op);
+    Value source = op->getOperand(0);
+    root = bufferization::AllocTensorOp::create(
+        copier, op->getLoc(), cast<RankedTensorType>(source.getType()), ValueRange(), source);
+  }
+  bool isWhole = layouts.isWhole(result);
+  if (isView && isWhole && layout.shape == context.getRankedShape(root))
+    return root;
+  return builder.buildView(root, layout, isWhole);
+}
+
+Value Lowering::stretch(Operation *user, Value source, const Shape &target) {
+  LinalgBuilder builder(context, user);
+  if (!stridedViews)
+    return builder.buildBroadcast(source, target);
+  auto [root, layout] = layouts.get(source);
+  return builder.buildView(root, layout.broadcast(target), /*isRowMajor=*/false);
+}
+
+SmallVector<Value> Lowering::lower(Operation *op) {
+  LinalgBuilder builder(context, op);
+  if (isElementwiseOnTensors(op))
+    return builder.buildElementwise(op);
+  if (auto view = dyn_cast<StridedViewOpInterface>(op); view && stridedViews)
+    return {lowerToView(view, builder)};
+  Shape shape = context.getRankedShape(op->getResult(0));
+  return {TypeSwitch<Operation *, Value>(op)
+              .Case([&](EinsumOp einsum) {
+                return builder.buildEinsum(einsum, [&](Value source, const Shape &target) {
+                  return stretch(op, source, target);
+                });
+              })
+              .Case([&](ContiguousOp copy) { return builder.buildCopy(copy.getInput()); })
+              .Case([&](TransposeOp transpose) { return builder.buildTranspose(transpose); })
+              .Case([&](BroadcastOp broadcast) {
+                return builder.buildBroadcast(broadcast.getInput(), shape);
+              })
+              .Default([&](Operation *) { return builder.buildReshape(op->getOperand(0), shape); })};
+}
+
+LogicalResult Lowering::visit(Operation *op) {
+  if (auto check = dyn_cast<einrt::AssertOp>(op); check && !stridedViews) {
+    OpBuilder builder(op);
+    cf::AssertOp::create(builder, op->getLoc(), check.getCondition(),
+                         llvm::join(check.getLocatedPieces(), "?"));
+    replacements.push_back({op, {}});
+  }
+  bool isOurs = isa_and_nonnull<EinDialect>(op->getDialect()) || isElementwiseOnTensors(op);
+  bool isView = stridedViews && isa<StridedViewOpInterface>(op) &&
+                isa<TensorType>(op->getResult(0).getType());
+  if (!isOurs && !isView)
+    return success();
+  if (llvm::any_of(llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
+                                      llvm::to_vector(op->getResultTypes())),
+                   llvm::IsaPred<UnrankedTensorType>))
+    return isOurs ? op->emitError("cannot infer the rank of a tensor") : success();
+  if (!isIndependentOf(context, context.getDefiningShape(op->getResult(0)), op))
+    return op->emitError("cannot compute the shape of the result");
+
+  IRRewriter rewriter(op->getContext());
+  (void)normalizeEntries(rewriter, context, op);
+  SmallVector<Value> values;
+  {
+    ShapeContext::DefiningScope defining(context, op);
+    values = lower(op);
+  }
+  rewriter.setInsertionPoint(op);
+  for (auto [value, type] : llvm::zip(values, op->getResultTypes()))
+    value = castTensor(rewriter, op->getLoc(), value, type);
+  replacements.emplace_back(op, values);
+  return success();
+}
+
+void Lowering::replaceOps() {
+  // A replacement may be the result of an earlier op, which is replaced too.
+  for (auto &[op, values] : llvm::reverse(replacements)) {
+    op->replaceAllUsesWith(values);
+    op->erase();
+  }
+}
+
+namespace {
+struct LowerToLinalg : ein::impl::LowerToLinalgBase<LowerToLinalg> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto run = [&](FunctionOpInterface function) {
+      ShapeContext context;
+      Lowering lowering(context, stridedViews);
+      if (failed(lowering.walk(function)))
+        return failure();
+      lowering.replaceOps();
+      eraseDeadOps(function);
+      return success();
+    };
+    if (failed(forEachFunction(getOperation(), run)))
+      signalPassFailure();
+  }
+};
+} // namespace
+
+void ein::registerConversions() {
+  registerEinConversionPasses();
+  PassPipelineRegistration<>(
+      "convert-ein-to-linalg", "Check, order contractions and lower to upstream ops",
+      [](OpPassManager &manager) {
+        manager.addPass(createInsertChecks());
+        manager.addPass(createInferShapes());
+        manager.addPass(createFoldShapes());
+        manager.addPass(createOrderContractions());
+        manager.addPass(createLowerToLinalg());
+        manager.addPass(createCSEPass());
+      });
+}

@@ -1,0 +1,118 @@
+//===- EinDialect.cpp - The ein dialect -----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Ein/EinOps.h"
+#include "Dialect/EinRT/EinRTOps.h"
+#include "OpSupport.h"
+#include "UpstreamRules.h"
+
+#include "mlir/Bytecode/BytecodeImplementation.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Transforms/InliningUtils.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+#include "Dialect/Ein/EinInterfaces.cpp.inc"
+#include "Dialect/Ein/EinOpsDialect.cpp.inc"
+
+namespace {
+struct EinInlinerInterface : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+} // namespace
+
+void EinDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Dialect/Ein/EinOps.cpp.inc"
+      >();
+  addInterfaces<EinInlinerInterface>();
+}
+
+void EinDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
+  ein::detail::populateShapeFolds(patterns);
+  ein::detail::populateViewFolds(patterns);
+  ein::detail::populateEinsumFolds(patterns);
+}
+
+int64_t ein::getElementBytes(Type element) {
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return 2 * getElementBytes(complex.getElementType());
+  if (!element.isIntOrFloat())
+    return sizeof(int64_t);
+  return static_cast<int64_t>(
+      llvm::PowerOf2Ceil(llvm::divideCeil(element.getIntOrFloatBitWidth(), 8)));
+}
+
+Type ein::getAccumulatorType(Type element) {
+  return element.isF16() || element.isBF16() ? Float32Type::get(element.getContext()) : element;
+}
+
+Operation *EinDialect::materializeConstant(OpBuilder &builder, Attribute value,
+                                           Type type, Location loc) {
+  return arith::ConstantOp::materialize(builder, value, type, loc);
+}
+
+LogicalResult EinDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                   unsigned argIndex,
+                                                   NamedAttribute attribute) {
+  if (attribute.getName() != kSizeHintAttrName)
+    return op->emitError("unknown argument attribute ") << attribute.getName();
+  auto hint = dyn_cast<DenseI64ArrayAttr>(attribute.getValue());
+  auto type = dyn_cast<ShapedType>(
+      cast<FunctionOpInterface>(op).getArgumentTypes()[argIndex]);
+  if (!hint || !type || !type.hasRank() || hint.size() != type.getRank() ||
+      llvm::any_of(hint.asArrayRef(), [](int64_t size) { return size < 0; }))
+    return op->emitError() << kSizeHintAttrName << " of argument " << argIndex
+                           << " must be an array<i64> with a size for each axis";
+  return success();
+}
+
+void ein::registerEinDialect(DialectRegistry &registry) {
+  registry.insert<EinDialect, einrt::EinRTDialect>();
+  registerUpstreamRules(registry);
+}
+
+static ParseResult parseSharedType(OpAsmParser &parser, Type &input,
+                                   Type &result) {
+  if (parser.parseType(input))
+    return failure();
+  result = input;
+  return succeeded(parser.parseOptionalArrow()) ? parser.parseType(result)
+                                                : success();
+}
+
+static void printSharedType(OpAsmPrinter &printer, Operation *, Type input,
+                            Type result) {
+  printer << input;
+  if (result != input)
+    printer << " -> " << result;
+}
+
+static ParseResult parseEquationText(OpAsmParser &parser, StringAttr &equation) {
+  return parser.parseAttribute(equation, parser.getBuilder().getNoneType());
+}
+
+/// Keeps letters beyond ASCII readable. An op is printed in this form only if it
+/// is valid, and then its equation holds no quote or backslash.
+static void printEquationText(OpAsmPrinter &printer, Operation *,
+                          StringAttr equation) {
+  printer << '"';
+  for (char byte : equation)
+    printer.getStream() << (llvm::isSpace(byte) ? ' ' : byte);
+  printer << '"';
+}
+
+#define GET_OP_CLASSES
+#include "Dialect/Ein/EinOps.cpp.inc"

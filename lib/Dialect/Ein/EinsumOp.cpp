@@ -1,0 +1,94 @@
+//===- EinsumOp.cpp - The rules of ein.einsum and ein.contiguous ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "OpSupport.h"
+#include "Support/ContractionPath.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+std::optional<Equation> EinsumOp::parseEquation() {
+  SmallVector<int64_t> ranks;
+  for (Type type : getOperandTypes()) {
+    if (!isa<RankedTensorType>(type))
+      return std::nullopt;
+    ranks.push_back(cast<RankedTensorType>(type).getRank());
+  }
+  return llvm::expectedToOptional(Equation::parse(getEquation(), ranks));
+}
+
+DenseMap<Label, Extent> EinsumOp::getLabelExtents(ShapeContext &context,
+                                                  const Equation &equation,
+                                                  ValueRange inputs) {
+  DenseMap<Label, Shape> occurrences;
+  for (auto [labels, input] : llvm::zip(equation.inputs, inputs))
+    for (auto [label, extent] : llvm::zip(labels, context.getRankedShape(input)))
+      occurrences[label].push_back(extent);
+  DenseMap<Label, Extent> extents;
+  for (Label label : equation.getLabels())
+    extents[label] = context.getPool().apply(AtomKind::Broadcast, occurrences[label]);
+  return extents;
+}
+
+static llvm::Error checkPath(EinsumOp::Adaptor op) {
+  ArrayAttr path = op.getPathAttr();
+  if (!path)
+    return llvm::Error::success();
+  SmallVector<ArrayRef<int64_t>> steps;
+  for (auto step : path.getAsRange<DenseI64ArrayAttr>())
+    steps.push_back(step.asArrayRef());
+  return convertNumPyPath(steps, op.getInputs().size()).takeError();
+}
+
+std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
+  ValueRange inputs = op.getInputs();
+  if (llvm::Error error = Equation::check(op.getEquation(), inputs.size()))
+    return context.fail(llvm::toString(std::move(error)));
+  if (llvm::Error error = checkPath(op))
+    return context.fail(llvm::toString(std::move(error)));
+
+  SmallVector<int64_t> ranks;
+  for (Value input : inputs) {
+    std::optional<Shape> shape = context.getShape(input);
+    if (!shape)
+      return std::nullopt;
+    ranks.push_back(shape->size());
+  }
+  llvm::Expected<Equation> equation = Equation::parse(op.getEquation(), ranks);
+  if (!equation)
+    return context.fail(llvm::toString(equation.takeError()));
+
+  // Each extent is checked against the broadcast of the ones before it.
+  DenseMap<Label, Extent> extents;
+  for (auto [index, labels, input] : llvm::enumerate(equation->inputs, inputs)) {
+    auto operand = static_cast<int64_t>(index);
+    Shape shape = context.getRankedShape(input);
+    for (auto [axis, label, extent] : llvm::enumerate(labels, shape)) {
+      size_t first = llvm::find(labels, label) - labels.begin();
+      if (first != axis) {
+        context.require(eq(extent, shape[first]), "the diagonal over label ",
+                        describeLabel(label), " of operand ", operand,
+                        " has extents ", shape[first], " and ", extent);
+        continue;
+      }
+      Extent &known = extents.try_emplace(label, extent).first->second;
+      Extent both = context.getPool().apply(AtomKind::Broadcast, {known, extent});
+      if (both != known || both != extent)
+        context.require(eq(known, extent) | eq(known, 1) | eq(extent, 1),
+                        "label ", describeLabel(label), " has extent ", extent,
+                        " in operand ", operand, ", but ", known, " before it");
+      known = both;
+    }
+  }
+  Shape shape;
+  for (Label label : equation->output)
+    shape.push_back(extents[label]);
+  return shape;
+}
+
+std::optional<Shape> ContiguousOp::inferShape(ShapeContext &context, Adaptor op) {
+  return context.getShape(op.getInput());
+}

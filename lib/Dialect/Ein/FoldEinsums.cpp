@@ -1,0 +1,111 @@
+//===- FoldEinsums.cpp - Folds views into einsums -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Ein/Rewrites.h"
+#include "OpSupport.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+static void setOperand(PatternRewriter &rewriter, EinsumOp op, unsigned index,
+                       Value operand, const Equation &equation) {
+  rewriter.modifyOpInPlace(op, [&] {
+    op->setOperand(index, operand);
+    op.setEquation(equation.str());
+  });
+}
+
+static LogicalResult foldTransposedOperand(EinsumOp op, PatternRewriter &rewriter) {
+  for (auto [index, input] : llvm::enumerate(op.getInputs())) {
+    auto transpose = input.getDefiningOp<TransposeOp>();
+    std::optional<Equation> equation = transpose ? op.parseEquation() : std::nullopt;
+    if (!equation)
+      continue;
+    applyPermutationToVector(equation->inputs[index],
+                             invertPermutationVector(transpose.getPermutation()));
+    setOperand(rewriter, op, index, transpose.getInput(), *equation);
+    return success();
+  }
+  return failure();
+}
+
+/// Whether the einsum would itself stretch `source` to operand `index`: another
+/// operand must supply each extent that the broadcast makes up.
+static bool stretchesAlike(ShapeContext &context, EinsumOp op,
+                           const Equation &equation, unsigned index, Value source) {
+  ExtentPool &pool = context.getPool();
+  auto isSupplied = [&](Label label, Extent extent) {
+    for (auto [other, labels, input] : llvm::enumerate(equation.inputs, op.getInputs()))
+      for (auto [otherLabel, otherExtent] : llvm::zip(labels, context.getRankedShape(input)))
+        if (other != index && otherLabel == label && pool.provesEqual(otherExtent, extent))
+          return true;
+    return false;
+  };
+  const Labels &labels = equation.inputs[index];
+  Shape from = context.getRankedShape(source);
+  Shape to = context.getRankedShape(op.getInputs()[index]);
+  size_t added = to.size() - from.size();
+  for (auto [axis, label, extent] : llvm::enumerate(labels, to))
+    if ((axis < added || !pool.provesEqual(from[axis - added], extent)) &&
+        (llvm::count(labels, label) > 1 || !isSupplied(label, extent)))
+      return false;
+  return true;
+}
+
+static LogicalResult foldBroadcastOperand(EinsumOp op, PatternRewriter &rewriter) {
+  for (auto [index, input] : llvm::enumerate(op.getInputs())) {
+    auto broadcast = input.getDefiningOp<BroadcastOp>();
+    std::optional<Equation> equation = broadcast ? op.parseEquation() : std::nullopt;
+    if (!equation)
+      continue;
+    ShapeContext context;
+    TypedValue<TensorType> source = broadcast.getInput();
+    if (!source.getType().hasRank() || failed(context.evaluateWithProducers(op)) ||
+        !stretchesAlike(context, op, *equation, index, source))
+      continue;
+    Labels &labels = equation->inputs[index];
+    labels.erase(labels.begin(), labels.end() - source.getType().getRank());
+    setOperand(rewriter, op, index, source, *equation);
+    return success();
+  }
+  return failure();
+}
+
+static LogicalResult foldTransposedResult(TransposeOp op, PatternRewriter &rewriter) {
+  auto einsum = op.getInput().getDefiningOp<EinsumOp>();
+  std::optional<Equation> equation =
+      einsum && einsum->hasOneUse() ? einsum.parseEquation() : std::nullopt;
+  if (!equation || equation->output.size() != op.getAxes().size())
+    return failure();
+  applyPermutationToVector(equation->output, op.getPermutation());
+  rewriter.setInsertionPoint(einsum);
+  rewriter.replaceOpWithNewOp<EinsumOp>(op, op.getType(), equation->str(),
+                                        einsum.getInputs(), einsum.getPathAttr());
+  return success();
+}
+
+/// An einsum that only permutes is a view.
+static LogicalResult foldPermutation(EinsumOp op, PatternRewriter &rewriter) {
+  std::optional<Equation> equation =
+      op.getInputs().size() == 1 ? op.parseEquation() : std::nullopt;
+  if (!equation || equation->inputs[0].size() != equation->output.size())
+    return failure();
+  const Labels &input = equation->inputs[0];
+  SmallVector<int64_t> axes;
+  for (Label label : equation->output)
+    axes.push_back(llvm::find(input, label) - input.begin());
+  rewriter.replaceOpWithNewOp<TransposeOp>(op, op.getType(), op.getInputs()[0], axes);
+  return success();
+}
+
+void ein::detail::populateEinsumFolds(RewritePatternSet &patterns) {
+  patterns.add(foldTransposedOperand)
+      .add(foldBroadcastOperand)
+      .add(foldTransposedResult)
+      .add(foldPermutation);
+}

@@ -1,0 +1,210 @@
+//===- FoldViews.cpp - Canonical views and copies -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Ein/Rewrites.h"
+#include "OpSupport.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+OpFoldResult ein::detail::foldView(Operation *op, Attribute input) {
+  auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
+  auto constant = dyn_cast_if_present<DenseElementsAttr>(input);
+  if (!constant || !type || !type.hasStaticShape())
+    return {};
+  if (constant.isSplat())
+    return constant.resizeSplat(type);
+  // Reordering or repeating elements would store a constant twice.
+  if (isa<TransposeOp, BroadcastOp>(op) ||
+      constant.getNumElements() != type.getNumElements())
+    return {};
+  return constant.reshape(type);
+}
+
+static bool provesEqual(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs) {
+  return llvm::equal(lhs, rhs, [](Extent left, Extent right) {
+    return left.getPool().provesEqual(left, right);
+  });
+}
+
+/// The axes of extent 1 without which `wide` is `narrow`, if there are such.
+static std::optional<SmallVector<int64_t>> getExtraAxes(ArrayRef<Extent> wide,
+                                                        ArrayRef<Extent> narrow) {
+  SmallVector<int64_t> axes;
+  for (int64_t axis = 0; axis < llvm::size(wide); ++axis) {
+    if (!narrow.empty() && provesEqual(wide[axis], narrow.front()))
+      narrow = narrow.drop_front();
+    else if (wide[axis].is(1))
+      axes.push_back(axis);
+    else
+      return std::nullopt;
+  }
+  return narrow.empty() ? std::optional(axes) : std::nullopt;
+}
+
+/// Replaces an op whose elements are the source's, in the same order, by the
+/// plainest op that gives them its shape.
+static void replaceByReshaping(Operation *op, Value source, ShapeContext &context,
+                               PatternRewriter &rewriter) {
+  Shape from = context.getRankedShape(source);
+  Shape to = context.getRankedShape(op->getResult(0));
+  Location loc = op->getLoc();
+  if (auto axes = getExtraAxes(from, to))
+    source = axes->empty() ? source : SqueezeOp::create(rewriter, loc, source, *axes);
+  else if ((axes = getExtraAxes(to, from)))
+    source = UnsqueezeOp::create(rewriter, loc, source, *axes);
+  else
+    source = buildReshape(rewriter, loc, context, source, to);
+  replaceWithCast(rewriter, op, source);
+}
+
+/// Evaluates an op, and tells whether its shape can be rebuilt from the source.
+static bool evaluateForRebuild(ShapeContext &context, Operation *op, Value source) {
+  if (!isa<RankedTensorType>(source.getType()) ||
+      failed(context.evaluateWithProducers(op)))
+    return false;
+  std::optional<Shape> shape = context.getShape(op->getResult(0));
+  return shape && isIndependentOf(context, *shape, op);
+}
+
+template <typename Op>
+static LogicalResult removeIdentity(Op op, PatternRewriter &rewriter) {
+  ShapeContext context;
+  if (!evaluateForRebuild(context, op, op.getInput()) ||
+      !provesEqual(context.getRankedShape(op.getInput()), context.getRankedShape(op)))
+    return failure();
+  replaceWithCast(rewriter, op, op.getInput());
+  return success();
+}
+
+/// As a reshape, such an op would hide that it is a view of any layout.
+static bool hasRunTimeAxes(Operation *op) {
+  return isa<SqueezeOp, UnsqueezeOp>(op) && op->getNumOperands() > 1;
+}
+
+template <typename Op>
+static LogicalResult mergeReshapes(Op op, PatternRewriter &rewriter) {
+  Operation *inner = op.getInput().getDefiningOp();
+  if (!isa_and_nonnull<ReshapeOp, SqueezeOp, UnsqueezeOp>(inner) ||
+      hasRunTimeAxes(op) || hasRunTimeAxes(inner))
+    return failure();
+  ShapeContext context;
+  Value source = inner->getOperand(0);
+  if (!evaluateForRebuild(context, op, source) ||
+      !isIndependentOf(context, context.getRankedShape(op), inner))
+    return failure();
+  replaceByReshaping(op, source, context, rewriter);
+  return success();
+}
+
+static LogicalResult mergeTransposes(TransposeOp op, PatternRewriter &rewriter) {
+  SmallVector<int64_t> permutation = op.getPermutation();
+  Value source = op.getInput();
+  if (auto inner = source.getDefiningOp<TransposeOp>();
+      inner && inner.getAxes().size() == permutation.size()) {
+    permutation = applyPermutation(inner.getPermutation(), permutation);
+    source = inner.getInput();
+  }
+  if (isIdentityPermutation(permutation))
+    replaceWithCast(rewriter, op, source);
+  else if (source != op.getInput() || ArrayRef(permutation) != op.getAxes())
+    rewriter.replaceOpWithNewOp<TransposeOp>(op, op.getType(), source, permutation);
+  else
+    return failure();
+  return success();
+}
+
+static LogicalResult mergeBroadcasts(BroadcastOp op, PatternRewriter &rewriter) {
+  auto inner = op.getInput().getDefiningOp<BroadcastOp>();
+  if (!inner)
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] { op.getInputMutable().set(inner.getInput()); });
+  return success();
+}
+
+/// The nearest views that lead to a value, the last one first.
+static SmallVector<Operation *> getViewChain(Value value, bool throughCopies) {
+  constexpr size_t kMaxLength = 8;
+  SmallVector<Operation *> chain;
+  while (chain.size() < kMaxLength) {
+    Operation *op = value.getDefiningOp();
+    if (!isa_and_nonnull<StridedViewOpInterface>(op) &&
+        !(throughCopies && isa_and_nonnull<ContiguousOp>(op)))
+      break;
+    chain.push_back(op);
+    value = op->getOperand(0);
+  }
+  return chain;
+}
+
+/// Whether a chain of views gives all elements of its source, in their order.
+static bool keepsOrder(ShapeContext &context, ArrayRef<Operation *> chain) {
+  std::optional<Shape> shape = context.getShape(chain.back()->getOperand(0));
+  if (!shape)
+    return false;
+  std::optional<Layout> layout = Layout::getRowMajor(*shape, context.constant(0));
+  for (Operation *op : llvm::reverse(chain)) {
+    if (!layout || !context.getShape(op->getResult(0)))
+      return false;
+    if (auto view = dyn_cast<StridedViewOpInterface>(op))
+      layout = view.inferLayout(context, *layout);
+  }
+  return layout && layout->coversInOrder(*shape);
+}
+
+/// Cancels a shuffle against its inverse, whatever views lie between them.
+static LogicalResult cancelShuffles(TransposeOp op, PatternRewriter &rewriter) {
+  SmallVector<Operation *> chain = getViewChain(op, /*throughCopies=*/true);
+  for (; chain.size() > 1; chain.pop_back()) {
+    ShapeContext context;
+    Value source = chain.back()->getOperand(0);
+    if (!isa<TransposeOp>(chain.back()) || !evaluateForRebuild(context, op, source) ||
+        !keepsOrder(context, chain))
+      continue;
+    if (llvm::any_of(chain, llvm::IsaPred<ContiguousOp>)) {
+      source = ContiguousOp::create(rewriter, op.getLoc(), source);
+      (void)context.evaluate(source.getDefiningOp());
+    }
+    replaceByReshaping(op, source, context, rewriter);
+    return success();
+  }
+  return failure();
+}
+
+static bool isKnownRowMajor(ContiguousOp op) {
+  SmallVector<Operation *> chain = getViewChain(op.getInput(), /*throughCopies=*/false);
+  if (chain.empty())
+    return true;
+  ShapeContext context;
+  return !chain.back()->getOperand(0).getDefiningOp<StridedViewOpInterface>() &&
+         succeeded(context.evaluateWithProducers(op)) && keepsOrder(context, chain);
+}
+
+/// A view is not among the users that take any layout: whether it does depends
+/// on its own users, and `--ein-place-copies` settles that in one pass.
+static LogicalResult removeCopy(ContiguousOp op, PatternRewriter &rewriter) {
+  if (!llvm::all_of(op->getUses(), readsAnyLayout) && !isKnownRowMajor(op))
+    return failure();
+  replaceWithCast(rewriter, op, op.getInput());
+  return success();
+}
+
+void ein::detail::populateViewFolds(RewritePatternSet &patterns) {
+  patterns.add(removeIdentity<ReshapeOp>)
+      .add(removeIdentity<SqueezeOp>)
+      .add(removeIdentity<UnsqueezeOp>)
+      .add(removeIdentity<BroadcastOp>)
+      .add(mergeReshapes<ReshapeOp>)
+      .add(mergeReshapes<SqueezeOp>)
+      .add(mergeReshapes<UnsqueezeOp>)
+      .add(mergeTransposes)
+      .add(mergeBroadcasts)
+      .add(cancelShuffles)
+      .add(removeCopy);
+}

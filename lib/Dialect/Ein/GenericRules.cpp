@@ -1,0 +1,245 @@
+//===- GenericRules.cpp - Shape rules of whole families of ops ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Ein/EinOps.h"
+#include "Support/Limits.h"
+#include "UpstreamRules.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+bool ein::isElementwiseOnTensors(Operation *op) {
+  return OpTrait::hasElementwiseMappableTraits(op) &&
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+}
+
+bool ein::readsAnyLayout(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (auto structured = dyn_cast<linalg::LinalgOp>(user))
+    return structured.isDpsInput(&use);
+  if (isa<tensor::InsertSliceOp>(user))
+    return use.getOperandNumber() == 0;
+  return isElementwiseOnTensors(user) ||
+         isa<EinsumOp, ContiguousOp, tensor::DimOp, tensor::RankOp,
+             tensor::ExtractOp, tensor::ConcatOp>(user);
+}
+
+static Extent compare(arith::CmpIPredicate predicate, Extent lhs, Extent rhs) {
+  switch (predicate) {
+  case arith::CmpIPredicate::eq:
+    return eq(lhs, rhs);
+  case arith::CmpIPredicate::ne:
+    return ne(lhs, rhs);
+  case arith::CmpIPredicate::slt:
+  case arith::CmpIPredicate::ult:
+    return lt(lhs, rhs);
+  case arith::CmpIPredicate::sle:
+  case arith::CmpIPredicate::ule:
+    return le(lhs, rhs);
+  case arith::CmpIPredicate::sgt:
+  case arith::CmpIPredicate::ugt:
+    return gt(lhs, rhs);
+  case arith::CmpIPredicate::sge:
+  case arith::CmpIPredicate::uge:
+    return ge(lhs, rhs);
+  }
+  llvm_unreachable("unknown predicate");
+}
+
+/// The result of an op on `i1` values, or null.
+static Extent computeLogic(Operation *op, ArrayRef<Extent> x) {
+  return TypeSwitch<Operation *, Extent>(op)
+      .Case([&](arith::AndIOp) { return x[0] & x[1]; })
+      .Case([&](arith::OrIOp) { return x[0] | x[1]; })
+      .Case([&](arith::XOrIOp) {
+        return x[1].is(1) ? negate(x[0]) : ne(x[0], x[1]);
+      })
+      .Case([&](arith::SelectOp) { return select(x[0], x[1], x[2]); })
+      .Case<arith::ExtUIOp, arith::IndexCastUIOp>([&](auto) { return x[0]; })
+      .Default(Extent());
+}
+
+/// The result of an op on wider integers, or null.
+static Extent computeArithmetic(Operation *op, ArrayRef<Extent> x) {
+  ExtentPool &pool = x[0].getPool();
+  // Unsigned and rounding variants agree with the plain ops on natural numbers.
+  bool natural =
+      llvm::all_of(x, [&](Extent e) { return pool.getRange(e).lower >= 0; });
+  auto ifNatural = [&](Extent result) { return natural ? result : Extent(); };
+  Type from = getElementTypeOrSelf(op->getOperand(0));
+  Type to = getElementTypeOrSelf(op->getResult(0));
+  Extent result =
+      TypeSwitch<Operation *, Extent>(op)
+          .Case([&](arith::AddIOp) { return x[0] + x[1]; })
+          .Case([&](arith::SubIOp) { return x[0] - x[1]; })
+          .Case([&](arith::MulIOp) { return x[0] * x[1]; })
+          .Case([&](arith::DivSIOp) { return x[0] / x[1]; })
+          .Case([&](arith::RemSIOp) { return x[0] - x[0] / x[1] * x[1]; })
+          .Case([&](arith::MinSIOp) { return minOf(x[0], x[1]); })
+          .Case([&](arith::MaxSIOp) { return maxOf(x[0], x[1]); })
+          .Case<arith::DivUIOp, arith::FloorDivSIOp>(
+              [&](auto) { return ifNatural(x[0] / x[1]); })
+          .Case<arith::CeilDivUIOp, arith::CeilDivSIOp>(
+              [&](auto) { return ifNatural(ceilDiv(x[0], x[1])); })
+          .Case([&](arith::RemUIOp) {
+            return ifNatural(x[0] - x[0] / x[1] * x[1]);
+          })
+          .Case([&](arith::MinUIOp) { return ifNatural(minOf(x[0], x[1])); })
+          .Case([&](arith::MaxUIOp) { return ifNatural(maxOf(x[0], x[1])); })
+          .Case([&](arith::SelectOp) { return select(x[0], x[1], x[2]); })
+          .Case([&](arith::CmpIOp cmp) {
+            Extent holds = compare(cmp.getPredicate(), x[0], x[1]);
+            bool isUnsigned = cmp.getPredicate() >= arith::CmpIPredicate::ult;
+            return isUnsigned ? ifNatural(holds) : holds;
+          })
+          .Case<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>([&](auto) {
+            // An extent that a program keeps in 32 bits is taken to fit.
+            bool narrows = to.isInteger(32) && !from.isInteger(32);
+            return to.isInteger(1) ? Extent()
+                   : narrows && !x[0].getConstant() ? ifNatural(x[0])
+                                                    : x[0];
+          })
+          .Case<arith::IndexCastUIOp, arith::ExtUIOp>(
+              [&](auto) { return to.isInteger(1) ? Extent() : ifNatural(x[0]); })
+          .Default(Extent());
+  bool wraps = result && to.isInteger(32) &&
+               !llvm::isInt<32>(result.getConstant().value_or(0));
+  return wraps ? Extent() : result;
+}
+
+static void computeIntegers(Operation *op, ShapeContext &context) {
+  if (op->getNumResults() != 1 || op->getNumOperands() == 0 ||
+      !getElementTypeOrSelf(op->getResult(0)).isIntOrIndex())
+    return;
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+          arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op) &&
+      op->getResult(0).getType().isIntOrIndex() &&
+      !context.require(ne(context.getScalar(op->getOperand(1)), 0),
+                       "division by zero"))
+    return;
+
+  SmallVector<Shape> operands;
+  for (Value operand : op->getOperands()) {
+    std::optional<Shape> elements = context.getElements(operand);
+    if (!elements || elements->empty())
+      return;
+    operands.push_back(std::move(*elements));
+  }
+  bool isLogic = getElementTypeOrSelf(op->getOperands().back()).isInteger(1);
+  Shape results;
+  for (size_t i = 0; i < operands.back().size(); ++i) {
+    Shape x;
+    for (const Shape &operand : operands)
+      x.push_back(operand[std::min(i, operand.size() - 1)]);
+    results.push_back(isLogic ? computeLogic(op, x) : computeArithmetic(op, x));
+  }
+  context.setElements(op->getResult(0), results);
+}
+
+static void applyElementwiseRule(Operation *op, ShapeContext &context) {
+  std::optional<Shape> common;
+  for (Value operand : op->getOperands()) {
+    std::optional<Shape> shape = context.getShape(operand);
+    if (!shape || !isa<TensorType>(operand.getType()))
+      continue;
+    if (!common)
+      common = shape;
+    Extent same = context.constant(shape->size() == common->size());
+    for (auto [lhs, rhs] : llvm::zip(*common, *shape))
+      same = same & eq(lhs, rhs);
+    if (!context.require(same, "the operands of an elementwise op have shapes ",
+                         *common, " and ", *shape))
+      return;
+  }
+  if (common)
+    for (Value result : op->getResults())
+      context.setShape(result, *common);
+  computeIntegers(op, context);
+}
+
+/// The expression's greatest value, or null if it is not plainly increasing.
+static Extent getLastIndex(AffineExpr expr, ArrayRef<Extent> loops,
+                           ShapeContext &context) {
+  if (auto loop = dyn_cast<AffineDimExpr>(expr))
+    return loops[loop.getPosition()] ? loops[loop.getPosition()] - 1 : Extent();
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return constant.getValue() < 0 ? Extent()
+                                   : context.constant(constant.getValue());
+  bool isSum = expr.getKind() == AffineExprKind::Add;
+  if (!isSum && expr.getKind() != AffineExprKind::Mul)
+    return {};
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  Extent lhs = getLastIndex(binary.getLHS(), loops, context);
+  Extent rhs = getLastIndex(binary.getRHS(), loops, context);
+  return !lhs || !rhs ? Extent() : isSum ? lhs + rhs : lhs * rhs;
+}
+
+static void applyStructuredRule(linalg::LinalgOp op, ShapeContext &context) {
+  Shape loops(op.getNumLoops());
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  auto forEachAxis = [&](auto visit) {
+    for (auto [index, operand, map] : llvm::enumerate(op->getOperands(), maps))
+      if (map.getNumResults() > 0)
+        for (auto [expr, extent] :
+             llvm::zip(map.getResults(), context.getRankedShape(operand)))
+          visit(static_cast<int64_t>(index), expr, extent);
+  };
+  forEachAxis([&](int64_t operand, AffineExpr expr, Extent extent) {
+    auto loop = dyn_cast<AffineDimExpr>(expr);
+    if (!loop)
+      return;
+    Extent &known = loops[loop.getPosition()];
+    known = known ? known : extent;
+    context.require(eq(known, extent), "loop ", loop.getPosition(),
+                    " has extent ", known, ", but ", extent, " in operand ",
+                    operand);
+  });
+  forEachAxis([&](int64_t operand, AffineExpr expr, Extent extent) {
+    Extent last = isa<AffineDimExpr>(expr) ? Extent()
+                                           : getLastIndex(expr, loops, context);
+    if (!last)
+      return;
+    Extent safe = lt(last, extent);
+    for (Extent loop : loops)
+      safe = loop ? safe | eq(loop, 0) : safe;
+    context.require(safe, "index ", last, " is past extent ", extent,
+                    " of operand ", operand);
+  });
+  for (auto [result, init] : llvm::zip(op->getResults(), op.getDpsInits()))
+    context.setShape(result, context.getRankedShape(init));
+}
+
+static void applyConstantRule(Operation *op, ShapeContext &context) {
+  auto toExtent = [&](const APInt &value) {
+    if (value.getBitWidth() == 1 || value.getBitWidth() > 64)
+      return context.constant(value.getBoolValue());
+    return context.constant(value.getSExtValue());
+  };
+  Attribute value;
+  matchPattern(op, m_Constant(&value));
+  Shape contents;
+  if (auto scalar = dyn_cast_or_null<IntegerAttr>(value))
+    contents.push_back(toExtent(scalar.getValue()));
+  else if (auto dense = dyn_cast_or_null<DenseIntElementsAttr>(value);
+           dense && dense.size() <= kMaxRank)
+    llvm::append_range(contents, llvm::map_range(dense, toExtent));
+  context.setElements(op->getResult(0), contents);
+}
+
+void ein::applyGenericShapeRule(Operation *op, ShapeContext &context) {
+  if (op->hasTrait<OpTrait::ConstantLike>())
+    applyConstantRule(op, context);
+  else if (OpTrait::hasElementwiseMappableTraits(op))
+    applyElementwiseRule(op, context);
+  else if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+    applyStructuredRule(structured, context);
+}

@@ -1,0 +1,325 @@
+//===- TensorRules.cpp - Shape and layout rules of tensor ops -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Ein/EinOps.h"
+#include "UpstreamRules.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+static void forwardElements(Operation *op, ShapeContext &context) {
+  if (std::optional<Shape> elements = context.getElements(op->getOperand(0)))
+    context.setElements(op->getResult(0), *elements);
+}
+
+static void requireIndex(ShapeContext &context, Extent index, Extent extent) {
+  context.require(ge(index, 0) & lt(index, extent), "index ", index,
+                  " is out of range for extent ", extent);
+}
+
+static void requireIndices(ShapeContext &context, Value tensor,
+                           ValueRange indices) {
+  for (auto [index, extent] : llvm::zip(indices, context.getRankedShape(tensor)))
+    requireIndex(context, context.getScalar(index), extent);
+}
+
+static void setRequestedShape(ShapeContext &context, Value result,
+                              const Shape &shape) {
+  for (Extent extent : shape)
+    context.require(ge(extent, 0), "shape ", shape, " has a negative extent");
+  context.require(context.getPool().apply(AtomKind::ProductFits, shape),
+                  "shape ", shape, " is over the limit of int64 elements");
+  context.setShape(result, shape);
+}
+
+static void requireSameCount(ShapeContext &context, const Shape &from,
+                             const Shape &to) {
+  ExtentPool &pool = context.getPool();
+  context.require(eq(pool.product(from), pool.product(to)), "cannot reshape ",
+                  from, " to ", to, ": the element counts differ");
+}
+
+/// Requires a slice to lie within `whole`, and gives its shape without the
+/// axes that the op drops.
+template <typename SliceOp>
+static Shape getSliceShape(SliceOp op, Value whole, ShapeContext &context) {
+  Shape extents = context.getRankedShape(whole), shape;
+  Shape offsets = context.getScalars(op.getMixedOffsets());
+  Shape sizes = context.getScalars(op.getMixedSizes());
+  Shape steps = context.getScalars(op.getMixedStrides());
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  for (int64_t axis = 0, rank = extents.size(); axis < rank; ++axis) {
+    Extent first = offsets[axis], size = sizes[axis], step = steps[axis];
+    context.require(ge(size, 0), "the slice has size ", size, " on axis ", axis);
+    // Dividing the room by the step, unlike multiplying, cannot overflow.
+    Extent room = select(lt(step, 0), first / (step * -1),
+                         (extents[axis] - 1 - first) / step);
+    Extent inside =
+        step.is(1) ? ge(first, 0) & le(size, extents[axis] - first)
+                   : ge(first, 0) & lt(first, extents[axis]) &
+                         (eq(step, 0) | le(size - 1, room));
+    context.require(inside | eq(size, 0), "the slice at offset ", first,
+                    " with size ", size, " and step ", step, " leaves axis ",
+                    axis, " of extent ", extents[axis]);
+    if (!dropped[axis])
+      shape.push_back(size);
+  }
+  return shape;
+}
+
+static void applyRule(tensor::CastOp op, ShapeContext &context) {
+  if (std::optional<Shape> shape = context.getShape(op.getSource()))
+    context.setShape(op, *shape);
+  forwardElements(op, context);
+}
+
+static void applyRule(ShapedDimOpInterface op, ShapeContext &context) {
+  std::optional<Shape> shape = context.getShape(op.getShapedValue());
+  if (!shape)
+    return;
+  Extent axis = context.getScalar(op.getDimension());
+  requireIndex(context, axis, context.constant(shape->size()));
+  if (std::optional<int64_t> known = axis.getConstant(); known && !context.getError())
+    context.setElements(op->getResult(0), (*shape)[*known]);
+}
+
+static void applyRule(tensor::RankOp op, ShapeContext &context) {
+  if (std::optional<Shape> shape = context.getShape(op.getTensor()))
+    context.setElements(op, context.constant(shape->size()));
+}
+
+static void applyRule(tensor::EmptyOp op, ShapeContext &context) {
+  setRequestedShape(context, op, context.getScalars(op.getMixedSizes()));
+}
+
+static Shape getSizes(ShapeContext &context, RankedTensorType type,
+                      ValueRange dynamicSizes) {
+  return context.getScalars(
+      getMixedValues(type.getShape(), dynamicSizes, type.getContext()));
+}
+
+static void applyRule(tensor::SplatOp op, ShapeContext &context) {
+  setRequestedShape(context, op,
+                    getSizes(context, op.getType(), op.getDynamicSizes()));
+}
+
+static void applyRule(tensor::GenerateOp op, ShapeContext &context) {
+  setRequestedShape(context, op,
+                    getSizes(context, op.getType(), op.getDynamicExtents()));
+}
+
+static void applyRule(tensor::FromElementsOp op, ShapeContext &context) {
+  if (!op.getType().getElementType().isIntOrIndex())
+    return;
+  context.setElements(op, context.getScalars(getAsOpFoldResult(op.getElements())));
+}
+
+static void applyRule(tensor::ExtractOp op, ShapeContext &context) {
+  requireIndices(context, op.getTensor(), op.getIndices());
+  std::optional<Shape> elements = context.getElements(op.getTensor());
+  if (!elements || context.getError())
+    return;
+  std::optional<int64_t> position =
+      op.getIndices().empty()
+          ? 0
+          : context.getScalar(op.getIndices().front()).getConstant();
+  if (position)
+    context.setElements(op, (*elements)[*position]);
+}
+
+static void applyRule(tensor::InsertOp op, ShapeContext &context) {
+  requireIndices(context, op.getDest(), op.getIndices());
+  context.setShape(op, context.getRankedShape(op.getDest()));
+}
+
+static void applyRule(tensor::ExtractSliceOp op, ShapeContext &context) {
+  context.setShape(op, getSliceShape(op, op.getSource(), context));
+  std::optional<Shape> elements = context.getElements(op.getSource());
+  if (!elements || context.getError() || op.getSourceType().getRank() != 1)
+    return;
+  auto first = context.getScalar(op.getMixedOffsets()[0]).getConstant();
+  auto size = context.getScalar(op.getMixedSizes()[0]).getConstant();
+  auto step = context.getScalar(op.getMixedStrides()[0]).getConstant();
+  if (!first || !size || !step || *size > static_cast<int64_t>(elements->size()))
+    return;
+  Shape picked;
+  for (int64_t i = 0; i < *size; ++i)
+    picked.push_back((*elements)[*first + i * *step]);
+  context.setElements(op, picked);
+}
+
+static void applyRule(tensor::InsertSliceOp op, ShapeContext &context) {
+  Shape slice = getSliceShape(op, op.getDest(), context);
+  Shape source = context.getRankedShape(op.getSource());
+  for (auto [lhs, rhs] : llvm::zip(slice, source))
+    context.require(eq(lhs, rhs), "cannot insert shape ", source,
+                    " into a slice of shape ", slice);
+  context.setShape(op, context.getRankedShape(op.getDest()));
+}
+
+static void applyRule(tensor::ConcatOp op, ShapeContext &context) {
+  Shape first = context.getRankedShape(op.getInputs().front());
+  Shape result = first, elements;
+  result[op.getDim()] = context.constant(0);
+  for (Value input : op.getInputs()) {
+    Shape shape = context.getRankedShape(input);
+    for (auto [axis, extent] : llvm::enumerate(shape)) {
+      if (axis == op.getDim())
+        result[axis] = result[axis] + extent;
+      else
+        context.require(eq(extent, first[axis]), "cannot concatenate shapes ",
+                        first, " and ", shape, " along axis ",
+                        static_cast<int64_t>(op.getDim()));
+    }
+    llvm::append_range(elements, context.getElements(input).value_or(Shape()));
+  }
+  context.setShape(op, result);
+  context.setElements(op, elements);
+}
+
+static void applyRule(tensor::PadOp op, ShapeContext &context) {
+  Shape shape = context.getRankedShape(op.getSource());
+  for (auto [extent, low, high] :
+       llvm::zip(shape, context.getScalars(op.getMixedLowPad()),
+                 context.getScalars(op.getMixedHighPad()))) {
+    context.require(ge(low, 0) & ge(high, 0), "the padding ", low, ", ", high,
+                    " is negative");
+    extent = extent + low + high;
+  }
+  context.setShape(op, shape);
+}
+
+static void applyRule(tensor::CollapseShapeOp op, ShapeContext &context) {
+  Shape source = context.getRankedShape(op.getSrc()), shape;
+  for (const ReassociationIndices &group : op.getReassociationIndices())
+    shape.push_back(context.getPool().product(
+        ArrayRef(source).slice(group.front(), group.size())));
+  context.setShape(op, shape);
+  forwardElements(op, context);
+}
+
+static void applyRule(tensor::ExpandShapeOp op, ShapeContext &context) {
+  Shape shape = context.getScalars(op.getMixedOutputShape());
+  setRequestedShape(context, op, shape);
+  requireSameCount(context, context.getRankedShape(op.getSrc()), shape);
+  forwardElements(op, context);
+}
+
+static void applyRule(tensor::ReshapeOp op, ShapeContext &context) {
+  std::optional<Shape> source = context.getShape(op.getSource());
+  std::optional<Shape> shape = context.getElements(op.getShape());
+  if (!source || !shape)
+    return;
+  setRequestedShape(context, op, *shape);
+  requireSameCount(context, *source, *shape);
+}
+
+static void applyRule(memref::AllocOp op, ShapeContext &context) {
+  context.setShape(op, context.getScalars(op.getMixedSizes()));
+}
+
+static void applyRule(memref::ReinterpretCastOp op, ShapeContext &context) {
+  context.setShape(op, context.getScalars(op.getMixedSizes()));
+}
+
+static void applyRule(memref::CastOp op, ShapeContext &context) {
+  if (std::optional<Shape> shape = context.getShape(op.getSource()))
+    context.setShape(op, *shape);
+}
+
+static void applyRule(memref::SubViewOp op, ShapeContext &context) {
+  context.setShape(op, getSliceShape(op, op.getSource(), context));
+}
+
+template <typename SliceOp>
+static Layout getSliceLayout(SliceOp op,
+                                       ShapeContext &context,
+                                       const Layout &source) {
+  Layout result{context.getRankedShape(op), {}, source.offset};
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  for (auto [axis, stride, first, step] :
+       llvm::enumerate(source.strides, context.getScalars(op.getMixedOffsets()),
+                       context.getScalars(op.getMixedStrides()))) {
+    result.offset = result.offset + first * stride;
+    if (!dropped[axis])
+      result.strides.push_back(stride * step);
+  }
+  return result;
+}
+
+static std::optional<Layout> getLayout(tensor::ExtractSliceOp op, ShapeContext &context,
+                                       const Layout &source) {
+  return getSliceLayout(op, context, source);
+}
+
+static std::optional<Layout> getLayout(memref::SubViewOp op, ShapeContext &context,
+                                       const Layout &source) {
+  return getSliceLayout(op, context, source);
+}
+
+static std::optional<Layout> getLayout(memref::ReinterpretCastOp op, ShapeContext &context,
+                                       const Layout &) {
+  return Layout{context.getRankedShape(op), context.getScalars(op.getMixedStrides()),
+                context.getScalar(op.getMixedOffsets().front())};
+}
+
+static std::optional<Layout> getLayout(memref::CastOp, ShapeContext &, const Layout &source) {
+  return source;
+}
+
+static std::optional<Layout> getLayout(tensor::CastOp, ShapeContext &,
+                                       const Layout &source) {
+  return source;
+}
+
+template <typename Op>
+static std::optional<Layout> getLayout(Op op, ShapeContext &context,
+                                       const Layout &source) {
+  std::optional<Shape> shape = context.getShape(op);
+  return shape ? source.reshape(*shape) : std::nullopt;
+}
+
+namespace {
+template <typename Op>
+struct RuleModel : ShapeRuleOpInterface::ExternalModel<RuleModel<Op>, Op> {
+  void applyShapeRule(Operation *op, ShapeContext &context) const {
+    applyRule(cast<Op>(op), context);
+  }
+};
+
+template <typename Op>
+struct ViewModel : StridedViewOpInterface::ExternalModel<ViewModel<Op>, Op> {
+  std::optional<Layout> inferLayout(Operation *op, ShapeContext &context,
+                                    const Layout &source) const {
+    return getLayout(cast<Op>(op), context, source);
+  }
+};
+} // namespace
+
+template <template <typename> class Model, typename... Ops>
+static void attach(MLIRContext *context) {
+  (Ops::template attachInterface<Model<Ops>>(*context), ...);
+}
+
+void ein::registerUpstreamRules(DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, tensor::TensorDialect *) {
+    using namespace tensor;
+    attach<RuleModel, CastOp, CollapseShapeOp, ConcatOp, DimOp, EmptyOp,
+           ExpandShapeOp, ExtractOp, ExtractSliceOp, FromElementsOp, GenerateOp,
+           InsertOp, InsertSliceOp, PadOp, RankOp, tensor::ReshapeOp, SplatOp>(
+        context);
+    attach<ViewModel, CastOp, CollapseShapeOp, ExpandShapeOp, ExtractSliceOp,
+           tensor::ReshapeOp>(context);
+  });
+  registry.addExtension(+[](MLIRContext *context, memref::MemRefDialect *) {
+    using namespace memref;
+    attach<RuleModel, AllocOp, CastOp, DimOp, ReinterpretCastOp, SubViewOp>(context);
+    attach<ViewModel, CastOp, ReinterpretCastOp, SubViewOp>(context);
+  });
+}

@@ -1,0 +1,23 @@
+//===- UpstreamRules.h - Shape rules of upstream ops ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_DIALECT_EIN_UPSTREAMRULES_H
+#define EINC_DIALECT_EIN_UPSTREAMRULES_H
+
+#include "Dialect/Ein/ShapeContext.h"
+
+namespace mlir::ein {
+
+/// Attaches the shape and layout interfaces to `tensor` and `memref` ops.
+void registerUpstreamRules(DialectRegistry &registry);
+
+/// The rule of constants, of elementwise ops and of structured ops, which are
+/// open sets of ops.
+void applyGenericShapeRule(Operation *op, ShapeContext &context);
+
+} // namespace mlir::ein
+
+#endif // EINC_DIALECT_EIN_UPSTREAMRULES_H

@@ -1,0 +1,333 @@
+//===- PathSearch.cpp - The search for a contraction order ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// A few operands are ordered exactly, by dynamic programming over subsets. For
+// more, greedy searches with seeded noise propose trees, and the same exact
+// search then reorders their small subtrees. Effort is counted in steps, not in
+// seconds, so the result does not depend on the machine.
+
+#include "Support/ContractionPath.h"
+
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/bit.h"
+
+#include <cmath>
+#include <map>
+#include <queue>
+#include <random>
+
+using namespace mlir;
+using namespace mlir::ein;
+
+constexpr unsigned kMaxExactOperands = 12;
+constexpr unsigned kSubtreeLeaves = 8;
+/// The multiply-adds that a core does while it moves one element.
+constexpr double kTrafficWeight = 12;
+/// Makes an intermediate over the memory limit worse than any arithmetic.
+constexpr double kOverLimitWeight = 1e12;
+/// Keeps sums of sizes finite.
+constexpr double kMaxSize = 1e280;
+
+namespace {
+/// Sorted indices of labels.
+using Legs = SmallVector<unsigned, 6>;
+
+struct Node {
+  Legs legs;
+  double size = 1;
+  /// Absent in a leaf.
+  std::optional<std::pair<unsigned, unsigned>> children;
+};
+
+/// The operands, then the steps in any order. The root comes last.
+using Tree = std::vector<Node>;
+
+class PathSearch {
+public:
+  PathSearch(const Network &network, double trafficWeight, double maxElements);
+  ContractionPath run();
+
+private:
+  double getSize(const Legs &legs) const;
+  double getStepCost(double work, double lhs, double rhs, double result) const;
+  double getCost(const Tree &tree, unsigned step) const;
+  double getCost(const Tree &tree) const;
+  Tree searchGreedily(double operandWeight, double noise, unsigned seed) const;
+  void reorderSubtree(Tree &tree, unsigned root, unsigned maxLeaves) const;
+
+  double trafficWeight, maxElements;
+  std::vector<double> extents;
+  Tree operands;
+  Legs output;
+};
+} // namespace
+
+static Legs unite(const Legs &lhs, const Legs &rhs) {
+  Legs all;
+  std::set_union(lhs.begin(), lhs.end(), rhs.begin(), rhs.end(),
+                 std::back_inserter(all));
+  return all;
+}
+
+PathSearch::PathSearch(const Network &network, double trafficWeight,
+                       double maxElements)
+    : trafficWeight(trafficWeight), maxElements(maxElements) {
+  DenseMap<Label, unsigned> indices;
+  for (Label label : network.equation.getLabels()) {
+    indices[label] = extents.size();
+    extents.push_back(std::max(1.0, network.extents.lookup(label)));
+  }
+  auto getLegs = [&](const Labels &labels) {
+    Legs legs;
+    for (Label label : labels)
+      legs = unite(legs, {indices[label]});
+    return legs;
+  };
+  output = getLegs(network.equation.output);
+  for (const Labels &input : network.equation.inputs)
+    operands.push_back({getLegs(input), getSize(getLegs(input)), {}});
+}
+
+double PathSearch::getSize(const Legs &legs) const {
+  double size = 1;
+  for (unsigned leg : legs)
+    size *= extents[leg];
+  return std::min(size, kMaxSize);
+}
+
+double PathSearch::getStepCost(double work, double lhs, double rhs,
+                               double result) const {
+  return work + trafficWeight * (lhs + rhs + result) +
+         (result > maxElements ? kOverLimitWeight * result : 0);
+}
+
+double PathSearch::getCost(const Tree &tree, unsigned step) const {
+  const auto &children = tree[step].children;
+  if (!children)
+    return 0;
+  const Node &lhs = tree[children->first], &rhs = tree[children->second];
+  return getStepCost(getSize(unite(lhs.legs, rhs.legs)), lhs.size, rhs.size,
+                     step + 1 == tree.size() ? 0 : tree[step].size);
+}
+
+double PathSearch::getCost(const Tree &tree) const {
+  double cost = 0;
+  for (unsigned step = 0; step < tree.size(); ++step)
+    cost += getCost(tree, step);
+  return cost;
+}
+
+/// Repeatedly contracts the neighbours that shrink the network most.
+Tree PathSearch::searchGreedily(double operandWeight, double noise,
+                                unsigned seed) const {
+  // A label that very many tensors hold would make all of them neighbours.
+  constexpr size_t kMaxNeighbours = 16;
+  Tree tree = operands;
+  std::vector<SmallVector<unsigned>> holders(extents.size());
+  auto join = [&](unsigned lhs, unsigned rhs) {
+    Legs legs = unite(tree[lhs].legs, tree[rhs].legs);
+    llvm::erase_if(legs, [&](unsigned leg) {
+      return !llvm::binary_search(output, leg) &&
+             llvm::all_of(holders[leg],
+                          [&](unsigned t) { return t == lhs || t == rhs; });
+    });
+    return Node{legs, getSize(legs), {{lhs, rhs}}};
+  };
+
+  std::mt19937 random(seed);
+  using Candidate = std::tuple<double, unsigned, unsigned>;
+  std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> queue;
+  auto propose = [&](unsigned node) {
+    for (unsigned leg : tree[node].legs) {
+      for (unsigned other : ArrayRef(holders[leg]).take_back(kMaxNeighbours)) {
+        if (other == node)
+          continue;
+        double growth = join(other, node).size -
+                        operandWeight * (tree[other].size + tree[node].size);
+        double jitter = noise * std::ldexp(random(), -32);
+        queue.emplace(std::asinh(growth) + jitter, other, node);
+      }
+    }
+  };
+  std::vector<bool> used(2 * tree.size());
+  auto contract = [&](unsigned lhs, unsigned rhs) {
+    tree.push_back(join(lhs, rhs));
+    for (unsigned child : {lhs, rhs}) {
+      used[child] = true;
+      for (unsigned leg : tree[child].legs)
+        llvm::erase(holders[leg], child);
+    }
+    for (unsigned leg : tree.back().legs)
+      holders[leg].push_back(tree.size() - 1);
+  };
+
+  for (unsigned node = 0; node < operands.size(); ++node)
+    for (unsigned leg : tree[node].legs)
+      holders[leg].push_back(node);
+  for (unsigned node = 0; node < operands.size(); ++node)
+    propose(node);
+  for (; !queue.empty();) {
+    auto [score, lhs, rhs] = queue.top();
+    queue.pop();
+    if (used[lhs] || used[rhs])
+      continue;
+    contract(lhs, rhs);
+    propose(tree.size() - 1);
+  }
+
+  // What remains shares no label: take outer products, smallest first.
+  std::multimap<double, unsigned> rest;
+  for (unsigned node = 0; node < tree.size(); ++node)
+    if (!used[node])
+      rest.emplace(tree[node].size, node);
+  while (rest.size() > 1) {
+    unsigned lhs = rest.extract(rest.begin()).mapped();
+    contract(lhs, rest.extract(rest.begin()).mapped());
+    rest.emplace(tree.back().size, tree.size() - 1);
+  }
+  return tree;
+}
+
+/// Gives the top of the subtree, down to `maxLeaves` tensors, its best order.
+void PathSearch::reorderSubtree(Tree &tree, unsigned root,
+                                unsigned maxLeaves) const {
+  SmallVector<unsigned> leaves{root}, steps;
+  while (leaves.size() < maxLeaves) {
+    unsigned *costliest = llvm::max_element(leaves, [&](unsigned a, unsigned b) {
+      return getCost(tree, a) < getCost(tree, b);
+    });
+    const auto &children = tree[*costliest].children;
+    if (!children)
+      break;
+    steps.push_back(std::exchange(*costliest, children->first));
+    leaves.push_back(children->second);
+  }
+  if (leaves.size() < 3)
+    return;
+
+  // Legs with the same holders act as one. Bit `leaves.size()` is the outside.
+  unsigned all = (1U << leaves.size()) - 1;
+  std::map<unsigned, unsigned> holders;
+  for (auto [bit, leaf] : llvm::enumerate(leaves))
+    for (unsigned leg : tree[leaf].legs)
+      holders[leg] |= 1U << bit;
+  for (unsigned leg : tree[root].legs)
+    holders[leg] |= all + 1;
+  std::map<unsigned, double> merged;
+  for (auto [leg, mask] : holders)
+    merged.try_emplace(mask, 1).first->second *= extents[leg];
+  SmallVector<std::pair<unsigned, double>> bundles(merged.begin(), merged.end());
+  auto isLeg = [](unsigned mask, unsigned subset) {
+    return (mask & subset) && ((mask & ~subset) || llvm::has_single_bit(subset));
+  };
+
+  std::vector<double> sizes(all + 1, 1), costs(all + 1, 0);
+  std::vector<unsigned> splits(all + 1);
+  for (unsigned subset = 1; subset <= all; ++subset) {
+    for (auto [mask, extent] : bundles)
+      if (isLeg(mask, subset))
+        sizes[subset] = std::min(sizes[subset] * extent, kMaxSize);
+    double stored = subset == all && root + 1 == tree.size() ? 0 : sizes[subset];
+    for (unsigned lhs = (subset - 1) & subset; lhs > (subset ^ lhs);
+         lhs = (lhs - 1) & subset) {
+      unsigned rhs = subset ^ lhs;
+      double cost = costs[lhs] + costs[rhs] +
+                    getStepCost(0, sizes[lhs], sizes[rhs], stored);
+      if (splits[subset] && cost + sizes[subset] >= costs[subset])
+        continue;
+      double work = sizes[lhs];
+      for (auto [mask, extent] : bundles)
+        if (isLeg(mask, rhs) && !isLeg(mask, lhs))
+          work *= extent;
+      cost += std::min(work, kMaxSize);
+      if (!splits[subset] || cost < costs[subset]) {
+        costs[subset] = cost;
+        splits[subset] = lhs;
+      }
+    }
+  }
+
+  // The new steps take the places of the old ones, the root first.
+  const unsigned *place = steps.begin();
+  std::function<unsigned(unsigned)> build = [&](unsigned subset) {
+    if (llvm::has_single_bit(subset))
+      return leaves[llvm::countr_zero(subset)];
+    unsigned node = *place++, lhs = build(subset ^ splits[subset]);
+    tree[node] = {{}, sizes[subset], {{lhs, build(splits[subset])}}};
+    for (auto [leg, mask] : holders)
+      if (isLeg(mask, subset))
+        tree[node].legs.push_back(leg);
+    return node;
+  };
+  build(all);
+}
+
+static ContractionPath getPath(const Tree &tree, unsigned numOperands) {
+  // Children come before parents in the reverse of this order.
+  SmallVector<unsigned> order, pending{static_cast<unsigned>(tree.size() - 1)};
+  while (!pending.empty()) {
+    unsigned node = pending.pop_back_val();
+    if (const auto &children = tree[node].children) {
+      order.push_back(node);
+      pending.append({children->first, children->second});
+    }
+  }
+  auto numbers = llvm::to_vector(llvm::seq<unsigned>(tree.size()));
+  ContractionPath path;
+  for (unsigned node : llvm::reverse(order)) {
+    if (const auto &children = tree[node].children)
+      path.emplace_back(numbers[children->first], numbers[children->second]);
+    numbers[node] = numOperands + path.size() - 1;
+  }
+  return path;
+}
+
+ContractionPath PathSearch::run() {
+  unsigned count = operands.size();
+  Tree best = searchGreedily(1, 0, 0);
+  if (count <= kMaxExactOperands) {
+    reorderSubtree(best, best.size() - 1, count);
+    return getPath(best, count);
+  }
+
+  constexpr unsigned kGreedyEffort = 12000, kReorderEffort = 3000;
+  SmallVector<Tree, 2> finalists{best, best};
+  double bestCost = getCost(best);
+  for (unsigned trial = 1; trial < std::min(64U, kGreedyEffort / count); ++trial) {
+    Tree tree = searchGreedily(0.25 * (1 + trial % 8), 0.25 * (trial % 5), trial);
+    if (double cost = getCost(tree); cost < bestCost) {
+      bestCost = cost;
+      finalists.back() = std::move(tree);
+    }
+  }
+  for (Tree &tree : finalists) {
+    unsigned effort = 0;
+    for (double before = INFINITY; getCost(tree) < 0.999 * before;) {
+      before = getCost(tree);
+      for (unsigned step = tree.size(); step-- > count;)
+        if (getCost(tree, step) > 1e-6 * before && ++effort < kReorderEffort)
+          reorderSubtree(tree, step, kSubtreeLeaves);
+    }
+  }
+  return getPath(finalists[getCost(finalists[1]) < getCost(finalists[0])], count);
+}
+
+ContractionPath ein::findContractionPath(const Network &network,
+                                         double maxElements) {
+  ContractionPath leanest = PathSearch(network, 0, maxElements).run();
+  if (network.equation.inputs.size() > kMaxExactOperands)
+    return leanest;
+  // The weight of traffic is rough, so more arithmetic must promise a clear gain.
+  ContractionPath fastest = PathSearch(network, kTrafficWeight, maxElements).run();
+  PathCost lean = getPathCost(network, leanest), fast = getPathCost(network, fastest);
+  auto getTime = [](const PathCost &cost) {
+    return cost.multiplyAdds + kTrafficWeight * cost.traffic;
+  };
+  bool worthIt = fast.multiplyAdds <= 1.1 * lean.multiplyAdds ||
+                 getTime(fast) < 0.7 * getTime(lean);
+  return worthIt ? fastest : leanest;
+}

@@ -1,0 +1,11 @@
+add_einc_library(Transforms
+  FoldShapes.cpp
+  InferShapes.cpp
+  InsertChecks.cpp
+  OrderContractions.cpp
+  Pipelines.cpp
+  PlaceCopies.cpp
+  PrintShapes.cpp
+  Relayout.cpp
+  ReportCopies.cpp
+  LINK EincAnalysis)

@@ -1,0 +1,194 @@
+//===- InsertChecks.cpp - Run-time checks of preconditions ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/SymbolicShapes.h"
+#include "Dialect/Ein/ExtentBuilder.h"
+#include "Transforms/Passes.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_INSERTCHECKS
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+using namespace mlir::ein;
+
+namespace {
+class CheckInserter : public ShapeWalker {
+public:
+  CheckInserter(ShapeContext &context, bool isEntry)
+      : ShapeWalker(context), isEntry(isEntry) {}
+
+  /// Cuts off the blocks that have an invalid op.
+  void finish();
+
+private:
+  /// Where the next check of a block goes.
+  struct Cursor {
+    /// The original op that the checks follow, or null at the block's start.
+    Operation *anchor = nullptr;
+    /// The op that the next one follows.
+    Operation *last = nullptr;
+  };
+
+  LogicalResult visit(Operation *op) override;
+  LogicalResult visitInvalid(Operation *op) override;
+  LogicalResult declareResults(Operation *terminator);
+  Operation *getLatestSource(Block *block, ArrayRef<Extent> extents);
+  void advance(Block *block, Operation *anchor);
+  template <typename Build>
+  void insert(Operation *op, ArrayRef<Extent> extents, Build build);
+
+  bool isEntry;
+  /// Inserting ops makes `isBeforeInBlock` take linear time.
+  DenseMap<Operation *, size_t> positions;
+  DenseMap<Block *, Cursor> cursors;
+  /// The program's own assertions, each with the latest op that it depends on.
+  SmallVector<std::pair<Operation *, Operation *>> givenChecks;
+  SmallVector<std::pair<Operation *, std::string>> invalidOps;
+};
+} // namespace
+
+Operation *CheckInserter::getLatestSource(Block *block, ArrayRef<Extent> extents) {
+  Operation *latest = nullptr;
+  for (AtomId symbol : context.getPool().getSymbols(extents)) {
+    Operation *source = context.getOrigin(symbol)->value.getDefiningOp();
+    if (source && source->getBlock() == block &&
+        positions.lookup(source) > positions.lookup(latest))
+      latest = source;
+  }
+  return latest;
+}
+
+void CheckInserter::advance(Block *block, Operation *anchor) {
+  Cursor &cursor = cursors[block];
+  if (positions.lookup(anchor) > positions.lookup(cursor.anchor))
+    cursor = {anchor, anchor};
+}
+
+template <typename Build>
+void CheckInserter::insert(Operation *op, ArrayRef<Extent> extents, Build build) {
+  Block *block = op->getBlock();
+  advance(block, getLatestSource(block, extents));
+  Cursor &cursor = cursors[block];
+  OpBuilder builder = OpBuilder::atBlockBegin(block);
+  if (cursor.last)
+    builder.setInsertionPointAfter(cursor.last);
+  ExtentBuilder extentBuilder(context, builder, op->getLoc());
+  cursor.last = build(builder, extentBuilder);
+}
+
+LogicalResult CheckInserter::declareResults(Operation *terminator) {
+  if (!isUnconditional(terminator))
+    return terminator->emitError("an entry point must be one block; use scf for control flow");
+  Shape extents;
+  for (Value result : terminator->getOperands()) {
+    std::optional<Shape> shape = context.getShape(result);
+    if (!shape && isa<TensorType>(result.getType()))
+      return emitError(result.getLoc(), "cannot infer the rank of a result");
+    llvm::append_range(extents, shape.value_or(Shape()));
+  }
+  Block *block = terminator->getBlock();
+  advance(block, getLatestSource(block, extents));
+  // Checks of data that no shape depends on can wait until the results are wanted.
+  size_t known = positions.lookup(cursors[block].anchor);
+  for (auto [check, source] : givenChecks)
+    if (positions.lookup(source) <= known)
+      advance(block, check);
+  insert(terminator, extents, [&](OpBuilder &builder, ExtentBuilder &values) {
+    return einrt::DeclareResultsOp::create(builder, terminator->getLoc(),
+                                           values.getIndices(extents));
+  });
+  return success();
+}
+
+LogicalResult CheckInserter::visit(Operation *op) {
+  size_t position = positions.size() + 1;
+  positions[op] = position;
+  if (!context.getOpenQuestion().empty())
+    return op->emitError(context.getOpenQuestion());
+  if (isa<einrt::AssertOp>(op)) {
+    if (isUnconditional(op))
+      for (const Requirement &requirement : context.getRequirements())
+        givenChecks.emplace_back(op, getLatestSource(op->getBlock(), requirement.condition));
+    return success();
+  }
+
+  if (op->hasAttr(EinDialect::kInBoundsAttrName))
+    return success();
+  for (const Requirement &requirement : context.getRequirements()) {
+    Shape extents{ArrayRef(requirement.message.numbers)};
+    extents.push_back(requirement.condition);
+    
+    insert(op, extents, [&](OpBuilder &builder, ExtentBuilder &values) {
+      return einrt::AssertOp::create(builder, op->getLoc(), values, requirement);
+    });
+  }
+  if (isEntry && op->hasTrait<OpTrait::ReturnLike>() &&
+      isa<FunctionOpInterface>(op->getParentOp()))
+    return declareResults(op);
+  // What a program prints before its fault must still be printed.
+  if (!isMemoryEffectFree(op))
+    advance(op->getBlock(), op);
+  return success();
+}
+
+LogicalResult CheckInserter::visitInvalid(Operation *op) {
+  invalidOps.emplace_back(op, context.getError().value_or(""));
+  return ShapeWalker::visitInvalid(op);
+}
+
+/// Any value of a type.
+static Value buildPlaceholder(OpBuilder &builder, Location loc, Type type) {
+  auto tensor = dyn_cast<TensorType>(type);
+  RankedTensorType box = RankedTensorType::get({}, tensor ? tensor.getElementType() : type);
+  if (tensor && tensor.hasRank())
+    box = cast<RankedTensorType>(tensor);
+  SmallVector<Value> sizes(box.getNumDynamicDims(),
+                           arith::ConstantIndexOp::create(builder, loc, 0));
+  Value empty = tensor::EmptyOp::create(builder, loc, box, sizes);
+  if (tensor)
+    return castTensor(builder, loc, empty, type);
+  return tensor::ExtractOp::create(builder, loc, empty, ValueRange());
+}
+
+void CheckInserter::finish() {
+  for (auto &[invalid, error] : invalidOps) {
+    OpBuilder builder(invalid);
+    Location loc = invalid->getLoc();
+    einrt::AssertOp::create(builder, loc, arith::ConstantIntOp::create(builder, loc, 0, 1),
+                            builder.getStrArrayAttr({error}), ValueRange());
+    // Nothing after the failed assertion runs, and its types need not agree.
+    Operation *terminator = invalid->getBlock()->getTerminator();
+    for (bool done = false; !done;) {
+      Operation *dead = terminator->getPrevNode();
+      done = dead == invalid;
+      for (Value result : dead->getResults())
+        if (!result.use_empty())
+          result.replaceAllUsesWith(buildPlaceholder(builder, loc, result.getType()));
+      dead->erase();
+    }
+  }
+}
+
+namespace {
+struct InsertChecks : ein::impl::InsertChecksBase<InsertChecks> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto run = [&](FunctionOpInterface function) {
+      ShapeContext context;
+      CheckInserter inserter(context, function.getName() == entry);
+      if (failed(inserter.walk(function)))
+        return failure();
+      inserter.finish();
+      return success();
+    };
+    if (failed(forEachFunction(getOperation(), run)))
+      signalPassFailure();
+  }
+};
+} // namespace

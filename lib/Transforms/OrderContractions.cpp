@@ -1,0 +1,132 @@
+//===- OrderContractions.cpp - Einsums in pairs ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/SymbolicShapes.h"
+#include "Dialect/Ein/ExtentBuilder.h"
+#include "Support/ContractionPath.h"
+#include "Support/LabelOrder.h"
+#include "Support/Limits.h"
+#include "Transforms/Passes.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_ORDERCONTRACTIONS
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+using namespace mlir::ein;
+
+/// Each operand's labels without those that are summed in it alone.
+static SmallVector<Labels> getSharedLabels(const Equation &equation) {
+  DenseMap<Label, size_t> holders;
+  for (Label label : equation.output)
+    ++holders[label];
+  for (const Labels &input : equation.inputs)
+    for (Label label : DenseSet<Label>(input.begin(), input.end()))
+      ++holders[label];
+  SmallVector<Labels> result;
+  for (const Labels &input : equation.inputs) {
+    Labels &kept = result.emplace_back();
+    for (Label label : input)
+      if (holders[label] > 1 && !llvm::is_contained(kept, label))
+        kept.push_back(label);
+  }
+  return result;
+}
+
+static ContractionPath getPath(EinsumOp op, const Network &network, uint64_t memoryLimit) {
+  if (ArrayAttr path = op.getPathAttr()) {
+    SmallVector<ArrayRef<int64_t>> steps;
+    for (auto step : path.getAsRange<DenseI64ArrayAttr>())
+      steps.push_back(step.asArrayRef());
+    return llvm::cantFail(convertNumPyPath(steps, op.getInputs().size()));
+  }
+  double maxElements = static_cast<double>(memoryLimit) /
+                       static_cast<double>(getElementBytes(op.getType().getElementType()));
+  return findContractionPath(network, memoryLimit ? maxElements : INFINITY);
+}
+
+static LogicalResult order(EinsumOp op, ShapeContext &context, uint64_t memoryLimit) {
+  std::optional<Equation> equation = op.parseEquation();
+  if (!equation || op.getInputs().size() == 1)
+    return success();
+  Network network;
+  network.equation = {getSharedLabels(*equation), equation->output};
+  for (auto [label, extent] : EinsumOp::getLabelExtents(context, *equation, op.getInputs()))
+    network.extents[label] = static_cast<double>(std::max<int64_t>(extent.estimate(), 1));
+  auto sumsAlone = [&](size_t operand) {
+    return llvm::any_of(equation->inputs[operand], [&](Label label) {
+      return !llvm::is_contained(network.equation.inputs[operand], label);
+    });
+  };
+  if (op.getInputs().size() == 2 && !sumsAlone(0) && !sumsAlone(1))
+    return success();
+
+  OpBuilder builder(op);
+  Location loc = op.getLoc();
+  auto evaluated = [&](Operation *created) {
+    (void)context.evaluate(created);
+    return created->getResult(0);
+  };
+  auto contract = [&](const Equation &step, ValueRange inputs) {
+    Value result = evaluated(EinsumOp::create(builder, loc, step, inputs));
+    result.setType(context.getSharpestType(result));
+    return result;
+  };
+  auto withElement = [](Value value, Type element) {
+    return cast<TensorType>(value.getType()).clone(element);
+  };
+  Type element = op.getType().getElementType();
+  Type accumulator = getAccumulatorType(element);
+
+  SmallVector<Value> tensors(op.getInputs());
+  SmallVector<Labels> labels = equation->inputs;
+  for (auto [index, tensor] : llvm::enumerate(tensors)) {
+    if (accumulator != element)
+      tensor = evaluated(arith::ExtFOp::create(builder, loc, withElement(tensor, accumulator), tensor));
+    if (sumsAlone(index)) {
+      tensor = contract({{labels[index]}, network.equation.inputs[index]}, tensor);
+      labels[index] = network.equation.inputs[index];
+    }
+  }
+  ContractionPath path = getPath(op, network, memoryLimit);
+  for (auto [step, output] : llvm::zip(path, orderStepLabels(network, path))) {
+    if (llvm::size(output) > kMaxRank)
+      return op.emitError("an intermediate of rank ")
+             << output.size() << " is over the limit of rank " << kMaxRank;
+    auto [lhs, rhs] = step;
+    tensors.push_back(contract({{labels[lhs], labels[rhs]}, output}, {tensors[lhs], tensors[rhs]}));
+    labels.push_back(output);
+  }
+
+  Value result = tensors.back();
+  if (accumulator != element)
+    result = evaluated(arith::TruncFOp::create(builder, loc, withElement(result, element), result));
+  if (result.getType() != op.getType())
+    result = evaluated(tensor::CastOp::create(builder, loc, op.getType(), result));
+  op.replaceAllUsesWith(result);
+  return success();
+}
+
+namespace {
+struct OrderContractions : ein::impl::OrderContractionsBase<OrderContractions> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto run = [&](FunctionOpInterface function) {
+      ShapeContext context;
+      LogicalResult status = walkShapes(function, context, [&](Operation *op) {
+        auto einsum = dyn_cast<EinsumOp>(op);
+        return einsum ? order(einsum, context, memoryLimit) : success();
+      });
+      eraseDeadOps(function);
+      return status;
+    };
+    if (failed(forEachFunction(getOperation(), run)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,69 @@
+//===- Pipelines.cpp - The graph-level pipeline ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Passes.h"
+
+#include "mlir/IR/Iterators.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+LogicalResult ein::forEachFunction(ModuleOp module,
+                                   function_ref<LogicalResult(FunctionOpInterface)> run) {
+  for (auto function : module.getOps<FunctionOpInterface>())
+    if (!function.isExternal() && failed(run(function)))
+      return failure();
+  return success();
+}
+
+void ein::eraseDeadOps(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+static void addCleanup(OpPassManager &manager) {
+  manager.addPass(createCSEPass());
+  manager.addPass(createCanonicalizerPass());
+}
+
+void ein::buildShapePipeline(OpPassManager &manager, const InsertChecksOptions &checks) {
+  // By default the inliner canonicalizes, which must wait for the checks.
+  manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  manager.addPass(createInsertChecks(checks));
+  manager.addPass(createInferShapes());
+  manager.addPass(createFoldShapes());
+}
+
+void ein::buildOptimizePipeline(OpPassManager &manager, const InsertChecksOptions &checks,
+                                const OrderContractionsOptions &order) {
+  buildShapePipeline(manager, checks);
+  manager.addPass(createDropCopies());
+  addCleanup(manager);
+  manager.addPass(createOrderContractions(order));
+  manager.addPass(createPlaceCopies());
+  addCleanup(manager);
+}
+
+namespace {
+struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
+  Option<uint64_t> memoryLimit{
+      *this, "memory-limit",
+      llvm::cl::desc("Bytes that an einsum's intermediate should not exceed")};
+};
+} // namespace
+
+void ein::registerTransforms() {
+  registerEinTransformsPasses();
+  PassPipelineRegistration<OptimizeOptions>(
+      "ein-optimize", "Check, fold, order contractions and place the fewest copies",
+      [](OpPassManager &manager, const OptimizeOptions &options) {
+        buildOptimizePipeline(manager, {}, {options.memoryLimit});
+      });
+}

@@ -1,0 +1,236 @@
+//===- Relayout.cpp - Rewrites that spare a copy --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Relayout.h"
+#include "Dialect/Ein/ExtentBuilder.h"
+#include "Dialect/Ein/Rewrites.h"
+#include "Support/Limits.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+Value Relayout::record(Operation *op) {
+  (void)context.evaluate(op);
+  if (auto view = dyn_cast<StridedViewOpInterface>(op); view && failed(layouts.update(view)))
+    pending.insert(op);
+  return op->getResult(0);
+}
+
+Value Relayout::reshape(OpBuilder &builder, Value value, ArrayRef<Extent> shape) {
+  if (ArrayRef(context.getRankedShape(value)) == shape)
+    return value;
+  if (pending.contains(value.getDefiningOp()))
+    return reshape(builder, value.getDefiningOp()->getOperand(0), shape);
+  ReshapeOp op = buildReshape(builder, value.getLoc(), context, value, shape);
+  // Evaluating the op would know less, as its entries are new values.
+  context.setShape(op, shape);
+  if (failed(layouts.update(op)))
+    pending.insert(op);
+  return op;
+}
+
+/// Splits an operand's extent like the factors of its label, although either
+/// may be 1 at run time and stretch to the other.
+static Shape splitExtent(Extent extent, const Shape &factors) {
+  ExtentPool &pool = extent.getPool();
+  Extent whole = pool.product(factors);
+  if (pool.provesEqual(extent, whole))
+    return factors;
+  Extent isOne = pool.simplify(eq(extent, 1));
+  Shape parts{select(isOne | pool.simplify(eq(whole, 1)), extent, factors.front())};
+  for (Extent factor : llvm::drop_begin(factors))
+    parts.push_back(select(isOne, 1, factor));
+  return parts;
+}
+
+/// Gives each label in `factors` a label per factor. `order`, if given, permutes
+/// the new result.
+EinsumOp Relayout::splitLabels(EinsumOp op, const Factors &factors, ArrayRef<int64_t> order) {
+  Equation equation = op.parseEquation().value_or(Equation());
+  DenseMap<Label, Labels> parts;
+  Label unused = equation.getUnusedLabel();
+  for (Label label : equation.getLabels()) {
+    parts[label] = {label};
+    for (size_t part = 1; part < factors.lookup(label).size(); ++part)
+      parts[label].push_back(unused--);
+  }
+  auto expand = [&](const Labels &labels) {
+    Labels expanded;
+    for (Label label : labels)
+      llvm::append_range(expanded, parts[label]);
+    return expanded;
+  };
+  Equation split{llvm::map_to_vector(equation.inputs, expand), expand(equation.output)};
+  auto isTooLong = [](const Labels &labels) { return llvm::size(labels) > kMaxRank; };
+  if (llvm::any_of(split.inputs, isTooLong) || isTooLong(split.output))
+    return {};
+  if (!order.empty())
+    applyPermutationToVector(split.output, order);
+
+  OpBuilder builder(op);
+  SmallVector<Value> inputs;
+  for (auto [labels, input] : llvm::zip(equation.inputs, op.getInputs())) {
+    Shape shape;
+    for (auto [label, extent] : llvm::zip(labels, context.getRankedShape(input)))
+      llvm::append_range(shape, parts[label].size() > 1
+                                    ? splitExtent(extent, factors.at(label))
+                                    : Shape{extent});
+    inputs.push_back(reshape(builder, input, shape));
+  }
+  auto result = EinsumOp::create(builder, op.getLoc(), split, inputs);
+  record(result).setType(context.getSharpestType(result));
+  return result;
+}
+
+/// The factors of each axis, given how many each has.
+static SmallVector<Shape> group(ArrayRef<Extent> factors, ArrayRef<unsigned> counts) {
+  SmallVector<Shape> groups;
+  for (unsigned count : counts) {
+    groups.emplace_back(factors.take_front(count));
+    factors = factors.drop_front(count);
+  }
+  return groups;
+}
+
+EinsumOp Relayout::absorbReshape(EinsumOp op, unsigned operand) {
+  Value input = op.getInputs()[operand];
+  Shape shape = context.getRankedShape(op);
+  std::optional<Equation> equation = op.parseEquation();
+  std::optional<Refinement> refinement = Refinement::find(
+      context.getRankedShape(input.getDefiningOp()->getOperand(0)),
+      context.getRankedShape(input));
+  if (!equation || !refinement || !isIndependentOf(context, shape, op))
+    return {};
+  Factors factors;
+  for (auto [label, parts] : llvm::zip(equation->inputs[operand],
+                                       group(refinement->factors, refinement->targetGroups)))
+    if (factors.try_emplace(label, parts).first->second != parts)
+      return {};
+  EinsumOp split = splitLabels(op, factors);
+  if (!split)
+    return {};
+  OpBuilder builder(op);
+  Value result = reshape(builder, split, shape);
+  if (result.getType() != op.getType())
+    result = record(castTensor(builder, op.getLoc(), result, op.getType()).getDefiningOp());
+  op.replaceAllUsesWith(result);
+  return split;
+}
+
+/// The axes of extent other than 1 in the order in which they are stored, if
+/// the layout leaves no gap and repeats no element.
+static std::optional<SmallVector<int64_t>> getStorageOrder(const Layout &layout) {
+  ExtentPool &pool = layout.offset.getPool();
+  SmallVector<int64_t> rest, order;
+  for (int64_t axis = 0; axis < llvm::size(layout.shape); ++axis)
+    if (!layout.shape[axis].is(1))
+      rest.push_back(axis);
+  for (Extent stride = pool.constant(1); !rest.empty();) {
+    auto *next = llvm::find_if(rest, [&](int64_t axis) {
+      return pool.provesEqual(layout.strides[axis], stride);
+    });
+    if (next == rest.end())
+      return std::nullopt;
+    stride = stride * layout.shape[*next];
+    order.insert(order.begin(), *next);
+    rest.erase(next);
+  }
+  return order;
+}
+
+static bool isOnlyUseOf(Value root, Value value) {
+  // The layouts of views of the value are settled already.
+  if (!value.hasOneUse() && llvm::any_of(value.getUsers(), llvm::IsaPred<StridedViewOpInterface>))
+    return false;
+  constexpr int kMaxLength = 16;
+  for (int length = 0; value != root; ++length) {
+    value = value.getDefiningOp()->getOperand(0);
+    if (length == kMaxLength || !value.hasOneUse())
+      return false;
+  }
+  return true;
+}
+
+Value Relayout::rewriteProducer(Value value) {
+  auto [root, layout] = layouts.get(value);
+  Operation *producer = root.getDefiningOp();
+  if (!producer || producer->getNumResults() != 1 || !isOnlyUseOf(root, value) ||
+      !(isa<EinsumOp>(producer) || isElementwiseOnTensors(producer)))
+    return {};
+  Shape produced = context.getRankedShape(root);
+  std::optional<SmallVector<int64_t>> storage = getStorageOrder(layout);
+  if (!storage || !layout.offset.is(0))
+    return {};
+  Shape stored;
+  for (int64_t axis : *storage)
+    stored.push_back(layout.shape[axis]);
+  std::optional<Refinement> refinement = Refinement::find(produced, stored);
+  if (!refinement || !isIndependentOf(context, layout.shape, producer) ||
+      !isIndependentOf(context, refinement->factors, producer))
+    return {};
+
+  // The producer's new axes, and where each factor is among them.
+  SmallVector<Shape> groups = group(refinement->factors, refinement->sourceGroups);
+  Shape split;
+  SmallVector<int64_t> order, factorAxes;
+  for (const Shape &parts : groups) {
+    if (parts.empty()) {
+      order.push_back(llvm::size(split));
+      split.push_back(context.constant(1));
+    }
+    for (Extent factor : parts) {
+      factorAxes.push_back(llvm::size(split));
+      split.push_back(factor);
+    }
+  }
+  if (llvm::size(split) > kMaxRank)
+    return {};
+  SmallVector<ArrayRef<int64_t>> axesOf(layout.shape.size());
+  ArrayRef<int64_t> unassigned = factorAxes;
+  for (auto [axis, count] : llvm::zip(*storage, refinement->targetGroups)) {
+    axesOf[axis] = unassigned.take_front(count);
+    unassigned = unassigned.drop_front(count);
+  }
+  for (ArrayRef<int64_t> axes : axesOf)
+    llvm::append_range(order, axes);
+
+  // The factors may be known only where the value is.
+  Operation *last = value.getDefiningOp();
+  if (producer->getBlock() != last->getBlock())
+    return {};
+  OpBuilder builder(last);
+  Operation *moved = builder.clone(*producer);
+  Value result;
+  if (auto einsum = dyn_cast<EinsumOp>(moved)) {
+    Factors factors;
+    for (auto [label, parts] : llvm::zip(einsum.parseEquation().value_or(Equation()).output, groups))
+      factors[label] = parts;
+    EinsumOp rewritten = splitLabels(einsum, factors, order);
+    result = rewritten ? rewritten.getResult() : Value();
+  } else {
+    builder.setInsertionPoint(moved);
+    for (OpOperand &operand : moved->getOpOperands())
+      if (isa<TensorType>(operand.get().getType()))
+        operand.set(record(TransposeOp::create(
+            builder, moved->getLoc(), reshape(builder, operand.get(), split), order)));
+    result = moved->getResult(0);
+    result.setType(RankedTensorType::get(applyPermutation(getStaticShape(split), order),
+                                         cast<TensorType>(root.getType()).getElementType()));
+    for (OpOperand &operand : moved->getOpOperands())
+      if (auto type = dyn_cast<TensorType>(operand.get().getType()))
+        operand.get().setType(cast<TensorType>(result.getType()).clone(type.getElementType()));
+    record(moved);
+  }
+  if (!result)
+    return {};
+  builder.setInsertionPoint(last);
+  result = reshape(builder, result, layout.shape);
+  if (result.getType() == value.getType())
+    return result;
+  return record(castTensor(builder, value.getLoc(), result, value.getType()).getDefiningOp());
+}
