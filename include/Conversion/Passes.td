@@ -69,6 +69,14 @@ def PlanWorkspace : Pass<"ein-plan-workspace", "ModuleOp"> {
   ];
 }
 
+def Deallocate : Pass<"ein-deallocate", "ModuleOp"> {
+  let summary = "Run upstream's buffer deallocation, unless nothing is allocated";
+  let dependentDialects = [
+    "arith::ArithDialect", "bufferization::BufferizationDialect",
+    "memref::MemRefDialect", "scf::SCFDialect"
+  ];
+}
+
 def LowerRuntime : Pass<"ein-lower-runtime", "ModuleOp"> {
   let summary = "Lower einrt ops in a module that is otherwise in the LLVM dialect";
   let description = [{

@@ -1,5 +1,6 @@
 add_einc_library(Conversion
   Bufferize.cpp
+  Deallocate.cpp
   FuseElementwise.cpp
   LinalgBuilder.cpp
   LowerRuntime.cpp

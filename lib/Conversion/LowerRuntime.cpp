@@ -14,6 +14,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_LOWERRUNTIME
@@ -62,7 +63,11 @@ private:
 } // namespace
 
 void RuntimeLowering::addParameter(LLVM::LLVMFuncOp function) {
-  (void)function.insertArgument(function.getNumArguments(), runtime.pointer, {}, function.getLoc());
+  // `insertArgument` refuses a function that returns nothing.
+  function.front().addArgument(runtime.pointer, function.getLoc());
+  function.removeArgAttrsAttr();
+  function.setFunctionType(LLVM::LLVMFunctionType::get(function.getFunctionType().getReturnType(),
+                                                       llvm::to_vector(function.front().getArgumentTypes())));
 }
 
 Value RuntimeLowering::convert(Value value) {

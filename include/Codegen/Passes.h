@@ -1,0 +1,21 @@
+//===- Passes.h - Passes that generate code ---------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_CODEGEN_PASSES_H
+#define EINC_CODEGEN_PASSES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::ein {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Codegen/Passes.h.inc"
+
+} // namespace mlir::ein
+
+#endif // EINC_CODEGEN_PASSES_H

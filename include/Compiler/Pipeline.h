@@ -1,0 +1,45 @@
+//===- Pipeline.h - The way from ein to the LLVM dialect --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_COMPILER_PIPELINE_H
+#define EINC_COMPILER_PIPELINE_H
+
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::ein {
+
+struct PipelineOptions {
+  /// The function to export as `symbol`, with the ABI of `einc/abi.h`. Without
+  /// one, all functions keep MLIR's ABI and an error ends the process.
+  std::string entry;
+  std::string symbol = "einc_entry";
+  std::string cpu = "native";
+  /// The threads to plan for, or 0 to ask at run time.
+  unsigned threads = 0;
+  /// Bytes that an einsum's intermediate should not exceed, or 0 for no limit.
+  uint64_t memoryLimit = 0;
+  /// Whether to fold, cancel copies and fuse. Results are the same without.
+  bool optimize = true;
+  /// Makes a copy that `--ein-optimize` did not plan an error.
+  bool forbidCopies = false;
+  /// Describes each kernel in a remark.
+  bool remarks = false;
+};
+
+/// The three stages of `--ein-to-llvm`: checked and optimized `ein` ops, then
+/// kernels and their buffers, then the LLVM dialect.
+void buildGraphStage(OpPassManager &manager, const PipelineOptions &options);
+void buildKernelStage(OpPassManager &manager, const PipelineOptions &options);
+void buildLLVMStage(OpPassManager &manager, const PipelineOptions &options);
+
+/// Registers our dialects, and the upstream ones that programs may use.
+void registerDialects(DialectRegistry &registry);
+/// Registers all our passes and pipelines.
+void registerPasses();
+
+} // namespace mlir::ein
+
+#endif // EINC_COMPILER_PIPELINE_H

@@ -1,0 +1,5 @@
+add_einc_library(Codegen
+  ExpandMath.cpp
+  LowerToLLVM.cpp
+  Target.cpp
+  LINK EincConversion)

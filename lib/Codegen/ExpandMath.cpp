@@ -1,0 +1,61 @@
+//===- ExpandMath.cpp - Math functions as vector arithmetic ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Codegen/Passes.h"
+
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_EXPANDMATH
+#include "Codegen/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+
+static void apply(ArrayRef<Operation *> ops, RewritePatternSet patterns) {
+  (void)applyOpPatternsGreedily(ops, std::move(patterns),
+      GreedyRewriteConfig().setStrictness(GreedyRewriteStrictness::ExistingAndNewOps));
+}
+
+namespace {
+struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
+  void runOnOperation() override {
+    SmallVector<Operation *> ops;
+    getOperation().walk([&](Operation *op) {
+      if (isa_and_nonnull<math::MathDialect>(op->getDialect()))
+        ops.push_back(op);
+    });
+    if (ops.empty())
+      return;
+    RewritePatternSet patterns(&getContext());
+    populateMathAlgebraicSimplificationPatterns(patterns);
+    populateMathF32ExpansionPatterns(patterns, [](StringRef) { return true; });
+    // Upstream's other approximations are far from libm on some inputs.
+    populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
+      return llvm::is_contained({"math.erf", "math.exp", "math.tanh"}, name);
+    });
+    apply(ops, std::move(patterns));
+
+    // LLVM has intrinsics for the other functions.
+    ops.clear();
+    getOperation().walk([&](Operation *op) {
+      if (isa<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp, math::ErfOp, math::ErfcOp,
+              math::ExpM1Op, math::Log1pOp>(op))
+        ops.push_back(op);
+    });
+    RewritePatternSet calls(&getContext());
+    populateMathToLibmConversionPatterns(calls);
+    apply(ops, std::move(calls));
+  }
+};
+} // namespace

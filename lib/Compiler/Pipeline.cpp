@@ -1,0 +1,109 @@
+//===- Pipeline.cpp - The way from ein to the LLVM dialect ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compiler/Pipeline.h"
+#include "Codegen/Passes.h"
+#include "Conversion/Passes.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
+
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/Transforms/Passes.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+void ein::buildGraphStage(OpPassManager &manager, const PipelineOptions &options) {
+  if (options.optimize)
+    return buildOptimizePipeline(manager, {options.entry}, {options.memoryLimit});
+  buildShapePipeline(manager, {options.entry});
+  manager.addPass(createOrderContractions({options.memoryLimit}));
+  manager.addPass(createPlaceCopies());
+}
+
+void ein::buildKernelStage(OpPassManager &manager, const PipelineOptions &options) {
+  manager.addPass(createLowerToLinalg({/*stridedViews=*/true}));
+  if (options.optimize)
+    manager.addPass(createFuseElementwise());
+  manager.addPass(createBufferize({options.forbidCopies}));
+  manager.addPass(createCanonicalizerPass());
+  manager.addPass(createWriteResultsInPlace());
+  // KERNELS
+  manager.addPass(createPlanWorkspace());
+}
+
+void ein::buildLLVMStage(OpPassManager &manager, const PipelineOptions &options) {
+  manager.addPass(createDeallocate());
+  manager.addPass(createConvertLinalgToLoopsPass());
+  manager.addPass(createForallToForLoopPass());
+  manager.addPass(memref::createExpandStridedMetadataPass());
+  manager.addPass(createLowerAffinePass());
+  manager.addPass(createConvertVectorToSCFPass());
+  manager.addPass(createConvertComplexToStandardPass());
+  manager.addPass(createExpandMath());
+  manager.addPass(createConvertMathToFuncs());
+  // Few CPUs compute in bf16, and older C runtimes cannot round to it.
+  manager.addPass(arith::createArithEmulateUnsupportedFloats({{"bf16"}, "f32"}));
+  arith::ArithExpandOpsPassOptions expansion;
+  expansion.includeBf16 = true;
+  manager.addPass(arith::createArithExpandOpsPass(expansion));
+  manager.addPass(createSCFToControlFlowPass());
+  manager.addPass(createLowerToLLVM({options.cpu}));
+  manager.addPass(createLowerRuntime({options.symbol}));
+}
+
+namespace {
+struct ToLLVMOptions : PassPipelineOptions<ToLLVMOptions> {
+  Option<std::string> cpu{*this, "cpu", llvm::cl::desc("CPU to tune for"), llvm::cl::init("native")};
+  Option<unsigned> threads{*this, "threads", llvm::cl::desc("Threads to use, or 0 to ask OpenMP")};
+  Option<std::string> entry{*this, "entry", llvm::cl::desc("Function to export with the ABI of einc/abi.h")};
+  Option<uint64_t> memoryLimit{*this, "memory-limit", llvm::cl::desc("Bytes that an einsum's intermediate should not exceed")};
+  Option<bool> optimize{*this, "optimize", llvm::cl::desc("Fold, cancel copies and fuse"), llvm::cl::init(true)};
+  Option<bool> forbidCopies{*this, "forbid-copies", llvm::cl::desc("Make a copy that was not planned an error")};
+  Option<bool> remarks{*this, "remarks", llvm::cl::desc("Describe each kernel in a remark")};
+
+  PipelineOptions get() const {
+    PipelineOptions options;
+    options.entry = entry;
+    options.cpu = cpu;
+    options.threads = threads;
+    options.memoryLimit = memoryLimit;
+    options.optimize = optimize;
+    options.forbidCopies = forbidCopies;
+    options.remarks = remarks;
+    return options;
+  }
+};
+} // namespace
+
+void ein::registerPasses() {
+  registerTransforms();
+  registerConversions();
+  // REGISTER
+  PassPipelineRegistration<ToLLVMOptions>(
+      "ein-to-kernels", "Compile down to kernels of vector code and their launches",
+      [](OpPassManager &manager, const ToLLVMOptions &flags) {
+        buildGraphStage(manager, flags.get());
+        buildKernelStage(manager, flags.get());
+      });
+  PassPipelineRegistration<ToLLVMOptions>(
+      "ein-to-llvm", "Compile down to the LLVM dialect",
+      [](OpPassManager &manager, const ToLLVMOptions &flags) {
+        buildGraphStage(manager, flags.get());
+        buildKernelStage(manager, flags.get());
+        buildLLVMStage(manager, flags.get());
+      });
+}

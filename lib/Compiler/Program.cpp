@@ -1,0 +1,53 @@
+//===- Program.cpp - A source, and its compilation to an object file ------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compiler/Program.h"
+#include "ObjectFile.h"
+#include "Session.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+llvm::Expected<Program> Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry) {
+  Session session;
+  if (failed(session.parse(*source)))
+    return session.takeError();
+  func::FuncOp function = session.findEntry(entry);
+  if (!function)
+    return session.takeError();
+  FailureOr<Signature> signature = session.getSignature(function);
+  if (failed(signature))
+    return session.takeError();
+  Program program;
+  program.source = std::move(source);
+  program.signature = *signature;
+  return program;
+}
+
+llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
+  // Volatile, so that the file is read and may then change.
+  auto source = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
+  if (!source)
+    return llvm::createStringError(path + ": error: " + source.getError().message());
+  return parse(std::move(*source), entry);
+}
+
+llvm::Expected<Artifact> Program::compile(const CompileOptions &options) const {
+  llvm::Expected<Target> target = Target::get(options.cpu);
+  if (!target)
+    return target.takeError();
+  Session session;
+  if (failed(session.open(*this, options)) || failed(session.run(buildGraphStage)))
+    return session.takeError();
+  FailureOr<Signature> sharpened = session.getSignature(session.getEntry());
+  if (failed(sharpened) || failed(session.run(buildKernelStage)) || failed(session.run(buildLLVMStage)))
+    return session.takeError();
+  FailureOr<std::string> object = emitObjectFile(*session.module, *target);
+  if (failed(object))
+    return session.takeError();
+  sharpened->name = signature.name;
+  return Artifact{*sharpened, std::move(*object)};
+}

@@ -1,0 +1,151 @@
+//===- Session.cpp - One compilation's context and IR ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Session.h"
+#include "Dialect/EinRT/EinRTOps.h"
+#include "Dialect/Ein/EinOps.h"
+#include "Support/Limits.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+constexpr llvm::StringLiteral kEntryName = "einc.entry";
+
+static const DialectRegistry &getRegistry() {
+  static const DialectRegistry *registry = [] {
+    auto *created = new DialectRegistry;
+    registerDialects(*created);
+    return created;
+  }();
+  return *registry;
+}
+
+Session::Session() : context(getRegistry(), MLIRContext::Threading::DISABLED) {
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      diagnostics += einrt::getErrorPrefix(diagnostic.getLocation()) + diagnostic.str() + "\n";
+  });
+}
+
+llvm::Error Session::takeError() { return llvm::createStringError(StringRef(diagnostics).rtrim()); }
+
+LogicalResult Session::parse(const llvm::MemoryBuffer &source) {
+  StringRef bytes = source.getBuffer();
+  bytes.consume_front("\xEF\xBB\xBF");
+  sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(bytes, source.getBufferIdentifier()), SMLoc());
+  module = parseSourceFile<ModuleOp>(sources, &context);
+  if (module && !isa<FileLineColLoc>(module->getLoc()))
+    module.get()->setLoc(FileLineColLoc::get(&context, source.getBufferIdentifier(), 0, 0));
+  return success(static_cast<bool>(module));
+}
+
+func::FuncOp Session::findEntry(StringRef name) {
+  auto named = module->lookupSymbol<func::FuncOp>(name.empty() ? "main" : name);
+  if (named && !named.isExternal())
+    return named;
+  SmallVector<func::FuncOp> candidates;
+  for (auto function : module->getOps<func::FuncOp>())
+    if (function.isPublic() && !function.isExternal())
+      candidates.push_back(function);
+  if (name.empty() && candidates.size() == 1)
+    return candidates.front();
+  InFlightDiagnostic error = emitError(module->getLoc(), "there is no function @") << (name.empty() ? "main" : name);
+  if (!candidates.empty())
+    error << "; name one of these as the entry:";
+  for (func::FuncOp function : candidates)
+    error << " " << function.getName();
+  return nullptr;
+}
+
+static std::optional<TensorSpec> describeType(Type type) {
+  TensorSpec spec;
+  if (auto tensor = dyn_cast<TensorType>(type)) {
+    spec.isRanked = tensor.hasRank();
+    for (int64_t size : spec.isRanked ? tensor.getShape() : ArrayRef<int64_t>())
+      spec.shape.push_back(ShapedType::isDynamic(size) ? kAnySize : size);
+    type = tensor.getElementType();
+  }
+  std::string name = type.isIndex() ? "i64" : llvm::formatv("{0}", type).str();
+  for (const ElementInfo &info : getElements()) {
+    spec.element = info.element;
+    if (info.name == name)
+      return spec;
+  }
+  return std::nullopt;
+}
+
+FailureOr<Signature> Session::getSignature(func::FuncOp function) {
+  Signature signature{function.getName().str(), {}, {}};
+  for (bool isResult : {false, true}) {
+    for (Type type : isResult ? function.getResultTypes() : function.getArgumentTypes()) {
+      std::optional<TensorSpec> spec = describeType(type);
+      if (!spec)
+        return function.emitError("an entry point cannot ") << (isResult ? "return " : "take ") << type;
+      (isResult ? signature.results : signature.arguments).push_back(*spec);
+    }
+  }
+  return signature;
+}
+
+static void sharpenArgument(BlockArgument argument, const Sizes &shape) {
+  auto declared = dyn_cast<TensorType>(argument.getType());
+  if (!declared)
+    return;
+  Sizes sizes(shape);
+  llvm::replace(sizes, kAnySize, ShapedType::kDynamic);
+  argument.setType(declared.clone(sizes));
+  if (argument.getType() == declared)
+    return;
+  auto builder = OpBuilder::atBlockBegin(argument.getOwner());
+  auto cast = tensor::CastOp::create(builder, argument.getLoc(), declared, argument);
+  argument.replaceAllUsesExcept(cast, cast);
+}
+
+LogicalResult Session::open(const Program &program, const CompileOptions &options) {
+  if (failed(parse(program.getSource())))
+    return failure();
+  context.loadDialect<EinDialect, tensor::TensorDialect>();
+  // A copy, because the program may call its own entry point.
+  func::FuncOp entry = findEntry(program.getSignature().name).clone();
+  for (auto symbol : module->getOps<SymbolOpInterface>())
+    symbol.setPrivate();
+  entry.setName(kEntryName);
+  entry.setPublic();
+  module->push_back(entry);
+
+  for (auto [argument, shape] : llvm::zip(entry.getArguments(), options.shapes))
+    sharpenArgument(argument, shape);
+  entry.setType(FunctionType::get(&context, entry.front().getArgumentTypes(), entry.getResultTypes()));
+  for (auto [index, type] : llvm::enumerate(entry.getArgumentTypes())) {
+    auto tensor = dyn_cast<TensorType>(type);
+    if (tensor && !tensor.hasRank())
+      return entry.emitError("the rank of argument ") << index << " must be known";
+    if (tensor && !tensor.hasStaticShape() && index < options.hints.size())
+      entry.setArgAttr(index, EinDialect::kSizeHintAttrName, DenseI64ArrayAttr::get(&context, options.hints[index]));
+  }
+  pipeline.entry = kEntryName;
+  pipeline.symbol = options.symbol;
+  pipeline.cpu = options.cpu;
+  pipeline.threads = options.threads;
+  pipeline.memoryLimit = options.memoryLimit;
+  pipeline.optimize = options.optimize;
+  return success();
+}
+
+func::FuncOp Session::getEntry() { return module->lookupSymbol<func::FuncOp>(kEntryName); }
+
+LogicalResult Session::run(function_ref<void(OpPassManager &, const PipelineOptions &)> buildStage) {
+  PassManager manager(&context);
+  manager.enableVerifier(false);
+  buildStage(manager, pipeline);
+  return manager.run(*module);
+}

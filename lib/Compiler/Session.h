@@ -1,0 +1,48 @@
+//===- Session.h - One compilation's context and IR -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_COMPILER_SESSION_H
+#define EINC_LIB_COMPILER_SESSION_H
+
+#include "Compiler/Pipeline.h"
+#include "Compiler/Program.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::ein {
+
+/// Holds a parsed source, and collects its diagnostics.
+class Session {
+public:
+  Session();
+
+  LogicalResult parse(const llvm::MemoryBuffer &source);
+  /// Null, after an error, if there is no such function.
+  func::FuncOp findEntry(StringRef name);
+  FailureOr<Signature> getSignature(func::FuncOp function);
+  /// Parses the program, and leaves a sharpened copy of its entry point as the
+  /// only public function, `getEntry()`.
+  LogicalResult open(const Program &program, const CompileOptions &options);
+  func::FuncOp getEntry();
+  LogicalResult run(function_ref<void(OpPassManager &, const PipelineOptions &)> buildStage);
+
+  /// The diagnostics so far, as an error.
+  llvm::Error takeError();
+
+  MLIRContext context;
+  OwningOpRef<ModuleOp> module;
+  PipelineOptions pipeline;
+
+private:
+  std::shared_ptr<llvm::SourceMgr> sources = std::make_shared<llvm::SourceMgr>();
+  std::string diagnostics;
+};
+
+} // namespace mlir::ein
+
+#endif // EINC_LIB_COMPILER_SESSION_H

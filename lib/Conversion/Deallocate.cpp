@@ -1,0 +1,40 @@
+//===- Deallocate.cpp - Free the buffers that have no slot ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/Passes.h"
+
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_DEALLOCATE
+#include "Conversion/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+
+template <typename Op>
+static bool contains(ModuleOp module) {
+  return module.walk([](Op) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+namespace {
+struct Deallocate : ein::impl::DeallocateBase<Deallocate> {
+  void runOnOperation() override {
+    if (!contains<memref::AllocOp>(getOperation()))
+      return;
+    OpPassManager manager(ModuleOp::getOperationName());
+    bufferization::buildBufferDeallocationPipeline(manager, {});
+    manager.addPass(createConvertBufferizationToMemRefPass());
+    if (failed(runPipeline(manager, getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,78 @@
+//===- Commands.h - What einc's commands share ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_TOOLS_EINC_COMMANDS_H
+#define EINC_TOOLS_EINC_COMMANDS_H
+
+#include "Compiler/Executable.h"
+
+#include "llvm/Support/CommandLine.h"
+
+namespace mlir::ein::tool {
+
+namespace cl = llvm::cl;
+
+/// A subcommand. Each is a global object in a file of its own.
+struct Command : cl::SubCommand {
+  Command(StringRef name, StringRef summary, void (*run)());
+
+  void (*run)();
+};
+
+/// Reports the error, as one of the file if it is given, and exits with 1.
+[[noreturn]] void fail(const Twine &message, StringRef file = "");
+
+inline void check(llvm::Error error, StringRef file = "") {
+  if (error)
+    fail(toString(std::move(error)), file);
+}
+
+template <typename T>
+T check(llvm::Expected<T> value, StringRef file = "") {
+  check(value.takeError(), file);
+  return std::move(*value);
+}
+
+/// The flags that choose a program and how it is compiled.
+struct ProgramFlags {
+  explicit ProgramFlags(Command &command, StringRef what = "FILE");
+
+  Program load() const { return check(Program::load(file, entry)); }
+  /// With the flags' thread count, or else the default one.
+  CompileOptions getOptions() const;
+
+  cl::opt<std::string> file, entry;
+  cl::opt<unsigned> threads;
+  cl::opt<uint64_t> memoryLimit;
+  cl::opt<std::string> cpu;
+  cl::opt<bool> noOptimize;
+};
+
+/// Reads or makes an array for each argument. An input is a `.npy` file, or, if
+/// `allowShapes`, a shape such as `2x3` to be filled with random values.
+std::vector<Array> getInputs(const Signature &signature, ArrayRef<std::string> inputs, bool allowShapes);
+/// The same inputs' shapes alone.
+std::vector<Sizes> getInputShapes(const Signature &signature, ArrayRef<std::string> inputs);
+std::optional<Sizes> parseShape(StringRef text);
+
+/// Makes the options fit arguments of these shapes, or only of their ranks.
+void specialize(CompileOptions &options, const Signature &signature, ArrayRef<Sizes> shapes, bool onExtents);
+std::vector<Sizes> getShapes(ArrayRef<Array> arrays);
+/// Compiles and loads, unless this machine cannot run the code.
+std::shared_ptr<Executable> compileHere(const Program &program, const CompileOptions &options);
+
+struct OutputFile {
+  std::string path;
+  std::function<void(raw_ostream &)> write;
+  bool isExecutable = false;
+};
+
+/// Replaces no file until all are written in full.
+void writeFiles(ArrayRef<OutputFile> files);
+
+} // namespace mlir::ein::tool
+
+#endif // EINC_TOOLS_EINC_COMMANDS_H

@@ -1,0 +1,109 @@
+//===- Inputs.cpp - Arguments from files or from random values ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Commands.h"
+#include "Compiler/Npy.h"
+
+#include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <random>
+
+using namespace mlir;
+using namespace mlir::ein;
+
+std::optional<Sizes> tool::parseShape(StringRef text) {
+  SmallVector<StringRef> entries;
+  llvm::SplitString(text, entries, "x,()[] ");
+  Sizes shape;
+  for (StringRef entry : entries)
+    if (int64_t &size = shape.emplace_back(); entry.getAsInteger(10, size) || size < 0)
+      return std::nullopt;
+  return shape;
+}
+
+template <typename T, typename Generate>
+static void fill(Array &array, Generate generate) {
+  auto *first = reinterpret_cast<T *>(array.memory.data());
+  std::generate_n(first, array.memory.size() / sizeof(T), generate);
+}
+
+/// Floats lie between -1 and 1. Integers are 0 or 1, so that they can be indices.
+static Array makeRandom(TensorSpec type, std::minstd_rand &engine) {
+  Array array = tool::check(Array::allocate(std::move(type)));
+  auto draw = [&] { return std::uniform_real_distribution<float>(-1, 1)(engine); };
+  switch (Element element = array.type.element) {
+  case Element::F32:
+  case Element::C64:
+    fill<float>(array, draw);
+    break;
+  case Element::F64:
+  case Element::C128:
+    fill<double>(array, draw);
+    break;
+  case Element::F16:
+  case Element::BF16:
+    fill<uint16_t>(array, [&] {
+      llvm::APFloat value(draw());
+      bool isInexact = false;
+      value.convert(element == Element::F16 ? llvm::APFloat::IEEEhalf() : llvm::APFloat::BFloat(),
+                    llvm::APFloat::rmNearestTiesToEven, &isInexact);
+      return value.bitcastToAPInt().getZExtValue();
+    });
+    break;
+  default:
+    fill<char>(array, [&, byte = int64_t(0)]() mutable { return byte++ % getInfo(element).bytes == 0 && draw() > 0; });
+  }
+  return array;
+}
+
+std::vector<Sizes> tool::getInputShapes(const Signature &signature, ArrayRef<std::string> inputs) {
+  if (!inputs.empty())
+    check(signature.checkArgumentCount(inputs.size()));
+  std::vector<Sizes> shapes;
+  for (auto [index, declared] : llvm::enumerate(signature.arguments)) {
+    if (inputs.empty() && !declared.isStatic())
+      fail("argument " + Twine(index) + " is a " + declared.str() + "; give each argument as a .npy file or a shape such as 2x3");
+    std::optional<Sizes> shape = inputs.empty() ? declared.shape : parseShape(inputs[index]);
+    if (!shape)
+      shape = check(readNpyFile(inputs[index]), inputs[index]).type.shape;
+    check(signature.checkArgument(index, {declared.element, *shape}));
+    shapes.push_back(*shape);
+  }
+  return shapes;
+}
+
+std::vector<Array> tool::getInputs(const Signature &signature, ArrayRef<std::string> inputs, bool allowShapes) {
+  std::vector<Sizes> shapes;
+  if (allowShapes)
+    shapes = getInputShapes(signature, inputs);
+  else
+    check(signature.checkArgumentCount(inputs.size()));
+  std::minstd_rand engine;
+  std::vector<Array> arrays;
+  for (auto [index, declared] : llvm::enumerate(signature.arguments)) {
+    if (allowShapes && (inputs.empty() || parseShape(inputs[index]))) {
+      arrays.push_back(makeRandom({declared.element, shapes[index]}, engine));
+    } else {
+      arrays.push_back(check(readNpyFile(inputs[index]), inputs[index]));
+      check(signature.checkArgument(index, arrays.back().type), inputs[index]);
+    }
+  }
+  return arrays;
+}
+
+std::vector<Sizes> tool::getShapes(ArrayRef<Array> arrays) {
+  std::vector<Sizes> shapes;
+  for (const Array &array : arrays)
+    shapes.push_back(array.type.shape);
+  return shapes;
+}
+
+void tool::specialize(CompileOptions &options, const Signature &signature, ArrayRef<Sizes> shapes, bool onExtents) {
+  options.hints = shapes;
+  for (auto [declared, shape] : llvm::zip(signature.arguments, shapes))
+    options.shapes.push_back(onExtents ? shape : declared.isRanked ? declared.shape : Sizes(shape.size(), kAnySize));
+}

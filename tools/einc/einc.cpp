@@ -1,0 +1,84 @@
+//===- einc.cpp - The compiler's command line -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Commands.h"
+#include "Codegen/Target.h"
+#include "Compiler/ThreadPool.h"
+
+#include "llvm/Support/InitLLVM.h"
+
+#include <csignal>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::tool;
+
+static std::vector<Command *> &getCommands() {
+  static std::vector<Command *> commands;
+  return commands;
+}
+
+Command::Command(StringRef name, StringRef summary, void (*run)()) : cl::SubCommand(name, summary), run(run) {
+  getCommands().push_back(this);
+}
+
+void tool::fail(const Twine &message, StringRef file) {
+  std::string text = message.str();
+  // The compiler's own errors come with their location.
+  if (!StringRef(text).contains("error: "))
+    llvm::errs() << (file.empty() ? "einc" : file) << ": error: ";
+  llvm::errs() << text << "\n";
+  std::exit(1);
+}
+
+ProgramFlags::ProgramFlags(Command &command, StringRef what)
+    : file(cl::Positional, cl::Required, cl::desc(what), cl::sub(command)),
+      entry("entry", cl::desc("Function to compile (default: main, or the only public one)"), cl::value_desc("name"), cl::sub(command)),
+      threads("threads", cl::desc("Threads to use (default: EINC_NUM_THREADS, or all cores)"), cl::value_desc("n"), cl::sub(command)),
+      memoryLimit("memory-limit", cl::desc("Size that an einsum's intermediates should stay within"), cl::value_desc("bytes"), cl::sub(command)),
+      cpu("cpu", cl::desc("CPU to generate code for, by LLVM's name"), cl::value_desc("name"), cl::init("native"), cl::sub(command)),
+      noOptimize("no-optimize", cl::desc("Do not fold, cancel copies or fuse"), cl::sub(command)) {}
+
+CompileOptions ProgramFlags::getOptions() const {
+  if (threads.getNumOccurrences() && (threads == 0 || threads > kMaxThreads))
+    fail("--threads must be from 1 to " + Twine(kMaxThreads));
+  CompileOptions options;
+  options.threads = threads ? threads : getDefaultThreads();
+  options.memoryLimit = memoryLimit;
+  options.cpu = cpu;
+  options.optimize = !noOptimize;
+  return options;
+}
+
+std::shared_ptr<Executable> tool::compileHere(const Program &program, const CompileOptions &options) {
+  if (!check(Target::get(options.cpu)).runsHere())
+    fail("this machine cannot run code for " + options.cpu);
+  return check(Executable::load(check(program.compile(options))));
+}
+
+/// LLVM's shared library registers a few options with every subcommand.
+static void hideForeignOptions() {
+  for (auto &entry : cl::getRegisteredOptions())
+    if (entry.second->ArgStr != "help" && entry.second->ArgStr != "version")
+      entry.second->setHiddenFlag(cl::ReallyHidden);
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  // A file size limit should be an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  hideForeignOptions();
+  cl::SetVersionPrinter([](raw_ostream &os) { os << "einc " EINC_VERSION "\n"; });
+  cl::ParseCommandLineOptions(argc, argv, "Compiles and runs tensor programs\n");
+  for (Command *command : getCommands()) {
+    if (*command) {
+      command->run();
+      return 0;
+    }
+  }
+  cl::PrintHelpMessage();
+  return 1;
+}

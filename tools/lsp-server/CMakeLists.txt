@@ -1,0 +1,1 @@
+add_einc_tool(ein-lsp-server ein-lsp-server.cpp LINK EincCompiler)

@@ -1,0 +1,1 @@
+add_einc_tool(my-opt my-opt.cpp LINK EincCompiler)
