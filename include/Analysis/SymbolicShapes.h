@@ -48,7 +48,8 @@ LogicalResult walkShapes(FunctionOpInterface function, ShapeContext &context,
                          function_ref<LogicalResult(Operation *)> visit);
 
 /// A list of extents as text, with symbols named after their values.
-std::string describe(ShapeContext &context, const Shape &shape, AsmState &names);
+std::string describe(ShapeContext &context, const Shape &shape,
+                     AsmState &names);
 std::string describe(ShapeContext &context, Extent extent, AsmState &names);
 
 /// Whether every call of the op's function reaches it, or fails before.

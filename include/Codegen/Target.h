@@ -25,7 +25,7 @@ struct Target {
   int64_t vectorRegisters = 16;
   /// Whether a masked load or store costs no more than a plain one.
   bool hasCheapMasks = false;
-  
+
   int64_t level1Bytes = 32 << 10;
   int64_t level2Bytes = 512 << 10;
 

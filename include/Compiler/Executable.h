@@ -22,19 +22,22 @@ namespace mlir::ein {
 /// Any number of threads may call one executable at once.
 class Executable {
 public:
-  static llvm::Expected<std::shared_ptr<Executable>> load(const Artifact &artifact);
+  static llvm::Expected<std::shared_ptr<Executable>>
+  load(const Artifact &artifact);
   ~Executable();
 
   const Signature &getSignature() const { return signature; }
 
-  /// Checks the arguments, sets the shape of each result, and gives the bytes of
-  /// workspace that the call needs.
-  llvm::Expected<int64_t> query(ArrayRef<EincBuffer> arguments, ArrayRef<EincBuffer> results) const;
+  /// Checks the arguments, sets the shape of each result, and gives the bytes
+  /// of workspace that the call needs.
+  llvm::Expected<int64_t> query(ArrayRef<EincBuffer> arguments,
+                                ArrayRef<EincBuffer> results) const;
   /// Fills the results, with what `query` gave for these arguments.
-  llvm::Error run(ArrayRef<EincBuffer> arguments, ArrayRef<EincBuffer> results, int64_t workspaceBytes,
-                  unsigned threads) const;
+  llvm::Error run(ArrayRef<EincBuffer> arguments, ArrayRef<EincBuffer> results,
+                  int64_t workspaceBytes, unsigned threads) const;
   /// Queries, allocates and runs.
-  llvm::Expected<std::vector<Array>> call(MutableArrayRef<Array> arguments, unsigned threads) const;
+  llvm::Expected<std::vector<Array>> call(MutableArrayRef<Array> arguments,
+                                          unsigned threads) const;
 
 private:
   Executable() = default;

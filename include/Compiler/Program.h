@@ -1,4 +1,5 @@
-//===- Program.h - A source, and its compilation to an object file -*- C++ -*-===//
+//===- Program.h - A source, and its compilation to an object file -*- C++
+//-*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -34,14 +35,15 @@ struct Artifact {
   std::string object;
 };
 
-/// A valid source with a chosen entry point. It holds no IR, so that threads can
-/// share it and a compilation leaves nothing behind. Errors read
+/// A valid source with a chosen entry point. It holds no IR, so that threads
+/// can share it and a compilation leaves nothing behind. Errors read
 /// `FILE:LINE:COL: error: ...`.
 class Program {
 public:
   /// Takes MLIR text or bytecode. Without `entry`, the entry point is `main` or
   /// the only public function.
-  static llvm::Expected<Program> parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry = "");
+  static llvm::Expected<Program>
+  parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry = "");
   static llvm::Expected<Program> load(StringRef path, StringRef entry = "");
 
   const Signature &getSignature() const { return signature; }

@@ -15,7 +15,19 @@
 
 namespace mlir::ein {
 
-enum class Element : uint8_t { I1, I8, I16, I32, I64, F16, BF16, F32, F64, C64, C128 };
+enum class Element : uint8_t {
+  I1,
+  I8,
+  I16,
+  I32,
+  I64,
+  F16,
+  BF16,
+  F32,
+  F64,
+  C64,
+  C128
+};
 
 struct ElementInfo {
   Element element;
@@ -29,7 +41,9 @@ struct ElementInfo {
 };
 
 ArrayRef<ElementInfo> getElements();
-inline const ElementInfo &getInfo(Element element) { return getElements()[static_cast<size_t>(element)]; }
+inline const ElementInfo &getInfo(Element element) {
+  return getElements()[static_cast<size_t>(element)];
+}
 
 using Sizes = SmallVector<int64_t, 6>;
 /// Stands in `Sizes` for an extent that only a call tells.

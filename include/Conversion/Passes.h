@@ -16,7 +16,6 @@ namespace mlir::ein {
 #define GEN_PASS_REGISTRATION
 #include "Conversion/Passes.h.inc"
 
-
 /// The entry point's signature before it was lowered to the LLVM dialect.
 constexpr llvm::StringLiteral kSignatureAttrName = "einrt.signature";
 /// Marks a generated kernel, which can neither fail nor allocate.
@@ -28,8 +27,8 @@ void registerConversions();
 void registerBufferizationModels(DialectRegistry &registry);
 
 /// Reads a buffer as a row-major one of other sizes.
-Value buildRowMajorCast(OpBuilder &builder, Location loc, MemRefType type, Value source,
-                        ArrayRef<OpFoldResult> sizes);
+Value buildRowMajorCast(OpBuilder &builder, Location loc, MemRefType type,
+                        Value source, ArrayRef<OpFoldResult> sizes);
 
 } // namespace mlir::ein
 

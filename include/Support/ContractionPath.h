@@ -13,14 +13,14 @@
 
 namespace mlir::ein {
 
-/// Pairs of tensors to contract. The operands are numbered first, and the result
-/// of each step takes the next number.
+/// Pairs of tensors to contract. The operands are numbered first, and the
+/// result of each step takes the next number.
 using ContractionPath = SmallVector<std::pair<unsigned, unsigned>>;
 
 /// Reads the format of `numpy.einsum_path`. A step of more than two operands
 /// contracts them from left to right.
-llvm::Expected<ContractionPath> convertNumPyPath(ArrayRef<ArrayRef<int64_t>> steps,
-                                                 size_t numOperands);
+llvm::Expected<ContractionPath>
+convertNumPyPath(ArrayRef<ArrayRef<int64_t>> steps, size_t numOperands);
 
 /// An einsum with an extent for each label.
 struct Network {

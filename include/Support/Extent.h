@@ -37,7 +37,9 @@ public:
 
   ExtentPool &getPool() const { return *pool; }
   const Polynomial &getPolynomial() const { return *polynomial; }
-  std::optional<int64_t> getConstant() const { return polynomial->getConstant(); }
+  std::optional<int64_t> getConstant() const {
+    return polynomial->getConstant();
+  }
   bool is(int64_t value) const { return getConstant() == value; }
 
   /// The value when each symbol has its hint. For cost models only.
@@ -55,7 +57,9 @@ struct Interval {
   int64_t lower = INT64_MIN;
   int64_t upper = INT64_MAX;
 
-  bool contains(int64_t value) const { return lower <= value && value <= upper; }
+  bool contains(int64_t value) const {
+    return lower <= value && value <= upper;
+  }
 };
 
 enum class AtomKind : uint8_t {

@@ -22,10 +22,12 @@ namespace mlir::ein {
 #include "Transforms/Passes.h.inc"
 
 /// Inlines calls, inserts checks, and leaves types sharp and shapes folded.
-void buildShapePipeline(OpPassManager &manager, const InsertChecksOptions &checks);
+void buildShapePipeline(OpPassManager &manager,
+                        const InsertChecksOptions &checks);
 
 /// `--ein-optimize`.
-void buildOptimizePipeline(OpPassManager &manager, const InsertChecksOptions &checks = {},
+void buildOptimizePipeline(OpPassManager &manager,
+                           const InsertChecksOptions &checks = {},
                            const OrderContractionsOptions &order = {});
 
 /// Registers the passes and `--ein-optimize`.
@@ -35,8 +37,9 @@ void registerTransforms();
 void eraseDeadOps(Operation *root);
 
 /// Calls `run` on each function with a body, until it fails.
-LogicalResult forEachFunction(ModuleOp module,
-                              function_ref<LogicalResult(FunctionOpInterface)> run);
+LogicalResult
+forEachFunction(ModuleOp module,
+                function_ref<LogicalResult(FunctionOpInterface)> run);
 
 } // namespace mlir::ein
 

@@ -13,10 +13,12 @@ using namespace mlir;
 using namespace mlir::ein;
 
 bool ein::isUnconditional(Operation *op) {
-  return isa<FunctionOpInterface>(op->getParentOp()) && op->getBlock()->isEntryBlock();
+  return isa<FunctionOpInterface>(op->getParentOp()) &&
+         op->getBlock()->isEntryBlock();
 }
 
-std::string ein::describe(ShapeContext &context, Extent extent, AsmState &names) {
+std::string ein::describe(ShapeContext &context, Extent extent,
+                          AsmState &names) {
   std::string text;
   llvm::raw_string_ostream os(text);
   printExtent(os, extent, [&](AtomId symbol) {
@@ -33,8 +35,11 @@ std::string ein::describe(ShapeContext &context, Extent extent, AsmState &names)
   return text;
 }
 
-std::string ein::describe(ShapeContext &context, const Shape &shape, AsmState &names) {
-  auto describeOne = [&](Extent extent) { return describe(context, extent, names); };
+std::string ein::describe(ShapeContext &context, const Shape &shape,
+                          AsmState &names) {
+  auto describeOne = [&](Extent extent) {
+    return describe(context, extent, names);
+  };
   return "[" + llvm::join(llvm::map_range(shape, describeOne), ", ") + "]";
 }
 
@@ -45,14 +50,17 @@ LogicalResult ShapeWalker::visitInvalid(Operation *op) {
 }
 
 void ShapeWalker::evaluateCall(CallOpInterface call, ShapeContext &caller) {
-  auto callee = dyn_cast_or_null<FunctionOpInterface>(call.resolveCallableInTable(&symbols));
+  auto callee = dyn_cast_or_null<FunctionOpInterface>(
+      call.resolveCallableInTable(&symbols));
   // Each level of calls is charged, so that recursion stays shallow.
   constexpr int64_t kCallCost = 64;
-  if (!callee || !callee.getFunctionBody().hasOneBlock() || (budget -= kCallCost) < 0)
+  if (!callee || !callee.getFunctionBody().hasOneBlock() ||
+      (budget -= kCallCost) < 0)
     return;
 
   ShapeContext inner(caller.getPool());
-  auto transfer = [](ShapeContext &from, Value source, ShapeContext &to, Value target) {
+  auto transfer = [](ShapeContext &from, Value source, ShapeContext &to,
+                     Value target) {
     // A symbol of the callee cannot be computed in the caller.
     auto keepKnown = [&](Shape extents) {
       for (Extent &extent : extents)
@@ -71,7 +79,8 @@ void ShapeWalker::evaluateCall(CallOpInterface call, ShapeContext &caller) {
   // The callee's facts could tie the caller's symbols to its own, so they end
   // with it.
   ExtentPool::Scope scope(caller.getPool());
-  for (auto [operand, argument] : llvm::zip(call.getArgOperands(), callee.getArguments()))
+  for (auto [operand, argument] :
+       llvm::zip(call.getArgOperands(), callee.getArguments()))
     transfer(caller, operand, inner, argument);
   Block &body = callee.getFunctionBody().front();
   for (Operation &op : body) {
@@ -80,7 +89,8 @@ void ShapeWalker::evaluateCall(CallOpInterface call, ShapeContext &caller) {
     if (auto nested = dyn_cast<CallOpInterface>(op))
       evaluateCall(nested, inner);
   }
-  for (auto [returned, result] : llvm::zip(body.back().getOperands(), call->getResults()))
+  for (auto [returned, result] :
+       llvm::zip(body.back().getOperands(), call->getResults()))
     transfer(inner, returned, caller, result);
 }
 
@@ -123,7 +133,8 @@ LogicalResult ShapeWalker::walk(FunctionOpInterface function) {
   return success();
 }
 
-LogicalResult ein::walkShapes(FunctionOpInterface function, ShapeContext &context,
+LogicalResult ein::walkShapes(FunctionOpInterface function,
+                              ShapeContext &context,
                               function_ref<LogicalResult(Operation *)> visit) {
   struct Walker : ShapeWalker {
     using ShapeWalker::ShapeWalker;

@@ -23,8 +23,10 @@ namespace mlir::ein {
 using namespace mlir;
 
 static void apply(ArrayRef<Operation *> ops, RewritePatternSet patterns) {
-  (void)applyOpPatternsGreedily(ops, std::move(patterns),
-      GreedyRewriteConfig().setStrictness(GreedyRewriteStrictness::ExistingAndNewOps));
+  (void)applyOpPatternsGreedily(
+      ops, std::move(patterns),
+      GreedyRewriteConfig().setStrictness(
+          GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
 namespace {
@@ -49,8 +51,8 @@ struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
     // LLVM has intrinsics for the other functions.
     ops.clear();
     getOperation().walk([&](Operation *op) {
-      if (isa<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp, math::ErfOp, math::ErfcOp,
-              math::ExpM1Op, math::Log1pOp>(op))
+      if (isa<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp,
+              math::ErfOp, math::ErfcOp, math::ExpM1Op, math::Log1pOp>(op))
         ops.push_back(op);
     });
     RewritePatternSet calls(&getContext());

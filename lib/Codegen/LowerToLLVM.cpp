@@ -43,7 +43,8 @@ static void setTarget(LLVM::LLVMFuncOp function, const Target &target) {
   // LLVM would otherwise halve 512-bit vectors on Intel's CPUs.
   function.setPreferVectorWidth(std::to_string(target.vectorBytes * 8));
   if (!target.features.empty())
-    function.setTargetFeaturesAttr(LLVM::TargetFeaturesAttr::get(builder.getContext(), target.features));
+    function.setTargetFeaturesAttr(
+        LLVM::TargetFeaturesAttr::get(builder.getContext(), target.features));
 }
 
 namespace {
@@ -65,14 +66,19 @@ struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
     index::populateIndexToLLVMConversionPatterns(converter, patterns);
     ub::populateUBToLLVMConversionPatterns(converter, patterns);
     populateComplexToLLVMConversionPatterns(converter, patterns);
-    populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns, &symbols);
+    populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns,
+                                                   &symbols);
     populateFuncToLLVMConversionPatterns(converter, patterns, &symbols);
-    populateMathToLLVMConversionPatterns(converter, patterns, /*approximateLog1p=*/false);
-    populateVectorToLLVMConversionPatterns(converter, patterns, /*reassociateFPReductions=*/true);
-    if (failed(applyPartialConversion(module, LLVMConversionTarget(getContext()), std::move(patterns))))
+    populateMathToLLVMConversionPatterns(converter, patterns,
+                                         /*approximateLog1p=*/false);
+    populateVectorToLLVMConversionPatterns(converter, patterns,
+                                           /*reassociateFPReductions=*/true);
+    if (failed(applyPartialConversion(
+            module, LLVMConversionTarget(getContext()), std::move(patterns))))
       return signalPassFailure();
 
-    module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(), StringAttr::get(&getContext(), target->triple));
+    module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                    StringAttr::get(&getContext(), target->triple));
     for (auto function : module.getOps<LLVM::LLVMFuncOp>())
       if (!function.isExternal())
         setTarget(function, *target);

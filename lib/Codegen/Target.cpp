@@ -30,9 +30,11 @@ static const llvm::Target &getBackend(const llvm::Triple &triple) {
   return *llvm::TargetRegistry::lookupTarget(triple, ignored);
 }
 
-static std::unique_ptr<llvm::MCSubtargetInfo> getSubtarget(StringRef tripleName, StringRef cpu, StringRef features) {
+static std::unique_ptr<llvm::MCSubtargetInfo>
+getSubtarget(StringRef tripleName, StringRef cpu, StringRef features) {
   llvm::Triple triple(tripleName);
-  return std::unique_ptr<llvm::MCSubtargetInfo>(getBackend(triple).createMCSubtargetInfo(triple, cpu, features));
+  return std::unique_ptr<llvm::MCSubtargetInfo>(
+      getBackend(triple).createMCSubtargetInfo(triple, cpu, features));
 }
 
 static void describeVectors(Target &target) {
@@ -47,7 +49,6 @@ static void describeVectors(Target &target) {
     target.level2Bytes = 1 << 20;
   } else {
     target.vectorBytes = subtarget->checkFeatures("+avx") ? 32 : 16;
-    
   }
 }
 
@@ -57,7 +58,8 @@ static Target getHost() {
   target.cpu = llvm::sys::getHostCPUName();
   std::vector<std::string> features;
   for (const auto &feature : llvm::sys::getHostCPUFeatures())
-    features.push_back((feature.getValue() ? "+" : "-") + feature.getKey().str());
+    features.push_back((feature.getValue() ? "+" : "-") +
+                       feature.getKey().str());
   llvm::sort(features);
   target.features = llvm::join(features, ",");
   describeVectors(target);
@@ -73,10 +75,12 @@ llvm::Expected<Target> Target::get(StringRef cpu) {
     static const Target host = getHost();
     return host;
   }
-  for (const char *triple : {"x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"}) {
+  for (const char *triple :
+       {"x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"}) {
     if (!getSubtarget(triple, "", "")->isCPUStringValid(cpu))
       continue;
-    if (llvm::Triple(triple).isX86() && !getSubtarget(triple, cpu, "")->checkFeatures("+64bit"))
+    if (llvm::Triple(triple).isX86() &&
+        !getSubtarget(triple, cpu, "")->checkFeatures("+64bit"))
       continue;
     Target target;
     target.triple = triple;
@@ -84,24 +88,33 @@ llvm::Expected<Target> Target::get(StringRef cpu) {
     describeVectors(target);
     return target;
   }
-  return llvm::createStringError("unknown CPU '" + cpu +
-      "'; give 'native' or LLVM's name for a 64-bit CPU, such as x86-64-v3, znver4 or neoverse-n1");
+  return llvm::createStringError(
+      "unknown CPU '" + cpu +
+      "'; give 'native' or LLVM's name for a 64-bit CPU, such as x86-64-v3, "
+      "znver4 or neoverse-n1");
 }
 
 bool Target::runsHere() const {
-  if (llvm::Triple(triple).getArch() != llvm::Triple(llvm::sys::getProcessTriple()).getArch())
+  if (llvm::Triple(triple).getArch() !=
+      llvm::Triple(llvm::sys::getProcessTriple()).getArch())
     return false;
   auto subtarget = getSubtarget(triple, cpu, features);
-  return llvm::none_of(llvm::sys::getHostCPUFeatures(), [&](const auto &feature) {
-    // Hypervisors hide system instructions, which generated code never uses.
-    StringRef name = feature.getKey();
-    bool isVector = name.starts_with("avx") || name.starts_with("sse") || name.starts_with("sve") || name.starts_with("fma");
-    return isVector && !feature.getValue() && subtarget->checkFeatures(("+" + name).str());
-  });
+  return llvm::none_of(
+      llvm::sys::getHostCPUFeatures(), [&](const auto &feature) {
+        // Hypervisors hide system instructions, which generated code never
+        // uses.
+        StringRef name = feature.getKey();
+        bool isVector = name.starts_with("avx") || name.starts_with("sse") ||
+                        name.starts_with("sve") || name.starts_with("fma");
+        return isVector && !feature.getValue() &&
+               subtarget->checkFeatures(("+" + name).str());
+      });
 }
 
 std::unique_ptr<llvm::TargetMachine> Target::createMachine() const {
   llvm::Triple parsed(triple);
-  return std::unique_ptr<llvm::TargetMachine>(getBackend(parsed).createTargetMachine(
-      parsed, cpu, features, llvm::TargetOptions(), llvm::Reloc::PIC_, std::nullopt, llvm::CodeGenOptLevel::Less));
+  return std::unique_ptr<llvm::TargetMachine>(
+      getBackend(parsed).createTargetMachine(
+          parsed, cpu, features, llvm::TargetOptions(), llvm::Reloc::PIC_,
+          std::nullopt, llvm::CodeGenOptLevel::Less));
 }

@@ -16,8 +16,11 @@ llvm::Expected<Memory> Memory::allocate(int64_t bytes) {
   constexpr int64_t kCacheLine = 64, kHugePage = 2 << 20;
   bool isLarge = bytes >= kHugePage;
   void *pointer = nullptr;
-  if (posix_memalign(&pointer, isLarge ? kHugePage : kCacheLine, std::max(bytes, kCacheLine)) != 0)
-    return llvm::createStringError(std::errc::not_enough_memory, "cannot allocate %lld bytes", static_cast<long long>(bytes));
+  if (posix_memalign(&pointer, isLarge ? kHugePage : kCacheLine,
+                     std::max(bytes, kCacheLine)) != 0)
+    return llvm::createStringError(std::errc::not_enough_memory,
+                                   "cannot allocate %lld bytes",
+                                   static_cast<long long>(bytes));
   if (isLarge)
     madvise(pointer, bytes, MADV_HUGEPAGE);
   Memory memory;

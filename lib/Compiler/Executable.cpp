@@ -30,17 +30,22 @@ static llvm::Error defineRuntime(orc::LLJIT &jit) {
     library.addGenerator(std::move(*generator));
   }
   auto define = [](auto *function) {
-    return orc::ExecutorSymbolDef(orc::ExecutorAddr::fromPtr(function), llvm::JITSymbolFlags::Exported);
+    return orc::ExecutorSymbolDef(orc::ExecutorAddr::fromPtr(function),
+                                  llvm::JITSymbolFlags::Exported);
   };
-  return library.define(orc::absoluteSymbols({{jit.mangleAndIntern("GOMP_parallel"), define(runInParallel)},
-                                              {jit.mangleAndIntern("omp_get_max_threads"), define(getDefaultThreads)}}));
+  return library.define(orc::absoluteSymbols(
+      {{jit.mangleAndIntern("GOMP_parallel"), define(runInParallel)},
+       {jit.mangleAndIntern("omp_get_max_threads"),
+        define(getDefaultThreads)}}));
 }
 
-llvm::Expected<std::shared_ptr<Executable>> Executable::load(const Artifact &artifact) {
+llvm::Expected<std::shared_ptr<Executable>>
+Executable::load(const Artifact &artifact) {
   // Registers LLVM's backends.
   llvm::cantFail(Target::get("native"));
   // The default would link on other threads, which a fork leaves behind.
-  auto process = orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>());
+  auto process = orc::SelfExecutorProcessControl::Create(
+      nullptr, std::make_unique<orc::InPlaceTaskDispatcher>());
   if (!process)
     return process.takeError();
   auto jit = orc::LLJITBuilder()
@@ -51,15 +56,19 @@ llvm::Expected<std::shared_ptr<Executable>> Executable::load(const Artifact &art
     return jit.takeError();
   auto linkErrors = std::make_shared<std::string>();
   (*jit)->getExecutionSession().setErrorReporter(
-      [linkErrors](llvm::Error error) { *linkErrors += toString(std::move(error)); });
+      [linkErrors](llvm::Error error) {
+        *linkErrors += toString(std::move(error));
+      });
   if (llvm::Error error = defineRuntime(**jit))
     return error;
-  if (llvm::Error error = (*jit)->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(artifact.object)))
+  if (llvm::Error error = (*jit)->addObjectFile(
+          llvm::MemoryBuffer::getMemBufferCopy(artifact.object)))
     return error;
   auto address = (*jit)->lookup(CompileOptions().symbol);
   if (!address) {
     llvm::consumeError(address.takeError());
-    return llvm::createStringError("cannot link @" + artifact.signature.name + ": " + *linkErrors);
+    return llvm::createStringError("cannot link @" + artifact.signature.name +
+                                   ": " + *linkErrors);
   }
   std::shared_ptr<Executable> executable(new Executable);
   executable->signature = artifact.signature;
@@ -76,7 +85,8 @@ static void prepare(EincCall &call, bool isQuery, unsigned threads) {
   call.workspace_bytes = 0;
 }
 
-llvm::Expected<int64_t> Executable::query(ArrayRef<EincBuffer> arguments, ArrayRef<EincBuffer> results) const {
+llvm::Expected<int64_t> Executable::query(ArrayRef<EincBuffer> arguments,
+                                          ArrayRef<EincBuffer> results) const {
   EincCall call;
   prepare(call, /*isQuery=*/true, /*threads=*/0);
   if (entry(arguments.data(), results.data(), &call) != 0)
@@ -84,7 +94,8 @@ llvm::Expected<int64_t> Executable::query(ArrayRef<EincBuffer> arguments, ArrayR
   return call.workspace_bytes;
 }
 
-llvm::Error Executable::run(ArrayRef<EincBuffer> arguments, ArrayRef<EincBuffer> results,
+llvm::Error Executable::run(ArrayRef<EincBuffer> arguments,
+                            ArrayRef<EincBuffer> results,
                             int64_t workspaceBytes, unsigned threads) const {
   // Fresh pages cost as much as a memory-bound kernel, so each thread keeps its
   // workspace, up to this size.
@@ -92,8 +103,10 @@ llvm::Error Executable::run(ArrayRef<EincBuffer> arguments, ArrayRef<EincBuffer>
   thread_local Memory workspace;
   if (workspace.size() < workspaceBytes) {
     workspace = {};
-    // If this fails, so does the call's own attempt, whose error has a location.
-    workspace = llvm::expectedToOptional(Memory::allocate(workspaceBytes)).value_or(Memory());
+    // If this fails, so does the call's own attempt, whose error has a
+    // location.
+    workspace = llvm::expectedToOptional(Memory::allocate(workspaceBytes))
+                    .value_or(Memory());
   }
   EincCall call;
   prepare(call, /*isQuery=*/false, threads);
@@ -102,7 +115,8 @@ llvm::Error Executable::run(ArrayRef<EincBuffer> arguments, ArrayRef<EincBuffer>
   int status = entry(arguments.data(), results.data(), &call);
   if (workspace.size() > kMaxKeptBytes)
     workspace = {};
-  return status == 0 ? llvm::Error::success() : llvm::createStringError(Twine(call.message));
+  return status == 0 ? llvm::Error::success()
+                     : llvm::createStringError(Twine(call.message));
 }
 
 SmallVector<EincBuffer> ein::getBuffers(MutableArrayRef<Array> arrays) {
@@ -112,17 +126,20 @@ SmallVector<EincBuffer> ein::getBuffers(MutableArrayRef<Array> arrays) {
   return buffers;
 }
 
-llvm::Expected<std::vector<Array>> Executable::call(MutableArrayRef<Array> arguments, unsigned threads) const {
+llvm::Expected<std::vector<Array>>
+Executable::call(MutableArrayRef<Array> arguments, unsigned threads) const {
   std::vector<Array> results;
   for (const TensorSpec &type : signature.results)
     results.push_back({type, {}});
-  llvm::Expected<int64_t> workspaceBytes = query(getBuffers(arguments), getBuffers(results));
+  llvm::Expected<int64_t> workspaceBytes =
+      query(getBuffers(arguments), getBuffers(results));
   if (!workspaceBytes)
     return workspaceBytes.takeError();
   for (Array &result : results)
     if (llvm::Error error = Array::allocate(result.type).moveInto(result))
       return error;
-  if (llvm::Error error = run(getBuffers(arguments), getBuffers(results), *workspaceBytes, threads))
+  if (llvm::Error error = run(getBuffers(arguments), getBuffers(results),
+                              *workspaceBytes, threads))
     return error;
   return results;
 }

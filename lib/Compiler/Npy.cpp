@@ -31,30 +31,42 @@ struct Header {
 } // namespace
 
 /// The part of a key's value that the pattern's group matches.
-static std::optional<StringRef> findValue(StringRef dictionary, StringRef key, StringRef pattern) {
+static std::optional<StringRef> findValue(StringRef dictionary, StringRef key,
+                                          StringRef pattern) {
   SmallVector<StringRef> groups;
-  llvm::Regex entry(("['\"]" + key + "['\"][[:space:]]*:[[:space:]]*" + pattern).str());
-  return entry.match(dictionary, &groups) ? std::optional(groups[1]) : std::nullopt;
+  llvm::Regex entry(
+      ("['\"]" + key + "['\"][[:space:]]*:[[:space:]]*" + pattern).str());
+  return entry.match(dictionary, &groups) ? std::optional(groups[1])
+                                          : std::nullopt;
 }
 
 static llvm::Expected<Element> parseElement(StringRef descr) {
   StringRef code = descr.ltrim("<>=|");
   if (code.starts_with("O"))
-    return createStringError("expected an array of numbers, but it holds pickled Python objects");
+    return createStringError(
+        "expected an array of numbers, but it holds pickled Python objects");
   for (const ElementInfo &info : getElements())
-    if (code == (Twine(info.kind) + Twine(info.bytes)).str() || (info.kind == 'i' && code == ("u" + Twine(info.bytes)).str()))
+    if (code == (Twine(info.kind) + Twine(info.bytes)).str() ||
+        (info.kind == 'i' && code == ("u" + Twine(info.bytes)).str()))
       return info.element;
-  return createStringError("expected booleans, integers, floats or complex numbers of up to 64 bits, but the dtype is '" + descr + "'");
+  return createStringError("expected booleans, integers, floats or complex "
+                           "numbers of up to 64 bits, but the dtype is '" +
+                           descr + "'");
 }
 
 static llvm::Expected<Header> parseHeader(StringRef text) {
   if (findValue(text, "descr", "(\\[)"))
-    return createStringError("expected an array of numbers, but the dtype is structured");
-  std::optional<StringRef> descr = findValue(text, "descr", "['\"]([[:graph:]]{1,16})['\"][[:space:]]*[,}]");
-  std::optional<StringRef> order = findValue(text, "fortran_order", "(True|False)");
-  std::optional<StringRef> shape = findValue(text, "shape", "\\(([-0-9L, ]*)\\)");
+    return createStringError(
+        "expected an array of numbers, but the dtype is structured");
+  std::optional<StringRef> descr =
+      findValue(text, "descr", "['\"]([[:graph:]]{1,16})['\"][[:space:]]*[,}]");
+  std::optional<StringRef> order =
+      findValue(text, "fortran_order", "(True|False)");
+  std::optional<StringRef> shape =
+      findValue(text, "shape", "\\(([-0-9L, ]*)\\)");
   if (!descr || !order || !shape)
-    return createStringError("expected 'descr', 'fortran_order' and 'shape' in the header, but it is damaged");
+    return createStringError("expected 'descr', 'fortran_order' and 'shape' in "
+                             "the header, but it is damaged");
   Header header;
   header.isBigEndian = descr->starts_with(">");
   header.isColumnMajor = *order == "True";
@@ -63,24 +75,32 @@ static llvm::Expected<Header> parseHeader(StringRef text) {
   SmallVector<StringRef> entries;
   llvm::SplitString(*shape, entries, ", L");
   if (entries.size() > kMaxRank)
-    return createStringError(formatv("rank {0} is over the limit of {1}", entries.size(), kMaxRank));
+    return createStringError(
+        formatv("rank {0} is over the limit of {1}", entries.size(), kMaxRank));
   for (StringRef entry : entries)
-    if (int64_t &size = header.type.shape.emplace_back(); entry.getAsInteger(10, size) || size < 0)
-      return createStringError("expected extents from 0 to the limit of int64, but the shape is (" + *shape + ")");
+    if (int64_t &size = header.type.shape.emplace_back();
+        entry.getAsInteger(10, size) || size < 0)
+      return createStringError(
+          "expected extents from 0 to the limit of int64, but the shape is (" +
+          *shape + ")");
   return header;
 }
 
-static llvm::Error readExactly(ByteSource read, char *bytes, size_t size, StringRef what) {
+static llvm::Error readExactly(ByteSource read, char *bytes, size_t size,
+                               StringRef what) {
   llvm::Expected<size_t> count = read(bytes, size);
   if (!count)
     return count.takeError();
   if (*count < size)
-    return createStringError(formatv("expected {0} bytes of {1}, but the file ends after {2}", size, what, *count));
+    return createStringError(
+        formatv("expected {0} bytes of {1}, but the file ends after {2}", size,
+                what, *count));
   return llvm::Error::success();
 }
 
 /// Gives the header's text, and adds all the bytes that it read to `position`.
-static llvm::Expected<std::string> readHeaderText(ByteSource read, uint64_t &position) {
+static llvm::Expected<std::string> readHeaderText(ByteSource read,
+                                                  uint64_t &position) {
   constexpr uint32_t kMaxHeaderBytes = 1 << 20;
   char start[8] = {}, length[4] = {};
   llvm::Expected<size_t> count = read(start, sizeof(start));
@@ -89,17 +109,24 @@ static llvm::Expected<std::string> readHeaderText(ByteSource read, uint64_t &pos
   StringRef magic(start, *count);
   if (magic.size() < sizeof(start) || !magic.starts_with(kMagic))
     return createStringError(Twine("expected a .npy file, but this is ") +
-                             (magic.empty() ? "an empty one" : magic.starts_with("PK") ? "a zip archive, such as .npz"
-                              : magic.starts_with("\x80") ? "a pickle" : "another kind"));
+                             (magic.empty() ? "an empty one"
+                              : magic.starts_with("PK")
+                                  ? "a zip archive, such as .npz"
+                              : magic.starts_with("\x80") ? "a pickle"
+                                                          : "another kind"));
   int version = static_cast<uint8_t>(start[6]);
   if (version < 1 || version > 3)
-    return createStringError(formatv("expected format version 1, 2 or 3, but it is {0}", version));
+    return createStringError(
+        formatv("expected format version 1, 2 or 3, but it is {0}", version));
   size_t lengthBytes = version == 1 ? 2 : 4;
-  if (llvm::Error error = readExactly(read, length, lengthBytes, "header length"))
+  if (llvm::Error error =
+          readExactly(read, length, lengthBytes, "header length"))
     return error;
   uint32_t size = llvm::support::endian::read32le(length);
   if (size > kMaxHeaderBytes)
-    return createStringError(formatv("expected a header of at most {0} bytes, but it claims {1}", kMaxHeaderBytes, size));
+    return createStringError(
+        formatv("expected a header of at most {0} bytes, but it claims {1}",
+                kMaxHeaderBytes, size));
   std::string text(size, ' ');
   if (llvm::Error error = readExactly(read, text.data(), size, "header"))
     return error;
@@ -141,7 +168,8 @@ static llvm::Expected<Array> toRowMajor(const Array &source) {
   return result;
 }
 
-llvm::Expected<Array> ein::readNpy(ByteSource read, std::optional<uint64_t> fileBytes) {
+llvm::Expected<Array> ein::readNpy(ByteSource read,
+                                   std::optional<uint64_t> fileBytes) {
   uint64_t position = 0;
   std::string text;
   Header header;
@@ -153,8 +181,9 @@ llvm::Expected<Array> ein::readNpy(ByteSource read, std::optional<uint64_t> file
   if (llvm::Error error = countBytes(header.type).moveInto(bytes))
     return error;
   if (fileBytes && *fileBytes - position != static_cast<uint64_t>(bytes))
-    return createStringError(formatv("expected {0} bytes of data for a {1}, but the file has {2}", bytes,
-                                     header.type.str(), *fileBytes - position));
+    return createStringError(
+        formatv("expected {0} bytes of data for a {1}, but the file has {2}",
+                bytes, header.type.str(), *fileBytes - position));
   Array array;
   if (llvm::Error error = Array::allocate(header.type).moveInto(array))
     return error;
@@ -177,22 +206,30 @@ llvm::Expected<Array> ein::readNpyFile(StringRef path) {
   auto read = [&](char *bytes, size_t size) -> llvm::Expected<size_t> {
     size_t done = 0;
     for (size_t count = 1; count > 0 && done < size; done += count)
-      if (llvm::Error error = fs::readNativeFile(*file, {bytes + done, size - done}).moveInto(count))
+      if (llvm::Error error =
+              fs::readNativeFile(*file, {bytes + done, size - done})
+                  .moveInto(count))
         return error;
     return done;
   };
-  return readNpy(read, hasSize ? std::optional(status.getSize()) : std::nullopt);
+  return readNpy(read,
+                 hasSize ? std::optional(status.getSize()) : std::nullopt);
 }
 
 void ein::writeNpy(raw_ostream &os, const Array &array) {
   constexpr size_t kPrefixBytes = 10, kAlignment = 64;
   const ElementInfo &info = getInfo(array.type.element);
-  std::string text = formatv("{{'descr': '<{0}{1}', 'fortran_order': False, 'shape': (", info.kind, info.bytes);
+  std::string text =
+      formatv("{{'descr': '<{0}{1}', 'fortran_order': False, 'shape': (",
+              info.kind, info.bytes);
   for (int64_t size : array.type.shape)
     text += std::to_string(size) + ", ";
   text += ")}";
-  text.resize(llvm::alignTo(kPrefixBytes + text.size() + 1, kAlignment) - kPrefixBytes - 1, ' ');
+  text.resize(llvm::alignTo(kPrefixBytes + text.size() + 1, kAlignment) -
+                  kPrefixBytes - 1,
+              ' ');
   os << kMagic << '\1' << '\0';
-  llvm::support::endian::write<uint16_t>(os, text.size() + 1, llvm::endianness::little);
+  llvm::support::endian::write<uint16_t>(os, text.size() + 1,
+                                         llvm::endianness::little);
   os << text << '\n' << StringRef(array.memory.data(), array.memory.size());
 }

@@ -19,7 +19,8 @@ using namespace mlir;
 /// Kernels arrive tiled, unrolled and vectorized, so they need only tidying.
 /// LLVM's own levels would double the time to compile.
 constexpr llvm::StringLiteral kPasses =
-    "globaldce,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "globaldce,function(sroa,early-cse,instcombine<no-verify-fixpoint>,"
+    "simplifycfg,"
     "loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce)";
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
@@ -38,12 +39,14 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   manager.run(module, modules);
 }
 
-FailureOr<std::string> ein::emitObjectFile(ModuleOp module, const Target &target) {
+FailureOr<std::string> ein::emitObjectFile(ModuleOp module,
+                                           const Target &target) {
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
-  std::unique_ptr<llvm::Module> translated = translateModuleToLLVMIR(module, context, "einc");
+  std::unique_ptr<llvm::Module> translated =
+      translateModuleToLLVMIR(module, context, "einc");
   if (!translated)
     return failure();
   std::unique_ptr<llvm::TargetMachine> machine = target.createMachine();
@@ -53,7 +56,8 @@ FailureOr<std::string> ein::emitObjectFile(ModuleOp module, const Target &target
   SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
   llvm::legacy::PassManager manager;
-  machine->addPassesToEmitFile(manager, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
+  machine->addPassesToEmitFile(manager, stream, nullptr,
+                               llvm::CodeGenFileType::ObjectFile);
   manager.run(*translated);
   return std::string(object);
 }

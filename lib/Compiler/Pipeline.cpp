@@ -26,15 +26,18 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-void ein::buildGraphStage(OpPassManager &manager, const PipelineOptions &options) {
+void ein::buildGraphStage(OpPassManager &manager,
+                          const PipelineOptions &options) {
   if (options.optimize)
-    return buildOptimizePipeline(manager, {options.entry}, {options.memoryLimit});
+    return buildOptimizePipeline(manager, {options.entry},
+                                 {options.memoryLimit});
   buildShapePipeline(manager, {options.entry});
   manager.addPass(createOrderContractions({options.memoryLimit}));
   manager.addPass(createPlaceCopies());
 }
 
-void ein::buildKernelStage(OpPassManager &manager, const PipelineOptions &options) {
+void ein::buildKernelStage(OpPassManager &manager,
+                           const PipelineOptions &options) {
   manager.addPass(createLowerToLinalg({/*stridedViews=*/true}));
   if (options.optimize)
     manager.addPass(createFuseElementwise());
@@ -45,7 +48,8 @@ void ein::buildKernelStage(OpPassManager &manager, const PipelineOptions &option
   manager.addPass(createPlanWorkspace());
 }
 
-void ein::buildLLVMStage(OpPassManager &manager, const PipelineOptions &options) {
+void ein::buildLLVMStage(OpPassManager &manager,
+                         const PipelineOptions &options) {
   manager.addPass(createDeallocate());
   manager.addPass(createConvertLinalgToLoopsPass());
   manager.addPass(createForallToForLoopPass());
@@ -56,7 +60,8 @@ void ein::buildLLVMStage(OpPassManager &manager, const PipelineOptions &options)
   manager.addPass(createExpandMath());
   manager.addPass(createConvertMathToFuncs());
   // Few CPUs compute in bf16, and older C runtimes cannot round to it.
-  manager.addPass(arith::createArithEmulateUnsupportedFloats({{"bf16"}, "f32"}));
+  manager.addPass(
+      arith::createArithEmulateUnsupportedFloats({{"bf16"}, "f32"}));
   arith::ArithExpandOpsPassOptions expansion;
   expansion.includeBf16 = true;
   manager.addPass(arith::createArithExpandOpsPass(expansion));
@@ -67,13 +72,24 @@ void ein::buildLLVMStage(OpPassManager &manager, const PipelineOptions &options)
 
 namespace {
 struct ToLLVMOptions : PassPipelineOptions<ToLLVMOptions> {
-  Option<std::string> cpu{*this, "cpu", llvm::cl::desc("CPU to tune for"), llvm::cl::init("native")};
-  Option<unsigned> threads{*this, "threads", llvm::cl::desc("Threads to use, or 0 to ask OpenMP")};
-  Option<std::string> entry{*this, "entry", llvm::cl::desc("Function to export with the ABI of einc/abi.h")};
-  Option<uint64_t> memoryLimit{*this, "memory-limit", llvm::cl::desc("Bytes that an einsum's intermediate should not exceed")};
-  Option<bool> optimize{*this, "optimize", llvm::cl::desc("Fold, cancel copies and fuse"), llvm::cl::init(true)};
-  Option<bool> forbidCopies{*this, "forbid-copies", llvm::cl::desc("Make a copy that was not planned an error")};
-  Option<bool> remarks{*this, "remarks", llvm::cl::desc("Describe each kernel in a remark")};
+  Option<std::string> cpu{*this, "cpu", llvm::cl::desc("CPU to tune for"),
+                          llvm::cl::init("native")};
+  Option<unsigned> threads{
+      *this, "threads", llvm::cl::desc("Threads to use, or 0 to ask OpenMP")};
+  Option<std::string> entry{
+      *this, "entry",
+      llvm::cl::desc("Function to export with the ABI of einc/abi.h")};
+  Option<uint64_t> memoryLimit{
+      *this, "memory-limit",
+      llvm::cl::desc("Bytes that an einsum's intermediate should not exceed")};
+  Option<bool> optimize{*this, "optimize",
+                        llvm::cl::desc("Fold, cancel copies and fuse"),
+                        llvm::cl::init(true)};
+  Option<bool> forbidCopies{
+      *this, "forbid-copies",
+      llvm::cl::desc("Make a copy that was not planned an error")};
+  Option<bool> remarks{*this, "remarks",
+                       llvm::cl::desc("Describe each kernel in a remark")};
 
   PipelineOptions get() const {
     PipelineOptions options;
@@ -94,7 +110,8 @@ void ein::registerPasses() {
   registerConversions();
   // REGISTER
   PassPipelineRegistration<ToLLVMOptions>(
-      "ein-to-kernels", "Compile down to kernels of vector code and their launches",
+      "ein-to-kernels",
+      "Compile down to kernels of vector code and their launches",
       [](OpPassManager &manager, const ToLLVMOptions &flags) {
         buildGraphStage(manager, flags.get());
         buildKernelStage(manager, flags.get());

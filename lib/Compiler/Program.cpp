@@ -11,7 +11,8 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-llvm::Expected<Program> Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry) {
+llvm::Expected<Program>
+Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry) {
   Session session;
   if (failed(session.parse(*source)))
     return session.takeError();
@@ -29,9 +30,12 @@ llvm::Expected<Program> Program::parse(std::unique_ptr<llvm::MemoryBuffer> sourc
 
 llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
   // Volatile, so that the file is read and may then change.
-  auto source = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
+  auto source = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                            /*RequiresNullTerminator=*/true,
+                                            /*IsVolatile=*/true);
   if (!source)
-    return llvm::createStringError(path + ": error: " + source.getError().message());
+    return llvm::createStringError(path +
+                                   ": error: " + source.getError().message());
   return parse(std::move(*source), entry);
 }
 
@@ -40,10 +44,12 @@ llvm::Expected<Artifact> Program::compile(const CompileOptions &options) const {
   if (!target)
     return target.takeError();
   Session session;
-  if (failed(session.open(*this, options)) || failed(session.run(buildGraphStage)))
+  if (failed(session.open(*this, options)) ||
+      failed(session.run(buildGraphStage)))
     return session.takeError();
   FailureOr<Signature> sharpened = session.getSignature(session.getEntry());
-  if (failed(sharpened) || failed(session.run(buildKernelStage)) || failed(session.run(buildLLVMStage)))
+  if (failed(sharpened) || failed(session.run(buildKernelStage)) ||
+      failed(session.run(buildLLVMStage)))
     return session.takeError();
   FailureOr<std::string> object = emitObjectFile(*session.module, *target);
   if (failed(object))

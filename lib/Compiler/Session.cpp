@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Session.h"
-#include "Dialect/EinRT/EinRTOps.h"
 #include "Dialect/Ein/EinOps.h"
+#include "Dialect/EinRT/EinRTOps.h"
 #include "Support/Limits.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -32,19 +32,25 @@ Session::Session() : context(getRegistry(), MLIRContext::Threading::DISABLED) {
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
-      diagnostics += einrt::getErrorPrefix(diagnostic.getLocation()) + diagnostic.str() + "\n";
+      diagnostics += einrt::getErrorPrefix(diagnostic.getLocation()) +
+                     diagnostic.str() + "\n";
   });
 }
 
-llvm::Error Session::takeError() { return llvm::createStringError(StringRef(diagnostics).rtrim()); }
+llvm::Error Session::takeError() {
+  return llvm::createStringError(StringRef(diagnostics).rtrim());
+}
 
 LogicalResult Session::parse(const llvm::MemoryBuffer &source) {
   StringRef bytes = source.getBuffer();
   bytes.consume_front("\xEF\xBB\xBF");
-  sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(bytes, source.getBufferIdentifier()), SMLoc());
+  sources->AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(bytes, source.getBufferIdentifier()),
+      SMLoc());
   module = parseSourceFile<ModuleOp>(sources, &context);
   if (module && !isa<FileLineColLoc>(module->getLoc()))
-    module.get()->setLoc(FileLineColLoc::get(&context, source.getBufferIdentifier(), 0, 0));
+    module.get()->setLoc(
+        FileLineColLoc::get(&context, source.getBufferIdentifier(), 0, 0));
   return success(static_cast<bool>(module));
 }
 
@@ -58,7 +64,9 @@ func::FuncOp Session::findEntry(StringRef name) {
       candidates.push_back(function);
   if (name.empty() && candidates.size() == 1)
     return candidates.front();
-  InFlightDiagnostic error = emitError(module->getLoc(), "there is no function @") << (name.empty() ? "main" : name);
+  InFlightDiagnostic error =
+      emitError(module->getLoc(), "there is no function @")
+      << (name.empty() ? "main" : name);
   if (!candidates.empty())
     error << "; name one of these as the entry:";
   for (func::FuncOp function : candidates)
@@ -86,10 +94,12 @@ static std::optional<TensorSpec> describeType(Type type) {
 FailureOr<Signature> Session::getSignature(func::FuncOp function) {
   Signature signature{function.getName().str(), {}, {}};
   for (bool isResult : {false, true}) {
-    for (Type type : isResult ? function.getResultTypes() : function.getArgumentTypes()) {
+    for (Type type :
+         isResult ? function.getResultTypes() : function.getArgumentTypes()) {
       std::optional<TensorSpec> spec = describeType(type);
       if (!spec)
-        return function.emitError("an entry point cannot ") << (isResult ? "return " : "take ") << type;
+        return function.emitError("an entry point cannot ")
+               << (isResult ? "return " : "take ") << type;
       (isResult ? signature.results : signature.arguments).push_back(*spec);
     }
   }
@@ -106,11 +116,13 @@ static void sharpenArgument(BlockArgument argument, const Sizes &shape) {
   if (argument.getType() == declared)
     return;
   auto builder = OpBuilder::atBlockBegin(argument.getOwner());
-  auto cast = tensor::CastOp::create(builder, argument.getLoc(), declared, argument);
+  auto cast =
+      tensor::CastOp::create(builder, argument.getLoc(), declared, argument);
   argument.replaceAllUsesExcept(cast, cast);
 }
 
-LogicalResult Session::open(const Program &program, const CompileOptions &options) {
+LogicalResult Session::open(const Program &program,
+                            const CompileOptions &options) {
   if (failed(parse(program.getSource())))
     return failure();
   context.loadDialect<EinDialect, tensor::TensorDialect>();
@@ -124,13 +136,16 @@ LogicalResult Session::open(const Program &program, const CompileOptions &option
 
   for (auto [argument, shape] : llvm::zip(entry.getArguments(), options.shapes))
     sharpenArgument(argument, shape);
-  entry.setType(FunctionType::get(&context, entry.front().getArgumentTypes(), entry.getResultTypes()));
+  entry.setType(FunctionType::get(&context, entry.front().getArgumentTypes(),
+                                  entry.getResultTypes()));
   for (auto [index, type] : llvm::enumerate(entry.getArgumentTypes())) {
     auto tensor = dyn_cast<TensorType>(type);
     if (tensor && !tensor.hasRank())
-      return entry.emitError("the rank of argument ") << index << " must be known";
+      return entry.emitError("the rank of argument ")
+             << index << " must be known";
     if (tensor && !tensor.hasStaticShape() && index < options.hints.size())
-      entry.setArgAttr(index, EinDialect::kSizeHintAttrName, DenseI64ArrayAttr::get(&context, options.hints[index]));
+      entry.setArgAttr(index, EinDialect::kSizeHintAttrName,
+                       DenseI64ArrayAttr::get(&context, options.hints[index]));
   }
   pipeline.entry = kEntryName;
   pipeline.symbol = options.symbol;
@@ -141,9 +156,12 @@ LogicalResult Session::open(const Program &program, const CompileOptions &option
   return success();
 }
 
-func::FuncOp Session::getEntry() { return module->lookupSymbol<func::FuncOp>(kEntryName); }
+func::FuncOp Session::getEntry() {
+  return module->lookupSymbol<func::FuncOp>(kEntryName);
+}
 
-LogicalResult Session::run(function_ref<void(OpPassManager &, const PipelineOptions &)> buildStage) {
+LogicalResult Session::run(
+    function_ref<void(OpPassManager &, const PipelineOptions &)> buildStage) {
   PassManager manager(&context);
   manager.enableVerifier(false);
   buildStage(manager, pipeline);

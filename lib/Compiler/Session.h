@@ -29,7 +29,8 @@ public:
   /// only public function, `getEntry()`.
   LogicalResult open(const Program &program, const CompileOptions &options);
   func::FuncOp getEntry();
-  LogicalResult run(function_ref<void(OpPassManager &, const PipelineOptions &)> buildStage);
+  LogicalResult
+  run(function_ref<void(OpPassManager &, const PipelineOptions &)> buildStage);
 
   /// The diagnostics so far, as an error.
   llvm::Error takeError();
@@ -39,7 +40,8 @@ public:
   PipelineOptions pipeline;
 
 private:
-  std::shared_ptr<llvm::SourceMgr> sources = std::make_shared<llvm::SourceMgr>();
+  std::shared_ptr<llvm::SourceMgr> sources =
+      std::make_shared<llvm::SourceMgr>();
   std::string diagnostics;
 };
 

@@ -28,12 +28,15 @@ ArrayRef<ElementInfo> ein::getElements() {
   return kElements;
 }
 
-bool TensorSpec::isStatic() const { return isRanked && !llvm::is_contained(shape, kAnySize); }
+bool TensorSpec::isStatic() const {
+  return isRanked && !llvm::is_contained(shape, kAnySize);
+}
 
 bool TensorSpec::admits(ArrayRef<int64_t> sizes) const {
-  return !isRanked || llvm::equal(shape, sizes, [](int64_t declared, int64_t given) {
-    return declared == kAnySize || declared == given;
-  });
+  return !isRanked ||
+         llvm::equal(shape, sizes, [](int64_t declared, int64_t given) {
+           return declared == kAnySize || declared == given;
+         });
 }
 
 std::string TensorSpec::str() const {
@@ -43,25 +46,29 @@ std::string TensorSpec::str() const {
   return text + getInfo(element).name.str() + ">";
 }
 
-llvm::Error Signature::checkArgument(size_t index, const TensorSpec &given) const {
+llvm::Error Signature::checkArgument(size_t index,
+                                     const TensorSpec &given) const {
   const TensorSpec &wanted = arguments[index];
   if (wanted.element == given.element && wanted.admits(given.shape))
     return llvm::Error::success();
-  return llvm::createStringError(llvm::formatv("argument {0} of @{1} must be a {2}, but is a {3}", index, name,
-                                               wanted.str(), given.str()));
+  return llvm::createStringError(
+      llvm::formatv("argument {0} of @{1} must be a {2}, but is a {3}", index,
+                    name, wanted.str(), given.str()));
 }
 
 llvm::Error Signature::checkArgumentCount(size_t count) const {
   if (count == arguments.size())
     return llvm::Error::success();
-  return llvm::createStringError(llvm::formatv("@{0} takes {1} argument{2}, but got {3}", name, arguments.size(),
-                                               arguments.size() == 1 ? "" : "s", count));
+  return llvm::createStringError(
+      llvm::formatv("@{0} takes {1} argument{2}, but got {3}", name,
+                    arguments.size(), arguments.size() == 1 ? "" : "s", count));
 }
 
 llvm::Expected<int64_t> ein::countBytes(const TensorSpec &type) {
   int64_t bytes = getInfo(type.element).bytes;
   for (int64_t size : type.shape)
     if (size != 0 && llvm::MulOverflow(bytes, size, bytes))
-      return llvm::createStringError("a " + type.str() + " is over the limit of int64 bytes");
+      return llvm::createStringError("a " + type.str() +
+                                     " is over the limit of int64 bytes");
   return llvm::is_contained(type.shape, 0) ? 0 : bytes;
 }

@@ -89,7 +89,9 @@ void Pool::run(void (*work)(void *), void *data, unsigned helpers) {
   std::unique_lock caller(callerLock, std::try_to_lock);
   if (!caller)
     return work(data);
-  for (pthread_t thread; numWorkers < helpers && pthread_create(&thread, nullptr, serve, this) == 0; ++numWorkers)
+  for (pthread_t thread; numWorkers < helpers &&
+                         pthread_create(&thread, nullptr, serve, this) == 0;
+       ++numWorkers)
     pthread_detach(thread);
   job = work;
   jobData = data;
@@ -101,11 +103,13 @@ void Pool::run(void (*work)(void *), void *data, unsigned helpers) {
   }
   work(data);
   unsigned started = helpers - tickets.exchange(0);
-  while (!spinUntil([&] { return finished == started; }, std::chrono::seconds(1)))
+  while (
+      !spinUntil([&] { return finished == started; }, std::chrono::seconds(1)))
     continue;
 }
 
-void mlir::ein::runInParallel(void (*work)(void *), void *data, unsigned threads, unsigned) {
+void mlir::ein::runInParallel(void (*work)(void *), void *data,
+                              unsigned threads, unsigned) {
   // Never destroyed, because its workers outlive `main`. A child of `fork` has
   // none of them, and starts a new pool.
   static Pool *pool = [] {
@@ -118,7 +122,10 @@ void mlir::ein::runInParallel(void (*work)(void *), void *data, unsigned threads
 unsigned mlir::ein::getDefaultThreads() {
   static const unsigned threads = [] {
     unsigned asked = 0;
-    if (llvm::StringRef(std::getenv("EINC_NUM_THREADS")).trim().getAsInteger(10, asked) || asked == 0)
+    if (llvm::StringRef(std::getenv("EINC_NUM_THREADS"))
+            .trim()
+            .getAsInteger(10, asked) ||
+        asked == 0)
       asked = llvm::hardware_concurrency().compute_thread_count();
     return std::min(asked, kMaxThreads);
   }();

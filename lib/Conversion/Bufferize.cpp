@@ -26,42 +26,60 @@ using namespace mlir::ein;
 using namespace mlir::bufferization;
 
 namespace {
-struct ViewModel : BufferizableOpInterface::ExternalModel<ViewModel, einrt::ViewOp> {
-  bool bufferizesToMemoryRead(Operation *, OpOperand &, const AnalysisState &) const { return false; }
-  bool bufferizesToMemoryWrite(Operation *, OpOperand &, const AnalysisState &) const { return false; }
-  AliasingValueList getAliasingValues(Operation *op, OpOperand &, const AnalysisState &) const {
+struct ViewModel
+    : BufferizableOpInterface::ExternalModel<ViewModel, einrt::ViewOp> {
+  bool bufferizesToMemoryRead(Operation *, OpOperand &,
+                              const AnalysisState &) const {
+    return false;
+  }
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+  AliasingValueList getAliasingValues(Operation *op, OpOperand &,
+                                      const AnalysisState &) const {
     return {{op->getResult(0), BufferRelation::Unknown}};
   }
 
-  FailureOr<BufferLikeType> getBufferType(Operation *op, Value, const BufferizationOptions &,
-                                          const BufferizationState &, SmallVector<Value> &) const {
+  FailureOr<BufferLikeType> getBufferType(Operation *op, Value,
+                                          const BufferizationOptions &,
+                                          const BufferizationState &,
+                                          SmallVector<Value> &) const {
     return cast<BufferLikeType>(getType(cast<einrt::ViewOp>(op)));
   }
 
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
-                          const BufferizationOptions &options, BufferizationState &state) const {
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
     auto view = cast<einrt::ViewOp>(op);
-    FailureOr<Value> source = getBuffer(rewriter, view.getSource(), options, state);
+    FailureOr<Value> source =
+        getBuffer(rewriter, view.getSource(), options, state);
     if (failed(source))
       return failure();
     if (!cast<MemRefType>(source->getType()).getLayout().isIdentity())
-      return op->emitError("cannot take a view of a buffer that is not row-major");
+      return op->emitError(
+          "cannot take a view of a buffer that is not row-major");
     MemRefType type = getType(view);
     SmallVector<OpFoldResult> sizes(view.getSizes());
     for (auto [size, extent] : llvm::zip(sizes, type.getShape()))
       if (ShapedType::isStatic(extent))
         size = rewriter.getIndexAttr(extent);
-    Value result = view.getOffset()
-        ? memref::ReinterpretCastOp::create(rewriter, op->getLoc(), type, *source, OpFoldResult(view.getOffset()),
-                                            sizes, SmallVector<OpFoldResult>(view.getStrides()))
-        : buildRowMajorCast(rewriter, op->getLoc(), type, *source, sizes);
+    Value result =
+        view.getOffset()
+            ? memref::ReinterpretCastOp::create(
+                  rewriter, op->getLoc(), type, *source,
+                  OpFoldResult(view.getOffset()), sizes,
+                  SmallVector<OpFoldResult>(view.getStrides()))
+            : buildRowMajorCast(rewriter, op->getLoc(), type, *source, sizes);
     replaceOpWithBufferizedValues(rewriter, op, result);
     return success();
   }
 
   static MemRefType getType(einrt::ViewOp view) {
-    return cast<MemRefType>(view.getOffset() ? getMemRefTypeWithFullyDynamicLayout(view.getType())
-                                             : getMemRefTypeWithStaticIdentityLayout(view.getType()));
+    return cast<MemRefType>(
+        view.getOffset()
+            ? getMemRefTypeWithFullyDynamicLayout(view.getType())
+            : getMemRefTypeWithStaticIdentityLayout(view.getType()));
   }
 };
 } // namespace
@@ -72,29 +90,34 @@ void ein::registerBufferizationModels(DialectRegistry &registry) {
   });
 }
 
-Value ein::buildRowMajorCast(OpBuilder &builder, Location loc, MemRefType type, Value source,
-                             ArrayRef<OpFoldResult> sizes) {
+Value ein::buildRowMajorCast(OpBuilder &builder, Location loc, MemRefType type,
+                             Value source, ArrayRef<OpFoldResult> sizes) {
   SmallVector<OpFoldResult> strides(sizes.size());
   Value stride = arith::ConstantIndexOp::create(builder, loc, 1);
   SmallVector<int64_t> known = type.getStridesAndOffset().first;
   for (size_t axis = sizes.size(); axis-- > 0;) {
-    strides[axis] = ShapedType::isStatic(known[axis]) ? OpFoldResult(builder.getIndexAttr(known[axis])) : stride;
+    strides[axis] = ShapedType::isStatic(known[axis])
+                        ? OpFoldResult(builder.getIndexAttr(known[axis]))
+                        : stride;
     stride = builder.createOrFold<arith::MulIOp>(
-        loc, stride, getValueOrCreateConstantIndexOp(builder, loc, sizes[axis]));
+        loc, stride,
+        getValueOrCreateConstantIndexOp(builder, loc, sizes[axis]));
   }
-  return memref::ReinterpretCastOp::create(builder, loc, type, source, builder.getIndexAttr(0),
-                                           sizes, strides);
+  return memref::ReinterpretCastOp::create(
+      builder, loc, type, source, builder.getIndexAttr(0), sizes, strides);
 }
 
 static void sinkReductions(ModuleOp module) {
   SmallVector<Operation *> reductions;
   module.walk([&](linalg::LinalgOp op) {
-    if (op.getNumReductionLoops() > 0 && op->hasOneUse() && isMemoryEffectFree(op))
+    if (op.getNumReductionLoops() > 0 && op->hasOneUse() &&
+        isMemoryEffectFree(op))
       reductions.push_back(op);
   });
   for (Operation *op : reductions) {
     auto user = dyn_cast<linalg::LinalgOp>(*op->user_begin());
-    if (user && user->getBlock() == op->getBlock() && user.getNumReductionLoops() == 0)
+    if (user && user->getBlock() == op->getBlock() &&
+        user.getNumReductionLoops() == 0)
       op->moveBefore(user);
   }
 }
@@ -105,8 +128,8 @@ static void privatizeDestination(OpOperand &destination) {
   Operation *producer = destination.get().getDefiningOp();
   OpBuilder builder(destination.getOwner());
   if (auto empty = dyn_cast_or_null<tensor::EmptyOp>(producer)) {
-    destination.set(AllocTensorOp::create(builder, empty.getLoc(), empty.getType(),
-                                          empty.getDynamicSizes()));
+    destination.set(AllocTensorOp::create(
+        builder, empty.getLoc(), empty.getType(), empty.getDynamicSizes()));
   } else if (isa_and_nonnull<linalg::FillOp, tensor::CastOp>(producer)) {
     Operation *clone = builder.clone(*producer);
     destination.set(clone->getResult(0));
@@ -120,8 +143,9 @@ static void prepare(ModuleOp module) {
     for (OpOperand &operand : op->getOpOperands()) {
       auto structured = dyn_cast<DestinationStyleOpInterface>(op);
       bool isDestination = structured && structured.isDpsInit(&operand);
-      if (isDestination ? !isa<linalg::FillOp>(op) || !op->use_empty()
-                        : isa_and_nonnull<tensor::EmptyOp>(operand.get().getDefiningOp()))
+      if (isDestination
+              ? !isa<linalg::FillOp>(op) || !op->use_empty()
+              : isa_and_nonnull<tensor::EmptyOp>(operand.get().getDefiningOp()))
         privatizeDestination(operand);
     }
   });
@@ -142,14 +166,19 @@ struct Bufferize : ein::impl::BufferizeBase<Bufferize> {
     OneShotBufferizationOptions options;
     options.bufferizeFunctionBoundaries = true;
     options.allowReturnAllocsFromLoops = true;
-    options.setFunctionBoundaryTypeConversion(LayoutMapOption::IdentityLayoutMap);
-    options.unknownTypeConverterFn = [](TensorType type, Attribute, const BufferizationOptions &) {
+    options.setFunctionBoundaryTypeConversion(
+        LayoutMapOption::IdentityLayoutMap);
+    options.unknownTypeConverterFn = [](TensorType type, Attribute,
+                                        const BufferizationOptions &) {
       return getMemRefTypeWithStaticIdentityLayout(type);
     };
-    options.memCpyFn = [&](OpBuilder &builder, Location loc, Value from, Value to) -> LogicalResult {
-      // Filling a part of a buffer is what a concat, pad or insert_slice asks for.
+    options.memCpyFn = [&](OpBuilder &builder, Location loc, Value from,
+                           Value to) -> LogicalResult {
+      // Filling a part of a buffer is what a concat, pad or insert_slice asks
+      // for.
       if (forbidCopies && !to.getDefiningOp<memref::SubViewOp>())
-        return emitError(loc, "bufferization needs a copy that was not planned");
+        return emitError(loc,
+                         "bufferization needs a copy that was not planned");
       linalg::CopyOp::create(builder, loc, from, to);
       return success();
     };

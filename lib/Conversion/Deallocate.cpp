@@ -22,7 +22,8 @@ using namespace mlir;
 
 template <typename Op>
 static bool contains(ModuleOp module) {
-  return module.walk([](Op) { return WalkResult::interrupt(); }).wasInterrupted();
+  return module.walk([](Op) { return WalkResult::interrupt(); })
+      .wasInterrupted();
 }
 
 namespace {

@@ -19,21 +19,27 @@ namespace mlir::ein {
 
 using namespace mlir;
 
-static size_t countOps(linalg::LinalgOp op) { return op.getBlock()->getOperations().size(); }
+static size_t countOps(linalg::LinalgOp op) {
+  return op.getBlock()->getOperations().size();
+}
 
 static bool isCheap(linalg::LinalgOp op) {
   constexpr size_t kMaxOps = 6;
-  return countOps(op) <= kMaxOps && llvm::all_of(op.getBlock()->without_terminator(), [](Operation &scalar) {
-    return (isa<arith::ArithDialect>(scalar.getDialect()) && !isa<arith::DivFOp, arith::RemFOp>(scalar)) ||
-           isa<math::AbsFOp, math::AbsIOp>(scalar);
-  });
+  return countOps(op) <= kMaxOps &&
+         llvm::all_of(op.getBlock()->without_terminator(),
+                      [](Operation &scalar) {
+                        return (isa<arith::ArithDialect>(scalar.getDialect()) &&
+                                !isa<arith::DivFOp, arith::RemFOp>(scalar)) ||
+                               isa<math::AbsFOp, math::AbsIOp>(scalar);
+                      });
 }
 
 /// Whether a reduction's kernel can apply the op as it stores its result.
 static bool isEpilogue(linalg::LinalgOp op) {
   return llvm::any_of(op.getDpsInputOperands(), [&](OpOperand *input) {
     auto producer = input->get().getDefiningOp<linalg::LinalgOp>();
-    return producer && producer.getNumReductionLoops() > 0 && producer->hasOneUse() &&
+    return producer && producer.getNumReductionLoops() > 0 &&
+           producer->hasOneUse() &&
            op.getMatchingIndexingMap(input).isPermutation();
   });
 }
@@ -44,10 +50,12 @@ static bool shouldFuse(OpOperand *use) {
   auto producer = use->get().getDefiningOp<linalg::LinalgOp>();
   auto consumer = cast<linalg::LinalgOp>(use->getOwner());
   if (!producer || producer->getBlock() != consumer->getBlock() ||
-      !llvm::all_of(producer->getUses(), [&](OpOperand &other) {
-        return other.getOwner() == consumer &&
-               consumer.getMatchingIndexingMap(&other) == consumer.getMatchingIndexingMap(use);
-      }) ||
+      !llvm::all_of(producer->getUses(),
+                    [&](OpOperand &other) {
+                      return other.getOwner() == consumer &&
+                             consumer.getMatchingIndexingMap(&other) ==
+                                 consumer.getMatchingIndexingMap(use);
+                    }) ||
       countOps(producer) + countOps(consumer) > kMaxOps ||
       producer->getNumOperands() + consumer->getNumOperands() > kMaxOperands)
     return false;
@@ -55,7 +63,8 @@ static bool shouldFuse(OpOperand *use) {
       (consumer.getNumReductionLoops() == 0 || !isEpilogue(producer)))
     return true;
   // A contraction computes each element again for every block that it packs.
-  return consumer.getNumReductionLoops() > 0 && isCheap(producer) && !isEpilogue(producer);
+  return consumer.getNumReductionLoops() > 0 && isCheap(producer) &&
+         !isEpilogue(producer);
 }
 
 namespace {

@@ -18,20 +18,24 @@ using namespace mlir;
 using namespace mlir::ein;
 
 Value LinalgBuilder::buildEmpty(ArrayRef<Extent> shape, Type element) {
-  return tensor::EmptyOp::create(builder, loc, extents.getMixed(shape), element);
+  return tensor::EmptyOp::create(builder, loc, extents.getMixed(shape),
+                                 element);
 }
 
 SmallVector<AffineExpr> LinalgBuilder::getLoops(size_t count) {
-  return SmallVector<AffineExpr>(builder.getMultiDimIdentityMap(count).getResults());
+  return SmallVector<AffineExpr>(
+      builder.getMultiDimIdentityMap(count).getResults());
 }
 
 /// Nothing if only the run tells whether an axis stretches.
 std::optional<LinalgBuilder::Access>
-LinalgBuilder::readBroadcast(Value source, const Shape &target, ArrayRef<AffineExpr> indices) {
+LinalgBuilder::readBroadcast(Value source, const Shape &target,
+                             ArrayRef<AffineExpr> indices) {
   Shape shape = context.getRankedShape(source);
   Access access{source, {}};
-  for (auto [from, to, index] : llvm::zip(shape, ArrayRef(target).take_back(shape.size()),
-                                          indices.take_back(shape.size()))) {
+  for (auto [from, to, index] :
+       llvm::zip(shape, ArrayRef(target).take_back(shape.size()),
+                 indices.take_back(shape.size()))) {
     if (context.getPool().provesEqual(from, to))
       access.indices.push_back(index);
     else if (from.is(1))
@@ -42,23 +46,29 @@ LinalgBuilder::readBroadcast(Value source, const Shape &target, ArrayRef<AffineE
   return access;
 }
 
-LinalgBuilder::Access LinalgBuilder::lookThroughViews(Access access, bool throughBroadcasts) {
+LinalgBuilder::Access LinalgBuilder::lookThroughViews(Access access,
+                                                      bool throughBroadcasts) {
   Operation *view = access.tensor.getDefiningOp();
   if (!isa_and_nonnull<TransposeOp, BroadcastOp, UnsqueezeOp, SqueezeOp>(view))
     return access;
   std::optional<Access> source = Access{view->getOperand(0), access.indices};
   if (auto transpose = dyn_cast<TransposeOp>(view)) {
-    applyPermutationToVector(source->indices, invertPermutationVector(transpose.getPermutation()));
+    applyPermutationToVector(
+        source->indices, invertPermutationVector(transpose.getPermutation()));
   } else if (isa<BroadcastOp>(view) && throughBroadcasts) {
-    source = readBroadcast(source->tensor, context.getRankedShape(access.tensor), access.indices);
+    source = readBroadcast(
+        source->tensor, context.getRankedShape(access.tensor), access.indices);
   } else if (view->getNumOperands() > 1 || isa<BroadcastOp>(view)) {
     return access;
   } else if (auto squeeze = dyn_cast<SqueezeOp>(view)) {
-    for (int64_t axis : squeeze.getStaticEntries().value_or(ArrayRef<int64_t>()))
-      source->indices.insert(source->indices.begin() + axis, builder.getAffineConstantExpr(0));
+    for (int64_t axis :
+         squeeze.getStaticEntries().value_or(ArrayRef<int64_t>()))
+      source->indices.insert(source->indices.begin() + axis,
+                             builder.getAffineConstantExpr(0));
   } else if (throughBroadcasts) {
     ArrayRef<int64_t> axes =
-        cast<UnsqueezeOp>(view).getStaticEntries().value_or(ArrayRef<int64_t>());
+        cast<UnsqueezeOp>(view).getStaticEntries().value_or(
+            ArrayRef<int64_t>());
     for (int64_t axis : llvm::reverse(axes))
       source->indices.erase(source->indices.begin() + axis);
   } else {
@@ -68,7 +78,8 @@ LinalgBuilder::Access LinalgBuilder::lookThroughViews(Access access, bool throug
 }
 
 /// The outputs are indexed by the first loops, and the other loops reduce.
-SmallVector<Value> LinalgBuilder::buildGeneric(ArrayRef<Access> inputs, ValueRange outputs,
+SmallVector<Value> LinalgBuilder::buildGeneric(ArrayRef<Access> inputs,
+                                               ValueRange outputs,
                                                size_t numLoops, Body body) {
   MLIRContext *ir = builder.getContext();
   SmallVector<Value> tensors;
@@ -79,17 +90,22 @@ SmallVector<Value> LinalgBuilder::buildGeneric(ArrayRef<Access> inputs, ValueRan
   }
   size_t rank = cast<ShapedType>(outputs.front().getType()).getRank();
   maps.append(outputs.size(), AffineMap::get(numLoops, 0, getLoops(rank), ir));
-  SmallVector<utils::IteratorType> iterators(rank, utils::IteratorType::parallel);
+  SmallVector<utils::IteratorType> iterators(rank,
+                                             utils::IteratorType::parallel);
   iterators.resize(numLoops, utils::IteratorType::reduction);
-  return linalg::GenericOp::create(builder, loc, outputs.getTypes(), tensors, outputs, maps,
-                                   iterators, [&](OpBuilder &nested, Location, ValueRange args) {
-                                     linalg::YieldOp::create(nested, loc, body(nested, args));
-                                   })
+  return linalg::GenericOp::create(
+             builder, loc, outputs.getTypes(), tensors, outputs, maps,
+             iterators,
+             [&](OpBuilder &nested, Location, ValueRange args) {
+               linalg::YieldOp::create(nested, loc, body(nested, args));
+             })
       .getResults();
 }
 
-template <typename FloatOp, typename ComplexOp, typename BoolOp, typename IntegerOp>
-static Value buildArithmetic(OpBuilder &builder, Location loc, Value lhs, Value rhs) {
+template <typename FloatOp, typename ComplexOp, typename BoolOp,
+          typename IntegerOp>
+static Value buildArithmetic(OpBuilder &builder, Location loc, Value lhs,
+                             Value rhs) {
   if (isa<FloatType>(lhs.getType()))
     return FloatOp::create(builder, loc, lhs, rhs);
   if (isa<ComplexType>(lhs.getType()))
@@ -102,14 +118,16 @@ static Value buildArithmetic(OpBuilder &builder, Location loc, Value lhs, Value 
 static Value buildZero(OpBuilder &builder, Location loc, Type type) {
   if (auto complexType = dyn_cast<ComplexType>(type)) {
     Attribute zero = builder.getZeroAttr(complexType.getElementType());
-    return complex::ConstantOp::create(builder, loc, type, builder.getArrayAttr({zero, zero}));
+    return complex::ConstantOp::create(builder, loc, type,
+                                       builder.getArrayAttr({zero, zero}));
   }
   return arith::ConstantOp::create(builder, loc, builder.getZeroAttr(type));
 }
 
 Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
   Equation equation = op.parseEquation().value_or(Equation());
-  DenseMap<Label, Extent> extentOf = EinsumOp::getLabelExtents(context, equation, op.getInputs());
+  DenseMap<Label, Extent> extentOf =
+      EinsumOp::getLabelExtents(context, equation, op.getInputs());
   Shape shape = context.getRankedShape(op);
   for (auto [label, extent] : llvm::zip(equation.output, shape))
     extentOf[label] = extent;
@@ -120,12 +138,14 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
     SmallVector<AffineExpr> indices;
     for (Label label : term) {
       target.push_back(extentOf[label]);
-      indices.push_back(builder.getAffineDimExpr(llvm::find(labels, label) - labels.begin()));
+      indices.push_back(
+          builder.getAffineDimExpr(llvm::find(labels, label) - labels.begin()));
     }
     // Looking through a broadcast could leave a loop without an extent.
     std::optional<Access> access = readBroadcast(input, target, indices);
-    inputs.push_back(access ? lookThroughViews(*access, /*throughBroadcasts=*/false)
-                            : Access{stretch(input, target), indices});
+    inputs.push_back(
+        access ? lookThroughViews(*access, /*throughBroadcasts=*/false)
+               : Access{stretch(input, target), indices});
   }
 
   Type element = op.getType().getElementType();
@@ -133,27 +153,37 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
   Type wide = sums ? getAccumulatorType(element) : element;
   Value result = buildEmpty(shape, wide);
   if (sums)
-    result = linalg::FillOp::create(builder, loc, buildZero(builder, loc, wide), result).getResult(0);
-  result = buildGeneric(inputs, result, labels.size(), [&](OpBuilder &body, ValueRange args) {
-    Value term;
-    for (Value factor : args.drop_back()) {
-      if (wide != element)
-        factor = arith::ExtFOp::create(body, loc, wide, factor);
-      term = term ? buildArithmetic<arith::MulFOp, complex::MulOp, arith::AndIOp, arith::MulIOp>(
-                        body, loc, term, factor)
-                  : factor;
-    }
-    if (sums)
-      term = buildArithmetic<arith::AddFOp, complex::AddOp, arith::OrIOp, arith::AddIOp>(
-          body, loc, args.back(), term);
-    return SmallVector<Value>{term};
-  }).front();
+    result = linalg::FillOp::create(builder, loc, buildZero(builder, loc, wide),
+                                    result)
+                 .getResult(0);
+  result = buildGeneric(
+               inputs, result, labels.size(),
+               [&](OpBuilder &body, ValueRange args) {
+                 Value term;
+                 for (Value factor : args.drop_back()) {
+                   if (wide != element)
+                     factor = arith::ExtFOp::create(body, loc, wide, factor);
+                   term = term ? buildArithmetic<arith::MulFOp, complex::MulOp,
+                                                 arith::AndIOp, arith::MulIOp>(
+                                     body, loc, term, factor)
+                               : factor;
+                 }
+                 if (sums)
+                   term = buildArithmetic<arith::AddFOp, complex::AddOp,
+                                          arith::OrIOp, arith::AddIOp>(
+                       body, loc, args.back(), term);
+                 return SmallVector<Value>{term};
+               })
+               .front();
   if (wide == element)
     return result;
-  return buildGeneric({{result, getLoops(shape.size())}}, buildEmpty(shape, element), shape.size(),
+  return buildGeneric({{result, getLoops(shape.size())}},
+                      buildEmpty(shape, element), shape.size(),
                       [&](OpBuilder &body, ValueRange args) {
-                        return SmallVector<Value>{arith::TruncFOp::create(body, loc, element, args[0])};
-                      }).front();
+                        return SmallVector<Value>{arith::TruncFOp::create(
+                            body, loc, element, args[0])};
+                      })
+      .front();
 }
 
 SmallVector<Value> LinalgBuilder::buildElementwise(Operation *op) {
@@ -161,60 +191,79 @@ SmallVector<Value> LinalgBuilder::buildElementwise(Operation *op) {
   SmallVector<Access> inputs;
   for (Value operand : op->getOperands())
     if (isa<TensorType>(operand.getType()))
-      inputs.push_back(lookThroughViews({operand, getLoops(shape.size())}, /*throughBroadcasts=*/true));
+      inputs.push_back(lookThroughViews({operand, getLoops(shape.size())},
+                                        /*throughBroadcasts=*/true));
   SmallVector<Value> outputs;
   for (Type type : op->getResultTypes())
     outputs.push_back(buildEmpty(shape, getElementTypeOrSelf(type)));
-  return buildGeneric(inputs, outputs, shape.size(), [&](OpBuilder &body, ValueRange args) {
-    Operation *scalar = body.clone(*op);
-    size_t next = 0;
-    for (OpOperand &operand : scalar->getOpOperands())
-      if (isa<TensorType>(operand.get().getType()))
-        operand.set(args[next++]);
-    for (Value result : scalar->getResults())
-      result.setType(getElementTypeOrSelf(result));
-    return SmallVector<Value>(scalar->getResults());
-  });
+  return buildGeneric(inputs, outputs, shape.size(),
+                      [&](OpBuilder &body, ValueRange args) {
+                        Operation *scalar = body.clone(*op);
+                        size_t next = 0;
+                        for (OpOperand &operand : scalar->getOpOperands())
+                          if (isa<TensorType>(operand.get().getType()))
+                            operand.set(args[next++]);
+                        for (Value result : scalar->getResults())
+                          result.setType(getElementTypeOrSelf(result));
+                        return SmallVector<Value>(scalar->getResults());
+                      });
 }
 
 Value LinalgBuilder::buildCopy(Value source) {
-  Value empty = buildEmpty(context.getRankedShape(source), getElementTypeOrSelf(source));
-  return linalg::CopyOp::create(builder, loc, castTensor(builder, loc, source, empty.getType()), empty)
+  Value empty =
+      buildEmpty(context.getRankedShape(source), getElementTypeOrSelf(source));
+  return linalg::CopyOp::create(
+             builder, loc, castTensor(builder, loc, source, empty.getType()),
+             empty)
       .getResult(0);
 }
 
 Value LinalgBuilder::buildTranspose(TransposeOp op) {
-  Value source = castTensor(builder, loc, op.getInput(), context.getSharpestType(op.getInput()));
-  Value empty = buildEmpty(applyPermutation(ArrayRef(context.getRankedShape(op.getInput())),
-                                            op.getPermutation()),
-                           op.getType().getElementType());
-  return linalg::TransposeOp::create(builder, loc, source, empty, op.getPermutation())->getResult(0);
+  Value source = castTensor(builder, loc, op.getInput(),
+                            context.getSharpestType(op.getInput()));
+  Value empty = buildEmpty(
+      applyPermutation(ArrayRef(context.getRankedShape(op.getInput())),
+                       op.getPermutation()),
+      op.getType().getElementType());
+  return linalg::TransposeOp::create(builder, loc, source, empty,
+                                     op.getPermutation())
+      ->getResult(0);
 }
 
 Value LinalgBuilder::buildBroadcast(Value source, const Shape &target) {
   Value empty = buildEmpty(target, getElementTypeOrSelf(source));
-  if (std::optional<Access> access = readBroadcast(source, target, getLoops(target.size())))
-    return buildGeneric(*access, empty, target.size(), [](OpBuilder &, ValueRange args) {
-      return SmallVector<Value>{args.front()};
-    }).front();
+  if (std::optional<Access> access =
+          readBroadcast(source, target, getLoops(target.size())))
+    return buildGeneric(*access, empty, target.size(),
+                        [](OpBuilder &, ValueRange args) {
+                          return SmallVector<Value>{args.front()};
+                        })
+        .front();
 
   // An index is multiplied by 0 on an axis that stretches.
   Shape shape = context.getRankedShape(source);
   SmallVector<Value> steps;
   for (Extent extent : shape)
     steps.push_back(extents.getIndex(ne(extent, 1)));
-  return buildGeneric({}, empty, target.size(), [&](OpBuilder &body, ValueRange) {
-    SmallVector<Value> indices;
-    for (auto [axis, step] : llvm::enumerate(steps))
-      indices.push_back(body.createOrFold<arith::MulIOp>(
-          loc, linalg::IndexOp::create(body, loc, target.size() - shape.size() + axis), step));
-    return SmallVector<Value>{tensor::ExtractOp::create(body, loc, source, indices)};
-  }).front();
+  return buildGeneric(
+             {}, empty, target.size(),
+             [&](OpBuilder &body, ValueRange) {
+               SmallVector<Value> indices;
+               for (auto [axis, step] : llvm::enumerate(steps))
+                 indices.push_back(body.createOrFold<arith::MulIOp>(
+                     loc,
+                     linalg::IndexOp::create(
+                         body, loc, target.size() - shape.size() + axis),
+                     step));
+               return SmallVector<Value>{
+                   tensor::ExtractOp::create(body, loc, source, indices)};
+             })
+      .front();
 }
 
 /// For each axis of `narrow`, the axes of `wide` whose product it provably is.
-static std::optional<SmallVector<ReassociationIndices>> getGroups(ArrayRef<Extent> wide,
-                                                                  ArrayRef<Extent> narrow) {
+static std::optional<SmallVector<ReassociationIndices>>
+getGroups(ArrayRef<Extent> wide, ArrayRef<Extent> narrow) {
   SmallVector<ReassociationIndices> groups;
   int64_t axis = 0, rank = llvm::size(wide);
   for (Extent extent : narrow) {
@@ -240,16 +289,19 @@ Value LinalgBuilder::buildReshape(Value source, const Shape &target) {
     return RankedTensorType::get(getStaticShape(sizes), element);
   };
   auto all = [](size_t rank) {
-    return SmallVector<ReassociationIndices>{llvm::to_vector<2>(llvm::seq<int64_t>(rank))};
+    return SmallVector<ReassociationIndices>{
+        llvm::to_vector<2>(llvm::seq<int64_t>(rank))};
   };
-  auto expand = [&](Value narrow, ArrayRef<ReassociationIndices> groups) -> Value {
+  auto expand = [&](Value narrow,
+                    ArrayRef<ReassociationIndices> groups) -> Value {
     // The op wants an axis to be dynamic exactly if one in its group is.
-    Type type = tensor::CollapseShapeOp::inferCollapsedType(getType(target), llvm::to_vector(groups));
+    Type type = tensor::CollapseShapeOp::inferCollapsedType(
+        getType(target), llvm::to_vector(groups));
     narrow = castTensor(builder, loc, narrow, type);
     if (groups.size() == target.size())
       return narrow;
-    return tensor::ExpandShapeOp::create(builder, loc, getType(target), narrow, groups,
-                                         extents.getMixed(target));
+    return tensor::ExpandShapeOp::create(builder, loc, getType(target), narrow,
+                                         groups, extents.getMixed(target));
   };
 
   source = castTensor(builder, loc, source, getType(shape));
@@ -259,20 +311,26 @@ Value LinalgBuilder::buildReshape(Value source, const Shape &target) {
     return tensor::CollapseShapeOp::create(builder, loc, source, *groups);
   if (shape.empty() || target.empty()) {
     Value sizes = tensor::FromElementsOp::create(
-        builder, loc, RankedTensorType::get({llvm::size(target)}, builder.getIndexType()),
+        builder, loc,
+        RankedTensorType::get({llvm::size(target)}, builder.getIndexType()),
         extents.getIndices(target));
-    return tensor::ReshapeOp::create(builder, loc, getType(target), source, sizes);
+    return tensor::ReshapeOp::create(builder, loc, getType(target), source,
+                                     sizes);
   }
   if (shape.size() > 1)
-    source = tensor::CollapseShapeOp::create(builder, loc, source, all(shape.size()));
+    source = tensor::CollapseShapeOp::create(builder, loc, source,
+                                             all(shape.size()));
   return expand(source, all(target.size()));
 }
 
-Value LinalgBuilder::buildView(Value root, const Layout &layout, bool isRowMajor) {
-  auto type = RankedTensorType::get(getStaticShape(layout.shape), getElementTypeOrSelf(root));
+Value LinalgBuilder::buildView(Value root, const Layout &layout,
+                               bool isRowMajor) {
+  auto type = RankedTensorType::get(getStaticShape(layout.shape),
+                                    getElementTypeOrSelf(root));
   SmallVector<Value> sizes = extents.getIndices(layout.shape);
   if (isRowMajor)
-    return einrt::ViewOp::create(builder, loc, type, root, sizes, Value(), ValueRange());
+    return einrt::ViewOp::create(builder, loc, type, root, sizes, Value(),
+                                 ValueRange());
   Value offset = extents.getIndex(layout.offset);
   return einrt::ViewOp::create(builder, loc, type, root, sizes, offset,
                                extents.getIndices(layout.strides));

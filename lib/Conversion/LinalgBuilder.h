@@ -19,7 +19,8 @@ public:
   using Stretch = function_ref<Value(Value source, const Shape &target)>;
 
   LinalgBuilder(ShapeContext &context, Operation *op)
-      : context(context), builder(op), loc(op->getLoc()), extents(context, builder, loc) {}
+      : context(context), builder(op), loc(op->getLoc()),
+        extents(context, builder, loc) {}
 
   Value buildEinsum(EinsumOp op, Stretch stretch);
   SmallVector<Value> buildElementwise(Operation *op);

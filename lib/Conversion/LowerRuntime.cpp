@@ -45,10 +45,12 @@ private:
   void lower(einrt::LaunchOp op);
   void lower(LLVM::CallOp op);
   LLVM::LLVMFuncOp getWorker(einrt::LaunchOp op, LLVM::LLVMStructType record);
-  void unpack(Value buffer, Type type, const Twine &name, bool isResult, SmallVectorImpl<Value> &values);
+  void unpack(Value buffer, Type type, const Twine &name, bool isResult,
+              SmallVectorImpl<Value> &values);
   void buildExport(StringRef symbol);
   FunctionType getSignature() {
-    return cast<FunctionType>(entry->getAttrOfType<TypeAttr>(kSignatureAttrName).getValue());
+    return cast<FunctionType>(
+        entry->getAttrOfType<TypeAttr>(kSignatureAttrName).getValue());
   }
 
   ModuleOp module;
@@ -66,8 +68,9 @@ void RuntimeLowering::addParameter(LLVM::LLVMFuncOp function) {
   // `insertArgument` refuses a function that returns nothing.
   function.front().addArgument(runtime.pointer, function.getLoc());
   function.removeArgAttrsAttr();
-  function.setFunctionType(LLVM::LLVMFunctionType::get(function.getFunctionType().getReturnType(),
-                                                       llvm::to_vector(function.front().getArgumentTypes())));
+  function.setFunctionType(LLVM::LLVMFunctionType::get(
+      function.getFunctionType().getReturnType(),
+      llvm::to_vector(function.front().getArgumentTypes())));
 }
 
 Value RuntimeLowering::convert(Value value) {
@@ -79,31 +82,41 @@ Value RuntimeLowering::convert(Value value) {
 
 void RuntimeLowering::replace(Operation *op, ValueRange values) {
   for (auto [result, value] : llvm::zip(op->getResults(), values))
-    result.replaceAllUsesWith(
-        result.getType() == value.getType()
-            ? value : UnrealizedConversionCastOp::create(builder, result.getType(), value).getResult(0));
+    result.replaceAllUsesWith(result.getType() == value.getType()
+                                  ? value
+                                  : UnrealizedConversionCastOp::create(
+                                        builder, result.getType(), value)
+                                        .getResult(0));
   op->erase();
 }
 
 void RuntimeLowering::lower(einrt::DeclareResultsOp op) {
   Value results = entry.getArguments().drop_back().back();
-  Value isQuery = runtime.compare(ICmpPredicate::ne,
-                                  runtime.load(runtime.i64, runtime.getMember(offsetof(EincCall, query))),
-                                  runtime.getInt(0));
+  Value isQuery = runtime.compare(
+      ICmpPredicate::ne,
+      runtime.load(runtime.i64, runtime.getMember(offsetof(EincCall, query))),
+      runtime.getInt(0));
   auto extent = op.getExtents().begin();
   for (auto [index, type] : llvm::enumerate(getSignature().getResults())) {
-    Value shape = runtime.load(runtime.pointer, runtime.getWord(results, 2 * static_cast<int64_t>(index) + 1));
+    Value shape = runtime.load(
+        runtime.pointer,
+        runtime.getWord(results, 2 * static_cast<int64_t>(index) + 1));
     for (int64_t axis = 0; axis < cast<MemRefType>(type).getRank(); ++axis) {
       Value wanted = convert(*extent++), address = runtime.getWord(shape, axis);
-      runtime.choose(isQuery, [&] {
-        LLVM::StoreOp::create(builder, wanted, address);
-        return Value();
-      }, [] { return Value(); });
+      runtime.choose(
+          isQuery,
+          [&] {
+            LLVM::StoreOp::create(builder, wanted, address);
+            return Value();
+          },
+          [] { return Value(); });
       Value given = runtime.load(runtime.i64, address);
-      runtime.check(runtime.compare(ICmpPredicate::eq, given, wanted),
-                    {llvm::formatv("{0}axis {1} of result {2} has extent ", einrt::getErrorPrefix(op.getLoc()), axis, index),
-                     ", but its buffer has ", ""},
-                    {wanted, given});
+      runtime.check(
+          runtime.compare(ICmpPredicate::eq, given, wanted),
+          {llvm::formatv("{0}axis {1} of result {2} has extent ",
+                         einrt::getErrorPrefix(op.getLoc()), axis, index),
+           ", but its buffer has ", ""},
+          {wanted, given});
     }
   }
   op.erase();
@@ -112,17 +125,26 @@ void RuntimeLowering::lower(einrt::DeclareResultsOp op) {
 void RuntimeLowering::lower(einrt::WorkspaceOp op) {
   Value bytes = convert(op.getBytes());
   Value sizeMember = runtime.getMember(offsetof(EincCall, workspace_bytes));
-  Value query = runtime.load(runtime.i64, runtime.getMember(offsetof(EincCall, query)));
-  runtime.returnUnless(runtime.compare(ICmpPredicate::eq, query, runtime.getInt(0)),
-                       [&] { LLVM::StoreOp::create(builder, bytes, sizeMember); });
-  Value given = runtime.load(runtime.pointer, runtime.getMember(offsetof(EincCall, workspace)));
+  Value query =
+      runtime.load(runtime.i64, runtime.getMember(offsetof(EincCall, query)));
+  runtime.returnUnless(
+      runtime.compare(ICmpPredicate::eq, query, runtime.getInt(0)),
+      [&] { LLVM::StoreOp::create(builder, bytes, sizeMember); });
+  Value given = runtime.load(runtime.pointer,
+                             runtime.getMember(offsetof(EincCall, workspace)));
   Value room = LLVM::SelectOp::create(
-      builder, runtime.compare(ICmpPredicate::eq, given, LLVM::ZeroOp::create(builder, runtime.pointer)),
+      builder,
+      runtime.compare(ICmpPredicate::eq, given,
+                      LLVM::ZeroOp::create(builder, runtime.pointer)),
       runtime.getInt(0), runtime.load(runtime.i64, sizeMember));
-  Value memory = op->use_empty() ? given : runtime.choose(
-      runtime.compare(ICmpPredicate::sle, bytes, room), [&] { return given; },
-      [&] { return runtime.allocate(bytes); });
-  auto buffer = MemRefDescriptor::poison(builder, op.getLoc(), converter.convertType(op.getType()));
+  Value memory =
+      op->use_empty()
+          ? given
+          : runtime.choose(
+                runtime.compare(ICmpPredicate::sle, bytes, room),
+                [&] { return given; }, [&] { return runtime.allocate(bytes); });
+  auto buffer = MemRefDescriptor::poison(builder, op.getLoc(),
+                                         converter.convertType(op.getType()));
   buffer.setAllocatedPtr(builder, op.getLoc(), memory);
   buffer.setAlignedPtr(builder, op.getLoc(), memory);
   buffer.setConstantOffset(builder, op.getLoc(), 0);
@@ -131,24 +153,29 @@ void RuntimeLowering::lower(einrt::WorkspaceOp op) {
 
 /// A function that runs the parts that no other thread has claimed. Its record
 /// holds the next part's number, the number of parts, and the arguments.
-LLVM::LLVMFuncOp RuntimeLowering::getWorker(einrt::LaunchOp op, LLVM::LLVMStructType record) {
+LLVM::LLVMFuncOp RuntimeLowering::getWorker(einrt::LaunchOp op,
+                                            LLVM::LLVMStructType record) {
   LLVM::LLVMFuncOp &worker = workers[op.getKernelAttr()];
   if (worker)
     return worker;
   OpBuilder::InsertionGuard guard(builder);
-  worker = runtime.createFunction(op.getKernel() + ".worker", {}, runtime.pointer);
+  worker =
+      runtime.createFunction(op.getKernel() + ".worker", {}, runtime.pointer);
   worker.setNoInline(true);
   Value data = worker.getArgument(0);
   SmallVector<Value> arguments;
   for (auto [index, type] : llvm::drop_begin(llvm::enumerate(record.getBody())))
-    arguments.push_back(runtime.load(type, LLVM::GEPOp::create(
-        builder, runtime.pointer, record, data, ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(index)})));
+    arguments.push_back(runtime.load(
+        type, LLVM::GEPOp::create(
+                  builder, runtime.pointer, record, data,
+                  ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(index)})));
   Value parts = arguments.front();
   arguments.erase(arguments.begin());
   Block *claim = worker.addBlock();
   LLVM::BrOp::create(builder, claim);
   builder.setInsertionPointToStart(claim);
-  Value part = LLVM::AtomicRMWOp::create(builder, LLVM::AtomicBinOp::add, data, runtime.getInt(1),
+  Value part = LLVM::AtomicRMWOp::create(builder, LLVM::AtomicBinOp::add, data,
+                                         runtime.getInt(1),
                                          LLVM::AtomicOrdering::monotonic);
   runtime.returnUnless(runtime.compare(ICmpPredicate::slt, part, parts), [] {});
   arguments.append({part, parts});
@@ -163,7 +190,8 @@ void RuntimeLowering::lower(einrt::LaunchOp op) {
   for (Value argument : op.getArguments()) {
     members.push_back(convert(argument));
     if (auto type = dyn_cast<MemRefType>(argument.getType()))
-      members.back() = MemRefDescriptor(members.back()).bufferPtr(builder, op.getLoc(), converter, type);
+      members.back() = MemRefDescriptor(members.back())
+                           .bufferPtr(builder, op.getLoc(), converter, type);
   }
   if (op.getSerial()) {
     std::rotate(members.begin(), members.begin() + 2, members.end());
@@ -171,16 +199,21 @@ void RuntimeLowering::lower(einrt::LaunchOp op) {
     return op.erase();
   }
 
-  auto record = LLVM::LLVMStructType::getLiteral(builder.getContext(), llvm::to_vector(ValueRange(members).getTypes()));
+  auto record = LLVM::LLVMStructType::getLiteral(
+      builder.getContext(), llvm::to_vector(ValueRange(members).getTypes()));
   Value data;
   {
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToStart(&op->getParentRegion()->front());
-    data = LLVM::AllocaOp::create(builder, runtime.pointer, record, runtime.getInt(1));
+    data = LLVM::AllocaOp::create(builder, runtime.pointer, record,
+                                  runtime.getInt(1));
   }
   for (auto [index, member] : llvm::enumerate(members))
-    LLVM::StoreOp::create(builder, member, LLVM::GEPOp::create(
-        builder, runtime.pointer, record, data, ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(index)}));
+    LLVM::StoreOp::create(
+        builder, member,
+        LLVM::GEPOp::create(
+            builder, runtime.pointer, record, data,
+            ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(index)}));
   runtime.runInParallel(getWorker(op, record), data, parts);
   op.erase();
 }
@@ -202,8 +235,8 @@ void RuntimeLowering::lower(LLVM::CallOp op) {
 }
 
 /// Adds the values that stand for an `EincBuffer` in a call of the entry point.
-void RuntimeLowering::unpack(Value buffer, Type type, const Twine &name, bool isResult,
-                             SmallVectorImpl<Value> &values) {
+void RuntimeLowering::unpack(Value buffer, Type type, const Twine &name,
+                             bool isResult, SmallVectorImpl<Value> &values) {
   Value data = runtime.load(runtime.pointer, buffer);
   auto memref = dyn_cast<MemRefType>(type);
   if (!memref)
@@ -211,14 +244,18 @@ void RuntimeLowering::unpack(Value buffer, Type type, const Twine &name, bool is
   Value shape = runtime.load(runtime.pointer, runtime.getWord(buffer, 1));
   SmallVector<Value> sizes, strides(memref.getRank());
   for (auto [axis, declared] : llvm::enumerate(memref.getShape())) {
-    Value size = sizes.emplace_back(runtime.load(runtime.i64, runtime.getWord(shape, static_cast<int64_t>(axis))));
+    Value size = sizes.emplace_back(runtime.load(
+        runtime.i64, runtime.getWord(shape, static_cast<int64_t>(axis))));
     bool isDynamic = ShapedType::isDynamic(declared);
     if (!isResult)
-      runtime.check(runtime.compare(isDynamic ? ICmpPredicate::sge : ICmpPredicate::eq, size,
-                                    runtime.getInt(isDynamic ? 0 : declared)),
-                    {llvm::formatv("{0}axis {1} of {2} has extent ", einrt::getErrorPrefix(entry.getLoc()), axis, name.str()),
-                     isDynamic ? "" : ", not " + std::to_string(declared)},
-                    size);
+      runtime.check(
+          runtime.compare(isDynamic ? ICmpPredicate::sge : ICmpPredicate::eq,
+                          size, runtime.getInt(isDynamic ? 0 : declared)),
+          {llvm::formatv("{0}axis {1} of {2} has extent ",
+                         einrt::getErrorPrefix(entry.getLoc()), axis,
+                         name.str()),
+           isDynamic ? "" : ", not " + std::to_string(declared)},
+          size);
   }
   Value stride = runtime.getInt(1);
   for (size_t axis = sizes.size(); axis-- > 0;)
@@ -230,24 +267,30 @@ void RuntimeLowering::unpack(Value buffer, Type type, const Twine &name, bool is
 
 void RuntimeLowering::buildExport(StringRef symbol) {
   builder.setLoc(entry.getLoc());
-  LLVM::LLVMFuncOp exported = runtime.createFunction(symbol, runtime.i32, SmallVector<Type>(3, runtime.pointer));
+  LLVM::LLVMFuncOp exported = runtime.createFunction(
+      symbol, runtime.i32, SmallVector<Type>(3, runtime.pointer));
   exported.setLinkage(LLVM::Linkage::External);
   Value head = runtime.getMember(offsetof(EincCall, reserved));
   LLVM::StoreOp::create(builder, head, head);
   LLVM::StoreOp::create(builder, head, runtime.getWord(head, 1));
-  LLVM::StoreOp::create(builder, runtime.getInt(0, builder.getI8Type()), runtime.getMember(offsetof(EincCall, message)));
+  LLVM::StoreOp::create(builder, runtime.getInt(0, builder.getI8Type()),
+                        runtime.getMember(offsetof(EincCall, message)));
 
   SmallVector<Value> values;
   FunctionType signature = getSignature();
   for (bool isResult : {false, true})
-    for (auto [index, type] : llvm::enumerate(isResult ? signature.getResults() : signature.getInputs()))
-      unpack(runtime.getWord(exported.getArgument(isResult), 2 * static_cast<int64_t>(index)), type,
-             "argument " + Twine(index), isResult, values);
+    for (auto [index, type] : llvm::enumerate(isResult ? signature.getResults()
+                                                       : signature.getInputs()))
+      unpack(runtime.getWord(exported.getArgument(isResult),
+                             2 * static_cast<int64_t>(index)),
+             type, "argument " + Twine(index), isResult, values);
   llvm::append_range(values, exported.getArguments().drop_front());
   LLVM::CallOp::create(builder, entry, values);
   runtime.releaseAll();
-  Value failed = LLVM::XOrOp::create(builder, runtime.isSound(), runtime.getInt(1, builder.getI1Type()));
-  LLVM::ReturnOp::create(builder, LLVM::ZExtOp::create(builder, runtime.i32, failed).getResult());
+  Value failed = LLVM::XOrOp::create(builder, runtime.isSound(),
+                                     runtime.getInt(1, builder.getI1Type()));
+  LLVM::ReturnOp::create(
+      builder, LLVM::ZExtOp::create(builder, runtime.i32, failed).getResult());
   entry->removeAttr(kSignatureAttrName);
 }
 
@@ -269,7 +312,8 @@ void RuntimeLowering::run(StringRef symbol) {
       addParameter(function);
       fallible[function.getName()] = function;
     }
-    llvm::append_range(ops, llvm::make_pointer_range(function.getBody().getOps()));
+    llvm::append_range(ops,
+                       llvm::make_pointer_range(function.getBody().getOps()));
   }
 
   // Splitting a block moves the ops after the split, so the last go first.
@@ -277,16 +321,20 @@ void RuntimeLowering::run(StringRef symbol) {
     builder.setInsertionPoint(op);
     builder.setLoc(op->getLoc());
     TypeSwitch<Operation *>(op)
-        .Case<einrt::DeclareResultsOp, einrt::WorkspaceOp, einrt::LaunchOp, LLVM::CallOp>(
-            [&](auto typed) { lower(typed); })
+        .Case<einrt::DeclareResultsOp, einrt::WorkspaceOp, einrt::LaunchOp,
+              LLVM::CallOp>([&](auto typed) { lower(typed); })
         .Case([&](einrt::ThreadsOp) { replace(op, runtime.getThreads()); })
         .Case([&](einrt::AssertOp check) {
-          auto numbers = llvm::map_to_vector(check.getNumbers(), [&](Value v) { return convert(v); });
-          runtime.check(check.getCondition(), check.getLocatedPieces(), numbers);
+          auto numbers = llvm::map_to_vector(
+              check.getNumbers(), [&](Value v) { return convert(v); });
+          runtime.check(check.getCondition(), check.getLocatedPieces(),
+                        numbers);
           op->erase();
         })
         .Case([&](cf::AssertOp check) {
-          runtime.check(check.getArg(), einrt::getErrorPrefix(op->getLoc()) + check.getMsg().str(), {});
+          runtime.check(
+              check.getArg(),
+              einrt::getErrorPrefix(op->getLoc()) + check.getMsg().str(), {});
           op->erase();
         });
   }
@@ -301,14 +349,18 @@ struct LowerRuntime : ein::impl::LowerRuntimeBase<LowerRuntime> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     auto functions = module.getOps<LLVM::LLVMFuncOp>();
-    auto entry = llvm::find_if(functions, [](Operation *op) { return op->hasAttr(kSignatureAttrName); });
-    RuntimeLowering(module, entry == functions.end() ? nullptr : *entry).run(symbol);
+    auto entry = llvm::find_if(functions, [](Operation *op) {
+      return op->hasAttr(kSignatureAttrName);
+    });
+    RuntimeLowering(module, entry == functions.end() ? nullptr : *entry)
+        .run(symbol);
     SmallVector<UnrealizedConversionCastOp> casts;
     module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
     reconcileUnrealizedCasts(casts);
 
     WalkResult result = module.getBody()->walk([](Operation *op) -> WalkResult {
-      if (isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()) || isa<UnrealizedConversionCastOp>(op))
+      if (isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()) ||
+          isa<UnrealizedConversionCastOp>(op))
         return WalkResult::advance();
       return op->emitOpError("cannot be lowered to native code");
     });

@@ -57,7 +57,8 @@ Value Lowering::lowerToView(StridedViewOpInterface op, LinalgBuilder &builder) {
     OpBuilder copier(op);
     Value source = op->getOperand(0);
     root = bufferization::AllocTensorOp::create(
-        copier, op->getLoc(), cast<RankedTensorType>(source.getType()), ValueRange(), source);
+        copier, op->getLoc(), cast<RankedTensorType>(source.getType()),
+        ValueRange(), source);
   }
   bool isWhole = layouts.isWhole(result);
   if (isView && isWhole && layout.shape == context.getRankedShape(root))
@@ -70,7 +71,8 @@ Value Lowering::stretch(Operation *user, Value source, const Shape &target) {
   if (!stridedViews)
     return builder.buildBroadcast(source, target);
   auto [root, layout] = layouts.get(source);
-  return builder.buildView(root, layout.broadcast(target), /*isRowMajor=*/false);
+  return builder.buildView(root, layout.broadcast(target),
+                           /*isRowMajor=*/false);
 }
 
 SmallVector<Value> Lowering::lower(Operation *op) {
@@ -82,16 +84,23 @@ SmallVector<Value> Lowering::lower(Operation *op) {
   Shape shape = context.getRankedShape(op->getResult(0));
   return {TypeSwitch<Operation *, Value>(op)
               .Case([&](EinsumOp einsum) {
-                return builder.buildEinsum(einsum, [&](Value source, const Shape &target) {
-                  return stretch(op, source, target);
-                });
+                return builder.buildEinsum(
+                    einsum, [&](Value source, const Shape &target) {
+                      return stretch(op, source, target);
+                    });
               })
-              .Case([&](ContiguousOp copy) { return builder.buildCopy(copy.getInput()); })
-              .Case([&](TransposeOp transpose) { return builder.buildTranspose(transpose); })
+              .Case([&](ContiguousOp copy) {
+                return builder.buildCopy(copy.getInput());
+              })
+              .Case([&](TransposeOp transpose) {
+                return builder.buildTranspose(transpose);
+              })
               .Case([&](BroadcastOp broadcast) {
                 return builder.buildBroadcast(broadcast.getInput(), shape);
               })
-              .Default([&](Operation *) { return builder.buildReshape(op->getOperand(0), shape); })};
+              .Default([&](Operation *) {
+                return builder.buildReshape(op->getOperand(0), shape);
+              })};
 }
 
 LogicalResult Lowering::visit(Operation *op) {
@@ -101,7 +110,8 @@ LogicalResult Lowering::visit(Operation *op) {
                          llvm::join(check.getLocatedPieces(), "?"));
     replacements.push_back({op, {}});
   }
-  bool isOurs = isa_and_nonnull<EinDialect>(op->getDialect()) || isElementwiseOnTensors(op);
+  bool isOurs = isa_and_nonnull<EinDialect>(op->getDialect()) ||
+                isElementwiseOnTensors(op);
   bool isView = stridedViews && isa<StridedViewOpInterface>(op) &&
                 isa<TensorType>(op->getResult(0).getType());
   if (!isOurs && !isView)
@@ -109,7 +119,8 @@ LogicalResult Lowering::visit(Operation *op) {
   if (llvm::any_of(llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
                                       llvm::to_vector(op->getResultTypes())),
                    llvm::IsaPred<UnrankedTensorType>))
-    return isOurs ? op->emitError("cannot infer the rank of a tensor") : success();
+    return isOurs ? op->emitError("cannot infer the rank of a tensor")
+                  : success();
   if (!isIndependentOf(context, context.getDefiningShape(op->getResult(0)), op))
     return op->emitError("cannot compute the shape of the result");
 
@@ -158,7 +169,8 @@ struct LowerToLinalg : ein::impl::LowerToLinalgBase<LowerToLinalg> {
 void ein::registerConversions() {
   registerEinConversionPasses();
   PassPipelineRegistration<>(
-      "convert-ein-to-linalg", "Check, order contractions and lower to upstream ops",
+      "convert-ein-to-linalg",
+      "Check, order contractions and lower to upstream ops",
       [](OpPassManager &manager) {
         manager.addPass(createInsertChecks());
         manager.addPass(createInferShapes());

@@ -28,7 +28,8 @@ struct Buffer {
   Shape shape;
 
   Extent getBytes(ExtentPool &pool) {
-    Extent bytes = pool.product(shape) * getElementBytes(alloc.getType().getElementType());
+    Extent bytes =
+        pool.product(shape) * getElementBytes(alloc.getType().getElementType());
     return ceilDiv(bytes, kAlignment) * kAlignment;
   }
 };
@@ -42,20 +43,24 @@ struct Slot {
 } // namespace
 
 /// Leaves room to add up `count` such sizes.
-static void checkSize(ShapeContext &context, OpBuilder &builder, Buffer &buffer, int64_t count) {
+static void checkSize(ShapeContext &context, OpBuilder &builder, Buffer &buffer,
+                      int64_t count) {
   Shape factors = buffer.shape;
-  factors.push_back(context.constant(2 * count * getElementBytes(buffer.alloc.getType().getElementType())));
+  factors.push_back(context.constant(
+      2 * count * getElementBytes(buffer.alloc.getType().getElementType())));
   Extent fits = context.getPool().apply(AtomKind::ProductFits, factors);
   if (fits.is(1))
     return;
   Message message;
-  message << "a tensor of shape " << buffer.shape << " is over the limit of int64 bytes";
+  message << "a tensor of shape " << buffer.shape
+          << " is over the limit of int64 bytes";
   Location loc = buffer.alloc.getLoc();
   ExtentBuilder extents(context, builder, loc);
   einrt::AssertOp::create(builder, loc, extents, Requirement{fits, message});
 }
 
-static SmallVector<Slot> assignSlots(Operation *function, MutableArrayRef<Buffer> buffers,
+static SmallVector<Slot> assignSlots(Operation *function,
+                                     MutableArrayRef<Buffer> buffers,
                                      ExtentPool &pool) {
   BufferViewFlowAnalysis aliases(function);
   SmallVector<Slot> slots;
@@ -70,7 +75,8 @@ static SmallVector<Slot> assignSlots(Operation *function, MutableArrayRef<Buffer
     Slot *best = nullptr;
     for (Slot &slot : slots)
       if (slot.lastUse->isBeforeInBlock(buffer.alloc) &&
-          (!best || std::abs(slot.estimate - estimate) < std::abs(best->estimate - estimate)))
+          (!best || std::abs(slot.estimate - estimate) <
+                        std::abs(best->estimate - estimate)))
         best = &slot;
     Slot &slot = best ? *best : slots.emplace_back();
     slot.buffers.push_back(&buffer);
@@ -80,9 +86,11 @@ static SmallVector<Slot> assignSlots(Operation *function, MutableArrayRef<Buffer
   return slots;
 }
 
-static void buildWorkspace(Operation *declaration, MutableArrayRef<Buffer> buffers,
+static void buildWorkspace(Operation *declaration,
+                           MutableArrayRef<Buffer> buffers,
                            ShapeContext &context) {
-  SmallVector<Slot> slots = assignSlots(declaration->getParentOp(), buffers, context.getPool());
+  SmallVector<Slot> slots =
+      assignSlots(declaration->getParentOp(), buffers, context.getPool());
   OpBuilder builder(declaration->getBlock(), ++declaration->getIterator());
   llvm::SmallDenseSet<const Polynomial *> checked;
   for (Buffer &buffer : buffers)
@@ -90,7 +98,8 @@ static void buildWorkspace(Operation *declaration, MutableArrayRef<Buffer> buffe
         bytes.getConstant() || checked.insert(&bytes.getPolynomial()).second)
       checkSize(context, builder, buffer, llvm::size(slots));
 
-  Location loc = buffers.empty() ? declaration->getLoc() : buffers.front().alloc.getLoc();
+  Location loc =
+      buffers.empty() ? declaration->getLoc() : buffers.front().alloc.getLoc();
   ExtentBuilder extents(context, builder, loc);
   SmallVector<Value> offsets{extents.getIndex(context.constant(0))};
   for (Slot &slot : slots) {
@@ -99,18 +108,23 @@ static void buildWorkspace(Operation *declaration, MutableArrayRef<Buffer> buffe
       sizes.insert(buffer->getBytes(context.getPool()));
     Value size = offsets.front();
     for (Extent bytes : sizes)
-      size = builder.createOrFold<arith::MaxSIOp>(loc, size, extents.getIndex(bytes));
-    offsets.push_back(builder.createOrFold<arith::AddIOp>(loc, offsets.back(), size));
+      size = builder.createOrFold<arith::MaxSIOp>(loc, size,
+                                                  extents.getIndex(bytes));
+    offsets.push_back(
+        builder.createOrFold<arith::AddIOp>(loc, offsets.back(), size));
   }
   Value workspace = einrt::WorkspaceOp::create(
-      builder, loc, MemRefType::get({ShapedType::kDynamic}, builder.getI8Type()), offsets.back());
+      builder, loc,
+      MemRefType::get({ShapedType::kDynamic}, builder.getI8Type()),
+      offsets.back());
   for (auto [slot, offset] : llvm::zip(slots, offsets)) {
     for (Buffer *buffer : slot.buffers) {
       memref::AllocOp alloc = buffer->alloc;
       builder.setInsertionPoint(alloc);
-      alloc.replaceAllUsesWith(memref::ViewOp::create(builder, alloc.getLoc(), alloc.getType(),
-                                                      workspace, offset, alloc.getDynamicSizes())
-                                   .getResult());
+      alloc.replaceAllUsesWith(
+          memref::ViewOp::create(builder, alloc.getLoc(), alloc.getType(),
+                                 workspace, offset, alloc.getDynamicSizes())
+              .getResult());
       alloc.erase();
     }
   }
@@ -135,7 +149,8 @@ static LogicalResult planWorkspace(FunctionOpInterface function) {
       return success();
     Buffer buffer{alloc, context.getDefiningShape(alloc)};
     if (declaration && isUnconditional(op) &&
-        llvm::all_of(context.getPool().getSymbols(buffer.shape), isKnownEarly)) {
+        llvm::all_of(context.getPool().getSymbols(buffer.shape),
+                     isKnownEarly)) {
       planned.push_back(buffer);
     } else {
       OpBuilder builder(op);
@@ -152,7 +167,8 @@ namespace {
 struct PlanWorkspace : ein::impl::PlanWorkspaceBase<PlanWorkspace> {
   void runOnOperation() override {
     auto run = [](FunctionOpInterface function) {
-      return function->hasAttr(kKernelAttrName) ? success() : planWorkspace(function);
+      return function->hasAttr(kKernelAttrName) ? success()
+                                                : planWorkspace(function);
     };
     if (failed(forEachFunction(getOperation(), run)))
       signalPassFailure();

@@ -14,15 +14,18 @@ using LLVM::ICmpPredicate;
 
 Runtime::Runtime(ModuleOp module, bool isLibrary)
     : builder(module.getLoc(), module.getContext()), isLibrary(isLibrary),
-      pointer(LLVM::LLVMPointerType::get(module.getContext())), i64(builder.getI64Type()),
-      i32(builder.getI32Type()), module(module), symbols(module) {}
+      pointer(LLVM::LLVMPointerType::get(module.getContext())),
+      i64(builder.getI64Type()), i32(builder.getI32Type()), module(module),
+      symbols(module) {}
 
 Value Runtime::getInt(int64_t value, Type type) {
   return LLVM::ConstantOp::create(builder, type ? type : i64, value);
 }
 
 Value Runtime::getWord(Value base, int64_t index) {
-  return LLVM::GEPOp::create(builder, pointer, i64, base, ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(index)});
+  return LLVM::GEPOp::create(
+      builder, pointer, i64, base,
+      ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(index)});
 }
 
 Value Runtime::getMember(size_t offset) {
@@ -30,53 +33,67 @@ Value Runtime::getMember(size_t offset) {
   return getWord(call, static_cast<int64_t>(offset / sizeof(int64_t)));
 }
 
-Value Runtime::load(Type type, Value address) { return LLVM::LoadOp::create(builder, type, address); }
+Value Runtime::load(Type type, Value address) {
+  return LLVM::LoadOp::create(builder, type, address);
+}
 
 Value Runtime::compare(ICmpPredicate predicate, Value lhs, Value rhs) {
   return LLVM::ICmpOp::create(builder, predicate, lhs, rhs);
 }
 
 static LLVM::LLVMFunctionType getFunctionType(MLIRContext *context, Type result,
-                                              ArrayRef<Type> arguments, bool isVariadic) {
-  return LLVM::LLVMFunctionType::get(result ? result : LLVM::LLVMVoidType::get(context), arguments, isVariadic);
+                                              ArrayRef<Type> arguments,
+                                              bool isVariadic) {
+  return LLVM::LLVMFunctionType::get(result ? result
+                                            : LLVM::LLVMVoidType::get(context),
+                                     arguments, isVariadic);
 }
 
-LLVM::LLVMFuncOp Runtime::declare(StringRef name, Type result, TypeRange arguments, bool isVariadic) {
+LLVM::LLVMFuncOp Runtime::declare(StringRef name, Type result,
+                                  TypeRange arguments, bool isVariadic) {
   if (auto known = symbols.lookup<LLVM::LLVMFuncOp>(name))
     return known;
   OpBuilder detached(builder.getContext());
   auto function = LLVM::LLVMFuncOp::create(
       detached, builder.getLoc(), name,
-      getFunctionType(builder.getContext(), result, llvm::to_vector(arguments), isVariadic));
+      getFunctionType(builder.getContext(), result, llvm::to_vector(arguments),
+                      isVariadic));
   symbols.insert(function);
   return function;
 }
 
-LLVM::LLVMFuncOp Runtime::createFunction(const Twine &name, Type result, ArrayRef<Type> arguments) {
+LLVM::LLVMFuncOp Runtime::createFunction(const Twine &name, Type result,
+                                         ArrayRef<Type> arguments) {
   builder.clearInsertionPoint();
-  auto function = LLVM::LLVMFuncOp::create(builder, name.str(),
-                                           getFunctionType(builder.getContext(), result, arguments, false),
-                                           LLVM::Linkage::Internal);
+  auto function = LLVM::LLVMFuncOp::create(
+      builder, name.str(),
+      getFunctionType(builder.getContext(), result, arguments, false),
+      LLVM::Linkage::Internal);
   symbols.insert(function);
   builder.setInsertionPointToStart(function.addEntryBlock(builder));
   return function;
 }
 
 Value Runtime::call(StringRef name, Type result, ValueRange arguments) {
-  return LLVM::CallOp::create(builder, declare(name, result, arguments.getTypes()), arguments).getResult();
+  return LLVM::CallOp::create(
+             builder, declare(name, result, arguments.getTypes()), arguments)
+      .getResult();
 }
 
 Value Runtime::getString(StringRef text) {
   OpBuilder detached(builder.getContext());
   auto global = LLVM::GlobalOp::create(
-      detached, builder.getLoc(), LLVM::LLVMArrayType::get(builder.getI8Type(), text.size() + 1),
+      detached, builder.getLoc(),
+      LLVM::LLVMArrayType::get(builder.getI8Type(), text.size() + 1),
       /*isConstant=*/true, LLVM::Linkage::Private,
-      "einc.message." + std::to_string(numStrings++), builder.getStringAttr(text.str() + '\0'));
+      "einc.message." + std::to_string(numStrings++),
+      builder.getStringAttr(text.str() + '\0'));
   symbols.insert(global);
   return LLVM::AddressOfOp::create(builder, global);
 }
 
-Value Runtime::choose(Value condition, function_ref<Value()> ifTrue, function_ref<Value()> ifFalse) {
+Value Runtime::choose(Value condition, function_ref<Value()> ifTrue,
+                      function_ref<Value()> ifFalse) {
   Block *before = builder.getBlock();
   Block *after = before->splitBlock(builder.getInsertionPoint());
   auto buildBranch = [&](function_ref<Value()> body) {
@@ -84,7 +101,8 @@ Value Runtime::choose(Value condition, function_ref<Value()> ifTrue, function_re
     Value result = body();
     if (result && after->args_empty())
       after->addArgument(result.getType(), builder.getLoc());
-    LLVM::BrOp::create(builder, result ? ValueRange(result) : ValueRange(), after);
+    LLVM::BrOp::create(builder, result ? ValueRange(result) : ValueRange(),
+                       after);
     return block;
   };
   Block *trueBlock = buildBranch(ifTrue), *falseBlock = buildBranch(ifFalse);
@@ -97,31 +115,40 @@ Value Runtime::choose(Value condition, function_ref<Value()> ifTrue, function_re
 void Runtime::returnUnless(Value condition, function_ref<void()> leave) {
   Block *before = builder.getBlock();
   Block *after = before->splitBlock(builder.getInsertionPoint());
-  Block *exit = builder.createBlock(before->getParent(), before->getParent()->end());
+  Block *exit =
+      builder.createBlock(before->getParent(), before->getParent()->end());
   leave();
   SmallVector<Value> results;
-  for (Type type : cast<LLVM::LLVMFuncOp>(before->getParentOp()).getResultTypes())
-    results.push_back(type == i32 ? getInt(1, i32) : LLVM::ZeroOp::create(builder, type).getResult());
+  for (Type type :
+       cast<LLVM::LLVMFuncOp>(before->getParentOp()).getResultTypes())
+    results.push_back(type == i32
+                          ? getInt(1, i32)
+                          : LLVM::ZeroOp::create(builder, type).getResult());
   LLVM::ReturnOp::create(builder, results);
   builder.setInsertionPointToEnd(before);
   LLVM::CondBrOp::create(builder, condition, after, exit);
   builder.setInsertionPointToStart(after);
 }
 
-void Runtime::check(Value condition, ArrayRef<std::string> pieces, ValueRange numbers) {
+void Runtime::check(Value condition, ArrayRef<std::string> pieces,
+                    ValueRange numbers) {
   // A file's name may hold a percent sign.
-  auto escape = [](StringRef piece) { return llvm::join(llvm::split(piece, '%'), "%%"); };
+  auto escape = [](StringRef piece) {
+    return llvm::join(llvm::split(piece, '%'), "%%");
+  };
   std::string format = llvm::join(llvm::map_range(pieces, escape), "%lld");
   returnUnless(condition, [&] {
     SmallVector<Value> arguments;
     if (isLibrary) {
-      arguments = {getMember(offsetof(EincCall, message)), getInt(EINC_MESSAGE_BYTES), getString(format)};
+      arguments = {getMember(offsetof(EincCall, message)),
+                   getInt(EINC_MESSAGE_BYTES), getString(format)};
     } else {
       call("fflush", i32, {LLVM::ZeroOp::create(builder, pointer)});
       arguments = {getInt(2, i32), getString(format + "\n")};
     }
-    LLVM::LLVMFuncOp print = declare(isLibrary ? "snprintf" : "dprintf", i32,
-                                     ValueRange(arguments).getTypes(), /*isVariadic=*/true);
+    LLVM::LLVMFuncOp print =
+        declare(isLibrary ? "snprintf" : "dprintf", i32,
+                ValueRange(arguments).getTypes(), /*isVariadic=*/true);
     llvm::append_range(arguments, numbers);
     LLVM::CallOp::create(builder, print, arguments);
     if (!isLibrary)
@@ -131,7 +158,9 @@ void Runtime::check(Value condition, ArrayRef<std::string> pieces, ValueRange nu
 
 Value Runtime::isSound() {
   Type byte = builder.getI8Type();
-  return compare(ICmpPredicate::eq, load(byte, getMember(offsetof(EincCall, message))), getInt(0, byte));
+  return compare(ICmpPredicate::eq,
+                 load(byte, getMember(offsetof(EincCall, message))),
+                 getInt(0, byte));
 }
 
 // In a library, each allocation starts with two links of a ring through
@@ -140,16 +169,24 @@ constexpr int64_t kHeaderWords = 8;
 
 Value Runtime::allocate(Value bytes) {
   constexpr int64_t kAlignment = kHeaderWords * sizeof(int64_t);
-  Value padded = LLVM::AddOp::create(builder, bytes, getInt(2 * kAlignment - 1));
-  Value size = isLibrary ? LLVM::AndOp::create(builder, padded, getInt(-kAlignment)) : bytes;
+  Value padded =
+      LLVM::AddOp::create(builder, bytes, getInt(2 * kAlignment - 1));
+  Value size = isLibrary
+                   ? LLVM::AndOp::create(builder, padded, getInt(-kAlignment))
+                   : bytes;
   // A size of 0 may give a null pointer.
-  Value block = isLibrary ? call("aligned_alloc", pointer, {getInt(kAlignment), size})
-                          : call("malloc", pointer, {LLVM::OrOp::create(builder, size, getInt(1))});
-  check(compare(ICmpPredicate::ne, block, LLVM::ZeroOp::create(builder, pointer)),
-        {einrt::getErrorPrefix(builder.getLoc()) + "cannot allocate ", " bytes"}, bytes);
+  Value block = isLibrary
+                    ? call("aligned_alloc", pointer, {getInt(kAlignment), size})
+                    : call("malloc", pointer,
+                           {LLVM::OrOp::create(builder, size, getInt(1))});
+  check(
+      compare(ICmpPredicate::ne, block, LLVM::ZeroOp::create(builder, pointer)),
+      {einrt::getErrorPrefix(builder.getLoc()) + "cannot allocate ", " bytes"},
+      bytes);
   if (!isLibrary)
     return block;
-  Value head = getMember(offsetof(EincCall, reserved)), next = load(pointer, head);
+  Value head = getMember(offsetof(EincCall, reserved)),
+        next = load(pointer, head);
   LLVM::StoreOp::create(builder, next, block);
   LLVM::StoreOp::create(builder, head, getWord(block, 1));
   LLVM::StoreOp::create(builder, block, getWord(next, 1));
@@ -160,7 +197,8 @@ Value Runtime::allocate(Value bytes) {
 void Runtime::release(Value memory) {
   if (isLibrary) {
     memory = getWord(memory, -kHeaderWords);
-    Value next = load(pointer, memory), previous = load(pointer, getWord(memory, 1));
+    Value next = load(pointer, memory),
+          previous = load(pointer, getWord(memory, 1));
     LLVM::StoreOp::create(builder, next, previous);
     LLVM::StoreOp::create(builder, previous, getWord(next, 1));
   }
@@ -176,7 +214,8 @@ void Runtime::releaseAll() {
   LLVM::BrOp::create(builder, test);
   builder.setInsertionPointToEnd(test);
   Value first = load(pointer, head);
-  LLVM::CondBrOp::create(builder, compare(ICmpPredicate::eq, first, head), after, body);
+  LLVM::CondBrOp::create(builder, compare(ICmpPredicate::eq, first, head),
+                         after, body);
   builder.setInsertionPointToEnd(body);
   release(getWord(first, kHeaderWords));
   LLVM::BrOp::create(builder, test);
@@ -187,26 +226,42 @@ Value Runtime::isLinked(LLVM::LLVMFuncOp function) {
   if (isLibrary)
     return getInt(1, builder.getI1Type());
   function.setLinkage(LLVM::Linkage::ExternWeak);
-  return compare(ICmpPredicate::ne, LLVM::AddressOfOp::create(builder, function),
+  return compare(ICmpPredicate::ne,
+                 LLVM::AddressOfOp::create(builder, function),
                  LLVM::ZeroOp::create(builder, pointer));
 }
 
 Value Runtime::getThreads() {
   LLVM::LLVMFuncOp getDefault = declare("omp_get_max_threads", i32, {});
-  Value asked = isLibrary ? load(i64, getMember(offsetof(EincCall, threads))) : getInt(0);
-  return choose(compare(ICmpPredicate::sgt, asked, getInt(0)), [&] { return asked; }, [&] {
-    return choose(isLinked(getDefault), [&]() -> Value {
-      return LLVM::SExtOp::create(builder, i64, call(getDefault.getName(), i32, {}));
-    }, [&] { return getInt(1); });
-  });
+  Value asked =
+      isLibrary ? load(i64, getMember(offsetof(EincCall, threads))) : getInt(0);
+  return choose(
+      compare(ICmpPredicate::sgt, asked, getInt(0)), [&] { return asked; },
+      [&] {
+        return choose(
+            isLinked(getDefault),
+            [&]() -> Value {
+              return LLVM::SExtOp::create(builder, i64,
+                                          call(getDefault.getName(), i32, {}));
+            },
+            [&] { return getInt(1); });
+      });
 }
 
-void Runtime::runInParallel(LLVM::LLVMFuncOp worker, Value data, Value threads) {
+void Runtime::runInParallel(LLVM::LLVMFuncOp worker, Value data,
+                            Value threads) {
   // GCC's entry point, which LLVM's and Intel's runtimes offer too.
-  LLVM::LLVMFuncOp fork = declare("GOMP_parallel", {}, {pointer, pointer, i32, i32});
-  Value forks = LLVM::AndOp::create(builder, compare(ICmpPredicate::sgt, threads, getInt(1)), isLinked(fork));
-  choose(forks, [&] {
-    return call(fork.getName(), {}, {LLVM::AddressOfOp::create(builder, worker), data,
-                                     LLVM::TruncOp::create(builder, i32, threads), getInt(0, i32)});
-  }, [&] { return call(worker.getName(), {}, data); });
+  LLVM::LLVMFuncOp fork =
+      declare("GOMP_parallel", {}, {pointer, pointer, i32, i32});
+  Value forks = LLVM::AndOp::create(
+      builder, compare(ICmpPredicate::sgt, threads, getInt(1)), isLinked(fork));
+  choose(
+      forks,
+      [&] {
+        return call(fork.getName(), {},
+                    {LLVM::AddressOfOp::create(builder, worker), data,
+                     LLVM::TruncOp::create(builder, i32, threads),
+                     getInt(0, i32)});
+      },
+      [&] { return call(worker.getName(), {}, data); });
 }

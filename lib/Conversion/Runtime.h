@@ -32,10 +32,12 @@ public:
   Value compare(LLVM::ICmpPredicate predicate, Value lhs, Value rhs);
   /// Calls a function that the module gets if it lacks it.
   Value call(StringRef name, Type result, ValueRange arguments);
-  LLVM::LLVMFuncOp createFunction(const Twine &name, Type result, ArrayRef<Type> arguments);
+  LLVM::LLVMFuncOp createFunction(const Twine &name, Type result,
+                                  ArrayRef<Type> arguments);
 
   /// Builds both branches, and goes on after them with their result.
-  Value choose(Value condition, function_ref<Value()> ifTrue, function_ref<Value()> ifFalse);
+  Value choose(Value condition, function_ref<Value()> ifTrue,
+               function_ref<Value()> ifFalse);
   /// Runs `leave`, then leaves the function, unless the condition holds.
   void returnUnless(Value condition, function_ref<void()> leave);
   /// Fails unless the condition holds. A number goes between each two pieces.
@@ -53,9 +55,10 @@ public:
   void runInParallel(LLVM::LLVMFuncOp worker, Value data, Value threads);
 
 private:
-  LLVM::LLVMFuncOp declare(StringRef name, Type result, TypeRange arguments, bool isVariadic = false);
+  LLVM::LLVMFuncOp declare(StringRef name, Type result, TypeRange arguments,
+                           bool isVariadic = false);
   Value getString(StringRef text);
-  
+
   /// Whether the OpenMP runtime, to which the code links weakly, is there.
   Value isLinked(LLVM::LLVMFuncOp function);
 

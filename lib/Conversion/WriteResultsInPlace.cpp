@@ -19,12 +19,11 @@ namespace mlir::ein {
 using namespace mlir;
 using namespace mlir::ein;
 
-
-
 /// The allocation that a result fills, if it is made once its shape is settled.
 /// Copy placement leaves no result that is only a part of a buffer.
 static memref::AllocOp getAllocation(Value result, Operation *declaration) {
-  while (isa_and_nonnull<memref::CastOp, memref::ReinterpretCastOp>(result.getDefiningOp()))
+  while (isa_and_nonnull<memref::CastOp, memref::ReinterpretCastOp>(
+      result.getDefiningOp()))
     result = result.getDefiningOp()->getOperand(0);
   auto alloc = result.getDefiningOp<memref::AllocOp>();
   return alloc && declaration->isBeforeInBlock(alloc) ? alloc : nullptr;
@@ -39,14 +38,16 @@ static void writeResultsInPlace(func::FuncOp function) {
     Value result = operand.get();
     Location loc = result.getLoc();
     auto type = dyn_cast<MemRefType>(result.getType());
-    (void)function.insertArgument(function.getNumArguments(),
-                                  type ? type : MemRefType::get({}, result.getType()), {}, loc);
+    (void)function.insertArgument(
+        function.getNumArguments(),
+        type ? type : MemRefType::get({}, result.getType()), {}, loc);
     Value buffer = function.getArguments().back();
     if (!type) {
       memref::StoreOp::create(builder, loc, result, buffer);
     } else if (memref::AllocOp alloc = getAllocation(result, declaration)) {
       OpBuilder early(alloc);
-      alloc.replaceAllUsesWith(buildRowMajorCast(early, loc, alloc.getType(), buffer, alloc.getMixedSizes()));
+      alloc.replaceAllUsesWith(buildRowMajorCast(
+          early, loc, alloc.getType(), buffer, alloc.getMixedSizes()));
       alloc.erase();
     } else {
       linalg::CopyOp::create(builder, loc, result, buffer);
@@ -55,12 +56,15 @@ static void writeResultsInPlace(func::FuncOp function) {
   terminator->setOperands({});
   function.removeResAttrsAttr();
   function.setType(builder.getFunctionType(function.getArgumentTypes(), {}));
-  function->setAttr(kSignatureAttrName, TypeAttr::get(builder.getFunctionType(
-      function.getArgumentTypes().take_front(numInputs), function.getArgumentTypes().drop_front(numInputs))));
+  function->setAttr(kSignatureAttrName,
+                    TypeAttr::get(builder.getFunctionType(
+                        function.getArgumentTypes().take_front(numInputs),
+                        function.getArgumentTypes().drop_front(numInputs))));
 }
 
 namespace {
-struct WriteResultsInPlace : ein::impl::WriteResultsInPlaceBase<WriteResultsInPlace> {
+struct WriteResultsInPlace
+    : ein::impl::WriteResultsInPlaceBase<WriteResultsInPlace> {
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (!function.getOps<einrt::DeclareResultsOp>().empty())

@@ -106,8 +106,9 @@ static llvm::Expected<Syntax> parseSyntax(StringRef text, size_t numOperands) {
       ++occurrences[letter];
   }
   if (syntax.inputs.size() != numOperands)
-    return fail("the equation has subscripts for {0} operands, but there are {1}",
-                syntax.inputs.size(), numOperands);
+    return fail(
+        "the equation has subscripts for {0} operands, but there are {1}",
+        syntax.inputs.size(), numOperands);
 
   if (!text.contains("->")) {
     syntax.output.ellipsis = 0;
@@ -143,8 +144,9 @@ llvm::Expected<Equation> Equation::parse(StringRef text,
   for (auto [index, input, rank] : llvm::enumerate(syntax->inputs, ranks)) {
     int64_t unnamed = rank - static_cast<int64_t>(input.letters.size());
     if (unnamed < 0 || (unnamed > 0 && !input.ellipsis))
-      return fail("operand {0} has rank {1}, but its subscripts have {2} labels",
-                  index, rank, input.letters.size());
+      return fail(
+          "operand {0} has rank {1}, but its subscripts have {2} labels", index,
+          rank, input.letters.size());
     ellipsisRank = std::max(ellipsisRank, unnamed);
     equation.inputs.push_back(input.expand(unnamed));
   }

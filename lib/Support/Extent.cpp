@@ -337,7 +337,8 @@ void ein::printExtent(raw_ostream &os, Extent extent,
 
   if (extent.is(0))
     os << 0;
-  for (auto [index, term] : llvm::enumerate(extent.getPolynomial().getTerms())) {
+  for (auto [index, term] :
+       llvm::enumerate(extent.getPolynomial().getTerms())) {
     if (term.coefficient < 0)
       os << (index ? " - " : "-");
     else if (index)

@@ -30,16 +30,18 @@ static int64_t saturatingMul(int64_t lhs, int64_t rhs) {
 }
 
 static Interval multiply(Interval lhs, Interval rhs) {
-  auto [lower, upper] = std::minmax(
-      {saturatingMul(lhs.lower, rhs.lower), saturatingMul(lhs.lower, rhs.upper),
-       saturatingMul(lhs.upper, rhs.lower), saturatingMul(lhs.upper, rhs.upper)});
+  auto [lower, upper] = std::minmax({saturatingMul(lhs.lower, rhs.lower),
+                                     saturatingMul(lhs.lower, rhs.upper),
+                                     saturatingMul(lhs.upper, rhs.lower),
+                                     saturatingMul(lhs.upper, rhs.upper)});
   return {lower, upper};
 }
 
 static Interval add(Interval lhs, Interval rhs) {
   auto addBounds = [](int64_t a, int64_t b, int64_t unbounded) {
     int64_t sum = 0;
-    bool lost = a == unbounded || b == unbounded || llvm::AddOverflow(a, b, sum);
+    bool lost =
+        a == unbounded || b == unbounded || llvm::AddOverflow(a, b, sum);
     return lost ? unbounded : sum;
   };
   return {addBounds(lhs.lower, rhs.lower, INT64_MIN),

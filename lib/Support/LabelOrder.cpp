@@ -9,7 +9,8 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-SmallVector<Labels> ein::orderStepLabels(const Network &network, const ContractionPath &path) {
+SmallVector<Labels> ein::orderStepLabels(const Network &network,
+                                         const ContractionPath &path) {
   SmallVector<Labels> results = getStepLabels(network.equation, path);
   results.back() = network.equation.output;
   return results;

@@ -11,8 +11,8 @@
 
 #include "Support/ContractionPath.h"
 
-#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/bit.h"
 
 #include <cmath>
@@ -197,9 +197,10 @@ void PathSearch::reorderSubtree(Tree &tree, unsigned root,
                                 unsigned maxLeaves) const {
   SmallVector<unsigned> leaves{root}, steps;
   while (leaves.size() < maxLeaves) {
-    unsigned *costliest = llvm::max_element(leaves, [&](unsigned a, unsigned b) {
-      return getCost(tree, a) < getCost(tree, b);
-    });
+    unsigned *costliest =
+        llvm::max_element(leaves, [&](unsigned a, unsigned b) {
+          return getCost(tree, a) < getCost(tree, b);
+        });
     const auto &children = tree[*costliest].children;
     if (!children)
       break;
@@ -220,9 +221,11 @@ void PathSearch::reorderSubtree(Tree &tree, unsigned root,
   std::map<unsigned, double> merged;
   for (auto [leg, mask] : holders)
     merged.try_emplace(mask, 1).first->second *= extents[leg];
-  SmallVector<std::pair<unsigned, double>> bundles(merged.begin(), merged.end());
+  SmallVector<std::pair<unsigned, double>> bundles(merged.begin(),
+                                                   merged.end());
   auto isLeg = [](unsigned mask, unsigned subset) {
-    return (mask & subset) && ((mask & ~subset) || llvm::has_single_bit(subset));
+    return (mask & subset) &&
+           ((mask & ~subset) || llvm::has_single_bit(subset));
   };
 
   std::vector<double> sizes(all + 1, 1), costs(all + 1, 0);
@@ -231,7 +234,8 @@ void PathSearch::reorderSubtree(Tree &tree, unsigned root,
     for (auto [mask, extent] : bundles)
       if (isLeg(mask, subset))
         sizes[subset] = std::min(sizes[subset] * extent, kMaxSize);
-    double stored = subset == all && root + 1 == tree.size() ? 0 : sizes[subset];
+    double stored =
+        subset == all && root + 1 == tree.size() ? 0 : sizes[subset];
     for (unsigned lhs = (subset - 1) & subset; lhs > (subset ^ lhs);
          lhs = (lhs - 1) & subset) {
       unsigned rhs = subset ^ lhs;
@@ -297,8 +301,10 @@ ContractionPath PathSearch::run() {
   constexpr unsigned kGreedyEffort = 12000, kReorderEffort = 3000;
   SmallVector<Tree, 2> finalists{best, best};
   double bestCost = getCost(best);
-  for (unsigned trial = 1; trial < std::min(64U, kGreedyEffort / count); ++trial) {
-    Tree tree = searchGreedily(0.25 * (1 + trial % 8), 0.25 * (trial % 5), trial);
+  for (unsigned trial = 1; trial < std::min(64U, kGreedyEffort / count);
+       ++trial) {
+    Tree tree =
+        searchGreedily(0.25 * (1 + trial % 8), 0.25 * (trial % 5), trial);
     if (double cost = getCost(tree); cost < bestCost) {
       bestCost = cost;
       finalists.back() = std::move(tree);
@@ -313,7 +319,8 @@ ContractionPath PathSearch::run() {
           reorderSubtree(tree, step, kSubtreeLeaves);
     }
   }
-  return getPath(finalists[getCost(finalists[1]) < getCost(finalists[0])], count);
+  return getPath(finalists[getCost(finalists[1]) < getCost(finalists[0])],
+                 count);
 }
 
 ContractionPath ein::findContractionPath(const Network &network,
@@ -321,9 +328,12 @@ ContractionPath ein::findContractionPath(const Network &network,
   ContractionPath leanest = PathSearch(network, 0, maxElements).run();
   if (network.equation.inputs.size() > kMaxExactOperands)
     return leanest;
-  // The weight of traffic is rough, so more arithmetic must promise a clear gain.
-  ContractionPath fastest = PathSearch(network, kTrafficWeight, maxElements).run();
-  PathCost lean = getPathCost(network, leanest), fast = getPathCost(network, fastest);
+  // The weight of traffic is rough, so more arithmetic must promise a clear
+  // gain.
+  ContractionPath fastest =
+      PathSearch(network, kTrafficWeight, maxElements).run();
+  PathCost lean = getPathCost(network, leanest),
+           fast = getPathCost(network, fastest);
   auto getTime = [](const PathCost &cost) {
     return cost.multiplyAdds + kTrafficWeight * cost.traffic;
   };

@@ -120,7 +120,8 @@ std::optional<Polynomial> Polynomial::divide(const Polynomial &divisor) const {
   Polynomial quotient;
   std::optional<Polynomial> rest = *this;
   while (rest && !rest->terms.empty()) {
-    std::optional<Term> step = rest->terms.front().divide(divisor.terms.front());
+    std::optional<Term> step =
+        rest->terms.front().divide(divisor.terms.front());
     if (!step || quotient.terms.size() == kMaxTerms)
       return std::nullopt;
     quotient.terms.push_back(*step);

@@ -61,9 +61,13 @@ bool Layout::coversInOrder(ArrayRef<Extent> whole) const {
 
 Layout Layout::broadcast(ArrayRef<Extent> target) const {
   ExtentPool &pool = offset.getPool();
-  Layout result{Shape(target), Shape(target.size() - shape.size(), pool.constant(0)), offset};
-  for (auto [from, to, stride] : llvm::zip(shape, target.take_back(shape.size()), strides))
-    result.strides.push_back(pool.provesEqual(from, to) ? stride : stride * pool.simplify(ne(from, 1)));
+  Layout result{Shape(target),
+                Shape(target.size() - shape.size(), pool.constant(0)), offset};
+  for (auto [from, to, stride] :
+       llvm::zip(shape, target.take_back(shape.size()), strides))
+    result.strides.push_back(pool.provesEqual(from, to)
+                                 ? stride
+                                 : stride * pool.simplify(ne(from, 1)));
   return result;
 }
 

@@ -24,9 +24,11 @@ static void foldQuery(ShapeContext &context, Operation *op) {
   if (!known || !isIndependentOf(context, *known, op))
     return;
   OpBuilder builder(op);
-  Value value = ExtentBuilder(context, builder, op->getLoc()).getIndex(known->front());
+  Value value =
+      ExtentBuilder(context, builder, op->getLoc()).getIndex(known->front());
   if (value.getType() != result.getType())
-    value = arith::IndexCastOp::create(builder, op->getLoc(), result.getType(), value);
+    value = arith::IndexCastOp::create(builder, op->getLoc(), result.getType(),
+                                       value);
   context.setElements(value, *known);
   result.replaceAllUsesWith(value);
 }

@@ -21,11 +21,13 @@ using namespace mlir::ein;
 /// Whether the op stays valid, or is mended when visited, if a type of its
 /// operands or results gets sharper.
 static bool isFlexible(Operation *op) {
-  return isa_and_nonnull<EinDialect>(op->getDialect()) || isElementwiseOnTensors(op) ||
+  return isa_and_nonnull<EinDialect>(op->getDialect()) ||
+         isElementwiseOnTensors(op) ||
          isa<tensor::CastOp, tensor::DimOp, tensor::RankOp, func::ReturnOp>(op);
 }
 
-static Value castTo(OpBuilder &builder, ShapeContext &context, Value value, Type type) {
+static Value castTo(OpBuilder &builder, ShapeContext &context, Value value,
+                    Type type) {
   Value cast = castTensor(builder, value.getLoc(), value, type);
   if (cast != value)
     (void)context.evaluate(cast.getDefiningOp());
@@ -58,22 +60,27 @@ static void alignOperands(ShapeContext &context, Operation *op) {
   auto result = cast<TensorType>(op->getResult(0).getType());
   for (OpOperand &operand : op->getOpOperands())
     if (auto type = dyn_cast<TensorType>(operand.get().getType()))
-      operand.set(castTo(builder, context, operand.get(), result.clone(type.getElementType())));
+      operand.set(castTo(builder, context, operand.get(),
+                         result.clone(type.getElementType())));
 }
 
 /// Gives a function the result types that it now returns, if every return and
 /// every use allows that, and otherwise casts the returned values back.
-static void updateSignature(FunctionOpInterface function, ArrayRef<Operation *> users) {
-  SmallVector<func::ReturnOp> returns(function.getFunctionBody().getOps<func::ReturnOp>());
+static void updateSignature(FunctionOpInterface function,
+                            ArrayRef<Operation *> users) {
+  SmallVector<func::ReturnOp> returns(
+      function.getFunctionBody().getOps<func::ReturnOp>());
   if (returns.size() == 1 && llvm::all_of(users, llvm::IsaPred<func::CallOp>)) {
     function.setType(function.cloneTypeWith(function.getArgumentTypes(),
                                             returns.front().getOperandTypes()));
     for (Operation *call : users) {
       OpBuilder builder(call->getBlock(), ++call->getIterator());
-      for (auto [result, type] : llvm::zip(call->getResults(), function.getResultTypes())) {
+      for (auto [result, type] :
+           llvm::zip(call->getResults(), function.getResultTypes())) {
         if (result.getType() == type)
           continue;
-        auto cast = tensor::CastOp::create(builder, call->getLoc(), result.getType(), result);
+        auto cast = tensor::CastOp::create(builder, call->getLoc(),
+                                           result.getType(), result);
         result.replaceAllUsesExcept(cast, cast);
         result.setType(type);
       }
@@ -81,7 +88,8 @@ static void updateSignature(FunctionOpInterface function, ArrayRef<Operation *> 
   }
   for (func::ReturnOp op : returns) {
     OpBuilder builder(op);
-    for (auto [operand, type] : llvm::zip(op->getOpOperands(), function.getResultTypes()))
+    for (auto [operand, type] :
+         llvm::zip(op->getOpOperands(), function.getResultTypes()))
       operand.set(castTensor(builder, op.getLoc(), operand.get(), type));
   }
 }
@@ -95,7 +103,6 @@ static LogicalResult inferShapes(FunctionOpInterface function) {
       alignOperands(context, op);
     return success();
   });
-  
 }
 
 /// Removes the casts that sharpening has made idle.

@@ -52,7 +52,8 @@ private:
 };
 } // namespace
 
-Operation *CheckInserter::getLatestSource(Block *block, ArrayRef<Extent> extents) {
+Operation *CheckInserter::getLatestSource(Block *block,
+                                          ArrayRef<Extent> extents) {
   Operation *latest = nullptr;
   for (AtomId symbol : context.getPool().getSymbols(extents)) {
     Operation *source = context.getOrigin(symbol)->value.getDefiningOp();
@@ -70,7 +71,8 @@ void CheckInserter::advance(Block *block, Operation *anchor) {
 }
 
 template <typename Build>
-void CheckInserter::insert(Operation *op, ArrayRef<Extent> extents, Build build) {
+void CheckInserter::insert(Operation *op, ArrayRef<Extent> extents,
+                           Build build) {
   Block *block = op->getBlock();
   advance(block, getLatestSource(block, extents));
   Cursor &cursor = cursors[block];
@@ -83,7 +85,8 @@ void CheckInserter::insert(Operation *op, ArrayRef<Extent> extents, Build build)
 
 LogicalResult CheckInserter::declareResults(Operation *terminator) {
   if (!isUnconditional(terminator))
-    return terminator->emitError("an entry point must be one block; use scf for control flow");
+    return terminator->emitError(
+        "an entry point must be one block; use scf for control flow");
   Shape extents;
   for (Value result : terminator->getOperands()) {
     std::optional<Shape> shape = context.getShape(result);
@@ -93,7 +96,8 @@ LogicalResult CheckInserter::declareResults(Operation *terminator) {
   }
   Block *block = terminator->getBlock();
   advance(block, getLatestSource(block, extents));
-  // Checks of data that no shape depends on can wait until the results are wanted.
+  // Checks of data that no shape depends on can wait until the results are
+  // wanted.
   size_t known = positions.lookup(cursors[block].anchor);
   for (auto [check, source] : givenChecks)
     if (positions.lookup(source) <= known)
@@ -113,7 +117,8 @@ LogicalResult CheckInserter::visit(Operation *op) {
   if (isa<einrt::AssertOp>(op)) {
     if (isUnconditional(op))
       for (const Requirement &requirement : context.getRequirements())
-        givenChecks.emplace_back(op, getLatestSource(op->getBlock(), requirement.condition));
+        givenChecks.emplace_back(
+            op, getLatestSource(op->getBlock(), requirement.condition));
     return success();
   }
 
@@ -122,9 +127,10 @@ LogicalResult CheckInserter::visit(Operation *op) {
   for (const Requirement &requirement : context.getRequirements()) {
     Shape extents{ArrayRef(requirement.message.numbers)};
     extents.push_back(requirement.condition);
-    
+
     insert(op, extents, [&](OpBuilder &builder, ExtentBuilder &values) {
-      return einrt::AssertOp::create(builder, op->getLoc(), values, requirement);
+      return einrt::AssertOp::create(builder, op->getLoc(), values,
+                                     requirement);
     });
   }
   if (isEntry && op->hasTrait<OpTrait::ReturnLike>() &&
@@ -144,7 +150,8 @@ LogicalResult CheckInserter::visitInvalid(Operation *op) {
 /// Any value of a type.
 static Value buildPlaceholder(OpBuilder &builder, Location loc, Type type) {
   auto tensor = dyn_cast<TensorType>(type);
-  RankedTensorType box = RankedTensorType::get({}, tensor ? tensor.getElementType() : type);
+  RankedTensorType box =
+      RankedTensorType::get({}, tensor ? tensor.getElementType() : type);
   if (tensor && tensor.hasRank())
     box = cast<RankedTensorType>(tensor);
   SmallVector<Value> sizes(box.getNumDynamicDims(),
@@ -159,7 +166,8 @@ void CheckInserter::finish() {
   for (auto &[invalid, error] : invalidOps) {
     OpBuilder builder(invalid);
     Location loc = invalid->getLoc();
-    einrt::AssertOp::create(builder, loc, arith::ConstantIntOp::create(builder, loc, 0, 1),
+    einrt::AssertOp::create(builder, loc,
+                            arith::ConstantIntOp::create(builder, loc, 0, 1),
                             builder.getStrArrayAttr({error}), ValueRange());
     // Nothing after the failed assertion runs, and its types need not agree.
     Operation *terminator = invalid->getBlock()->getTerminator();
@@ -168,7 +176,8 @@ void CheckInserter::finish() {
       done = dead == invalid;
       for (Value result : dead->getResults())
         if (!result.use_empty())
-          result.replaceAllUsesWith(buildPlaceholder(builder, loc, result.getType()));
+          result.replaceAllUsesWith(
+              buildPlaceholder(builder, loc, result.getType()));
       dead->erase();
     }
   }

@@ -37,26 +37,31 @@ static SmallVector<Labels> getSharedLabels(const Equation &equation) {
   return result;
 }
 
-static ContractionPath getPath(EinsumOp op, const Network &network, uint64_t memoryLimit) {
+static ContractionPath getPath(EinsumOp op, const Network &network,
+                               uint64_t memoryLimit) {
   if (ArrayAttr path = op.getPathAttr()) {
     SmallVector<ArrayRef<int64_t>> steps;
     for (auto step : path.getAsRange<DenseI64ArrayAttr>())
       steps.push_back(step.asArrayRef());
     return llvm::cantFail(convertNumPyPath(steps, op.getInputs().size()));
   }
-  double maxElements = static_cast<double>(memoryLimit) /
-                       static_cast<double>(getElementBytes(op.getType().getElementType()));
+  double maxElements =
+      static_cast<double>(memoryLimit) /
+      static_cast<double>(getElementBytes(op.getType().getElementType()));
   return findContractionPath(network, memoryLimit ? maxElements : INFINITY);
 }
 
-static LogicalResult order(EinsumOp op, ShapeContext &context, uint64_t memoryLimit) {
+static LogicalResult order(EinsumOp op, ShapeContext &context,
+                           uint64_t memoryLimit) {
   std::optional<Equation> equation = op.parseEquation();
   if (!equation || op.getInputs().size() == 1)
     return success();
   Network network;
   network.equation = {getSharedLabels(*equation), equation->output};
-  for (auto [label, extent] : EinsumOp::getLabelExtents(context, *equation, op.getInputs()))
-    network.extents[label] = static_cast<double>(std::max<int64_t>(extent.estimate(), 1));
+  for (auto [label, extent] :
+       EinsumOp::getLabelExtents(context, *equation, op.getInputs()))
+    network.extents[label] =
+        static_cast<double>(std::max<int64_t>(extent.estimate(), 1));
   auto sumsAlone = [&](size_t operand) {
     return llvm::any_of(equation->inputs[operand], [&](Label label) {
       return !llvm::is_contained(network.equation.inputs[operand], label);
@@ -86,9 +91,11 @@ static LogicalResult order(EinsumOp op, ShapeContext &context, uint64_t memoryLi
   SmallVector<Labels> labels = equation->inputs;
   for (auto [index, tensor] : llvm::enumerate(tensors)) {
     if (accumulator != element)
-      tensor = evaluated(arith::ExtFOp::create(builder, loc, withElement(tensor, accumulator), tensor));
+      tensor = evaluated(arith::ExtFOp::create(
+          builder, loc, withElement(tensor, accumulator), tensor));
     if (sumsAlone(index)) {
-      tensor = contract({{labels[index]}, network.equation.inputs[index]}, tensor);
+      tensor =
+          contract({{labels[index]}, network.equation.inputs[index]}, tensor);
       labels[index] = network.equation.inputs[index];
     }
   }
@@ -98,15 +105,18 @@ static LogicalResult order(EinsumOp op, ShapeContext &context, uint64_t memoryLi
       return op.emitError("an intermediate of rank ")
              << output.size() << " is over the limit of rank " << kMaxRank;
     auto [lhs, rhs] = step;
-    tensors.push_back(contract({{labels[lhs], labels[rhs]}, output}, {tensors[lhs], tensors[rhs]}));
+    tensors.push_back(contract({{labels[lhs], labels[rhs]}, output},
+                               {tensors[lhs], tensors[rhs]}));
     labels.push_back(output);
   }
 
   Value result = tensors.back();
   if (accumulator != element)
-    result = evaluated(arith::TruncFOp::create(builder, loc, withElement(result, element), result));
+    result = evaluated(arith::TruncFOp::create(
+        builder, loc, withElement(result, element), result));
   if (result.getType() != op.getType())
-    result = evaluated(tensor::CastOp::create(builder, loc, op.getType(), result));
+    result =
+        evaluated(tensor::CastOp::create(builder, loc, op.getType(), result));
   op.replaceAllUsesWith(result);
   return success();
 }

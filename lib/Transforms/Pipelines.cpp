@@ -13,8 +13,9 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-LogicalResult ein::forEachFunction(ModuleOp module,
-                                   function_ref<LogicalResult(FunctionOpInterface)> run) {
+LogicalResult
+ein::forEachFunction(ModuleOp module,
+                     function_ref<LogicalResult(FunctionOpInterface)> run) {
   for (auto function : module.getOps<FunctionOpInterface>())
     if (!function.isExternal() && failed(run(function)))
       return failure();
@@ -33,7 +34,8 @@ static void addCleanup(OpPassManager &manager) {
   manager.addPass(createCanonicalizerPass());
 }
 
-void ein::buildShapePipeline(OpPassManager &manager, const InsertChecksOptions &checks) {
+void ein::buildShapePipeline(OpPassManager &manager,
+                             const InsertChecksOptions &checks) {
   // By default the inliner canonicalizes, which must wait for the checks.
   manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   manager.addPass(createInsertChecks(checks));
@@ -41,7 +43,8 @@ void ein::buildShapePipeline(OpPassManager &manager, const InsertChecksOptions &
   manager.addPass(createFoldShapes());
 }
 
-void ein::buildOptimizePipeline(OpPassManager &manager, const InsertChecksOptions &checks,
+void ein::buildOptimizePipeline(OpPassManager &manager,
+                                const InsertChecksOptions &checks,
                                 const OrderContractionsOptions &order) {
   buildShapePipeline(manager, checks);
   manager.addPass(createDropCopies());
@@ -62,7 +65,8 @@ struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
 void ein::registerTransforms() {
   registerEinTransformsPasses();
   PassPipelineRegistration<OptimizeOptions>(
-      "ein-optimize", "Check, fold, order contractions and place the fewest copies",
+      "ein-optimize",
+      "Check, fold, order contractions and place the fewest copies",
       [](OpPassManager &manager, const OptimizeOptions &options) {
         buildOptimizePipeline(manager, {}, {options.memoryLimit});
       });

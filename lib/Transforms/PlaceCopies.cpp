@@ -56,7 +56,8 @@ private:
 Value CopyPlacer::getCopy(Value value) {
   OpBuilder builder(value.getContext());
   builder.setInsertionPointAfterValue(value);
-  return relayout.record(ContiguousOp::create(builder, value.getLoc(), value.getType(), value));
+  return relayout.record(
+      ContiguousOp::create(builder, value.getLoc(), value.getType(), value));
 }
 
 Value CopyPlacer::rewriteProducer(Value value) {
@@ -65,7 +66,8 @@ Value CopyPlacer::rewriteProducer(Value value) {
     return {};
   value.replaceAllUsesWith(result);
   // Splitting a view's axes may give a reshape that is not provably a view.
-  for (Value operand : layouts.get(result).root.getDefiningOp()->getOperands()) {
+  for (Value operand :
+       layouts.get(result).root.getDefiningOp()->getOperands()) {
     if (auto transpose = operand.getDefiningOp<TransposeOp>())
       operand = transpose.getInput();
     if (relayout.pending.contains(operand.getDefiningOp()))
@@ -104,15 +106,17 @@ void CopyPlacer::shareCopies(Operation *reshape) {
   constexpr size_t kMaxLength = 8;
   SmallVector<Operation *> chain;
   Value ancestor = copy.getInput();
-  while (chain.size() < kMaxLength && ancestor.getDefiningOp<StridedViewOpInterface>()) {
+  while (chain.size() < kMaxLength &&
+         ancestor.getDefiningOp<StridedViewOpInterface>()) {
     chain.push_back(ancestor.getDefiningOp());
     ancestor = chain.back()->getOperand(0);
     if (ancestor.hasOneUse() || layouts.isWhole(ancestor))
       continue;
-    std::optional<Layout> layout =
-        Layout::getRowMajor(context.getRankedShape(ancestor), context.constant(0));
+    std::optional<Layout> layout = Layout::getRowMajor(
+        context.getRankedShape(ancestor), context.constant(0));
     for (Operation *view : llvm::reverse(chain))
-      layout = layout ? cast<StridedViewOpInterface>(view).inferLayout(context, *layout)
+      layout = layout ? cast<StridedViewOpInterface>(view).inferLayout(context,
+                                                                       *layout)
                       : std::nullopt;
     if (!layout || !layout->isDense())
       continue;
@@ -122,7 +126,8 @@ void CopyPlacer::shareCopies(Operation *reshape) {
     int64_t copied = 0;
     for (const Descendant &part : parts)
       copied += estimateSize(part.reshape->getResult(0));
-    if (!rowMajor.contains(ancestor) && (parts.size() == 1 || copied < estimateSize(ancestor)))
+    if (!rowMajor.contains(ancestor) &&
+        (parts.size() == 1 || copied < estimateSize(ancestor)))
       return;
     Value shared = rowMajor.lookup(ancestor);
     if (!shared)
@@ -145,7 +150,8 @@ void CopyPlacer::visitView(StridedViewOpInterface op) {
   if (succeeded(layouts.update(op)))
     return;
   // Writing the merged layout serves any user, and keeps their loops simple.
-  if (!rewriteProducer(op->getOperand(0)) && llvm::all_of(op->getUsers(), llvm::IsaPred<EinsumOp>))
+  if (!rewriteProducer(op->getOperand(0)) &&
+      llvm::all_of(op->getUsers(), llvm::IsaPred<EinsumOp>))
     relayout.pending.insert(op);
   else
     giveRowMajorSource(op);

@@ -26,7 +26,8 @@ static LogicalResult printShapes(FunctionOpInterface function) {
         emitRemark(op->getLoc(), "shape ") << describe(context, *shape, names);
       if (std::optional<Shape> elements = context.getElements(result);
           elements && !op->hasTrait<OpTrait::ConstantLike>())
-        emitRemark(op->getLoc(), "value ") << describe(context, *elements, names);
+        emitRemark(op->getLoc(), "value ")
+            << describe(context, *elements, names);
     }
     return success();
   });

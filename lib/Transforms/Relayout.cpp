@@ -16,12 +16,14 @@ using namespace mlir::ein;
 
 Value Relayout::record(Operation *op) {
   (void)context.evaluate(op);
-  if (auto view = dyn_cast<StridedViewOpInterface>(op); view && failed(layouts.update(view)))
+  if (auto view = dyn_cast<StridedViewOpInterface>(op);
+      view && failed(layouts.update(view)))
     pending.insert(op);
   return op->getResult(0);
 }
 
-Value Relayout::reshape(OpBuilder &builder, Value value, ArrayRef<Extent> shape) {
+Value Relayout::reshape(OpBuilder &builder, Value value,
+                        ArrayRef<Extent> shape) {
   if (ArrayRef(context.getRankedShape(value)) == shape)
     return value;
   if (pending.contains(value.getDefiningOp()))
@@ -42,15 +44,17 @@ static Shape splitExtent(Extent extent, const Shape &factors) {
   if (pool.provesEqual(extent, whole))
     return factors;
   Extent isOne = pool.simplify(eq(extent, 1));
-  Shape parts{select(isOne | pool.simplify(eq(whole, 1)), extent, factors.front())};
+  Shape parts{
+      select(isOne | pool.simplify(eq(whole, 1)), extent, factors.front())};
   for (Extent factor : llvm::drop_begin(factors))
     parts.push_back(select(isOne, 1, factor));
   return parts;
 }
 
-/// Gives each label in `factors` a label per factor. `order`, if given, permutes
-/// the new result.
-EinsumOp Relayout::splitLabels(EinsumOp op, const Factors &factors, ArrayRef<int64_t> order) {
+/// Gives each label in `factors` a label per factor. `order`, if given,
+/// permutes the new result.
+EinsumOp Relayout::splitLabels(EinsumOp op, const Factors &factors,
+                               ArrayRef<int64_t> order) {
   Equation equation = op.parseEquation().value_or(Equation());
   DenseMap<Label, Labels> parts;
   Label unused = equation.getUnusedLabel();
@@ -65,8 +69,11 @@ EinsumOp Relayout::splitLabels(EinsumOp op, const Factors &factors, ArrayRef<int
       llvm::append_range(expanded, parts[label]);
     return expanded;
   };
-  Equation split{llvm::map_to_vector(equation.inputs, expand), expand(equation.output)};
-  auto isTooLong = [](const Labels &labels) { return llvm::size(labels) > kMaxRank; };
+  Equation split{llvm::map_to_vector(equation.inputs, expand),
+                 expand(equation.output)};
+  auto isTooLong = [](const Labels &labels) {
+    return llvm::size(labels) > kMaxRank;
+  };
   if (llvm::any_of(split.inputs, isTooLong) || isTooLong(split.output))
     return {};
   if (!order.empty())
@@ -76,7 +83,8 @@ EinsumOp Relayout::splitLabels(EinsumOp op, const Factors &factors, ArrayRef<int
   SmallVector<Value> inputs;
   for (auto [labels, input] : llvm::zip(equation.inputs, op.getInputs())) {
     Shape shape;
-    for (auto [label, extent] : llvm::zip(labels, context.getRankedShape(input)))
+    for (auto [label, extent] :
+         llvm::zip(labels, context.getRankedShape(input)))
       llvm::append_range(shape, parts[label].size() > 1
                                     ? splitExtent(extent, factors.at(label))
                                     : Shape{extent});
@@ -88,7 +96,8 @@ EinsumOp Relayout::splitLabels(EinsumOp op, const Factors &factors, ArrayRef<int
 }
 
 /// The factors of each axis, given how many each has.
-static SmallVector<Shape> group(ArrayRef<Extent> factors, ArrayRef<unsigned> counts) {
+static SmallVector<Shape> group(ArrayRef<Extent> factors,
+                                ArrayRef<unsigned> counts) {
   SmallVector<Shape> groups;
   for (unsigned count : counts) {
     groups.emplace_back(factors.take_front(count));
@@ -107,8 +116,9 @@ EinsumOp Relayout::absorbReshape(EinsumOp op, unsigned operand) {
   if (!equation || !refinement || !isIndependentOf(context, shape, op))
     return {};
   Factors factors;
-  for (auto [label, parts] : llvm::zip(equation->inputs[operand],
-                                       group(refinement->factors, refinement->targetGroups)))
+  for (auto [label, parts] :
+       llvm::zip(equation->inputs[operand],
+                 group(refinement->factors, refinement->targetGroups)))
     if (factors.try_emplace(label, parts).first->second != parts)
       return {};
   EinsumOp split = splitLabels(op, factors);
@@ -117,14 +127,16 @@ EinsumOp Relayout::absorbReshape(EinsumOp op, unsigned operand) {
   OpBuilder builder(op);
   Value result = reshape(builder, split, shape);
   if (result.getType() != op.getType())
-    result = record(castTensor(builder, op.getLoc(), result, op.getType()).getDefiningOp());
+    result = record(
+        castTensor(builder, op.getLoc(), result, op.getType()).getDefiningOp());
   op.replaceAllUsesWith(result);
   return split;
 }
 
 /// The axes of extent other than 1 in the order in which they are stored, if
 /// the layout leaves no gap and repeats no element.
-static std::optional<SmallVector<int64_t>> getStorageOrder(const Layout &layout) {
+static std::optional<SmallVector<int64_t>>
+getStorageOrder(const Layout &layout) {
   ExtentPool &pool = layout.offset.getPool();
   SmallVector<int64_t> rest, order;
   for (int64_t axis = 0; axis < llvm::size(layout.shape); ++axis)
@@ -145,7 +157,8 @@ static std::optional<SmallVector<int64_t>> getStorageOrder(const Layout &layout)
 
 static bool isOnlyUseOf(Value root, Value value) {
   // The layouts of views of the value are settled already.
-  if (!value.hasOneUse() && llvm::any_of(value.getUsers(), llvm::IsaPred<StridedViewOpInterface>))
+  if (!value.hasOneUse() &&
+      llvm::any_of(value.getUsers(), llvm::IsaPred<StridedViewOpInterface>))
     return false;
   constexpr int kMaxLength = 16;
   for (int length = 0; value != root; ++length) {
@@ -159,7 +172,8 @@ static bool isOnlyUseOf(Value root, Value value) {
 Value Relayout::rewriteProducer(Value value) {
   auto [root, layout] = layouts.get(value);
   Operation *producer = root.getDefiningOp();
-  if (!producer || producer->getNumResults() != 1 || !isOnlyUseOf(root, value) ||
+  if (!producer || producer->getNumResults() != 1 ||
+      !isOnlyUseOf(root, value) ||
       !(isa<EinsumOp>(producer) || isElementwiseOnTensors(producer)))
     return {};
   Shape produced = context.getRankedShape(root);
@@ -175,7 +189,8 @@ Value Relayout::rewriteProducer(Value value) {
     return {};
 
   // The producer's new axes, and where each factor is among them.
-  SmallVector<Shape> groups = group(refinement->factors, refinement->sourceGroups);
+  SmallVector<Shape> groups =
+      group(refinement->factors, refinement->sourceGroups);
   Shape split;
   SmallVector<int64_t> order, factorAxes;
   for (const Shape &parts : groups) {
@@ -208,7 +223,8 @@ Value Relayout::rewriteProducer(Value value) {
   Value result;
   if (auto einsum = dyn_cast<EinsumOp>(moved)) {
     Factors factors;
-    for (auto [label, parts] : llvm::zip(einsum.parseEquation().value_or(Equation()).output, groups))
+    for (auto [label, parts] :
+         llvm::zip(einsum.parseEquation().value_or(Equation()).output, groups))
       factors[label] = parts;
     EinsumOp rewritten = splitLabels(einsum, factors, order);
     result = rewritten ? rewritten.getResult() : Value();
@@ -217,13 +233,16 @@ Value Relayout::rewriteProducer(Value value) {
     for (OpOperand &operand : moved->getOpOperands())
       if (isa<TensorType>(operand.get().getType()))
         operand.set(record(TransposeOp::create(
-            builder, moved->getLoc(), reshape(builder, operand.get(), split), order)));
+            builder, moved->getLoc(), reshape(builder, operand.get(), split),
+            order)));
     result = moved->getResult(0);
-    result.setType(RankedTensorType::get(applyPermutation(getStaticShape(split), order),
-                                         cast<TensorType>(root.getType()).getElementType()));
+    result.setType(RankedTensorType::get(
+        applyPermutation(getStaticShape(split), order),
+        cast<TensorType>(root.getType()).getElementType()));
     for (OpOperand &operand : moved->getOpOperands())
       if (auto type = dyn_cast<TensorType>(operand.get().getType()))
-        operand.get().setType(cast<TensorType>(result.getType()).clone(type.getElementType()));
+        operand.get().setType(
+            cast<TensorType>(result.getType()).clone(type.getElementType()));
     record(moved);
   }
   if (!result)
@@ -232,5 +251,6 @@ Value Relayout::rewriteProducer(Value value) {
   result = reshape(builder, result, layout.shape);
   if (result.getType() == value.getType())
     return result;
-  return record(castTensor(builder, value.getLoc(), result, value.getType()).getDefiningOp());
+  return record(castTensor(builder, value.getLoc(), result, value.getType())
+                    .getDefiningOp());
 }

@@ -16,7 +16,8 @@ namespace mlir::ein {
 /// Builds ops while keeping shapes and layouts up to date.
 class Relayout {
 public:
-  Relayout(ShapeContext &context, Layouts &layouts) : context(context), layouts(layouts) {}
+  Relayout(ShapeContext &context, Layouts &layouts)
+      : context(context), layouts(layouts) {}
 
   /// The same value, row-major, from a producer that writes it so. Null unless
   /// the value is the only use of an einsum or elementwise op, permuted.
@@ -37,7 +38,8 @@ private:
   using Factors = DenseMap<Label, Shape>;
 
   Value reshape(OpBuilder &builder, Value value, ArrayRef<Extent> shape);
-  EinsumOp splitLabels(EinsumOp op, const Factors &factors, ArrayRef<int64_t> order = {});
+  EinsumOp splitLabels(EinsumOp op, const Factors &factors,
+                       ArrayRef<int64_t> order = {});
 
   ShapeContext &context;
   Layouts &layouts;

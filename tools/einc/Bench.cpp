@@ -15,34 +15,50 @@ using namespace mlir::ein;
 using namespace mlir::ein::tool;
 
 static void bench();
-static Command command("bench", "Time a program on given or random inputs", bench);
+static Command command("bench", "Time a program on given or random inputs",
+                       bench);
 static ProgramFlags flags(command);
-static cl::list<std::string> inputs(cl::Positional, cl::desc("[IN.npy | SHAPE ...]"), cl::sub(command));
-static cl::opt<bool> noSpecialize("no-specialize", cl::desc("Keep dynamic extents dynamic"), cl::sub(command));
-static cl::opt<double> duration("seconds", cl::desc("How long to repeat the call"), cl::init(1), cl::sub(command));
+static cl::list<std::string>
+    inputs(cl::Positional, cl::desc("[IN.npy | SHAPE ...]"), cl::sub(command));
+static cl::opt<bool> noSpecialize("no-specialize",
+                                  cl::desc("Keep dynamic extents dynamic"),
+                                  cl::sub(command));
+static cl::opt<double> duration("seconds",
+                                cl::desc("How long to repeat the call"),
+                                cl::init(1), cl::sub(command));
 
 template <typename Action>
 static double getSeconds(Action action) {
   auto start = std::chrono::steady_clock::now();
   action();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 static void bench() {
   constexpr size_t kMinCalls = 5, kMaxCalls = 1000000;
   Program program = flags.load();
-  std::vector<Array> arguments = getInputs(program.getSignature(), inputs, /*allowShapes=*/true);
+  std::vector<Array> arguments =
+      getInputs(program.getSignature(), inputs, /*allowShapes=*/true);
   CompileOptions options = flags.getOptions();
-  specialize(options, program.getSignature(), getShapes(arguments), !noSpecialize);
+  specialize(options, program.getSignature(), getShapes(arguments),
+             !noSpecialize);
   std::shared_ptr<Executable> executable;
-  double compileTime = getSeconds([&] { executable = compileHere(program, options); });
+  double compileTime =
+      getSeconds([&] { executable = compileHere(program, options); });
 
-  std::vector<Array> results = check(executable->call(arguments, options.threads), flags.file);
-  SmallVector<EincBuffer> from = getBuffers(arguments), to = getBuffers(results);
+  std::vector<Array> results =
+      check(executable->call(arguments, options.threads), flags.file);
+  SmallVector<EincBuffer> from = getBuffers(arguments),
+                          to = getBuffers(results);
   int64_t workspaceBytes = check(executable->query(from, to));
   std::vector<double> times;
-  for (double total = 0; times.size() < kMinCalls || (total < duration && times.size() < kMaxCalls); total += times.back())
-    times.push_back(getSeconds([&] { check(executable->run(from, to, workspaceBytes, options.threads)); }));
+  for (double total = 0; times.size() < kMinCalls ||
+                         (total < duration && times.size() < kMaxCalls);
+       total += times.back())
+    times.push_back(getSeconds([&] {
+      check(executable->run(from, to, workspaceBytes, options.threads));
+    }));
   llvm::sort(times);
 
   double median = times[times.size() / 2], bytes = 0;
@@ -50,7 +66,11 @@ static void bench() {
     bytes += static_cast<double>(array.memory.size());
   double flops = 0; // FLOPS
   llvm::outs() << llvm::formatv("compile  {0:F0} ms\n", compileTime * 1e3)
-               << llvm::formatv("run      {0:F4} ms (median of {1}, best {2:F4} ms, {3} thread{4})\n", median * 1e3, times.size(),
-                                times.front() * 1e3, options.threads, options.threads == 1 ? "" : "s")
-               << llvm::formatv("speed    {0:F1} GFLOP/s, {1:F1} GB/s\n", flops / median / 1e9, bytes / median / 1e9);
+               << llvm::formatv("run      {0:F4} ms (median of {1}, best "
+                                "{2:F4} ms, {3} thread{4})\n",
+                                median * 1e3, times.size(), times.front() * 1e3,
+                                options.threads,
+                                options.threads == 1 ? "" : "s")
+               << llvm::formatv("speed    {0:F1} GFLOP/s, {1:F1} GB/s\n",
+                                flops / median / 1e9, bytes / median / 1e9);
 }

@@ -53,16 +53,20 @@ struct ProgramFlags {
 
 /// Reads or makes an array for each argument. An input is a `.npy` file, or, if
 /// `allowShapes`, a shape such as `2x3` to be filled with random values.
-std::vector<Array> getInputs(const Signature &signature, ArrayRef<std::string> inputs, bool allowShapes);
+std::vector<Array> getInputs(const Signature &signature,
+                             ArrayRef<std::string> inputs, bool allowShapes);
 /// The same inputs' shapes alone.
-std::vector<Sizes> getInputShapes(const Signature &signature, ArrayRef<std::string> inputs);
+std::vector<Sizes> getInputShapes(const Signature &signature,
+                                  ArrayRef<std::string> inputs);
 std::optional<Sizes> parseShape(StringRef text);
 
 /// Makes the options fit arguments of these shapes, or only of their ranks.
-void specialize(CompileOptions &options, const Signature &signature, ArrayRef<Sizes> shapes, bool onExtents);
+void specialize(CompileOptions &options, const Signature &signature,
+                ArrayRef<Sizes> shapes, bool onExtents);
 std::vector<Sizes> getShapes(ArrayRef<Array> arrays);
 /// Compiles and loads, unless this machine cannot run the code.
-std::shared_ptr<Executable> compileHere(const Program &program, const CompileOptions &options);
+std::shared_ptr<Executable> compileHere(const Program &program,
+                                        const CompileOptions &options);
 
 struct OutputFile {
   std::string path;

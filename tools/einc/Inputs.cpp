@@ -20,7 +20,8 @@ std::optional<Sizes> tool::parseShape(StringRef text) {
   llvm::SplitString(text, entries, "x,()[] ");
   Sizes shape;
   for (StringRef entry : entries)
-    if (int64_t &size = shape.emplace_back(); entry.getAsInteger(10, size) || size < 0)
+    if (int64_t &size = shape.emplace_back();
+        entry.getAsInteger(10, size) || size < 0)
       return std::nullopt;
   return shape;
 }
@@ -31,10 +32,13 @@ static void fill(Array &array, Generate generate) {
   std::generate_n(first, array.memory.size() / sizeof(T), generate);
 }
 
-/// Floats lie between -1 and 1. Integers are 0 or 1, so that they can be indices.
+/// Floats lie between -1 and 1. Integers are 0 or 1, so that they can be
+/// indices.
 static Array makeRandom(TensorSpec type, std::minstd_rand &engine) {
   Array array = tool::check(Array::allocate(std::move(type)));
-  auto draw = [&] { return std::uniform_real_distribution<float>(-1, 1)(engine); };
+  auto draw = [&] {
+    return std::uniform_real_distribution<float>(-1, 1)(engine);
+  };
   switch (Element element = array.type.element) {
   case Element::F32:
   case Element::C64:
@@ -49,25 +53,31 @@ static Array makeRandom(TensorSpec type, std::minstd_rand &engine) {
     fill<uint16_t>(array, [&] {
       llvm::APFloat value(draw());
       bool isInexact = false;
-      value.convert(element == Element::F16 ? llvm::APFloat::IEEEhalf() : llvm::APFloat::BFloat(),
+      value.convert(element == Element::F16 ? llvm::APFloat::IEEEhalf()
+                                            : llvm::APFloat::BFloat(),
                     llvm::APFloat::rmNearestTiesToEven, &isInexact);
       return value.bitcastToAPInt().getZExtValue();
     });
     break;
   default:
-    fill<char>(array, [&, byte = int64_t(0)]() mutable { return byte++ % getInfo(element).bytes == 0 && draw() > 0; });
+    fill<char>(array, [&, byte = int64_t(0)]() mutable {
+      return byte++ % getInfo(element).bytes == 0 && draw() > 0;
+    });
   }
   return array;
 }
 
-std::vector<Sizes> tool::getInputShapes(const Signature &signature, ArrayRef<std::string> inputs) {
+std::vector<Sizes> tool::getInputShapes(const Signature &signature,
+                                        ArrayRef<std::string> inputs) {
   if (!inputs.empty())
     check(signature.checkArgumentCount(inputs.size()));
   std::vector<Sizes> shapes;
   for (auto [index, declared] : llvm::enumerate(signature.arguments)) {
     if (inputs.empty() && !declared.isStatic())
-      fail("argument " + Twine(index) + " is a " + declared.str() + "; give each argument as a .npy file or a shape such as 2x3");
-    std::optional<Sizes> shape = inputs.empty() ? declared.shape : parseShape(inputs[index]);
+      fail("argument " + Twine(index) + " is a " + declared.str() +
+           "; give each argument as a .npy file or a shape such as 2x3");
+    std::optional<Sizes> shape =
+        inputs.empty() ? declared.shape : parseShape(inputs[index]);
     if (!shape)
       shape = check(readNpyFile(inputs[index]), inputs[index]).type.shape;
     check(signature.checkArgument(index, {declared.element, *shape}));
@@ -76,7 +86,9 @@ std::vector<Sizes> tool::getInputShapes(const Signature &signature, ArrayRef<std
   return shapes;
 }
 
-std::vector<Array> tool::getInputs(const Signature &signature, ArrayRef<std::string> inputs, bool allowShapes) {
+std::vector<Array> tool::getInputs(const Signature &signature,
+                                   ArrayRef<std::string> inputs,
+                                   bool allowShapes) {
   std::vector<Sizes> shapes;
   if (allowShapes)
     shapes = getInputShapes(signature, inputs);
@@ -102,8 +114,12 @@ std::vector<Sizes> tool::getShapes(ArrayRef<Array> arrays) {
   return shapes;
 }
 
-void tool::specialize(CompileOptions &options, const Signature &signature, ArrayRef<Sizes> shapes, bool onExtents) {
+void tool::specialize(CompileOptions &options, const Signature &signature,
+                      ArrayRef<Sizes> shapes, bool onExtents) {
   options.hints = shapes;
   for (auto [declared, shape] : llvm::zip(signature.arguments, shapes))
-    options.shapes.push_back(onExtents ? shape : declared.isRanked ? declared.shape : Sizes(shape.size(), kAnySize));
+    options.shapes.push_back(onExtents ? shape
+                             : declared.isRanked
+                                 ? declared.shape
+                                 : Sizes(shape.size(), kAnySize));
 }

@@ -13,7 +13,8 @@ using namespace mlir;
 using namespace mlir::ein;
 namespace fs = llvm::sys::fs;
 
-static llvm::Error finish(llvm::raw_fd_ostream &stream, const tool::OutputFile &file) {
+static llvm::Error finish(llvm::raw_fd_ostream &stream,
+                          const tool::OutputFile &file) {
   file.write(stream);
   stream.flush();
   std::error_code code = stream.error();
@@ -28,7 +29,8 @@ struct Staged {
 };
 } // namespace
 
-static llvm::Error stage(const tool::OutputFile &file, std::vector<Staged> &staged) {
+static llvm::Error stage(const tool::OutputFile &file,
+                         std::vector<Staged> &staged) {
   fs::file_status old;
   bool exists = !fs::status(file.path, old);
   // A device or a pipe must not be replaced.
@@ -43,12 +45,15 @@ static llvm::Error stage(const tool::OutputFile &file, std::vector<Staged> &stag
       return llvm::errorCodeToError(code);
   SmallString<128> model(llvm::sys::path::parent_path(target));
   llvm::sys::path::append(model, ".einc-%%%%%%%%");
-  unsigned mode = exists ? old.permissions() : fs::all_read | fs::all_write | (file.isExecutable ? fs::all_exe : fs::no_perms);
+  unsigned mode = exists ? old.permissions()
+                         : fs::all_read | fs::all_write |
+                               (file.isExecutable ? fs::all_exe : fs::no_perms);
   llvm::Expected<fs::TempFile> temporary = fs::TempFile::create(model, mode);
   if (!temporary)
     return temporary.takeError();
   staged.push_back({std::move(*temporary), std::string(target)});
-  llvm::raw_fd_ostream stream(staged.back().temporary.FD, /*shouldClose=*/false);
+  llvm::raw_fd_ostream stream(staged.back().temporary.FD,
+                              /*shouldClose=*/false);
   return finish(stream, file);
 }
 

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Commands.h"
 #include "Codegen/Target.h"
+#include "Commands.h"
 #include "Compiler/ThreadPool.h"
 
 #include "llvm/Support/InitLLVM.h"
@@ -21,7 +21,8 @@ static std::vector<Command *> &getCommands() {
   return commands;
 }
 
-Command::Command(StringRef name, StringRef summary, void (*run)()) : cl::SubCommand(name, summary), run(run) {
+Command::Command(StringRef name, StringRef summary, void (*run)())
+    : cl::SubCommand(name, summary), run(run) {
   getCommands().push_back(this);
 }
 
@@ -36,11 +37,22 @@ void tool::fail(const Twine &message, StringRef file) {
 
 ProgramFlags::ProgramFlags(Command &command, StringRef what)
     : file(cl::Positional, cl::Required, cl::desc(what), cl::sub(command)),
-      entry("entry", cl::desc("Function to compile (default: main, or the only public one)"), cl::value_desc("name"), cl::sub(command)),
-      threads("threads", cl::desc("Threads to use (default: EINC_NUM_THREADS, or all cores)"), cl::value_desc("n"), cl::sub(command)),
-      memoryLimit("memory-limit", cl::desc("Size that an einsum's intermediates should stay within"), cl::value_desc("bytes"), cl::sub(command)),
-      cpu("cpu", cl::desc("CPU to generate code for, by LLVM's name"), cl::value_desc("name"), cl::init("native"), cl::sub(command)),
-      noOptimize("no-optimize", cl::desc("Do not fold, cancel copies or fuse"), cl::sub(command)) {}
+      entry("entry",
+            cl::desc(
+                "Function to compile (default: main, or the only public one)"),
+            cl::value_desc("name"), cl::sub(command)),
+      threads(
+          "threads",
+          cl::desc("Threads to use (default: EINC_NUM_THREADS, or all cores)"),
+          cl::value_desc("n"), cl::sub(command)),
+      memoryLimit(
+          "memory-limit",
+          cl::desc("Size that an einsum's intermediates should stay within"),
+          cl::value_desc("bytes"), cl::sub(command)),
+      cpu("cpu", cl::desc("CPU to generate code for, by LLVM's name"),
+          cl::value_desc("name"), cl::init("native"), cl::sub(command)),
+      noOptimize("no-optimize", cl::desc("Do not fold, cancel copies or fuse"),
+                 cl::sub(command)) {}
 
 CompileOptions ProgramFlags::getOptions() const {
   if (threads.getNumOccurrences() && (threads == 0 || threads > kMaxThreads))
@@ -53,7 +65,8 @@ CompileOptions ProgramFlags::getOptions() const {
   return options;
 }
 
-std::shared_ptr<Executable> tool::compileHere(const Program &program, const CompileOptions &options) {
+std::shared_ptr<Executable> tool::compileHere(const Program &program,
+                                              const CompileOptions &options) {
   if (!check(Target::get(options.cpu)).runsHere())
     fail("this machine cannot run code for " + options.cpu);
   return check(Executable::load(check(program.compile(options))));
@@ -71,8 +84,10 @@ int main(int argc, char **argv) {
   // A file size limit should be an error like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   hideForeignOptions();
-  cl::SetVersionPrinter([](raw_ostream &os) { os << "einc " EINC_VERSION "\n"; });
-  cl::ParseCommandLineOptions(argc, argv, "Compiles and runs tensor programs\n");
+  cl::SetVersionPrinter(
+      [](raw_ostream &os) { os << "einc " EINC_VERSION "\n"; });
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Compiles and runs tensor programs\n");
   for (Command *command : getCommands()) {
     if (*command) {
       command->run();

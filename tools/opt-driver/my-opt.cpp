@@ -14,5 +14,6 @@ int main(int argc, char **argv) {
   mlir::ein::registerPasses();
   mlir::DialectRegistry registry;
   mlir::ein::registerDialects(registry);
-  return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "Einc's optimizer driver\n", registry));
+  return mlir::asMainReturnCode(
+      mlir::MlirOptMain(argc, argv, "Einc's optimizer driver\n", registry));
 }

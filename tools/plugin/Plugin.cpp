@@ -14,7 +14,8 @@
 using namespace mlir;
 
 extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "Einc", EINC_VERSION, [](DialectRegistry *registry) {
+  return {MLIR_PLUGIN_API_VERSION, "Einc", EINC_VERSION,
+          [](DialectRegistry *registry) {
             ein::registerEinDialect(*registry);
             ein::registerBufferizationModels(*registry);
           }};

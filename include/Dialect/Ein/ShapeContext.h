@@ -48,7 +48,8 @@ struct SymbolOrigin {
 /// a new context sees one op locally and a well-fed one sees a whole function.
 class ShapeContext {
 public:
-  ShapeContext() : ownedPool(std::make_unique<ExtentPool>()), pool(*ownedPool) {}
+  ShapeContext()
+      : ownedPool(std::make_unique<ExtentPool>()), pool(*ownedPool) {}
   explicit ShapeContext(ExtentPool &pool) : pool(pool) {}
 
   /// Applies the op's rule, if it has one, and assumes that the op is valid.
@@ -100,8 +101,8 @@ public:
   void setElements(Value value, ArrayRef<Extent> contents);
   void setOpenQuestion(StringRef text) { openQuestion = text; }
 
-  /// States a precondition, which holds from here on. Returns false if the op is
-  /// known to be invalid.
+  /// States a precondition, which holds from here on. Returns false if the op
+  /// is known to be invalid.
   template <typename... Parts>
   bool require(Extent condition, const Parts &...parts) {
     if (!error && !condition.is(1)) {

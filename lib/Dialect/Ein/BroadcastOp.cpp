@@ -9,7 +9,8 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-std::optional<Shape> BroadcastOp::inferShape(ShapeContext &context, Adaptor op) {
+std::optional<Shape> BroadcastOp::inferShape(ShapeContext &context,
+                                             Adaptor op) {
   std::optional<Shape> target = ein::detail::getEntries(context, op);
   if (!target)
     return std::nullopt;
@@ -21,7 +22,8 @@ std::optional<Shape> BroadcastOp::inferShape(ShapeContext &context, Adaptor op) 
                   ": the element count is over the limit of int64");
   if (std::optional<Shape> source = context.getShape(op.getInput())) {
     Extent valid = context.constant(source->size() <= target->size());
-    for (auto [from, to] : llvm::zip(llvm::reverse(*source), llvm::reverse(*target)))
+    for (auto [from, to] :
+         llvm::zip(llvm::reverse(*source), llvm::reverse(*target)))
       valid = valid & (eq(from, to) | eq(from, 1));
     context.require(valid, "cannot broadcast ", *source, " to ", *target);
   }

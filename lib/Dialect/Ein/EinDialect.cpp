@@ -40,7 +40,8 @@ void EinDialect::initialize() {
   addInterfaces<EinInlinerInterface>();
 }
 
-void EinDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
+void EinDialect::getCanonicalizationPatterns(
+    RewritePatternSet &patterns) const {
   ein::detail::populateShapeFolds(patterns);
   ein::detail::populateViewFolds(patterns);
   ein::detail::populateEinsumFolds(patterns);
@@ -56,7 +57,9 @@ int64_t ein::getElementBytes(Type element) {
 }
 
 Type ein::getAccumulatorType(Type element) {
-  return element.isF16() || element.isBF16() ? Float32Type::get(element.getContext()) : element;
+  return element.isF16() || element.isBF16()
+             ? Float32Type::get(element.getContext())
+             : element;
 }
 
 Operation *EinDialect::materializeConstant(OpBuilder &builder, Attribute value,
@@ -74,8 +77,9 @@ LogicalResult EinDialect::verifyRegionArgAttribute(Operation *op, unsigned,
       cast<FunctionOpInterface>(op).getArgumentTypes()[argIndex]);
   if (!hint || !type || !type.hasRank() || hint.size() != type.getRank() ||
       llvm::any_of(hint.asArrayRef(), [](int64_t size) { return size < 0; }))
-    return op->emitError() << kSizeHintAttrName << " of argument " << argIndex
-                           << " must be an array<i64> with a size for each axis";
+    return op->emitError()
+           << kSizeHintAttrName << " of argument " << argIndex
+           << " must be an array<i64> with a size for each axis";
   return success();
 }
 
@@ -100,14 +104,15 @@ static void printSharedType(OpAsmPrinter &printer, Operation *, Type input,
     printer << " -> " << result;
 }
 
-static ParseResult parseEquationText(OpAsmParser &parser, StringAttr &equation) {
+static ParseResult parseEquationText(OpAsmParser &parser,
+                                     StringAttr &equation) {
   return parser.parseAttribute(equation, parser.getBuilder().getNoneType());
 }
 
-/// Keeps letters beyond ASCII readable. An op is printed in this form only if it
-/// is valid, and then its equation holds no quote or backslash.
+/// Keeps letters beyond ASCII readable. An op is printed in this form only if
+/// it is valid, and then its equation holds no quote or backslash.
 static void printEquationText(OpAsmPrinter &printer, Operation *,
-                          StringAttr equation) {
+                              StringAttr equation) {
   printer << '"';
   for (char byte : equation)
     printer.getStream() << (llvm::isSpace(byte) ? ' ' : byte);

@@ -25,11 +25,13 @@ DenseMap<Label, Extent> EinsumOp::getLabelExtents(ShapeContext &context,
                                                   ValueRange inputs) {
   DenseMap<Label, Shape> occurrences;
   for (auto [labels, input] : llvm::zip(equation.inputs, inputs))
-    for (auto [label, extent] : llvm::zip(labels, context.getRankedShape(input)))
+    for (auto [label, extent] :
+         llvm::zip(labels, context.getRankedShape(input)))
       occurrences[label].push_back(extent);
   DenseMap<Label, Extent> extents;
   for (Label label : equation.getLabels())
-    extents[label] = context.getPool().apply(AtomKind::Broadcast, occurrences[label]);
+    extents[label] =
+        context.getPool().apply(AtomKind::Broadcast, occurrences[label]);
   return extents;
 }
 
@@ -63,7 +65,8 @@ std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
 
   // Each extent is checked against the broadcast of the ones before it.
   DenseMap<Label, Extent> extents;
-  for (auto [index, labels, input] : llvm::enumerate(equation->inputs, inputs)) {
+  for (auto [index, labels, input] :
+       llvm::enumerate(equation->inputs, inputs)) {
     auto operand = static_cast<int64_t>(index);
     Shape shape = context.getRankedShape(input);
     for (auto [axis, label, extent] : llvm::enumerate(labels, shape)) {
@@ -75,7 +78,8 @@ std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
         continue;
       }
       Extent &known = extents.try_emplace(label, extent).first->second;
-      Extent both = context.getPool().apply(AtomKind::Broadcast, {known, extent});
+      Extent both =
+          context.getPool().apply(AtomKind::Broadcast, {known, extent});
       if (both != known || both != extent)
         context.require(eq(known, extent) | eq(known, 1) | eq(extent, 1),
                         "label ", describeLabel(label), " has extent ", extent,
@@ -89,6 +93,7 @@ std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
   return shape;
 }
 
-std::optional<Shape> ContiguousOp::inferShape(ShapeContext &context, Adaptor op) {
+std::optional<Shape> ContiguousOp::inferShape(ShapeContext &context,
+                                              Adaptor op) {
   return context.getShape(op.getInput());
 }

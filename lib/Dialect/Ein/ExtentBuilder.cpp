@@ -14,7 +14,8 @@ using namespace mlir;
 using namespace mlir::ein;
 using arith::CmpIPredicate;
 
-Value ein::castTensor(OpBuilder &builder, Location loc, Value value, Type type) {
+Value ein::castTensor(OpBuilder &builder, Location loc, Value value,
+                      Type type) {
   if (value.getType() == type)
     return value;
   return tensor::CastOp::create(builder, loc, type, value);
@@ -33,12 +34,14 @@ Value ExtentBuilder::getConstant(int64_t value) {
   return arith::ConstantIndexOp::create(builder, loc, value);
 }
 
-static Value buildSymbol(OpBuilder &builder, Location loc, const SymbolOrigin &origin) {
+static Value buildSymbol(OpBuilder &builder, Location loc,
+                         const SymbolOrigin &origin) {
   Value value = origin.value;
   if (origin.kind == SymbolOrigin::Element) {
     SmallVector<Value> position;
     if (cast<TensorType>(value.getType()).getRank() == 1)
-      position.push_back(arith::ConstantIndexOp::create(builder, loc, origin.index));
+      position.push_back(
+          arith::ConstantIndexOp::create(builder, loc, origin.index));
     value = tensor::ExtractOp::create(builder, loc, value, position);
   } else if (origin.kind == SymbolOrigin::Dim) {
     if (isa<TensorType>(value.getType()))
@@ -48,7 +51,8 @@ static Value buildSymbol(OpBuilder &builder, Location loc, const SymbolOrigin &o
   return toIndex(builder, loc, value);
 }
 
-ExtentBuilder::ExtentBuilder(ShapeContext &context, OpBuilder &builder, Location loc)
+ExtentBuilder::ExtentBuilder(ShapeContext &context, OpBuilder &builder,
+                             Location loc)
     : builder(builder), loc(loc) {
   source = [&context, &builder, loc](AtomId id) {
     const SymbolOrigin *origin = context.getOrigin(id);
@@ -66,7 +70,8 @@ Value ExtentBuilder::buildDivision(Extent dividend, Extent divisor) {
       builder, loc, CmpIPredicate::ule,
       arith::AddIOp::create(builder, loc, bottom, one), one);
   Value quotient = arith::DivSIOp::create(
-      builder, loc, top, arith::SelectOp::create(builder, loc, traps, one, bottom));
+      builder, loc, top,
+      arith::SelectOp::create(builder, loc, traps, one, bottom));
   return arith::SelectOp::create(
       builder, loc, traps, arith::MulIOp::create(builder, loc, top, bottom),
       quotient);
@@ -88,8 +93,8 @@ Value ExtentBuilder::buildComparison(const Atom &atom, bool negated) {
   const ExtentPool &pool = atom.operands[0].getPool();
   Value lhs = buildSum(pool, left), rhs = buildSum(pool, right);
   return arith::CmpIOp::create(
-      builder, loc, negated ? arith::invertPredicate(predicate) : predicate, lhs,
-      rhs);
+      builder, loc, negated ? arith::invertPredicate(predicate) : predicate,
+      lhs, rhs);
 }
 
 Value ExtentBuilder::buildProductFits(ArrayRef<Extent> factors) {
@@ -99,13 +104,16 @@ Value ExtentBuilder::buildProductFits(ArrayRef<Extent> factors) {
   // Any bit of a high half, or the sign of a low half, is an overflow.
   Value product = one, excess = zero;
   for (Extent extent : factors) {
-    Value factor = arith::IndexCastOp::create(builder, loc, i64, getIndex(extent));
+    Value factor =
+        arith::IndexCastOp::create(builder, loc, i64, getIndex(extent));
     auto halves = arith::MulUIExtendedOp::create(
-        builder, loc, product, arith::MaxSIOp::create(builder, loc, factor, one));
+        builder, loc, product,
+        arith::MaxSIOp::create(builder, loc, factor, one));
     product = halves.getLow();
     excess = arith::OrIOp::create(builder, loc, excess, halves.getHigh());
     excess = arith::OrIOp::create(
-        builder, loc, excess, arith::MinSIOp::create(builder, loc, product, zero));
+        builder, loc, excess,
+        arith::MinSIOp::create(builder, loc, product, zero));
   }
   return arith::CmpIOp::create(builder, loc, CmpIPredicate::eq, excess, zero);
 }
@@ -115,7 +123,8 @@ Value ExtentBuilder::buildAtom(const Atom &atom) {
   auto binary = [&](auto opTag, auto get) {
     Value result = (this->*get)(x.front());
     for (Extent operand : x.drop_front())
-      result = decltype(opTag)::create(builder, loc, result, (this->*get)(operand));
+      result =
+          decltype(opTag)::create(builder, loc, result, (this->*get)(operand));
     return result;
   };
   switch (atom.kind) {
@@ -137,14 +146,16 @@ Value ExtentBuilder::buildAtom(const Atom &atom) {
     return buildDivision(x[0], x[1]);
   case AtomKind::Select: {
     Value condition = getCondition(x[0]), ifTrue = getIndex(x[1]);
-    return arith::SelectOp::create(builder, loc, condition, ifTrue, getIndex(x[2]));
+    return arith::SelectOp::create(builder, loc, condition, ifTrue,
+                                   getIndex(x[2]));
   }
   case AtomKind::Broadcast: {
     Value result = getIndex(x.front());
     for (Extent operand : x.drop_front()) {
-      Value isOne = arith::CmpIOp::create(builder, loc, CmpIPredicate::eq, result,
-                                          getConstant(1));
-      result = arith::SelectOp::create(builder, loc, isOne, getIndex(operand), result);
+      Value isOne = arith::CmpIOp::create(builder, loc, CmpIPredicate::eq,
+                                          result, getConstant(1));
+      result = arith::SelectOp::create(builder, loc, isOne, getIndex(operand),
+                                       result);
     }
     return result;
   }
@@ -188,7 +199,8 @@ Value ExtentBuilder::getIndex(Extent extent) {
 }
 
 SmallVector<Value> ExtentBuilder::getIndices(ArrayRef<Extent> extents) {
-  return llvm::map_to_vector(extents, [&](Extent extent) { return getIndex(extent); });
+  return llvm::map_to_vector(extents,
+                             [&](Extent extent) { return getIndex(extent); });
 }
 
 Value ExtentBuilder::getCondition(Extent condition) {

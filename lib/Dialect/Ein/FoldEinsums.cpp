@@ -20,14 +20,17 @@ static void setOperand(PatternRewriter &rewriter, EinsumOp op, unsigned index,
   });
 }
 
-static LogicalResult foldTransposedOperand(EinsumOp op, PatternRewriter &rewriter) {
+static LogicalResult foldTransposedOperand(EinsumOp op,
+                                           PatternRewriter &rewriter) {
   for (auto [index, input] : llvm::enumerate(op.getInputs())) {
     auto transpose = input.getDefiningOp<TransposeOp>();
-    std::optional<Equation> equation = transpose ? op.parseEquation() : std::nullopt;
+    std::optional<Equation> equation =
+        transpose ? op.parseEquation() : std::nullopt;
     if (!equation)
       continue;
-    applyPermutationToVector(equation->inputs[index],
-                             invertPermutationVector(transpose.getPermutation()));
+    applyPermutationToVector(
+        equation->inputs[index],
+        invertPermutationVector(transpose.getPermutation()));
     setOperand(rewriter, op, index, transpose.getInput(), *equation);
     return success();
   }
@@ -37,12 +40,16 @@ static LogicalResult foldTransposedOperand(EinsumOp op, PatternRewriter &rewrite
 /// Whether the einsum would itself stretch `source` to operand `index`: another
 /// operand must supply each extent that the broadcast makes up.
 static bool stretchesAlike(ShapeContext &context, EinsumOp op,
-                           const Equation &equation, unsigned index, Value source) {
+                           const Equation &equation, unsigned index,
+                           Value source) {
   ExtentPool &pool = context.getPool();
   auto isSupplied = [&](Label label, Extent extent) {
-    for (auto [other, labels, input] : llvm::enumerate(equation.inputs, op.getInputs()))
-      for (auto [otherLabel, otherExtent] : llvm::zip(labels, context.getRankedShape(input)))
-        if (other != index && otherLabel == label && pool.provesEqual(otherExtent, extent))
+    for (auto [other, labels, input] :
+         llvm::enumerate(equation.inputs, op.getInputs()))
+      for (auto [otherLabel, otherExtent] :
+           llvm::zip(labels, context.getRankedShape(input)))
+        if (other != index && otherLabel == label &&
+            pool.provesEqual(otherExtent, extent))
           return true;
     return false;
   };
@@ -57,15 +64,18 @@ static bool stretchesAlike(ShapeContext &context, EinsumOp op,
   return true;
 }
 
-static LogicalResult foldBroadcastOperand(EinsumOp op, PatternRewriter &rewriter) {
+static LogicalResult foldBroadcastOperand(EinsumOp op,
+                                          PatternRewriter &rewriter) {
   for (auto [index, input] : llvm::enumerate(op.getInputs())) {
     auto broadcast = input.getDefiningOp<BroadcastOp>();
-    std::optional<Equation> equation = broadcast ? op.parseEquation() : std::nullopt;
+    std::optional<Equation> equation =
+        broadcast ? op.parseEquation() : std::nullopt;
     if (!equation)
       continue;
     ShapeContext context;
     TypedValue<TensorType> source = broadcast.getInput();
-    if (!source.getType().hasRank() || failed(context.evaluateWithProducers(op)) ||
+    if (!source.getType().hasRank() ||
+        failed(context.evaluateWithProducers(op)) ||
         !stretchesAlike(context, op, *equation, index, source))
       continue;
     Labels &labels = equation->inputs[index];
@@ -76,7 +86,8 @@ static LogicalResult foldBroadcastOperand(EinsumOp op, PatternRewriter &rewriter
   return failure();
 }
 
-static LogicalResult foldTransposedResult(TransposeOp op, PatternRewriter &rewriter) {
+static LogicalResult foldTransposedResult(TransposeOp op,
+                                          PatternRewriter &rewriter) {
   auto einsum = op.getInput().getDefiningOp<EinsumOp>();
   std::optional<Equation> equation =
       einsum && einsum->hasOneUse() ? einsum.parseEquation() : std::nullopt;
@@ -85,7 +96,8 @@ static LogicalResult foldTransposedResult(TransposeOp op, PatternRewriter &rewri
   applyPermutationToVector(equation->output, op.getPermutation());
   rewriter.setInsertionPoint(einsum);
   rewriter.replaceOpWithNewOp<EinsumOp>(op, op.getType(), equation->str(),
-                                        einsum.getInputs(), einsum.getPathAttr());
+                                        einsum.getInputs(),
+                                        einsum.getPathAttr());
   return success();
 }
 
@@ -99,7 +111,8 @@ static LogicalResult foldPermutation(EinsumOp op, PatternRewriter &rewriter) {
   SmallVector<int64_t> axes;
   for (Label label : equation->output)
     axes.push_back(llvm::find(input, label) - input.begin());
-  rewriter.replaceOpWithNewOp<TransposeOp>(op, op.getType(), op.getInputs()[0], axes);
+  rewriter.replaceOpWithNewOp<TransposeOp>(op, op.getType(), op.getInputs()[0],
+                                           axes);
   return success();
 }
 

@@ -43,8 +43,9 @@ ReshapeOp ein::buildReshape(OpBuilder &builder, Location loc,
                             ArrayRef<Extent> shape) {
   auto [constants, values] = decomposeMixedValues(
       ExtentBuilder(context, builder, loc).getMixed(inferLoneExtent(shape)));
-  Type type = RankedTensorType::get(
-      getStaticShape(shape), cast<TensorType>(input.getType()).getElementType());
+  Type type =
+      RankedTensorType::get(getStaticShape(shape),
+                            cast<TensorType>(input.getType()).getElementType());
   return ReshapeOp::create(builder, loc, type, input, values, Value(),
                            builder.getDenseI64ArrayAttr(constants));
 }
@@ -76,11 +77,14 @@ static std::optional<Shape> sortAxes(ShapeContext &context, Value wider,
   return axes;
 }
 
-static std::optional<Shape> getNormalEntries(ShapeContext &context, SqueezeOp op) {
+static std::optional<Shape> getNormalEntries(ShapeContext &context,
+                                             SqueezeOp op) {
   if (op.getStaticEntries() || op.getEntryTensor())
-    return sortAxes(context, op.getInput(), ein::detail::getEntries(context, op));
+    return sortAxes(context, op.getInput(),
+                    ein::detail::getEntries(context, op));
   std::optional<Shape> shape = context.getShape(op.getInput());
-  if (!shape || llvm::is_contained(getStaticShape(*shape), ShapedType::kDynamic))
+  if (!shape ||
+      llvm::is_contained(getStaticShape(*shape), ShapedType::kDynamic))
     return std::nullopt;
   Shape axes;
   for (int64_t axis = 0; axis < llvm::size(*shape); ++axis)
@@ -111,14 +115,14 @@ static bool isRoundabout(ShapeContext &context, Value value, Extent extent) {
 }
 
 template <typename Op>
-static LogicalResult normalizeList(RewriterBase &rewriter, ShapeContext &context,
-                                   Op op) {
+static LogicalResult normalizeList(RewriterBase &rewriter,
+                                   ShapeContext &context, Op op) {
   std::optional<Shape> wanted = getNormalEntries(context, op);
   if (!wanted || !isIndependentOf(context, *wanted, op))
     return failure();
   // A tensor that nothing is known about stays, as a list would be no simpler.
-  if (Value tensor = op.getEntryTensor(); tensor && !wanted->empty() &&
-      llvm::all_of(*wanted, [&](Extent entry) {
+  if (Value tensor = op.getEntryTensor();
+      tensor && !wanted->empty() && llvm::all_of(*wanted, [&](Extent entry) {
         std::optional<AtomId> atom = entry.getPolynomial().getAtom();
         const SymbolOrigin *origin = atom ? context.getOrigin(*atom) : nullptr;
         return origin && origin->value == tensor;
@@ -149,8 +153,8 @@ static LogicalResult normalizeList(RewriterBase &rewriter, ShapeContext &context
   return success();
 }
 
-LogicalResult ein::normalizeEntries(RewriterBase &rewriter, ShapeContext &context,
-                                    Operation *op) {
+LogicalResult ein::normalizeEntries(RewriterBase &rewriter,
+                                    ShapeContext &context, Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<ReshapeOp, BroadcastOp, SqueezeOp, UnsqueezeOp>(
           [&](auto list) { return normalizeList(rewriter, context, list); })
@@ -203,8 +207,8 @@ static LogicalResult resolveDim(tensor::DimOp dim, PatternRewriter &rewriter) {
       !isIndependentOf(context, extent, producer) ||
       !isIndependentOf(context, extent, dim))
     return failure();
-  rewriter.replaceOp(dim,
-                     ExtentBuilder(context, rewriter, dim.getLoc()).getIndex(extent));
+  rewriter.replaceOp(
+      dim, ExtentBuilder(context, rewriter, dim.getLoc()).getIndex(extent));
   return success();
 }
 

@@ -34,8 +34,8 @@ static bool provesEqual(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs) {
 }
 
 /// The axes of extent 1 without which `wide` is `narrow`, if there are such.
-static std::optional<SmallVector<int64_t>> getExtraAxes(ArrayRef<Extent> wide,
-                                                        ArrayRef<Extent> narrow) {
+static std::optional<SmallVector<int64_t>>
+getExtraAxes(ArrayRef<Extent> wide, ArrayRef<Extent> narrow) {
   SmallVector<int64_t> axes;
   for (int64_t axis = 0; axis < llvm::size(wide); ++axis) {
     if (!narrow.empty() && provesEqual(wide[axis], narrow.front()))
@@ -50,13 +50,15 @@ static std::optional<SmallVector<int64_t>> getExtraAxes(ArrayRef<Extent> wide,
 
 /// Replaces an op whose elements are the source's, in the same order, by the
 /// plainest op that gives them its shape.
-static void replaceByReshaping(Operation *op, Value source, ShapeContext &context,
+static void replaceByReshaping(Operation *op, Value source,
+                               ShapeContext &context,
                                PatternRewriter &rewriter) {
   Shape from = context.getRankedShape(source);
   Shape to = context.getRankedShape(op->getResult(0));
   Location loc = op->getLoc();
   if (auto axes = getExtraAxes(from, to))
-    source = axes->empty() ? source : SqueezeOp::create(rewriter, loc, source, *axes);
+    source = axes->empty() ? source
+                           : SqueezeOp::create(rewriter, loc, source, *axes);
   else if ((axes = getExtraAxes(to, from)))
     source = UnsqueezeOp::create(rewriter, loc, source, *axes);
   else
@@ -65,7 +67,8 @@ static void replaceByReshaping(Operation *op, Value source, ShapeContext &contex
 }
 
 /// Evaluates an op, and tells whether its shape can be rebuilt from the source.
-static bool evaluateForRebuild(ShapeContext &context, Operation *op, Value source) {
+static bool evaluateForRebuild(ShapeContext &context, Operation *op,
+                               Value source) {
   if (!isa<RankedTensorType>(source.getType()) ||
       failed(context.evaluateWithProducers(op)))
     return false;
@@ -77,7 +80,8 @@ template <typename Op>
 static LogicalResult removeIdentity(Op op, PatternRewriter &rewriter) {
   ShapeContext context;
   if (!evaluateForRebuild(context, op, op.getInput()) ||
-      !provesEqual(context.getRankedShape(op.getInput()), context.getRankedShape(op)))
+      !provesEqual(context.getRankedShape(op.getInput()),
+                   context.getRankedShape(op)))
     return failure();
   replaceWithCast(rewriter, op, op.getInput());
   return success();
@@ -103,7 +107,8 @@ static LogicalResult mergeReshapes(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
-static LogicalResult mergeTransposes(TransposeOp op, PatternRewriter &rewriter) {
+static LogicalResult mergeTransposes(TransposeOp op,
+                                     PatternRewriter &rewriter) {
   SmallVector<int64_t> permutation = op.getPermutation();
   Value source = op.getInput();
   if (auto inner = source.getDefiningOp<TransposeOp>();
@@ -114,17 +119,20 @@ static LogicalResult mergeTransposes(TransposeOp op, PatternRewriter &rewriter) 
   if (isIdentityPermutation(permutation))
     replaceWithCast(rewriter, op, source);
   else if (source != op.getInput() || ArrayRef(permutation) != op.getAxes())
-    rewriter.replaceOpWithNewOp<TransposeOp>(op, op.getType(), source, permutation);
+    rewriter.replaceOpWithNewOp<TransposeOp>(op, op.getType(), source,
+                                             permutation);
   else
     return failure();
   return success();
 }
 
-static LogicalResult mergeBroadcasts(BroadcastOp op, PatternRewriter &rewriter) {
+static LogicalResult mergeBroadcasts(BroadcastOp op,
+                                     PatternRewriter &rewriter) {
   auto inner = op.getInput().getDefiningOp<BroadcastOp>();
   if (!inner)
     return failure();
-  rewriter.modifyOpInPlace(op, [&] { op.getInputMutable().set(inner.getInput()); });
+  rewriter.modifyOpInPlace(op,
+                           [&] { op.getInputMutable().set(inner.getInput()); });
   return success();
 }
 
@@ -148,7 +156,8 @@ static bool keepsOrder(ShapeContext &context, ArrayRef<Operation *> chain) {
   std::optional<Shape> shape = context.getShape(chain.back()->getOperand(0));
   if (!shape)
     return false;
-  std::optional<Layout> layout = Layout::getRowMajor(*shape, context.constant(0));
+  std::optional<Layout> layout =
+      Layout::getRowMajor(*shape, context.constant(0));
   for (Operation *op : llvm::reverse(chain)) {
     if (!layout || !context.getShape(op->getResult(0)))
       return false;
@@ -164,8 +173,8 @@ static LogicalResult cancelShuffles(TransposeOp op, PatternRewriter &rewriter) {
   for (; chain.size() > 1; chain.pop_back()) {
     ShapeContext context;
     Value source = chain.back()->getOperand(0);
-    if (!isa<TransposeOp>(chain.back()) || !evaluateForRebuild(context, op, source) ||
-        !keepsOrder(context, chain))
+    if (!isa<TransposeOp>(chain.back()) ||
+        !evaluateForRebuild(context, op, source) || !keepsOrder(context, chain))
       continue;
     if (llvm::any_of(chain, llvm::IsaPred<ContiguousOp>)) {
       source = ContiguousOp::create(rewriter, op.getLoc(), source);
@@ -178,12 +187,14 @@ static LogicalResult cancelShuffles(TransposeOp op, PatternRewriter &rewriter) {
 }
 
 static bool isKnownRowMajor(ContiguousOp op) {
-  SmallVector<Operation *> chain = getViewChain(op.getInput(), /*throughCopies=*/false);
+  SmallVector<Operation *> chain =
+      getViewChain(op.getInput(), /*throughCopies=*/false);
   if (chain.empty())
     return true;
   ShapeContext context;
   return !chain.back()->getOperand(0).getDefiningOp<StridedViewOpInterface>() &&
-         succeeded(context.evaluateWithProducers(op)) && keepsOrder(context, chain);
+         succeeded(context.evaluateWithProducers(op)) &&
+         keepsOrder(context, chain);
 }
 
 /// A view is not among the users that take any layout: whether it does depends

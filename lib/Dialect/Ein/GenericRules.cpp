@@ -104,12 +104,13 @@ static Extent computeArithmetic(Operation *op, ArrayRef<Extent> x) {
           .Case<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>([&](auto) {
             // An extent that a program keeps in 32 bits is taken to fit.
             bool narrows = to.isInteger(32) && !from.isInteger(32);
-            return to.isInteger(1) ? Extent()
+            return to.isInteger(1)                  ? Extent()
                    : narrows && !x[0].getConstant() ? ifNatural(x[0])
                                                     : x[0];
           })
-          .Case<arith::IndexCastUIOp, arith::ExtUIOp>(
-              [&](auto) { return to.isInteger(1) ? Extent() : ifNatural(x[0]); })
+          .Case<arith::IndexCastUIOp, arith::ExtUIOp>([&](auto) {
+            return to.isInteger(1) ? Extent() : ifNatural(x[0]);
+          })
           .Default(Extent());
   bool wraps = result && to.isInteger(32) &&
                !llvm::isInt<32>(result.getConstant().value_or(0));

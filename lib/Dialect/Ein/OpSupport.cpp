@@ -37,7 +37,8 @@ void ein::detail::defineResult(ShapeContext &context, Operation *op,
   context.setShape(result, *shape);
   if (context.getError())
     return;
-  requireSizeLimit(context, context.getRankedShape(result), getElementTypeOrSelf(result));
+  requireSizeLimit(context, context.getRankedShape(result),
+                   getElementTypeOrSelf(result));
   if (!isa<EinsumOp>(op))
     if (std::optional<Shape> elements = context.getElements(op->getOperand(0)))
       context.setElements(result, *elements);
@@ -98,8 +99,9 @@ LogicalResult ein::detail::inferType(ShapeContext &context,
   }
   SmallVector<int64_t> extents;
   for (Extent extent : *shape)
-    extents.push_back(extent ? getStaticShape(context.getPool().simplify(extent)).front()
-                             : ShapedType::kDynamic);
+    extents.push_back(
+        extent ? getStaticShape(context.getPool().simplify(extent)).front()
+               : ShapedType::kDynamic);
   types.push_back(RankedTensorType::get(extents, element));
   return success();
 }
@@ -116,8 +118,9 @@ ParseResult ein::detail::parseListOp(OpAsmParser &parser, OperationState &state,
     OptionalParseResult asTensor = parser.parseOptionalOperand(entries);
     if (asTensor.has_value())
       tensors.push_back(entries);
-    if (asTensor.has_value() ? *asTensor
-                             : parseDynamicIndexList(parser, indices, staticEntries))
+    if (asTensor.has_value()
+            ? *asTensor
+            : parseDynamicIndexList(parser, indices, staticEntries))
       return failure();
   }
 
@@ -141,7 +144,8 @@ ParseResult ein::detail::parseListOp(OpAsmParser &parser, OperationState &state,
 }
 
 void ein::detail::printListOp(OpAsmPrinter &printer, Operation *op,
-                              StringRef keyword, DenseI64ArrayAttr staticEntries,
+                              StringRef keyword,
+                              DenseI64ArrayAttr staticEntries,
                               OperandRange dynamicEntries, Value entryTensor) {
   printer << ' ' << op->getOperand(0);
   SmallVector<Type> types{op->getOperand(0).getType()};
@@ -167,10 +171,10 @@ std::optional<Shape> ein::detail::getEntries(ShapeContext &context,
       staticEntries ? staticEntries.asArrayRef() : ArrayRef<int64_t>();
   if (llvm::count(list, ShapedType::kDynamic) != llvm::size(dynamicEntries))
     return context.fail("the list's dynamic entries do not match its values");
-  requireRankLimit(context,
-                   entryTensor
-                       ? cast<ShapedType>(entryTensor.getType()).getNumElements()
-                       : static_cast<int64_t>(list.size()));
+  requireRankLimit(
+      context, entryTensor
+                   ? cast<ShapedType>(entryTensor.getType()).getNumElements()
+                   : static_cast<int64_t>(list.size()));
   if (context.getError())
     return std::nullopt;
   if (entryTensor)
@@ -180,7 +184,8 @@ std::optional<Shape> ein::detail::getEntries(ShapeContext &context,
 }
 
 std::optional<Shape> ein::detail::normalizeAxes(ShapeContext &context,
-                                                const Shape &axes, int64_t rank) {
+                                                const Shape &axes,
+                                                int64_t rank) {
   Shape normalized;
   for (Extent axis : axes) {
     if (!context.require(ge(axis, -rank) & lt(axis, rank), "axis ", axis,

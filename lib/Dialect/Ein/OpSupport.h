@@ -17,8 +17,9 @@ void defineResult(ShapeContext &context, Operation *op,
 LogicalResult verifyByRule(Operation *op);
 LogicalResult reifyByRule(OpBuilder &builder, Operation *op,
                           ReifiedRankedShapedTypeDims &shapes);
-LogicalResult inferType(ShapeContext &context, const std::optional<Shape> &shape,
-                        ValueRange operands, std::optional<Location> loc,
+LogicalResult inferType(ShapeContext &context,
+                        const std::optional<Shape> &shape, ValueRange operands,
+                        std::optional<Location> loc,
                         SmallVectorImpl<Type> &types);
 
 OpFoldResult foldView(Operation *op, Attribute input);

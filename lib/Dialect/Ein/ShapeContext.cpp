@@ -88,7 +88,8 @@ Shape ShapeContext::abbreviate(ArrayRef<Extent> extents, Value value,
 }
 
 std::optional<Shape> ShapeContext::getShape(Value value) {
-  if (definingOp && value.getDefiningOp() == definingOp && unwieldyShapes.contains(value))
+  if (definingOp && value.getDefiningOp() == definingOp &&
+      unwieldyShapes.contains(value))
     return unwieldyShapes[value];
   if (auto found = shapes.find(value); found != shapes.end())
     return simplify(found->second);
@@ -97,7 +98,8 @@ std::optional<Shape> ShapeContext::getShape(Value value) {
     return std::nullopt;
   Shape shape;
   for (int64_t extent : type.getShape())
-    shape.push_back(ShapedType::isDynamic(extent) ? Extent() : constant(extent));
+    shape.push_back(ShapedType::isDynamic(extent) ? Extent()
+                                                  : constant(extent));
   return shapes[value] = abbreviate(shape, value, SymbolOrigin::Dim);
 }
 
@@ -117,7 +119,8 @@ void ShapeContext::setShape(Value value, ArrayRef<Extent> extents) {
   auto type = cast<ShapedType>(value.getType());
   for (auto [axis, extent] : llvm::enumerate(shape))
     if (!extent)
-      extent = createSymbol({value, SymbolOrigin::Dim, static_cast<int64_t>(axis)});
+      extent =
+          createSymbol({value, SymbolOrigin::Dim, static_cast<int64_t>(axis)});
   if (type.hasRank()) {
     if (type.getRank() != static_cast<int64_t>(shape.size())) {
       fail("the result has shape ", shape, ", but is declared with rank ",
@@ -128,8 +131,8 @@ void ShapeContext::setShape(Value value, ArrayRef<Extent> extents) {
       if (type.isDynamicDim(axis))
         continue;
       require(eq(shape[axis], type.getDimSize(axis)), "axis ", axis,
-              " of the result has extent ", shape[axis], ", but is declared as ",
-              type.getDimSize(axis));
+              " of the result has extent ", shape[axis],
+              ", but is declared as ", type.getDimSize(axis));
       shape[axis] = constant(type.getDimSize(axis));
     }
   }
@@ -167,7 +170,8 @@ std::optional<Shape> ShapeContext::getElements(Value value) {
   std::optional<int64_t> count = getNumTracked(value.getType());
   if (!count)
     return std::nullopt;
-  return elements[value] = abbreviate(Shape(*count), value, getContentKind(value));
+  return elements[value] =
+             abbreviate(Shape(*count), value, getContentKind(value));
 }
 
 void ShapeContext::setElements(Value value, ArrayRef<Extent> contents) {

@@ -44,22 +44,24 @@ static Shape insertAxes(Shape values, ArrayRef<Extent> axes, Extent filler) {
     Extent position = shift(axis, axes.drop_front(index + 1));
     values.push_back(filler);
     for (int64_t i = values.size(); i-- > 0;) {
-      Extent moved = i ? select(eq(position, i), filler, values[i - 1]) : filler;
+      Extent moved =
+          i ? select(eq(position, i), filler, values[i - 1]) : filler;
       values[i] = select(gt(position, i), values[i], moved);
     }
   }
   return values;
 }
 
-static std::optional<Shape> getAxes(ShapeContext &context, SqueezeOp::Adaptor op,
-                                    const Shape &source) {
+static std::optional<Shape>
+getAxes(ShapeContext &context, SqueezeOp::Adaptor op, const Shape &source) {
   auto rank = static_cast<int64_t>(source.size());
   if (op.getStaticEntries() || op.getEntryTensor()) {
     std::optional<Shape> axes = ein::detail::getEntries(context, op);
     if (axes && axes->size() > source.size())
       return context.fail("cannot squeeze ", llvm::size(*axes),
                           " axes from rank ", rank);
-    return axes ? ein::detail::normalizeAxes(context, *axes, rank) : std::nullopt;
+    return axes ? ein::detail::normalizeAxes(context, *axes, rank)
+                : std::nullopt;
   }
   Shape axes;
   for (auto [axis, extent] : llvm::enumerate(source)) {
@@ -75,12 +77,13 @@ static std::optional<Shape> getAxes(ShapeContext &context, SqueezeOp::Adaptor op
 
 std::optional<Shape> SqueezeOp::inferShape(ShapeContext &context, Adaptor op) {
   std::optional<Shape> source = context.getShape(op.getInput());
-  std::optional<Shape> axes = source ? getAxes(context, op, *source) : std::nullopt;
+  std::optional<Shape> axes =
+      source ? getAxes(context, op, *source) : std::nullopt;
   if (!source || !axes)
     return std::nullopt;
   for (Extent axis : *axes)
-    if (!context.require(eq(pick(*source, axis), 1), "cannot squeeze axis ", axis,
-                         " of ", *source, ": its extent is not 1"))
+    if (!context.require(eq(pick(*source, axis), 1), "cannot squeeze axis ",
+                         axis, " of ", *source, ": its extent is not 1"))
       return std::nullopt;
   return removeAxes(*source, *axes);
 }
@@ -97,15 +100,16 @@ std::optional<Layout> SqueezeOp::inferLayout(ShapeContext &context,
   return Layout{shape, removeAxes(source.strides, *axes), source.offset};
 }
 
-static std::optional<Shape> getAxes(ShapeContext &context,
-                                    UnsqueezeOp::Adaptor op, size_t sourceRank) {
+static std::optional<Shape>
+getAxes(ShapeContext &context, UnsqueezeOp::Adaptor op, size_t sourceRank) {
   std::optional<Shape> axes = ein::detail::getEntries(context, op);
   if (!axes)
     return std::nullopt;
   return ein::detail::normalizeAxes(context, *axes, sourceRank + axes->size());
 }
 
-std::optional<Shape> UnsqueezeOp::inferShape(ShapeContext &context, Adaptor op) {
+std::optional<Shape> UnsqueezeOp::inferShape(ShapeContext &context,
+                                             Adaptor op) {
   std::optional<Shape> source = context.getShape(op.getInput());
   if (!source) {
     (void)detail::getEntries(context, op);

@@ -25,7 +25,8 @@ static void requireIndex(ShapeContext &context, Extent index, Extent extent) {
 
 static void requireIndices(ShapeContext &context, Value tensor,
                            ValueRange indices) {
-  for (auto [index, extent] : llvm::zip(indices, context.getRankedShape(tensor)))
+  for (auto [index, extent] :
+       llvm::zip(indices, context.getRankedShape(tensor)))
     requireIndex(context, context.getScalar(index), extent);
 }
 
@@ -56,14 +57,14 @@ static Shape getSliceShape(SliceOp op, Value whole, ShapeContext &context) {
   llvm::SmallBitVector dropped = op.getDroppedDims();
   for (int64_t axis = 0, rank = extents.size(); axis < rank; ++axis) {
     Extent first = offsets[axis], size = sizes[axis], step = steps[axis];
-    context.require(ge(size, 0), "the slice has size ", size, " on axis ", axis);
+    context.require(ge(size, 0), "the slice has size ", size, " on axis ",
+                    axis);
     // Dividing the room by the step, unlike multiplying, cannot overflow.
     Extent room = select(lt(step, 0), first / (step * -1),
                          (extents[axis] - 1 - first) / step);
-    Extent inside =
-        step.is(1) ? ge(first, 0) & le(size, extents[axis] - first)
-                   : ge(first, 0) & lt(first, extents[axis]) &
-                         (eq(step, 0) | le(size - 1, room));
+    Extent inside = step.is(1) ? ge(first, 0) & le(size, extents[axis] - first)
+                               : ge(first, 0) & lt(first, extents[axis]) &
+                                     (eq(step, 0) | le(size - 1, room));
     context.require(inside | eq(size, 0), "the slice at offset ", first,
                     " with size ", size, " and step ", step, " leaves axis ",
                     axis, " of extent ", extents[axis]);
@@ -85,7 +86,8 @@ static void applyRule(ShapedDimOpInterface op, ShapeContext &context) {
     return;
   Extent axis = context.getScalar(op.getDimension());
   requireIndex(context, axis, context.constant(shape->size()));
-  if (std::optional<int64_t> known = axis.getConstant(); known && !context.getError())
+  if (std::optional<int64_t> known = axis.getConstant();
+      known && !context.getError())
     context.setElements(op->getResult(0), (*shape)[*known]);
 }
 
@@ -117,7 +119,8 @@ static void applyRule(tensor::GenerateOp op, ShapeContext &context) {
 static void applyRule(tensor::FromElementsOp op, ShapeContext &context) {
   if (!op.getType().getElementType().isIntOrIndex())
     return;
-  context.setElements(op, context.getScalars(getAsOpFoldResult(op.getElements())));
+  context.setElements(op,
+                      context.getScalars(getAsOpFoldResult(op.getElements())));
 }
 
 static void applyRule(tensor::ExtractOp op, ShapeContext &context) {
@@ -146,7 +149,8 @@ static void applyRule(tensor::ExtractSliceOp op, ShapeContext &context) {
   auto first = context.getScalar(op.getMixedOffsets()[0]).getConstant();
   auto size = context.getScalar(op.getMixedSizes()[0]).getConstant();
   auto step = context.getScalar(op.getMixedStrides()[0]).getConstant();
-  if (!first || !size || !step || *size > static_cast<int64_t>(elements->size()))
+  if (!first || !size || !step ||
+      *size > static_cast<int64_t>(elements->size()))
     return;
   Shape picked;
   for (int64_t i = 0; i < *size; ++i)
@@ -238,9 +242,8 @@ static void applyRule(memref::SubViewOp op, ShapeContext &context) {
 }
 
 template <typename SliceOp>
-static Layout getSliceLayout(SliceOp op,
-                                       ShapeContext &context,
-                                       const Layout &source) {
+static Layout getSliceLayout(SliceOp op, ShapeContext &context,
+                             const Layout &source) {
   Layout result{context.getRankedShape(op), {}, source.offset};
   llvm::SmallBitVector dropped = op.getDroppedDims();
   for (auto [axis, stride, first, step] :
@@ -253,23 +256,26 @@ static Layout getSliceLayout(SliceOp op,
   return result;
 }
 
-static std::optional<Layout> getLayout(tensor::ExtractSliceOp op, ShapeContext &context,
+static std::optional<Layout> getLayout(tensor::ExtractSliceOp op,
+                                       ShapeContext &context,
                                        const Layout &source) {
   return getSliceLayout(op, context, source);
 }
 
-static std::optional<Layout> getLayout(memref::SubViewOp op, ShapeContext &context,
-                                       const Layout &source) {
+static std::optional<Layout>
+getLayout(memref::SubViewOp op, ShapeContext &context, const Layout &source) {
   return getSliceLayout(op, context, source);
 }
 
-static std::optional<Layout> getLayout(memref::ReinterpretCastOp op, ShapeContext &context,
-                                       const Layout &) {
-  return Layout{context.getRankedShape(op), context.getScalars(op.getMixedStrides()),
+static std::optional<Layout> getLayout(memref::ReinterpretCastOp op,
+                                       ShapeContext &context, const Layout &) {
+  return Layout{context.getRankedShape(op),
+                context.getScalars(op.getMixedStrides()),
                 context.getScalar(op.getMixedOffsets().front())};
 }
 
-static std::optional<Layout> getLayout(memref::CastOp, ShapeContext &, const Layout &source) {
+static std::optional<Layout> getLayout(memref::CastOp, ShapeContext &,
+                                       const Layout &source) {
   return source;
 }
 
@@ -319,7 +325,8 @@ void ein::registerUpstreamRules(DialectRegistry &registry) {
   });
   registry.addExtension(+[](MLIRContext *context, memref::MemRefDialect *) {
     using namespace memref;
-    attach<RuleModel, AllocOp, CastOp, DimOp, ReinterpretCastOp, SubViewOp>(context);
+    attach<RuleModel, AllocOp, CastOp, DimOp, ReinterpretCastOp, SubViewOp>(
+        context);
     attach<ViewModel, CastOp, ReinterpretCastOp, SubViewOp>(context);
   });
 }

@@ -22,7 +22,8 @@ SmallVector<int64_t> TransposeOp::getPermutation() {
   return countFromFront(getAxes());
 }
 
-std::optional<Shape> TransposeOp::inferShape(ShapeContext &context, Adaptor op) {
+std::optional<Shape> TransposeOp::inferShape(ShapeContext &context,
+                                             Adaptor op) {
   int64_t rank = llvm::size(op.getAxes());
   std::optional<Shape> source = context.getShape(op.getInput());
   if (source && llvm::size(*source) != rank)
@@ -34,12 +35,14 @@ std::optional<Shape> TransposeOp::inferShape(ShapeContext &context, Adaptor op) 
     axes.push_back(context.constant(axis));
   if (!ein::detail::normalizeAxes(context, axes, rank) || !source)
     return std::nullopt;
-  return Shape(applyPermutation(ArrayRef(*source), countFromFront(op.getAxes())));
+  return Shape(
+      applyPermutation(ArrayRef(*source), countFromFront(op.getAxes())));
 }
 
 std::optional<Layout> TransposeOp::inferLayout(ShapeContext &context,
                                                const Layout &source) {
-  return Layout{context.getRankedShape(getResult()),
-                Shape(applyPermutation(ArrayRef(source.strides), getPermutation())),
-                source.offset};
+  return Layout{
+      context.getRankedShape(getResult()),
+      Shape(applyPermutation(ArrayRef(source.strides), getPermutation())),
+      source.offset};
 }

@@ -37,18 +37,21 @@ void EinRTDialect::initialize() {
 
 std::string einrt::getErrorPrefix(Location loc) {
   if (auto place = loc->findInstanceOf<FileLineColLoc>())
-    return llvm::formatv("{0}:{1}:{2}: error: ", place.getFilename().getValue(), place.getLine(), place.getColumn());
+    return llvm::formatv("{0}:{1}:{2}: error: ", place.getFilename().getValue(),
+                         place.getLine(), place.getColumn());
   if (auto named = loc->findInstanceOf<NameLoc>())
     return named.getName().str() + ": error: ";
   return "error: ";
 }
 
-void AssertOp::build(OpBuilder &builder, OperationState &state, ein::ExtentBuilder &extents,
+void AssertOp::build(OpBuilder &builder, OperationState &state,
+                     ein::ExtentBuilder &extents,
                      const ein::Requirement &requirement) {
   const ein::Message &message = requirement.message;
   Value condition = extents.getCondition(requirement.condition);
   SmallVector<StringRef> pieces(message.pieces.begin(), message.pieces.end());
-  build(builder, state, condition, builder.getStrArrayAttr(pieces), extents.getIndices(message.numbers));
+  build(builder, state, condition, builder.getStrArrayAttr(pieces),
+        extents.getIndices(message.numbers));
 }
 
 SmallVector<std::string> AssertOp::getLocatedPieces() {
@@ -72,7 +75,8 @@ LogicalResult AssertOp::canonicalize(AssertOp op, PatternRewriter &rewriter) {
 
 void AssertOp::applyShapeRule(ein::ShapeContext &context) {
   ein::Message message;
-  for (auto [index, piece] : llvm::enumerate(getPieces().getAsValueRange<StringAttr>())) {
+  for (auto [index, piece] :
+       llvm::enumerate(getPieces().getAsValueRange<StringAttr>())) {
     if (index > 0)
       message << context.getScalar(getNumbers()[index - 1]);
     message << piece;
@@ -82,7 +86,8 @@ void AssertOp::applyShapeRule(ein::ShapeContext &context) {
 
 LogicalResult ViewOp::verify() {
   auto rank = static_cast<size_t>(getType().getRank());
-  if (getSizes().size() != rank || getStrides().size() != (getOffset() ? rank : 0))
+  if (getSizes().size() != rank ||
+      getStrides().size() != (getOffset() ? rank : 0))
     return emitOpError("needs a size and a stride for each axis of the result");
   return success();
 }
@@ -102,7 +107,8 @@ std::optional<ein::Layout> ViewOp::inferLayout(ein::ShapeContext &context,
                      source.offset + context.getScalar(getOffset())};
 }
 
-void LaunchOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+void LaunchOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   for (OpOperand &argument : getArgumentsMutable()) {
     if (isa<MemRefType>(argument.get().getType())) {
       effects.emplace_back(MemoryEffects::Read::get(), &argument);
@@ -112,7 +118,8 @@ void LaunchOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effect
 }
 
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  auto kernel = symbols.lookupNearestSymbolFrom<FunctionOpInterface>(*this, getKernelAttr());
+  auto kernel = symbols.lookupNearestSymbolFrom<FunctionOpInterface>(
+      *this, getKernelAttr());
   if (!kernel || kernel.getNumArguments() != getArguments().size() + 2)
     return emitOpError("needs a function of its arguments, a part and a count");
   return success();
