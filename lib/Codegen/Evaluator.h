@@ -1,0 +1,46 @@
+//===- Evaluator.h - The scalar body of a linalg op, on vectors -*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_EVALUATOR_H
+#define EINC_LIB_CODEGEN_EVALUATOR_H
+
+#include "VectorAccess.h"
+
+namespace mlir::ein::codegen {
+
+/// Computes values of a body for the lanes of one window.
+class Evaluator {
+public:
+  Evaluator(KernelBuilder &builder, const Problem &problem, ArrayRef<Operand> reads, Window window)
+      : builder(builder), problem(problem), reads(reads), window(std::move(window)) {}
+
+  /// Whether an op of a body has a vector form.
+  static bool supports(Operation *op);
+
+  void define(Value scalar, const Parts &parts) { known[scalar] = parts; }
+  Parts evaluate(Value scalar);
+
+private:
+  Parts compute(Value scalar);
+  Parts computeComplex(Operation *op, ArrayRef<Parts> operands);
+  Parts lookUp(Operation *load);
+
+  KernelBuilder &builder;
+  const Problem &problem;
+  ArrayRef<Operand> reads;
+  Window window;
+  DenseMap<Value, Parts> known;
+};
+
+/// Estimated cycles to compute vectors of `results` from those of `given`.
+double getArithmeticCycles(ArrayRef<Value> results, ArrayRef<Value> given);
+
+/// `total + lhs * rhs`, in the arithmetic of an einsum.
+Parts multiplyAdd(KernelBuilder &builder, const Parts &lhs, const Parts &rhs, const Parts &total);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_EVALUATOR_H

@@ -1,0 +1,154 @@
+//===- Problem.h - What a kernel computes -----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A problem is a box of loops, the strided operands that they walk, and the
+// scalar values of a linalg body that tie those together. Packing, blocking and
+// fusion all turn problems into smaller problems.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_PROBLEM_H
+#define EINC_LIB_CODEGEN_PROBLEM_H
+
+#include "Support/Extent.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::ein::codegen {
+
+/// Axes keep their numbers for life: one that is merged away gets extent 1.
+using Axis = unsigned;
+using Axes = SmallVector<Axis>;
+/// Every problem's first axis has extent 1, and stands for no axis.
+constexpr Axis kNoAxis = 0;
+
+/// A planned number for each axis.
+using Sizes = SmallVector<int64_t>;
+/// An index on some axes, and 0 on the others.
+using Position = SmallVector<std::pair<Axis, Extent>>;
+
+struct Box {
+  Shape starts, sizes;
+
+  static Box getWhole(const Shape &extents);
+};
+
+struct Operand {
+  /// The value of the body that a read gives, or that a write stores.
+  Value scalar;
+  /// A memref of the host, or a pointer within the kernel. Without a buffer,
+  /// the scalar is the element's own offset, as for `linalg.index`.
+  Value buffer;
+  Extent offset;
+  Shape strides;
+  /// Whether the elements are expected in the core's own caches.
+  bool isCached = false;
+
+  Type getElementType() const { return scalar.getType(); }
+  int64_t getElementBytes() const;
+  bool isScratch() const { return buffer && !isa<MemRefType>(buffer.getType()); }
+  bool dependsOn(Axis axis) const { return !strides[axis].is(0); }
+  Extent getOffset(const Position &position) const;
+  /// The estimated distance in bytes between neighbours on an axis.
+  int64_t getPitch(Axis axis) const;
+  /// The bytes that a box of these sizes touches.
+  double getFootprint(const Sizes &sizes) const;
+  /// How many of those bytes follow each other in memory.
+  double getRun(const Sizes &sizes) const;
+  /// The axes that it depends on, from the longest stride to the shortest.
+  Axes getOrder() const;
+  /// The same, if they provably walk the buffer without gap or repetition.
+  std::optional<Axes> getDenseOrder(const Shape &extents) const;
+};
+
+/// One side of a product that is summed.
+struct Factor {
+  Value value;
+  SmallVector<Operand, 1> reads;
+
+  bool dependsOn(Axis axis) const;
+};
+
+struct Sum {
+  vector::CombiningKind kind;
+  /// The identity of the real part and of any imaginary part.
+  TypedAttr identity;
+  /// One value, or two that are multiplied.
+  SmallVector<Factor, 2> factors;
+  /// The values that stand for the finished sum.
+  SmallVector<Value, 1> totals;
+
+  Type getType() const { return totals.front().getType(); }
+};
+
+/// A buffer that the body indexes by itself, with `memref.load`.
+struct Table {
+  Value buffer;
+  Extent offset;
+  Shape strides;
+};
+
+/// Without a sum, a problem is a map. With one, `reads` and `writes` make up the
+/// epilogue, which runs once for each finished sum.
+struct Problem {
+  Shape extents;
+  SmallVector<bool> isSummed;
+  SmallVector<Operand, 2> reads;
+  SmallVector<Operand, 1> writes;
+  std::optional<Sum> sum;
+  llvm::SmallDenseMap<Value, Table, 1> tables;
+
+  ExtentPool &getPool() const { return extents[kNoAxis].getPool(); }
+  /// The axes that may have an extent other than 1.
+  Axes getAxes() const;
+  Axes getParallelAxes() const;
+  Axes getSummedAxes() const;
+  /// The likely extents, each at least 1.
+  Sizes getEstimates() const;
+  SmallVector<Operand *> getOperands();
+  SmallVector<const Operand *> getOperands() const;
+  /// The operand that touches the most memory, preferring those out of cache.
+  const Operand &getHeaviest() const;
+  /// Orders loops, outermost first, so that heavy operands are walked in order.
+  Axes orderLoops(Axes axes) const;
+  /// Whether the epilogue only stores the sum.
+  bool storesPlainSum() const;
+
+  Problem slice(const Box &box) const;
+  /// The map that computes a factor into a buffer.
+  Problem getPacking(const Factor &factor, const Operand &packed) const;
+  /// The map that finishes the sums in a buffer.
+  Problem getEpilogue(const Operand &totals) const;
+  /// Makes the sums go to a buffer as they are.
+  void dropEpilogue(const Operand &totals);
+
+  Axis addAxis(Extent extent, bool summed);
+  /// Splits an axis into factors, outermost first.
+  Axes splitAxis(Axis axis, ArrayRef<Extent> factors);
+  bool canMerge(Axis outer, Axis inner) const;
+  void merge(Axis outer, Axis inner);
+  /// Merges all neighbours that every operand walks as one axis. Axes in `kept`
+  /// may grow but stay, and those in `fixed` do neither.
+  void mergeAxes(ArrayRef<Axis> kept = {}, ArrayRef<Axis> fixed = {});
+};
+
+/// The product of the sizes of some axes.
+double getVolume(const Sizes &sizes, ArrayRef<Axis> axes);
+
+inline Extent roundUp(Extent value, ExtentOrInt multiple) {
+  return ceilDiv(value, multiple) * multiple;
+}
+
+inline int64_t ceilDiv(int64_t value, int64_t divisor) {
+  return llvm::divideCeilSigned(value, divisor);
+}
+
+inline int64_t roundUp(int64_t value, int64_t multiple) {
+  return ceilDiv(value, multiple) * multiple;
+}
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_PROBLEM_H
