@@ -1,5 +1,2 @@
-add_einc_library(Codegen
-  ExpandMath.cpp
-  LowerToLLVM.cpp
-  Target.cpp
-  LINK EincConversion)
+add_einc_library(
+    Codegen ExpandMath.cpp LowerToLLVM.cpp Target.cpp LINK EincConversion)

@@ -21,25 +21,29 @@ static bool isInBody(Value value) {
 }
 
 static bool isIntegerDivision(Operation *op) {
-  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::CeilDivSIOp,
-             arith::CeilDivUIOp, arith::FloorDivSIOp>(op);
+  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+             arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op);
 }
 
 bool Evaluator::supports(Operation *op) {
-  auto isScalar = [](Type type) { return getPartType(type).isSignlessIntOrIndexOrFloat(); };
+  auto isScalar = [](Type type) {
+    return getPartType(type).isSignlessIntOrIndexOrFloat();
+  };
   if (!llvm::all_of(op->getResultTypes(), isScalar))
     return false;
   if (isa<memref::LoadOp>(op))
     return !isInBody(op->getOperand(0));
   return llvm::all_of(op->getOperandTypes(), isScalar) &&
-         (isa<arith::ConstantOp, linalg::IndexOp, complex::ConstantOp, complex::CreateOp,
-              complex::ReOp, complex::ImOp, complex::AddOp, complex::SubOp, complex::MulOp,
-              complex::NegOp, complex::ConjOp>(op) ||
+         (isa<arith::ConstantOp, linalg::IndexOp, complex::ConstantOp,
+              complex::CreateOp, complex::ReOp, complex::ImOp, complex::AddOp,
+              complex::SubOp, complex::MulOp, complex::NegOp, complex::ConjOp>(
+              op) ||
           (isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
            op->hasTrait<OpTrait::Vectorizable>() && op->getNumResults() == 1));
 }
 
-double codegen::getArithmeticCycles(ArrayRef<Value> results, ArrayRef<Value> given) {
+double codegen::getArithmeticCycles(ArrayRef<Value> results,
+                                    ArrayRef<Value> given) {
   llvm::SmallDenseSet<Value> seen(given.begin(), given.end());
   double cycles = 0;
   for (SmallVector<Value> open(results); !open.empty();) {
@@ -49,7 +53,9 @@ double codegen::getArithmeticCycles(ArrayRef<Value> results, ArrayRef<Value> giv
       continue;
     if (isa<memref::LoadOp>(op) || isIntegerDivision(op))
       cycles += 32;
-    else if (isa<arith::DivFOp>(op) || (isa<math::MathDialect>(op->getDialect()) && !isa<math::AbsFOp>(op)))
+    else if (isa<arith::DivFOp>(op) ||
+             (isa<math::MathDialect>(op->getDialect()) &&
+              !isa<math::AbsFOp>(op)))
       cycles += 10;
     else if (op->getNumOperands() > 0)
       cycles += 0.5;
@@ -58,17 +64,23 @@ double codegen::getArithmeticCycles(ArrayRef<Value> results, ArrayRef<Value> giv
   return cycles;
 }
 
-Parts codegen::multiplyAdd(KernelBuilder &builder, const Parts &lhs, const Parts &rhs, const Parts &total) {
-  auto fma = [&](Value a, Value b, Value c) -> Value { return vector::FMAOp::create(builder, a, b, c); };
+Parts codegen::multiplyAdd(KernelBuilder &builder, const Parts &lhs,
+                           const Parts &rhs, const Parts &total) {
+  auto fma = [&](Value a, Value b, Value c) -> Value {
+    return vector::FMAOp::create(builder, a, b, c);
+  };
   Type element = getElementTypeOrSelf(total[0]);
   if (total.size() == 2)
-    return {fma(arith::NegFOp::create(builder, lhs[1]), rhs[1], fma(lhs[0], rhs[0], total[0])),
+    return {fma(arith::NegFOp::create(builder, lhs[1]), rhs[1],
+                fma(lhs[0], rhs[0], total[0])),
             fma(lhs[1], rhs[0], fma(lhs[0], rhs[1], total[1]))};
   if (isa<FloatType>(element))
     return {fma(lhs[0], rhs[0], total[0])};
   if (element.isInteger(1))
-    return {arith::OrIOp::create(builder, total[0], arith::AndIOp::create(builder, lhs[0], rhs[0]))};
-  return {arith::AddIOp::create(builder, total[0], arith::MulIOp::create(builder, lhs[0], rhs[0]))};
+    return {arith::OrIOp::create(
+        builder, total[0], arith::AndIOp::create(builder, lhs[0], rhs[0]))};
+  return {arith::AddIOp::create(
+      builder, total[0], arith::MulIOp::create(builder, lhs[0], rhs[0]))};
 }
 
 Parts Evaluator::evaluate(Value scalar) {
@@ -80,20 +92,33 @@ Parts Evaluator::evaluate(Value scalar) {
 
 Parts Evaluator::lookUp(Operation *load) {
   const Table &table = problem.tables.find(load->getOperand(0))->second;
-  auto spread = [&](Extent extent) { return splat(builder, builder.getIndex(extent), window.lanes.width); };
+  auto spread = [&](Extent extent) {
+    return splat(builder, builder.getIndex(extent), window.lanes.width);
+  };
   Value offsets = spread(table.offset);
-  for (auto [index, stride] : llvm::zip(cast<memref::LoadOp>(load).getIndices(), table.strides)) {
-    Value distance = arith::MulIOp::create(builder, evaluate(index).front(), spread(stride));
+  for (auto [index, stride] :
+       llvm::zip(cast<memref::LoadOp>(load).getIndices(), table.strides)) {
+    Value distance =
+        arith::MulIOp::create(builder, evaluate(index).front(), spread(stride));
     offsets = arith::AddIOp::create(builder, offsets, distance);
   }
-  return gather(builder, table.buffer, load->getResult(0).getType(), offsets, window);
+  return gather(builder, table.buffer, load->getResult(0).getType(), offsets,
+                window);
 }
 
 Parts Evaluator::computeComplex(Operation *op, ArrayRef<Parts> x) {
-  auto add = [&](Value a, Value b) -> Value { return arith::AddFOp::create(builder, a, b); };
-  auto sub = [&](Value a, Value b) -> Value { return arith::SubFOp::create(builder, a, b); };
-  auto mul = [&](Value a, Value b) -> Value { return arith::MulFOp::create(builder, a, b); };
-  auto neg = [&](Value a) -> Value { return arith::NegFOp::create(builder, a); };
+  auto add = [&](Value a, Value b) -> Value {
+    return arith::AddFOp::create(builder, a, b);
+  };
+  auto sub = [&](Value a, Value b) -> Value {
+    return arith::SubFOp::create(builder, a, b);
+  };
+  auto mul = [&](Value a, Value b) -> Value {
+    return arith::MulFOp::create(builder, a, b);
+  };
+  auto neg = [&](Value a) -> Value {
+    return arith::NegFOp::create(builder, a);
+  };
   if (isa<complex::CreateOp>(op))
     return {x[0][0], x[1][0]};
   if (isa<complex::ReOp, complex::ImOp>(op))
@@ -110,24 +135,31 @@ Parts Evaluator::computeComplex(Operation *op, ArrayRef<Parts> x) {
 
 /// Dividing by 0 traps, even in a lane that does not count, and so may dividing
 /// by -1. As in NumPy, the first gives 0 and the second wraps.
-static Value divideSafely(KernelBuilder &builder, Operation *op, Value lhs, Value rhs, int64_t width) {
+static Value divideSafely(KernelBuilder &builder, Operation *op, Value lhs,
+                          Value rhs, int64_t width) {
   auto constant = [&](int64_t value) {
     Type type = getElementTypeOrSelf(rhs);
     return splat(builder, builder.getIntegerAttr(type, value), width);
   };
   bool isSigned = !isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op);
   Value offset = constant(isSigned);
-  Value traps = arith::CmpIOp::create(builder, arith::CmpIPredicate::ule,
-                                      arith::AddIOp::create(builder, rhs, offset), offset);
+  Value traps = arith::CmpIOp::create(
+      builder, arith::CmpIPredicate::ule,
+      arith::AddIOp::create(builder, rhs, offset), offset);
   Value divisor = arith::SelectOp::create(builder, traps, constant(1), rhs);
-  Value result = builder.OpBuilder::create(op->getLoc(), op->getName().getIdentifier(), {lhs, divisor},
-                                           rhs.getType())->getResult(0);
+  Value result =
+      builder
+          .OpBuilder::create(op->getLoc(), op->getName().getIdentifier(),
+                             {lhs, divisor}, rhs.getType())
+          ->getResult(0);
   if (isa<arith::RemSIOp, arith::RemUIOp>(op))
     return result;
-  return arith::SelectOp::create(builder, traps, arith::MulIOp::create(builder, lhs, rhs), result);
+  return arith::SelectOp::create(
+      builder, traps, arith::MulIOp::create(builder, lhs, rhs), result);
 }
 
-static Parts spreadConstant(KernelBuilder &builder, Attribute value, int64_t width) {
+static Parts spreadConstant(KernelBuilder &builder, Attribute value,
+                            int64_t width) {
   auto complex = dyn_cast<ArrayAttr>(value);
   Parts parts;
   for (Attribute part : complex ? complex.getValue() : ArrayRef(value))
@@ -142,15 +174,18 @@ Parts Evaluator::compute(Value scalar) {
 
   int64_t width = window.lanes.width;
   Operation *op = scalar.getDefiningOp();
-  if (Attribute value; isa_and_nonnull<arith::ConstantOp, complex::ConstantOp>(op) &&
-                       matchPattern(scalar, m_Constant(&value)))
+  if (Attribute value;
+      isa_and_nonnull<arith::ConstantOp, complex::ConstantOp>(op) &&
+      matchPattern(scalar, m_Constant(&value)))
     return spreadConstant(builder, value, width);
   if (!isInBody(scalar)) {
     Value argument = builder.capture(scalar);
     if (!isa<ComplexType>(scalar.getType()))
       return {splat(builder, argument, width)};
-    return {splat(builder, complex::ReOp::create(builder, argument).getResult(), width),
-            splat(builder, complex::ImOp::create(builder, argument).getResult(), width)};
+    return {splat(builder, complex::ReOp::create(builder, argument).getResult(),
+                  width),
+            splat(builder, complex::ImOp::create(builder, argument).getResult(),
+                  width)};
   }
   // The input of a `linalg.fill`, or another that is no buffer.
   if (!op)
@@ -173,7 +208,8 @@ Parts Evaluator::compute(Value scalar) {
     Operation *clone = builder.clone(*op);
     for (auto [use, parts] : llvm::zip(clone->getOpOperands(), operands))
       use.set(parts[std::min(part, parts.size() - 1)]);
-    clone->getResult(0).setType(VectorType::get(width, getPartType(scalar.getType())));
+    clone->getResult(0).setType(
+        VectorType::get(width, getPartType(scalar.getType())));
     result.push_back(clone->getResult(0));
   }
   return result;

@@ -14,8 +14,10 @@ namespace mlir::ein::codegen {
 /// Computes values of a body for the lanes of one window.
 class Evaluator {
 public:
-  Evaluator(KernelBuilder &builder, const Problem &problem, ArrayRef<Operand> reads, Window window)
-      : builder(builder), problem(problem), reads(reads), window(std::move(window)) {}
+  Evaluator(KernelBuilder &builder, const Problem &problem,
+            ArrayRef<Operand> reads, Window window)
+      : builder(builder), problem(problem), reads(reads),
+        window(std::move(window)) {}
 
   /// Whether an op of a body has a vector form.
   static bool supports(Operation *op);
@@ -39,7 +41,8 @@ private:
 double getArithmeticCycles(ArrayRef<Value> results, ArrayRef<Value> given);
 
 /// `total + lhs * rhs`, in the arithmetic of an einsum.
-Parts multiplyAdd(KernelBuilder &builder, const Parts &lhs, const Parts &rhs, const Parts &total);
+Parts multiplyAdd(KernelBuilder &builder, const Parts &lhs, const Parts &rhs,
+                  const Parts &total);
 
 } // namespace mlir::ein::codegen
 

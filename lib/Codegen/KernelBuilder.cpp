@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "KernelBuilder.h"
+#include "Conversion/Passes.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/EinRT/EinRTOps.h"
@@ -23,12 +24,14 @@ constexpr int64_t kMaxStackBytes = 4096;
 /// The threads to plan for when only the run tells.
 constexpr int64_t kLikelyThreads = 4;
 
-KernelBuilder::KernelBuilder(OpBuilder &host, Location loc, ShapeContext &shapes,
-                             const Target &target, unsigned threads)
+KernelBuilder::KernelBuilder(OpBuilder &host, Location loc,
+                             ShapeContext &shapes, const Target &target,
+                             unsigned threads)
     : ImplicitLocOpBuilder(loc, loc.getContext()), host(host), shapes(shapes),
-      pool(shapes.getPool()), target(target), threads(constant(threads)), parts(constant(1)),
-      scratchBytes(constant(0)) {
-  kernel = func::FuncOp::create(loc, "kernel", getFunctionType({getIndexType(), getIndexType()}, {}));
+      pool(shapes.getPool()), target(target), threads(constant(threads)),
+      parts(constant(1)), scratchBytes(constant(0)) {
+  kernel = func::FuncOp::create(
+      loc, "kernel", getFunctionType({getIndexType(), getIndexType()}, {}));
   kernel->setPrivate();
   kernel.get()->setAttr(kKernelAttrName, getUnitAttr());
   setInsertionPointToStart(kernel->addEntryBlock());
@@ -45,17 +48,21 @@ Extent KernelBuilder::divide(Extent count) {
   return count.is(1) ? constant(0) : part;
 }
 
-void KernelBuilder::launch(function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish) {
+void KernelBuilder::launch(
+    function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish) {
   if (scratch) {
     setInsertionPoint(scratch.getDefiningOp());
     scopes.front() = {};
-    Value buffer = allocateShared(scratchBytes * (parts.getConstant() ? parts : threads), getI8Type());
-    scratch.replaceAllUsesWith(getAddress(buffer, divide(parts) * scratchBytes));
+    Value buffer = allocateShared(
+        scratchBytes * (parts.getConstant() ? parts : threads), getI8Type());
+    scratch.replaceAllUsesWith(
+        getAddress(buffer, divide(parts) * scratchBytes));
     scratch.getDefiningOp()->erase();
   }
   kernel->setType(getFunctionType(kernel->front().getArgumentTypes(), {}));
-  einrt::LaunchOp::create(host, getLoc(), FlatSymbolRefAttr::get(publish(std::move(kernel))),
-                          getHostIndex(parts), llvm::to_vector(captured.keys()), parts.is(1));
+  einrt::LaunchOp::create(
+      host, getLoc(), FlatSymbolRefAttr::get(publish(std::move(kernel))),
+      getHostIndex(parts), llvm::to_vector(captured.keys()), parts.is(1));
 }
 
 //===----------------------------------------------------------------------===//
@@ -103,14 +110,16 @@ bool KernelBuilder::belongsToHost(AtomId atom) {
   if (auto known = isHostAtom.find(atom); known != isHostAtom.end())
     return known->second;
   bool result = !bound.contains(atom) &&
-                llvm::all_of(pool.getAtom(atom).operands,
-                             [&](Extent operand) { return belongsToHost(operand); });
+                llvm::all_of(pool.getAtom(atom).operands, [&](Extent operand) {
+                  return belongsToHost(operand);
+                });
   return isHostAtom[atom] = result;
 }
 
 bool KernelBuilder::belongsToHost(Extent extent) {
   return llvm::all_of(extent.getPolynomial().getTerms(), [&](const Term &term) {
-    return llvm::all_of(term.factors, [&](AtomId atom) { return belongsToHost(atom); });
+    return llvm::all_of(term.factors,
+                        [&](AtomId atom) { return belongsToHost(atom); });
   });
 }
 
@@ -124,15 +133,19 @@ Value KernelBuilder::getHostAtom(AtomId atom) {
   } else if (shapes.getOrigin(atom)) {
     value = ExtentBuilder(shapes, host, getLoc()).getIndex(extent);
   } else {
-    ExtentBuilder extents([&](AtomId id) { return id == atom ? Value() : getHostAtom(id); },
-                          host, getLoc());
-    value = pool.getAtom(atom).isCondition() ? extents.getCondition(extent) : extents.getIndex(extent);
+    ExtentBuilder extents(
+        [&](AtomId id) { return id == atom ? Value() : getHostAtom(id); }, host,
+        getLoc());
+    value = pool.getAtom(atom).isCondition() ? extents.getCondition(extent)
+                                             : extents.getIndex(extent);
   }
   return hostAtoms[atom] = value;
 }
 
 Value KernelBuilder::getHostIndex(Extent extent) {
-  return ExtentBuilder([&](AtomId id) { return getHostAtom(id); }, host, getLoc()).getIndex(extent);
+  return ExtentBuilder([&](AtomId id) { return getHostAtom(id); }, host,
+                       getLoc())
+      .getIndex(extent);
 }
 
 Value KernelBuilder::getAtom(AtomId atom) {
@@ -140,7 +153,8 @@ Value KernelBuilder::getAtom(AtomId atom) {
 }
 
 template <typename Map, typename Key>
-Value KernelBuilder::remember(Map Scope::*map, Key key, function_ref<Value()> build) {
+Value KernelBuilder::remember(Map Scope::*map, Key key,
+                              function_ref<Value()> build) {
   for (Scope &scope : scopes)
     if (Value value = (scope.*map).lookup(key))
       return value;
@@ -152,7 +166,9 @@ Value KernelBuilder::getIndex(Extent extent) {
   if (std::optional<int64_t> value = extent.getConstant())
     return getConstant(getIndexAttr(*value));
   return remember(&Scope::indices, &extent.getPolynomial(), [&] {
-    return ExtentBuilder([&](AtomId id) { return getAtom(id); }, *this, getLoc()).getIndex(extent);
+    return ExtentBuilder([&](AtomId id) { return getAtom(id); }, *this,
+                         getLoc())
+        .getIndex(extent);
   });
 }
 
@@ -163,7 +179,8 @@ Value KernelBuilder::getInteger(Extent extent) {
 }
 
 Value KernelBuilder::getCondition(Extent condition) {
-  return ExtentBuilder([&](AtomId id) { return getAtom(id); }, *this, getLoc()).getCondition(condition);
+  return ExtentBuilder([&](AtomId id) { return getAtom(id); }, *this, getLoc())
+      .getCondition(condition);
 }
 
 //===----------------------------------------------------------------------===//
@@ -184,7 +201,9 @@ Value KernelBuilder::capture(Value hostValue) {
   if (!argument) {
     Type type = hostValue.getType();
     argument = kernel->front().insertArgument(
-        captured.size() - 1, isa<MemRefType>(type) ? getType<LLVM::LLVMPointerType>() : type, getLoc());
+        captured.size() - 1,
+        isa<MemRefType>(type) ? getType<LLVM::LLVMPointerType>() : type,
+        getLoc());
   }
   return argument;
 }
@@ -194,24 +213,27 @@ Value KernelBuilder::getAddress(Value buffer, Extent bytes) {
     return isa<MemRefType>(buffer.getType()) ? capture(buffer) : buffer;
   // The constant is added last, and before it what varies with the innermost
   // loop. So the first steps leave the loop, and the last joins the access.
-  return remember(&Scope::addresses, std::pair(buffer, &bytes.getPolynomial()), [&] {
-    ArrayRef<Term> terms = bytes.getPolynomial().getTerms();
-    Extent last = constant(bytes.getPolynomial().getConstantTerm());
-    if (last.is(0))
-      for (const Term &term : terms)
-        if (term.factors.front() == terms.front().factors.front())
-          last = last + pool.get(Polynomial(term));
-    Extent rest = bytes - last;
-    if (rest.getPolynomial().getTerms().size() >= terms.size())
-      std::tie(rest, last) = std::pair(constant(0), bytes);
+  return remember(
+      &Scope::addresses, std::pair(buffer, &bytes.getPolynomial()), [&] {
+        ArrayRef<Term> terms = bytes.getPolynomial().getTerms();
+        Extent last = constant(bytes.getPolynomial().getConstantTerm());
+        if (last.is(0))
+          for (const Term &term : terms)
+            if (term.factors.front() == terms.front().factors.front())
+              last = last + pool.get(Polynomial(term));
+        Extent rest = bytes - last;
+        if (rest.getPolynomial().getTerms().size() >= terms.size())
+          std::tie(rest, last) = std::pair(constant(0), bytes);
 
-    Value base = getAddress(buffer, rest);
-    std::optional<int64_t> known = last.getConstant();
-    LLVM::GEPArg step = known && llvm::isInt<LLVM::kGEPConstantBitWidth>(*known)
-                            ? LLVM::GEPArg(static_cast<int32_t>(*known))
-                            : LLVM::GEPArg(getInteger(last));
-    return LLVM::GEPOp::create(*this, base.getType(), getI8Type(), base, ArrayRef(step));
-  });
+        Value base = getAddress(buffer, rest);
+        std::optional<int64_t> known = last.getConstant();
+        LLVM::GEPArg step =
+            known && llvm::isInt<LLVM::kGEPConstantBitWidth>(*known)
+                ? LLVM::GEPArg(static_cast<int32_t>(*known))
+                : LLVM::GEPArg(getInteger(last));
+        return LLVM::GEPOp::create(*this, base.getType(), getI8Type(), base,
+                                   ArrayRef(step));
+      });
 }
 
 Value KernelBuilder::allocateScratch(Extent bytes) {
@@ -220,28 +242,33 @@ Value KernelBuilder::allocateScratch(Extent bytes) {
     Value size = getConstant(getI64IntegerAttr(bytes.estimate()));
     InsertionGuard guard(*this);
     setInsertionPointAfterValue(size);
-    return LLVM::AllocaOp::create(*this, pointer, getI8Type(), size, kAlignment);
+    return LLVM::AllocaOp::create(*this, pointer, getI8Type(), size,
+                                  kAlignment);
   }
   if (!scratch) {
     auto entry = OpBuilder::atBlockBegin(&kernel->front());
     scratch = LLVM::PoisonOp::create(entry, getLoc(), pointer);
   }
-  return getAddress(scratch, std::exchange(scratchBytes, let(scratchBytes + roundUp(bytes, kAlignment))));
+  return getAddress(
+      scratch, std::exchange(scratchBytes,
+                             let(scratchBytes + roundUp(bytes, kAlignment))));
 }
 
 Value KernelBuilder::allocateShared(Extent count, Type element) {
   SmallVector<Value> sizes;
   if (!count.getConstant())
     sizes.push_back(getHostIndex(count));
-  return memref::AllocOp::create(host, getLoc(), MemRefType::get(getStaticShape(count), element),
-                                 sizes, getI64IntegerAttr(kAlignment));
+  return memref::AllocOp::create(
+      host, getLoc(), MemRefType::get(getStaticShape(count), element), sizes,
+      getI64IntegerAttr(kAlignment));
 }
 
 //===----------------------------------------------------------------------===//
 // Control flow
 //===----------------------------------------------------------------------===//
 
-KernelBuilder::Values KernelBuilder::fill(Block *block, function_ref<Values()> body) {
+KernelBuilder::Values KernelBuilder::fill(Block *block,
+                                          function_ref<Values()> body) {
   InsertionGuard guard(*this);
   block->clear();
   setInsertionPointToStart(block);
@@ -251,9 +278,10 @@ KernelBuilder::Values KernelBuilder::fill(Block *block, function_ref<Values()> b
   return block->getParentOp()->getResults();
 }
 
-KernelBuilder::Values KernelBuilder::loop(Extent trips, ValueRange initial,
-                                          function_ref<Values(Extent, ValueRange)> body,
-                                          int64_t maxUnrolled) {
+KernelBuilder::Values
+KernelBuilder::loop(Extent trips, ValueRange initial,
+                    function_ref<Values(Extent, ValueRange)> body,
+                    int64_t maxUnrolled) {
   Interval range = pool.getRange(trips);
   if (trips.getConstant() && range.upper <= maxUnrolled) {
     Values carried = initial;
@@ -262,27 +290,36 @@ KernelBuilder::Values KernelBuilder::loop(Extent trips, ValueRange initial,
     return carried;
   }
   if (range.upper <= 1)
-    return when(gt(trips, 0), initial, [&] { return body(constant(0), initial); });
+    return when(gt(trips, 0), initial,
+                [&] { return body(constant(0), initial); });
 
-  auto op = scf::ForOp::create(*this, getIndex(constant(0)), getIndex(trips), getIndex(constant(1)), initial);
+  auto op = scf::ForOp::create(*this, getIndex(constant(0)), getIndex(trips),
+                               getIndex(constant(1)), initial);
   return fill(op.getBody(), [&] {
     int64_t last = range.upper == INT64_MAX ? range.upper : range.upper - 1;
-    return body(bind(op.getInductionVar(), {0, last}, 0), op.getRegionIterArgs());
+    return body(bind(op.getInductionVar(), {0, last}, 0),
+                op.getRegionIterArgs());
   });
 }
 
-void KernelBuilder::loop(Extent trips, function_ref<void(Extent)> body, int64_t maxUnrolled) {
-  loop(trips, {}, [&](Extent trip, ValueRange) {
-    body(trip);
-    return Values();
-  }, maxUnrolled);
+void KernelBuilder::loop(Extent trips, function_ref<void(Extent)> body,
+                         int64_t maxUnrolled) {
+  loop(
+      trips, {},
+      [&](Extent trip, ValueRange) {
+        body(trip);
+        return Values();
+      },
+      maxUnrolled);
 }
 
-KernelBuilder::Values KernelBuilder::when(Extent condition, ValueRange otherwise,
+KernelBuilder::Values KernelBuilder::when(Extent condition,
+                                          ValueRange otherwise,
                                           function_ref<Values()> body) {
   if (condition.getConstant())
     return condition.is(0) ? Values(otherwise) : body();
-  auto op = scf::IfOp::create(*this, otherwise.getTypes(), getCondition(condition), !otherwise.empty());
+  auto op = scf::IfOp::create(*this, otherwise.getTypes(),
+                              getCondition(condition), !otherwise.empty());
   if (!otherwise.empty())
     fill(op.elseBlock(), [&] { return Values(otherwise); });
   return fill(op.thenBlock(), body);

@@ -1,4 +1,5 @@
-//===- KernelBuilder.h - Loops, addresses and memory of one kernel -*- C++ -*-===//
+//===- KernelBuilder.h - Loops, addresses and memory of one kernel -*- C++
+//-*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -25,8 +26,8 @@ namespace mlir::ein::codegen {
 class KernelBuilder : public ImplicitLocOpBuilder {
 public:
   /// `host` stands where the launch will go. With 0 `threads`, the run tells.
-  KernelBuilder(OpBuilder &host, Location loc, ShapeContext &shapes, const Target &target,
-                unsigned threads);
+  KernelBuilder(OpBuilder &host, Location loc, ShapeContext &shapes,
+                const Target &target, unsigned threads);
 
   const Target &getTarget() const { return target; }
   Extent constant(int64_t value) { return pool.constant(value); }
@@ -40,7 +41,9 @@ public:
   /// A short name for an extent, which is known to be at least `least`.
   Extent let(Extent extent, int64_t least = 0);
   /// Records that a result of `let` takes one of a few values.
-  void setValues(Extent extent, Sizes values) { knownValues[extent] = std::move(values); }
+  void setValues(Extent extent, Sizes values) {
+    knownValues[extent] = std::move(values);
+  }
   /// The values that an extent may take, or none if they are unknown.
   Sizes getValues(Extent extent) const;
 
@@ -58,11 +61,14 @@ public:
 
   using Values = SmallVector<Value>;
   /// Counts from 0, and carries values from one trip to the next.
-  Values loop(Extent trips, ValueRange initial, function_ref<Values(Extent, ValueRange)> body,
+  Values loop(Extent trips, ValueRange initial,
+              function_ref<Values(Extent, ValueRange)> body,
               int64_t maxUnrolled = 1);
-  void loop(Extent trips, function_ref<void(Extent)> body, int64_t maxUnrolled = 1);
+  void loop(Extent trips, function_ref<void(Extent)> body,
+            int64_t maxUnrolled = 1);
   /// Gives `otherwise` if the condition does not hold.
-  Values when(Extent condition, ValueRange otherwise, function_ref<Values()> body);
+  Values when(Extent condition, ValueRange otherwise,
+              function_ref<Values()> body);
   void when(Extent condition, function_ref<void()> body);
 
 private:

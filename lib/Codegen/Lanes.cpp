@@ -61,12 +61,15 @@ Access codegen::getAccess(const Operand &operand, const Lanes &lanes) {
     return lanes.folded.empty() && hasUnitStride(operand, lanes.axis)
                ? Access::UniformOrContiguous
                : Access::Gathered;
-  auto [least, greatest] = std::minmax_element(offsets->begin(), offsets->end());
+  auto [least, greatest] =
+      std::minmax_element(offsets->begin(), offsets->end());
   if (*least == *greatest)
     return Access::Uniform;
   if (llvm::equal(*offsets, llvm::seq<int64_t>(llvm::size(*offsets))))
     return Access::Contiguous;
-  return *least >= 0 && *greatest < std::min(kMaxShuffledVectors, lanes.width / 2 + 1) * lanes.width
+  return *least >= 0 && *greatest <
+                            std::min(kMaxShuffledVectors, lanes.width / 2 + 1) *
+                                lanes.width
              ? Access::Shuffled
              : Access::Gathered;
 }
@@ -81,7 +84,10 @@ static double getCyclesPerPart(const Operand &operand, const Lanes &lanes) {
     return 2;
   case Access::Shuffled:
     return 0.5 + 1.5 * static_cast<double>(
-        *llvm::max_element(lanes.getOffsets(operand).value_or(Sizes{0})) / lanes.width + 1);
+                           *llvm::max_element(
+                               lanes.getOffsets(operand).value_or(Sizes{0})) /
+                               lanes.width +
+                           1);
   case Access::Gathered:
     break;
   }
@@ -91,7 +97,8 @@ static double getCyclesPerPart(const Operand &operand, const Lanes &lanes) {
 double codegen::getLoadCycles(const Operand &operand, const Lanes &lanes) {
   if (!operand.buffer)
     return 1;
-  return getCyclesPerPart(operand, lanes) * static_cast<double>(getNumParts(operand.getElementType()));
+  return getCyclesPerPart(operand, lanes) *
+         static_cast<double>(getNumParts(operand.getElementType()));
 }
 
 double codegen::getStoreCycles(const Operand &operand, const Lanes &lanes) {
@@ -102,20 +109,23 @@ double codegen::getStoreCycles(const Operand &operand, const Lanes &lanes) {
   return cycles * static_cast<double>(getNumParts(operand.getElementType()));
 }
 
-SmallVector<Lanes> codegen::getLaneChoices(const Problem &problem, const Operand &guide,
-                                           Axis axis, int64_t maxWidth) {
+SmallVector<Lanes> codegen::getLaneChoices(const Problem &problem,
+                                           const Operand &guide, Axis axis,
+                                           int64_t maxWidth) {
   SmallVector<Lanes> choices;
   Axes order = guide.getOrder();
   for (Lanes lanes = Lanes::along(axis, maxWidth);;) {
     std::optional<int64_t> extent = problem.extents[lanes.axis].getConstant();
     int64_t group = lanes.getGroup();
-    lanes.step = std::clamp<int64_t>(extent.value_or(maxWidth), 1, maxWidth / group);
+    lanes.step =
+        std::clamp<int64_t>(extent.value_or(maxWidth), 1, maxWidth / group);
     lanes.width = static_cast<int64_t>(llvm::PowerOf2Ceil(lanes.step * group));
     choices.push_back(lanes);
 
     auto *place = llvm::find(order, lanes.axis);
-    if (extent != lanes.step || 2 * lanes.step * group > maxWidth || place == order.end() ||
-        place == order.begin() || problem.isSummed[place[-1]] != problem.isSummed[axis])
+    if (extent != lanes.step || 2 * lanes.step * group > maxWidth ||
+        place == order.end() || place == order.begin() ||
+        problem.isSummed[place[-1]] != problem.isSummed[axis])
       return choices;
     lanes.folded.insert(lanes.folded.begin(), {lanes.axis, lanes.step});
     lanes.axis = place[-1];

@@ -20,7 +20,9 @@ struct Lanes {
   /// Axes and their extents, outermost first.
   SmallVector<std::pair<Axis, int64_t>, 2> folded;
 
-  static Lanes along(Axis axis, int64_t width) { return {width, axis, width, {}}; }
+  static Lanes along(Axis axis, int64_t width) {
+    return {width, axis, width, {}};
+  }
   /// The lanes under one index of `axis`.
   int64_t getGroup() const;
   Axes getFoldedAxes() const { return Axes(llvm::make_first_range(folded)); }
@@ -50,14 +52,16 @@ bool hasUnitStride(const Operand &operand, Axis axis);
 double getLoadCycles(const Operand &operand, const Lanes &lanes);
 double getStoreCycles(const Operand &operand, const Lanes &lanes);
 
-/// Lanes along an axis and, while that leaves half of them empty, along the axes
-/// that enclose it in `guide`.
-SmallVector<Lanes> getLaneChoices(const Problem &problem, const Operand &guide, Axis axis,
-                                  int64_t maxWidth);
+/// Lanes along an axis and, while that leaves half of them empty, along the
+/// axes that enclose it in `guide`.
+SmallVector<Lanes> getLaneChoices(const Problem &problem, const Operand &guide,
+                                  Axis axis, int64_t maxWidth);
 
 /// The type of a real element, or of either part of a complex one.
 Type getPartType(Type element);
-inline int64_t getNumParts(Type element) { return isa<ComplexType>(element) ? 2 : 1; }
+inline int64_t getNumParts(Type element) {
+  return isa<ComplexType>(element) ? 2 : 1;
+}
 
 } // namespace mlir::ein::codegen
 

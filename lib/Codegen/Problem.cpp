@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Problem.h"
+#include "Lanes.h"
 #include "Dialect/Ein/EinOps.h"
 
 using namespace mlir;
@@ -19,7 +20,8 @@ double codegen::getVolume(const Sizes &sizes, ArrayRef<Axis> axes) {
 }
 
 Box Box::getWhole(const Shape &extents) {
-  return {Shape(extents.size(), extents.front().getPool().constant(0)), extents};
+  return {Shape(extents.size(), extents.front().getPool().constant(0)),
+          extents};
 }
 
 int64_t Operand::getElementBytes() const {
@@ -36,7 +38,8 @@ Extent Operand::getOffset(const Position &position) const {
 
 int64_t Operand::getPitch(Axis axis) const {
   constexpr uint64_t kFarthest = 1ULL << 48;
-  return static_cast<int64_t>(std::min(llvm::AbsoluteValue(strides[axis].estimate()), kFarthest)) *
+  return static_cast<int64_t>(std::min(
+             llvm::AbsoluteValue(strides[axis].estimate()), kFarthest)) *
          getElementBytes();
 }
 
@@ -50,16 +53,7 @@ double Operand::getFootprint(const Sizes &sizes) const {
   return bytes;
 }
 
-double Operand::getRun(const Sizes &sizes) const {
-  auto run = static_cast<double>(getElementBytes());
-  Axes order = getOrder();
-  for (Axis axis : llvm::reverse(order)) {
-    auto pitch = static_cast<double>(getPitch(axis));
-    if (pitch <= run)
-      run += pitch * static_cast<double>(sizes[axis] - 1);
-  }
-  return run;
-}
+
 
 Axes Operand::getOrder() const {
   SmallVector<std::pair<int64_t, Axis>> pitches;
@@ -86,20 +80,24 @@ std::optional<Axes> Operand::getDenseOrder(const Shape &extents) const {
 }
 
 bool Factor::dependsOn(Axis axis) const {
-  return llvm::any_of(reads, [&](const Operand &read) { return read.dependsOn(axis); });
+  return llvm::any_of(
+      reads, [&](const Operand &read) { return read.dependsOn(axis); });
 }
 
 Axes Problem::getAxes() const {
-  return llvm::filter_to_vector(llvm::seq<Axis>(extents.size()),
-                                [&](Axis axis) { return !extents[axis].is(1); });
+  return llvm::filter_to_vector(
+      llvm::seq<Axis>(extents.size()),
+      [&](Axis axis) { return !extents[axis].is(1); });
 }
 
 Axes Problem::getParallelAxes() const {
-  return llvm::filter_to_vector(getAxes(), [&](Axis axis) { return !isSummed[axis]; });
+  return llvm::filter_to_vector(getAxes(),
+                                [&](Axis axis) { return !isSummed[axis]; });
 }
 
 Axes Problem::getSummedAxes() const {
-  return llvm::filter_to_vector(getAxes(), [&](Axis axis) { return isSummed[axis]; });
+  return llvm::filter_to_vector(getAxes(),
+                                [&](Axis axis) { return isSummed[axis]; });
 }
 
 Sizes Problem::getEstimates() const {
@@ -118,14 +116,16 @@ SmallVector<Operand *> Problem::getOperands() {
 }
 
 SmallVector<const Operand *> Problem::getOperands() const {
-  return llvm::to_vector_of<const Operand *>(const_cast<Problem *>(this)->getOperands());
+  return llvm::to_vector_of<const Operand *>(
+      const_cast<Problem *>(this)->getOperands());
 }
 
 static SmallVector<const Operand *> sortByWeight(const Problem &problem) {
   Sizes sizes = problem.getEstimates();
   SmallVector<const Operand *> operands = problem.getOperands();
   auto getWeight = [&](const Operand *operand) {
-    return std::pair(operand->buffer && !operand->isScratch(), operand->getFootprint(sizes));
+    return std::pair(operand->buffer && !operand->isScratch(),
+                     operand->getFootprint(sizes));
   };
   llvm::stable_sort(operands, [&](const Operand *lhs, const Operand *rhs) {
     return getWeight(lhs) > getWeight(rhs);
@@ -133,19 +133,32 @@ static SmallVector<const Operand *> sortByWeight(const Problem &problem) {
   return operands;
 }
 
-const Operand &Problem::getHeaviest() const { return *sortByWeight(*this).front(); }
+const Operand &Problem::getHeaviest() const {
+  return *sortByWeight(*this).front();
+}
 
 Axes Problem::orderLoops(Axes axes) const {
   SmallVector<Sizes> keys(extents.size());
   for (const Operand *operand : sortByWeight(*this))
     for (Axis axis : axes)
       keys[axis].push_back(operand->getPitch(axis));
-  llvm::stable_sort(axes, [&](Axis lhs, Axis rhs) { return keys[lhs] > keys[rhs]; });
+  llvm::stable_sort(axes,
+                    [&](Axis lhs, Axis rhs) { return keys[lhs] > keys[rhs]; });
   return axes;
 }
 
+int64_t Problem::getMaxLanes(int64_t vectorBytes) const {
+  auto getPartBytes = [](Type type) { return getElementBytes(getPartType(type)); };
+  int64_t widest = sum ? getPartBytes(sum->getType()) : 1;
+  for (const Operand *operand : getOperands())
+    if (operand->buffer)
+      widest = std::max(widest, getPartBytes(operand->getElementType()));
+  return vectorBytes / widest;
+}
+
 bool Problem::storesPlainSum() const {
-  return sum && writes.size() == 1 && llvm::is_contained(sum->totals, writes.front().scalar);
+  return sum && writes.size() == 1 &&
+         llvm::is_contained(sum->totals, writes.front().scalar);
 }
 
 Problem Problem::slice(const Box &box) const {
@@ -171,10 +184,10 @@ static Problem getMap(const Problem &whole, function_ref<bool(Axis)> hasAxis) {
 }
 
 Problem Problem::getPacking(const Factor &factor, const Operand &packed) const {
-  Problem map = getMap(*this, [&](Axis axis) { return factor.dependsOn(axis); });
+  Problem map =
+      getMap(*this, [&](Axis axis) { return factor.dependsOn(axis); });
   map.reads = factor.reads;
   map.writes = {packed};
-  map.mergeAxes();
   return map;
 }
 
@@ -184,7 +197,6 @@ Problem Problem::getEpilogue(const Operand &totals) const {
   map.writes = writes;
   for (Value total : sum->totals)
     map.reads.emplace_back(totals).scalar = total;
-  map.mergeAxes();
   return map;
 }
 
@@ -221,7 +233,8 @@ bool Problem::canMerge(Axis outer, Axis inner) const {
          llvm::all_of(getOperands(), [&](const Operand *operand) {
            if (!operand->dependsOn(outer) || !operand->dependsOn(inner))
              return operand->dependsOn(outer) == operand->dependsOn(inner);
-           return operand->strides[outer] == operand->strides[inner] * extents[inner];
+           return operand->strides[outer] ==
+                  operand->strides[inner] * extents[inner];
          });
 }
 
@@ -232,12 +245,14 @@ void Problem::merge(Axis outer, Axis inner) {
     operand->strides[outer] = getPool().constant(0);
 }
 
-void Problem::mergeAxes(ArrayRef<Axis> kept, ArrayRef<Axis> fixed) {
+Merges Problem::mergeAxes(ArrayRef<Axis> kept, ArrayRef<Axis> fixed) {
   Extent zero = getPool().constant(0);
   for (Operand *operand : getOperands())
     for (auto [extent, stride] : llvm::zip(extents, operand->strides))
       if (extent.is(1))
         stride = zero;
+
+  Merges merges;
 
   for (Axis outer : getAxes()) {
     if (llvm::is_contained(kept, outer) || llvm::is_contained(fixed, outer))
@@ -245,8 +260,10 @@ void Problem::mergeAxes(ArrayRef<Axis> kept, ArrayRef<Axis> fixed) {
     for (Axis inner : getAxes()) {
       if (!llvm::is_contained(fixed, inner) && canMerge(outer, inner)) {
         merge(outer, inner);
+        merges.emplace_back(outer, inner);
         break;
       }
     }
   }
+  return merges;
 }

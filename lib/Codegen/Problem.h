@@ -29,6 +29,9 @@ using Sizes = SmallVector<int64_t>;
 /// An index on some axes, and 0 on the others.
 using Position = SmallVector<std::pair<Axis, Extent>>;
 
+/// Pairs of an axis and the inner one that it has joined.
+using Merges = SmallVector<std::pair<Axis, Axis>>;
+
 struct Box {
   Shape starts, sizes;
 
@@ -48,15 +51,15 @@ struct Operand {
 
   Type getElementType() const { return scalar.getType(); }
   int64_t getElementBytes() const;
-  bool isScratch() const { return buffer && !isa<MemRefType>(buffer.getType()); }
+  bool isScratch() const {
+    return buffer && !isa<MemRefType>(buffer.getType());
+  }
   bool dependsOn(Axis axis) const { return !strides[axis].is(0); }
   Extent getOffset(const Position &position) const;
   /// The estimated distance in bytes between neighbours on an axis.
   int64_t getPitch(Axis axis) const;
   /// The bytes that a box of these sizes touches.
   double getFootprint(const Sizes &sizes) const;
-  /// How many of those bytes follow each other in memory.
-  double getRun(const Sizes &sizes) const;
   /// The axes that it depends on, from the longest stride to the shortest.
   Axes getOrder() const;
   /// The same, if they provably walk the buffer without gap or repetition.
@@ -90,8 +93,8 @@ struct Table {
   Shape strides;
 };
 
-/// Without a sum, a problem is a map. With one, `reads` and `writes` make up the
-/// epilogue, which runs once for each finished sum.
+/// Without a sum, a problem is a map. With one, `reads` and `writes` make up
+/// the epilogue, which runs once for each finished sum.
 struct Problem {
   Shape extents;
   SmallVector<bool> isSummed;
@@ -113,6 +116,8 @@ struct Problem {
   const Operand &getHeaviest() const;
   /// Orders loops, outermost first, so that heavy operands are walked in order.
   Axes orderLoops(Axes axes) const;
+  /// How many lanes of the widest element fit in a vector.
+  int64_t getMaxLanes(int64_t vectorBytes) const;
   /// Whether the epilogue only stores the sum.
   bool storesPlainSum() const;
 
@@ -131,7 +136,7 @@ struct Problem {
   void merge(Axis outer, Axis inner);
   /// Merges all neighbours that every operand walks as one axis. Axes in `kept`
   /// may grow but stay, and those in `fixed` do neither.
-  void mergeAxes(ArrayRef<Axis> kept = {}, ArrayRef<Axis> fixed = {});
+  Merges mergeAxes(ArrayRef<Axis> kept = {}, ArrayRef<Axis> fixed = {});
 };
 
 /// The product of the sizes of some axes.

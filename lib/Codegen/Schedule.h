@@ -1,4 +1,5 @@
-//===- Schedule.h - Cutting a problem into blocks and sharing them among threads -*- C++ -*-===//
+//===- Schedule.h - Cutting a problem into blocks and sharing them among threads
+//-*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -35,18 +36,21 @@ struct Cut {
 using Cuts = SmallVector<Cut>;
 
 /// Pieces of about equal size.
-Cut cutAxis(KernelBuilder &builder, Extent extent, ExtentOrInt bound, int64_t grain);
-Cuts cutAxes(KernelBuilder &builder, const Shape &extents, const Sizes &bounds, const Sizes &grains);
+Cut cutAxis(KernelBuilder &builder, Extent extent, ExtentOrInt bound,
+            int64_t grain);
+Cuts cutAxes(KernelBuilder &builder, const Shape &extents, const Sizes &bounds,
+             const Sizes &grains);
 
 /// Visits the pieces that cutting some axes of a box gives.
-void forEachBlock(KernelBuilder &builder, const Box &box, const Cuts &cuts, ArrayRef<Axis> axes,
-                  function_ref<void(const Box &)> body);
+void forEachBlock(KernelBuilder &builder, const Box &box, const Cuts &cuts,
+                  ArrayRef<Axis> axes, function_ref<void(const Box &)> body);
 
 /// The tasks of a schedule, and the threads that they keep busy.
 class Tasks {
 public:
   /// Refines `cuts`, which follow the schedule's bounds.
-  Tasks(KernelBuilder &builder, const Shape &extents, Cuts cuts, const Schedule &schedule, Extent threads);
+  Tasks(KernelBuilder &builder, const Shape &extents, Cuts cuts,
+        const Schedule &schedule, Extent threads);
 
   const Cuts &getCuts() const { return cuts; }
   /// Visits those of the running part.
@@ -68,19 +72,31 @@ int64_t getUsefulThreads(double cycles, int64_t threads);
 
 /// Doubles bounds on some axes while that lowers the cost. An axis with a
 /// dynamic extent may grow beyond its estimate. An infinite cost forbids.
-void growBounds(const Problem &problem, Sizes &bounds, const Sizes &grains, ArrayRef<Axis> axes,
-                function_ref<double(const Sizes &extents, const Sizes &bounds)> getCost);
+void growBounds(
+    const Problem &problem, Sizes &bounds, const Sizes &grains,
+    ArrayRef<Axis> axes,
+    function_ref<double(const Sizes &extents, const Sizes &bounds)> getCost);
 
 /// Sets the schedule's spare axes, and if nothing is left to the run, cuts the
 /// tasks there. `getCycles` is the time on one thread for tasks of some sizes.
-void planThreads(const Problem &problem, Schedule &schedule, ArrayRef<Axis> axes, Extent threads,
+/// Returns the time that the busiest thread takes.
+double planThreads(const Problem &problem, Schedule &schedule,
+                 ArrayRef<Axis> axes, Extent threads,
                  function_ref<double(const Sizes &)> getCycles);
 
 /// Each size, but at most its bound.
 Sizes clamp(const Sizes &sizes, const Sizes &bounds);
 
-/// Estimated cycles to bring in `bytes` of an operand, in runs of some length.
-double getMemoryCycles(const Operand &operand, double bytes, double run);
+/// Visits the whole steps of an extent in a loop, and then what remains.
+KernelBuilder::Values forEachStep(KernelBuilder &builder, Extent extent, int64_t step, ValueRange initial,
+    function_ref<KernelBuilder::Values(Extent start, Extent count, ValueRange)> body, int64_t maxUnrolled = 1);
+void forEachStep(KernelBuilder &builder, Extent extent, int64_t step,
+                 function_ref<void(Extent start, Extent count)> body, int64_t maxUnrolled = 1);
+/// The same in one loop, whose last trip may have a smaller count.
+void forEachRaggedStep(KernelBuilder &builder, Extent extent, int64_t step,
+                       function_ref<void(Extent start, Extent count)> body);
+/// What may remain of an extent after whole steps, if that is known.
+std::optional<Sizes> getRemainders(KernelBuilder &builder, Extent extent, int64_t step);
 
 } // namespace mlir::ein::codegen
 

@@ -27,12 +27,16 @@ struct Window {
   Value getMask(KernelBuilder &builder) const;
 };
 
-Parts load(KernelBuilder &builder, const Operand &operand, const Window &window);
-void store(KernelBuilder &builder, const Operand &operand, const Window &window, const Parts &parts);
+Parts load(KernelBuilder &builder, const Operand &operand,
+           const Window &window);
+void store(KernelBuilder &builder, const Operand &operand, const Window &window,
+           const Parts &parts);
 /// Loads the elements at a vector of `index` offsets.
-Parts gather(KernelBuilder &builder, Value buffer, Type element, Value offsets, const Window &window);
+Parts gather(KernelBuilder &builder, Value buffer, Type element, Value offsets,
+             const Window &window);
 /// Hints that the cache line at an offset will soon be needed.
-void prefetch(KernelBuilder &builder, const Operand &operand, Extent offset, bool forWriting);
+void prefetch(KernelBuilder &builder, const Operand &operand, Extent offset,
+              bool forWriting);
 
 Value splat(KernelBuilder &builder, Value scalar, int64_t width);
 Value splat(KernelBuilder &builder, TypedAttr scalar, int64_t width);

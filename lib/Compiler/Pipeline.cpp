@@ -44,7 +44,8 @@ void ein::buildKernelStage(OpPassManager &manager,
   manager.addPass(createBufferize({options.forbidCopies}));
   manager.addPass(createCanonicalizerPass());
   manager.addPass(createWriteResultsInPlace());
-  // KERNELS
+  manager.addPass(createLowerAffinePass());
+  manager.addPass(createEmitKernels({options.cpu, options.threads, options.remarks}));
   manager.addPass(createPlanWorkspace());
 }
 
@@ -108,7 +109,7 @@ struct ToLLVMOptions : PassPipelineOptions<ToLLVMOptions> {
 void ein::registerPasses() {
   registerTransforms();
   registerConversions();
-  // REGISTER
+  registerEinCodegenPasses();
   PassPipelineRegistration<ToLLVMOptions>(
       "ein-to-kernels",
       "Compile down to kernels of vector code and their launches",

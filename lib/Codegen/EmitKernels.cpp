@@ -1,0 +1,158 @@
+//===- EmitKernels.cpp - Replace linalg ops with kernels ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Layouts.h"
+#include "Analysis/SymbolicShapes.h"
+#include "Codegen/Passes.h"
+#include "Dialect/EinRT/EinRTOps.h"
+#include "Fusion.h"
+#include "Kernel.h"
+#include "Match.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_EMITKERNELS
+#include "Codegen/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+namespace {
+/// The module's kernels. The layers of a model share those that are alike.
+class KernelTable {
+public:
+  explicit KernelTable(ModuleOp module) : symbols(module) {}
+
+  StringAttr publish(OwningOpRef<func::FuncOp> kernel) {
+    eraseDeadOps(*kernel);
+    for (func::FuncOp known : kernels)
+      if (known.getFunctionType() == kernel->getFunctionType() &&
+          OperationEquivalence::isRegionEquivalentTo(&known.getBody(), &kernel->getBody(),
+                                                     OperationEquivalence::IgnoreLocations))
+        return known.getSymNameAttr();
+    return symbols.insert(kernels.emplace_back(kernel.release()));
+  }
+
+private:
+  SymbolTable symbols;
+  SmallVector<func::FuncOp> kernels;
+};
+
+/// Collects runs of linalg ops, so that it can fuse them before it emits them.
+class FunctionEmitter {
+public:
+  FunctionEmitter(KernelTable &kernels, const Target &target, const EmitKernelsOptions &options)
+      : kernels(kernels), target(target), options(options), layouts(shapes) {}
+
+  LogicalResult run(FunctionOpInterface function);
+
+private:
+  void visit(Operation *op);
+  void add(linalg::LinalgOp op);
+  void flush();
+  void launch(const Step &step);
+
+  KernelTable &kernels;
+  const Target &target;
+  const EmitKernelsOptions &options;
+  ShapeContext shapes;
+  Layouts layouts;
+  SmallVector<Step, 0> pending;
+  SmallVector<Operation *> replaced;
+};
+} // namespace
+
+/// Whether a run goes on past the op. It ends before a check, whose facts the
+/// run's kernels must not assume.
+static bool continuesRun(Operation *op) {
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+    return isSupported(structured);
+  return isa<memref::AllocOp>(op) ||
+         (isMemoryEffectFree(op) && op->getNumRegions() == 0 && !op->hasTrait<OpTrait::IsTerminator>());
+}
+
+LogicalResult FunctionEmitter::run(FunctionOpInterface function) {
+  if (failed(walkShapes(function, shapes, [&](Operation *op) {
+        if (!op->getParentOfType<linalg::LinalgOp>())
+          visit(op);
+        return success();
+      })))
+    return failure();
+  for (Operation *op : replaced)
+    op->erase();
+  eraseDeadOps(function);
+  return success();
+}
+
+void FunctionEmitter::visit(Operation *op) {
+  if (auto view = dyn_cast<StridedViewOpInterface>(op))
+    (void)layouts.update(view);
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op); structured && isSupported(structured))
+    add(structured);
+  if (!op->getNextNode() || !continuesRun(op->getNextNode()))
+    flush();
+}
+
+void FunctionEmitter::add(linalg::LinalgOp op) {
+  std::optional<Problem> problem = match(op, shapes, layouts);
+  if (!problem)
+    return flush();
+  Step step{std::move(*problem), {op}};
+  if (!pending.empty() && absorbFill(step.problem, op, cast<linalg::LinalgOp>(pending.back().ops.front())))
+    step.ops.insert(step.ops.begin(), pending.pop_back_val().ops.front());
+  pending.push_back(std::move(step));
+}
+
+void FunctionEmitter::flush() {
+  fuseEpilogues(pending);
+  for (const Step &step : pending) {
+    launch(step);
+    llvm::append_range(replaced, step.ops);
+  }
+  pending.clear();
+}
+
+void FunctionEmitter::launch(const Step &step) {
+  OpBuilder host(step.ops.back());
+  Location loc = step.ops[isa<linalg::FillOp>(step.ops.front()) && step.ops.size() > 1]->getLoc();
+  for (std::optional<Problem> problem = step.problem; problem;) {
+    KernelBuilder builder(host, loc, shapes, target, options.threads);
+    EmittedKernel emitted = emitProblem(builder, *problem, builder.getThreads());
+    builder.launch([&](OwningOpRef<func::FuncOp> kernel) { return kernels.publish(std::move(kernel)); });
+    if (options.remarks)
+      emitRemark(loc, "kernel: ") << emitted.description;
+    problem = std::move(emitted.rest);
+  }
+}
+
+namespace {
+struct EmitKernels : ein::impl::EmitKernelsBase<EmitKernels> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    llvm::Expected<Target> target = Target::get(cpu);
+    if (!target) {
+      emitError(module.getLoc(), toString(target.takeError()));
+      return signalPassFailure();
+    }
+    KernelTable kernels(module);
+    EmitKernelsOptions options{cpu, threads, remarks};
+    for (auto function : llvm::to_vector(module.getOps<FunctionOpInterface>()))
+      if (!function.isExternal() && failed(FunctionEmitter(kernels, *target, options).run(function)))
+        return signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,111 @@
+//===- Fusion.cpp - Joining problems --------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fusion.h"
+#include "Support/Strides.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+static bool isUsedOnlyBy(Value buffer, ArrayRef<Step> steps) {
+  return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
+    if (isa<memref::CastOp, memref::ReinterpretCastOp, memref::SubViewOp>(user))
+      return isUsedOnlyBy(user->getResult(0), steps);
+    return isa<memref::DimOp>(user) ||
+           llvm::any_of(steps, [&](const Step &step) { return llvm::is_contained(step.ops, user); });
+  });
+}
+
+bool codegen::isPrivateTo(Value buffer, ArrayRef<Step> steps) {
+  return buffer.getDefiningOp<memref::AllocOp>() && isUsedOnlyBy(buffer, steps);
+}
+
+static Shape getExtents(const Problem &problem, ArrayRef<Axis> axes) {
+  return llvm::map_to_vector<4>(axes, [&](Axis axis) { return problem.extents[axis]; });
+}
+
+/// Splits each axis into its group of factors. Returns an axis for each factor.
+static Axes refine(Problem &problem, ArrayRef<Axis> axes, ArrayRef<unsigned> groups, ArrayRef<Extent> factors) {
+  Axes refined;
+  for (auto [axis, count] : llvm::zip(axes, groups)) {
+    if (count > 0)
+      llvm::append_range(refined, problem.splitAxis(axis, factors.take_front(count)));
+    factors = factors.drop_front(count);
+  }
+  return refined;
+}
+
+/// Whether writing one buffer cannot change the other.
+static bool areDistinct(Value lhs, Value rhs) {
+  auto isFresh = [](Value buffer) { return buffer.getDefiningOp<memref::AllocOp>(); };
+  // Results that the caller provides overlap nothing.
+  auto isArgument = [](Value buffer) {
+    return isa<BlockArgument>(buffer) && isa<FunctionOpInterface>(buffer.getParentBlock()->getParentOp());
+  };
+  return !lhs || !rhs || (lhs != rhs && (isFresh(lhs) || isFresh(rhs) || !isArgument(lhs) == !isArgument(rhs)));
+}
+
+static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
+  Operand totals = reduction.writes.front();
+  auto isTotal = [&](const Operand &operand) { return operand.buffer == totals.buffer; };
+  const Operand *first = llvm::find_if(map.reads, isTotal);
+  if (first == map.reads.end() || llvm::any_of(map.writes, isTotal))
+    return std::nullopt;
+  for (const Operand &read : map.reads)
+    if (isTotal(read) && (read.offset != totals.offset || read.strides != first->strides))
+      return std::nullopt;
+  for (const Operand &write : map.writes)
+    for (const Operand *read : reduction.getOperands())
+      if (!areDistinct(write.buffer, read->buffer))
+        return std::nullopt;
+
+  std::optional<Axes> written = totals.getDenseOrder(reduction.extents), read = first->getDenseOrder(map.extents);
+  if (!written || !read || read->size() != map.getAxes().size())
+    return std::nullopt;
+  Shape source = getExtents(reduction, *written), target = getExtents(map, *read);
+  ExtentPool &pool = reduction.getPool();
+  std::optional<Refinement> common = Refinement::find(source, target);
+  if (!common || !pool.provesEqual(pool.product(source), pool.product(target)))
+    return std::nullopt;
+  Axes to = refine(reduction, *written, common->sourceGroups, common->factors);
+  Axes from = refine(map, *read, common->targetGroups, common->factors);
+
+  for (Operand *operand : map.getOperands()) {
+    Shape strides(reduction.extents.size(), pool.constant(0));
+    for (auto [axis, mapAxis] : llvm::zip(to, from))
+      strides[axis] = operand->strides[mapAxis];
+    operand->strides = strides;
+  }
+  reduction.sum->totals.clear();
+  for (const Operand &operand : map.reads) {
+    if (isTotal(operand))
+      reduction.sum->totals.push_back(operand.scalar);
+    else
+      reduction.reads.push_back(operand);
+  }
+  reduction.writes = map.writes;
+  reduction.tables.insert_range(map.tables);
+  reduction.mergeAxes();
+  return reduction;
+}
+
+void codegen::fuseEpilogues(SmallVectorImpl<Step> &steps) {
+  SmallVector<Step, 0> fused;
+  for (size_t index = 0; index < steps.size(); ++index) {
+    Step &step = fused.emplace_back(steps[index]);
+    if (index + 1 == steps.size() || !step.problem.storesPlainSum() || steps[index + 1].problem.sum ||
+        !isPrivateTo(step.problem.writes.front().buffer, ArrayRef(steps).slice(index, 2)))
+      continue;
+    if (std::optional<Problem> problem = fuseEpilogue(step.problem, steps[index + 1].problem)) {
+      step.problem = std::move(*problem);
+      llvm::append_range(step.ops, steps[++index].ops);
+    }
+  }
+  steps = std::move(fused);
+}

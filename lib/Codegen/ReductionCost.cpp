@@ -1,0 +1,219 @@
+//===- ReductionCost.cpp - The time of a reduction's plan -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "ReductionCost.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+/// How many pages at once a core's prefetchers follow.
+constexpr double kMaxStreams = 32;
+/// Longer chains of additions would lose precision.
+constexpr double kMaxSteps = 8192;
+
+double ReductionCost::Stream::getRoom(const Sizes &sizes) const {
+  if (scratch)
+    return scratch->getBytes(sizes);
+  double room = 0;
+  for (const Traffic &operand : operands)
+    room += operand.getRoom(sizes);
+  return room;
+}
+
+ReductionCost::Merging ReductionCost::merge(Problem &part, ArrayRef<Operand> inPlace, ArrayRef<Axis> kept,
+                                            ArrayRef<Axis> fixed) const {
+  Merging merging{part.mergeAxes(kept, fixed), {}};
+  for (auto [outer, inner] : merging.merges)
+    merging.needsWhole.push_back(
+        llvm::any_of(inPlace, [axis = outer](const Operand &operand) { return operand.dependsOn(axis); }));
+  return merging;
+}
+
+Sizes ReductionCost::getMergedSizes(const Merging &merging, Sizes sizes) const {
+  SmallVector<bool> isWhole;
+  for (auto [size, extent] : llvm::zip(sizes, problem.extents))
+    isWhole.push_back(extent.is(size));
+  for (auto [pair, needsWhole] : llvm::zip(merging.merges, merging.needsWhole)) {
+    auto [outer, inner] = pair;
+    if (needsWhole && !isWhole[inner])
+      continue;
+    sizes[inner] *= std::exchange(sizes[outer], 1);
+    isWhole[inner] = isWhole[inner] && isWhole[outer];
+  }
+  return sizes;
+}
+
+bool ReductionCost::isMergedInto(Axis axis) const {
+  return llvm::is_contained(llvm::make_second_range(tileMerging.merges), axis);
+}
+
+void ReductionCost::planCopy(Stream &stream, Problem map, const Operand &scratch, ArrayRef<Operand> inPlace) {
+  stream.scratch.emplace(scratch);
+  stream.merging = merge(map, inPlace, {}, {});
+  stream.copy = planMap(map, target);
+  leastCycles += stream.copy.getCycles(getMergedSizes(stream.merging, problem.getEstimates()));
+}
+
+/// Lines that lie far apart outrun the prefetchers and the TLB, and those a
+/// multiple of a page apart evict each other.
+static double getStrideSlowdown(const Operand &read, Axis axis, const Lanes &lanes) {
+  int64_t pitch = read.getPitch(axis);
+  if (!read.buffer || pitch == 0)
+    return 1;
+  if (pitch <= 64)
+    return read.dependsOn(lanes.axis) ? 1.05 : 1.005;
+  if (!read.strides[axis].getConstant() || pitch % 1024 == 0)
+    return 1.5;
+  return pitch > 2048 ? 1.25 : 1.1;
+}
+
+ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft, const Target &target)
+    : problem(problem), plan(std::move(draft)), target(target) {
+  // Until there is a kernel, any value that is no memref stands for scratch.
+  Sizes extents = problem.getEstimates();
+  auto describe = [&](const ScratchLayout &layout, Value scalar) {
+    return layout.describe(scalar, scalar, problem.extents, clamp(extents, Sizes(extents.size(), 64)));
+  };
+  Problem inner = problem;
+  SmallVector<Operand> inPlace;
+  auto addStream = [&](ArrayRef<Operand> operands, bool isCopied) -> Stream & {
+    Stream &stream = streams.emplace_back();
+    for (const Operand &operand : operands)
+      stream.operands.emplace_back(operand);
+    if (!isCopied)
+      llvm::append_range(inPlace, operands);
+    return stream;
+  };
+  for (auto [layout, factor] : llvm::zip(plan.packings, inner.sum->factors)) {
+    Stream &stream = addStream(factor.reads, static_cast<bool>(layout));
+    if (!layout)
+      continue;
+    Operand packed = describe(layout, factor.value);
+    planCopy(stream, problem.getPacking(factor, packed), packed, factor.reads);
+    factor.reads = {packed};
+  }
+  auto results = llvm::to_vector(llvm::concat<const Operand>(problem.writes, problem.reads));
+  if (Stream &stream = addStream(results, static_cast<bool>(plan.stage)); plan.stage) {
+    Operand staged = describe(plan.stage, problem.sum->totals.front());
+    planCopy(stream, problem.getEpilogue(staged), staged, results);
+    inner.dropEpilogue(staged);
+  }
+
+  Lanes lanes = plan.tile.lanes;
+  tileMerging = merge(inner, inPlace, lanes.axis, lanes.getFoldedAxes());
+  if (lanes.folded.empty())
+    lanes = getLaneChoices(inner, inner.writes.front(), lanes.axis, inner.getMaxLanes(target.vectorBytes)).front();
+  Axes summed = inner.orderLoops(inner.getSummedAxes());
+  for (auto [stream, factor] : llvm::zip(streams, inner.sum->factors))
+    if (!stream.scratch && !summed.empty() && summed.back() != lanes.axis)
+      for (const Operand &read : factor.reads)
+        stream.slowdown = std::max(stream.slowdown, getStrideSlowdown(read, summed.back(), lanes));
+
+  Sizes multiples, sizes = getMergedSizes(tileMerging, extents);
+  for (Extent extent : problem.extents)
+    multiples.push_back(extent.getConstant().value_or(1));
+  tiles.emplace(inner, lanes);
+  plan.tile = tiles->choose(sizes, multiples, target);
+  leastCycles += tiles->getCycles(plan.tile, sizes);
+}
+
+bool ReductionCost::hasOneSummedBlock(const Sizes &blocks) const {
+  return llvm::all_of(plan.summedAxes, [&](Axis axis) {
+    return problem.extents[axis].getConstant().value_or(kWhole) <= blocks[axis];
+  });
+}
+
+bool ReductionCost::tiesTasksToBlocks(const Sizes &blocks) const {
+  return plan.stage && !hasOneSummedBlock(blocks);
+}
+
+bool ReductionCost::fits(const Sizes &blocks, const Sizes &panel) const {
+  // The tiles pass once over the largest operand that they use in place.
+  double total = 0, passing = 0, passingPanel = 0;
+  for (const Stream &stream : streams) {
+    double room = stream.getRoom(blocks);
+    bool isResult = &stream == &streams.back();
+    if (stream.scratch || !isResult)
+      total += room;
+    if (!stream.scratch && room > passing)
+      std::tie(passing, passingPanel) = isResult ? std::pair(room, room) : std::pair(room, stream.getRoom(panel));
+  }
+  return total - passing + passingPanel <= 0.6 * static_cast<double>(target.level2Bytes);
+}
+
+double ReductionCost::getSlowdown(const Sizes &blocks, const Sizes &panel) const {
+  auto level1 = static_cast<double>(target.level1Bytes);
+  double slowdown = 1, total = 0, smallest = INFINITY, bytes = 0;
+  for (const Stream &stream : llvm::drop_end(streams)) {
+    double room = stream.getRoom(panel);
+    total += stream.getRoom(blocks);
+    smallest = std::min(smallest, room);
+    bytes += room;
+    // A few lines stay in the first cache, wherever they lie.
+    slowdown += (stream.slowdown - 1) * std::min(1.0, 8 * room / level1);
+  }
+  if (total <= level1)
+    return slowdown;
+  constexpr double kLevel2BytesPerCycle = 32;
+  double steps = getVolume(blocks, plan.summedAxes);
+  if (problem.isSummed[plan.tile.lanes.axis])
+    steps /= static_cast<double>(plan.tile.lanes.step * plan.tile.lanes.getGroup());
+  double fetched = streams.size() > 2 && smallest <= level1 / 2 ? bytes - smallest : bytes;
+  return std::max(slowdown, fetched / kLevel2BytesPerCycle / steps / tiles->getStepCycles(plan.tile, plan.tile.columns));
+}
+
+double ReductionCost::getCycles(const Sizes &extents, const Sizes &tasks, const Sizes &blocks) const {
+  // What one tile reads.
+  Sizes panel = blocks;
+  for (Axis axis = 0; axis < panel.size(); ++axis)
+    if (!problem.isSummed[axis])
+      panel[axis] = std::min(blocks[axis], plan.tile.getStep(axis));
+  double lanesSummed = problem.isSummed[plan.tile.lanes.axis] ? static_cast<double>(plan.tile.lanes.step) : 1;
+  if (!fits(blocks, panel) || getVolume(blocks, plan.summedAxes) > kMaxSteps * lanesSummed)
+    return INFINITY;
+
+  // Blocks at an edge cost their share, so only the rounding within one counts.
+  auto getShare = [&](ArrayRef<Axis> axes) { return getVolume(extents, axes) / getVolume(blocks, axes); };
+  double batches = getShare(plan.batchAxes), rows = getShare(plan.rowAxes), columns = getShare(plan.columnAxes);
+  double slabs = countPieces(extents, blocks, plan.summedAxes), sums = getShare(plan.summedAxes);
+  constexpr double kBlockCycles = 40;
+  double cycles = batches * rows * columns * sums *
+                  (kBlockCycles + tiles->getCycles(plan.tile, getMergedSizes(tileMerging, blocks), getSlowdown(blocks, panel)));
+
+  double copies = 0, memory = 0;
+  for (auto [index, stream] : llvm::enumerate(streams)) {
+    double passes = countPieces(extents, blocks, plan.columnAxes), count = batches * rows * sums;
+    if (&stream == &streams.back()) {
+      bool stays = stream.scratch || stream.getRoom(tasks) <= 0.25 * static_cast<double>(target.level2Bytes);
+      // A line that is written is also fetched.
+      passes = 1.5 * (stays ? 1 : slabs);
+      count = batches * rows * columns;
+      cycles += (slabs - 1) * Traffic::getCachedCycles(stream.operands.front().getBytes(extents), INFINITY);
+    } else if (index == plan.wide) {
+      bool stays = stream.scratch || stream.getRoom(blocks) <= 0.6 * static_cast<double>(target.level2Bytes);
+      passes = countPieces(extents, stays ? tasks : blocks, plan.rowAxes);
+      count = batches * columns * sums;
+    }
+    double moving = 0;
+    for (const Traffic &operand : stream.operands) {
+      bool isScattered = !stream.scratch && operand.getPages(panel) > kMaxStreams;
+      double bytes = operand.getBytes(extents), run = operand.getRun(isScattered ? panel : blocks);
+      bool isSmall = bytes <= 0.25 * static_cast<double>(target.level2Bytes);
+      moving += operand.getCycles(bytes, run) +
+                (passes - 1) * (isSmall ? Traffic::getCachedCycles(bytes, run) : operand.getCycles(bytes, run));
+    }
+    if (!stream.scratch) {
+      memory += moving;
+      continue;
+    }
+    double repeats = &stream == &streams.back() ? 1 : passes;
+    copies += overlap(repeats * count * (kBlockCycles + stream.copy.getCycles(getMergedSizes(stream.merging, blocks))), moving);
+  }
+  return copies + overlap(cycles, memory);
+}

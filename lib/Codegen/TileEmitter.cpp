@@ -1,0 +1,269 @@
+//===- TileEmitter.cpp - The micro-kernel ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Evaluator.h"
+#include "Schedule.h"
+#include "Tile.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+using Values = KernelBuilder::Values;
+
+namespace {
+/// Where one tile lies.
+struct Spot {
+  /// The first vector.
+  Window window;
+  /// The distance of each row and column from the first. At an edge, those that
+  /// do not exist repeat the last that does.
+  Shape rows, columns;
+  /// How many columns exist, or with wide rows how many lanes the last one has.
+  Extent columnCount;
+};
+
+class TileEmitter {
+public:
+  TileEmitter(KernelBuilder &builder, const Problem &problem, const Tile &tile, Extent continues)
+      : builder(builder), problem(problem), sum(*problem.sum), tile(tile), continues(continues),
+        parts(getNumParts(sum.getType())), sumsLanes(problem.isSummed[tile.lanes.axis]) {}
+
+  void emit();
+
+private:
+  Axes getLoops(Axes axes) const;
+  Shape getDistances(int64_t planned, Extent count);
+  Window getWindow(const Spot &spot, size_t row, size_t column) const;
+  Parts combine(const Parts &lhs, const Parts &rhs);
+
+  void emitLoops(ArrayRef<Axis> axes, const Spot &spot);
+  void emitWideRows(ArrayRef<Axis> inner, const Spot &spot);
+  void emitTile(const Spot &spot);
+  Values emitSum(ArrayRef<Axis> axes, const Spot &spot, ValueRange totals);
+  Values emitStep(const Spot &spot, ValueRange totals);
+  Parts addLanes(ArrayRef<Parts> vectors);
+  void finish(ArrayRef<Window> windows, ValueRange totals);
+
+  KernelBuilder &builder;
+  const Problem &problem;
+  const Sum &sum;
+  const Tile &tile;
+  Extent continues;
+  size_t parts;
+  bool sumsLanes;
+};
+} // namespace
+
+Axes TileEmitter::getLoops(Axes axes) const {
+  Axes folded = tile.lanes.getFoldedAxes();
+  llvm::erase_if(axes, [&](Axis axis) { return llvm::is_contained(folded, axis); });
+  return problem.orderLoops(axes);
+}
+
+Shape TileEmitter::getDistances(int64_t planned, Extent count) {
+  Shape distances;
+  for (int64_t index = 0; index < count.getConstant().value_or(planned); ++index)
+    distances.push_back(builder.let(minOf(count - 1, index)));
+  return distances;
+}
+
+Window TileEmitter::getWindow(const Spot &spot, size_t row, size_t column) const {
+  Window window = spot.window.shift(tile.rowAxis, spot.rows[row]).shift(tile.columnAxis, spot.columns[column]);
+  if (tile.hasWideRows())
+    window.count = column + 1 == spot.columns.size() ? spot.columnCount : builder.constant(tile.lanes.step);
+  return window;
+}
+
+Parts TileEmitter::combine(const Parts &lhs, const Parts &rhs) {
+  Parts result;
+  for (auto [left, right] : llvm::zip(lhs, rhs))
+    result.push_back(vector::makeArithReduction(builder, builder.getLoc(), sum.kind, left, right));
+  return result;
+}
+
+void TileEmitter::emit() {
+  Extent zero = builder.constant(0), one = builder.constant(1);
+  emitLoops(getLoops(problem.getParallelAxes()), {{tile.lanes, {}, one}, {zero}, {zero}, one});
+}
+
+void TileEmitter::emitLoops(ArrayRef<Axis> axes, const Spot &spot) {
+  if (axes.empty())
+    return emitTile(spot);
+  Axis axis = axes.front();
+  if (axis == tile.lanes.axis && tile.hasWideRows())
+    return emitWideRows(axes.drop_front(), spot);
+
+  auto emitStep = [&](Extent start, Extent count) {
+    Spot inner = spot;
+    inner.window = spot.window.shift(axis, start);
+    if (axis == tile.lanes.axis) {
+      inner.window.count = count;
+    } else if (axis == tile.rowAxis) {
+      inner.rows = getDistances(tile.rows, count);
+    } else if (axis == tile.columnAxis) {
+      inner.columns = getDistances(tile.columns, count);
+      inner.columnCount = count;
+    }
+    emitLoops(axes.drop_front(), inner);
+  };
+  if (axis == tile.lanes.axis && (!builder.getTarget().hasCheapMasks || !tile.lanes.folded.empty()))
+    forEachStep(builder, problem.extents[axis], tile.getStep(axis), emitStep);
+  else
+    forEachRaggedStep(builder, problem.extents[axis], tile.getStep(axis), emitStep);
+}
+
+void TileEmitter::emitWideRows(ArrayRef<Axis> inner, const Spot &spot) {
+  Axis axis = tile.lanes.axis;
+  int64_t lanes = tile.lanes.step, step = tile.getStep(axis);
+  auto emitColumns = [&](Extent start, int64_t columns, Extent count) {
+    Spot wide = spot;
+    wide.window = spot.window.shift(axis, start);
+    wide.columns.clear();
+    for (int64_t column = 0; column < columns; ++column)
+      wide.columns.push_back(builder.constant(column * lanes));
+    wide.columnCount = builder.let(count - (columns - 1) * lanes, 1);
+    emitLoops(inner, wide);
+  };
+
+  Extent extent = problem.extents[axis];
+  if (std::optional<Sizes> remainders = getRemainders(builder, extent, step); remainders && remainders->size() <= 1)
+    return forEachStep(builder, extent, step, [&](Extent start, Extent count) {
+      emitColumns(start, ceilDiv(count.estimate(), lanes), count);
+    });
+
+  // An edge of unknown width takes one column at a time.
+  bool masks = builder.getTarget().hasCheapMasks;
+  Extent trips = builder.let((masks ? extent + (lanes - 1) : extent) / step);
+  builder.loop(trips, [&](Extent trip) {
+    emitColumns(trip * step, tile.columns, masks ? minOf(extent - trip * step, step) : builder.constant(step));
+  });
+  forEachRaggedStep(builder, builder.let(maxOf(extent - trips * step, 0)), lanes,
+                    [&](Extent start, Extent count) { emitColumns(trips * step + start, 1, count); });
+}
+
+void TileEmitter::emitTile(const Spot &spot) {
+  Values totals(spot.rows.size() * spot.columns.size() * parts, splat(builder, sum.identity, tile.lanes.width));
+  totals = emitSum(getLoops(problem.getSummedAxes()), spot, totals);
+
+  SmallVector<Window> windows;
+  Values finished;
+  ArrayRef<Value> next = totals;
+  for (size_t row = 0; row < spot.rows.size(); ++row) {
+    SmallVector<Parts> vectors;
+    for (size_t column = 0; column < spot.columns.size(); ++column, next = next.drop_front(parts)) {
+      vectors.emplace_back(next.take_front(parts));
+      if (!sumsLanes)
+        windows.push_back(getWindow(spot, row, column));
+    }
+    if (sumsLanes) {
+      int64_t columns = llvm::size(vectors);
+      Lanes across{static_cast<int64_t>(llvm::PowerOf2Ceil(columns)), tile.columnAxis, columns, {}};
+      windows.push_back({across, getWindow(spot, row, 0).position, spot.columnCount});
+      vectors = {addLanes(vectors)};
+    }
+    for (const Parts &vector : vectors)
+      llvm::append_range(finished, vector);
+  }
+  finish(windows, finished);
+}
+
+Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot, ValueRange totals) {
+  if (axes.empty())
+    return emitStep(spot, totals);
+  constexpr int64_t kMaxUnrolledUpdates = 32;
+  Axis axis = axes.front();
+  return forEachStep(builder, problem.extents[axis], tile.getStep(axis), totals,
+      [&](Extent start, Extent count, ValueRange carried) {
+        Spot inner = spot;
+        inner.window = spot.window.shift(axis, start);
+        if (axis == tile.lanes.axis)
+          inner.window.count = count;
+        return emitSum(axes.drop_front(), inner, carried);
+      },
+      axes.size() == 1 ? std::clamp<int64_t>(kMaxUnrolledUpdates / llvm::size(totals), 1, 8) : 1);
+}
+
+Values TileEmitter::emitStep(const Spot &spot, ValueRange totals) {
+  std::map<std::tuple<const Factor *, size_t, size_t>, Parts> loaded;
+  auto get = [&](const Factor &factor, size_t row, size_t column) {
+    row = factor.dependsOn(tile.rowAxis) ? row : 0;
+    column = factor.dependsOn(tile.columnAxis) ? column : 0;
+    Parts &value = loaded[{&factor, row, column}];
+    if (value.empty())
+      value = Evaluator(builder, problem, factor.reads, getWindow(spot, row, column)).evaluate(factor.value);
+    return value;
+  };
+  Value mask = sumsLanes ? spot.window.getMask(builder) : Value();
+
+  // The values of the shorter side stay in registers while the longer passes.
+  size_t rows = spot.rows.size(), columns = spot.columns.size();
+  Values updated = totals;
+  for (size_t index = 0; index < rows * columns; ++index) {
+    auto [row, column] = rows >= columns ? std::pair(index / columns, index % columns)
+                                         : std::pair(index % rows, index / rows);
+    auto slot = MutableArrayRef(updated).slice((row * columns + column) * parts, parts);
+    Parts total(slot.begin(), slot.end()), first = get(sum.factors.front(), row, column);
+    total = sum.factors.size() == 1 ? combine(total, first)
+                                    : multiplyAdd(builder, first, get(sum.factors.back(), row, column), total);
+    for (auto [old, value] : llvm::zip(slot, total))
+      old = mask ? arith::SelectOp::create(builder, mask, value, old) : value;
+  }
+  return updated;
+}
+
+/// A vector with the sum of each vector's lanes.
+Parts TileEmitter::addLanes(ArrayRef<Parts> vectors) {
+  auto addPairs = [&](const Parts &lhs, const Parts &rhs, int64_t width) {
+    Parts even, odd;
+    for (auto [left, right] : llvm::zip(lhs, rhs)) {
+      even.push_back(shuffle(builder, left, right, width, [](int64_t lane) { return 2 * lane; }));
+      odd.push_back(shuffle(builder, left, right, width, [](int64_t lane) { return 2 * lane + 1; }));
+    }
+    return combine(even, odd);
+  };
+  auto count = static_cast<int64_t>(llvm::PowerOf2Ceil(vectors.size()));
+  SmallVector<Parts> level(vectors);
+  while (level.size() > 1) {
+    SmallVector<Parts> next;
+    for (size_t index = 0; index < level.size(); index += 2)
+      next.push_back(addPairs(level[index], level[std::min(index + 1, level.size() - 1)], tile.lanes.width));
+    level = next;
+  }
+  for (int64_t width = tile.lanes.width / 2; width >= count; width /= 2)
+    level.front() = addPairs(level.front(), level.front(), width);
+  return level.front();
+}
+
+void TileEmitter::finish(ArrayRef<Window> windows, ValueRange totals) {
+  auto getTotal = [&](ValueRange all, size_t index) { return Parts(all.slice(index * parts, parts)); };
+  Values whole = builder.when(continues, totals, [&] {
+    Values continued;
+    for (auto [index, window] : llvm::enumerate(windows))
+      llvm::append_range(continued, combine(load(builder, problem.writes.front(), window), getTotal(totals, index)));
+    return continued;
+  });
+
+  // Rows may repeat, so nothing is stored until all has been read.
+  SmallVector<Parts> results;
+  for (auto [index, window] : llvm::enumerate(windows)) {
+    Evaluator evaluator(builder, problem, problem.reads, window);
+    for (Value total : sum.totals)
+      evaluator.define(total, getTotal(whole, index));
+    for (const Operand &write : problem.writes)
+      results.push_back(evaluator.evaluate(write.scalar));
+  }
+  const Parts *result = results.begin();
+  for (const Window &window : windows)
+    for (const Operand &write : problem.writes)
+      store(builder, write, window, *result++);
+}
+
+void codegen::emitTiles(KernelBuilder &builder, const Problem &problem, const Tile &tile, Extent continues) {
+  TileEmitter(builder, problem, tile, continues).emit();
+}

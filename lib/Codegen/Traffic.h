@@ -1,0 +1,50 @@
+//===- Traffic.h - A model of memory traffic ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_TRAFFIC_H
+#define EINC_LIB_CODEGEN_TRAFFIC_H
+
+#include "Problem.h"
+
+namespace mlir::ein::codegen {
+
+/// How boxes of an operand lie in memory, in plain numbers for planning.
+class Traffic {
+public:
+  explicit Traffic(const Operand &operand);
+
+  /// The bytes that a box of these sizes touches.
+  double getBytes(const Sizes &sizes) const;
+  /// How many of those bytes follow each other.
+  double getRun(const Sizes &sizes) const;
+  /// The room that the box takes in a cache, in whole lines.
+  double getRoom(const Sizes &sizes) const;
+  /// The number of pages that the box touches.
+  double getPages(const Sizes &sizes) const;
+  /// Estimated cycles to bring in `bytes`, in runs of some length.
+  double getCycles(double bytes, double run) const;
+  static double getCachedCycles(double bytes, double run);
+
+private:
+  double getSpan(const Sizes &sizes, double gap, double &pieces) const;
+
+  /// From the shortest to the longest.
+  SmallVector<std::pair<Axis, double>> pitches;
+  double elementBytes;
+  bool isCached;
+};
+
+/// The time of two activities that a core overlaps in part.
+inline double overlap(double lhs, double rhs) {
+  return std::max(lhs, rhs) + 0.4 * std::min(lhs, rhs);
+}
+
+/// The number of pieces of some sizes, along some axes.
+double countPieces(const Sizes &extents, const Sizes &sizes, ArrayRef<Axis> axes);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_TRAFFIC_H
