@@ -1,2 +1,23 @@
-add_einc_library(
-    Codegen ExpandMath.cpp LowerToLLVM.cpp Target.cpp LINK EincConversion)
+add_einc_library(Codegen
+  EmitKernels.cpp
+  Evaluator.cpp
+  ExpandMath.cpp
+  Fusion.cpp
+  Kernel.cpp
+  KernelBuilder.cpp
+  Lanes.cpp
+  LowerToLLVM.cpp
+  MapEmitter.cpp
+  MapPlan.cpp
+  Match.cpp
+  Problem.cpp
+  ReductionCost.cpp
+  ReductionEmitter.cpp
+  ReductionPlan.cpp
+  Schedule.cpp
+  Target.cpp
+  TileCost.cpp
+  TileEmitter.cpp
+  Traffic.cpp
+  VectorAccess.cpp
+  LINK EincConversion)

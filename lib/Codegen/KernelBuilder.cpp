@@ -39,7 +39,7 @@ KernelBuilder::KernelBuilder(OpBuilder &host, Location loc,
   part = bind(kernel->getArgument(0), {0, INT64_MAX}, 0);
   if (threads == 0) {
     this->threads = pool.symbol({1, INT64_MAX}, kLikelyThreads);
-    hostAtoms[pool.getNumAtoms() - 1] = einrt::ThreadsOp::create(host, loc);
+    hostAtoms[pool.getNumAtoms() - 1] = einrt::ThreadsOp::create(host, loc, getIndexType());
   }
 }
 
@@ -52,7 +52,7 @@ void KernelBuilder::launch(
     function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish) {
   if (scratch) {
     setInsertionPoint(scratch.getDefiningOp());
-    scopes.front() = {};
+    scopes.front() = Scope();
     Value buffer = allocateShared(
         scratchBytes * (parts.getConstant() ? parts : threads), getI8Type());
     scratch.replaceAllUsesWith(
@@ -61,7 +61,7 @@ void KernelBuilder::launch(
   }
   kernel->setType(getFunctionType(kernel->front().getArgumentTypes(), {}));
   einrt::LaunchOp::create(
-      host, getLoc(), FlatSymbolRefAttr::get(publish(std::move(kernel))),
+      host, getLoc(), publish(std::move(kernel)).getValue(),
       getHostIndex(parts), llvm::to_vector(captured.keys()), parts.is(1));
 }
 

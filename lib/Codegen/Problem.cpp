@@ -186,7 +186,7 @@ static Problem getMap(const Problem &whole, function_ref<bool(Axis)> hasAxis) {
 Problem Problem::getPacking(const Factor &factor, const Operand &packed) const {
   Problem map =
       getMap(*this, [&](Axis axis) { return factor.dependsOn(axis); });
-  map.reads = factor.reads;
+  map.reads.assign(factor.reads);
   map.writes = {packed};
   return map;
 }

@@ -24,7 +24,7 @@ using namespace mlir::ein::codegen;
 static bool canFinishInTiles(const Problem &problem) {
   constexpr double kMaxCycles = 2;
   constexpr size_t kMaxOperands = 3;
-  SmallVector<Value> results, given(problem.sum->totals);
+  SmallVector<Value> results, given = llvm::to_vector(problem.sum->totals);
   for (const Operand &write : problem.writes)
     results.push_back(write.scalar);
   for (const Operand &read : problem.reads)
