@@ -11,6 +11,7 @@ set(CMAKE_INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR} ${LLVM_LIBRARY_DIR})
 include_directories(${PROJECT_SOURCE_DIR}/include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS}
                     ${MLIR_INCLUDE_DIRS})
+add_compile_definitions(EINC_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wno-unused-parameter)
 if(EINC_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,fuzzer-no-link
@@ -51,6 +52,9 @@ function(add_einc_library name)
       target_precompile_headers(Einc${name} REUSE_FROM EincHeaders)
     endif()
   endif()
+  target_include_directories(Einc${name} INTERFACE
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/einc-mlir>)
+  target_compile_features(Einc${name} INTERFACE cxx_std_17)
   install(TARGETS Einc${name} EXPORT EincTargets COMPONENT Development)
 endfunction()
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Commands.h"
+#include "Compiler/Explanation.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -64,7 +65,7 @@ static void bench() {
   double median = times[times.size() / 2], bytes = 0;
   for (const Array &array : llvm::concat<const Array>(arguments, results))
     bytes += static_cast<double>(array.memory.size());
-  double flops = 0; // FLOPS
+  double flops = check(Explanation::get(program, options)).getFlops();
   llvm::outs() << llvm::formatv("compile  {0:F0} ms\n", compileTime * 1e3)
                << llvm::formatv("run      {0:F4} ms (median of {1}, best "
                                 "{2:F4} ms, {3} thread{4})\n",

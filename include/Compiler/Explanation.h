@@ -1,0 +1,39 @@
+//===- Explanation.h - What the compiler decided --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_COMPILER_EXPLANATION_H
+#define EINC_COMPILER_EXPLANATION_H
+
+#include "Compiler/Program.h"
+
+namespace mlir::ein {
+
+/// The plan of a program. Numbers hold for the likely sizes of dynamic extents.
+struct Explanation {
+  /// An argument, or an op on tensors after `--ein-optimize`.
+  struct Node {
+    std::string operation, type;
+    /// Earlier nodes.
+    SmallVector<size_t> inputs;
+    double flops = 0, bytes = 0;
+    bool isCopy = false, isResult = false;
+  };
+  std::vector<Node> nodes;
+  /// Each kernel's location and plan, in the order in which they run.
+  std::vector<std::string> kernels;
+  double argumentBytes = 0, resultBytes = 0, workspaceBytes = 0;
+
+  static llvm::Expected<Explanation> get(const Program &program, const CompileOptions &options);
+
+  /// Of the contractions and reductions. A multiply-add counts as two.
+  double getFlops() const;
+  void print(raw_ostream &os) const;
+  void printGraphviz(raw_ostream &os) const;
+};
+
+} // namespace mlir::ein
+
+#endif // EINC_COMPILER_EXPLANATION_H

@@ -1,0 +1,7 @@
+add_library(EincC SHARED Einc.cpp)
+add_library(Einc::C ALIAS EincC)
+set_target_properties(EincC PROPERTIES OUTPUT_NAME einc EXPORT_NAME C SOVERSION 0)
+target_include_directories(EincC INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(EincC PRIVATE EincCompiler)
+target_link_options(EincC PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+install(TARGETS EincC EXPORT EincTargets COMPONENT Development)

@@ -1,0 +1,176 @@
+//===- Explanation.cpp - What the compiler decided ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compiler/Explanation.h"
+#include "Analysis/SymbolicShapes.h"
+#include "Dialect/Ein/EinOps.h"
+#include "Dialect/EinRT/EinRTOps.h"
+#include "Session.h"
+
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/GraphWriter.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+static double getBytes(ShapeContext &shapes, Value value) {
+  if (!isa<TensorType>(value.getType()))
+    return 0;
+  auto bytes = static_cast<double>(getElementBytes(getElementTypeOrSelf(value)));
+  for (Extent extent : shapes.getShape(value).value_or(Shape()))
+    bytes *= static_cast<double>(extent.estimate());
+  return bytes;
+}
+
+static double countFlops(ShapeContext &shapes, Operation *op) {
+  DenseMap<int64_t, Extent> loops;
+  double flops = 0;
+  if (auto einsum = dyn_cast<EinsumOp>(op)) {
+    Equation equation = einsum.parseEquation().value_or(Equation());
+    loops.insert_range(EinsumOp::getLabelExtents(shapes, equation, einsum.getInputs()));
+    flops = (equation.inputs.size() > 1) + (loops.size() > equation.output.size());
+  } else if (auto sum = dyn_cast<linalg::LinalgOp>(op); sum && sum.getNumReductionLoops() > 0) {
+    for (OpOperand &operand : op->getOpOperands())
+      for (auto [index, extent] : llvm::zip(sum.getMatchingIndexingMap(&operand).getResults(),
+                                            shapes.getShape(operand.get()).value_or(Shape())))
+        if (auto loop = dyn_cast<AffineDimExpr>(index))
+          loops[loop.getPosition()] = extent;
+    flops = static_cast<double>(sum.getBlock()->getOperations().size() - 1);
+  }
+  for (Extent extent : llvm::make_second_range(loops))
+    flops *= static_cast<double>(extent.estimate());
+  return flops;
+}
+
+static LogicalResult describeGraph(func::FuncOp entry, Explanation &explanation) {
+  ShapeContext shapes;
+  DenseMap<Value, size_t> numbers;
+  auto add = [&](Value value, std::string operation) -> Explanation::Node & {
+    numbers[value] = explanation.nodes.size();
+    Explanation::Node &node = explanation.nodes.emplace_back();
+    node.operation = std::move(operation);
+    node.type = llvm::formatv("{0}", value.getType());
+    node.bytes = getBytes(shapes, value);
+    return node;
+  };
+  for (BlockArgument argument : entry.getArguments())
+    explanation.argumentBytes += add(argument, "argument " + std::to_string(argument.getArgNumber())).bytes;
+
+  return walkShapes(entry, shapes, [&](Operation *op) {
+    if (op->getParentOp() != entry)
+      return success();
+    SmallVector<size_t> inputs;
+    for (Value operand : op->getOperands())
+      if (auto found = numbers.find(operand); found != numbers.end())
+        inputs.push_back(found->second);
+    if (isa<func::ReturnOp>(op)) {
+      for (size_t input : inputs) {
+        explanation.nodes[input].isResult = true;
+        explanation.resultBytes += explanation.nodes[input].bytes;
+      }
+    }
+    for (OpResult result : op->getResults()) {
+      if (!isa<TensorType>(result.getType()))
+        continue;
+      Explanation::Node &node = add(result, op->getName().getStringRef().str());
+      if (auto einsum = dyn_cast<EinsumOp>(op))
+        node.operation += " " + einsum.getEquation().str();
+      node.inputs = inputs;
+      node.flops = result.getResultNumber() == 0 ? countFlops(shapes, op) : 0;
+      node.isCopy = isa<ContiguousOp>(op);
+    }
+    return success();
+  });
+}
+
+llvm::Expected<Explanation> Explanation::get(const Program &program, const CompileOptions &options) {
+  Explanation explanation;
+  Session session;
+  ScopedDiagnosticHandler remarks(&session.context, [&](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Remark)
+      return failure();
+    std::string place = einrt::getErrorPrefix(diagnostic.getLocation());
+    explanation.kernels.push_back(StringRef(place).rsplit("error: ").first.str() +
+                                  StringRef(diagnostic.str()).split(": ").second.str());
+    return success();
+  });
+  session.pipeline.remarks = true;
+  if (failed(session.open(program, options)) || failed(session.run(buildGraphStage)) ||
+      failed(describeGraph(session.getEntry(), explanation)) || failed(session.run(buildKernelStage)))
+    return session.takeError();
+
+  ShapeContext shapes;
+  if (failed(walkShapes(session.getEntry(), shapes, [&](Operation *op) {
+        if (auto workspace = dyn_cast<einrt::WorkspaceOp>(op))
+          explanation.workspaceBytes = static_cast<double>(shapes.getScalar(workspace.getBytes()).estimate());
+        return success();
+      })))
+    return session.takeError();
+  return explanation;
+}
+
+double Explanation::getFlops() const {
+  double flops = 0;
+  for (const Node &node : nodes)
+    flops += node.flops;
+  return flops;
+}
+
+static std::string formatScaled(double value, double base, ArrayRef<StringRef> units) {
+  size_t unit = 0;
+  for (; value >= base && unit + 1 < units.size(); ++unit)
+    value /= base;
+  return llvm::formatv(unit == 0 ? "{0:F0} {1}" : "{0:F2} {1}", value, units[unit]);
+}
+
+static std::string formatBytes(double bytes) {
+  return formatScaled(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
+}
+
+static std::string formatFlops(double flops) {
+  return formatScaled(flops, 1000, {"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"});
+}
+
+void Explanation::print(raw_ostream &os) const {
+  size_t copies = 0;
+  double copiedBytes = 0;
+  os << "order\n";
+  for (auto [number, node] : llvm::enumerate(nodes)) {
+    os << "  %" << number << " = " << node.operation;
+    for (size_t input : node.inputs)
+      os << " %" << input;
+    os << " : " << node.type;
+    if (node.flops > 0)
+      os << ", " << formatFlops(node.flops);
+    os << (node.isCopy ? ", copy" : "") << (node.isResult ? ", result\n" : "\n");
+    copies += node.isCopy;
+    copiedBytes += node.isCopy ? node.bytes : 0;
+  }
+  os << "kernels\n";
+  for (const std::string &kernel : kernels)
+    os << "  " << kernel << "\n";
+  os << "cost         " << formatFlops(getFlops()) << "\ncopies       " << copies;
+  if (copies > 0)
+    os << " (" << formatBytes(copiedBytes) << ")";
+  os << llvm::formatv("\npeak memory  {0} (arguments {1}, results {2}, workspace {3})\n",
+                      formatBytes(argumentBytes + resultBytes + workspaceBytes), formatBytes(argumentBytes),
+                      formatBytes(resultBytes), formatBytes(workspaceBytes));
+}
+
+void Explanation::printGraphviz(raw_ostream &os) const {
+  os << "digraph plan {\n  node [shape=record, fontname=monospace];\n";
+  for (auto [number, node] : llvm::enumerate(nodes)) {
+    os << "  n" << number << " [label=\"{" << llvm::DOT::EscapeString(node.operation) << "|"
+       << llvm::DOT::EscapeString(node.type) << (node.flops > 0 ? "|" + formatFlops(node.flops) : "") << "}\"";
+    if (node.isCopy || node.flops > 0)
+      os << ", style=filled, fillcolor=" << (node.isCopy ? "salmon" : "lightblue");
+    os << (node.isResult ? ", penwidth=3];\n" : "];\n");
+    for (size_t input : node.inputs)
+      os << "  n" << input << " -> n" << number << ";\n";
+  }
+  os << "}\n";
+}

@@ -1,0 +1,20 @@
+"""Einsums and tensor programs, compiled to native CPU code."""
+
+from ._einsum import einsum, tensordot, transpose
+from ._function import Function, compile
+from ._native import Error, count_compilations
+from ._native import version as __version__
+from ._threads import get_num_threads, set_num_threads
+
+__all__ = [
+    "Error",
+    "Function",
+    "__version__",
+    "compile",
+    "count_compilations",
+    "einsum",
+    "get_num_threads",
+    "set_num_threads",
+    "tensordot",
+    "transpose",
+]

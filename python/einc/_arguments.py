@@ -1,0 +1,168 @@
+"""The arguments of `numpy.einsum`, with its rules and its exceptions."""
+
+import math
+import operator
+import string
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native
+from ._arrays import Array, as_array, element_of
+
+Labels = tuple[int, ...]
+Path = tuple[tuple[int, ...], ...]
+
+_LETTERS = string.ascii_uppercase + string.ascii_lowercase
+_STRATEGIES = {
+    *("greedy", "optimal", "auto", "auto-hq", "dp"),
+    *("branch-all", "branch-2", "branch-1", "random-greedy"),
+}
+
+
+class Equation(NamedTuple):
+    """A label for each axis: a code point, or a negative number under an ellipsis."""
+
+    inputs: list[Labels]
+    output: Labels
+    extents: dict[int, int]
+
+
+def _spell_sublist(sublist: Any) -> str:
+    letters = []
+    for entry in sublist:
+        if entry is Ellipsis:
+            letters.append("...")
+        elif 0 <= operator.index(entry) < len(_LETTERS):
+            letters.append(_LETTERS[entry])
+        else:
+            raise ValueError(f"subscript {entry} is not within the range [0, {len(_LETTERS)})")
+    return "".join(letters)
+
+
+def split(arguments: Sequence[Any]) -> tuple[str, Sequence[Any]]:
+    """The subscripts and the operands, from either form of the call."""
+    if len(arguments) < 2:
+        raise ValueError("einsum needs subscripts and at least one operand")
+    if isinstance(arguments[0], str | bytes):
+        text = arguments[0]
+        return text if isinstance(text, str) else text.decode(), arguments[1:]
+    text = ",".join(map(_spell_sublist, arguments[1::2]))
+    if len(arguments) % 2:
+        text += "->" + _spell_sublist(arguments[-1])
+    return text, arguments[:-1:2]
+
+
+def _name(label: int) -> str:
+    return "'...'" if label < 0 else repr(chr(label))
+
+
+def parse(subscripts: str, shapes: Sequence[Sequence[int]]) -> Equation:
+    *inputs, output = map(tuple, _native.parse_equation(subscripts, list(map(len, shapes))))
+    extents: dict[int, int] = {}
+    for index, (labels, shape) in enumerate(zip(inputs, shapes, strict=True)):
+        own: dict[int, int] = {}
+        for label, extent in zip(labels, shape, strict=True):
+            if own.setdefault(label, extent) != extent:
+                raise ValueError(
+                    f"label {_name(label)} has extents {own[label]} and {extent} "
+                    f"in the diagonal of operand {index}"
+                )
+            if extents.get(label, 1) == 1:
+                extents[label] = extent
+            elif extent not in (1, extents[label]):
+                raise ValueError(
+                    f"label {_name(label)} has extent {extent} in operand {index}, "
+                    f"but {extents[label]} in an earlier one"
+                )
+    return Equation(inputs, output, extents)
+
+
+def as_arrays(operands: Sequence[Any], dtype: Any, casting: Any, out: Array | None) -> list[Array]:
+    """The operands in the type of the arithmetic. Only those of another type are copied."""
+    arrays = list(map(as_array, operands))
+    if dtype is None:
+        dtype = np.result_type(*(array.dtype for array in [*arrays, out] if array is not None))
+    dtype = np.dtype(dtype)
+    if element_of(dtype) is None:
+        raise TypeError(f"einc has no arithmetic for {dtype}")
+    for index, array in enumerate(arrays):
+        if not np.can_cast(array.dtype, dtype, casting):
+            raise TypeError(
+                f"cannot cast operand {index} from {array.dtype} to {dtype} by the rule {casting!r}"
+            )
+    if out is not None and not np.can_cast(dtype, out.dtype, casting):
+        raise TypeError(f"cannot cast the result from {dtype} to {out.dtype} by the rule {casting!r}")
+    native = dtype if dtype.isnative else dtype.newbyteorder("=")
+    return [
+        array if array.dtype == native and _has_whole_strides(array) else array.astype(native)
+        for array in arrays
+    ]
+
+
+def _has_whole_strides(array: Array) -> bool:
+    return array.flags.aligned and all(stride % array.itemsize == 0 for stride in array.strides)
+
+
+def read_optimize(optimize: Any, num_operands: int) -> tuple[Path | None, float]:
+    """An explicit path, and the most elements that an intermediate should have."""
+    match optimize:
+        case None | bool() | np.bool_():
+            return None, math.inf
+        case str() if optimize in _STRATEGIES:
+            return None, math.inf
+        case [str() as strategy, int() | float() as limit] if strategy in _STRATEGIES:
+            return None, float(limit)
+        case ["einsum_path", *steps] | [*steps] if all(
+            isinstance(step, tuple | list) for step in steps
+        ):
+            path = tuple(tuple(map(operator.index, step)) for step in steps)
+            for step in path:
+                if not step or len(set(step) & set(range(num_operands))) != len(step):
+                    raise ValueError(f"step {step} must name distinct positions below {num_operands}")
+                num_operands -= len(step) - 1
+            if num_operands != 1:
+                raise RuntimeError(f"the path leaves {num_operands} operands, not 1")
+            return path, math.inf
+    raise TypeError(f"optimize={optimize!r} is neither a strategy nor a path")
+
+
+def order_axes(order: Any, equation: Equation, arrays: Sequence[Array]) -> list[int]:
+    """The result's axes, from the longest stride to the shortest."""
+    axes = list(range(len(equation.output)))
+    if not isinstance(order, str | None):
+        raise TypeError(f"order must be a str, not {type(order).__name__}")
+    match (order or "K").upper():
+        case "C":
+            return axes
+        case "F":
+            return axes[::-1]
+        case "A":
+            return axes[::-1] if all(array.flags.f_contiguous for array in arrays) else axes
+        case "K":
+            return _follow_operands(equation, arrays)
+    raise ValueError(f"order must be one of 'C', 'F', 'A' or 'K', not {order!r}")
+
+
+def _follow_operands(equation: Equation, arrays: Sequence[Array]) -> list[int]:
+    """Leaves row-major order where all operands that have two axes disagree with it."""
+    operands = [
+        {
+            label: abs(stride)
+            for label, stride, extent in zip(labels, array.strides, array.shape, strict=True)
+            if extent != 1 and stride != 0
+        }
+        for labels, array in zip(equation.inputs, arrays, strict=True)
+    ]
+    placed: list[int] = []
+    for label in reversed(equation.output):
+        position = 0
+        for index, other in enumerate(placed):
+            votes = [own[label] < own[other] for own in operands if label in own and other in own]
+            if not all(votes):
+                break
+            if votes:
+                position = index + 1
+        placed.insert(position, label)
+    return [equation.output.index(label) for label in placed]

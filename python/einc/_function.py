@@ -1,0 +1,131 @@
+"""Programs in MLIR or ONNX as Python functions."""
+
+import functools
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _native, _threads
+from ._arrays import Array, Shape, allocate, as_array, dtype_of, element_of
+
+_ANY_SIZE = -1
+_MAX_EXECUTABLES = 32
+
+
+def _spell(element: str, shape: Sequence[int] | None) -> str:
+    sizes = ["*"] if shape is None else ["?" if size == _ANY_SIZE else str(size) for size in shape]
+    return f"tensor<{'x'.join([*sizes, element])}>"
+
+
+class Function:
+    """A compiled program. Threads may share it, and it can be pickled."""
+
+    def __init__(
+        self, program: _native.Program, shapes: tuple[Shape, ...] | None, memory_limit: int
+    ) -> None:
+        self._program, self._shapes, self._memory_limit = program, shapes, memory_limit
+        self._arguments = program.arguments
+        self._dtypes = [dtype_of(element) for element, _ in program.results]
+        self._compile = functools.lru_cache(_MAX_EXECUTABLES)(
+            lambda shapes, threads: program.compile(shapes, [], threads, memory_limit)
+        )
+        if shapes is not None:
+            self._check_count(len(shapes))
+            for index, shape in enumerate(shapes):
+                self._check(index, self._arguments[index][0], shape)
+            self._arguments = [
+                (element, list(shape))
+                for (element, _), shape in zip(self._arguments, shapes, strict=True)
+            ]
+
+        # Ranks that depend on the arguments' extents have to wait for a call.
+        self._declared: tuple[Shape, ...] | None = None
+        if all(shape is not None for _, shape in self._arguments):
+            declared = tuple(tuple(shape or ()) for _, shape in self._arguments)
+            try:
+                self._compile(declared, _threads.count)
+                self._declared = declared
+            except _native.Error as error:
+                if "needs `axes`" not in str(error):
+                    raise
+
+    def __call__(self, *values: Any) -> Array | tuple[Array, ...]:
+        self._check_count(len(values))
+        arrays = tuple(self._convert(index, value) for index, value in enumerate(values))
+        shapes = tuple(array.shape for array in arrays)
+        threads = _threads.count
+        executable = self._compile(shapes if self._declared is None else self._declared, threads)
+        call = _native.Call(executable, shapes, [], threads)
+        results = tuple(map(allocate, call.query(arrays), self._dtypes))
+        call.run(arrays, *results)
+        return results[0] if len(results) == 1 else results
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        program = self._program
+        state = (program.source, program.name, program.entry, self._shapes, self._memory_limit)
+        return _restore, state
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(_spell(*argument) for argument in self._arguments)
+        return f"<einc.Function @{self._program.entry}({arguments})>"
+
+    def _check_count(self, count: int) -> None:
+        if count != len(self._arguments):
+            raise TypeError(
+                f"@{self._program.entry} takes {len(self._arguments)} arguments, but got {count}"
+            )
+
+    def _check(self, index: int, element: str, shape: Shape) -> None:
+        wanted, sizes = self._arguments[index]
+        fits = sizes is None or (
+            len(sizes) == len(shape)
+            and all(size in (_ANY_SIZE, given) for size, given in zip(sizes, shape, strict=True))
+        )
+        if element != wanted or not fits or any(size < _ANY_SIZE for size in shape):
+            raise (_native.Error if element == wanted else TypeError)(
+                f"argument {index} of @{self._program.entry} must be a {_spell(wanted, sizes)}, "
+                f"but is a {_spell(element, shape)}"
+            )
+
+    def _convert(self, index: int, value: Any) -> Array:
+        array = as_array(value)
+        # Python's own numbers have no width, so they take the argument's.
+        if type(value) in (int, float, complex, list, tuple):
+            wanted = dtype_of(self._arguments[index][0])
+            if array.size == 0 or np.can_cast(array.dtype, wanted, "same_kind"):
+                array = np.asarray(value, wanted)
+        self._check(index, element_of(array.dtype) or array.dtype.name, array.shape)
+        if array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative:
+            return array
+        return array.astype(array.dtype.newbyteorder("="), order="C")
+
+
+def _restore(
+    source: bytes, name: str, entry: str, shapes: tuple[Shape, ...] | None, memory_limit: int
+) -> Function:
+    return Function(_native.Program.parse(source, name, entry), shapes, memory_limit)
+
+
+def compile(
+    source: str | bytes | os.PathLike[str],
+    *,
+    entry: str = "",
+    shapes: Sequence[Sequence[int]] | None = None,
+    memory_limit: int = 0,
+) -> Function:
+    """Compiles MLIR text or bytecode, or the `.mlir` or `.onnx` file at a path.
+
+    The entry is `main` or the only public function, unless `entry` names one. One compilation
+    serves all sizes of dynamic extents; `shapes` fixes those of each argument, except where it
+    has -1. `memory_limit` is the size in bytes that an einsum's intermediates should stay within.
+    """
+    if isinstance(source, str) and "{" in source and not os.path.exists(source):
+        source = source.encode()
+    if isinstance(source, bytes):
+        program = _native.Program.parse(source, "<string>", entry)
+    else:
+        os.stat(source)  # A missing file is an OSError, as elsewhere in Python.
+        program = _native.Program.load(os.fspath(source), entry)
+    return Function(program, None if shapes is None else tuple(map(tuple, shapes)), memory_limit)
