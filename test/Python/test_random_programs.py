@@ -1,0 +1,40 @@
+"""Random programs against NumPy. `pytest --programs 5000 --first-seed N` runs more."""
+
+import platform
+import random
+from pathlib import Path
+
+import numpy as np
+from random_program import RandomProgram
+
+CPUS = ["native"]
+if platform.system() == "Linux" and "avx2" in Path("/proc/cpuinfo").read_text():
+    CPUS.append("haswell")
+
+
+def test_random_program(tools, program_seed):
+    program, rng = RandomProgram(program_seed), random.Random(-program_seed)
+    flags = [f"--threads={rng.randint(1, 4)}", f"--cpu={rng.choice(CPUS)}"]
+    flags += ["--no-specialize"] * (rng.random() < 0.7) + ["--no-optimize"] * (rng.random() < 0.25)
+    first_pass = rng.choice(
+        [None] * 3 + ["canonicalize", "ein-infer-shapes", "ein-optimize", "convert-ein-to-linalg"]
+    )
+    source, arrays = program.text, [x.data for x in program.arguments]
+    print(source, flags, first_pass, [array.shape or array for array in arrays])
+
+    if program.faulty_line:
+        message = tools.fail(source, *arrays, flags=flags)
+        assert message.startswith(f"case.mlir:{program.faulty_line}:"), message
+        return
+
+    if not program.updates:
+        # Unlike einc, my-opt verifies the IR after each pass.
+        done = tools.call("my-opt", "--ein-to-kernels=forbid-copies entry=main", input=source)
+        assert done.returncode == 0, done.stderr
+    if first_pass:
+        done = tools.call("my-opt", f"--{first_pass}", input=source)
+        assert done.returncode == 0, done.stderr
+        source = done.stdout
+    results = tools.run(source, *arrays, flags=flags, results=len(program.results))
+    for result, expected in zip(results, program.results, strict=True):
+        np.testing.assert_array_equal(result, expected.data, strict=True)
