@@ -31,11 +31,14 @@ protected:
   /// Called for a provably invalid op, after which its block is left. The
   /// default reports the error if the op is sure to run.
   virtual LogicalResult visitInvalid(Operation *op);
+  /// Called after an op's regions, which may have told more of its results.
+  virtual void leave(Operation *op) {}
 
   ShapeContext &context;
 
 private:
   LogicalResult walk(Block &block);
+  LogicalResult walkRegions(Operation *op);
   void evaluateCall(CallOpInterface call, ShapeContext &caller);
 
   SymbolTableCollection symbols;

@@ -6,6 +6,7 @@
 
 #include "Analysis/SymbolicShapes.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -94,6 +95,43 @@ void ShapeWalker::evaluateCall(CallOpInterface call, ShapeContext &caller) {
     transfer(inner, returned, caller, result);
 }
 
+/// What the shapes of all branches have in common: the rank, and constants. A
+/// symbolic extent would let a check be hoisted past those that it relies on.
+static std::optional<Shape> join(ArrayRef<std::optional<Shape>> branches) {
+  std::optional<Shape> common = branches.front();
+  for (const std::optional<Shape> &shape : branches) {
+    if (!shape || shape->size() != common->size())
+      return std::nullopt;
+    for (auto [known, extent] : llvm::zip(*common, *shape))
+      if (known != extent || !extent.getConstant())
+        known = {};
+  }
+  return common;
+}
+
+LogicalResult ShapeWalker::walkRegions(Operation *op) {
+  bool isBranch = isa<scf::IfOp, scf::IndexSwitchOp>(op);
+  SmallVector<SmallVector<std::optional<Shape>, 2>, 1> yielded(
+      isBranch ? op->getNumResults() : 0);
+  for (Region &region : op->getRegions()) {
+    for (Block &block : region) {
+      ExtentPool::Scope scope(context.getPool());
+      if (failed(walk(block)))
+        return failure();
+      for (auto [index, branches] : llvm::enumerate(yielded))
+        branches.push_back(context.getShape(block.back().getOperand(index)));
+    }
+  }
+  for (auto [result, branches] : llvm::zip(op->getResults(), yielded))
+    if (std::optional<Shape> shape = join(branches)) {
+      // An invalid op in a branch must not count against this op.
+      (void)context.evaluate(op);
+      context.setShape(result, *shape);
+    }
+  leave(op);
+  return success();
+}
+
 LogicalResult ShapeWalker::walk(Block &block) {
   constexpr int64_t kBudgetPerCall = 4096;
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
@@ -106,15 +144,10 @@ LogicalResult ShapeWalker::walk(Block &block) {
       return visitInvalid(op);
     if (failed(visit(op)))
       return failure();
-    if (op->hasTrait<OpTrait::IsIsolatedFromAbove>())
-      continue;
-    for (Region &region : op->getRegions()) {
-      for (Block &nested : region) {
-        ExtentPool::Scope scope(context.getPool());
-        if (failed(walk(nested)))
-          return failure();
-      }
-    }
+    if (op->getNumRegions() > 0 &&
+        !op->hasTrait<OpTrait::IsIsolatedFromAbove>() &&
+        failed(walkRegions(op)))
+      return failure();
   }
   return success();
 }

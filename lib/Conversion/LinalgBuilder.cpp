@@ -186,6 +186,35 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
       .front();
 }
 
+/// Replaces the divisors on which a CPU traps by 1, as a kernel cannot fail.
+static void disarmDivision(Operation *op) {
+  bool isSigned = isa<arith::DivSIOp, arith::RemSIOp, arith::FloorDivSIOp,
+                      arith::CeilDivSIOp>(op);
+  if (!isSigned && !isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op))
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value dividend = op->getOperand(0), divisor = op->getOperand(1);
+  Type type = divisor.getType();
+  unsigned bits = type.isIndex() ? IndexType::kInternalStorageBitWidth
+                                 : type.getIntOrFloatBitWidth();
+  auto constant = [&](const APInt &value) -> Value {
+    return arith::ConstantOp::create(builder, IntegerAttr::get(type, value));
+  };
+  auto equals = [&](Value value, const APInt &other) -> Value {
+    return arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, value,
+                                 constant(other));
+  };
+  Value traps = equals(divisor, APInt::getZero(bits));
+  if (isSigned) {
+    Value isLeast = equals(dividend, APInt::getSignedMinValue(bits));
+    Value overflows = arith::AndIOp::create(
+        builder, isLeast, equals(divisor, APInt::getAllOnes(bits)));
+    traps = arith::OrIOp::create(builder, traps, overflows);
+  }
+  op->setOperand(1, arith::SelectOp::create(builder, traps,
+                                            constant(APInt(bits, 1)), divisor));
+}
+
 SmallVector<Value> LinalgBuilder::buildElementwise(Operation *op) {
   Shape shape = context.getRankedShape(op->getResult(0));
   SmallVector<Access> inputs;
@@ -205,6 +234,7 @@ SmallVector<Value> LinalgBuilder::buildElementwise(Operation *op) {
                             operand.set(args[next++]);
                         for (Value result : scalar->getResults())
                           result.setType(getElementTypeOrSelf(result));
+                        disarmDivision(scalar);
                         return SmallVector<Value>(scalar->getResults());
                       });
 }
@@ -219,6 +249,9 @@ Value LinalgBuilder::buildCopy(Value source) {
 }
 
 Value LinalgBuilder::buildTranspose(TransposeOp op) {
+  // Also because `linalg.transpose` cannot have rank 0.
+  if (isIdentityPermutation(op.getPermutation()))
+    return op.getInput();
   Value source = castTensor(builder, loc, op.getInput(),
                             context.getSharpestType(op.getInput()));
   Value empty = buildEmpty(

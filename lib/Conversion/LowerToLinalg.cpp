@@ -146,11 +146,25 @@ void Lowering::replaceOps() {
   }
 }
 
+/// Tensors are values. Left to guess, bufferization would copy each one that an
+/// external function, such as a printer, might overwrite.
+static void markArgumentsReadOnly(FunctionOpInterface function) {
+  constexpr StringLiteral name =
+      bufferization::BufferizationDialect::kBufferAccessAttrName;
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (isa<TensorType>(type) && !function.getArgAttr(index, name))
+      function.setArgAttr(index, name,
+                          StringAttr::get(type.getContext(), "read"));
+}
+
 namespace {
 struct LowerToLinalg : ein::impl::LowerToLinalgBase<LowerToLinalg> {
   using Base::Base;
 
   void runOnOperation() override {
+    for (auto function : getOperation().getOps<FunctionOpInterface>())
+      if (function.isExternal())
+        markArgumentsReadOnly(function);
     auto run = [&](FunctionOpInterface function) {
       ShapeContext context;
       Lowering lowering(context, stridedViews);

@@ -94,15 +94,28 @@ static void updateSignature(FunctionOpInterface function,
   }
 }
 
-static LogicalResult inferShapes(FunctionOpInterface function) {
-  ShapeContext context;
-  return walkShapes(function, context, [&](Operation *op) {
+namespace {
+struct Sharpener : ShapeWalker {
+  using ShapeWalker::ShapeWalker;
+
+  LogicalResult visit(Operation *op) override {
+    if (op->getNumRegions() == 0)
+      leave(op);
+    return success();
+  }
+
+  void leave(Operation *op) override {
     for (OpResult result : op->getResults())
       sharpen(context, result);
     if (isElementwiseOnTensors(op))
       alignOperands(context, op);
-    return success();
-  });
+  }
+};
+} // namespace
+
+static LogicalResult inferShapes(FunctionOpInterface function) {
+  ShapeContext context;
+  return Sharpener(context).walk(function);
 }
 
 /// Removes the casts that sharpening has made idle.

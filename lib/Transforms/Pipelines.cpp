@@ -19,6 +19,9 @@ ein::forEachFunction(ModuleOp module,
   for (auto function : module.getOps<FunctionOpInterface>())
     if (!function.isExternal() && failed(run(function)))
       return failure();
+  for (auto nested : module.getOps<ModuleOp>())
+    if (failed(forEachFunction(nested, run)))
+      return failure();
   return success();
 }
 

@@ -49,7 +49,6 @@ class Ein_Op<string mnemonic, list<Trait> traits = []>
         DeclareOpInterfaceMethods<ShapeRuleOpInterface>]> {
   let results = (outs Ein_Tensor:$result);
   let hasVerifier = 1;
-  
 
   code commonDeclaration = [{
     /// The shape rule. Gives nothing if the rank is unknown or the op invalid.

@@ -97,7 +97,7 @@ def EinRT_ViewOp : EinRT_Op<"view", [
                        Optional<Index>:$offset, Variadic<Index>:$strides);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = [{
-    $source `sizes` `[` $sizes `]` (`offset` $offset^ `strides` `[` $strides `]`)?
+    $source `sizes` ` ` `[` $sizes `]` (`offset` $offset^ `strides` ` ` `[` $strides `]`)?
     attr-dict `:` type($source) `to` type($result)
   }];
   let hasVerifier = 1;

@@ -30,6 +30,31 @@ struct EinInlinerInterface : DialectInlinerInterface {
     return true;
   }
 };
+
+struct EinBytecodeInterface : BytecodeDialectInterface {
+  using BytecodeDialectInterface::BytecodeDialectInterface;
+
+  /// Raise this when the encoding or the meaning of an op changes, and convert
+  /// older files in `upgradeFromVersion`.
+  static constexpr uint64_t kVersion = 1;
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(kVersion);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    uint64_t version = 0;
+    if (failed(reader.readVarInt(version)))
+      return nullptr;
+    if (version <= kVersion)
+      return std::make_unique<DialectVersion>();
+    reader.emitError() << "the file has version " << version
+                       << " of the ein dialect, but this tool reads up to "
+                       << kVersion;
+    return nullptr;
+  }
+};
 } // namespace
 
 void EinDialect::initialize() {
@@ -37,7 +62,7 @@ void EinDialect::initialize() {
 #define GET_OP_LIST
 #include "Dialect/Ein/EinOps.cpp.inc"
       >();
-  addInterfaces<EinInlinerInterface>();
+  addInterfaces<EinBytecodeInterface, EinInlinerInterface>();
 }
 
 void EinDialect::getCanonicalizationPatterns(

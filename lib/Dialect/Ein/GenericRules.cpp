@@ -68,15 +68,35 @@ static Extent computeLogic(Operation *op, ArrayRef<Extent> x) {
       .Default(Extent());
 }
 
+/// Whether an expression does arithmetic on integers other than extents and
+/// indices. Unlike those, they may be meant to wrap, as in a hash.
+static bool mayWrap(ShapeContext &context, Extent extent) {
+  return !extent.getPolynomial().getAtom() &&
+         llvm::any_of(context.getPool().getSymbols(extent), [&](AtomId id) {
+           const SymbolOrigin *origin = context.getOrigin(id);
+           if (!origin || origin->kind == SymbolOrigin::Dim)
+             return !origin;
+           Type type = getElementTypeOrSelf(origin->value);
+           return !type.isIndex() && !type.isInteger(1);
+         });
+}
+
 /// The result of an op on wider integers, or null.
-static Extent computeArithmetic(Operation *op, ArrayRef<Extent> x) {
-  ExtentPool &pool = x[0].getPool();
+static Extent computeArithmetic(ShapeContext &context, Operation *op,
+                                ArrayRef<Extent> x) {
+  ExtentPool &pool = context.getPool();
+  Type from = getElementTypeOrSelf(op->getOperand(0));
+  Type to = getElementTypeOrSelf(op->getResult(0));
+  // Sums and products are right modulo 2^64, but orders and quotients are not.
+  if (!from.isIndex() &&
+      !isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::SelectOp,
+           CastOpInterface>(op) &&
+      llvm::any_of(x, [&](Extent e) { return mayWrap(context, e); }))
+    return {};
   // Unsigned and rounding variants agree with the plain ops on natural numbers.
   bool natural =
       llvm::all_of(x, [&](Extent e) { return pool.getRange(e).lower >= 0; });
   auto ifNatural = [&](Extent result) { return natural ? result : Extent(); };
-  Type from = getElementTypeOrSelf(op->getOperand(0));
-  Type to = getElementTypeOrSelf(op->getResult(0));
   Extent result =
       TypeSwitch<Operation *, Extent>(op)
           .Case([&](arith::AddIOp) { return x[0] + x[1]; })
@@ -113,19 +133,38 @@ static Extent computeArithmetic(Operation *op, ArrayRef<Extent> x) {
           })
           .Default(Extent());
   bool wraps = result && to.isInteger(32) &&
-               !llvm::isInt<32>(result.getConstant().value_or(0));
+               (!llvm::isInt<32>(result.getConstant().value_or(0)) ||
+                mayWrap(context, result));
   return wraps ? Extent() : result;
+}
+
+/// Requires that a division of scalars does not trap.
+static bool requireQuotient(Operation *op, ShapeContext &context) {
+  Type type = op->getResult(0).getType();
+  bool isSigned = isa<arith::DivSIOp, arith::RemSIOp, arith::FloorDivSIOp,
+                      arith::CeilDivSIOp>(op);
+  if (!type.isIntOrIndex() ||
+      !(isSigned || isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)))
+    return true;
+  APInt known;
+  Extent divisor = matchPattern(op->getOperand(1), m_ConstantInt(&known))
+                       ? context.constant(known.trySExtValue().value_or(1))
+                       : context.getScalar(op->getOperand(1));
+  if (!context.require(ne(divisor, 0), "division by zero"))
+    return false;
+  unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  if (!isSigned || bits > 64 ||
+      !context.getPool().getRange(divisor).contains(-1))
+    return true;
+  Extent dividend = context.getScalar(op->getOperand(0));
+  return context.require(ne(divisor, -1) | ge(dividend, -llvm::maxIntN(bits)),
+                         "dividing ", dividend, " by -1 overflows");
 }
 
 static void computeIntegers(Operation *op, ShapeContext &context) {
   if (op->getNumResults() != 1 || op->getNumOperands() == 0 ||
-      !getElementTypeOrSelf(op->getResult(0)).isIntOrIndex())
-    return;
-  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-          arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op) &&
-      op->getResult(0).getType().isIntOrIndex() &&
-      !context.require(ne(context.getScalar(op->getOperand(1)), 0),
-                       "division by zero"))
+      !getElementTypeOrSelf(op->getResult(0)).isIntOrIndex() ||
+      !requireQuotient(op, context))
     return;
 
   SmallVector<Shape> operands;
@@ -141,7 +180,7 @@ static void computeIntegers(Operation *op, ShapeContext &context) {
     Shape x;
     for (const Shape &operand : operands)
       x.push_back(operand[std::min(i, operand.size() - 1)]);
-    results.push_back(isLogic ? computeLogic(op, x) : computeArithmetic(op, x));
+    results.push_back(isLogic ? computeLogic(op, x) : computeArithmetic(context, op, x));
   }
   context.setElements(op->getResult(0), results);
 }

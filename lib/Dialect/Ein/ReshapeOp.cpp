@@ -36,6 +36,9 @@ std::optional<Shape> ReshapeOp::inferShape(ShapeContext &context, Adaptor op) {
 
   std::optional<Shape> source = context.getShape(op.getInput());
   if (!source) {
+    if (hasLiteral && pool.product(given).is(0))
+      return context.fail("cannot reshape to ", entries,
+                          ": -1 stands beside a zero extent");
     // The element count is unknown, so only the given extents are.
     Shape shape;
     for (Extent entry : entries)

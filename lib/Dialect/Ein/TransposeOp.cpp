@@ -33,8 +33,12 @@ std::optional<Shape> TransposeOp::inferShape(ShapeContext &context,
   Shape axes;
   for (int64_t axis : op.getAxes())
     axes.push_back(context.constant(axis));
-  if (!ein::detail::normalizeAxes(context, axes, rank) || !source)
+  if (!ein::detail::normalizeAxes(context, axes, rank))
     return std::nullopt;
+  if (!source) {
+    context.setOpenQuestion("the rank of the operand is unknown");
+    return Shape(rank);
+  }
   return Shape(
       applyPermutation(ArrayRef(*source), countFromFront(op.getAxes())));
 }

@@ -1,0 +1,18 @@
+// RUN: my-opt %s -split-input-file -verify-diagnostics \
+// RUN:   --ein-lower-to-linalg=strided-views --ein-bufferize=forbid-copies
+
+func.func @unranked(%x: tensor<*xf32>) -> tensor<*xf32> {
+  // expected-error @+1 {{cannot infer the rank of a tensor}}
+  %y = ein.unsqueeze %x axes [0] : (tensor<*xf32>) -> tensor<*xf32>
+  return %y : tensor<*xf32>
+}
+
+// -----
+
+func.func @copy_that_was_not_placed(%x: tensor<2x3xf32>) -> tensor<6xf32> {
+  %0 = ein.transpose %x axes [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
+  // expected-error @+2 {{bufferization needs a copy that was not planned}}
+  // expected-error @+1 {{failed to bufferize op}}
+  %1 = ein.reshape %0 to [6] : (tensor<3x2xf32>) -> tensor<6xf32>
+  return %1 : tensor<6xf32>
+}

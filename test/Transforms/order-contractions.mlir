@@ -1,0 +1,49 @@
+// RUN: my-opt %s -split-input-file --ein-order-contractions | FileCheck %s
+
+// CHECK-LABEL: func @vector_first
+// CHECK-NEXT: %[[V:.*]] = ein.einsum {{.*}} -> tensor<64xf32>
+// CHECK-NEXT: ein.einsum {{.*}}%[[V]]
+// CHECK-NEXT: return
+func.func @vector_first(%a: tensor<32x64xf32>, %b: tensor<64x64xf32>, %v: tensor<64xf32>) -> tensor<32xf32> {
+  %y = ein.einsum "ij,jk,k" %a, %b, %v : (tensor<32x64xf32>, tensor<64x64xf32>, tensor<64xf32>) -> tensor<32xf32>
+  return %y : tensor<32xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @given_path
+// CHECK-NEXT: ein.einsum {{.*}} %arg0, %arg1 :
+func.func @given_path(%a: tensor<32x64xf32>, %b: tensor<64x64xf32>, %v: tensor<64xf32>) -> tensor<32xf32> {
+  %y = ein.einsum "ij,jk,k" %a, %b, %v {path = [array<i64: 0, 1>, array<i64: 0, 1>]}
+      : (tensor<32x64xf32>, tensor<64x64xf32>, tensor<64xf32>) -> tensor<32xf32>
+  return %y : tensor<32xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @size_hints
+// CHECK-NEXT: ein.einsum {{.*}} {{%arg1, %arg2|%arg2, %arg1}} :
+func.func @size_hints(%a: tensor<?x64xf32> {ein.size_hint = array<i64: 999, 64>}, %b: tensor<64x64xf32>,
+                      %c: tensor<64x?xf32> {ein.size_hint = array<i64: 64, 2>}) -> tensor<?x?xf32> {
+  %y = ein.einsum "ij,jk,kl" %a, %b, %c : (tensor<?x64xf32>, tensor<64x64xf32>, tensor<64x?xf32>) -> tensor<?x?xf32>
+  return %y : tensor<?x?xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @one_sided_sum_comes_first
+// CHECK-NEXT: ein.einsum "ij->j" %arg0
+func.func @one_sided_sum_comes_first(%a: tensor<64x64xf32>, %b: tensor<64x64xf32>) -> tensor<64xf32> {
+  %y = ein.einsum "ij,jk->k" %a, %b : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64xf32>
+  return %y : tensor<64xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @half_precision_intermediates
+// CHECK-COUNT-2: ein.einsum {{.*}}f32>{{$}}
+// CHECK-NEXT: arith.truncf
+func.func @half_precision_intermediates(%a: tensor<8x8xf16>) -> tensor<8x8xf16> {
+  %y = ein.einsum "ij,jk,kl" %a, %a, %a : (tensor<8x8xf16>, tensor<8x8xf16>, tensor<8x8xf16>) -> tensor<8x8xf16>
+  return %y : tensor<8x8xf16>
+}
