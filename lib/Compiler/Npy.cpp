@@ -63,7 +63,7 @@ static llvm::Expected<Header> parseHeader(StringRef text) {
   std::optional<StringRef> order =
       findValue(text, "fortran_order", "(True|False)");
   std::optional<StringRef> shape =
-      findValue(text, "shape", "\\(([-0-9L, ]*)\\)");
+      findValue(text, "shape", "\\(([-0-9L,[:space:]]*)\\)");
   if (!descr || !order || !shape)
     return createStringError("expected 'descr', 'fortran_order' and 'shape' in "
                              "the header, but it is damaged");
@@ -73,7 +73,7 @@ static llvm::Expected<Header> parseHeader(StringRef text) {
   if (llvm::Error error = parseElement(*descr).moveInto(header.type.element))
     return error;
   SmallVector<StringRef> entries;
-  llvm::SplitString(*shape, entries, ", L");
+  llvm::SplitString(*shape, entries, ", L\t\r\n");
   if (entries.size() > kMaxRank)
     return createStringError(
         formatv("rank {0} is over the limit of {1}", entries.size(), kMaxRank));

@@ -8,6 +8,7 @@
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -16,7 +17,11 @@ namespace fs = llvm::sys::fs;
 static llvm::Error finish(llvm::raw_fd_ostream &stream,
                           const tool::OutputFile &file) {
   file.write(stream);
-  stream.flush();
+  // Some file systems report a full disk only on closing.
+  if (file.path == "-")
+    stream.flush();
+  else
+    stream.close();
   std::error_code code = stream.error();
   stream.clear_error();
   return llvm::errorCodeToError(code);
@@ -24,8 +29,7 @@ static llvm::Error finish(llvm::raw_fd_ostream &stream,
 
 namespace {
 struct Staged {
-  fs::TempFile temporary;
-  std::string path;
+  SmallString<128> temporary, target;
 };
 } // namespace
 
@@ -39,33 +43,39 @@ static llvm::Error stage(const tool::OutputFile &file,
     llvm::raw_fd_ostream stream(file.path, code);
     return code ? llvm::errorCodeToError(code) : finish(stream, file);
   }
-  SmallString<128> target(file.path);
+  Staged paths{{}, StringRef(file.path)};
   if (exists)
-    if (std::error_code code = fs::real_path(file.path, target))
+    if (std::error_code code = fs::real_path(file.path, paths.target))
       return llvm::errorCodeToError(code);
-  SmallString<128> model(llvm::sys::path::parent_path(target));
-  llvm::sys::path::append(model, ".einc-%%%%%%%%");
+  // `fs::TempFile` would also randomize each `%` in the folder's name.
+  SmallString<16> name;
+  fs::createUniquePath(".einc-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
+  llvm::sys::path::append(paths.temporary,
+                          llvm::sys::path::parent_path(paths.target), name);
   unsigned mode = exists ? old.permissions()
                          : fs::all_read | fs::all_write |
                                (file.isExecutable ? fs::all_exe : fs::no_perms);
-  llvm::Expected<fs::TempFile> temporary = fs::TempFile::create(model, mode);
-  if (!temporary)
-    return temporary.takeError();
-  staged.push_back({std::move(*temporary), std::string(target)});
-  llvm::raw_fd_ostream stream(staged.back().temporary.FD,
-                              /*shouldClose=*/false);
+  int descriptor = -1;
+  if (std::error_code code = fs::openFileForWrite(
+          paths.temporary, descriptor, fs::CD_CreateNew, fs::OF_None, mode))
+    return llvm::errorCodeToError(code);
+  llvm::sys::RemoveFileOnSignal(paths.temporary);
+  staged.push_back(paths);
+  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
   return finish(stream, file);
 }
 
 void tool::writeFiles(ArrayRef<OutputFile> files) {
   std::vector<Staged> staged;
-  for (const OutputFile &file : files) {
-    if (llvm::Error error = stage(file, staged)) {
-      for (Staged &written : staged)
-        llvm::consumeError(written.temporary.discard());
-      fail("cannot write: " + toString(std::move(error)), file.path);
-    }
-  }
-  for (Staged &written : staged)
-    check(written.temporary.keep(written.path), written.path);
+  auto abandon = [&](const Twine &reason, StringRef path) {
+    for (const Staged &paths : staged)
+      (void)fs::remove(paths.temporary);
+    fail("cannot write: " + reason, path);
+  };
+  for (const OutputFile &file : files)
+    if (llvm::Error error = stage(file, staged))
+      abandon(toString(std::move(error)), file.path);
+  for (const Staged &paths : staged)
+    if (std::error_code code = fs::rename(paths.temporary, paths.target))
+      abandon(code.message(), paths.target);
 }

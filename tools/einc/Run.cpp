@@ -93,6 +93,9 @@ static void run() {
              " results of @" + signature.name + ", but got " +
              Twine(outputs.size()),
          flags.file);
+  for (const std::string &path : outputs)
+    if (llvm::count(outputs, path) > 1 && path != "-" && path != "/dev/null")
+      fail("named for more than one result", path);
   check(signature.checkArgumentCount(inputs.size()), flags.file);
   std::vector<Array> arguments =
       getInputs(signature, inputs, /*allowShapes=*/false);
@@ -111,5 +114,10 @@ static void run() {
     llvm::outs() << result.type.str() << "\n";
     printBlock(result, 0, result.memory.data(), result.memory.size());
     llvm::outs() << "\n";
+  }
+  llvm::outs().flush();
+  if (std::error_code code = llvm::outs().error()) {
+    llvm::outs().clear_error();
+    fail("cannot print the results: " + code.message());
   }
 }

@@ -125,7 +125,7 @@ def EinRT_LaunchOp : EinRT_Op<"launch", [
   let arguments = (ins FlatSymbolRefAttr:$kernel, Index:$parts,
                        Variadic<AnyType>:$arguments, UnitAttr:$serial);
   let assemblyFormat = [{
-    (`serial` $serial^)? $kernel `[` $parts `]` `(` $arguments `)` attr-dict `:` type($arguments)
+    (`serial` $serial^)? $kernel `[` $parts `]` `` `(` $arguments `)` attr-dict `:` type($arguments)
   }];
 }
 

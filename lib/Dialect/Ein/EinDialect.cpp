@@ -32,7 +32,8 @@ struct EinInlinerInterface : DialectInlinerInterface {
 };
 
 struct EinBytecodeInterface : BytecodeDialectInterface {
-  using BytecodeDialectInterface::BytecodeDialectInterface;
+  explicit EinBytecodeInterface(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
 
   /// Raise this when the encoding or the meaning of an op changes, and convert
   /// older files in `upgradeFromVersion`.

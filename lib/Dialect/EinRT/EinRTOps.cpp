@@ -36,7 +36,11 @@ void EinRTDialect::initialize() {
 }
 
 std::string einrt::getErrorPrefix(Location loc) {
-  if (auto place = loc->findInstanceOf<FileLineColLoc>())
+  auto place = loc->findInstanceOf<FileLineColLoc>();
+  // Line 0 stands for the file as a whole.
+  if (place && place.getLine() == 0)
+    return place.getFilename().str() + ": error: ";
+  if (place)
     return llvm::formatv("{0}:{1}:{2}: error: ", place.getFilename().getValue(),
                          place.getLine(), place.getColumn());
   if (auto named = loc->findInstanceOf<NameLoc>())

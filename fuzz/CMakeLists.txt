@@ -1,0 +1,16 @@
+# Every build compiles the fuzzers, so that they are linted and cannot rot. With
+# EINC_SANITIZE they are linked too, and run like this:
+#
+#   mkdir found && build-sanitize/bin/fuzz-npy found fuzz/corpus/npy -max_total_time=600
+function(add_einc_fuzzer name source library)
+  if(EINC_SANITIZE)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE ${library})
+endfunction()
+
+add_einc_fuzzer(fuzz-equation EquationFuzzer.cpp EincSupport)
+add_einc_fuzzer(fuzz-npy NpyFuzzer.cpp EincCompiler)

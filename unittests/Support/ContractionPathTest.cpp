@@ -1,0 +1,59 @@
+//===- ContractionPathTest.cpp - Tests of contraction orders --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Support/ContractionPath.h"
+
+#include "gmock/gmock.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using testing::ElementsAre;
+using testing::Pair;
+using testing::UnorderedElementsAre;
+
+/// The product of matrices, each of which has two successive extents.
+static Network getChain(ArrayRef<double> extents) {
+  Network network;
+  auto last = static_cast<Label>(extents.size());
+  for (Label label = 1; label <= last; ++label) {
+    network.extents[label] = extents[label - 1];
+    if (label < last)
+      network.equation.inputs.push_back({label, label + 1});
+  }
+  network.equation.output = {1, last};
+  return network;
+}
+
+TEST(ContractionPath, NumPyPositionsShift) {
+  EXPECT_THAT(cantFail(convertNumPyPath({{1, 2}, {0, 1}, {0, 1}}, 4)),
+              ElementsAre(Pair(1, 2), Pair(0, 3), Pair(4, 5)));
+  EXPECT_EQ(cantFail(convertNumPyPath({{0, 1, 2}}, 3)).size(), 2u);
+}
+
+TEST(ContractionPath, InvalidNumPyPaths) {
+  EXPECT_TRUE(errorToBool(convertNumPyPath({{0, 2}}, 2).takeError()));
+  EXPECT_TRUE(errorToBool(convertNumPyPath({{1, 1}}, 2).takeError()));
+  EXPECT_TRUE(errorToBool(convertNumPyPath({{0, 1}}, 3).takeError()));
+}
+
+TEST(ContractionPath, LabelsAndCost) {
+  Network chain = getChain({2, 3, 4, 5});
+  ContractionPath path{{0, 1}, {3, 2}};
+  EXPECT_THAT(getStepLabels(chain.equation, path).front(),
+              UnorderedElementsAre(1, 3));
+  EXPECT_EQ(getPathCost(chain, path).multiplyAdds, 2 * 3 * 4 + 2 * 4 * 5);
+}
+
+TEST(ContractionPath, ChainsOfAnyLengthStartAtTheirVector) {
+  for (size_t count : {3, 9, 60}) {
+    std::vector<double> extents(count, 100);
+    extents.push_back(1);
+    Network chain = getChain(extents);
+    ContractionPath path = findContractionPath(chain, INFINITY);
+    EXPECT_EQ(path.size(), count - 1);
+    EXPECT_EQ(getPathCost(chain, path).multiplyAdds, 1e4 * (count - 1.0));
+  }
+}
