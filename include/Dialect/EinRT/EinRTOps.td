@@ -97,7 +97,7 @@ def EinRT_ViewOp : EinRT_Op<"view", [
                        Optional<Index>:$offset, Variadic<Index>:$strides);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = [{
-    $source `sizes` `[` $sizes `]` (`offset` $offset^ `strides` `[` $strides `]`)?
+    $source `sizes` ` ` `[` $sizes `]` (`offset` $offset^ `strides` ` ` `[` $strides `]`)?
     attr-dict `:` type($source) `to` type($result)
   }];
   let hasVerifier = 1;
@@ -125,7 +125,7 @@ def EinRT_LaunchOp : EinRT_Op<"launch", [
   let arguments = (ins FlatSymbolRefAttr:$kernel, Index:$parts,
                        Variadic<AnyType>:$arguments, UnitAttr:$serial);
   let assemblyFormat = [{
-    (`serial` $serial^)? $kernel `[` $parts `]` `(` $arguments `)` attr-dict `:` type($arguments)
+    (`serial` $serial^)? $kernel `[` $parts `]` `` `(` $arguments `)` attr-dict `:` type($arguments)
   }];
 }
 
