@@ -23,11 +23,11 @@ struct EincExecutable {
   std::vector<EincType> arguments, results;
 };
 
-static EincError *wrap(llvm::Error error) {
+static EincError *toC(llvm::Error error) {
   return error ? new EincError{toString(std::move(error))} : nullptr;
 }
 
-static std::vector<EincType> wrap(ArrayRef<TensorSpec> specs) {
+static std::vector<EincType> toC(ArrayRef<TensorSpec> specs) {
   std::vector<EincType> types;
   for (const TensorSpec &spec : specs)
     types.push_back({static_cast<EincElement>(spec.element), spec.shape.size(), spec.shape.data()});
@@ -70,7 +70,7 @@ static llvm::Error compile(function_ref<llvm::Expected<Program>(StringRef entry)
   if (llvm::Error error = Executable::load(artifact).moveInto(code))
     return error;
   const Signature &signature = code->getSignature();
-  *executable = new EincExecutable{code, options.threads, wrap(signature.arguments), wrap(signature.results)};
+  *executable = new EincExecutable{code, options.threads, toC(signature.arguments), toC(signature.results)};
   return llvm::Error::success();
 }
 
@@ -79,11 +79,11 @@ EincError *eincCompile(const char *source, size_t size, const char *name, const 
   auto parse = [&](StringRef entry) {
     return Program::parse(llvm::MemoryBuffer::getMemBufferCopy({source, size}, name ? name : "<string>"), entry);
   };
-  return wrap(compile(parse, options, executable));
+  return toC(compile(parse, options, executable));
 }
 
 EincError *eincCompileFile(const char *path, const EincOptions *options, EincExecutable **executable) {
-  return wrap(compile([&](StringRef entry) { return Program::load(path, entry); }, options, executable));
+  return toC(compile([&](StringRef entry) { return Program::load(path, entry); }, options, executable));
 }
 
 void eincExecutableFree(EincExecutable *executable) { delete executable; }
@@ -99,7 +99,7 @@ const EincType *eincGetResults(const EincExecutable *executable, size_t *count) 
 }
 
 EincError *eincQuery(const EincExecutable *executable, const EincBuffer *arguments, const EincBuffer *results) {
-  return wrap(executable->code->query({arguments, executable->arguments.size()},
+  return toC(executable->code->query({arguments, executable->arguments.size()},
                                       {results, executable->results.size()}).takeError());
 }
 
@@ -111,8 +111,8 @@ EincError *eincRun(const EincExecutable *executable, const EincBuffer *arguments
   ArrayRef from(arguments, executable->arguments.size());
   llvm::Expected<int64_t> workspaceBytes = executable->code->query(from, getBuffers(asked));
   if (!workspaceBytes)
-    return wrap(workspaceBytes.takeError());
-  return wrap(executable->code->run(from, {results, asked.size()}, *workspaceBytes, executable->threads));
+    return toC(workspaceBytes.takeError());
+  return toC(executable->code->run(from, {results, asked.size()}, *workspaceBytes, executable->threads));
 }
 
 const char *eincErrorMessage(const EincError *error) { return error->message.c_str(); }
