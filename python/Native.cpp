@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/Target.h"
 #include "Compiler/Cache.h"
 #include "Compiler/Executable.h"
 #include "Compiler/ThreadPool.h"
@@ -109,8 +110,11 @@ static std::vector<Type> describeTypes(ArrayRef<TensorSpec> specs) {
 }
 
 static std::shared_ptr<Executable> compile(const Program &program, const Shapes &shapes, const Shapes &hints,
-                                           unsigned threads, uint64_t memoryLimit) {
+                                           unsigned threads, uint64_t memoryLimit, const std::string &cpu) {
+  if (!check(Target::get(cpu)).runsHere())
+    throw Error("this machine cannot run code for " + cpu);
   CompileOptions options;
+  options.cpu = cpu;
   for (const std::vector<int64_t> &shape : shapes)
     options.shapes.emplace_back(ArrayRef(shape));
   for (const std::vector<int64_t> &hint : hints)

@@ -120,10 +120,13 @@ static SmallVector<Lanes> getLanesToTry(const Problem &problem, const ReductionP
 
   SmallVector<Lanes> choices;
   const Factor &wide = problem.sum->factors[roles.wide];
+  int64_t maxLanes = problem.getMaxLanes(target.vectorBytes);
   for (Axis axis : axes)
     if (wide.dependsOn(axis))
       llvm::append_range(choices, getLaneChoices(problem, problem.isSummed[axis] ? wide.reads.front() : problem.writes.front(),
-                                                 axis, problem.getMaxLanes(target.vectorBytes)));
+                                                 axis, maxLanes));
+  if (choices.empty() && !roles.summedAxes.empty())
+    choices = getLaneChoices(problem, problem.writes.front(), roles.summedAxes.back(), maxLanes);
   if (choices.empty())
     choices.emplace_back();
   return choices;
@@ -193,7 +196,7 @@ static double shareWork(const Problem &problem, const ReductionCost &cost, Reduc
   int64_t busy = getUsefulThreads(whole.cycles, threads.estimate());
   int64_t pieces = threads.getConstant() ? busy : getUsefulThreads(whole.cycles, kManyPieces);
   double bytes = getVolume(extents, whole.order) * static_cast<double>(getElementBytes(problem.sum->getType()));
-  double splitTime = whole.cycles / static_cast<double>(busy) + kLaunchCycles + bytes / 4;
+  double splitTime = whole.cycles / static_cast<double>(busy) + kLaunchCycles + bytes / 2;
   if (busy == 1 || bytes > kMaxPartialBytes || splitTime > 0.98 * time)
     return time;
   for (Axis axis : plan.summedAxes) {

@@ -92,8 +92,6 @@ def as_arrays(operands: Sequence[Any], dtype: Any, casting: Any, out: Array | No
             raise TypeError(
                 f"cannot cast operand {index} from {array.dtype} to {dtype} by the rule {casting!r}"
             )
-    if out is not None and not np.can_cast(dtype, out.dtype, casting):
-        raise TypeError(f"cannot cast the result from {dtype} to {out.dtype} by the rule {casting!r}")
     native = dtype if dtype.isnative else dtype.newbyteorder("=")
     return [
         array if array.dtype == native and _has_whole_strides(array) else array.astype(native)

@@ -70,7 +70,7 @@ def einsum(
     out: Array | None = None,
     dtype: DTypeLike | None = None,
     order: str | None = "K",
-    casting: str = "safe",
+    casting: Any = "safe",
     optimize: Any = True,
 ) -> Any:
     """`numpy.einsum`, on compiled kernels. The result is never a view of an operand.
@@ -91,6 +91,9 @@ def einsum(
     if out is None:
         return _get_plan(text, arrays, order, optimize)(arrays)
 
+    # With a named strategy or a path, NumPy assigns to `out` whatever its type.
+    if isinstance(optimize, bool) and not np.can_cast(arrays[0].dtype, out.dtype, casting):
+        raise TypeError(f"cannot cast the result from {arrays[0].dtype} to {out.dtype} by the rule {casting!r}")
     is_transposed = out.flags.f_contiguous and not out.flags.c_contiguous
     plan = _get_plan(text, arrays, "F" if is_transposed else "C", optimize)
     if out.ndim != len(plan.shape) or np.broadcast_shapes(out.shape, plan.shape) != out.shape:

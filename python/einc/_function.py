@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,17 +19,22 @@ def _spell(element: str, shape: Sequence[int] | None) -> str:
     return f"tensor<{'x'.join([*sizes, element])}>"
 
 
+class _Options(NamedTuple):
+    shapes: tuple[Shape, ...] | None
+    memory_limit: int
+    cpu: str
+
+
 class Function:
     """A compiled program. Threads may share it, and it can be pickled."""
 
-    def __init__(
-        self, program: _native.Program, shapes: tuple[Shape, ...] | None, memory_limit: int
-    ) -> None:
-        self._program, self._shapes, self._memory_limit = program, shapes, memory_limit
+    def __init__(self, program: _native.Program, options: _Options) -> None:
+        self._program, self._options = program, options
+        shapes, memory_limit, cpu = options
         self._arguments = program.arguments
         self._dtypes = [dtype_of(element) for element, _ in program.results]
         self._compile = functools.lru_cache(_MAX_EXECUTABLES)(
-            lambda shapes, threads: program.compile(shapes, [], threads, memory_limit)
+            lambda shapes, threads: program.compile(shapes, [], threads, memory_limit, cpu)
         )
         if shapes is not None:
             self._check_count(len(shapes))
@@ -51,21 +56,26 @@ class Function:
                 if "needs `axes`" not in str(error):
                     raise
 
-    def __call__(self, *values: Any) -> Array | tuple[Array, ...]:
+    def __call__(self, *values: Any, out: Array | tuple[Array, ...] | None = None) -> Any:
+        """One array, or a tuple of them. `out` has row-major arrays to hold them."""
         self._check_count(len(values))
         arrays = tuple(self._convert(index, value) for index, value in enumerate(values))
         shapes = tuple(array.shape for array in arrays)
         threads = _threads.count
         executable = self._compile(shapes if self._declared is None else self._declared, threads)
         call = _native.Call(executable, shapes, [], threads)
-        results = tuple(map(allocate, call.query(arrays), self._dtypes))
+        result_shapes = call.query(arrays)
+        if out is None:
+            results = tuple(map(allocate, result_shapes, self._dtypes))
+        else:
+            results = out if isinstance(out, tuple) else (out,)
+            self._check_out(results, result_shapes, arrays)
         call.run(arrays, *results)
         return results[0] if len(results) == 1 else results
 
     def __reduce__(self) -> tuple[Any, ...]:
         program = self._program
-        state = (program.source, program.name, program.entry, self._shapes, self._memory_limit)
-        return _restore, state
+        return _restore, (program.source, program.name, program.entry, *self._options)
 
     def __repr__(self) -> str:
         arguments = ", ".join(_spell(*argument) for argument in self._arguments)
@@ -89,6 +99,17 @@ class Function:
                 f"but is a {_spell(element, shape)}"
             )
 
+    def _check_out(
+        self, results: tuple[Array, ...], shapes: list[list[int]], arguments: tuple[Array, ...]
+    ) -> None:
+        if len(results) != len(shapes):
+            raise ValueError(f"out must have {len(shapes)} arrays, but has {len(results)}")
+        for index, (result, shape, dtype) in enumerate(zip(results, shapes, self._dtypes, strict=True)):
+            if (list(result.shape), result.dtype) != (shape, dtype) or not result.flags.carray:
+                raise ValueError(f"out[{index}] must be a writable row-major {dtype} array of shape {shape}")
+            if any(np.may_share_memory(result, other) for other in arguments + results[:index]):
+                raise ValueError(f"out[{index}] overlaps an argument or another result")
+
     def _convert(self, index: int, value: Any) -> Array:
         array = as_array(value)
         # Python's own numbers have no width, so they take the argument's.
@@ -102,10 +123,8 @@ class Function:
         return array.astype(array.dtype.newbyteorder("="), order="C")
 
 
-def _restore(
-    source: bytes, name: str, entry: str, shapes: tuple[Shape, ...] | None, memory_limit: int
-) -> Function:
-    return Function(_native.Program.parse(source, name, entry), shapes, memory_limit)
+def _restore(source: bytes, name: str, entry: str, *options: Any) -> Function:
+    return Function(_native.Program.parse(source, name, entry), _Options(*options))
 
 
 def compile(
@@ -114,6 +133,7 @@ def compile(
     entry: str = "",
     shapes: Sequence[Sequence[int]] | None = None,
     memory_limit: int = 0,
+    cpu: str = "native",
 ) -> Function:
     """Compiles MLIR text or bytecode, or the `.mlir` or `.onnx` file at a path.
 
@@ -128,4 +148,5 @@ def compile(
     else:
         os.stat(source)  # A missing file is an OSError, as elsewhere in Python.
         program = _native.Program.load(os.fspath(source), entry)
-    return Function(program, None if shapes is None else tuple(map(tuple, shapes)), memory_limit)
+    fixed = None if shapes is None else tuple(map(tuple, shapes))
+    return Function(program, _Options(fixed, memory_limit, cpu))

@@ -33,7 +33,7 @@ class _Family:
         is_small = contraction.work <= SMALL_WORK
         if is_small not in self._dynamic:
             hints = [(max(shape[0], _VECTOR_LANES), *shape[1:]) for shape in contraction.shapes]
-            self._dynamic[is_small] = self.program.compile([], hints, self.threads, 0)
+            self._dynamic[is_small] = self.program.compile([], hints, self.threads, 0, "native")
         return self._dynamic[is_small]
 
 
@@ -42,7 +42,7 @@ _get_family = functools.lru_cache(_MAX_FORMS)(_Family)
 
 @functools.lru_cache(_MAX_SPECIALIZED)
 def _specialize(family: _Family, shapes: tuple[Shape, ...]) -> _native.Executable:
-    return family.program.compile(shapes, [], family.threads, 0)
+    return family.program.compile(shapes, [], family.threads, 0, "native")
 
 
 class Kernel:

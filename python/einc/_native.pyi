@@ -23,7 +23,7 @@ class Program:
     @staticmethod
     def load(path: str, entry: str, /) -> Program: ...
     def compile(
-        self, shapes: _Shapes, hints: _Shapes, threads: int, memory_limit: int, /
+        self, shapes: _Shapes, hints: _Shapes, threads: int, memory_limit: int, cpu: str, /
     ) -> Executable: ...
 
 class Call:
