@@ -35,6 +35,8 @@ public:
 private:
   ShapeContext &context;
   DenseMap<Value, View> views;
+  /// Views that are whole by construction, which run-time shapes may not prove.
+  DenseSet<Value> reshaped;
 };
 
 } // namespace mlir::ein

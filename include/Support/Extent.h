@@ -13,7 +13,7 @@
 
 #include <deque>
 #include <map>
-#include <set>
+#include <unordered_set>
 
 namespace mlir::ein {
 
@@ -106,7 +106,7 @@ public:
   ExtentPool &operator=(const ExtentPool &) = delete;
 
   Extent get(Polynomial polynomial);
-  Extent constant(int64_t value) { return get(Polynomial({value, {}})); }
+  Extent constant(int64_t value);
   Extent symbol(Interval range = {}, int64_t hint = kDefaultHint);
   /// Applies an operation, and folds it where the facts allow.
   Extent apply(AtomKind kind, ArrayRef<Extent> operands);
@@ -146,8 +146,14 @@ private:
     SmallVector<Extent, 1> zeros;
   };
   using Memo = DenseMap<AtomId, Extent>;
+  struct Hash {
+    size_t operator()(const Polynomial &polynomial) const {
+      return polynomial.hash();
+    }
+  };
 
   Extent intern(AtomKind kind, ArrayRef<Extent> operands);
+  Extent foldRing(AtomKind kind, Extent lhs, Extent rhs);
   Extent foldDiv(Extent dividend, Extent divisor);
   Extent foldBroadcast(ArrayRef<Extent> operands);
   Extent foldIsZero(Extent value);
@@ -164,11 +170,18 @@ private:
   Interval getAtomRange(AtomId id, int depth) const;
   Interval deriveRange(const Atom &atom, int depth) const;
 
-  std::set<Polynomial> polynomials;
+  std::unordered_set<Polynomial, Hash> polynomials;
+  /// The constants from -1 to 2, which every rule uses.
+  Extent smallConstants[4];
   std::deque<Atom> atoms;
+  /// Each atom as an extent.
+  SmallVector<Extent> atomExtents;
   std::map<std::pair<AtomKind, SmallVector<Extent, 2>>, AtomId> atomIds;
   DenseMap<AtomId, Facts> facts;
   SmallVector<std::pair<AtomId, Facts>, 0> history;
+  /// Results of `simplify`, each with the `version` of the facts that it used.
+  DenseMap<const Polynomial *, std::pair<uint64_t, Extent>> simplified;
+  uint64_t version = 1;
 };
 
 inline int64_t Extent::estimate() const { return pool->estimate(*this); }

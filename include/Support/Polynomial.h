@@ -32,6 +32,9 @@ struct Term {
     return std::tie(lhs.factors, lhs.coefficient) <
            std::tie(rhs.factors, rhs.coefficient);
   }
+  friend bool operator==(const Term &lhs, const Term &rhs) {
+    return lhs.coefficient == rhs.coefficient && lhs.factors == rhs.factors;
+  }
 };
 
 /// A sum of terms in a normal form. The first term holds the latest atom, and
@@ -44,7 +47,13 @@ public:
 
   ArrayRef<Term> getTerms() const { return terms; }
   int64_t getConstantTerm() const;
-  std::optional<int64_t> getConstant() const;
+  std::optional<int64_t> getConstant() const {
+    if (terms.empty())
+      return 0;
+    const Term &first = terms.front();
+    return first.factors.empty() ? std::optional(first.coefficient)
+                                 : std::nullopt;
+  }
   /// The atom, if the polynomial is that alone.
   std::optional<AtomId> getAtom() const;
   /// The greatest positive term that divides every term.
@@ -58,6 +67,10 @@ public:
   friend bool operator<(const Polynomial &lhs, const Polynomial &rhs) {
     return lhs.terms < rhs.terms;
   }
+  friend bool operator==(const Polynomial &lhs, const Polynomial &rhs) {
+    return lhs.terms == rhs.terms;
+  }
+  size_t hash() const;
 
 private:
   static std::optional<Polynomial> collect(SmallVector<Term> terms);

@@ -12,9 +12,17 @@ using namespace mlir::ein;
 LogicalResult Layouts::update(StridedViewOpInterface op) {
   Value input = op->getOperand(0), result = op->getResult(0);
   views.erase(result);
+  reshaped.erase(result);
   if (!context.getShape(input) || !context.getShape(result))
     return success();
   View source = get(input);
+  if (isReshaping(op) && isWhole(input)) {
+    reshaped.insert(result);
+    views[result] = {source.root,
+                     Layout::getRowMajor(context.getRankedShape(result),
+                                         context.constant(0))};
+    return success();
+  }
   std::optional<Layout> layout = op.inferLayout(context, source.layout);
   if (layout)
     views[result] = {source.root, std::move(*layout)};
@@ -36,7 +44,7 @@ View Layouts::get(Value value) {
 }
 
 bool Layouts::isWhole(Value value) {
-  if (!views.contains(value))
+  if (!views.contains(value) || reshaped.contains(value))
     return true;
   View view = get(value);
   return view.layout.coversInOrder(context.getRankedShape(view.root));

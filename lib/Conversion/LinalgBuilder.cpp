@@ -47,9 +47,11 @@ LinalgBuilder::readBroadcast(Value source, const Shape &target,
 }
 
 LinalgBuilder::Access LinalgBuilder::lookThroughViews(Access access,
-                                                      bool throughBroadcasts) {
+                                                      bool throughBroadcasts,
+                                                      int budget) {
   Operation *view = access.tensor.getDefiningOp();
-  if (!isa_and_nonnull<TransposeOp, BroadcastOp, UnsqueezeOp, SqueezeOp>(view))
+  if (budget == 0 ||
+      !isa_and_nonnull<TransposeOp, BroadcastOp, UnsqueezeOp, SqueezeOp>(view))
     return access;
   std::optional<Access> source = Access{view->getOperand(0), access.indices};
   if (auto transpose = dyn_cast<TransposeOp>(view)) {
@@ -74,7 +76,7 @@ LinalgBuilder::Access LinalgBuilder::lookThroughViews(Access access,
   } else {
     return access;
   }
-  return source ? lookThroughViews(*source, throughBroadcasts) : access;
+  return source ? lookThroughViews(*source, throughBroadcasts, budget - 1) : access;
 }
 
 /// The outputs are indexed by the first loops, and the other loops reduce.

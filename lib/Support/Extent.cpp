@@ -11,6 +11,8 @@
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace mlir::ein;
 
@@ -74,9 +76,16 @@ Extent ExtentPool::get(Polynomial polynomial) {
   return {this, &*polynomials.insert(std::move(polynomial)).first};
 }
 
+Extent ExtentPool::constant(int64_t value) {
+  if (value < -1 || value > 2)
+    return get(Polynomial({value, {}}));
+  Extent &known = smallConstants[value + 1];
+  return known = known ? known : get(Polynomial({value, {}}));
+}
+
 Extent ExtentPool::symbol(Interval range, int64_t hint) {
   atoms.push_back({AtomKind::Symbol, {}, range, 1, hint});
-  return get(Polynomial({1, {getNumAtoms() - 1}}));
+  return atomExtents.emplace_back(get(Polynomial({1, {getNumAtoms() - 1}})));
 }
 
 Extent ExtentPool::product(ArrayRef<Extent> factors) {
@@ -132,10 +141,23 @@ Extent ExtentPool::intern(AtomKind kind, ArrayRef<Extent> operands) {
     for (Extent operand : operands)
       atom.weight = llvm::SaturatingAdd(atom.weight, getWeight(operand));
     atoms.push_back(std::move(atom));
+    atomExtents.push_back(get(Polynomial({1, {entry->second}})));
   }
-  Extent extent = get(Polynomial({1, {entry->second}}));
+  Extent extent = atomExtents[entry->second];
   Interval range = getRange(extent);
   return range.lower == range.upper ? constant(range.lower) : reduce(extent);
+}
+
+Extent ExtentPool::foldRing(AtomKind kind, Extent lhs, Extent rhs) {
+  bool isSum = kind == AtomKind::Add;
+  if (lhs.is(isSum ? 0 : 1))
+    return rhs;
+  if (rhs.is(isSum ? 0 : 1))
+    return lhs;
+  const Polynomial &left = lhs.getPolynomial(), &right = rhs.getPolynomial();
+  std::optional<Polynomial> result =
+      isSum ? left.add(right) : left.multiply(right);
+  return result ? get(std::move(*result)) : intern(kind, {lhs, rhs});
 }
 
 Extent ExtentPool::foldDiv(Extent dividend, Extent divisor) {
@@ -183,7 +205,7 @@ Extent ExtentPool::foldIsZero(Extent value) {
   const Polynomial &polynomial = value.getPolynomial();
   Term content = polynomial.getContent();
   llvm::erase_if(content.factors, [&](AtomId id) {
-    return getRange(get(Polynomial({1, {id}}))).contains(0);
+    return getRange(atomExtents[id]).contains(0);
   });
   if (polynomial.getTerms().front().coefficient < 0)
     content.coefficient = -content.coefficient;
@@ -195,7 +217,7 @@ Extent ExtentPool::foldLogic(AtomKind kind, ArrayRef<Extent> operands) {
   bool decisive = kind == AtomKind::Or;
   std::set<Extent> open;
   for (Extent operand : operands) {
-    if (operand.is(decisive) || open.count(negate(operand)))
+    if (operand.is(decisive) || (!open.empty() && open.count(negate(operand))))
       return constant(decisive);
     if (!operand.getConstant())
       open.insert(operand);
@@ -220,12 +242,8 @@ Extent ExtentPool::apply(AtomKind kind, ArrayRef<Extent> x) {
     return constant(compute(kind, estimateAll(x)));
   switch (kind) {
   case AtomKind::Add:
-  case AtomKind::Mul: {
-    const Polynomial &lhs = x[0].getPolynomial(), &rhs = x[1].getPolynomial();
-    std::optional<Polynomial> result =
-        kind == AtomKind::Add ? lhs.add(rhs) : lhs.multiply(rhs);
-    return result ? get(std::move(*result)) : intern(kind, x);
-  }
+  case AtomKind::Mul:
+    return foldRing(kind, x[0], x[1]);
   case AtomKind::Div:
     return foldDiv(reduce(x[0]), reduce(x[1]));
   case AtomKind::Min:
@@ -293,6 +311,8 @@ Extent ein::select(Extent condition, ExtentOrInt ifTrue, ExtentOrInt ifFalse) {
 }
 
 Extent ein::eq(Extent lhs, ExtentOrInt rhs) {
+  if (lhs == rhs.extent)
+    return lhs.getPool().constant(1);
   return lhs.getPool().apply(AtomKind::IsZero, lhs - rhs);
 }
 Extent ein::ne(Extent lhs, ExtentOrInt rhs) { return negate(eq(lhs, rhs)); }

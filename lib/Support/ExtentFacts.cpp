@@ -114,10 +114,12 @@ ExtentPool::Scope::~Scope() {
   while (pool.history.size() > mark) {
     auto [id, before] = pool.history.pop_back_val();
     pool.facts[id] = std::move(before);
+    ++pool.version;
   }
 }
 
 ExtentPool::Facts &ExtentPool::editFacts(AtomId id) {
+  ++version;
   history.emplace_back(id, facts[id]);
   return facts[id];
 }
@@ -199,7 +201,7 @@ Extent ExtentPool::reduce(Extent extent) {
 
 Extent ExtentPool::simplify(Extent extent, Memo &memo) {
   auto simplifyAtom = [&](AtomId id) {
-    Extent original = get(Polynomial({1, {id}}));
+    Extent original = atomExtents[id];
     // The first entry ends a cycle, in which an atom is rewritten into one
     // that simplifies back to it.
     auto [entry, isNew] = memo.try_emplace(id, original);
@@ -231,8 +233,15 @@ Extent ExtentPool::simplify(Extent extent, Memo &memo) {
 }
 
 Extent ExtentPool::simplify(Extent extent) {
-  Memo memo;
-  return facts.empty() ? extent : simplify(extent, memo);
+  if (facts.empty() || extent.getConstant())
+    return extent;
+  auto &[usedVersion, result] = simplified[&extent.getPolynomial()];
+  if (usedVersion != version) {
+    Memo memo;
+    result = simplify(extent, memo);
+    usedVersion = version;
+  }
+  return result;
 }
 
 bool ExtentPool::provesEqual(Extent lhs, Extent rhs) {

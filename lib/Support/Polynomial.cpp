@@ -41,10 +41,15 @@ int64_t Polynomial::getConstantTerm() const {
              : 0;
 }
 
-std::optional<int64_t> Polynomial::getConstant() const {
-  if (terms.empty() || terms.front().factors.empty())
-    return getConstantTerm();
-  return std::nullopt;
+size_t Polynomial::hash() const {
+  constexpr size_t kPrime = 1000003;
+  size_t state = 0;
+  for (const Term &term : terms) {
+    state = state * kPrime + term.coefficient;
+    for (AtomId id : term.factors)
+      state = state * kPrime + id + 1;
+  }
+  return state;
 }
 
 std::optional<AtomId> Polynomial::getAtom() const {

@@ -81,6 +81,9 @@ Value CopyPlacer::getRowMajor(Value value) {
     return value;
   if (Value known = rowMajor.lookup(value))
     return known;
+  if (auto cast = value.getDefiningOp<tensor::CastOp>();
+      cast && !cast.getType().hasRank())
+    return replay(getRowMajor(cast.getSource()), cast.getOperation());
   if (Value rewritten = rewriteProducer(value))
     return rewritten;
   return rowMajor[value] = getCopy(value);

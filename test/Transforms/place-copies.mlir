@@ -133,3 +133,13 @@ func.func @callee_takes_row_major(%x: tensor<3xf32>) {
   call @sink(%0) : (tensor<2x3xf32>) -> ()
   return
 }
+
+// -----
+
+// The two element counts are equal, though no symbol says so.
+// CHECK-LABEL: func @run_time_shape_of_a_whole_buffer
+func.func @run_time_shape_of_a_whole_buffer(%x: tensor<?x?xf32>, %shape: tensor<3xi64>) -> tensor<?x?x?xf32> {
+  %0 = math.exp %x : tensor<?x?xf32>
+  %1 = ein.reshape %0 to %shape : (tensor<?x?xf32>, tensor<3xi64>) -> tensor<?x?x?xf32>
+  return %1 : tensor<?x?x?xf32>
+}

@@ -18,13 +18,9 @@ static Polynomial sum(std::initializer_list<Term> terms) {
   return result;
 }
 
-static bool same(const std::optional<Polynomial> &lhs, const Polynomial &rhs) {
-  return lhs && !(*lhs < rhs) && !(rhs < *lhs);
-}
-
 TEST(Polynomial, NormalFormIgnoresOrderAndDropsZeros) {
   Polynomial p = sum({{3, {}}, {2, {0}}, {1, {1}}, {-2, {0}}});
-  EXPECT_TRUE(same(p, sum({{1, {1}}, {3, {}}})));
+  EXPECT_EQ(p, sum({{1, {1}}, {3, {}}}));
   EXPECT_THAT(p.getTerms().front().factors, ElementsAre(1));
   EXPECT_EQ(p.getConstantTerm(), 3);
   EXPECT_FALSE(p.getConstant());
@@ -36,8 +32,8 @@ TEST(Polynomial, DividesOnlyExactly) {
   Polynomial plus = sum({{1, {1}}, {1, {0}}});
   Polynomial minus = sum({{1, {1}}, {-1, {0}}});
   Polynomial squares = sum({{1, {1, 1}}, {-1, {0, 0}}});
-  EXPECT_TRUE(same(plus.multiply(minus), squares));
-  EXPECT_TRUE(same(squares.divide(plus), minus));
+  EXPECT_EQ(plus.multiply(minus), squares);
+  EXPECT_EQ(squares.divide(plus), minus);
   EXPECT_FALSE(plus.divide(minus));
   EXPECT_FALSE(plus.divide(sum({{2, {}}})));
   EXPECT_FALSE(plus.divide(Polynomial()));

@@ -34,6 +34,9 @@ void registerEinDialect(DialectRegistry &registry);
 /// Whether an op maps tensors of one shape element by element.
 bool isElementwiseOnTensors(Operation *op);
 
+/// Whether a view has all its operand's elements, in order, whatever the shapes.
+bool isReshaping(Operation *op);
+
 /// Whether the user reads this operand in place, whatever its strides.
 bool readsAnyLayout(OpOperand &use);
 

@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -79,7 +80,8 @@ static bool evaluateForRebuild(ShapeContext &context, Operation *op,
 template <typename Op>
 static LogicalResult removeIdentity(Op op, PatternRewriter &rewriter) {
   ShapeContext context;
-  if (!evaluateForRebuild(context, op, op.getInput()) ||
+  if (failed(verifyCompatibleShape(op.getInput().getType(), op.getType())) ||
+      !evaluateForRebuild(context, op, op.getInput()) ||
       !provesEqual(context.getRankedShape(op.getInput()),
                    context.getRankedShape(op)))
     return failure();
@@ -170,11 +172,14 @@ static bool keepsOrder(ShapeContext &context, ArrayRef<Operation *> chain) {
 /// Cancels a shuffle against its inverse, whatever views lie between them.
 static LogicalResult cancelShuffles(TransposeOp op, PatternRewriter &rewriter) {
   SmallVector<Operation *> chain = getViewChain(op, /*throughCopies=*/true);
+  ShapeContext context;
+  if (llvm::count_if(chain, llvm::IsaPred<TransposeOp>) < 2 ||
+      !evaluateForRebuild(context, op, op.getInput()))
+    return failure();
   for (; chain.size() > 1; chain.pop_back()) {
-    ShapeContext context;
     Value source = chain.back()->getOperand(0);
     if (!isa<TransposeOp>(chain.back()) ||
-        !evaluateForRebuild(context, op, source) || !keepsOrder(context, chain))
+        !isa<RankedTensorType>(source.getType()) || !keepsOrder(context, chain))
       continue;
     if (llvm::any_of(chain, llvm::IsaPred<ContiguousOp>)) {
       source = ContiguousOp::create(rewriter, op.getLoc(), source);
@@ -191,10 +196,12 @@ static bool isKnownRowMajor(ContiguousOp op) {
       getViewChain(op.getInput(), /*throughCopies=*/false);
   if (chain.empty())
     return true;
+  if (chain.back()->getOperand(0).getDefiningOp<StridedViewOpInterface>())
+    return false;
   ShapeContext context;
-  return !chain.back()->getOperand(0).getDefiningOp<StridedViewOpInterface>() &&
-         succeeded(context.evaluateWithProducers(op)) &&
-         keepsOrder(context, chain);
+  return llvm::all_of(chain, isReshaping) ||
+         (succeeded(context.evaluateWithProducers(op)) &&
+          keepsOrder(context, chain));
 }
 
 /// A view is not among the users that take any layout: whether it does depends

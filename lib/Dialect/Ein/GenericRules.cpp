@@ -22,6 +22,12 @@ bool ein::isElementwiseOnTensors(Operation *op) {
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
 }
 
+bool ein::isReshaping(Operation *op) {
+  return isa<ReshapeOp, SqueezeOp, UnsqueezeOp, tensor::CastOp,
+             tensor::CollapseShapeOp, tensor::ExpandShapeOp, tensor::ReshapeOp>(
+      op);
+}
+
 bool ein::readsAnyLayout(OpOperand &use) {
   Operation *user = use.getOwner();
   if (auto structured = dyn_cast<linalg::LinalgOp>(user))

@@ -225,17 +225,19 @@ LogicalResult ShapeContext::evaluate(Operation *op) {
 }
 
 LogicalResult ShapeContext::evaluateWithProducers(Operation *op) {
-  // The bound keeps a pattern's cost independent of the size of the function.
-  constexpr size_t kMaxProducers = 48;
+  // The bounds keep a pattern's cost independent of the size of the function.
+  // Shape arithmetic takes many ops, but their rules are cheap.
+  int integerBudget = 64, tensorBudget = 10;
   llvm::SmallSetVector<Operation *, 16> nearest;
   nearest.insert(op);
   for (size_t next = 0; next < nearest.size(); ++next) {
     for (Value operand : nearest[next]->getOperands()) {
       auto type = dyn_cast<ShapedType>(operand.getType());
-      bool typeTellsAll = type && type.hasStaticShape() && !getNumTracked(type);
-      if (operand.getDefiningOp() && !typeTellsAll &&
-          nearest.size() <= kMaxProducers)
-        nearest.insert(operand.getDefiningOp());
+      bool isData = type && !getNumTracked(type);
+      int &budget = isData ? tensorBudget : integerBudget;
+      if (operand.getDefiningOp() && !(isData && type.hasStaticShape()) &&
+          budget > 0 && nearest.insert(operand.getDefiningOp()))
+        --budget;
     }
   }
 
