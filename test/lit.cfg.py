@@ -3,6 +3,7 @@
 import os
 import platform
 import shlex
+import sys
 from pathlib import Path
 
 import lit.formats
@@ -30,6 +31,8 @@ libraries = ",".join(
 config.substitutions += [
     ("%{run}", f"mlir-cpu-runner -entry-point-result=void -shared-libs={libraries}"),
     ("%{plugin}", shlex.quote(str(build / "lib" / "EincPlugin.so"))),
+    ("%{python}", shlex.quote(sys.executable)),
+    ("%{mlir-includes}", shlex.quote(config.mlir_include_dirs)),
     ("%{source}", shlex.quote(str(source))),
     ("%{build}", shlex.quote(str(build))),
 ]

@@ -98,9 +98,10 @@ SmallVector<Value> Lowering::lower(Operation *op) {
               .Case([&](BroadcastOp broadcast) {
                 return builder.buildBroadcast(broadcast.getInput(), shape);
               })
-              .Default([&](Operation *) {
-                return builder.buildReshape(op->getOperand(0), shape);
-              })};
+              .Case<ReshapeOp, SqueezeOp, UnsqueezeOp>([&](auto reshape) {
+                return builder.buildReshape(reshape.getInput(), shape);
+              })
+              .DefaultUnreachable("an ein op has no lowering")};
 }
 
 LogicalResult Lowering::visit(Operation *op) {

@@ -35,7 +35,9 @@ def Ein_Dialect : Dialect {
 }
 
 def Ein_Tensor : TensorOf<[I1, I8, I16, I32, I64, F16, BF16, F32, F64,
-                           Complex<F32>, Complex<F64>]>;
+                           Complex<F32>, Complex<F64>]> {
+  let summary = "tensor of i1, i8 to i64, f16, bf16, f32, f64, or complex f32 or f64";
+}
 
 def Ein_ListTensor : ConfinedType<1DTensorOf<[I32, I64]>, [HasStaticShapePred],
     "1D tensor of i32 or i64 with a static length", "::mlir::RankedTensorType">;

@@ -39,7 +39,8 @@ void ein::detail::defineResult(ShapeContext &context, Operation *op,
     return;
   requireSizeLimit(context, context.getRankedShape(result),
                    getElementTypeOrSelf(result));
-  if (!isa<EinsumOp>(op))
+  // Only vectors have tracked elements, which these ops cannot reorder.
+  if (isReshaping(op) || isa<TransposeOp, BroadcastOp, ContiguousOp>(op))
     if (std::optional<Shape> elements = context.getElements(op->getOperand(0)))
       context.setElements(result, *elements);
 }
