@@ -9,6 +9,7 @@
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
@@ -31,11 +32,21 @@ struct Deallocate : ein::impl::DeallocateBase<Deallocate> {
   void runOnOperation() override {
     if (!contains<memref::AllocOp>(getOperation()))
       return;
+    // A kernel owns no buffer, and upstream refuses the ops on raw pointers in
+    // it. So it poses as a declaration meanwhile.
+    SmallVector<std::pair<func::FuncOp, std::unique_ptr<Region>>> kernels;
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (function->hasAttr(ein::kKernelAttrName))
+        kernels.emplace_back(function, std::make_unique<Region>())
+            .second->takeBody(function.getBody());
+
     OpPassManager manager(ModuleOp::getOperationName());
     bufferization::buildBufferDeallocationPipeline(manager, {});
     manager.addPass(createConvertBufferizationToMemRefPass());
     if (failed(runPipeline(manager, getOperation())))
       signalPassFailure();
+    for (auto &[kernel, body] : kernels)
+      kernel.getBody().takeBody(*body);
   }
 };
 } // namespace

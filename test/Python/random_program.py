@@ -34,6 +34,7 @@ class RandomProgram(ProgramText):
         steps = [self.reshape] * 5 + [self.transpose, self.einsum] * 4 + [self.elementwise] * 3
         steps += [self.slice, self.broadcast, self.squeeze, self.unsqueeze, self.contiguous] * 2
         steps += [self.concat, self.insert, self.collapse, self.branch, self.loop, self.call]
+        steps += [self.reverse, self.pad, self.structured]
         for _ in range(rng.randint(1, 12)):
             result = rng.choice(steps)(self.pick())
             if result and result.data.size <= MAX_SIZE and result.rank <= MAX_RANK:
@@ -146,6 +147,54 @@ class RandomProgram(ProgramText):
         lists, declared, index = self.window(x)
         text = f"tensor.extract_slice {x.name}{lists} : {x.type} to !T"
         return self.define(text, x.data[index], declared)
+
+    def reverse(self, x):
+        if not x.rank or not x.data.size:
+            return None
+        steps = self.rng.choices([1, -1], k=x.rank)
+        offsets = [(extent - 1) * (step < 0) for extent, step in zip(x.shape, steps, strict=True)]
+        lists = [self.entries(values, x) for values in (offsets, x.shape, steps)]
+        extents = ["?" if isinstance(size, str) else size for size in lists[1]]
+        text = "".join(f"[{join(values)}]" for values in lists)
+        return self.define(
+            f"tensor.extract_slice {x.name}{text} : {x.type} to !T",
+            x.data[tuple(slice(None, None, step) for step in steps)],
+            spell(extents, self.dtype),
+        )
+
+    def pad(self, x):
+        if not x.rank or self.dtype.kind == "c":
+            return None
+        self.updates = True
+        low, high = (self.rng.choices([0, 0, 1, 2], k=x.rank) for _ in range(2))
+        element = ELEMENTS[self.dtype.name]
+        one = self.argument(self.dtype.type(1), element).name
+        indices = join(f"%i{axis}: index" for axis in range(x.rank))
+        data = np.pad(x.data, list(zip(low, high, strict=True)), constant_values=1)
+        declared = x.type.removeprefix("tensor<").split("x")
+        extents = ["?" if old == "?" else new for old, new in zip(declared, data.shape, strict=False)]
+        text = (
+            f"tensor.pad {x.name} low[{join(low)}] high[{join(high)}] "
+            f"{{ ^bb0({indices}): tensor.yield {one} : {element} }} : {x.type} to !T"
+        )
+        return self.define(text, data, spell(extents, self.dtype))
+
+    def structured(self, x):
+        """A named linalg op that adds to a tensor of the program."""
+        if x.rank not in (2, 3) or self.dtype in (bool, np.float16):
+            return None
+        *batch, rows, inner = x.shape
+        columns = self.rng.choice(self.sizes)
+        y, total = self.shaped([*batch, inner, columns]), self.shaped([*batch, rows, columns])
+        data = total.data + x.data @ y.data
+        if not self.is_exact(data):
+            return None
+        self.updates = True
+        text = (
+            f"linalg.{'batch_' * len(batch)}matmul ins({x.name}, {y.name} : {x.type}, {y.type}) "
+            f"outs({total.name} : !T) -> !T"
+        )
+        return self.define(text, data, total.type)
 
     def insert(self, x):
         if not x.rank or not x.data.size:
