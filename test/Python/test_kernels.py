@@ -1,0 +1,109 @@
+"""Random contractions that are large enough to block, pack and thread, against NumPy."""
+
+import math
+import platform
+
+import einc
+import numpy as np
+import pytest
+from guard_pages import guarded
+
+ELEMENTS = {
+    "f32": np.float32,
+    "f64": np.float64,
+    "f16": np.float16,
+    "complex<f32>": np.complex64,
+    "complex<f64>": np.complex128,
+    "i1": np.bool_,
+    "i8": np.int8,
+    "i16": np.int16,
+    "i32": np.int32,
+    "i64": np.int64,
+}
+CPUS = ["native", "haswell"] if platform.machine() == "x86_64" else ["native"]
+EXTENTS = [1, 2, 3, 4, 5, 7, 8, 12, 15, 16, 17, 24, 31, 33, 48, 65, 100, 130, 257, 600, 1031, 9000]
+
+
+def draw_equation(rng):
+    terms = [[] for _ in range(rng.choice([1, 2, 2, 2, 2, 3, 4]))]
+    output = []
+    for label in "abcdef"[: rng.integers(1, 7)]:
+        holders = [term for term in terms if rng.random() < 0.6] or [terms[rng.integers(len(terms))]]
+        for term in holders:
+            term += [label] * (2 if rng.random() < 0.03 else 1)
+        if rng.random() < (0.8 if len(holders) == 1 else 0.35):
+            output.append(label)
+    return ["".join(rng.permutation(term)) if term else "" for term in [*terms, output]]
+
+
+def draw_extents(rng, terms):
+    extents = {label: int(rng.choice(EXTENTS)) for label in sorted(set("".join(terms)))}
+    limit = 10 ** rng.uniform(3, 7.5)
+    while math.prod(extents.values()) > limit or any(
+        math.prod(extents[label] for label in term) > 2e6 for term in terms
+    ):
+        label = rng.choice(list(extents))
+        extents[label] = (extents[label] + 1) // 2
+    if rng.random() < 0.03:
+        extents[rng.choice(list(extents))] = 0
+    return extents
+
+
+def draw_array(rng, shape, dtype):
+    """Small integers, whose sums are exact in any order."""
+    values = rng.integers(-2, 3, shape)
+    if dtype == np.bool_:
+        return np.asarray(rng.random(shape) < 0.1)
+    if np.issubdtype(dtype, np.complexfloating):
+        values = values + 1j * rng.integers(-2, 3, shape)
+    return np.asarray(values, dtype)
+
+
+def write_program(terms, extents, dynamic, element, epilogue):
+    *types, result = (
+        "tensor<" + "".join(f"{'?' if x in dynamic else extents[x]}x" for x in term) + element + ">"
+        for term in terms
+    )
+    names = [f"%x{index}" for index in range(len(types))]
+    return f"""func.func @main({", ".join(map(": ".join, zip(names, types, strict=True)))}) -> {result} {{
+      %sum = ein.einsum "{",".join(terms[:-1])}->{terms[-1]}" {", ".join(names)}
+          : ({", ".join(types)}) -> {result}
+      %y = {epilogue} : {result}
+      return %y : {result}
+    }}"""
+
+
+@pytest.fixture(autouse=True)
+def _restore_threads():
+    threads = einc.get_num_threads()
+    yield
+    einc.set_num_threads(threads)
+
+
+def test_random_contraction(program_seed):
+    rng = np.random.default_rng(program_seed)
+    terms = draw_equation(rng)
+    extents = draw_extents(rng, terms)
+    element = rng.choice(["f32"] * 5 + ["f64"] * 2 + list(ELEMENTS))
+    share = rng.choice([0, 0, 0.5, 1])
+    dynamic = {label for label in extents if rng.random() < share}
+    epilogue, finish = "ein.contiguous %sum", lambda total: total
+    if element in ("f32", "f64") and rng.random() < 0.3:
+        epilogue, finish = [("arith.negf %sum", np.negative), ("math.tanh %sum", np.tanh)][rng.integers(2)]
+
+    einc.set_num_threads(int(rng.integers(1, 5)))
+    source = write_program(terms, extents, dynamic, element, epilogue)
+    function = einc.compile(source, cpu=rng.choice(CPUS))
+    for _ in range(3 if dynamic else 1):
+        dtype = ELEMENTS[element]
+        arrays = [draw_array(rng, [extents[x] for x in term], dtype) for term in terms[:-1]]
+        wide = {"f": np.float64, "c": np.complex128}.get(np.dtype(dtype).kind, np.int64)
+        equation = ",".join(terms[:-1]) + "->" + terms[-1]
+        exact = finish(np.einsum(equation, *(a.astype(wide) for a in arrays), optimize=wide != np.int64))
+        with np.errstate(over="ignore"):
+            expected = np.asarray(exact).astype(dtype)
+        at_end = rng.random() < 0.8
+        out = guarded(np.full(expected.shape, 77, dtype), at_end)
+        function(*(guarded(array, at_end) for array in arrays), out=out)
+        np.testing.assert_allclose(out, expected, rtol=1e-6 if wide != np.int64 else 0, err_msg=f"{source} {extents}")
+        extents |= {x: int(rng.integers(1, extents[x] * 1.2 + 3)) for x in sorted(dynamic)}
