@@ -58,7 +58,9 @@ def main() -> None:
         command = [options.tblgen, action, *folders, str(INCLUDE / source)]
         return subprocess.check_output(command, encoding="utf-8")
 
-    ops = [generate("-gen-dialect-doc", f"Dialect/{name}/{name}Ops.td") for name in ("Ein", "EinRT")]
+    ops = [
+        generate("-gen-dialect-doc", f"Dialect/{name}/{name}Ops.td") for name in ("Ein", "EinRT")
+    ]
     passes = [
         f"## {title}\n\n" + generate("-gen-pass-doc", f"{layer}/Passes.td")
         for layer, title in LAYERS.items()

@@ -76,7 +76,8 @@ LinalgBuilder::Access LinalgBuilder::lookThroughViews(Access access,
   } else {
     return access;
   }
-  return source ? lookThroughViews(*source, throughBroadcasts, budget - 1) : access;
+  return source ? lookThroughViews(*source, throughBroadcasts, budget - 1)
+                : access;
 }
 
 /// The outputs are indexed by the first loops, and the other loops reduce.
@@ -327,8 +328,20 @@ Value LinalgBuilder::buildReshape(Value source, const Shape &target) {
     return SmallVector<ReassociationIndices>{
         llvm::to_vector<2>(llvm::seq<int64_t>(rank))};
   };
+  auto reshape = [&](Value any) -> Value {
+    Value sizes = tensor::FromElementsOp::create(
+        builder, loc,
+        RankedTensorType::get({llvm::size(target)}, builder.getIndexType()),
+        extents.getIndices(target));
+    return tensor::ReshapeOp::create(builder, loc, getType(target), any, sizes);
+  };
   auto expand = [&](Value narrow,
                     ArrayRef<ReassociationIndices> groups) -> Value {
+    // Upstream's --expand-strided-metadata crashes on two dynamic factors.
+    auto isDynamic = [&](int64_t axis) { return !target[axis].getConstant(); };
+    for (const ReassociationIndices &group : groups)
+      if (llvm::count_if(group, isDynamic) > 1)
+        return reshape(narrow);
     // The op wants an axis to be dynamic exactly if one in its group is.
     Type type = tensor::CollapseShapeOp::inferCollapsedType(
         getType(target), llvm::to_vector(groups));
@@ -344,14 +357,8 @@ Value LinalgBuilder::buildReshape(Value source, const Shape &target) {
     return expand(source, *groups);
   if (auto groups = getGroups(shape, target))
     return tensor::CollapseShapeOp::create(builder, loc, source, *groups);
-  if (shape.empty() || target.empty()) {
-    Value sizes = tensor::FromElementsOp::create(
-        builder, loc,
-        RankedTensorType::get({llvm::size(target)}, builder.getIndexType()),
-        extents.getIndices(target));
-    return tensor::ReshapeOp::create(builder, loc, getType(target), source,
-                                     sizes);
-  }
+  if (shape.empty() || target.empty())
+    return reshape(source);
   if (shape.size() > 1)
     source = tensor::CollapseShapeOp::create(builder, loc, source,
                                              all(shape.size()));

@@ -42,7 +42,8 @@ private:
   SmallVector<AffineExpr> getLoops(size_t count);
   std::optional<Access> readBroadcast(Value source, const Shape &target,
                                       ArrayRef<AffineExpr> indices);
-  Access lookThroughViews(Access access, bool throughBroadcasts, int budget = 16);
+  Access lookThroughViews(Access access, bool throughBroadcasts,
+                          int budget = 16);
   SmallVector<Value> buildGeneric(ArrayRef<Access> inputs, ValueRange outputs,
                                   size_t numLoops, Body body);
 

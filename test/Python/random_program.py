@@ -172,7 +172,9 @@ class RandomProgram(ProgramText):
         indices = join(f"%i{axis}: index" for axis in range(x.rank))
         data = np.pad(x.data, list(zip(low, high, strict=True)), constant_values=1)
         declared = x.type.removeprefix("tensor<").split("x")
-        extents = ["?" if old == "?" else new for old, new in zip(declared, data.shape, strict=False)]
+        extents = [
+            "?" if old == "?" else new for old, new in zip(declared, data.shape, strict=False)
+        ]
         text = (
             f"tensor.pad {x.name} low[{join(low)}] high[{join(high)}] "
             f"{{ ^bb0({indices}): tensor.yield {one} : {element} }} : {x.type} to !T"

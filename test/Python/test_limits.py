@@ -63,7 +63,9 @@ def test_equation_length(tools):
         ([2**58, 1], "cannot allocate"),
     ],
 )
-@pytest.mark.parametrize("result", ["ein.contiguous %b : !T -> !U", "ein.einsum \"ij->\" %e : (!T) -> !U"])
+@pytest.mark.parametrize(
+    "result", ["ein.contiguous %b : !T -> !U", 'ein.einsum "ij->" %e : (!T) -> !U']
+)
 def test_sizes(tools, shape, cause, result):
     lines = [
         "%b = ein.broadcast %x to %shape : (tensor<1xf32>, tensor<2xi64>) -> !T",

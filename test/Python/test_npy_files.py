@@ -98,7 +98,10 @@ REFUSED = {
     "short header": (saved(MATRIX)[:40], "bytes of header, but the file ends after 30"),
     "huge header": (b"\x93NUMPY\2\0\xff\xff\xff\xff", "it claims 4294967295"),
     "damaged header": (with_header("{'descr': '<f4'}"), "damaged"),
-    "short data": (saved(MATRIX)[:-1], "24 bytes of data for a tensor<2x3xf32>, but the file has 23"),
+    "short data": (
+        saved(MATRIX)[:-1],
+        "24 bytes of data for a tensor<2x3xf32>, but the file has 23",
+    ),
     "extra data": (saved(MATRIX) + b"\0", "but the file has 25"),
     "lying shape": (with_shape((2**30, 2**30)), "but the file has 0"),
     "overflow": (with_shape((2**62, 4)), "limit of int64"),

@@ -34,7 +34,8 @@ void registerEinDialect(DialectRegistry &registry);
 /// Whether an op maps tensors of one shape element by element.
 bool isElementwiseOnTensors(Operation *op);
 
-/// Whether a view has all its operand's elements, in order, whatever the shapes.
+/// Whether a view has all its operand's elements, in order, whatever the
+/// shapes.
 bool isReshaping(Operation *op);
 
 /// Whether the user reads this operand in place, whatever its strides.

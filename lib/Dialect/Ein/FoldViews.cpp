@@ -22,8 +22,7 @@ OpFoldResult ein::detail::foldView(Operation *op, Attribute input) {
   if (constant.isSplat())
     return constant.resizeSplat(type);
   // Reordering or repeating elements would store a constant twice.
-  if (!isReshaping(op) ||
-      constant.getNumElements() != type.getNumElements())
+  if (!isReshaping(op) || constant.getNumElements() != type.getNumElements())
     return {};
   return constant.reshape(type);
 }

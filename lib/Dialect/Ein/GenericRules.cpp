@@ -150,7 +150,8 @@ static bool requireQuotient(Operation *op, ShapeContext &context) {
   bool isSigned = isa<arith::DivSIOp, arith::RemSIOp, arith::FloorDivSIOp,
                       arith::CeilDivSIOp>(op);
   if (!type.isIntOrIndex() ||
-      !(isSigned || isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)))
+      !(isSigned ||
+        isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)))
     return true;
   APInt known;
   Extent divisor = matchPattern(op->getOperand(1), m_ConstantInt(&known))
@@ -186,7 +187,8 @@ static void computeIntegers(Operation *op, ShapeContext &context) {
     Shape x;
     for (const Shape &operand : operands)
       x.push_back(operand[std::min(i, operand.size() - 1)]);
-    results.push_back(isLogic ? computeLogic(op, x) : computeArithmetic(context, op, x));
+    results.push_back(isLogic ? computeLogic(op, x)
+                              : computeArithmetic(context, op, x));
   }
   context.setElements(op->getResult(0), results);
 }
