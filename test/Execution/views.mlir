@@ -2,8 +2,8 @@
 // RUN: my-opt %s --ein-to-llvm="forbid-copies optimize=false" | %{run} | FileCheck %s
 // Upstream's own passes take the output of --convert-ein-to-linalg from there.
 // RUN: my-opt %s --convert-ein-to-linalg | mlir-opt --one-shot-bufferize=bufferize-function-boundaries \
-// RUN:   --convert-linalg-to-loops --expand-strided-metadata --lower-affine --convert-scf-to-cf \
-// RUN:   --convert-to-llvm --reconcile-unrealized-casts | %{run} | FileCheck %s
+// RUN:   --convert-linalg-to-loops --memref-expand --expand-strided-metadata --lower-affine \
+// RUN:   --convert-scf-to-cf --convert-to-llvm --reconcile-unrealized-casts | %{run} | FileCheck %s
 
 func.func private @printMemrefI32(tensor<*xi32>)
 

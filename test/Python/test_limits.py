@@ -70,7 +70,8 @@ def test_sizes(tools, shape, cause, result):
     lines = [
         "%b = ein.broadcast %x to %shape : (tensor<1xf32>, tensor<2xi64>) -> !T",
         "%z = arith.constant 0.0 : f32",
-        "%e = tensor.pad %b low[0, 0] high[1, 0] { ^bb0(%i: index, %j: index): tensor.yield %z : f32 } : !T to !T",
+        "%e = tensor.pad %b low[0, 0] high[1, 0] {",
+        "^bb0(%i: index, %j: index): tensor.yield %z : f32 } : !T to !T",
         f"%y = {result}",
     ]
     source = main("%x: tensor<1xf32>, %shape: tensor<2xi64>", *lines)

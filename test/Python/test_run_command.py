@@ -121,7 +121,7 @@ def test_full_disk_leaves_the_old_output(tools):
     tools.run(HALVES, np.zeros(4096, np.float32))
     (tools.folder / "out0.npy").write_text("old")
     done = tools.call(
-        *"einc run case.mlir in0.npy -o out0.npy".split(" "),
+        *["einc", "run", "case.mlir", "in0.npy", "-o", "out0.npy"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
     )
     assert done.returncode == 1

@@ -45,10 +45,10 @@ def test_wrapping_integers_are_not_taken_for_extents(tools, bits, seed):
 
 @both_ways
 def test_half_precision_sums_do_not_stall(tools, flags):
-    source = """func.func @main(%x: tensor<?xf16>) -> tensor<f16> {
-      %y = ein.einsum "i,i,i->" %x, %x, %x : (tensor<?xf16>, tensor<?xf16>, tensor<?xf16>) -> tensor<f16>
+    source = """func.func @main(%x: !T) -> tensor<f16> {
+      %y = ein.einsum "i,i,i->" %x, %x, %x : (!T, !T, !T) -> tensor<f16>
       return %y : tensor<f16>
-    }"""
+    }""".replace("!T", "tensor<?xf16>")
     assert tools.run(source, np.ones(5000, np.float16), flags=flags)[0] == 5000
 
 
