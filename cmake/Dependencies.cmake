@@ -7,6 +7,9 @@ if(NOT TARGET MLIR OR NOT TARGET LLVM)
 endif()
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(Threads REQUIRED)
+find_package(Protobuf REQUIRED)
+# Debian's ONNXConfig.cmake names files that its package does not have.
+find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
 
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(GNUInstallDirs)

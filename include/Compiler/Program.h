@@ -44,11 +44,13 @@ public:
   /// the only public function.
   static llvm::Expected<Program>
   parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry = "");
+  /// Also takes an ONNX model, in a file whose name ends in `.onnx`.
   static llvm::Expected<Program> load(StringRef path, StringRef entry = "");
 
   const Signature &getSignature() const { return signature; }
   const llvm::MemoryBuffer &getSource() const { return *source; }
 
+  void print(raw_ostream &os, bool asBytecode) const;
   llvm::Expected<Artifact> compile(const CompileOptions &options) const;
 
 private:

@@ -94,7 +94,8 @@ llvm::Expected<Explanation> Explanation::get(const Program &program, const Compi
     if (diagnostic.getSeverity() != DiagnosticSeverity::Remark)
       return failure();
     std::string place = einrt::getErrorPrefix(diagnostic.getLocation());
-    explanation.kernels.push_back(StringRef(place).rsplit("error: ").first.str() +
+    auto [file, name] = StringRef(place).split("error: ");
+    explanation.kernels.push_back(file.str() + name.str() +
                                   StringRef(diagnostic.str()).split(": ").second.str());
     return success();
   });

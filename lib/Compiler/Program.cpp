@@ -6,7 +6,10 @@
 
 #include "Compiler/Program.h"
 #include "ObjectFile.h"
+#include "Onnx/Import.h"
 #include "Session.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -36,7 +39,26 @@ llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
   if (!source)
     return llvm::createStringError(path +
                                    ": error: " + source.getError().message());
-  return parse(std::move(*source), entry);
+  if (!path.ends_with_insensitive(".onnx"))
+    return parse(std::move(*source), entry);
+
+  Session session;
+  session.module = importOnnx((*source)->getBuffer(), path, session.context);
+  SmallString<0> bytecode;
+  llvm::raw_svector_ostream stream(bytecode);
+  if (!session.module || failed(writeBytecodeToFile(*session.module, stream)))
+    return session.takeError();
+  return parse(llvm::MemoryBuffer::getMemBufferCopy(bytecode, path), entry);
+}
+
+void Program::print(raw_ostream &os, bool asBytecode) const {
+  // The source has been parsed before.
+  Session session;
+  std::ignore = session.parse(*source);
+  if (asBytecode)
+    std::ignore = writeBytecodeToFile(*session.module, os);
+  else
+    session.module->print(os);
 }
 
 llvm::Expected<Artifact> Program::compile(const CompileOptions &options) const {

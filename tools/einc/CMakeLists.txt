@@ -2,6 +2,7 @@ add_einc_tool(einc
   Bench.cpp
   Compile.cpp
   Explain.cpp
+  Import.cpp
   Inputs.cpp
   OutputFiles.cpp
   Run.cpp

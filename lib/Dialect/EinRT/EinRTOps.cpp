@@ -40,10 +40,11 @@ std::string einrt::getErrorPrefix(Location loc) {
   // Line 0 stands for the file as a whole.
   if (place && place.getLine() == 0)
     return place.getFilename().str() + ": error: ";
+  auto named = loc->findInstanceOf<NameLoc>();
   if (place)
-    return llvm::formatv("{0}:{1}:{2}: error: ", place.getFilename().getValue(),
-                         place.getLine(), place.getColumn());
-  if (auto named = loc->findInstanceOf<NameLoc>())
+    return llvm::formatv("{0}:{1}:{2}: error: {3}", place.getFilename().getValue(),
+                         place.getLine(), place.getColumn(), named ? named.getName().str() + ": " : "");
+  if (named)
     return named.getName().str() + ": error: ";
   return "error: ";
 }

@@ -1,0 +1,104 @@
+//===- TensorBuilder.h - Building ops whose shapes are known --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Every op is evaluated as it is built, so converters compute with extents, and
+// ONNX's shape subgraphs end as scalar arithmetic.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_ONNX_TENSORBUILDER_H
+#define EINC_LIB_ONNX_TENSORBUILDER_H
+
+#include "Dialect/Ein/ExtentBuilder.h"
+#include "Dialect/Ein/ShapeContext.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace mlir::ein::importer {
+
+/// After an error, every method still gives a tensor of the expected rank and
+/// element type, so that a converter need not check each step.
+class TensorBuilder : public ImplicitLocOpBuilder {
+public:
+  TensorBuilder(Location loc, Block *block);
+
+  bool hasFailed() const { return isBroken; }
+  /// Reports the first error, at the current location.
+  void fail(const Twine &message);
+  /// Fails if the condition is false, and has the run check it if it may be.
+  template <typename... Parts>
+  void require(Extent condition, const Parts &...parts) {
+    Message message;
+    (void)(message << ... << parts);
+    addCheck({condition, message});
+  }
+  /// Erases what has become unused, unless the run must check it.
+  void finish();
+
+  ExtentPool &getPool() { return shapes.getPool(); }
+  Extent constant(int64_t value) { return shapes.constant(value); }
+  Shape getShape(Value tensor) { return shapes.getRankedShape(tensor); }
+  static int64_t getRank(Value tensor) { return cast<ShapedType>(tensor.getType()).getRank(); }
+  Value getIndex(Extent extent);
+  OpFoldResult getMixed(Extent extent);
+  SmallVector<OpFoldResult> getMixed(ArrayRef<Extent> extents);
+
+  /// The contents of a short list of integers, or of one.
+  Shape getIntegers(Value tensor);
+  /// The same, if they come from constants and shapes alone.
+  std::optional<Shape> getKnownIntegers(Value tensor);
+  /// A list, or with `isScalar` a tensor of rank 0.
+  Value makeIntegers(ArrayRef<Extent> elements, Type element, bool isScalar = false);
+  /// Replaces a list that is computed from known ones by its contents.
+  Value foldIntegers(Value tensor);
+  Value makeConstant(ElementsAttr value);
+  /// A tensor like another, with one value throughout.
+  Value makeSplat(Value like, double value);
+  /// The only element of a tensor.
+  Value extractScalar(Value tensor);
+  Extent getScalar(Value integer) { return shapes.getScalar(integer); }
+
+  /// Verifies and evaluates a new op, and sharpens the type of its result.
+  Value add(Operation *op, int64_t rank);
+  Value reshape(Value tensor, ArrayRef<Extent> shape);
+  Value transpose(Value tensor, ArrayRef<int64_t> axes);
+  Value broadcast(Value tensor, ArrayRef<Extent> shape);
+  Value einsum(StringRef equation, ValueRange inputs, int64_t rank);
+  /// The shape that two broadcast to.
+  Shape getCommonShape(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs);
+  SmallVector<Value> broadcastAll(ValueRange tensors);
+  /// Converts the elements as ONNX's Cast does.
+  Value convert(Value tensor, Type element);
+
+  /// An op on tensors of one shape, to which it broadcasts them.
+  template <typename Op, typename... Tensors>
+  Value apply(Tensors... tensors) {
+    SmallVector<Value> operands = broadcastAll({tensors...});
+    return add(Op::create(*this, TypeRange(operands.back().getType()), operands), getRank(operands.back()));
+  }
+  Value compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers, Value lhs, Value rhs);
+  /// A tensor of what `body` gives for each index, and for the elements of the
+  /// inputs, whose axes start at `firstAxis`.
+  Value generate(ArrayRef<Extent> shape, Type element, ValueRange inputs, int64_t firstAxis,
+                 function_ref<Value(ImplicitLocOpBuilder &, ValueRange indices, ValueRange elements)> body);
+  /// Combines the elements along some axes, which stay with extent 1.
+  Value reduce(Value tensor, ArrayRef<bool> isReduced, arith::AtomicRMWKind kind);
+  Value makeEmpty(ArrayRef<Extent> shape, Type element);
+
+private:
+  void addCheck(const Requirement &requirement);
+  Extent getCommonExtent(Extent lhs, Extent rhs);
+
+  ShapeContext shapes;
+  ExtentBuilder extents;
+  DenseSet<Value> knownLists;
+  DenseSet<Operation *> checkedOps;
+  bool isBroken = false;
+};
+
+} // namespace mlir::ein::importer
+
+#endif // EINC_LIB_ONNX_TENSORBUILDER_H

@@ -1,0 +1,141 @@
+//===- TensorReader.cpp - ONNX's types and stored tensors -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "TensorReader.h"
+#include "Dialect/Ein/EinOps.h"
+#include "Support/Limits.h"
+
+#include "mlir/IR/AsmState.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+#include <onnx/onnx_pb.h>
+
+using namespace mlir;
+using namespace mlir::ein;
+using llvm::createStringError;
+using onnx::TensorProto;
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+llvm::Expected<Type> importer::readElementType(int64_t code, MLIRContext *context) {
+  Builder builder(context);
+  switch (code) {
+  case TensorProto::BOOL:
+    return builder.getI1Type();
+  case TensorProto::INT8:
+    return builder.getI8Type();
+  case TensorProto::INT16:
+    return builder.getI16Type();
+  case TensorProto::INT32:
+    return builder.getI32Type();
+  case TensorProto::INT64:
+    return builder.getI64Type();
+  case TensorProto::FLOAT16:
+    return builder.getF16Type();
+  case TensorProto::BFLOAT16:
+    return builder.getBF16Type();
+  case TensorProto::FLOAT:
+    return builder.getF32Type();
+  case TensorProto::DOUBLE:
+    return builder.getF64Type();
+  default:
+    bool isNamed = llvm::isInt<32>(code) && TensorProto::DataType_IsValid(static_cast<int>(code));
+    return createStringError("element type " + (isNamed ? TensorProto::DataType_Name(static_cast<TensorProto::DataType>(code))
+                                                        : std::to_string(code)) + " is not supported");
+  }
+}
+
+/// Whether a file is in the model's folder or, if the model is a link as in a
+/// download cache, in the folder of its target.
+static bool isBesideModel(StringRef file, StringRef folder, StringRef model) {
+  SmallString<128> realFile, realFolder, realModel;
+  if (fs::real_path(file, realFile) || fs::real_path(folder, realFolder) || fs::real_path(model, realModel))
+    return false;
+  for (StringRef parent = path::parent_path(realFile); !parent.empty(); parent = path::parent_path(parent))
+    if (parent == realFolder)
+      return true;
+  return path::parent_path(realFile) == path::parent_path(realModel);
+}
+
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readExternal(const TensorProto &tensor, StringRef model,
+                                                                         uint64_t bytes) {
+  std::string location;
+  uint64_t offset = 0, length = bytes, size = 0;
+  for (const auto &entry : tensor.external_data()) {
+    if (entry.key() == "location")
+      location = entry.value();
+    else if (entry.key() == "offset" || entry.key() == "length")
+      if (StringRef(entry.value()).getAsInteger(10, entry.key() == "offset" ? offset : length))
+        return createStringError("its external " + entry.key() + " '" + entry.value() + "' is no number");
+  }
+  StringRef folder = path::has_parent_path(model) ? path::parent_path(model) : ".";
+  SmallString<128> file(location);
+  path::remove_dots(file, /*remove_dot_dot=*/true);
+  bool leaves = path::is_absolute(file) || *path::begin(file) == "..";
+  file = (folder + "/" + location).str();
+  if (leaves || (fs::exists(file) && !isBesideModel(file, folder, model)))
+    return createStringError("its data '" + location + "' is outside the model's folder");
+  if (std::error_code code = fs::file_size(file, size))
+    return llvm::createFileError(file, code);
+  if (length != bytes || offset > size || size - offset < bytes)
+    return createStringError("it needs " + Twine(bytes) + " bytes, but has " + Twine(length) + " at offset " +
+                             Twine(offset) + " of the " + Twine(size) + " in '" + location + "'");
+  auto slice = llvm::MemoryBuffer::getFileSlice(file, bytes, offset, /*IsVolatile=*/true);
+  if (!slice)
+    return llvm::createFileError(file, slice.getError());
+  return std::move(*slice);
+}
+
+/// The bytes of a tensor that lists its numbers. Narrow ones are kept as int32.
+static std::string readListed(const TensorProto &tensor, size_t elementBytes) {
+  std::string bytes;
+  auto append = [&](const auto &numbers) {
+    for (auto number : numbers)
+      bytes.append(reinterpret_cast<const char *>(&number), std::min(sizeof(number), elementBytes));
+  };
+  append(tensor.float_data());
+  append(tensor.double_data());
+  append(tensor.int32_data());
+  append(tensor.int64_data());
+  return bytes;
+}
+
+static ElementsAttr makeAttribute(RankedTensorType type, StringRef name, ArrayRef<char> bytes) {
+  if (type.getElementType().isInteger(1))
+    return DenseElementsAttr::get(type, ArrayRef(llvm::map_to_vector(bytes, [](char byte) { return byte != 0; })));
+  if (type.getNumElements() <= kMaxRank)
+    return DenseElementsAttr::getFromRawBuffer(type, bytes);
+  std::string key = "w_";
+  for (char letter : name)
+    key += llvm::isAlnum(letter) ? letter : '_';
+  return DenseResourceElementsAttr::get(type, key, HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, alignof(int64_t), /*dataIsMutable=*/false));
+}
+
+llvm::Expected<ElementsAttr> importer::readTensor(const TensorProto &tensor, StringRef modelPath, MLIRContext *context) {
+  llvm::Expected<Type> element = readElementType(tensor.data_type(), context);
+  if (!element)
+    return element.takeError();
+  SmallVector<int64_t> shape(tensor.dims().begin(), tensor.dims().end());
+  int64_t bytes = getElementBytes(*element);
+  for (int64_t extent : shape)
+    if (extent < 0 || llvm::MulOverflow(bytes, extent, bytes))
+      return createStringError("it has an impossible extent, " + Twine(extent));
+  auto type = RankedTensorType::get(shape, *element);
+
+  if (tensor.data_location() == TensorProto::EXTERNAL) {
+    auto data = readExternal(tensor, modelPath, bytes);
+    if (!data)
+      return data.takeError();
+    return makeAttribute(type, tensor.name(), {(*data)->getBufferStart(), (*data)->getBufferSize()});
+  }
+  std::string listed = readListed(tensor, getElementBytes(*element));
+  const std::string &data = tensor.has_raw_data() ? tensor.raw_data() : listed;
+  if (llvm::size(data) != bytes)
+    return createStringError("it needs " + Twine(bytes) + " bytes, but has " + Twine(data.size()));
+  return makeAttribute(type, tensor.name(), {data.data(), data.size()});
+}
