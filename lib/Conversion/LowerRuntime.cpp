@@ -295,6 +295,13 @@ void RuntimeLowering::buildExport(StringRef symbol) {
 }
 
 void RuntimeLowering::run(StringRef symbol) {
+  // What a kernel calls is plain arithmetic, such as an integer power.
+  DenseSet<StringRef> helpers;
+  module.walk([&](LLVM::CallOp call) {
+    if (call->getParentOp()->hasAttr(kKernelAttrName))
+      helpers.insert(call.getCallee().value_or(""));
+  });
+
   SmallVector<Operation *> ops;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
     bool isKernel = function->removeAttr(kKernelAttrName) != nullptr;
@@ -302,7 +309,7 @@ void RuntimeLowering::run(StringRef symbol) {
       continue;
     if (isKernel || entry)
       function.setLinkage(LLVM::Linkage::Internal);
-    if (isKernel) {
+    if (isKernel || helpers.contains(function.getName())) {
       function.setNoInline(true);
       continue;
     }

@@ -126,7 +126,7 @@ void importer::addElementwiseConverters(Converters &table) {
   using namespace arith;
   table["Abs"] = {1, convertUnary<math::AbsFOp, math::AbsIOp>};
   table["Add"] = {2, convertBinary<AddFOp, AddIOp>};
-  table["And"] = {2, convertBinary<AndIOp>};
+  table["And"] = {2, convertBinary<AndIOp>, /*firstOpset=*/7};
   table["Cast"] = {1, convertCast};
   table["CastLike"] = {2, convertCastLike};
   table["Ceil"] = {1, convertUnary<math::CeilOp>};
@@ -147,8 +147,8 @@ void importer::addElementwiseConverters(Converters &table) {
   table["Min"] = {Converter::kVariadic, convertVariadic<MinimumFOp, MinSIOp>};
   table["Mul"] = {2, convertBinary<MulFOp, MulIOp>};
   table["Neg"] = {1, convertNeg};
-  table["Not"] = {1, convertNot};
-  table["Or"] = {2, convertBinary<OrIOp>};
+  table["Not"] = {1, convertNot, /*firstOpset=*/1};
+  table["Or"] = {2, convertBinary<OrIOp>, /*firstOpset=*/7};
   table["Pow"] = {2, convertPow};
   table["Reciprocal"] = {1, convertReciprocal};
   table["Relu"] = {1, convertRelu};
@@ -159,5 +159,5 @@ void importer::addElementwiseConverters(Converters &table) {
   table["Sum"] = {Converter::kVariadic, convertVariadic<AddFOp, AddIOp>};
   table["Tanh"] = {1, convertUnary<math::TanhOp>};
   table["Where"] = {3, convertWhere};
-  table["Xor"] = {2, convertBinary<XOrIOp>};
+  table["Xor"] = {2, convertBinary<XOrIOp>, /*firstOpset=*/7};
 }

@@ -23,7 +23,7 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
 
-constexpr int64_t kFirstOpset = 11, kLastOpset = 25;
+constexpr int64_t kLastOpset = 25;
 
 static bool isStandard(StringRef domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -185,8 +185,11 @@ OwningOpRef<ModuleOp> ein::importOnnx(StringRef bytes, StringRef path, MLIRConte
     opset = isStandard(set.domain()) ? set.version() : opset;
   if (failed(checkOperators(model.graph(), loc)))
     return nullptr;
-  if (opset < kFirstOpset || opset > kLastOpset) {
-    emitError(loc) << "opset " << opset << " is not supported, only " << kFirstOpset << " to " << kLastOpset;
+  int64_t firstOpset = 1;
+  for (const onnx::NodeProto &node : model.graph().node())
+    firstOpset = std::max(firstOpset, findConverter(node)->firstOpset);
+  if (opset < firstOpset || opset > kLastOpset) {
+    emitError(loc) << "opset " << opset << " is not supported, only " << firstOpset << " to " << kLastOpset;
     return nullptr;
   }
 

@@ -21,7 +21,7 @@ struct Slice {
 
   Value take(TensorBuilder &b, Value tensor) const {
     // Upstream's verifier wants an offset in range even if nothing is there.
-    if (b.hasFailed() || llvm::any_of(sizes, [](Extent size) { return size.is(0); }))
+    if (b.hasFailed() || b.getPool().product(sizes).is(0) || b.getPool().product(b.getShape(tensor)).is(0))
       return b.makeEmpty(sizes, getElementTypeOrSelf(tensor));
     return b.add(tensor::ExtractSliceOp::create(b, tensor, b.getMixed(offsets), b.getMixed(sizes), b.getMixed(steps)),
                  llvm::size(sizes));

@@ -66,6 +66,8 @@ struct Converter {
   int numRequiredInputs;
   /// Gives nothing once the builder has failed.
   Outputs (*convert)(TensorBuilder &, const Node &);
+  /// Before this, the operator may have meant something else.
+  int64_t firstOpset = 11;
 };
 using Converters = llvm::StringMap<Converter>;
 
