@@ -242,6 +242,19 @@ SmallVector<Value> LinalgBuilder::buildElementwise(Operation *op) {
                       });
 }
 
+Value LinalgBuilder::buildSplat(SplatElementsAttr splat) {
+  Type element = splat.getElementType();
+  auto value = splat.getSplatValue<Attribute>();
+  Value scalar;
+  if (auto parts = dyn_cast<ArrayAttr>(value))
+    scalar = complex::ConstantOp::create(builder, loc, element, parts);
+  else
+    scalar = arith::ConstantOp::create(builder, loc, cast<TypedAttr>(value));
+  Value empty = tensor::EmptyOp::create(builder, loc,
+                                        splat.getType().getShape(), element);
+  return linalg::FillOp::create(builder, loc, scalar, empty).getResult(0);
+}
+
 Value LinalgBuilder::buildCopy(Value source) {
   Value empty =
       buildEmpty(context.getRankedShape(source), getElementTypeOrSelf(source));

@@ -24,6 +24,7 @@ public:
 
   Value buildEinsum(EinsumOp op, Stretch stretch);
   SmallVector<Value> buildElementwise(Operation *op);
+  Value buildSplat(SplatElementsAttr splat);
   Value buildCopy(Value source);
   Value buildTranspose(TransposeOp op);
   Value buildBroadcast(Value source, const Shape &target);

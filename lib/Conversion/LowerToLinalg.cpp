@@ -15,6 +15,7 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -111,6 +112,12 @@ LogicalResult Lowering::visit(Operation *op) {
                          llvm::join(check.getLocatedPieces(), "?"));
     replacements.push_back({op, {}});
   }
+  if (SplatElementsAttr splat; stridedViews && isa<arith::ConstantOp>(op) &&
+                               matchPattern(op, m_Constant(&splat)) &&
+                               isa<TensorType>(splat.getType()) &&
+                               splat.size() > kMaxStoredSplat)
+    replacements.push_back(
+        {op, {LinalgBuilder(context, op).buildSplat(splat)}});
   bool isOurs = isa_and_nonnull<EinDialect>(op->getDialect()) ||
                 isElementwiseOnTensors(op);
   bool isView = stridedViews && isa<StridedViewOpInterface>(op) &&

@@ -104,3 +104,62 @@ def test_long_chain_of_views(tools):
     source = main("%x: !T", *lines, result="!T").replace("!T", "tensor<?x?xf32>")
     x = np.arange(6, dtype=np.float32).reshape(2, 3)
     np.testing.assert_array_equal(tools.run(source, x, flags=["--no-optimize"])[0], x.T)
+
+
+@pytest.mark.parametrize(("offset", "size"), [(2**63 - 1, 1), (2, 2**63 - 1), (-(2**63), 1)])
+def test_slice_whose_end_overflows(tools, offset, size):
+    source = main(
+        "%x: tensor<?xf32>, %offset: index, %size: index",
+        "%0 = tensor.extract_slice %x[%offset] [%size] [1] : tensor<?xf32> to tensor<?xf32>",
+        '%y = ein.einsum "i->" %0 : (tensor<?xf32>) -> tensor<*xf32>',
+    )
+    message = tools.fail(source, np.ones(4, np.float32), offset, size, flags=["--no-specialize"])
+    assert "leaves axis 0 of extent 4" in message
+
+
+def test_padding_that_overflows(tools):
+    source = main(
+        "%x: tensor<?xf32>, %n: index, %zero: f32",
+        "%y = tensor.pad %x low[%n] high[%n] { ^bb0(%i: index): tensor.yield %zero : f32 }",
+        ": tensor<?xf32> to tensor<?xf32>",
+        result="tensor<?xf32>",
+    )
+    assert "limit of int64" in tools.fail(source, np.ones(4, np.float32), 2**63 - 1, ONE[0])
+
+
+def test_concatenation_that_overflows(tools):
+    source = main(
+        "%x: tensor<1xi8>, %n: index",
+        "%0 = ein.broadcast %x to [%n] : (tensor<1xi8>) -> !T",
+        "%y = tensor.concat dim(0) %0, %0, %0, %0 : (!T, !T, !T, !T) -> !T",
+        result="!T",
+    ).replace("!T", "tensor<?xi8>")
+    assert "limit of int64" in tools.fail(source, np.ones(1, np.int8), 2**62 + 1)
+
+
+def test_huge_splat_is_no_part_of_the_code(tools):
+    huge = "tensor<1000000000x100000000xf32>"
+    source = main("", f"%y = arith.constant dense<1.0> : {huge}", result=huge)
+    assert "cannot allocate" in tools.fail(source)
+
+
+def test_huge_broadcast_of_a_splat_stays_a_view(tools):
+    source = main(
+        "%i: index",
+        "%one = arith.constant dense<1.0> : tensor<f32>",
+        "%all = ein.broadcast %one to [1000000000, 100000000] : (tensor<f32>) -> tensor<?x?xf32>",
+        "%y = tensor.extract %all[%i, %i] : tensor<?x?xf32>",
+        result="f32",
+    )
+    assert tools.run(source, 7)[0] == 1
+
+
+@pytest.mark.parametrize(("element", "value"), [("f32", "2.0"), ("complex<f64>", "(2.0, 0.0)")])
+def test_large_splat(tools, element, value):
+    source = main(
+        "",
+        f"%twos = arith.constant dense<{value}> : !T",
+        f'%y = ein.einsum "ij,ij->" %twos, %twos : (!T, !T) -> tensor<{element}>',
+        result=f"tensor<{element}>",
+    ).replace("!T", f"tensor<100x100x{element}>")
+    assert tools.run(source)[0] == 40000

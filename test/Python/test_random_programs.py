@@ -25,6 +25,11 @@ def test_random_program(tools, program_seed):
     if program.faulty_line:
         message = tools.fail(source, *arrays, flags=flags)
         assert message.startswith(f"case.mlir:{program.faulty_line}:"), message
+        # Only canonicalization may lose a fault.
+        if first_pass not in (None, "canonicalize"):
+            done = tools.call("my-opt", f"--{first_pass}", input=source)
+            message = done.stderr or tools.fail(done.stdout, *arrays, flags=flags)
+            assert ": error: " in message
         return
 
     if not program.updates:

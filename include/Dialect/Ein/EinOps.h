@@ -28,6 +28,9 @@
 
 namespace mlir::ein {
 
+/// The most elements of a splat constant that compiled code stores one by one.
+constexpr int64_t kMaxStoredSplat = 4096;
+
 /// Registers the dialect, with shape and layout rules for upstream ops.
 void registerEinDialect(DialectRegistry &registry);
 

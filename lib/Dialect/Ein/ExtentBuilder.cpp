@@ -81,9 +81,9 @@ Value ExtentBuilder::buildComparison(const Atom &atom, bool negated) {
   // `n - 4 >= 0` is built as `n >= 4`, which cannot overflow.
   SmallVector<Term> left, right;
   for (Term term : atom.operands[0].getPolynomial().getTerms()) {
-    if (term.coefficient > 0 && !term.factors.empty())
-      left.push_back(term);
-    else if (term.coefficient == INT64_MIN)
+    // The constant comes last, and takes the left side if that is empty.
+    if ((term.factors.empty() ? left.empty() : term.coefficient > 0) ||
+        term.coefficient == INT64_MIN)
       left.push_back(std::move(term));
     else
       right.push_back({-term.coefficient, term.factors});

@@ -19,7 +19,9 @@ OpFoldResult ein::detail::foldView(Operation *op, Attribute input) {
   auto constant = dyn_cast_if_present<DenseElementsAttr>(input);
   if (!constant || !type || !type.hasStaticShape())
     return {};
-  if (constant.isSplat())
+  // A broadcast takes no memory, whereas a large constant does.
+  if (constant.isSplat() &&
+      type.getNumElements() <= std::max(constant.size(), kMaxStoredSplat))
     return constant.resizeSplat(type);
   // Reordering or repeating elements would store a constant twice.
   if (!isReshaping(op) || constant.getNumElements() != type.getNumElements())

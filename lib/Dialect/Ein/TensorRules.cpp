@@ -39,6 +39,24 @@ static void setRequestedShape(ShapeContext &context, Value result,
   context.setShape(result, shape);
 }
 
+/// Requires that a sum of natural numbers does not overflow.
+static Extent addChecked(ShapeContext &context, ArrayRef<Extent> parts) {
+  auto isDim = [&](AtomId symbol) {
+    const SymbolOrigin *origin = context.getOrigin(symbol);
+    return origin && origin->kind == SymbolOrigin::Dim;
+  };
+  Extent sum = context.constant(0);
+  for (Extent part : parts) {
+    // The extents of tensors in memory come nowhere near the limit.
+    if (part.getConstant() ||
+        !llvm::all_of(context.getPool().getSymbols(part), isDim))
+      context.require(le(part, INT64_MAX / llvm::size(parts)), "the sum of ",
+                      Shape(parts), " is over the limit of int64");
+    sum = sum + part;
+  }
+  return sum;
+}
+
 static void requireSameCount(ShapeContext &context, const Shape &from,
                              const Shape &to) {
   ExtentPool &pool = context.getPool();
@@ -62,9 +80,13 @@ static Shape getSliceShape(SliceOp op, Value whole, ShapeContext &context) {
     // Dividing the room by the step, unlike multiplying, cannot overflow.
     Extent room = select(lt(step, 0), first / (step * -1),
                          (extents[axis] - 1 - first) / step);
-    Extent inside = step.is(1) ? ge(first, 0) & le(size, extents[axis] - first)
-                               : ge(first, 0) & lt(first, extents[axis]) &
-                                     (eq(step, 0) | le(size - 1, room));
+    Extent inside = ge(first, 0);
+    if (!step.is(1))
+      inside = inside & lt(first, extents[axis]) &
+               (eq(step, 0) | le(size - 1, room));
+    else // The first two conditions keep the last one's sum from overflowing.
+      inside = inside & le(first, extents[axis]) & le(size, extents[axis]) &
+               le(first + size, extents[axis]);
     context.require(inside | eq(size, 0), "the slice at offset ", first,
                     " with size ", size, " and step ", step, " leaves axis ",
                     axis, " of extent ", extents[axis]);
@@ -169,13 +191,12 @@ static void applyRule(tensor::InsertSliceOp op, ShapeContext &context) {
 
 static void applyRule(tensor::ConcatOp op, ShapeContext &context) {
   Shape first = context.getRankedShape(op.getInputs().front());
-  Shape result = first, elements;
-  result[op.getDim()] = context.constant(0);
+  Shape result = first, lengths, elements;
   for (Value input : op.getInputs()) {
     Shape shape = context.getRankedShape(input);
     for (auto [axis, extent] : llvm::enumerate(shape)) {
       if (axis == op.getDim())
-        result[axis] = result[axis] + extent;
+        lengths.push_back(extent);
       else
         context.require(eq(extent, first[axis]), "cannot concatenate shapes ",
                         first, " and ", shape, " along axis ",
@@ -183,6 +204,7 @@ static void applyRule(tensor::ConcatOp op, ShapeContext &context) {
     }
     llvm::append_range(elements, context.getElements(input).value_or(Shape()));
   }
+  result[op.getDim()] = addChecked(context, lengths);
   context.setShape(op, result);
   context.setElements(op, elements);
 }
@@ -194,7 +216,7 @@ static void applyRule(tensor::PadOp op, ShapeContext &context) {
                  context.getScalars(op.getMixedHighPad()))) {
     context.require(ge(low, 0) & ge(high, 0), "the padding ", low, ", ", high,
                     " is negative");
-    extent = extent + low + high;
+    extent = addChecked(context, {extent, low, high});
   }
   context.setShape(op, shape);
 }
