@@ -9,6 +9,7 @@
 #include "Conversion/Passes.h"
 #include "Dialect/Ein/Rewrites.h"
 #include "LinalgBuilder.h"
+#include "Transforms/Failures.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -40,6 +41,7 @@ public:
 
 private:
   LogicalResult visit(Operation *op) override;
+  LogicalResult visitInvalid(Operation *op) override;
   SmallVector<Value> lower(Operation *op);
   Value lowerToView(StridedViewOpInterface op, LinalgBuilder &builder);
   Value stretch(Operation *user, Value source, const Shape &target);
@@ -47,6 +49,8 @@ private:
   Layouts layouts;
   bool stridedViews;
   SmallVector<std::pair<Operation *, SmallVector<Value>>> replacements;
+  /// Faults in branches, which folding may reveal after the checks are in.
+  SmallVector<std::pair<Operation *, std::string>> invalidOps;
 };
 } // namespace
 
@@ -105,11 +109,20 @@ SmallVector<Value> Lowering::lower(Operation *op) {
               .DefaultUnreachable("an ein op has no lowering")};
 }
 
+static void buildUpstreamAssert(einrt::AssertOp check) {
+  OpBuilder builder(check);
+  cf::AssertOp::create(builder, check.getLoc(), check.getCondition(),
+                       llvm::join(check.getLocatedPieces(), "?"));
+}
+
+LogicalResult Lowering::visitInvalid(Operation *op) {
+  invalidOps.emplace_back(op, context.getError().value_or(""));
+  return ShapeWalker::visitInvalid(op);
+}
+
 LogicalResult Lowering::visit(Operation *op) {
   if (auto check = dyn_cast<einrt::AssertOp>(op); check && !stridedViews) {
-    OpBuilder builder(op);
-    cf::AssertOp::create(builder, op->getLoc(), check.getCondition(),
-                         llvm::join(check.getLocatedPieces(), "?"));
+    buildUpstreamAssert(check);
     replacements.push_back({op, {}});
   }
   if (SplatElementsAttr splat; stridedViews && isa<arith::ConstantOp>(op) &&
@@ -151,6 +164,13 @@ void Lowering::replaceOps() {
   for (auto &[op, values] : llvm::reverse(replacements)) {
     op->replaceAllUsesWith(values);
     op->erase();
+  }
+  for (auto &[op, error] : invalidOps) {
+    einrt::AssertOp check = replaceWithFailure(op, error);
+    if (!stridedViews) {
+      buildUpstreamAssert(check);
+      check.erase();
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 add_einc_library(Transforms
+  Failures.cpp
   FoldShapes.cpp
   InferShapes.cpp
   InsertChecks.cpp

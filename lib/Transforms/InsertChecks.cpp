@@ -6,6 +6,7 @@
 
 #include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
+#include "Transforms/Failures.h"
 #include "Transforms/Passes.h"
 
 namespace mlir::ein {
@@ -147,40 +148,9 @@ LogicalResult CheckInserter::visitInvalid(Operation *op) {
   return ShapeWalker::visitInvalid(op);
 }
 
-/// Any value of a type.
-static Value buildPlaceholder(OpBuilder &builder, Location loc, Type type) {
-  auto tensor = dyn_cast<TensorType>(type);
-  RankedTensorType box =
-      RankedTensorType::get({}, tensor ? tensor.getElementType() : type);
-  if (tensor && tensor.hasRank())
-    box = cast<RankedTensorType>(tensor);
-  SmallVector<Value> sizes(box.getNumDynamicDims(),
-                           arith::ConstantIndexOp::create(builder, loc, 0));
-  Value empty = tensor::EmptyOp::create(builder, loc, box, sizes);
-  if (tensor)
-    return castTensor(builder, loc, empty, type);
-  return tensor::ExtractOp::create(builder, loc, empty, ValueRange());
-}
-
 void CheckInserter::finish() {
-  for (auto &[invalid, error] : invalidOps) {
-    OpBuilder builder(invalid);
-    Location loc = invalid->getLoc();
-    einrt::AssertOp::create(builder, loc,
-                            arith::ConstantIntOp::create(builder, loc, 0, 1),
-                            builder.getStrArrayAttr({error}), ValueRange());
-    // Nothing after the failed assertion runs, and its types need not agree.
-    Operation *terminator = invalid->getBlock()->getTerminator();
-    for (bool done = false; !done;) {
-      Operation *dead = terminator->getPrevNode();
-      done = dead == invalid;
-      for (Value result : dead->getResults())
-        if (!result.use_empty())
-          result.replaceAllUsesWith(
-              buildPlaceholder(builder, loc, result.getType()));
-      dead->erase();
-    }
-  }
+  for (auto &[invalid, error] : invalidOps)
+    replaceWithFailure(invalid, error);
 }
 
 namespace {

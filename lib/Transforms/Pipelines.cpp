@@ -41,6 +41,8 @@ void ein::buildShapePipeline(OpPassManager &manager,
                              const InsertChecksOptions &checks) {
   // By default the inliner canonicalizes, which must wait for the checks.
   manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  // A helper for any rank could not be checked on its own.
+  manager.addPass(createSymbolDCEPass());
   manager.addPass(createInsertChecks(checks));
   manager.addPass(createInferShapes());
   manager.addPass(createFoldShapes());

@@ -83,3 +83,15 @@ func.func @transpose_and_copy(%x: tensor<2x3x?xf32>) -> tensor<?x2x3xf32> {
   %1 = ein.contiguous %0 : tensor<?x2x3xf32>
   return %1 : tensor<?x2x3xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func @invalid_op_that_may_not_run
+// CHECK: cf.assert %false, "{{.*}}: error: cannot broadcast [2] to [5]"
+func.func @invalid_op_that_may_not_run(%x: tensor<2xf32>, %flag: i1) {
+  %c5 = arith.constant 5 : index
+  scf.if %flag {
+    %y = ein.broadcast %x to [%c5] : (tensor<2xf32>) -> tensor<?xf32>
+  }
+  return
+}

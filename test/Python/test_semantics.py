@@ -143,3 +143,89 @@ def test_shape_that_an_einsum_computes(tools, flags):
     (y,) = tools.run(source, x, [[1, 2], [1, -2]], flags=flags)
     np.testing.assert_array_equal(y, x.reshape(3, 2))
     assert "counts 6 and 9 differ" in tools.fail(source, x, [[1, 2], [1, 2]], flags=flags)
+
+
+def test_fault_in_a_branch_that_only_folding_reveals(tools):
+    source = """func.func @main(%x: tensor<6xf32>, %flag: i1) -> tensor<?xf32> {
+      %four = arith.constant 4.0 : f32
+      %integer = arith.fptosi %four : f32 to i64
+      %n = arith.index_cast %integer : i64 to index
+      %y = scf.if %flag -> tensor<?xf32> {
+        %0 = ein.reshape %x to [-1, %n] : (tensor<6xf32>) -> tensor<?x?xf32>
+        %1 = ein.einsum "ij->i" %0 : (tensor<?x?xf32>) -> tensor<?xf32>
+        scf.yield %1 : tensor<?xf32>
+      } else {
+        %2 = tensor.cast %x : tensor<6xf32> to tensor<?xf32>
+        scf.yield %2 : tensor<?xf32>
+      }
+      return %y : tensor<?xf32>
+    }"""
+    x = np.arange(6, dtype=np.float32)
+    np.testing.assert_array_equal(tools.run(source, x, False)[0], x)
+    message = tools.fail(source, x, True)
+    assert message.startswith("case.mlir:6:")
+    assert "6 elements do not divide by 4" in message
+
+
+def test_unranked_argument_of_a_function_that_is_not_the_entry(tools):
+    source = """func.func @flatten(%x: tensor<*xf32>) -> tensor<?xf32> {
+      %y = ein.reshape %x to [-1] : (tensor<*xf32>) -> tensor<?xf32>
+      return %y : tensor<?xf32>
+    }
+    func.func @main(%x: tensor<*xf32>) -> tensor<?xf32> {
+      %y = call @flatten(%x) : (tensor<*xf32>) -> tensor<?xf32>
+      return %y : tensor<?xf32>
+    }"""
+    x = np.arange(6, dtype=np.float32)
+    np.testing.assert_array_equal(tools.run(source, x.reshape(3, 2))[0], x)
+
+
+def test_fault_in_a_call_whose_result_is_unused(tools):
+    source = """func.func private @pairs(%x: tensor<?xf32>) -> tensor<?x2xf32> {
+      %y = ein.reshape %x to [-1, 2] : (tensor<?xf32>) -> tensor<?x2xf32>
+      return %y : tensor<?x2xf32>
+    }
+    func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %y = call @pairs(%x) : (tensor<?xf32>) -> tensor<?x2xf32>
+      return %x : tensor<?xf32>
+    }"""
+    assert tools.fail(source, np.ones(3, np.float32)).startswith("case.mlir:2:")
+
+
+def test_branch_whose_shape_is_invalid_is_blamed(tools):
+    source = """func.func @main(%x: tensor<1xf32>, %n: index, %flag: i1) -> tensor<2x?xf32> {
+      %y = scf.if %flag -> tensor<?xf32> {
+        %0 = ein.broadcast %x to [%n] : (tensor<1xf32>) -> tensor<?xf32>
+        scf.yield %0 : tensor<?xf32>
+      } else {
+        %1 = tensor.cast %x : tensor<1xf32> to tensor<?xf32>
+        scf.yield %1 : tensor<?xf32>
+      }
+      %z = ein.reshape %y to [2, -1] : (tensor<?xf32>) -> tensor<2x?xf32>
+      return %z : tensor<2x?xf32>
+    }"""
+    one = np.ones(1, np.float32)
+    assert tools.run(source, one, 6, True)[0].shape == (2, 3)
+    assert tools.fail(source, one, -3, True).startswith("case.mlir:3:")
+    assert tools.fail(source, one, -3, False).startswith("case.mlir:9:")
+
+
+@both_ways
+def test_while_loop_over_slices(tools, flags):
+    source = """func.func @main(%x: !T) -> !T {
+      %c0 = arith.constant 0 : index
+      %c2 = arith.constant 2 : index
+      %y = scf.while (%v = %x) : (!T) -> !T {
+        %n = tensor.dim %v, %c0 : !T
+        %more = arith.cmpi sgt, %n, %c2 : index
+        scf.condition(%more) %v : !T
+      } do {
+      ^bb0(%v: !T):
+        %n = tensor.dim %v, %c0 : !T
+        %half = arith.divsi %n, %c2 : index
+        %odd = tensor.extract_slice %v[1] [%half] [2] : !T to !T
+        scf.yield %odd : !T
+      }
+      return %y : !T
+    }""".replace("!T", "tensor<?xf32>")
+    assert tools.run(source, np.arange(9, dtype=np.float32), flags=flags)[0].tolist() == [3, 7]
