@@ -98,7 +98,9 @@ static llvm::Expected<Syntax> parseSyntax(StringRef text, size_t numOperands) {
   Syntax syntax;
   std::map<Label, int> occurrences;
   auto [inputs, output] = text.split("->");
-  for (StringRef input : llvm::split(inputs, ',')) {
+  SmallVector<StringRef> terms;
+  inputs.split(terms, ',');
+  for (StringRef input : terms) {
     if (llvm::Error error =
             parseSubscripts(input).moveInto(syntax.inputs.emplace_back()))
       return error;

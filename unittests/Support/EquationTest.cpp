@@ -30,6 +30,7 @@ TEST(Equation, ImplicitOutputHasLoneLabelsInCodePointOrder) {
 
 TEST(Equation, ScalarsAndWhitespace) {
   EXPECT_EQ(expand("", {0}), "->");
+  EXPECT_EQ(expand(StringRef(), {0}), "->");
   EXPECT_EQ(expand(",i", {0, 1}), ",i->i");
   EXPECT_EQ(expand(" i j ,\tj -> i ", {2, 1}), "ij,j->i");
 }
