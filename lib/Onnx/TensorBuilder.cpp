@@ -58,8 +58,11 @@ Value TensorBuilder::add(Operation *op, int64_t rank) {
     checkedOps.insert(op);
   // Other ops tie their result's type to their operands'.
   Type sharpest = shapes.getSharpestType(result);
-  if (isa<EinDialect>(op->getDialect()) || isa<tensor::CastOp>(op))
+  if (isa<EinDialect>(op->getDialect()) && result.getType() != sharpest) {
     result.setType(sharpest);
+    // Only now may the elements be tracked.
+    (void)shapes.evaluate(op);
+  }
   return result.getType() == sharpest ? result : add(tensor::CastOp::create(*this, sharpest, result), rank);
 }
 

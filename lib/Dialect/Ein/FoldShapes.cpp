@@ -109,8 +109,12 @@ static bool isRoundabout(ShapeContext &context, Value value, Extent extent) {
   const SymbolOrigin *origin = atom ? context.getOrigin(*atom) : nullptr;
   if (!origin)
     return false;
-  if (origin->kind == SymbolOrigin::Dim)
-    return !value.getDefiningOp<ShapedDimOpInterface>();
+  // Other patterns would turn the `dim` of most results into arithmetic again.
+  if (origin->kind == SymbolOrigin::Dim) {
+    Operation *producer = origin->value.getDefiningOp();
+    return !value.getDefiningOp<ShapedDimOpInterface>() &&
+           (!producer || isa<CallOpInterface>(producer));
+  }
   return origin->value.getType().isIndex() && origin->value != value;
 }
 
