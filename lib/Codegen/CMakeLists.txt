@@ -1,4 +1,5 @@
 add_einc_library(Codegen
+  Chain.cpp
   EmitKernels.cpp
   Evaluator.cpp
   ExpandMath.cpp
@@ -20,4 +21,5 @@ add_einc_library(Codegen
   TileEmitter.cpp
   Traffic.cpp
   VectorAccess.cpp
+  Weights.cpp
   LINK EincConversion)

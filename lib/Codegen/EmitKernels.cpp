@@ -8,7 +8,8 @@
 #include "Analysis/SymbolicShapes.h"
 #include "Codegen/Passes.h"
 #include "Dialect/EinRT/EinRTOps.h"
-#include "Fusion.h"
+#include "Chain.h"
+#include "Weights.h"
 #include "Kernel.h"
 #include "Match.h"
 #include "Transforms/Passes.h"
@@ -45,8 +46,9 @@ public:
     return symbols.insert(kernels.emplace_back(kernel.release()));
   }
 
+SymbolTable symbols;
+
 private:
-  SymbolTable symbols;
   SmallVector<func::FuncOp> kernels;
 };
 
@@ -63,6 +65,8 @@ private:
   void add(linalg::LinalgOp op);
   void flush();
   void launch(const Step &step);
+  void launch(const Chain &chain);
+  void launch(KernelBuilder &builder);
 
   KernelTable &kernels;
   const Target &target;
@@ -109,7 +113,7 @@ void FunctionEmitter::add(linalg::LinalgOp op) {
   std::optional<Problem> problem = match(op, shapes, layouts);
   if (!problem)
     return flush();
-  Step step{std::move(*problem), {op}};
+  Step step{std::move(*problem), {op}, op.getLoc()};
   if (!pending.empty() && absorbFill(step.problem, op, cast<linalg::LinalgOp>(pending.back().ops.front())))
     step.ops.insert(step.ops.begin(), pending.pop_back_val().ops.front());
   pending.push_back(std::move(step));
@@ -117,24 +121,44 @@ void FunctionEmitter::add(linalg::LinalgOp op) {
 
 void FunctionEmitter::flush() {
   fuseEpilogues(pending);
-  for (const Step &step : pending) {
-    launch(step);
+  for (Step &step : pending) {
+    OpBuilder host(step.ops.back());
+    packWeights(step.problem, host, kernels.symbols, target);
     llvm::append_range(replaced, step.ops);
+  }
+  for (ArrayRef<Step> left = pending; !left.empty();) {
+    Chain chain = Chain::find(left, target, options.threads ? options.threads : kLikelyThreads);
+    chain.getSteps().size() > 1 ? launch(chain) : launch(left.front());
+    left = left.drop_front(chain.getSteps().size());
   }
   pending.clear();
 }
 
+void FunctionEmitter::launch(KernelBuilder &builder) {
+  builder.launch([&](OwningOpRef<func::FuncOp> kernel) { return kernels.publish(std::move(kernel)); });
+}
+
 void FunctionEmitter::launch(const Step &step) {
   OpBuilder host(step.ops.back());
-  Location loc = step.ops[isa<linalg::FillOp>(step.ops.front()) && step.ops.size() > 1]->getLoc();
   for (std::optional<Problem> problem = step.problem; problem;) {
-    KernelBuilder builder(host, loc, shapes, target, options.threads);
+    KernelBuilder builder(host, step.loc, shapes, target, options.threads);
     EmittedKernel emitted = emitProblem(builder, *problem, builder.getThreads());
-    builder.launch([&](OwningOpRef<func::FuncOp> kernel) { return kernels.publish(std::move(kernel)); });
+    launch(builder);
     if (options.remarks)
-      emitRemark(loc, "kernel: ") << emitted.description;
+      emitRemark(step.loc, "kernel: ") << emitted.description;
     problem = std::move(emitted.rest);
   }
+}
+
+void FunctionEmitter::launch(const Chain &chain) {
+  ArrayRef<Step> steps = chain.getSteps();
+  OpBuilder host(steps.back().ops.back());
+  KernelBuilder builder(host, steps.front().loc, shapes, target, options.threads);
+  SmallVector<std::string> descriptions = chain.emit(builder);
+  launch(builder);
+  if (options.remarks)
+    for (auto [index, description] : llvm::enumerate(descriptions))
+      emitRemark(steps[index].loc, "kernel: step ") << index + 1 << " of " << steps.size() << ", " << description;
 }
 
 namespace {

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fusion.h"
+#include "Conversion/Passes.h"
 #include "Support/Strides.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -26,29 +27,18 @@ bool codegen::isPrivateTo(Value buffer, ArrayRef<Step> steps) {
   return buffer.getDefiningOp<memref::AllocOp>() && isUsedOnlyBy(buffer, steps);
 }
 
-static Shape getExtents(const Problem &problem, ArrayRef<Axis> axes) {
-  return llvm::map_to_vector<4>(axes, [&](Axis axis) { return problem.extents[axis]; });
-}
-
-/// Splits each axis into its group of factors. Returns an axis for each factor.
-static Axes refine(Problem &problem, ArrayRef<Axis> axes, ArrayRef<unsigned> groups, ArrayRef<Extent> factors) {
-  Axes refined;
-  for (auto [axis, count] : llvm::zip(axes, groups)) {
-    if (count > 0)
-      llvm::append_range(refined, problem.splitAxis(axis, factors.take_front(count)));
-    factors = factors.drop_front(count);
-  }
-  return refined;
-}
-
-/// Whether writing one buffer cannot change the other.
-static bool areDistinct(Value lhs, Value rhs) {
-  auto isFresh = [](Value buffer) { return buffer.getDefiningOp<memref::AllocOp>(); };
-  // Results that the caller provides overlap nothing.
-  auto isArgument = [](Value buffer) {
-    return isa<BlockArgument>(buffer) && isa<FunctionOpInterface>(buffer.getParentBlock()->getParentOp());
+bool codegen::areDistinct(Value lhs, Value rhs) {
+  // The results that a caller provides overlap nothing, and no op writes to a
+  // constant or to another argument.
+  auto isOrigin = [](Value buffer) {
+    return isa<BlockArgument>(buffer) ? isa<FunctionOpInterface>(buffer.getParentBlock()->getParentOp())
+                                      : isa<memref::AllocOp, memref::GetGlobalOp>(buffer.getDefiningOp());
   };
-  return !lhs || !rhs || (lhs != rhs && (isFresh(lhs) || isFresh(rhs) || !isArgument(lhs) == !isArgument(rhs)));
+  auto isOwn = [](Value buffer) {
+    Operation *function = buffer.getParentBlock()->getParentOp();
+    return buffer.getDefiningOp<memref::AllocOp>() || function->hasAttr(kSignatureAttrName);
+  };
+  return !lhs || !rhs || (lhs != rhs && isOrigin(lhs) && isOrigin(rhs) && (isOwn(lhs) || isOwn(rhs)));
 }
 
 static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
@@ -68,13 +58,13 @@ static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
   std::optional<Axes> written = totals.getDenseOrder(reduction.extents), read = first->getDenseOrder(map.extents);
   if (!written || !read || read->size() != map.getAxes().size())
     return std::nullopt;
-  Shape source = getExtents(reduction, *written), target = getExtents(map, *read);
+  Shape source = reduction.getExtents(*written), target = map.getExtents(*read);
   ExtentPool &pool = reduction.getPool();
   std::optional<Refinement> common = Refinement::find(source, target);
   if (!common || !pool.provesEqual(pool.product(source), pool.product(target)))
     return std::nullopt;
-  Axes to = refine(reduction, *written, common->sourceGroups, common->factors);
-  Axes from = refine(map, *read, common->targetGroups, common->factors);
+  Axes to = reduction.refine(*written, common->sourceGroups, common->factors);
+  Axes from = map.refine(*read, common->targetGroups, common->factors);
 
   for (Operand *operand : map.getOperands()) {
     Shape strides(reduction.extents.size(), pool.constant(0));

@@ -15,10 +15,14 @@ namespace mlir::ein::codegen {
 struct Step {
   Problem problem;
   SmallVector<Operation *, 2> ops;
+  Location loc;
 };
 
 /// Whether a buffer is an allocation that no op uses but those of the steps.
 bool isPrivateTo(Value buffer, ArrayRef<Step> steps);
+
+/// Whether writing one buffer cannot change the other. Either may be null.
+bool areDistinct(Value lhs, Value rhs);
 
 /// Makes each map that alone reads a reduction's result the epilogue of that.
 void fuseEpilogues(SmallVectorImpl<Step> &steps);

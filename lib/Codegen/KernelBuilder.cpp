@@ -21,8 +21,7 @@ using namespace mlir::ein::codegen;
 constexpr int64_t kAlignment = 64;
 /// Callers may have small stacks, so larger scratch memory is the host's.
 constexpr int64_t kMaxStackBytes = 4096;
-/// The threads to plan for when only the run tells.
-constexpr int64_t kLikelyThreads = 4;
+
 
 KernelBuilder::KernelBuilder(OpBuilder &host, Location loc,
                              ShapeContext &shapes, const Target &target,

@@ -23,6 +23,9 @@ class ShapeContext;
 
 namespace mlir::ein::codegen {
 
+/// The threads to plan for when only the run tells.
+constexpr int64_t kLikelyThreads = 4;
+
 class KernelBuilder : public ImplicitLocOpBuilder {
 public:
   /// `host` stands where the launch will go. With 0 `threads`, the run tells.

@@ -100,6 +100,10 @@ Axes Problem::getSummedAxes() const {
                                 [&](Axis axis) { return isSummed[axis]; });
 }
 
+Shape Problem::getExtents(ArrayRef<Axis> axes) const {
+  return llvm::map_to_vector<4>(axes, [&](Axis axis) { return extents[axis]; });
+}
+
 Sizes Problem::getEstimates() const {
   return llvm::map_to_vector(extents, [](Extent extent) {
     return std::clamp<int64_t>(extent.estimate(), 1, 1LL << 48);
@@ -226,6 +230,16 @@ Axes Problem::splitAxis(Axis axis, ArrayRef<Extent> factors) {
     axes.insert(axes.begin(), outer);
   }
   return axes;
+}
+
+Axes Problem::refine(ArrayRef<Axis> axes, ArrayRef<unsigned> groups, ArrayRef<Extent> factors) {
+  Axes refined;
+  for (auto [axis, count] : llvm::zip(axes, groups)) {
+    if (count > 0)
+      llvm::append_range(refined, splitAxis(axis, factors.take_front(count)));
+    factors = factors.drop_front(count);
+  }
+  return refined;
 }
 
 bool Problem::canMerge(Axis outer, Axis inner) const {

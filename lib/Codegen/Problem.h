@@ -108,6 +108,7 @@ struct Problem {
   Axes getAxes() const;
   Axes getParallelAxes() const;
   Axes getSummedAxes() const;
+  Shape getExtents(ArrayRef<Axis> axes) const;
   /// The likely extents, each at least 1.
   Sizes getEstimates() const;
   SmallVector<Operand *> getOperands();
@@ -132,6 +133,8 @@ struct Problem {
   Axis addAxis(Extent extent, bool summed);
   /// Splits an axis into factors, outermost first.
   Axes splitAxis(Axis axis, ArrayRef<Extent> factors);
+  /// Splits each axis into the next `groups[i]` factors. Returns their axes.
+  Axes refine(ArrayRef<Axis> axes, ArrayRef<unsigned> groups, ArrayRef<Extent> factors);
   bool canMerge(Axis outer, Axis inner) const;
   void merge(Axis outer, Axis inner);
   /// Merges all neighbours that every operand walks as one axis. Axes in `kept`

@@ -6,6 +6,8 @@
 
 #include "ReductionCost.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -65,6 +67,9 @@ void ReductionCost::planCopy(Stream &stream, Problem map, const Operand &scratch
 static double getStrideSlowdown(const Operand &read, Axis axis, const Lanes &lanes) {
   int64_t pitch = read.getPitch(axis);
   if (!read.buffer || pitch == 0)
+    return 1;
+  // Only constants are sure to have vectors that do not straddle lines.
+  if (read.buffer.getDefiningOp<memref::GetGlobalOp>() && pitch <= 256)
     return 1;
   if (pitch <= 64)
     return read.dependsOn(lanes.axis) ? 1.05 : 1.005;

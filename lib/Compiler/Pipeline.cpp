@@ -46,6 +46,7 @@ void ein::buildKernelStage(OpPassManager &manager,
   manager.addPass(createWriteResultsInPlace());
   manager.addPass(createLowerAffinePass());
   manager.addPass(createEmitKernels({options.cpu, options.threads, options.remarks}));
+  manager.addPass(createSymbolDCEPass());
   manager.addPass(createPlanWorkspace());
 }
 

@@ -70,6 +70,11 @@ static bool shouldFuse(OpOperand *use) {
 namespace {
 struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
   void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    getOperation()->walk([&](linalg::ReduceOp op) {
+      rewriter.setInsertionPoint(op);
+      (void)linalg::generalizeNamedOp(rewriter, op);
+    });
     RewritePatternSet patterns(&getContext());
     linalg::populateElementwiseOpsFusionPatterns(patterns, shouldFuse);
     (void)applyPatternsGreedily(getOperation(), std::move(patterns),
