@@ -130,6 +130,9 @@ static void privatizeDestination(OpOperand &destination) {
   if (auto empty = dyn_cast_or_null<tensor::EmptyOp>(producer)) {
     destination.set(AllocTensorOp::create(
         builder, empty.getLoc(), empty.getType(), empty.getDynamicSizes()));
+  } else if (auto alloc = dyn_cast_or_null<AllocTensorOp>(producer);
+             alloc && !alloc.getCopy()) {
+    destination.set(builder.clone(*alloc)->getResult(0));
   } else if (isa_and_nonnull<linalg::FillOp, tensor::CastOp>(producer)) {
     Operation *clone = builder.clone(*producer);
     destination.set(clone->getResult(0));
