@@ -121,8 +121,7 @@ func.func @mixed_elements(%a: tensor<2xf32>, %b: tensor<2xf64>) {
 // -----
 
 func.func @no_operands() {
-  // expected-error @+2 {{expected an operand}}
-  // expected-error @+1 {{failed to infer returned types}}
+  // expected-error @+1 {{subscripts for 1 operands, but there are 0}}
   %y = ein.einsum "" : () -> tensor<f32>
   return
 }
