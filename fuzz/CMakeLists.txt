@@ -14,3 +14,4 @@ endfunction()
 
 add_einc_fuzzer(fuzz-equation EquationFuzzer.cpp EincSupport)
 add_einc_fuzzer(fuzz-npy NpyFuzzer.cpp EincCompiler)
+add_einc_fuzzer(fuzz-onnx OnnxFuzzer.cpp EincCompiler)

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,9 +10,13 @@ import numpy as np
 
 from . import _native, _threads
 from ._arrays import Array, Shape, allocate, as_array, dtype_of, element_of
+from ._kernels import HOT_SECONDS
 
 _ANY_SIZE = -1
 _MAX_EXECUTABLES = 32
+_MAX_TIMED_SHAPES = 4096
+# A larger source would stall a call for seconds, and its weights would be held once more.
+_MAX_SPECIALIZED_BYTES = 1 << 14
 
 
 def _spell(element: str, shape: Sequence[int] | None) -> str:
@@ -23,6 +28,7 @@ class _Options(NamedTuple):
     shapes: tuple[Shape, ...] | None
     memory_limit: int
     cpu: str
+    specialize: bool
 
 
 class Function:
@@ -30,7 +36,8 @@ class Function:
 
     def __init__(self, program: _native.Program, options: _Options) -> None:
         self._program, self._options = program, options
-        shapes, memory_limit, cpu = options
+        shapes, memory_limit, cpu, specialize = options
+        self._seconds: dict[tuple[Shape, ...], float] = {}
         self._arguments = program.arguments
         self._dtypes = [dtype_of(element) for element, _ in program.results]
         self._compile = functools.lru_cache(_MAX_EXECUTABLES)(
@@ -56,13 +63,16 @@ class Function:
                 if "needs `axes`" not in str(error):
                     raise
 
+        self._waits_for_hot_shapes = specialize and any(_ANY_SIZE in shape for shape in self._declared or ())
+
     def __call__(self, *values: Any, out: Array | tuple[Array, ...] | None = None) -> Any:
         """One array, or a tuple of them. `out` has row-major arrays to hold them."""
         self._check_count(len(values))
         arrays = tuple(self._convert(index, value) for index, value in enumerate(values))
         shapes = tuple(array.shape for array in arrays)
         threads = _threads.count
-        executable = self._compile(shapes if self._declared is None else self._declared, threads)
+        is_hot = self._seconds.get(shapes, 0) > HOT_SECONDS
+        executable = self._compile(shapes if is_hot or self._declared is None else self._declared, threads)
         call = _native.Call(executable, shapes, [], threads)
         result_shapes = call.query(arrays)
         if out is None:
@@ -70,7 +80,10 @@ class Function:
         else:
             results = out if isinstance(out, tuple) else (out,)
             self._check_out(results, result_shapes, arrays)
+        start = time.perf_counter()
         call.run(arrays, *results)
+        if self._waits_for_hot_shapes and not is_hot:
+            self._add_time(shapes, time.perf_counter() - start)
         return results[0] if len(results) == 1 else results
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -80,6 +93,14 @@ class Function:
     def __repr__(self) -> str:
         arguments = ", ".join(_spell(*argument) for argument in self._arguments)
         return f"<einc.Function @{self._program.entry}({arguments})>"
+
+    def _add_time(self, shapes: tuple[Shape, ...], seconds: float) -> None:
+        if shapes in self._seconds or len(self._seconds) < _MAX_TIMED_SHAPES:
+            self._seconds[shapes] = self._seconds.get(shapes, 0) + seconds
+        # All hot shapes must fit among the executables, or they would evict each other.
+        if self._seconds.get(shapes, 0) > HOT_SECONDS:
+            hot = sum(total > HOT_SECONDS for total in self._seconds.copy().values())
+            self._waits_for_hot_shapes = hot < _MAX_EXECUTABLES // 2
 
     def _check_count(self, count: int) -> None:
         if count != len(self._arguments):
@@ -134,12 +155,15 @@ def compile(
     shapes: Sequence[Sequence[int]] | None = None,
     memory_limit: int = 0,
     cpu: str = "native",
+    specialize: bool | None = None,
 ) -> Function:
     """Compiles MLIR text or bytecode, or the `.mlir` or `.onnx` file at a path.
 
     The entry is `main` or the only public function, unless `entry` names one. One compilation
     serves all sizes of dynamic extents; `shapes` fixes those of each argument, except where it
     has -1. `memory_limit` is the size in bytes that an einsum's intermediates should stay within.
+    With `specialize`, which is the default for a small source, shapes that have run for a while get
+    code of their own.
     """
     if isinstance(source, str) and "{" in source and not os.path.exists(source):
         source = source.encode()
@@ -149,4 +173,6 @@ def compile(
         os.stat(source)  # A missing file is an OSError, as elsewhere in Python.
         program = _native.Program.load(os.fspath(source), entry)
     fixed = None if shapes is None else tuple(map(tuple, shapes))
-    return Function(program, _Options(fixed, memory_limit, cpu))
+    if specialize is None:
+        specialize = len(program.source) <= _MAX_SPECIALIZED_BYTES
+    return Function(program, _Options(fixed, memory_limit, cpu, specialize))
