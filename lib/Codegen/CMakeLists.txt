@@ -16,6 +16,7 @@ add_einc_library(Codegen
   ReductionEmitter.cpp
   ReductionPlan.cpp
   Schedule.cpp
+  Stretching.cpp
   Target.cpp
   TileCost.cpp
   TileEmitter.cpp

@@ -9,6 +9,7 @@
 #include "Codegen/Passes.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Chain.h"
+#include "Stretching.h"
 #include "Weights.h"
 #include "Kernel.h"
 #include "Match.h"
@@ -65,6 +66,7 @@ private:
   void add(linalg::LinalgOp op);
   void flush();
   void launch(const Step &step);
+  void launch(const Step &step, const Problem &first, Extent condition, StringRef note);
   void launch(const Chain &chain);
   void launch(KernelBuilder &builder);
 
@@ -139,13 +141,22 @@ void FunctionEmitter::launch(KernelBuilder &builder) {
 }
 
 void FunctionEmitter::launch(const Step &step) {
+  std::optional<Unstretched> usual = Unstretched::find(step.problem);
+  if (!usual)
+    return launch(step, step.problem, shapes.constant(1), "");
+  launch(step, usual->problem, usual->condition, "");
+  launch(step, step.problem, negate(usual->condition), "only if an extent of 1 broadcasts, ");
+}
+
+void FunctionEmitter::launch(const Step &step, const Problem &first, Extent condition, StringRef note) {
   OpBuilder host(step.ops.back());
-  for (std::optional<Problem> problem = step.problem; problem;) {
+  for (std::optional<Problem> problem = first; problem;) {
     KernelBuilder builder(host, step.loc, shapes, target, options.threads);
-    EmittedKernel emitted = emitProblem(builder, *problem, builder.getThreads());
+    EmittedKernel emitted;
+    builder.restrictTo(condition, [&] { emitted = emitProblem(builder, *problem, builder.getThreads()); });
     launch(builder);
     if (options.remarks)
-      emitRemark(step.loc, "kernel: ") << emitted.description;
+      emitRemark(step.loc, "kernel: ") << note << emitted.description;
     problem = std::move(emitted.rest);
   }
 }

@@ -47,6 +47,11 @@ Extent KernelBuilder::divide(Extent count) {
   return count.is(1) ? constant(0) : part;
 }
 
+void KernelBuilder::restrictTo(Extent condition, function_ref<void()> body) {
+  when(condition, body);
+  parts = parts.is(1) ? parts : select(condition, parts, 1);
+}
+
 void KernelBuilder::launch(
     function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish) {
   if (scratch) {

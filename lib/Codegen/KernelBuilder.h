@@ -38,6 +38,8 @@ public:
   Extent getThreads() const { return threads; }
   /// Has the kernel run in parts. Returns the number of the running part.
   Extent divide(Extent count);
+  /// Unless a condition of the host holds, the kernel is one part and idle.
+  void restrictTo(Extent condition, function_ref<void()> body);
   /// Emits the launch. `publish` takes the kernel and returns its symbol.
   void launch(function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish);
 

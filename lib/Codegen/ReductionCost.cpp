@@ -73,9 +73,9 @@ static double getStrideSlowdown(const Operand &read, Axis axis, const Lanes &lan
     return 1;
   if (pitch <= 64)
     return read.dependsOn(lanes.axis) ? 1.05 : 1.005;
-  if (!read.strides[axis].getConstant() || pitch % 1024 == 0)
+  if (pitch % 1024 == 0)
     return 1.5;
-  return pitch > 2048 ? 1.25 : 1.1;
+  return pitch > 2048 || !read.strides[axis].getConstant() ? 1.25 : 1.1;
 }
 
 ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft, const Target &target)

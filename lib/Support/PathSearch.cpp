@@ -298,15 +298,19 @@ ContractionPath PathSearch::run() {
     return getPath(best, count);
   }
 
-  constexpr unsigned kGreedyEffort = 12000, kReorderEffort = 3000;
+  constexpr unsigned kGreedyEffort = 60000, kReorderEffort = 6000;
   SmallVector<Tree, 2> finalists{best, best};
   double bestCost = getCost(best);
-  for (unsigned trial = 1; trial < std::min(64U, kGreedyEffort / count);
-       ++trial) {
-    Tree tree =
-        searchGreedily(0.25 * (1 + trial % 8), 0.25 * (trial % 5), trial);
+  // Later trials vary the settings that have done best.
+  constexpr unsigned kWeights = 8, kNoises = 5, kMaxTrials = 256;
+  unsigned bestSettings = 3;
+  for (unsigned trial = 1; trial < std::min(kMaxTrials, kGreedyEffort / count); ++trial) {
+    unsigned settings = trial < kWeights * kNoises ? trial : bestSettings;
+    double weight = 0.25 * (1 + settings % kWeights), noise = 0.01 + 0.2 * (settings % kNoises);
+    Tree tree = searchGreedily(weight, noise, trial);
     if (double cost = getCost(tree); cost < bestCost) {
       bestCost = cost;
+      bestSettings = settings;
       finalists.back() = std::move(tree);
     }
   }
