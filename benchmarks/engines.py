@@ -138,7 +138,9 @@ def einsum_ir(equation: str, arrays: Arrays, threads: int) -> Call:
         prim_first=etops.prim.zero,
         prim_main=etops.prim.gemm,
         prim_last=etops.prim.none,
-        dim_types=[getattr(etops.dim, roles[x in terms[0], x in terms[1], x in terms[2]]) for x in extents],
+        dim_types=[
+            getattr(etops.dim, roles[x in terms[0], x in terms[1], x in terms[2]]) for x in extents
+        ],
         exec_types=[etops.exec.seq] * len(extents),
         dim_sizes=list(extents.values()),
         strides=[strides],
@@ -159,17 +161,31 @@ def iree(equation: str, arrays: Arrays, threads: int) -> Call:
 
     jax.config.update("jax_enable_x64", True)
     path = _get_path(equation, arrays)
-    source = jax.jit(lambda *xs: jax.numpy.einsum(equation, *xs, optimize=path)).lower(*arrays).as_text()
-    flags = ["--iree-llvmcpu-target-cpu=host", "--iree-opt-level=O3", "--iree-input-demote-f64-to-f32=false"]
+    source = (
+        jax.jit(lambda *xs: jax.numpy.einsum(equation, *xs, optimize=path)).lower(*arrays).as_text()
+    )
+    flags = [
+        "--iree-llvmcpu-target-cpu=host",
+        "--iree-opt-level=O3",
+        "--iree-input-demote-f64-to-f32=false",
+    ]
     binary = compiler.compile_str(source, target_backends=["llvm-cpu"], extra_args=flags)
     config = runtime.Config("local-task")
-    module = runtime.load_vm_module(runtime.VmModule.copy_buffer(config.vm_instance, binary), config)
+    module = runtime.load_vm_module(
+        runtime.VmModule.copy_buffer(config.vm_instance, binary), config
+    )
     on_device = [runtime.asdevicearray(config.device, array) for array in arrays]
     return lambda: module.main(*on_device)
 
 
 OURS = {"einc": einc, "einc-dynamic": einc_dynamic}
-PEERS = {"numpy-blas": numpy_blas, "numpy": numpy, "torch": torch, "xla": xla, "onnxruntime": onnxruntime}
+PEERS = {
+    "numpy-blas": numpy_blas,
+    "numpy": numpy,
+    "torch": torch,
+    "xla": xla,
+    "onnxruntime": onnxruntime,
+}
 # These are reported apart, and count in no ratio to the fastest peer.
 SPECIALISTS = {"tblis": tblis, "einsum_ir": einsum_ir, "iree": iree}
 ENGINES = OURS | PEERS | SPECIALISTS

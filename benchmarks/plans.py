@@ -13,7 +13,17 @@ import opt_einsum
 from opt_einsum.testing import rand_equation
 
 Shapes = list[tuple[int, ...]]
-UNITS = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
+UNITS = {
+    "": 1,
+    "k": 1e3,
+    "M": 1e6,
+    "G": 1e9,
+    "T": 1e12,
+    "P": 1e15,
+    "Ki": 2**10,
+    "Mi": 2**20,
+    "Gi": 2**30,
+}
 MAX_WORKSPACE = 16 << 20
 
 
@@ -25,7 +35,9 @@ def read_figure(einc: Path, equation: str, shapes: Shapes, pattern: str, *flags:
 
 
 def count_flops(equation: str, shapes: Shapes, path: object) -> float:
-    return float(opt_einsum.contract_path(equation, *shapes, shapes=True, optimize=path)[1].opt_cost)
+    return float(
+        opt_einsum.contract_path(equation, *shapes, shapes=True, optimize=path)[1].opt_cost
+    )
 
 
 def compare_path(equation: str, shapes: Shapes, peer: str) -> tuple[float, float]:

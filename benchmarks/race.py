@@ -43,7 +43,9 @@ def run_case(case: Case, workers: list[Worker], rounds: int) -> Row:
     return case | {
         "times": times,
         "first_call": {engine: answers[engine]["first"] for engine in times},
-        "errors": {engine: answer["error"] for engine, answer in answers.items() if "error" in answer},
+        "errors": {
+            engine: answer["error"] for engine, answer in answers.items() if "error" in answer
+        },
         "best_peer": best,
         "ratio": times[best] / times["einc"] if "einc" in times else None,
     }
@@ -54,7 +56,9 @@ def summarize(rows: list[Row], engines: list[str]) -> None:
         if ratios:
             worst, name = min(ratios)
             mean = geometric_mean(ratio for ratio, _ in ratios)
-            print(f"{title:34} {len(ratios):3} cases, geomean {mean:5.2f}, worst {worst:.2f} ({name})")
+            print(
+                f"{title:34} {len(ratios):3} cases, geomean {mean:5.2f}, worst {worst:.2f} ({name})"
+            )
 
     def compare(slower: str, faster: str, among: list[Row]) -> list[tuple[float, str]]:
         timed = [row for row in among if {slower, faster} <= row["times"].keys()]

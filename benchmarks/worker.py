@@ -37,7 +37,12 @@ def _measure(engine: str, case: Case, threads: int) -> dict[str, Any]:
 
     result = np.asarray(call())
     sample = result.ravel()[rng.integers(result.size, size=SAMPLES)]
-    return {"time": statistics.median(times), "first": first, "shape": result.shape, "sample": sample}
+    return {
+        "time": statistics.median(times),
+        "first": first,
+        "shape": result.shape,
+        "sample": sample,
+    }
 
 
 def _serve(engine: str, threads: int, pipe: Connection) -> None:

@@ -1,7 +1,8 @@
 /* Calls a library that was compiled ahead of time, and needs no compiler.
 
      einc compile examples/dynamic_reshape.mlir -o libreshape.so --threads 1
-     cc -std=c99 -I. examples/call_library.c -L. -lreshape -Wl,-rpath,. -o caller
+     cc -std=c99 -I. examples/call_library.c -L. -lreshape -Wl,-rpath,. -o
+   caller
 */
 
 #include "reshape.h"
@@ -21,7 +22,8 @@ static void reshape(int64_t rows, int64_t columns) {
 
   double *matrix = malloc(sizeof(double) * matrix_shape[0] * matrix_shape[1]);
   double *sums = malloc(sizeof(double) * sums_shape[0]);
-  if (reshape_run(x, x_shape, target, matrix, matrix_shape, sums, sums_shape, &call))
+  if (reshape_run(x, x_shape, target, matrix, matrix_shape, sums, sums_shape,
+                  &call))
     puts(call.message);
   else
     for (int64_t row = 0; row < sums_shape[0]; ++row)

@@ -24,11 +24,15 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (runs++ % kRunsPerContext == 0) {
     DialectRegistry registry;
     ein::registerDialects(registry);
-    context = std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+    context = std::make_unique<MLIRContext>(registry,
+                                            MLIRContext::Threading::DISABLED);
   }
   std::string errors;
-  ScopedDiagnosticHandler handler(context.get(), [&](Diagnostic &diagnostic) { errors += diagnostic.str(); });
-  OwningOpRef<ModuleOp> module = ein::importOnnx(llvm::toStringRef(ArrayRef(data, size)), "fuzz.onnx", *context);
+  ScopedDiagnosticHandler handler(context.get(), [&](Diagnostic &diagnostic) {
+    errors += diagnostic.str();
+  });
+  OwningOpRef<ModuleOp> module = ein::importOnnx(
+      llvm::toStringRef(ArrayRef(data, size)), "fuzz.onnx", *context);
   if (module ? failed(verify(*module)) : errors.empty()) {
     llvm::errs() << errors << "\n";
     std::abort();

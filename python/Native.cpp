@@ -40,8 +40,10 @@ class Call {
 public:
   /// `offsets` has an entry for each leading argument that has elements: the
   /// distance in bytes from its array's first element to its start.
-  Call(std::shared_ptr<Executable> executable, Shapes shapes, std::vector<int64_t> offsets, unsigned threads)
-      : executable(std::move(executable)), arguments(std::move(shapes)), offsets(std::move(offsets)), threads(threads) {}
+  Call(std::shared_ptr<Executable> executable, Shapes shapes,
+       std::vector<int64_t> offsets, unsigned threads)
+      : executable(std::move(executable)), arguments(std::move(shapes)),
+        offsets(std::move(offsets)), threads(threads) {}
 
   Shapes query(const nb::tuple &arrays);
   void run(const nb::tuple &arrays, const nb::args &outputs);
@@ -68,7 +70,9 @@ static T check(llvm::Expected<T> value) {
   return std::move(*value);
 }
 
-static SmallVector<EincBuffer, 8> describe(Shapes &shapes, const nb::tuple &arrays, ArrayRef<int64_t> offsets = {}) {
+static SmallVector<EincBuffer, 8> describe(Shapes &shapes,
+                                           const nb::tuple &arrays,
+                                           ArrayRef<int64_t> offsets = {}) {
   SmallVector<EincBuffer, 8> buffers;
   for (std::vector<int64_t> &shape : shapes)
     buffers.push_back({nullptr, shape.data()});
@@ -77,7 +81,8 @@ static SmallVector<EincBuffer, 8> describe(Shapes &shapes, const nb::tuple &arra
     Py_buffer view;
     if (PyObject_GetBuffer(arrays[index].ptr(), &view, PyBUF_STRIDES) != 0)
       throw nb::python_error();
-    buffers[index].data = static_cast<char *>(view.buf) + (offsets.empty() ? 0 : offsets[index]);
+    buffers[index].data =
+        static_cast<char *>(view.buf) + (offsets.empty() ? 0 : offsets[index]);
     PyBuffer_Release(&view);
   }
   return buffers;
@@ -87,14 +92,16 @@ Shapes Call::query(const nb::tuple &arrays) {
   results.clear();
   for (const TensorSpec &type : executable->getSignature().results)
     results.emplace_back(type.shape.size());
-  SmallVector<EincBuffer, 8> from = describe(arguments, arrays, offsets), to = describe(results, nb::tuple());
+  SmallVector<EincBuffer, 8> from = describe(arguments, arrays, offsets),
+                             to = describe(results, nb::tuple());
   nb::gil_scoped_release release;
   workspaceBytes = check(executable->query(from, to));
   return results;
 }
 
 void Call::run(const nb::tuple &arrays, const nb::args &outputs) {
-  SmallVector<EincBuffer, 8> from = describe(arguments, arrays, offsets), to = describe(results, outputs);
+  SmallVector<EincBuffer, 8> from = describe(arguments, arrays, offsets),
+                             to = describe(results, outputs);
   nb::gil_scoped_release release;
   check(executable->run(from, to, workspaceBytes, threads));
 }
@@ -102,15 +109,17 @@ void Call::run(const nb::tuple &arrays, const nb::args &outputs) {
 static std::vector<Type> describeTypes(ArrayRef<TensorSpec> specs) {
   std::vector<Type> types;
   for (const TensorSpec &spec : specs) {
-    Type &type = types.emplace_back(getInfo(spec.element).name.str(), std::nullopt);
+    Type &type =
+        types.emplace_back(getInfo(spec.element).name.str(), std::nullopt);
     if (spec.isRanked)
       type.second.emplace(spec.shape.begin(), spec.shape.end());
   }
   return types;
 }
 
-static std::shared_ptr<Executable> compile(const Program &program, const Shapes &shapes, const Shapes &hints,
-                                           unsigned threads, uint64_t memoryLimit, const std::string &cpu) {
+static std::shared_ptr<Executable>
+compile(const Program &program, const Shapes &shapes, const Shapes &hints,
+        unsigned threads, uint64_t memoryLimit, const std::string &cpu) {
   if (!check(Target::get(cpu)).runsHere())
     throw Error("this machine cannot run code for " + cpu);
   CompileOptions options;
@@ -130,7 +139,8 @@ static std::shared_ptr<Executable> compile(const Program &program, const Shapes 
   return check(Executable::load(artifact));
 }
 
-static std::vector<std::vector<Label>> parseEquation(const std::string &text, const std::vector<int64_t> &ranks) {
+static std::vector<std::vector<Label>>
+parseEquation(const std::string &text, const std::vector<int64_t> &ranks) {
   Equation equation = check(Equation::parse(text, ranks));
   equation.inputs.push_back(equation.output);
   std::vector<std::vector<Label>> terms;
@@ -140,7 +150,8 @@ static std::vector<std::vector<Label>> parseEquation(const std::string &text, co
 }
 
 static std::vector<std::pair<unsigned, unsigned>>
-findPath(const std::vector<std::vector<Label>> &terms, const std::vector<double> &extents, double maxElements) {
+findPath(const std::vector<std::vector<Label>> &terms,
+         const std::vector<double> &extents, double maxElements) {
   Network network;
   for (const std::vector<Label> &term : terms)
     network.equation.inputs.emplace_back(ArrayRef(term));
@@ -155,7 +166,8 @@ NB_MODULE(_native, module) {
   using WithoutLock = nb::call_guard<nb::gil_scoped_release>;
   // Caches and daemon threads may hold objects until the process ends.
   nb::set_leak_warnings(false);
-  nb::exception<Error>(module, "Error", PyExc_ValueError).attr("__module__") = "einc";
+  nb::exception<Error>(module, "Error", PyExc_ValueError).attr("__module__") =
+      "einc";
   module.attr("version") = EINC_VERSION;
   module.attr("max_threads") = kMaxThreads;
   module.def("default_threads", getDefaultThreads);
@@ -165,23 +177,43 @@ NB_MODULE(_native, module) {
 
   std::ignore = nb::class_<Executable>(module, "Executable");
   nb::class_<Program>(module, "Program")
-      .def_static("parse", [](const nb::bytes &source, const std::string &name, const std::string &entry) {
-        auto buffer = llvm::MemoryBuffer::getMemBufferCopy({source.c_str(), source.size()}, name);
-        nb::gil_scoped_release release;
-        return check(Program::parse(std::move(buffer), entry));
-      })
-      .def_static("load", [](const std::string &path, const std::string &entry) { return check(Program::load(path, entry)); },
-                  WithoutLock())
-      .def_prop_ro("source", [](const Program &self) {
-        return nb::bytes(self.getSource().getBufferStart(), self.getSource().getBufferSize());
-      })
-      .def_prop_ro("name", [](const Program &self) { return self.getSource().getBufferIdentifier().str(); })
-      .def_prop_ro("entry", [](const Program &self) { return self.getSignature().name; })
-      .def_prop_ro("arguments", [](const Program &self) { return describeTypes(self.getSignature().arguments); })
-      .def_prop_ro("results", [](const Program &self) { return describeTypes(self.getSignature().results); })
+      .def_static("parse",
+                  [](const nb::bytes &source, const std::string &name,
+                     const std::string &entry) {
+                    auto buffer = llvm::MemoryBuffer::getMemBufferCopy(
+                        {source.c_str(), source.size()}, name);
+                    nb::gil_scoped_release release;
+                    return check(Program::parse(std::move(buffer), entry));
+                  })
+      .def_static(
+          "load",
+          [](const std::string &path, const std::string &entry) {
+            return check(Program::load(path, entry));
+          },
+          WithoutLock())
+      .def_prop_ro("source",
+                   [](const Program &self) {
+                     return nb::bytes(self.getSource().getBufferStart(),
+                                      self.getSource().getBufferSize());
+                   })
+      .def_prop_ro("name",
+                   [](const Program &self) {
+                     return self.getSource().getBufferIdentifier().str();
+                   })
+      .def_prop_ro("entry",
+                   [](const Program &self) { return self.getSignature().name; })
+      .def_prop_ro("arguments",
+                   [](const Program &self) {
+                     return describeTypes(self.getSignature().arguments);
+                   })
+      .def_prop_ro("results",
+                   [](const Program &self) {
+                     return describeTypes(self.getSignature().results);
+                   })
       .def("compile", compile);
   nb::class_<Call>(module, "Call")
-      .def(nb::init<std::shared_ptr<Executable>, Shapes, std::vector<int64_t>, unsigned>())
+      .def(nb::init<std::shared_ptr<Executable>, Shapes, std::vector<int64_t>,
+                    unsigned>())
       .def("query", &Call::query)
       .def("run", &Call::run);
 }

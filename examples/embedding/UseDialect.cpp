@@ -16,12 +16,15 @@ int main() {
   builder.setInsertionPointToStart(module->getBody());
 
   Type matrix = RankedTensorType::get({4, 4}, builder.getF32Type());
-  auto function = func::FuncOp::create(builder, "gram", builder.getFunctionType(matrix, matrix));
+  auto function = func::FuncOp::create(builder, "gram",
+                                       builder.getFunctionType(matrix, matrix));
   builder.setInsertionPointToStart(function.addEntryBlock());
   Value x = function.getArgument(0);
-  Value turned = ein::TransposeOp::create(builder, matrix, x, ArrayRef<int64_t>{1, 0});
+  Value turned =
+      ein::TransposeOp::create(builder, matrix, x, ArrayRef<int64_t>{1, 0});
   Value copy = ein::ContiguousOp::create(builder, matrix, turned);
-  Value gram = ein::EinsumOp::create(builder, matrix, "ik,kj->ij", ValueRange{copy, x}, ArrayAttr());
+  Value gram = ein::EinsumOp::create(builder, matrix, "ik,kj->ij",
+                                     ValueRange{copy, x}, ArrayAttr());
   func::ReturnOp::create(builder, gram);
 
   PassManager manager(&context);

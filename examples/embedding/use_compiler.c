@@ -18,7 +18,8 @@ int main(void) {
   EincBuffer argument = {x, x_shape}, result = {y, y_shape};
 
   EincExecutable *executable = NULL;
-  EincError *error = eincCompile(source, strlen(source), "norms.mlir", NULL, &executable);
+  EincError *error =
+      eincCompile(source, strlen(source), "norms.mlir", NULL, &executable);
   if (!error)
     error = eincQuery(executable, &argument, &result);
   if (!error)

@@ -22,7 +22,9 @@ public:
       : folder(std::move(folder)), maxBytes(maxBytes) {}
 
   /// `compiled` tells whether the artifact was missing.
-  llvm::Expected<Artifact> compile(const Program &program, const CompileOptions &options, bool &compiled) const;
+  llvm::Expected<Artifact> compile(const Program &program,
+                                   const CompileOptions &options,
+                                   bool &compiled) const;
 
 private:
   std::string folder;

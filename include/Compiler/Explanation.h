@@ -26,7 +26,8 @@ struct Explanation {
   std::vector<std::string> kernels;
   double argumentBytes = 0, resultBytes = 0, workspaceBytes = 0;
 
-  static llvm::Expected<Explanation> get(const Program &program, const CompileOptions &options);
+  static llvm::Expected<Explanation> get(const Program &program,
+                                         const CompileOptions &options);
 
   /// Of the contractions and reductions. A multiply-add counts as two.
   double getFlops() const;

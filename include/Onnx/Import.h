@@ -11,9 +11,10 @@
 
 namespace mlir::ein {
 
-/// Turns the ONNX model in a file into a function `main`. Its external data must
-/// be in the same folder. Returns null after a diagnostic.
-OwningOpRef<ModuleOp> importOnnx(StringRef bytes, StringRef path, MLIRContext &context);
+/// Turns the ONNX model in a file into a function `main`. Its external data
+/// must be in the same folder. Returns null after a diagnostic.
+OwningOpRef<ModuleOp> importOnnx(StringRef bytes, StringRef path,
+                                 MLIRContext &context);
 
 } // namespace mlir::ein
 

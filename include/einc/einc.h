@@ -59,7 +59,8 @@ typedef struct EincOptions {
   void *reserved[4];
 } EincOptions;
 
-/* Compiles MLIR text or bytecode. Errors call it `name`. Options may be null. */
+/* Compiles MLIR text or bytecode. Errors call it `name`. Options may be null.
+ */
 EincError *eincCompile(const char *source, size_t size, const char *name,
                        const EincOptions *options, EincExecutable **executable);
 /* The same for a file, which may also be an ONNX model. */
@@ -68,15 +69,16 @@ EincError *eincCompileFile(const char *path, const EincOptions *options,
 void eincExecutableFree(EincExecutable *executable);
 
 /* The types live as long as the executable. */
-const EincType *eincGetArguments(const EincExecutable *executable, size_t *count);
+const EincType *eincGetArguments(const EincExecutable *executable,
+                                 size_t *count);
 const EincType *eincGetResults(const EincExecutable *executable, size_t *count);
 
 /* Checks the arguments, and writes the shape of each result. */
-EincError *eincQuery(const EincExecutable *executable, const EincBuffer *arguments,
-                     const EincBuffer *results);
+EincError *eincQuery(const EincExecutable *executable,
+                     const EincBuffer *arguments, const EincBuffer *results);
 /* Fills the results, which must have those shapes and overlap nothing. */
-EincError *eincRun(const EincExecutable *executable, const EincBuffer *arguments,
-                   const EincBuffer *results);
+EincError *eincRun(const EincExecutable *executable,
+                   const EincBuffer *arguments, const EincBuffer *results);
 
 /* `FILE:LINE:COL: error: ...`. It lives as long as the error. */
 const char *eincErrorMessage(const EincError *error);

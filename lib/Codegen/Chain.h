@@ -18,7 +18,8 @@ namespace mlir::ein::codegen {
 class Chain {
 public:
   /// As many of the leading steps as gain from it, and at least one.
-  static Chain find(ArrayRef<Step> steps, const Target &target, int64_t threads);
+  static Chain find(ArrayRef<Step> steps, const Target &target,
+                    int64_t threads);
 
   ArrayRef<Step> getSteps() const { return steps; }
   /// Returns the plan of each step, in words.

@@ -6,14 +6,14 @@
 
 #include "Analysis/Layouts.h"
 #include "Analysis/SymbolicShapes.h"
+#include "Chain.h"
 #include "Codegen/Passes.h"
 #include "Dialect/EinRT/EinRTOps.h"
-#include "Chain.h"
-#include "Stretching.h"
-#include "Weights.h"
 #include "Kernel.h"
 #include "Match.h"
+#include "Stretching.h"
 #include "Transforms/Passes.h"
+#include "Weights.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -41,13 +41,14 @@ public:
     eraseDeadOps(*kernel);
     for (func::FuncOp known : kernels)
       if (known.getFunctionType() == kernel->getFunctionType() &&
-          OperationEquivalence::isRegionEquivalentTo(&known.getBody(), &kernel->getBody(),
-                                                     OperationEquivalence::IgnoreLocations))
+          OperationEquivalence::isRegionEquivalentTo(
+              &known.getBody(), &kernel->getBody(),
+              OperationEquivalence::IgnoreLocations))
         return known.getSymNameAttr();
     return symbols.insert(kernels.emplace_back(kernel.release()));
   }
 
-SymbolTable symbols;
+  SymbolTable symbols;
 
 private:
   SmallVector<func::FuncOp> kernels;
@@ -56,7 +57,8 @@ private:
 /// Collects runs of linalg ops, so that it can fuse them before it emits them.
 class FunctionEmitter {
 public:
-  FunctionEmitter(KernelTable &kernels, const Target &target, const EmitKernelsOptions &options)
+  FunctionEmitter(KernelTable &kernels, const Target &target,
+                  const EmitKernelsOptions &options)
       : kernels(kernels), target(target), options(options), layouts(shapes) {}
 
   LogicalResult run(FunctionOpInterface function);
@@ -66,7 +68,8 @@ private:
   void add(linalg::LinalgOp op);
   void flush();
   void launch(const Step &step);
-  void launch(const Step &step, const Problem &first, Extent condition, StringRef note);
+  void launch(const Step &step, const Problem &first, Extent condition,
+              StringRef note);
   void launch(const Chain &chain);
   void launch(KernelBuilder &builder);
 
@@ -86,7 +89,8 @@ static bool continuesRun(Operation *op) {
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     return isSupported(structured);
   return isa<memref::AllocOp>(op) ||
-         (isMemoryEffectFree(op) && op->getNumRegions() == 0 && !op->hasTrait<OpTrait::IsTerminator>());
+         (isMemoryEffectFree(op) && op->getNumRegions() == 0 &&
+          !op->hasTrait<OpTrait::IsTerminator>());
 }
 
 LogicalResult FunctionEmitter::run(FunctionOpInterface function) {
@@ -105,7 +109,8 @@ LogicalResult FunctionEmitter::run(FunctionOpInterface function) {
 void FunctionEmitter::visit(Operation *op) {
   if (auto view = dyn_cast<StridedViewOpInterface>(op))
     (void)layouts.update(view);
-  if (auto structured = dyn_cast<linalg::LinalgOp>(op); structured && isSupported(structured))
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op);
+      structured && isSupported(structured))
     add(structured);
   if (!op->getNextNode() || !continuesRun(op->getNextNode()))
     flush();
@@ -116,7 +121,9 @@ void FunctionEmitter::add(linalg::LinalgOp op) {
   if (!problem)
     return flush();
   Step step{std::move(*problem), {op}, op.getLoc()};
-  if (!pending.empty() && absorbFill(step.problem, op, cast<linalg::LinalgOp>(pending.back().ops.front())))
+  if (!pending.empty() &&
+      absorbFill(step.problem, op,
+                 cast<linalg::LinalgOp>(pending.back().ops.front())))
     step.ops.insert(step.ops.begin(), pending.pop_back_val().ops.front());
   pending.push_back(std::move(step));
 }
@@ -129,7 +136,8 @@ void FunctionEmitter::flush() {
     llvm::append_range(replaced, step.ops);
   }
   for (ArrayRef<Step> left = pending; !left.empty();) {
-    Chain chain = Chain::find(left, target, options.threads ? options.threads : kLikelyThreads);
+    Chain chain = Chain::find(
+        left, target, options.threads ? options.threads : kLikelyThreads);
     chain.getSteps().size() > 1 ? launch(chain) : launch(left.front());
     left = left.drop_front(chain.getSteps().size());
   }
@@ -137,7 +145,9 @@ void FunctionEmitter::flush() {
 }
 
 void FunctionEmitter::launch(KernelBuilder &builder) {
-  builder.launch([&](OwningOpRef<func::FuncOp> kernel) { return kernels.publish(std::move(kernel)); });
+  builder.launch([&](OwningOpRef<func::FuncOp> kernel) {
+    return kernels.publish(std::move(kernel));
+  });
 }
 
 void FunctionEmitter::launch(const Step &step) {
@@ -145,15 +155,19 @@ void FunctionEmitter::launch(const Step &step) {
   if (!usual)
     return launch(step, step.problem, shapes.constant(1), "");
   launch(step, usual->problem, usual->condition, "");
-  launch(step, step.problem, negate(usual->condition), "only if an extent of 1 broadcasts, ");
+  launch(step, step.problem, negate(usual->condition),
+         "only if an extent of 1 broadcasts, ");
 }
 
-void FunctionEmitter::launch(const Step &step, const Problem &first, Extent condition, StringRef note) {
+void FunctionEmitter::launch(const Step &step, const Problem &first,
+                             Extent condition, StringRef note) {
   OpBuilder host(step.ops.back());
   for (std::optional<Problem> problem = first; problem;) {
     KernelBuilder builder(host, step.loc, shapes, target, options.threads);
     EmittedKernel emitted;
-    builder.restrictTo(condition, [&] { emitted = emitProblem(builder, *problem, builder.getThreads()); });
+    builder.restrictTo(condition, [&] {
+      emitted = emitProblem(builder, *problem, builder.getThreads());
+    });
     launch(builder);
     if (options.remarks)
       emitRemark(step.loc, "kernel: ") << note << emitted.description;
@@ -164,12 +178,14 @@ void FunctionEmitter::launch(const Step &step, const Problem &first, Extent cond
 void FunctionEmitter::launch(const Chain &chain) {
   ArrayRef<Step> steps = chain.getSteps();
   OpBuilder host(steps.back().ops.back());
-  KernelBuilder builder(host, steps.front().loc, shapes, target, options.threads);
+  KernelBuilder builder(host, steps.front().loc, shapes, target,
+                        options.threads);
   SmallVector<std::string> descriptions = chain.emit(builder);
   launch(builder);
   if (options.remarks)
     for (auto [index, description] : llvm::enumerate(descriptions))
-      emitRemark(steps[index].loc, "kernel: step ") << index + 1 << " of " << steps.size() << ", " << description;
+      emitRemark(steps[index].loc, "kernel: step ")
+          << index + 1 << " of " << steps.size() << ", " << description;
 }
 
 namespace {
@@ -186,7 +202,8 @@ struct EmitKernels : ein::impl::EmitKernelsBase<EmitKernels> {
     KernelTable kernels(module);
     EmitKernelsOptions options{cpu, threads, remarks};
     for (auto function : llvm::to_vector(module.getOps<FunctionOpInterface>()))
-      if (!function.isExternal() && failed(FunctionEmitter(kernels, *target, options).run(function)))
+      if (!function.isExternal() &&
+          failed(FunctionEmitter(kernels, *target, options).run(function)))
         return signalPassFailure();
   }
 };

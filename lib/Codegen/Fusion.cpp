@@ -19,7 +19,9 @@ static bool isUsedOnlyBy(Value buffer, ArrayRef<Step> steps) {
     if (isa<memref::CastOp, memref::ReinterpretCastOp, memref::SubViewOp>(user))
       return isUsedOnlyBy(user->getResult(0), steps);
     return isa<memref::DimOp>(user) ||
-           llvm::any_of(steps, [&](const Step &step) { return llvm::is_contained(step.ops, user); });
+           llvm::any_of(steps, [&](const Step &step) {
+             return llvm::is_contained(step.ops, user);
+           });
   });
 }
 
@@ -31,31 +33,41 @@ bool codegen::areDistinct(Value lhs, Value rhs) {
   // The results that a caller provides overlap nothing, and no op writes to a
   // constant or to another argument.
   auto isOrigin = [](Value buffer) {
-    return isa<BlockArgument>(buffer) ? isa<FunctionOpInterface>(buffer.getParentBlock()->getParentOp())
-                                      : isa<memref::AllocOp, memref::GetGlobalOp>(buffer.getDefiningOp());
+    return isa<BlockArgument>(buffer)
+               ? isa<FunctionOpInterface>(
+                     buffer.getParentBlock()->getParentOp())
+               : isa<memref::AllocOp, memref::GetGlobalOp>(
+                     buffer.getDefiningOp());
   };
   auto isOwn = [](Value buffer) {
     Operation *function = buffer.getParentBlock()->getParentOp();
-    return buffer.getDefiningOp<memref::AllocOp>() || function->hasAttr(kSignatureAttrName);
+    return buffer.getDefiningOp<memref::AllocOp>() ||
+           function->hasAttr(kSignatureAttrName);
   };
-  return !lhs || !rhs || (lhs != rhs && isOrigin(lhs) && isOrigin(rhs) && (isOwn(lhs) || isOwn(rhs)));
+  return !lhs || !rhs ||
+         (lhs != rhs && isOrigin(lhs) && isOrigin(rhs) &&
+          (isOwn(lhs) || isOwn(rhs)));
 }
 
 static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
   Operand totals = reduction.writes.front();
-  auto isTotal = [&](const Operand &operand) { return operand.buffer == totals.buffer; };
+  auto isTotal = [&](const Operand &operand) {
+    return operand.buffer == totals.buffer;
+  };
   const Operand *first = llvm::find_if(map.reads, isTotal);
   if (first == map.reads.end() || llvm::any_of(map.writes, isTotal))
     return std::nullopt;
   for (const Operand &read : map.reads)
-    if (isTotal(read) && (read.offset != totals.offset || read.strides != first->strides))
+    if (isTotal(read) &&
+        (read.offset != totals.offset || read.strides != first->strides))
       return std::nullopt;
   for (const Operand &write : map.writes)
     for (const Operand *read : reduction.getOperands())
       if (!areDistinct(write.buffer, read->buffer))
         return std::nullopt;
 
-  std::optional<Axes> written = totals.getDenseOrder(reduction.extents), read = first->getDenseOrder(map.extents);
+  std::optional<Axes> written = totals.getDenseOrder(reduction.extents),
+                      read = first->getDenseOrder(map.extents);
   if (!written || !read || read->size() != map.getAxes().size())
     return std::nullopt;
   Shape source = reduction.getExtents(*written), target = map.getExtents(*read);
@@ -89,10 +101,13 @@ void codegen::fuseEpilogues(SmallVectorImpl<Step> &steps) {
   SmallVector<Step, 0> fused;
   for (size_t index = 0; index < steps.size(); ++index) {
     Step &step = fused.emplace_back(steps[index]);
-    if (index + 1 == steps.size() || !step.problem.storesPlainSum() || steps[index + 1].problem.sum ||
-        !isPrivateTo(step.problem.writes.front().buffer, ArrayRef(steps).slice(index, 2)))
+    if (index + 1 == steps.size() || !step.problem.storesPlainSum() ||
+        steps[index + 1].problem.sum ||
+        !isPrivateTo(step.problem.writes.front().buffer,
+                     ArrayRef(steps).slice(index, 2)))
       continue;
-    if (std::optional<Problem> problem = fuseEpilogue(step.problem, steps[index + 1].problem)) {
+    if (std::optional<Problem> problem =
+            fuseEpilogue(step.problem, steps[index + 1].problem)) {
       step.problem = std::move(*problem);
       llvm::append_range(step.ops, steps[++index].ops);
     }

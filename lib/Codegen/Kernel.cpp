@@ -14,7 +14,8 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-static void printLoops(raw_ostream &os, const Problem &problem, const Sizes &blocks) {
+static void printLoops(raw_ostream &os, const Problem &problem,
+                       const Sizes &blocks) {
   os << "; loops";
   for (Axis axis : problem.getAxes()) {
     std::optional<int64_t> extent = problem.extents[axis].getConstant();
@@ -29,13 +30,16 @@ static std::string getName(const Problem &problem, Axis axis) {
   return (problem.isSummed[axis] ? "k" : "d") + std::to_string(axis);
 }
 
-static void printLanes(raw_ostream &os, const Problem &problem, const Lanes &lanes) {
-  os << "; " << lanes.step * lanes.getGroup() << " lanes along " << getName(problem, lanes.axis);
+static void printLanes(raw_ostream &os, const Problem &problem,
+                       const Lanes &lanes) {
+  os << "; " << lanes.step * lanes.getGroup() << " lanes along "
+     << getName(problem, lanes.axis);
   for (Axis axis : lanes.getFoldedAxes())
     os << ',' << getName(problem, axis);
 }
 
-static std::string describe(const Problem &problem, const MapPlan &plan, const Schedule &schedule) {
+static std::string describe(const Problem &problem, const MapPlan &plan,
+                            const Schedule &schedule) {
   std::string text;
   llvm::raw_string_ostream os(text);
   os << (plan.crossAxis == kNoAxis ? "elementwise" : "transpose");
@@ -63,7 +67,8 @@ static std::string describe(const Problem &problem, const ReductionPlan &plan) {
   printLanes(os, problem, tile.lanes);
   os << "; tile " << tile.rows << 'x' << tile.columns;
   if (tile.rows * tile.columns > 1)
-    os << " along " << getName(problem, tile.rowAxis) << ',' << getName(problem, tile.columnAxis);
+    os << " along " << getName(problem, tile.rowAxis) << ','
+       << getName(problem, tile.columnAxis);
   for (auto [index, packing] : llvm::enumerate(plan.packings))
     if (packing)
       os << (index == 0 ? "; packs lhs" : "; packs rhs");
@@ -72,22 +77,26 @@ static std::string describe(const Problem &problem, const ReductionPlan &plan) {
   if (!problem.storesPlainSum())
     os << "; has an epilogue";
   if (plan.splitAxis != kNoAxis)
-    os << "; splits " << getName(problem, plan.splitAxis) << " in " << plan.splitCount;
+    os << "; splits " << getName(problem, plan.splitAxis) << " in "
+       << plan.splitCount;
   return text;
 }
 
 /// A problem that is small enough finds its operands in the cores' own caches.
-static void expectCached(Problem &problem, const Target &target, Extent threads) {
+static void expectCached(Problem &problem, const Target &target,
+                         Extent threads) {
   Sizes extents = problem.getEstimates();
   double bytes = 0;
   for (const Operand *operand : problem.getOperands())
     bytes += operand->getFootprint(extents);
-  if (bytes <= 0.75 * static_cast<double>(target.level2Bytes * threads.estimate()))
+  if (bytes <=
+      0.75 * static_cast<double>(target.level2Bytes * threads.estimate()))
     for (Operand *operand : problem.getOperands())
       operand->isCached = true;
 }
 
-EmittedKernel codegen::emitProblem(KernelBuilder &builder, Problem problem, Extent threads) {
+EmittedKernel codegen::emitProblem(KernelBuilder &builder, Problem problem,
+                                   Extent threads) {
   const Target &target = builder.getTarget();
   expectCached(problem, target, threads);
   Extent hasResults = builder.constant(1);
@@ -105,10 +114,12 @@ EmittedKernel codegen::emitProblem(KernelBuilder &builder, Problem problem, Exte
     MapPlan plan = planMap(problem, target);
     Schedule schedule = scheduleMap(problem, plan, target, threads);
     emitted.description = describe(problem, plan, schedule);
-    Cuts cuts = cutAxes(builder, problem.extents, schedule.bounds, schedule.grains);
-    Tasks(builder, problem.extents, cuts, schedule, threads).forEach([&](const Box &task) {
-      emitMap(builder, problem.slice(task), plan);
-    });
+    Cuts cuts =
+        cutAxes(builder, problem.extents, schedule.bounds, schedule.grains);
+    Tasks(builder, problem.extents, cuts, schedule, threads)
+        .forEach([&](const Box &task) {
+          emitMap(builder, problem.slice(task), plan);
+        });
   });
   return emitted;
 }

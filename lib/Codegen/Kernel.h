@@ -19,7 +19,8 @@ struct EmittedKernel {
 };
 
 /// Emits a problem for `threads` threads. With 1, it may be part of a task.
-EmittedKernel emitProblem(KernelBuilder &builder, Problem problem, Extent threads);
+EmittedKernel emitProblem(KernelBuilder &builder, Problem problem,
+                          Extent threads);
 
 } // namespace mlir::ein::codegen
 

@@ -22,7 +22,6 @@ constexpr int64_t kAlignment = 64;
 /// Callers may have small stacks, so larger scratch memory is the host's.
 constexpr int64_t kMaxStackBytes = 4096;
 
-
 KernelBuilder::KernelBuilder(OpBuilder &host, Location loc,
                              ShapeContext &shapes, const Target &target,
                              unsigned threads)
@@ -38,7 +37,8 @@ KernelBuilder::KernelBuilder(OpBuilder &host, Location loc,
   part = bind(kernel->getArgument(0), {0, INT64_MAX}, 0);
   if (threads == 0) {
     this->threads = pool.symbol({1, INT64_MAX}, kLikelyThreads);
-    hostAtoms[pool.getNumAtoms() - 1] = einrt::ThreadsOp::create(host, loc, getIndexType());
+    hostAtoms[pool.getNumAtoms() - 1] =
+        einrt::ThreadsOp::create(host, loc, getIndexType());
   }
 }
 
@@ -64,9 +64,9 @@ void KernelBuilder::launch(
     scratch.getDefiningOp()->erase();
   }
   kernel->setType(getFunctionType(kernel->front().getArgumentTypes(), {}));
-  einrt::LaunchOp::create(
-      host, getLoc(), publish(std::move(kernel)).getValue(),
-      getHostIndex(parts), llvm::to_vector(captured.keys()), parts.is(1));
+  einrt::LaunchOp::create(host, getLoc(), publish(std::move(kernel)).getValue(),
+                          getHostIndex(parts), llvm::to_vector(captured.keys()),
+                          parts.is(1));
 }
 
 //===----------------------------------------------------------------------===//

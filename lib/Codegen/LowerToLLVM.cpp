@@ -49,14 +49,18 @@ static void setTarget(LLVM::LLVMFuncOp function, const Target &target) {
 
 /// LLVM writes an array of numbers one by one, but a string all at once.
 static void storeAsBytes(LLVM::GlobalOp global) {
-  auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(global.getValueOrNull());
+  auto resource =
+      dyn_cast_or_null<DenseResourceElementsAttr>(global.getValueOrNull());
   if (!resource || resource.getData().empty())
     return;
   Builder builder(global.getContext());
   ArrayRef<char> bytes = resource.getData();
-  global.setValueAttr(builder.getStringAttr(StringRef(bytes.data(), bytes.size())));
-  global.setGlobalType(LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()));
-  global.setAlignment(std::max<uint64_t>(global.getAlignment().value_or(0), 64));
+  global.setValueAttr(
+      builder.getStringAttr(StringRef(bytes.data(), bytes.size())));
+  global.setGlobalType(
+      LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()));
+  global.setAlignment(
+      std::max<uint64_t>(global.getAlignment().value_or(0), 64));
 }
 
 namespace {

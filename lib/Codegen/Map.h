@@ -33,10 +33,12 @@ struct MapPlan {
 };
 
 MapPlan planMap(const Problem &problem, const Target &target);
-Schedule scheduleMap(const Problem &problem, const MapPlan &plan, const Target &target, Extent threads);
+Schedule scheduleMap(const Problem &problem, const MapPlan &plan,
+                     const Target &target, Extent threads);
 
 /// Emits a whole map, on the running thread.
-void emitMap(KernelBuilder &builder, const Problem &problem, const MapPlan &plan);
+void emitMap(KernelBuilder &builder, const Problem &problem,
+             const MapPlan &plan);
 
 } // namespace mlir::ein::codegen
 

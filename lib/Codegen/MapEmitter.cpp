@@ -34,7 +34,8 @@ static void transpose(KernelBuilder &builder, MutableArrayRef<Parts> rows) {
 namespace {
 class MapEmitter {
 public:
-  MapEmitter(KernelBuilder &builder, const Problem &problem, const MapPlan &plan)
+  MapEmitter(KernelBuilder &builder, const Problem &problem,
+             const MapPlan &plan)
       : builder(builder), problem(problem), plan(plan) {}
 
   void emitLoops(ArrayRef<Axis> axes, const Window &window, Extent crossCount);
@@ -42,8 +43,10 @@ public:
 private:
   /// Whether the body is worth repeating in the code.
   bool isTiny() const;
-  void emitVector(const Window &window, function_ref<Parts(size_t read)> getTransposed);
-  SmallVector<Parts> loadSquare(const Operand &read, const Window &window, Extent crossCount);
+  void emitVector(const Window &window,
+                  function_ref<Parts(size_t read)> getTransposed);
+  SmallVector<Parts> loadSquare(const Operand &read, const Window &window,
+                                Extent crossCount);
   void emitSquare(const Window &window, Extent crossCount);
 
   KernelBuilder &builder;
@@ -54,11 +57,15 @@ private:
 
 bool MapEmitter::isTiny() const {
   return problem.writes.size() == 1 && problem.reads.size() <= 2 &&
-         getArithmeticCycles(problem.writes.front().scalar,
-                             llvm::map_to_vector(problem.reads, [](const Operand &read) { return read.scalar; })) <= 1;
+         getArithmeticCycles(
+             problem.writes.front().scalar,
+             llvm::map_to_vector(problem.reads, [](const Operand &read) {
+               return read.scalar;
+             })) <= 1;
 }
 
-void MapEmitter::emitVector(const Window &window, function_ref<Parts(size_t)> getTransposed) {
+void MapEmitter::emitVector(const Window &window,
+                            function_ref<Parts(size_t)> getTransposed) {
   Evaluator evaluator(builder, problem, problem.reads, window);
   for (auto [index, read] : llvm::enumerate(problem.reads))
     if (plan.transposes(read))
@@ -70,14 +77,19 @@ void MapEmitter::emitVector(const Window &window, function_ref<Parts(size_t)> ge
     store(builder, write, window, evaluator.evaluate(write.scalar));
 }
 
-SmallVector<Parts> MapEmitter::loadSquare(const Operand &read, const Window &window, Extent crossCount) {
-  Window across{Lanes::along(plan.crossAxis, plan.lanes.width), window.position, crossCount};
+SmallVector<Parts> MapEmitter::loadSquare(const Operand &read,
+                                          const Window &window,
+                                          Extent crossCount) {
+  Window across{Lanes::along(plan.crossAxis, plan.lanes.width), window.position,
+                crossCount};
   SmallVector<Parts> rows;
   for (int64_t row = 0; row < plan.lanes.width; ++row) {
     // Rows that do not count repeat the last.
     Extent index = builder.let(minOf(window.count - 1, row));
-    rows.push_back(row > 0 && index.is(row - 1) ? rows.back()
-                                                : load(builder, read, across.shift(plan.lanes.axis, index)));
+    rows.push_back(
+        row > 0 && index.is(row - 1)
+            ? rows.back()
+            : load(builder, read, across.shift(plan.lanes.axis, index)));
   }
   transpose(builder, rows);
   return rows;
@@ -86,12 +98,19 @@ SmallVector<Parts> MapEmitter::loadSquare(const Operand &read, const Window &win
 void MapEmitter::emitSquare(const Window &window, Extent crossCount) {
   SmallVector<SmallVector<Parts>, 0> squares;
   for (const Operand &read : problem.reads)
-    squares.push_back(plan.transposes(read) ? loadSquare(read, window, crossCount) : SmallVector<Parts>());
+    squares.push_back(plan.transposes(read)
+                          ? loadSquare(read, window, crossCount)
+                          : SmallVector<Parts>());
   int64_t width = plan.lanes.width;
   if (isTiny() && crossCount.getConstant())
-    return builder.loop(crossCount, [&](Extent row) {
-      emitVector(window.shift(plan.crossAxis, row), [&](size_t read) { return squares[read][row.estimate()]; });
-    }, width);
+    return builder.loop(
+        crossCount,
+        [&](Extent row) {
+          emitVector(window.shift(plan.crossAxis, row), [&](size_t read) {
+            return squares[read][row.estimate()];
+          });
+        },
+        width);
 
   // A loop cannot index registers, so the squares pass through the stack.
   Window whole{plan.lanes, {}, builder.constant(width)};
@@ -99,12 +118,14 @@ void MapEmitter::emitSquare(const Window &window, Extent crossCount) {
   for (auto [square, spill] : llvm::zip(squares, spilled)) {
     if (square.empty())
       continue;
-    spill.buffer = builder.allocateScratch(builder.constant(width * width * spill.getElementBytes()));
+    spill.buffer = builder.allocateScratch(
+        builder.constant(width * width * spill.getElementBytes()));
     spill.offset = builder.constant(0);
     spill.strides[plan.lanes.axis] = builder.constant(1);
     spill.strides[plan.crossAxis] = builder.constant(width);
     for (int64_t row = 0; row < width; ++row)
-      store(builder, spill, whole.shift(plan.crossAxis, builder.constant(row)), square[row]);
+      store(builder, spill, whole.shift(plan.crossAxis, builder.constant(row)),
+            square[row]);
   }
   builder.loop(crossCount, [&](Extent row) {
     emitVector(window.shift(plan.crossAxis, row), [&](size_t read) {
@@ -113,17 +134,22 @@ void MapEmitter::emitSquare(const Window &window, Extent crossCount) {
   });
 }
 
-void MapEmitter::emitLoops(ArrayRef<Axis> axes, const Window &window, Extent crossCount) {
+void MapEmitter::emitLoops(ArrayRef<Axis> axes, const Window &window,
+                           Extent crossCount) {
   if (axes.empty() && plan.crossAxis == kNoAxis)
     return emitVector(window, nullptr);
   if (axes.empty()) {
     // One version serves the largest squares, and one all those at the edges.
     Window full = window;
-    auto getLargest = [&](Extent count) { return count.getConstant() ? count : builder.constant(plan.lanes.width); };
+    auto getLargest = [&](Extent count) {
+      return count.getConstant() ? count : builder.constant(plan.lanes.width);
+    };
     full.count = getLargest(window.count);
-    Extent isFull = eq(window.count, full.count) & eq(crossCount, getLargest(crossCount));
+    Extent isFull =
+        eq(window.count, full.count) & eq(crossCount, getLargest(crossCount));
     builder.when(isFull, [&] { emitSquare(full, getLargest(crossCount)); });
-    return builder.when(negate(isFull), [&] { emitSquare(window, crossCount); });
+    return builder.when(negate(isFull),
+                        [&] { emitSquare(window, crossCount); });
   }
 
   Axis axis = axes.front();
@@ -131,16 +157,20 @@ void MapEmitter::emitLoops(ArrayRef<Axis> axes, const Window &window, Extent cro
     Window inner = window.shift(axis, start);
     if (axis == plan.lanes.axis)
       inner.count = count;
-    emitLoops(axes.drop_front(), inner, axis == plan.crossAxis ? count : crossCount);
+    emitLoops(axes.drop_front(), inner,
+              axis == plan.crossAxis ? count : crossCount);
   };
   if (plan.crossAxis != kNoAxis)
-    return forEachRaggedStep(builder, problem.extents[axis], plan.getStep(axis), emitStep);
+    return forEachRaggedStep(builder, problem.extents[axis], plan.getStep(axis),
+                             emitStep);
   constexpr int64_t kMaxUnrolled = 4;
   forEachStep(builder, problem.extents[axis], plan.getStep(axis), emitStep,
               axes.size() == 1 && isTiny() ? kMaxUnrolled : 1);
 }
 
-void codegen::emitMap(KernelBuilder &builder, const Problem &problem, const MapPlan &plan) {
+void codegen::emitMap(KernelBuilder &builder, const Problem &problem,
+                      const MapPlan &plan) {
   Extent one = builder.constant(1);
-  MapEmitter(builder, problem, plan).emitLoops(plan.loops, {plan.lanes, {}, one}, one);
+  MapEmitter(builder, problem, plan)
+      .emitLoops(plan.loops, {plan.lanes, {}, one}, one);
 }

@@ -22,8 +22,9 @@ int64_t MapPlan::getStep(Axis axis) const {
 }
 
 bool MapPlan::transposes(const Operand &read) const {
-  return crossAxis != kNoAxis && read.buffer && hasUnitStride(read, crossAxis) &&
-         read.dependsOn(lanes.axis) && !hasUnitStride(read, lanes.axis);
+  return crossAxis != kNoAxis && read.buffer &&
+         hasUnitStride(read, crossAxis) && read.dependsOn(lanes.axis) &&
+         !hasUnitStride(read, lanes.axis);
 }
 
 double MapPlan::getCycles(const Sizes &sizes) const {
@@ -54,7 +55,10 @@ static double getStepCycles(const Problem &problem, const MapPlan &plan) {
   perVector += getArithmeticCycles(results, given);
   if (plan.crossAxis == kNoAxis)
     return perVector;
-  return perSquare + perVector * std::min(width, static_cast<double>(problem.extents[plan.crossAxis].estimate()));
+  return perSquare +
+         perVector *
+             std::min(width, static_cast<double>(
+                                 problem.extents[plan.crossAxis].estimate()));
 }
 
 MapPlan codegen::planMap(const Problem &problem, const Target &target) {
@@ -66,29 +70,34 @@ MapPlan codegen::planMap(const Problem &problem, const Target &target) {
   auto consider = [&](const Lanes &lanes, Axis crossAxis) {
     MapPlan plan{lanes, crossAxis, {}, 0};
     Axes folded = lanes.getFoldedAxes();
-    plan.loops = llvm::filter_to_vector(order, [&](Axis axis) { return !llvm::is_contained(folded, axis); });
+    plan.loops = llvm::filter_to_vector(
+        order, [&](Axis axis) { return !llvm::is_contained(folded, axis); });
     plan.stepCycles = getStepCycles(problem, plan);
     if (double cycles = plan.getCycles(extents); cycles < bestCycles)
       std::tie(best, bestCycles) = std::pair(plan, cycles);
   };
 
   for (Axis axis : llvm::reverse(order)) {
-    for (const Lanes &lanes : getLaneChoices(problem, problem.writes.front(), axis, maxWidth))
+    for (const Lanes &lanes :
+         getLaneChoices(problem, problem.writes.front(), axis, maxWidth))
       consider(lanes, kNoAxis);
     if (!hasUnitStride(problem.writes.front(), axis))
       continue;
     for (Axis crossAxis : order)
-      for (int64_t width = std::min(maxWidth, kMaxSquare); width >= 4; width /= 2)
+      for (int64_t width = std::min(maxWidth, kMaxSquare); width >= 4;
+           width /= 2)
         if (MapPlan plan{Lanes::along(axis, width), crossAxis, {}, 0};
-            llvm::any_of(problem.reads, [&](const Operand &read) { return plan.transposes(read); }))
+            llvm::any_of(problem.reads, [&](const Operand &read) {
+              return plan.transposes(read);
+            }))
           consider(plan.lanes, crossAxis);
   }
   consider(Lanes(), kNoAxis);
   return best;
 }
 
-Schedule codegen::scheduleMap(const Problem &problem, const MapPlan &plan, const Target &target,
-                              Extent threads) {
+Schedule codegen::scheduleMap(const Problem &problem, const MapPlan &plan,
+                              const Target &target, Extent threads) {
   Schedule schedule;
   schedule.order = plan.loops;
   schedule.bounds.assign(problem.extents.size(), kWhole);
@@ -103,17 +112,20 @@ Schedule codegen::scheduleMap(const Problem &problem, const MapPlan &plan, const
     constexpr double kTaskCycles = 20;
     double memory = 0, tasks = countPieces(extents, sizes, plan.loops);
     for (const Traffic &operand : operands)
-      memory += operand.getCycles(operand.getBytes(extents), operand.getRun(sizes));
+      memory +=
+          operand.getCycles(operand.getBytes(extents), operand.getRun(sizes));
     return overlap(plan.getCycles(extents) + tasks * kTaskCycles, memory);
   };
 
   // Operands that disagree on the order of the loops share blocks in a cache.
-  bool needsBlocks = llvm::any_of(problem.getOperands(), [&](const Operand *operand) {
-    return operand->buffer && !operand->isCached &&
-           !llvm::is_sorted(operand->getOrder(), [&](Axis lhs, Axis rhs) {
-             return llvm::find(plan.loops, lhs) < llvm::find(plan.loops, rhs);
-           });
-  });
+  bool needsBlocks =
+      llvm::any_of(problem.getOperands(), [&](const Operand *operand) {
+        return operand->buffer && !operand->isCached &&
+               !llvm::is_sorted(operand->getOrder(), [&](Axis lhs, Axis rhs) {
+                 return llvm::find(plan.loops, lhs) <
+                        llvm::find(plan.loops, rhs);
+               });
+      });
   if (needsBlocks) {
     for (Axis axis : plan.loops)
       schedule.bounds[axis] = plan.getStep(axis);
@@ -123,8 +135,9 @@ Schedule codegen::scheduleMap(const Problem &problem, const MapPlan &plan, const
                  double room = 0;
                  for (const Traffic &operand : operands)
                    room += operand.getRoom(sizes);
-                 return room > static_cast<double>(target.level2Bytes) / 4 ? INFINITY
-                                                                           : getCycles(extents, sizes);
+                 return room > static_cast<double>(target.level2Bytes) / 4
+                            ? INFINITY
+                            : getCycles(extents, sizes);
                });
   }
   Sizes extents = problem.getEstimates();

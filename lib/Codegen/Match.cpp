@@ -21,17 +21,22 @@ using namespace mlir::ein::codegen;
 
 static bool isPlainElement(Type type) {
   Type part = getPartType(type);
-  return part.isIndex() || isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(part) ||
-         (type.isSignlessInteger() && llvm::is_contained({1U, 8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth()));
+  return part.isIndex() ||
+         isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(part) ||
+         (type.isSignlessInteger() &&
+          llvm::is_contained({1U, 8U, 16U, 32U, 64U},
+                             type.getIntOrFloatBitWidth()));
 }
 
 static bool isLinear(AffineExpr expr) {
   auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
   if (!binary)
     return !isa<AffineSymbolExpr>(expr);
-  return isLinear(binary.getLHS()) && (expr.getKind() == AffineExprKind::Add
-                                           ? isLinear(binary.getRHS())
-                                           : expr.getKind() == AffineExprKind::Mul && isa<AffineConstantExpr>(binary.getRHS()));
+  return isLinear(binary.getLHS()) &&
+         (expr.getKind() == AffineExprKind::Add
+              ? isLinear(binary.getRHS())
+              : expr.getKind() == AffineExprKind::Mul &&
+                    isa<AffineConstantExpr>(binary.getRHS()));
 }
 
 /// The op that adds a term to the one accumulator.
@@ -39,20 +44,28 @@ static Operation *getCombiner(linalg::LinalgOp op) {
   if (op.getNumDpsInits() != 1)
     return nullptr;
   Value accumulator = op.getRegionOutputArgs().front();
-  Operation *combiner = op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
-  return combiner && accumulator.hasOneUse() && *accumulator.user_begin() == combiner &&
-                 (isa<complex::AddOp>(combiner) || linalg::getCombinerOpKind(combiner))
+  Operation *combiner =
+      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+  return combiner && accumulator.hasOneUse() &&
+                 *accumulator.user_begin() == combiner &&
+                 (isa<complex::AddOp>(combiner) ||
+                  linalg::getCombinerOpKind(combiner))
              ? combiner
              : nullptr;
 }
 
 bool codegen::isSupported(linalg::LinalgOp op) {
-  auto isPlain = [](Type type) { return isPlainElement(getElementTypeOrSelf(type)); };
-  if (!op.hasPureBufferSemantics() || !llvm::all_of(op->getOperandTypes(), isPlain) ||
-      op.getNumDpsInits() == 0 || (op.getNumReductionLoops() > 0 && !getCombiner(op)))
+  auto isPlain = [](Type type) {
+    return isPlainElement(getElementTypeOrSelf(type));
+  };
+  if (!op.hasPureBufferSemantics() ||
+      !llvm::all_of(op->getOperandTypes(), isPlain) ||
+      op.getNumDpsInits() == 0 ||
+      (op.getNumReductionLoops() > 0 && !getCombiner(op)))
     return false;
   for (Operation &scalar : op.getBlock()->without_terminator())
-    if (!Evaluator::supports(&scalar) || !llvm::all_of(scalar.getResultTypes(), isPlainElement))
+    if (!Evaluator::supports(&scalar) ||
+        !llvm::all_of(scalar.getResultTypes(), isPlainElement))
       return false;
 
   SmallVector<utils::IteratorType> iterators = op.getIteratorTypesArray();
@@ -77,56 +90,76 @@ static void addIndex(Operand &operand, AffineExpr index, Extent stride) {
     total = total + stride;
   } else if (auto constant = dyn_cast<AffineConstantExpr>(index)) {
     operand.offset = operand.offset + stride * constant.getValue();
-  } else if (auto binary = cast<AffineBinaryOpExpr>(index); index.getKind() == AffineExprKind::Add) {
+  } else if (auto binary = cast<AffineBinaryOpExpr>(index);
+             index.getKind() == AffineExprKind::Add) {
     addIndex(operand, binary.getLHS(), stride);
     addIndex(operand, binary.getRHS(), stride);
   } else {
-    addIndex(operand, binary.getLHS(), stride * cast<AffineConstantExpr>(binary.getRHS()).getValue());
+    addIndex(operand, binary.getLHS(),
+             stride * cast<AffineConstantExpr>(binary.getRHS()).getValue());
   }
 }
 
 /// The operands that computing a value reads.
-static SmallVector<Operand, 1> getReads(ValueRange values, ArrayRef<Operand> all, Block *body) {
+static SmallVector<Operand, 1> getReads(ValueRange values,
+                                        ArrayRef<Operand> all, Block *body) {
   llvm::SmallSetVector<Value, 16> needed(values.begin(), values.end());
   for (size_t index = 0; index < needed.size(); ++index)
-    if (Operation *op = needed[index].getDefiningOp(); op && op->getBlock() == body)
+    if (Operation *op = needed[index].getDefiningOp();
+        op && op->getBlock() == body)
       needed.insert_range(op->getOperands());
-  return llvm::filter_to_vector<1>(all, [&](const Operand &read) { return needed.contains(read.scalar); });
+  return llvm::filter_to_vector<1>(
+      all, [&](const Operand &read) { return needed.contains(read.scalar); });
 }
 
-static void matchSum(Problem &problem, linalg::LinalgOp op, ArrayRef<Operand> reads) {
+static void matchSum(Problem &problem, linalg::LinalgOp op,
+                     ArrayRef<Operand> reads) {
   Operation *combiner = getCombiner(op);
   Value accumulator = op.getRegionOutputArgs().front();
-  Value term = combiner->getOperand(combiner->getOperand(0) == accumulator ? 1 : 0);
+  Value term =
+      combiner->getOperand(combiner->getOperand(0) == accumulator ? 1 : 0);
   Sum &sum = problem.sum.emplace();
-  sum.kind = linalg::getCombinerOpKind(combiner).value_or(vector::CombiningKind::ADD);
-  sum.identity = isa<complex::AddOp>(combiner) ? Builder(combiner).getZeroAttr(getPartType(term.getType()))
-                                               : arith::getNeutralElement(combiner).value_or(TypedAttr());
+  sum.kind =
+      linalg::getCombinerOpKind(combiner).value_or(vector::CombiningKind::ADD);
+  sum.identity =
+      isa<complex::AddOp>(combiner)
+          ? Builder(combiner).getZeroAttr(getPartType(term.getType()))
+          : arith::getNeutralElement(combiner).value_or(TypedAttr());
   sum.totals = {term};
 
   Operation *product = term.getDefiningOp();
   bool isBoolean = term.getType().isInteger(1);
-  bool isProduct = product && product->getBlock() == op.getBlock() &&
-                   (isBoolean ? sum.kind == vector::CombiningKind::OR && isa<arith::AndIOp>(product)
-                              : sum.kind == vector::CombiningKind::ADD &&
-                                    isa<arith::MulFOp, arith::MulIOp, complex::MulOp>(product));
-  for (Value value : isProduct ? ValueRange(product->getOperands()) : ValueRange(term))
+  bool isProduct =
+      product && product->getBlock() == op.getBlock() &&
+      (isBoolean
+           ? sum.kind == vector::CombiningKind::OR &&
+                 isa<arith::AndIOp>(product)
+           : sum.kind == vector::CombiningKind::ADD &&
+                 isa<arith::MulFOp, arith::MulIOp, complex::MulOp>(product));
+  for (Value value :
+       isProduct ? ValueRange(product->getOperands()) : ValueRange(term))
     sum.factors.push_back({value, getReads(value, reads, op.getBlock())});
   problem.reads = getReads(accumulator, reads, op.getBlock());
 }
 
-std::optional<Problem> codegen::match(linalg::LinalgOp op, ShapeContext &shapes, Layouts &layouts) {
+std::optional<Problem> codegen::match(linalg::LinalgOp op, ShapeContext &shapes,
+                                      Layouts &layouts) {
   auto getView = [&](Value buffer) -> std::optional<View> {
     View view = layouts.get(buffer);
     auto type = dyn_cast<MemRefType>(view.root.getType());
-    return type && type.getLayout().isIdentity() && !type.getMemorySpace() ? std::optional(view) : std::nullopt;
+    return type && type.getLayout().isIdentity() && !type.getMemorySpace()
+               ? std::optional(view)
+               : std::nullopt;
   };
   Problem problem;
   problem.extents.assign(op.getNumLoops() + 1, shapes.constant(1));
   problem.isSummed = {false};
   for (utils::IteratorType iterator : op.getIteratorTypesArray())
     problem.isSummed.push_back(linalg::isReductionIterator(iterator));
-  Operand blank{{}, {}, shapes.constant(0), Shape(problem.extents.size(), shapes.constant(0))};
+  Operand blank{{},
+                {},
+                shapes.constant(0),
+                Shape(problem.extents.size(), shapes.constant(0))};
 
   SmallVector<Operand> reads;
   for (OpOperand &use : op->getOpOperands()) {
@@ -139,7 +172,8 @@ std::optional<Problem> codegen::match(linalg::LinalgOp op, ShapeContext &shapes,
     operand.buffer = view->root;
     operand.offset = view->layout.offset;
     for (auto [index, extent, stride] :
-         llvm::zip(op.getMatchingIndexingMap(&use).getResults(), view->layout.shape, view->layout.strides)) {
+         llvm::zip(op.getMatchingIndexingMap(&use).getResults(),
+                   view->layout.shape, view->layout.strides)) {
       addIndex(operand, index, stride);
       if (auto loop = dyn_cast<AffineDimExpr>(index))
         problem.extents[loop.getPosition() + 1] = extent;
@@ -147,7 +181,8 @@ std::optional<Problem> codegen::match(linalg::LinalgOp op, ShapeContext &shapes,
     if (use.getOperandNumber() < op.getBlock()->getNumArguments())
       reads.emplace_back(operand).scalar = op.getMatchingBlockArgument(&use);
     if (op.isDpsInit(&use))
-      problem.writes.emplace_back(operand).scalar = op.getMatchingYieldValue(&use)->get();
+      problem.writes.emplace_back(operand).scalar =
+          op.getMatchingYieldValue(&use)->get();
   }
 
   for (Operation &scalar : *op.getBlock()) {
@@ -158,23 +193,27 @@ std::optional<Problem> codegen::match(linalg::LinalgOp op, ShapeContext &shapes,
       std::optional<View> view = getView(load.getMemRef());
       if (!view)
         return std::nullopt;
-      problem.tables[load.getMemRef()] = {view->root, view->layout.offset, view->layout.strides};
+      problem.tables[load.getMemRef()] = {view->root, view->layout.offset,
+                                          view->layout.strides};
     }
   }
 
   if (op.getNumReductionLoops() > 0)
     matchSum(problem, op, reads);
   else
-    problem.reads = getReads(op.getBlock()->getTerminator()->getOperands(), reads, op.getBlock());
+    problem.reads = getReads(op.getBlock()->getTerminator()->getOperands(),
+                             reads, op.getBlock());
   if (problem.sum && !problem.sum->identity)
     return std::nullopt;
   problem.mergeAxes();
   return problem;
 }
 
-bool codegen::absorbFill(Problem &reduction, linalg::LinalgOp op, linalg::LinalgOp fill) {
+bool codegen::absorbFill(Problem &reduction, linalg::LinalgOp op,
+                         linalg::LinalgOp fill) {
   Attribute start;
-  if (!reduction.sum || !isa<linalg::FillOp>(fill) || fill.getDpsInits()[0] != op.getDpsInits()[0] ||
+  if (!reduction.sum || !isa<linalg::FillOp>(fill) ||
+      fill.getDpsInits()[0] != op.getDpsInits()[0] ||
       llvm::is_contained(op.getDpsInputs(), op.getDpsInits()[0]) ||
       fill.getDpsInputs().front().getType() != reduction.sum->getType() ||
       !matchPattern(fill.getDpsInputs().front(), m_Constant(&start)))
@@ -184,8 +223,10 @@ bool codegen::absorbFill(Problem &reduction, linalg::LinalgOp op, linalg::Linalg
   using Kind = vector::CombiningKind;
   auto parts = dyn_cast<ArrayAttr>(start);
   if (!llvm::is_contained({Kind::ADD, Kind::MUL, Kind::XOR}, sum.kind))
-    sum.identity = cast<TypedAttr>(start); // It may be combined any number of times.
-  else if (!llvm::all_of(parts ? parts.getValue() : ArrayRef(start), [&](Attribute part) { return part == sum.identity; }))
+    sum.identity =
+        cast<TypedAttr>(start); // It may be combined any number of times.
+  else if (!llvm::all_of(parts ? parts.getValue() : ArrayRef(start),
+                         [&](Attribute part) { return part == sum.identity; }))
     return false;
   sum.totals = {reduction.writes.front().scalar};
   reduction.reads.clear();

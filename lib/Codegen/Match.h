@@ -23,7 +23,8 @@ namespace mlir::ein::codegen {
 bool isSupported(linalg::LinalgOp op);
 
 /// The problem of a supported op, unless an operand's strides are unknown.
-std::optional<Problem> match(linalg::LinalgOp op, ShapeContext &shapes, Layouts &layouts);
+std::optional<Problem> match(linalg::LinalgOp op, ShapeContext &shapes,
+                             Layouts &layouts);
 
 /// Lets a reduction start from the constant that `fill` would have stored, if
 /// that needs no addition. Returns whether the fill has become needless.

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Problem.h"
-#include "Lanes.h"
 #include "Dialect/Ein/EinOps.h"
+#include "Lanes.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -52,8 +52,6 @@ double Operand::getFootprint(const Sizes &sizes) const {
       bytes *= static_cast<double>(size);
   return bytes;
 }
-
-
 
 Axes Operand::getOrder() const {
   SmallVector<std::pair<int64_t, Axis>> pitches;
@@ -152,7 +150,9 @@ Axes Problem::orderLoops(Axes axes) const {
 }
 
 int64_t Problem::getMaxLanes(int64_t vectorBytes) const {
-  auto getPartBytes = [](Type type) { return getElementBytes(getPartType(type)); };
+  auto getPartBytes = [](Type type) {
+    return getElementBytes(getPartType(type));
+  };
   int64_t widest = sum ? getPartBytes(sum->getType()) : 1;
   for (const Operand *operand : getOperands())
     if (operand->buffer)
@@ -232,7 +232,8 @@ Axes Problem::splitAxis(Axis axis, ArrayRef<Extent> factors) {
   return axes;
 }
 
-Axes Problem::refine(ArrayRef<Axis> axes, ArrayRef<unsigned> groups, ArrayRef<Extent> factors) {
+Axes Problem::refine(ArrayRef<Axis> axes, ArrayRef<unsigned> groups,
+                     ArrayRef<Extent> factors) {
   Axes refined;
   for (auto [axis, count] : llvm::zip(axes, groups)) {
     if (count > 0)

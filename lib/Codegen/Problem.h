@@ -134,7 +134,8 @@ struct Problem {
   /// Splits an axis into factors, outermost first.
   Axes splitAxis(Axis axis, ArrayRef<Extent> factors);
   /// Splits each axis into the next `groups[i]` factors. Returns their axes.
-  Axes refine(ArrayRef<Axis> axes, ArrayRef<unsigned> groups, ArrayRef<Extent> factors);
+  Axes refine(ArrayRef<Axis> axes, ArrayRef<unsigned> groups,
+              ArrayRef<Extent> factors);
   bool canMerge(Axis outer, Axis inner) const;
   void merge(Axis outer, Axis inner);
   /// Merges all neighbours that every operand walks as one axis. Axes in `kept`

@@ -35,7 +35,8 @@ struct ScratchLayout {
   explicit operator bool() const { return !groups.empty(); }
   /// The distance in elements between indices of each group, after the total.
   Sizes getPitches(const Sizes &capacities, int64_t elementBytes) const;
-  Operand describe(Value scalar, Value buffer, const Shape &sizes, const Sizes &capacities) const;
+  Operand describe(Value scalar, Value buffer, const Shape &sizes,
+                   const Sizes &capacities) const;
 };
 
 struct ReductionPlan {
@@ -55,13 +56,16 @@ struct ReductionPlan {
   int64_t splitCount = 1;
 };
 
-ReductionPlan planReduction(const Problem &problem, const Target &target, Extent threads);
+ReductionPlan planReduction(const Problem &problem, const Target &target,
+                            Extent threads);
 
 /// Where the plan splits the sum, this redirects it to a buffer of partial
 /// sums, and returns the problem that adds those up.
-std::optional<Problem> splitSum(KernelBuilder &builder, Problem &problem, ReductionPlan &plan);
+std::optional<Problem> splitSum(KernelBuilder &builder, Problem &problem,
+                                ReductionPlan &plan);
 
-void emitReduction(KernelBuilder &builder, const Problem &problem, const ReductionPlan &plan, Extent threads);
+void emitReduction(KernelBuilder &builder, const Problem &problem,
+                   const ReductionPlan &plan, Extent threads);
 
 } // namespace mlir::ein::codegen
 

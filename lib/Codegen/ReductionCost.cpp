@@ -28,12 +28,16 @@ double ReductionCost::Stream::getRoom(const Sizes &sizes) const {
   return room;
 }
 
-ReductionCost::Merging ReductionCost::merge(Problem &part, ArrayRef<Operand> inPlace, ArrayRef<Axis> kept,
+ReductionCost::Merging ReductionCost::merge(Problem &part,
+                                            ArrayRef<Operand> inPlace,
+                                            ArrayRef<Axis> kept,
                                             ArrayRef<Axis> fixed) const {
   Merging merging{part.mergeAxes(kept, fixed), {}};
   for (auto [outer, inner] : merging.merges)
     merging.needsWhole.push_back(
-        llvm::any_of(inPlace, [axis = outer](const Operand &operand) { return operand.dependsOn(axis); }));
+        llvm::any_of(inPlace, [axis = outer](const Operand &operand) {
+          return operand.dependsOn(axis);
+        }));
   return merging;
 }
 
@@ -41,7 +45,8 @@ Sizes ReductionCost::getMergedSizes(const Merging &merging, Sizes sizes) const {
   SmallVector<bool> isWhole;
   for (auto [size, extent] : llvm::zip(sizes, problem.extents))
     isWhole.push_back(extent.is(size));
-  for (auto [pair, needsWhole] : llvm::zip(merging.merges, merging.needsWhole)) {
+  for (auto [pair, needsWhole] :
+       llvm::zip(merging.merges, merging.needsWhole)) {
     auto [outer, inner] = pair;
     if (needsWhole && !isWhole[inner])
       continue;
@@ -55,16 +60,20 @@ bool ReductionCost::isMergedInto(Axis axis) const {
   return llvm::is_contained(llvm::make_second_range(tileMerging.merges), axis);
 }
 
-void ReductionCost::planCopy(Stream &stream, Problem map, const Operand &scratch, ArrayRef<Operand> inPlace) {
+void ReductionCost::planCopy(Stream &stream, Problem map,
+                             const Operand &scratch,
+                             ArrayRef<Operand> inPlace) {
   stream.scratch.emplace(scratch);
   stream.merging = merge(map, inPlace, {}, {});
   stream.copy = planMap(map, target);
-  leastCycles += stream.copy.getCycles(getMergedSizes(stream.merging, problem.getEstimates()));
+  leastCycles += stream.copy.getCycles(
+      getMergedSizes(stream.merging, problem.getEstimates()));
 }
 
 /// Lines that lie far apart outrun the prefetchers and the TLB, and those a
 /// multiple of a page apart evict each other.
-static double getStrideSlowdown(const Operand &read, Axis axis, const Lanes &lanes) {
+static double getStrideSlowdown(const Operand &read, Axis axis,
+                                const Lanes &lanes) {
   int64_t pitch = read.getPitch(axis);
   if (!read.buffer || pitch == 0)
     return 1;
@@ -78,12 +87,14 @@ static double getStrideSlowdown(const Operand &read, Axis axis, const Lanes &lan
   return pitch > 2048 || !read.strides[axis].getConstant() ? 1.25 : 1.1;
 }
 
-ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft, const Target &target)
+ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft,
+                             const Target &target)
     : problem(problem), plan(std::move(draft)), target(target) {
   // Until there is a kernel, any value that is no memref stands for scratch.
   Sizes extents = problem.getEstimates();
   auto describe = [&](const ScratchLayout &layout, Value scalar) {
-    return layout.describe(scalar, scalar, problem.extents, clamp(extents, Sizes(extents.size(), 64)));
+    return layout.describe(scalar, scalar, problem.extents,
+                           clamp(extents, Sizes(extents.size(), 64)));
   };
   Problem inner = problem;
   SmallVector<Operand> inPlace;
@@ -103,8 +114,10 @@ ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft, const 
     planCopy(stream, problem.getPacking(factor, packed), packed, factor.reads);
     factor.reads = {packed};
   }
-  auto results = llvm::to_vector(llvm::concat<const Operand>(problem.writes, problem.reads));
-  if (Stream &stream = addStream(results, static_cast<bool>(plan.stage)); plan.stage) {
+  auto results = llvm::to_vector(
+      llvm::concat<const Operand>(problem.writes, problem.reads));
+  if (Stream &stream = addStream(results, static_cast<bool>(plan.stage));
+      plan.stage) {
     Operand staged = describe(plan.stage, problem.sum->totals.front());
     planCopy(stream, problem.getEpilogue(staged), staged, results);
     inner.dropEpilogue(staged);
@@ -113,12 +126,15 @@ ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft, const 
   Lanes lanes = plan.tile.lanes;
   tileMerging = merge(inner, inPlace, lanes.axis, lanes.getFoldedAxes());
   if (lanes.folded.empty())
-    lanes = getLaneChoices(inner, inner.writes.front(), lanes.axis, inner.getMaxLanes(target.vectorBytes)).front();
+    lanes = getLaneChoices(inner, inner.writes.front(), lanes.axis,
+                           inner.getMaxLanes(target.vectorBytes))
+                .front();
   Axes summed = inner.orderLoops(inner.getSummedAxes());
   for (auto [stream, factor] : llvm::zip(streams, inner.sum->factors))
     if (!stream.scratch && !summed.empty() && summed.back() != lanes.axis)
       for (const Operand &read : factor.reads)
-        stream.slowdown = std::max(stream.slowdown, getStrideSlowdown(read, summed.back(), lanes));
+        stream.slowdown = std::max(
+            stream.slowdown, getStrideSlowdown(read, summed.back(), lanes));
 
   Sizes multiples, sizes = getMergedSizes(tileMerging, extents);
   for (Extent extent : problem.extents)
@@ -147,12 +163,16 @@ bool ReductionCost::fits(const Sizes &blocks, const Sizes &panel) const {
     if (stream.scratch || !isResult)
       total += room;
     if (!stream.scratch && room > passing)
-      std::tie(passing, passingPanel) = isResult ? std::pair(room, room) : std::pair(room, stream.getRoom(panel));
+      std::tie(passing, passingPanel) =
+          isResult ? std::pair(room, room)
+                   : std::pair(room, stream.getRoom(panel));
   }
-  return total - passing + passingPanel <= 0.6 * static_cast<double>(target.level2Bytes);
+  return total - passing + passingPanel <=
+         0.6 * static_cast<double>(target.level2Bytes);
 }
 
-double ReductionCost::getSlowdown(const Sizes &blocks, const Sizes &panel) const {
+double ReductionCost::getSlowdown(const Sizes &blocks,
+                                  const Sizes &panel) const {
   auto level1 = static_cast<double>(target.level1Bytes);
   double slowdown = 1, total = 0, smallest = INFINITY, bytes = 0;
   for (const Stream &stream : llvm::drop_end(streams)) {
@@ -168,57 +188,85 @@ double ReductionCost::getSlowdown(const Sizes &blocks, const Sizes &panel) const
   constexpr double kLevel2BytesPerCycle = 32;
   double steps = getVolume(blocks, plan.summedAxes);
   if (problem.isSummed[plan.tile.lanes.axis])
-    steps /= static_cast<double>(plan.tile.lanes.step * plan.tile.lanes.getGroup());
-  double fetched = streams.size() > 2 && smallest <= level1 / 2 ? bytes - smallest : bytes;
-  return std::max(slowdown, fetched / kLevel2BytesPerCycle / steps / tiles->getStepCycles(plan.tile, plan.tile.columns));
+    steps /=
+        static_cast<double>(plan.tile.lanes.step * plan.tile.lanes.getGroup());
+  double fetched =
+      streams.size() > 2 && smallest <= level1 / 2 ? bytes - smallest : bytes;
+  return std::max(slowdown,
+                  fetched / kLevel2BytesPerCycle / steps /
+                      tiles->getStepCycles(plan.tile, plan.tile.columns));
 }
 
-double ReductionCost::getCycles(const Sizes &extents, const Sizes &tasks, const Sizes &blocks) const {
+double ReductionCost::getCycles(const Sizes &extents, const Sizes &tasks,
+                                const Sizes &blocks) const {
   // What one tile reads.
   Sizes panel = blocks;
   for (Axis axis = 0; axis < panel.size(); ++axis)
     if (!problem.isSummed[axis])
       panel[axis] = std::min(blocks[axis], plan.tile.getStep(axis));
-  double lanesSummed = problem.isSummed[plan.tile.lanes.axis] ? static_cast<double>(plan.tile.lanes.step) : 1;
-  if (!fits(blocks, panel) || getVolume(blocks, plan.summedAxes) > kMaxSteps * lanesSummed)
+  double lanesSummed = problem.isSummed[plan.tile.lanes.axis]
+                           ? static_cast<double>(plan.tile.lanes.step)
+                           : 1;
+  if (!fits(blocks, panel) ||
+      getVolume(blocks, plan.summedAxes) > kMaxSteps * lanesSummed)
     return INFINITY;
 
   // Blocks at an edge cost their share, so only the rounding within one counts.
-  auto getShare = [&](ArrayRef<Axis> axes) { return getVolume(extents, axes) / getVolume(blocks, axes); };
-  double batches = getShare(plan.batchAxes), rows = getShare(plan.rowAxes), columns = getShare(plan.columnAxes);
-  double slabs = countPieces(extents, blocks, plan.summedAxes), sums = getShare(plan.summedAxes);
+  auto getShare = [&](ArrayRef<Axis> axes) {
+    return getVolume(extents, axes) / getVolume(blocks, axes);
+  };
+  double batches = getShare(plan.batchAxes), rows = getShare(plan.rowAxes),
+         columns = getShare(plan.columnAxes);
+  double slabs = countPieces(extents, blocks, plan.summedAxes),
+         sums = getShare(plan.summedAxes);
   constexpr double kBlockCycles = 40;
-  double cycles = batches * rows * columns * sums *
-                  (kBlockCycles + tiles->getCycles(plan.tile, getMergedSizes(tileMerging, blocks), getSlowdown(blocks, panel)));
+  double cycles =
+      batches * rows * columns * sums *
+      (kBlockCycles + tiles->getCycles(plan.tile,
+                                       getMergedSizes(tileMerging, blocks),
+                                       getSlowdown(blocks, panel)));
 
   double copies = 0, memory = 0;
   for (auto [index, stream] : llvm::enumerate(streams)) {
-    double passes = countPieces(extents, blocks, plan.columnAxes), count = batches * rows * sums;
+    double passes = countPieces(extents, blocks, plan.columnAxes),
+           count = batches * rows * sums;
     if (&stream == &streams.back()) {
-      bool stays = stream.scratch || stream.getRoom(tasks) <= 0.25 * static_cast<double>(target.level2Bytes);
+      bool stays =
+          stream.scratch || stream.getRoom(tasks) <=
+                                0.25 * static_cast<double>(target.level2Bytes);
       // A line that is written is also fetched.
       passes = 1.5 * (stays ? 1 : slabs);
       count = batches * rows * columns;
-      cycles += (slabs - 1) * Traffic::getCachedCycles(stream.operands.front().getBytes(extents), INFINITY);
+      cycles += (slabs - 1) *
+                Traffic::getCachedCycles(
+                    stream.operands.front().getBytes(extents), INFINITY);
     } else if (index == plan.wide) {
-      bool stays = stream.scratch || stream.getRoom(blocks) <= 0.6 * static_cast<double>(target.level2Bytes);
+      bool stays =
+          stream.scratch || stream.getRoom(blocks) <=
+                                0.6 * static_cast<double>(target.level2Bytes);
       passes = countPieces(extents, stays ? tasks : blocks, plan.rowAxes);
       count = batches * columns * sums;
     }
     double moving = 0;
     for (const Traffic &operand : stream.operands) {
-      bool isScattered = !stream.scratch && operand.getPages(panel) > kMaxStreams;
-      double bytes = operand.getBytes(extents), run = operand.getRun(isScattered ? panel : blocks);
+      bool isScattered =
+          !stream.scratch && operand.getPages(panel) > kMaxStreams;
+      double bytes = operand.getBytes(extents),
+             run = operand.getRun(isScattered ? panel : blocks);
       bool isSmall = bytes <= 0.25 * static_cast<double>(target.level2Bytes);
       moving += operand.getCycles(bytes, run) +
-                (passes - 1) * (isSmall ? Traffic::getCachedCycles(bytes, run) : operand.getCycles(bytes, run));
+                (passes - 1) * (isSmall ? Traffic::getCachedCycles(bytes, run)
+                                        : operand.getCycles(bytes, run));
     }
     if (!stream.scratch) {
       memory += moving;
       continue;
     }
     double repeats = &stream == &streams.back() ? 1 : passes;
-    copies += overlap(repeats * count * (kBlockCycles + stream.copy.getCycles(getMergedSizes(stream.merging, blocks))), moving);
+    copies += overlap(repeats * count *
+                          (kBlockCycles + stream.copy.getCycles(getMergedSizes(
+                                              stream.merging, blocks))),
+                      moving);
   }
   return copies + overlap(cycles, memory);
 }

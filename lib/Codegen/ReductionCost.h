@@ -16,7 +16,8 @@ namespace mlir::ein::codegen {
 /// Given a plan's lanes and copies, chooses its tile and prices its blocks.
 class ReductionCost {
 public:
-  ReductionCost(const Problem &problem, ReductionPlan plan, const Target &target);
+  ReductionCost(const Problem &problem, ReductionPlan plan,
+                const Target &target);
 
   const ReductionPlan &getPlan() const { return plan; }
   /// What no choice of blocks can beat.
@@ -26,7 +27,8 @@ public:
   /// Whether a task can hold only one block of rows.
   bool tiesTasksToBlocks(const Sizes &blocks) const;
   /// Cycles on one thread. Infinite if a block overflows a cache.
-  double getCycles(const Sizes &extents, const Sizes &tasks, const Sizes &blocks) const;
+  double getCycles(const Sizes &extents, const Sizes &tasks,
+                   const Sizes &blocks) const;
 
 private:
   /// Axes that a block merges. Outside scratch memory, the inner must be whole.
@@ -46,9 +48,11 @@ private:
     double getRoom(const Sizes &sizes) const;
   };
 
-  Merging merge(Problem &part, ArrayRef<Operand> inPlace, ArrayRef<Axis> kept, ArrayRef<Axis> fixed) const;
+  Merging merge(Problem &part, ArrayRef<Operand> inPlace, ArrayRef<Axis> kept,
+                ArrayRef<Axis> fixed) const;
   Sizes getMergedSizes(const Merging &merging, Sizes sizes) const;
-  void planCopy(Stream &stream, Problem map, const Operand &scratch, ArrayRef<Operand> inPlace);
+  void planCopy(Stream &stream, Problem map, const Operand &scratch,
+                ArrayRef<Operand> inPlace);
   double getSlowdown(const Sizes &blocks, const Sizes &panel) const;
   bool fits(const Sizes &blocks, const Sizes &panel) const;
   bool hasOneSummedBlock(const Sizes &blocks) const;

@@ -13,11 +13,13 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-Sizes ScratchLayout::getPitches(const Sizes &capacities, int64_t elementBytes) const {
+Sizes ScratchLayout::getPitches(const Sizes &capacities,
+                                int64_t elementBytes) const {
   Sizes pitches{1};
   int64_t line = std::max<int64_t>(64 / elementBytes, 1);
   for (const Axes &group : llvm::reverse(groups)) {
-    int64_t pitch = pitches.front() * static_cast<int64_t>(getVolume(capacities, group));
+    int64_t pitch =
+        pitches.front() * static_cast<int64_t>(getVolume(capacities, group));
     if (pitch > line)
       pitch = roundUp(pitch, line);
     // An odd number of lines spreads over all the sets of a cache.
@@ -28,9 +30,11 @@ Sizes ScratchLayout::getPitches(const Sizes &capacities, int64_t elementBytes) c
   return pitches;
 }
 
-Operand ScratchLayout::describe(Value scalar, Value buffer, const Shape &sizes, const Sizes &capacities) const {
+Operand ScratchLayout::describe(Value scalar, Value buffer, const Shape &sizes,
+                                const Sizes &capacities) const {
   ExtentPool &pool = sizes.front().getPool();
-  Operand operand{scalar, buffer, pool.constant(0), Shape(sizes.size(), pool.constant(0)), true};
+  Operand operand{scalar, buffer, pool.constant(0),
+                  Shape(sizes.size(), pool.constant(0)), true};
   Sizes pitches = getPitches(capacities, operand.getElementBytes());
   for (auto [group, pitch] : llvm::zip(groups, llvm::drop_begin(pitches))) {
     Extent stride = pool.constant(pitch);
@@ -40,10 +44,13 @@ Operand ScratchLayout::describe(Value scalar, Value buffer, const Shape &sizes, 
   return operand;
 }
 
-std::optional<Problem> codegen::splitSum(KernelBuilder &builder, Problem &problem, ReductionPlan &plan) {
+std::optional<Problem> codegen::splitSum(KernelBuilder &builder,
+                                         Problem &problem,
+                                         ReductionPlan &plan) {
   if (plan.splitAxis == kNoAxis)
     return std::nullopt;
-  Axis pieces = problem.addAxis(builder.constant(plan.splitCount), /*summed=*/false);
+  Axis pieces =
+      problem.addAxis(builder.constant(plan.splitCount), /*summed=*/false);
   plan.blocks.push_back(1);
   plan.schedule.bounds.push_back(1);
   plan.schedule.grains.push_back(1);
@@ -72,8 +79,10 @@ std::optional<Problem> codegen::splitSum(KernelBuilder &builder, Problem &proble
 namespace {
 class ReductionEmitter {
 public:
-  ReductionEmitter(KernelBuilder &builder, const Problem &problem, const ReductionPlan &plan)
-      : builder(builder), problem(problem), plan(plan), factors(problem.sum->factors) {}
+  ReductionEmitter(KernelBuilder &builder, const Problem &problem,
+                   const ReductionPlan &plan)
+      : builder(builder), problem(problem), plan(plan),
+        factors(problem.sum->factors) {}
 
   void emit(Extent threads);
 
@@ -83,7 +92,8 @@ private:
   Box takePiece(Box task, Extent size);
   void emitTask(const Box &task);
   std::optional<Operand> pack(size_t factor, const Box &block);
-  void emitBlock(const Box &block, std::optional<Operand> wide, Extent isFirst, Extent isLast);
+  void emitBlock(const Box &block, std::optional<Operand> wide, Extent isFirst,
+                 Extent isLast);
 
   KernelBuilder &builder;
   const Problem &problem;
@@ -98,7 +108,8 @@ private:
 
 Value ReductionEmitter::allocate(const ScratchLayout &layout, Type element) {
   int64_t bytes = getElementBytes(element);
-  return layout ? builder.allocateScratch(builder.constant(layout.getPitches(capacities, bytes).front() * bytes))
+  return layout ? builder.allocateScratch(builder.constant(
+                      layout.getPitches(capacities, bytes).front() * bytes))
                 : Value();
 }
 
@@ -109,15 +120,20 @@ void ReductionEmitter::emitCopy(Problem map) {
 
 void ReductionEmitter::emit(Extent threads) {
   const Schedule &schedule = plan.schedule;
-  Tasks tasks(builder, problem.extents, cutAxes(builder, problem.extents, schedule.bounds, schedule.grains),
-              schedule, threads);
-  Shape sizes = llvm::map_to_vector<4>(tasks.getCuts(), [](const Cut &cut) { return cut.size; });
+  Tasks tasks(
+      builder, problem.extents,
+      cutAxes(builder, problem.extents, schedule.bounds, schedule.grains),
+      schedule, threads);
+  Shape sizes = llvm::map_to_vector<4>(tasks.getCuts(),
+                                       [](const Cut &cut) { return cut.size; });
   Extent &piece = sizes[plan.splitAxis];
   if (plan.splitAxis != kNoAxis)
     piece = builder.let(ceilDiv(piece, plan.splitCount));
   blocks = cutAxes(builder, sizes, plan.blocks, schedule.grains);
-  for (auto [cut, bound, grain] : llvm::zip(blocks, plan.blocks, schedule.grains))
-    capacities.push_back(std::max<int64_t>(cut.size.getConstant().value_or(roundUp(bound, grain)), 1));
+  for (auto [cut, bound, grain] :
+       llvm::zip(blocks, plan.blocks, schedule.grains))
+    capacities.push_back(std::max<int64_t>(
+        cut.size.getConstant().value_or(roundUp(bound, grain)), 1));
 
   for (auto [layout, factor] : llvm::zip(plan.packings, factors))
     packed.push_back(allocate(layout, factor.value.getType()));
@@ -131,9 +147,11 @@ Box ReductionEmitter::takePiece(Box task, Extent size) {
   if (axis == kNoAxis)
     return task;
   task.starts[axis] = builder.let(task.starts.back() * size);
-  task.sizes[axis] = size * plan.splitCount == task.sizes[axis]
-                         ? size
-                         : builder.let(maxOf(minOf(task.sizes[axis] - task.starts[axis], size), 0));
+  task.sizes[axis] =
+      size * plan.splitCount == task.sizes[axis]
+          ? size
+          : builder.let(
+                maxOf(minOf(task.sizes[axis] - task.starts[axis], size), 0));
   return task;
 }
 
@@ -146,37 +164,43 @@ void ReductionEmitter::emitTask(const Box &task) {
       isLast = isLast & eq(done + slab.sizes[axis], task.sizes[axis]);
     }
     std::optional<Operand> wide = pack(plan.wide, slab);
-    forEachBlock(builder, slab, blocks, plan.rowAxes,
-                 [&](const Box &block) { emitBlock(block, wide, isFirst, isLast); });
+    forEachBlock(builder, slab, blocks, plan.rowAxes, [&](const Box &block) {
+      emitBlock(block, wide, isFirst, isLast);
+    });
   });
 }
 
 std::optional<Operand> ReductionEmitter::pack(size_t factor, const Box &block) {
   if (!packed[factor])
     return std::nullopt;
-  Operand operand = plan.packings[factor].describe(factors[factor].value, packed[factor], block.sizes, capacities);
+  Operand operand = plan.packings[factor].describe(
+      factors[factor].value, packed[factor], block.sizes, capacities);
   Problem part = problem.slice(block);
   emitCopy(part.getPacking(part.sum->factors[factor], operand));
   return operand;
 }
 
-void ReductionEmitter::emitBlock(const Box &block, std::optional<Operand> wide, Extent isFirst, Extent isLast) {
+void ReductionEmitter::emitBlock(const Box &block, std::optional<Operand> wide,
+                                 Extent isFirst, Extent isLast) {
   Problem part = problem.slice(block), inner = part;
   for (auto [index, factor] : llvm::enumerate(inner.sum->factors))
-    if (std::optional<Operand> operand = index == plan.wide ? wide : pack(index, block))
+    if (std::optional<Operand> operand =
+            index == plan.wide ? wide : pack(index, block))
       factor.reads = {*operand};
   if (staged)
-    inner.dropEpilogue(plan.stage.describe(problem.sum->totals.front(), staged, block.sizes, capacities));
+    inner.dropEpilogue(plan.stage.describe(problem.sum->totals.front(), staged,
+                                           block.sizes, capacities));
   Operand totals = inner.writes.front();
 
   const Tile &tile = plan.tile;
-  inner.mergeAxes({tile.lanes.axis, tile.rowAxis, tile.columnAxis}, tile.lanes.getFoldedAxes());
+  inner.mergeAxes({tile.lanes.axis, tile.rowAxis, tile.columnAxis},
+                  tile.lanes.getFoldedAxes());
   emitTiles(builder, inner, tile, negate(isFirst));
   if (staged)
     builder.when(isLast, [&] { emitCopy(part.getEpilogue(totals)); });
 }
 
-void codegen::emitReduction(KernelBuilder &builder, const Problem &problem, const ReductionPlan &plan,
-                            Extent threads) {
+void codegen::emitReduction(KernelBuilder &builder, const Problem &problem,
+                            const ReductionPlan &plan, Extent threads) {
   ReductionEmitter(builder, problem, plan).emit(threads);
 }

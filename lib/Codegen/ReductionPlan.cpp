@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Tries each axis for the lanes with each set of copies, and keeps the plan that
-// the cost model likes best.
+// Tries each axis for the lanes with each set of copies, and keeps the plan
+// that the cost model likes best.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,7 +32,9 @@ static bool canFinishInTiles(const Problem &problem) {
   return problem.storesPlainSum() ||
          (problem.reads.size() + problem.writes.size() <= kMaxOperands &&
           getArithmeticCycles(results, given) <= kMaxCycles &&
-          llvm::all_of(problem.getSummedAxes(), [&](Axis axis) { return problem.extents[axis].getConstant(); }));
+          llvm::all_of(problem.getSummedAxes(), [&](Axis axis) {
+            return problem.extents[axis].getConstant();
+          }));
 }
 
 static ReductionPlan assignRoles(const Problem &problem, size_t wide) {
@@ -41,7 +43,7 @@ static ReductionPlan assignRoles(const Problem &problem, size_t wide) {
   ArrayRef<Factor> factors = problem.sum->factors;
   for (Axis axis : problem.orderLoops(problem.getAxes())) {
     bool inOther = factors.size() == 2 && factors[1 - wide].dependsOn(axis);
-    (problem.isSummed[axis]            ? plan.summedAxes
+    (problem.isSummed[axis]           ? plan.summedAxes
      : !factors[wide].dependsOn(axis) ? plan.rowAxes
      : inOther                        ? plan.batchAxes
                                       : plan.columnAxes)
@@ -51,7 +53,8 @@ static ReductionPlan assignRoles(const Problem &problem, size_t wide) {
 }
 
 /// Orders axes as the largest of the operands that have them does.
-static Axes follow(const Problem &problem, Axes axes, ArrayRef<Operand> guides) {
+static Axes follow(const Problem &problem, Axes axes,
+                   ArrayRef<Operand> guides) {
   Problem guided;
   guided.extents = problem.extents;
   guided.reads.assign(guides.begin(), guides.end());
@@ -60,7 +63,8 @@ static Axes follow(const Problem &problem, Axes axes, ArrayRef<Operand> guides) 
 
 /// Lays out the copies so that as many axes as possible merge in the tiles. Bit
 /// `i` of `copies` packs factor `i`, and the next bit stages the sums.
-static void layOutCopies(const Problem &problem, ReductionPlan &plan, unsigned copies) {
+static void layOutCopies(const Problem &problem, ReductionPlan &plan,
+                         unsigned copies) {
   ArrayRef<Factor> factors = problem.sum->factors;
   bool stages = copies >> factors.size() & 1;
   SmallVector<Operand> inPlace;
@@ -75,18 +79,23 @@ static void layOutCopies(const Problem &problem, ReductionPlan &plan, unsigned c
   auto arrange = [&](const Axes &axes) {
     Axes order = follow(problem, axes, inPlace);
     if (llvm::is_contained(axes, inLanes.front())) {
-      llvm::erase_if(order, [&](Axis axis) { return llvm::is_contained(inLanes, axis); });
-      llvm::copy_if(inLanes, std::back_inserter(order), [&](Axis axis) { return llvm::is_contained(axes, axis); });
+      llvm::erase_if(
+          order, [&](Axis axis) { return llvm::is_contained(inLanes, axis); });
+      llvm::copy_if(inLanes, std::back_inserter(order),
+                    [&](Axis axis) { return llvm::is_contained(axes, axis); });
     }
     return order;
   };
-  Axes batch = arrange(plan.batchAxes), columns = arrange(plan.columnAxes), rows = arrange(plan.rowAxes),
-       summed = arrange(plan.summedAxes), batchLanes;
+  Axes batch = arrange(plan.batchAxes), columns = arrange(plan.columnAxes),
+       rows = arrange(plan.rowAxes), summed = arrange(plan.summedAxes),
+       batchLanes;
   if (llvm::is_contained(batch, inLanes.front())) {
-    llvm::erase_if(batch, [&](Axis axis) { return llvm::is_contained(inLanes, axis); });
+    llvm::erase_if(
+        batch, [&](Axis axis) { return llvm::is_contained(inLanes, axis); });
     batchLanes = inLanes;
     for (Axes *axes : {&columns, &rows})
-      llvm::erase_if(*axes, [&](Axis axis) { return llvm::is_contained(inLanes, axis); });
+      llvm::erase_if(
+          *axes, [&](Axis axis) { return llvm::is_contained(inLanes, axis); });
   }
 
   for (auto [index, factor] : llvm::enumerate(factors)) {
@@ -95,20 +104,28 @@ static void layOutCopies(const Problem &problem, ReductionPlan &plan, unsigned c
       continue;
     const Axes &own = index == plan.wide ? columns : rows;
     // A factor that is broadcast keeps its inmost axis, to spare a transpose.
-    bool endsInOwn = index == plan.wide
-                         ? llvm::is_contained(own, inLanes.front())
-                         : !factor.dependsOn(inLanes.front()) && !own.empty() &&
-                               llvm::any_of(factor.reads, [&](const Operand &read) { return hasUnitStride(read, own.back()); });
-    layout.groups = {batch, endsInOwn ? summed : own, endsInOwn ? own : summed, batchLanes};
+    bool endsInOwn =
+        index == plan.wide
+            ? llvm::is_contained(own, inLanes.front())
+            : !factor.dependsOn(inLanes.front()) && !own.empty() &&
+                  llvm::any_of(factor.reads, [&](const Operand &read) {
+                    return hasUnitStride(read, own.back());
+                  });
+    layout.groups = {batch, endsInOwn ? summed : own, endsInOwn ? own : summed,
+                     batchLanes};
     for (Axes &group : layout.groups)
-      llvm::erase_if(group, [&factor = factor](Axis axis) { return !factor.dependsOn(axis); });
+      llvm::erase_if(group, [&factor = factor](Axis axis) {
+        return !factor.dependsOn(axis);
+      });
   }
   if (stages)
     plan.stage.groups = {batch, rows, columns, batchLanes};
 }
 
 /// Lanes along the axes that some operand has innermost, or that are longest.
-static SmallVector<Lanes> getLanesToTry(const Problem &problem, const ReductionPlan &roles, const Target &target) {
+static SmallVector<Lanes> getLanesToTry(const Problem &problem,
+                                        const ReductionPlan &roles,
+                                        const Target &target) {
   llvm::SmallSetVector<Axis, 8> axes;
   for (const Operand *operand : problem.getOperands())
     if (Axes order = operand->getOrder(); operand->buffer && !order.empty())
@@ -116,17 +133,23 @@ static SmallVector<Lanes> getLanesToTry(const Problem &problem, const ReductionP
   Sizes extents = problem.getEstimates();
   for (const Axes *role : {&roles.columnAxes, &roles.batchAxes})
     if (!role->empty())
-      axes.insert(*llvm::max_element(*role, [&](Axis lhs, Axis rhs) { return extents[lhs] < extents[rhs]; }));
+      axes.insert(*llvm::max_element(*role, [&](Axis lhs, Axis rhs) {
+        return extents[lhs] < extents[rhs];
+      }));
 
   SmallVector<Lanes> choices;
   const Factor &wide = problem.sum->factors[roles.wide];
   int64_t maxLanes = problem.getMaxLanes(target.vectorBytes);
   for (Axis axis : axes)
     if (wide.dependsOn(axis))
-      llvm::append_range(choices, getLaneChoices(problem, problem.isSummed[axis] ? wide.reads.front() : problem.writes.front(),
+      llvm::append_range(choices, getLaneChoices(problem,
+                                                 problem.isSummed[axis]
+                                                     ? wide.reads.front()
+                                                     : problem.writes.front(),
                                                  axis, maxLanes));
   if (choices.empty() && !roles.summedAxes.empty())
-    choices = getLaneChoices(problem, problem.writes.front(), roles.summedAxes.back(), maxLanes);
+    choices = getLaneChoices(problem, problem.writes.front(),
+                             roles.summedAxes.back(), maxLanes);
   if (choices.empty())
     choices.emplace_back();
   return choices;
@@ -137,7 +160,9 @@ static bool canLayOut(const ReductionPlan &plan) {
   const Lanes &lanes = plan.tile.lanes;
   for (const Axes *role : {&plan.columnAxes, &plan.summedAxes})
     if (llvm::is_contained(*role, lanes.axis))
-      return llvm::all_of(lanes.getFoldedAxes(), [&](Axis axis) { return llvm::is_contained(*role, axis); });
+      return llvm::all_of(lanes.getFoldedAxes(), [&](Axis axis) {
+        return llvm::is_contained(*role, axis);
+      });
   return llvm::is_contained(plan.batchAxes, lanes.axis);
 }
 
@@ -150,13 +175,15 @@ static Sizes getTaskBounds(const ReductionCost &cost, Sizes blocks) {
   return blocks;
 }
 
-static ReductionPlan chooseBlocks(const Problem &problem, const ReductionCost &cost) {
+static ReductionPlan chooseBlocks(const Problem &problem,
+                                  const ReductionCost &cost) {
   constexpr int64_t kShortAxis = 64, kFirstSteps = 8;
   ReductionPlan plan = cost.getPlan();
   Schedule &schedule = plan.schedule;
   Axes axes = problem.getAxes();
   for (auto [axis, extent] : llvm::enumerate(problem.extents)) {
-    int64_t grain = plan.tile.getStep(axis), known = extent.getConstant().value_or(kWhole);
+    int64_t grain = plan.tile.getStep(axis),
+            known = extent.getConstant().value_or(kWhole);
     // A cut would waste the lanes or rows that merging is to fill.
     if (grain > 1 && known <= kShortAxis && cost.isMergedInto(axis))
       grain = std::max<int64_t>(known, 1);
@@ -173,34 +200,44 @@ static ReductionPlan chooseBlocks(const Problem &problem, const ReductionCost &c
   }
 
   auto getCycles = [&](const Sizes &whole, const Sizes &blocks) {
-    return cost.getCycles(whole, clamp(whole, getTaskBounds(cost, blocks)), clamp(whole, blocks));
+    return cost.getCycles(whole, clamp(whole, getTaskBounds(cost, blocks)),
+                          clamp(whole, blocks));
   };
   growBounds(problem, plan.blocks, schedule.grains, axes, getCycles);
   schedule.cycles = getCycles(extents, plan.blocks);
   schedule.bounds = getTaskBounds(cost, plan.blocks);
-  llvm::append_range(schedule.order, llvm::concat<Axis>(plan.batchAxes, plan.columnAxes, plan.rowAxes));
+  llvm::append_range(
+      schedule.order,
+      llvm::concat<Axis>(plan.batchAxes, plan.columnAxes, plan.rowAxes));
   return plan;
 }
 
 /// Shares the tasks among threads or, if that is faster, the sum.
-static double shareWork(const Problem &problem, const ReductionCost &cost, ReductionPlan &plan, Extent threads) {
+static double shareWork(const Problem &problem, const ReductionCost &cost,
+                        ReductionPlan &plan, Extent threads) {
   Sizes extents = problem.getEstimates();
   Schedule whole = plan.schedule;
-  double time = planThreads(problem, plan.schedule, whole.order, threads, [&](const Sizes &tasks) {
-    return cost.getCycles(extents, tasks, clamp(tasks, plan.blocks));
-  });
+  double time = planThreads(
+      problem, plan.schedule, whole.order, threads, [&](const Sizes &tasks) {
+        return cost.getCycles(extents, tasks, clamp(tasks, plan.blocks));
+      });
 
   // When the run tells the threads, the pieces are enough for most machines.
   constexpr int64_t kManyPieces = 16;
   constexpr double kMaxPartialBytes = 4 << 20, kLaunchCycles = 6000;
   int64_t busy = getUsefulThreads(whole.cycles, threads.estimate());
-  int64_t pieces = threads.getConstant() ? busy : getUsefulThreads(whole.cycles, kManyPieces);
-  double bytes = getVolume(extents, whole.order) * static_cast<double>(getElementBytes(problem.sum->getType()));
-  double splitTime = whole.cycles / static_cast<double>(busy) + kLaunchCycles + bytes / 2;
+  int64_t pieces = threads.getConstant()
+                       ? busy
+                       : getUsefulThreads(whole.cycles, kManyPieces);
+  double bytes = getVolume(extents, whole.order) *
+                 static_cast<double>(getElementBytes(problem.sum->getType()));
+  double splitTime =
+      whole.cycles / static_cast<double>(busy) + kLaunchCycles + bytes / 2;
   if (busy == 1 || bytes > kMaxPartialBytes || splitTime > 0.98 * time)
     return time;
   for (Axis axis : plan.summedAxes) {
-    if (roundUp(extents[axis], pieces * whole.grains[axis]) * 15 > extents[axis] * 16)
+    if (roundUp(extents[axis], pieces * whole.grains[axis]) * 15 >
+        extents[axis] * 16)
       continue;
     plan.schedule = whole;
     std::tie(plan.splitAxis, plan.splitCount) = std::pair(axis, pieces);
@@ -209,7 +246,8 @@ static double shareWork(const Problem &problem, const ReductionCost &cost, Reduc
   return time;
 }
 
-ReductionPlan codegen::planReduction(const Problem &problem, const Target &target, Extent threads) {
+ReductionPlan codegen::planReduction(const Problem &problem,
+                                     const Target &target, Extent threads) {
   size_t numFactors = problem.sum->factors.size();
   unsigned stageBit = 1U << numFactors;
   bool mustStage = !canFinishInTiles(problem);
@@ -218,7 +256,8 @@ ReductionPlan codegen::planReduction(const Problem &problem, const Target &targe
     ReductionPlan roles = assignRoles(problem, wide);
     for (const Lanes &lanes : getLanesToTry(problem, roles, target)) {
       roles.tile.lanes = lanes;
-      for (unsigned copies = mustStage ? stageBit : 0; copies < 2 * stageBit; ++copies) {
+      for (unsigned copies = mustStage ? stageBit : 0; copies < 2 * stageBit;
+           ++copies) {
         if (copies % stageBit != 0 && !canLayOut(roles))
           continue;
         ReductionPlan plan = roles;
@@ -229,16 +268,19 @@ ReductionPlan codegen::planReduction(const Problem &problem, const Target &targe
   }
 
   auto ranked = llvm::to_vector(llvm::make_pointer_range(candidates));
-  llvm::stable_sort(ranked, [](const ReductionCost *lhs, const ReductionCost *rhs) {
-    return lhs->getLeastCycles() < rhs->getLeastCycles();
-  });
+  llvm::stable_sort(ranked,
+                    [](const ReductionCost *lhs, const ReductionCost *rhs) {
+                      return lhs->getLeastCycles() < rhs->getLeastCycles();
+                    });
   std::optional<ReductionPlan> best;
   double bestTime = INFINITY;
   for (const ReductionCost *cost : ranked) {
     if (best && cost->getLeastCycles() > best->schedule.cycles)
       break;
     ReductionPlan plan = chooseBlocks(problem, *cost);
-    if (double time = std::isinf(plan.schedule.cycles) ? INFINITY : shareWork(problem, *cost, plan, threads);
+    if (double time = std::isinf(plan.schedule.cycles)
+                          ? INFINITY
+                          : shareWork(problem, *cost, plan, threads);
         !best || time < bestTime)
       std::tie(best, bestTime) = std::pair(std::move(plan), time);
   }

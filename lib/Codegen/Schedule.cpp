@@ -1,5 +1,5 @@
 //===- Schedule.cpp - Cutting a problem into blocks and sharing them among
-//threads ===//
+// threads ===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -20,8 +20,6 @@ Sizes codegen::clamp(const Sizes &sizes, const Sizes &bounds) {
     size = std::min(size, bound);
   return result;
 }
-
-
 
 int64_t codegen::getUsefulThreads(double cycles, int64_t threads) {
   return static_cast<int64_t>(std::clamp(cycles / kMinCyclesPerThread, 1.0,
@@ -97,8 +95,8 @@ static double getBusiestShare(const Sizes &extents, const Sizes &sizes,
 }
 
 double codegen::planThreads(const Problem &problem, Schedule &schedule,
-                          ArrayRef<Axis> axes, Extent threads,
-                          function_ref<double(const Sizes &)> getCycles) {
+                            ArrayRef<Axis> axes, Extent threads,
+                            function_ref<double(const Sizes &)> getCycles) {
   if (threads.is(1))
     return schedule.cycles;
   Sizes extents = problem.getEstimates(),
@@ -222,9 +220,11 @@ void codegen::forEachBlock(KernelBuilder &builder, const Box &box,
   });
 }
 
-std::optional<Sizes> codegen::getRemainders(KernelBuilder &builder, Extent extent, int64_t step) {
-  if (llvm::all_of(extent.getPolynomial().getTerms(),
-                   [&](const Term &term) { return term.coefficient % step == 0; }))
+std::optional<Sizes> codegen::getRemainders(KernelBuilder &builder,
+                                            Extent extent, int64_t step) {
+  if (llvm::all_of(extent.getPolynomial().getTerms(), [&](const Term &term) {
+        return term.coefficient % step == 0;
+      }))
     return Sizes();
   Sizes values = builder.getValues(extent), remainders;
   for (int64_t value : values)
@@ -235,35 +235,48 @@ std::optional<Sizes> codegen::getRemainders(KernelBuilder &builder, Extent exten
 
 KernelBuilder::Values codegen::forEachStep(
     KernelBuilder &builder, Extent extent, int64_t step, ValueRange initial,
-    function_ref<KernelBuilder::Values(Extent, Extent, ValueRange)> body, int64_t maxUnrolled) {
+    function_ref<KernelBuilder::Values(Extent, Extent, ValueRange)> body,
+    int64_t maxUnrolled) {
   Extent trips = builder.let(extent / step);
-  KernelBuilder::Values carried = builder.loop(trips, initial, [&](Extent trip, ValueRange values) {
-    return body(trip * step, builder.constant(step), values);
-  }, maxUnrolled);
+  KernelBuilder::Values carried = builder.loop(
+      trips, initial,
+      [&](Extent trip, ValueRange values) {
+        return body(trip * step, builder.constant(step), values);
+      },
+      maxUnrolled);
   std::optional<Sizes> remainders = getRemainders(builder, extent, step);
   if (remainders && remainders->empty())
     return carried;
   Extent rest = extent - trips * step;
   return builder.when(gt(rest, 0), carried, [&] {
     bool isKnown = remainders && remainders->size() == 1;
-    return body(trips * step, isKnown ? builder.constant(remainders->front()) : builder.let(rest, 1), carried);
+    return body(trips * step,
+                isKnown ? builder.constant(remainders->front())
+                        : builder.let(rest, 1),
+                carried);
   });
 }
 
 void codegen::forEachStep(KernelBuilder &builder, Extent extent, int64_t step,
-                          function_ref<void(Extent, Extent)> body, int64_t maxUnrolled) {
-  forEachStep(builder, extent, step, {}, [&](Extent start, Extent count, ValueRange) {
-    body(start, count);
-    return KernelBuilder::Values();
-  }, maxUnrolled);
+                          function_ref<void(Extent, Extent)> body,
+                          int64_t maxUnrolled) {
+  forEachStep(
+      builder, extent, step, {},
+      [&](Extent start, Extent count, ValueRange) {
+        body(start, count);
+        return KernelBuilder::Values();
+      },
+      maxUnrolled);
 }
 
-void codegen::forEachRaggedStep(KernelBuilder &builder, Extent extent, int64_t step,
+void codegen::forEachRaggedStep(KernelBuilder &builder, Extent extent,
+                                int64_t step,
                                 function_ref<void(Extent, Extent)> body) {
   bool isEven = getRemainders(builder, extent, step) == Sizes();
   builder.loop(builder.let(ceilDiv(extent, step)), [&](Extent trip) {
-    body(trip * step, isEven ? builder.constant(step)
-                             : builder.let(minOf(extent - trip * step, step), 1));
+    body(trip * step, isEven
+                          ? builder.constant(step)
+                          : builder.let(minOf(extent - trip * step, step), 1));
   });
 }
 

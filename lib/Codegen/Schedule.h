@@ -81,22 +81,27 @@ void growBounds(
 /// tasks there. `getCycles` is the time on one thread for tasks of some sizes.
 /// Returns the time that the busiest thread takes.
 double planThreads(const Problem &problem, Schedule &schedule,
-                 ArrayRef<Axis> axes, Extent threads,
-                 function_ref<double(const Sizes &)> getCycles);
+                   ArrayRef<Axis> axes, Extent threads,
+                   function_ref<double(const Sizes &)> getCycles);
 
 /// Each size, but at most its bound.
 Sizes clamp(const Sizes &sizes, const Sizes &bounds);
 
 /// Visits the whole steps of an extent in a loop, and then what remains.
-KernelBuilder::Values forEachStep(KernelBuilder &builder, Extent extent, int64_t step, ValueRange initial,
-    function_ref<KernelBuilder::Values(Extent start, Extent count, ValueRange)> body, int64_t maxUnrolled = 1);
+KernelBuilder::Values forEachStep(
+    KernelBuilder &builder, Extent extent, int64_t step, ValueRange initial,
+    function_ref<KernelBuilder::Values(Extent start, Extent count, ValueRange)>
+        body,
+    int64_t maxUnrolled = 1);
 void forEachStep(KernelBuilder &builder, Extent extent, int64_t step,
-                 function_ref<void(Extent start, Extent count)> body, int64_t maxUnrolled = 1);
+                 function_ref<void(Extent start, Extent count)> body,
+                 int64_t maxUnrolled = 1);
 /// The same in one loop, whose last trip may have a smaller count.
 void forEachRaggedStep(KernelBuilder &builder, Extent extent, int64_t step,
                        function_ref<void(Extent start, Extent count)> body);
 /// What may remain of an extent after whole steps, if that is known.
-std::optional<Sizes> getRemainders(KernelBuilder &builder, Extent extent, int64_t step);
+std::optional<Sizes> getRemainders(KernelBuilder &builder, Extent extent,
+                                   int64_t step);
 
 } // namespace mlir::ein::codegen
 

@@ -33,9 +33,11 @@ public:
   /// Cycles for one step of the sum.
   double getStepCycles(const Tile &tile, int64_t columns) const;
   /// Cycles for a box. A step takes at least `slowdown` times its usual time.
-  double getCycles(const Tile &tile, const Sizes &sizes, double slowdown = 1) const;
+  double getCycles(const Tile &tile, const Sizes &sizes,
+                   double slowdown = 1) const;
   /// The best tile for a box. One of many rows has a divisor of `multiples`.
-  Tile choose(const Sizes &sizes, const Sizes &multiples, const Target &target) const;
+  Tile choose(const Sizes &sizes, const Sizes &multiples,
+              const Target &target) const;
 
 private:
   struct Side {
@@ -60,7 +62,8 @@ private:
 
 /// Emits all tiles of a problem. Where `continues` holds, the sums start from
 /// what the one write holds.
-void emitTiles(KernelBuilder &builder, const Problem &problem, const Tile &tile, Extent continues);
+void emitTiles(KernelBuilder &builder, const Problem &problem, const Tile &tile,
+               Extent continues);
 
 } // namespace mlir::ein::codegen
 

@@ -27,7 +27,8 @@ int64_t Tile::getStep(Axis axis) const {
 }
 
 static SmallVector<Value> getScalars(ArrayRef<Operand> operands) {
-  return llvm::map_to_vector(operands, [](const Operand &operand) { return operand.scalar; });
+  return llvm::map_to_vector(
+      operands, [](const Operand &operand) { return operand.scalar; });
 }
 
 static double getEpilogueCycles(const Problem &problem, const Lanes &lanes) {
@@ -42,9 +43,11 @@ static double getEpilogueCycles(const Problem &problem, const Lanes &lanes) {
 }
 
 TileCost::TileCost(const Problem &problem, const Lanes &lanes)
-    : lanes(lanes), sumsLanes(problem.isSummed[lanes.axis]), parts(getNumParts(problem.sum->getType())) {
+    : lanes(lanes), sumsLanes(problem.isSummed[lanes.axis]),
+      parts(getNumParts(problem.sum->getType())) {
   Axes folded = lanes.getFoldedAxes();
-  for (Axis axis : problem.orderLoops(llvm::to_vector(llvm::seq<Axis>(1, problem.extents.size()))))
+  for (Axis axis : problem.orderLoops(
+           llvm::to_vector(llvm::seq<Axis>(1, problem.extents.size()))))
     if (!llvm::is_contained(folded, axis))
       (problem.isSummed[axis] ? summed : parallel).push_back(axis);
 
@@ -57,40 +60,53 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes)
       side.dependsOn.push_back(factor.dependsOn(axis));
   }
   bool isFloat = isa<FloatType>(getPartType(problem.sum->getType()));
-  multiplyCycles = (isFloat || sides.size() == 1 ? 0.5 : 1) * static_cast<double>(parts * parts);
+  multiplyCycles = (isFloat || sides.size() == 1 ? 0.5 : 1) *
+                   static_cast<double>(parts * parts);
 
   double alongLanes = sumsLanes ? 0 : getEpilogueCycles(problem, lanes);
   for (auto [axis, extent] : llvm::enumerate(problem.extents)) {
-    storeCycles.push_back(!sumsLanes ? alongLanes
-                                     : getEpilogueCycles(problem, axis == kNoAxis ? Lanes() : Lanes::along(axis, lanes.width)));
+    storeCycles.push_back(
+        !sumsLanes
+            ? alongLanes
+            : getEpilogueCycles(
+                  problem,
+                  axis == kNoAxis ? Lanes() : Lanes::along(axis, lanes.width)));
     isStatic.push_back(extent.getConstant().has_value());
   }
 }
 
 double TileCost::getStepCycles(const Tile &tile, int64_t columns) const {
-  double loads = 0, multiplies = multiplyCycles * static_cast<double>(tile.rows * columns);
+  double loads = 0,
+         multiplies = multiplyCycles * static_cast<double>(tile.rows * columns);
   for (const Side &side : sides)
-    loads += side.cycles * static_cast<double>((side.dependsOn[tile.rowAxis] ? tile.rows : 1) *
-                                               (side.dependsOn[tile.columnAxis] ? columns : 1));
-  return std::max({loads, multiplies, kLatency * static_cast<double>(parts)}) + 0.1 * loads + 0.1;
+    loads += side.cycles * static_cast<double>(
+                               (side.dependsOn[tile.rowAxis] ? tile.rows : 1) *
+                               (side.dependsOn[tile.columnAxis] ? columns : 1));
+  return std::max({loads, multiplies, kLatency * static_cast<double>(parts)}) +
+         0.1 * loads + 0.1;
 }
 
 double TileCost::getFinishCycles(const Tile &tile, int64_t columns) const {
   constexpr double kTileCycles = 8;
-  auto rows = static_cast<double>(tile.rows), count = static_cast<double>(columns);
+  auto rows = static_cast<double>(tile.rows),
+       count = static_cast<double>(columns);
   if (!sumsLanes)
     return kTileCycles + rows * (1 + count * storeCycles[kNoAxis]);
   double shuffles = static_cast<double>(llvm::PowerOf2Ceil(columns)) - 1 +
                     std::log2(static_cast<double>(lanes.width) / count);
-  return kTileCycles + count + rows * (2 * shuffles * static_cast<double>(parts) +
-                               storeCycles[columns > 1 ? tile.columnAxis : kNoAxis]);
+  return kTileCycles + count +
+         rows * (2 * shuffles * static_cast<double>(parts) +
+                 storeCycles[columns > 1 ? tile.columnAxis : kNoAxis]);
 }
 
-double TileCost::getCycles(const Tile &tile, const Sizes &sizes, double slowdown) const {
+double TileCost::getCycles(const Tile &tile, const Sizes &sizes,
+                           double slowdown) const {
   constexpr double kLoopCycles = 2;
   double steps = 1, loops = 0, tiles = 1;
   for (Axis axis : summed) {
-    if (int64_t trips = ceilDiv(sizes[axis], axis == lanes.axis ? lanes.step : 1); trips > 1) {
+    if (int64_t trips =
+            ceilDiv(sizes[axis], axis == lanes.axis ? lanes.step : 1);
+        trips > 1) {
       loops += steps;
       steps *= static_cast<double>(trips);
     }
@@ -106,33 +122,49 @@ double TileCost::getCycles(const Tile &tile, const Sizes &sizes, double slowdown
   if (!tile.hasWideRows())
     return tiles * getTileCycles(tile.columns);
 
-  auto [whole, rest] = std::div(ceilDiv(sizes[lanes.axis], lanes.step), tile.columns);
-  double edge = rest == 0 ? 0 : isStatic[lanes.axis] ? getTileCycles(rest) : static_cast<double>(rest) * getTileCycles(1);
-  return tiles * (static_cast<double>(whole) * getTileCycles(tile.columns) + edge);
+  auto [whole, rest] =
+      std::div(ceilDiv(sizes[lanes.axis], lanes.step), tile.columns);
+  double edge = rest == 0 ? 0
+                : isStatic[lanes.axis]
+                    ? getTileCycles(rest)
+                    : static_cast<double>(rest) * getTileCycles(1);
+  return tiles *
+         (static_cast<double>(whole) * getTileCycles(tile.columns) + edge);
 }
 
 bool TileCost::fits(const Tile &tile, const Target &target) const {
   // Values that serve several accumulators stay for the shorter side.
   bool sharesRows = false, sharesColumns = false;
   for (const Side &side : sides) {
-    sharesColumns |= side.dependsOn[tile.columnAxis] && !side.dependsOn[tile.rowAxis];
-    sharesRows |= side.dependsOn[tile.rowAxis] && !side.dependsOn[tile.columnAxis];
+    sharesColumns |=
+        side.dependsOn[tile.columnAxis] && !side.dependsOn[tile.rowAxis];
+    sharesRows |=
+        side.dependsOn[tile.rowAxis] && !side.dependsOn[tile.columnAxis];
   }
-  int64_t kept = sharesRows && sharesColumns ? std::min(tile.rows, tile.columns) : 1;
-  return (tile.rows * tile.columns + kept + 1) * parts <= target.vectorRegisters;
+  int64_t kept =
+      sharesRows && sharesColumns ? std::min(tile.rows, tile.columns) : 1;
+  return (tile.rows * tile.columns + kept + 1) * parts <=
+         target.vectorRegisters;
 }
 
-Tile TileCost::choose(const Sizes &sizes, const Sizes &multiples, const Target &target) const {
+Tile TileCost::choose(const Sizes &sizes, const Sizes &multiples,
+                      const Target &target) const {
   constexpr size_t kMaxAxes = 4;
   Axes axes = llvm::filter_to_vector(llvm::reverse(parallel), [&](Axis axis) {
     return sizes[axis] > 1 || (!isStatic[axis] && axis == lanes.axis);
   });
   if (axes.size() > kMaxAxes) {
     // Keep the longest axis of each role, before any second longest.
-    auto getRole = [&](Axis axis) { return std::pair(sides.front().dependsOn[axis], sides.back().dependsOn[axis]); };
-    llvm::stable_sort(axes, [&](Axis lhs, Axis rhs) { return sizes[lhs] > sizes[rhs]; });
+    auto getRole = [&](Axis axis) {
+      return std::pair(sides.front().dependsOn[axis],
+                       sides.back().dependsOn[axis]);
+    };
+    llvm::stable_sort(
+        axes, [&](Axis lhs, Axis rhs) { return sizes[lhs] > sizes[rhs]; });
     std::map<std::pair<bool, bool>, int> seen;
-    llvm::erase_if(axes, [&](Axis axis) { return axis != lanes.axis && ++seen[getRole(axis)] > 2; });
+    llvm::erase_if(axes, [&](Axis axis) {
+      return axis != lanes.axis && ++seen[getRole(axis)] > 2;
+    });
   }
   axes.push_back(kNoAxis);
 
@@ -140,24 +172,30 @@ Tile TileCost::choose(const Sizes &sizes, const Sizes &multiples, const Target &
   double bestCycles = getCycles(best, sizes);
   auto getCounts = [&](Axis axis, int64_t limit) {
     Sizes counts;
-    int64_t available = ceilDiv(sizes[axis], axis == lanes.axis ? lanes.step : 1);
-    for (int64_t count = axis == kNoAxis ? 1 : 2; count <= std::min(available, limit); ++count)
-      if (count <= kMaxLooseRows || (axis != lanes.axis && multiples[axis] % count == 0))
+    int64_t available =
+        ceilDiv(sizes[axis], axis == lanes.axis ? lanes.step : 1);
+    for (int64_t count = axis == kNoAxis ? 1 : 2;
+         count <= std::min(available, limit); ++count)
+      if (count <= kMaxLooseRows ||
+          (axis != lanes.axis && multiples[axis] % count == 0))
         counts.push_back(count);
     return counts;
   };
   for (Axis rowAxis : axes) {
     for (Axis columnAxis : axes) {
-      if (rowAxis != kNoAxis && (rowAxis == lanes.axis || rowAxis == columnAxis))
+      if (rowAxis != kNoAxis &&
+          (rowAxis == lanes.axis || rowAxis == columnAxis))
         continue;
-      Sizes columnCounts = getCounts(columnAxis, sumsLanes ? lanes.width : kMaxLooseRows);
+      Sizes columnCounts =
+          getCounts(columnAxis, sumsLanes ? lanes.width : kMaxLooseRows);
       for (int64_t rows : getCounts(rowAxis, 16)) {
         for (int64_t columns : columnCounts) {
           Tile tile{lanes, rowAxis, columnAxis, rows, columns};
           if (!fits(tile, target))
             break;
           // Other things equal, neighbours in memory make the better tile.
-          double cycles = getCycles(tile, sizes) * (tile.hasWideRows() ? 1 : 1.02);
+          double cycles =
+              getCycles(tile, sizes) * (tile.hasWideRows() ? 1 : 1.02);
           if (cycles < bestCycles * 0.998)
             std::tie(best, bestCycles) = std::pair(tile, cycles);
         }

@@ -30,9 +30,11 @@ struct Spot {
 
 class TileEmitter {
 public:
-  TileEmitter(KernelBuilder &builder, const Problem &problem, const Tile &tile, Extent continues)
-      : builder(builder), problem(problem), sum(*problem.sum), tile(tile), continues(continues),
-        parts(getNumParts(sum.getType())), sumsLanes(problem.isSummed[tile.lanes.axis]) {}
+  TileEmitter(KernelBuilder &builder, const Problem &problem, const Tile &tile,
+              Extent continues)
+      : builder(builder), problem(problem), sum(*problem.sum), tile(tile),
+        continues(continues), parts(getNumParts(sum.getType())),
+        sumsLanes(problem.isSummed[tile.lanes.axis]) {}
 
   void emit();
 
@@ -62,34 +64,42 @@ private:
 
 Axes TileEmitter::getLoops(Axes axes) const {
   Axes folded = tile.lanes.getFoldedAxes();
-  llvm::erase_if(axes, [&](Axis axis) { return llvm::is_contained(folded, axis); });
+  llvm::erase_if(axes,
+                 [&](Axis axis) { return llvm::is_contained(folded, axis); });
   return problem.orderLoops(axes);
 }
 
 Shape TileEmitter::getDistances(int64_t planned, Extent count) {
   Shape distances;
-  for (int64_t index = 0; index < count.getConstant().value_or(planned); ++index)
+  for (int64_t index = 0; index < count.getConstant().value_or(planned);
+       ++index)
     distances.push_back(builder.let(minOf(count - 1, index)));
   return distances;
 }
 
-Window TileEmitter::getWindow(const Spot &spot, size_t row, size_t column) const {
-  Window window = spot.window.shift(tile.rowAxis, spot.rows[row]).shift(tile.columnAxis, spot.columns[column]);
+Window TileEmitter::getWindow(const Spot &spot, size_t row,
+                              size_t column) const {
+  Window window = spot.window.shift(tile.rowAxis, spot.rows[row])
+                      .shift(tile.columnAxis, spot.columns[column]);
   if (tile.hasWideRows())
-    window.count = column + 1 == spot.columns.size() ? spot.columnCount : builder.constant(tile.lanes.step);
+    window.count = column + 1 == spot.columns.size()
+                       ? spot.columnCount
+                       : builder.constant(tile.lanes.step);
   return window;
 }
 
 Parts TileEmitter::combine(const Parts &lhs, const Parts &rhs) {
   Parts result;
   for (auto [left, right] : llvm::zip(lhs, rhs))
-    result.push_back(vector::makeArithReduction(builder, builder.getLoc(), sum.kind, left, right));
+    result.push_back(vector::makeArithReduction(builder, builder.getLoc(),
+                                                sum.kind, left, right));
   return result;
 }
 
 void TileEmitter::emit() {
   Extent zero = builder.constant(0), one = builder.constant(1);
-  emitLoops(getLoops(problem.getParallelAxes()), {{tile.lanes, {}, one}, {zero}, {zero}, one});
+  emitLoops(getLoops(problem.getParallelAxes()),
+            {{tile.lanes, {}, one}, {zero}, {zero}, one});
 }
 
 void TileEmitter::emitLoops(ArrayRef<Axis> axes, const Spot &spot) {
@@ -112,10 +122,12 @@ void TileEmitter::emitLoops(ArrayRef<Axis> axes, const Spot &spot) {
     }
     emitLoops(axes.drop_front(), inner);
   };
-  if (axis == tile.lanes.axis && (!builder.getTarget().hasCheapMasks || !tile.lanes.folded.empty()))
+  if (axis == tile.lanes.axis &&
+      (!builder.getTarget().hasCheapMasks || !tile.lanes.folded.empty()))
     forEachStep(builder, problem.extents[axis], tile.getStep(axis), emitStep);
   else
-    forEachRaggedStep(builder, problem.extents[axis], tile.getStep(axis), emitStep);
+    forEachRaggedStep(builder, problem.extents[axis], tile.getStep(axis),
+                      emitStep);
 }
 
 void TileEmitter::emitWideRows(ArrayRef<Axis> inner, const Spot &spot) {
@@ -132,7 +144,8 @@ void TileEmitter::emitWideRows(ArrayRef<Axis> inner, const Spot &spot) {
   };
 
   Extent extent = problem.extents[axis];
-  if (std::optional<Sizes> remainders = getRemainders(builder, extent, step); remainders && remainders->size() <= 1)
+  if (std::optional<Sizes> remainders = getRemainders(builder, extent, step);
+      remainders && remainders->size() <= 1)
     return forEachStep(builder, extent, step, [&](Extent start, Extent count) {
       emitColumns(start, ceilDiv(count.estimate(), lanes), count);
     });
@@ -141,14 +154,19 @@ void TileEmitter::emitWideRows(ArrayRef<Axis> inner, const Spot &spot) {
   bool masks = builder.getTarget().hasCheapMasks;
   Extent trips = builder.let((masks ? extent + (lanes - 1) : extent) / step);
   builder.loop(trips, [&](Extent trip) {
-    emitColumns(trip * step, tile.columns, masks ? minOf(extent - trip * step, step) : builder.constant(step));
+    emitColumns(trip * step, tile.columns,
+                masks ? minOf(extent - trip * step, step)
+                      : builder.constant(step));
   });
-  forEachRaggedStep(builder, builder.let(maxOf(extent - trips * step, 0)), lanes,
-                    [&](Extent start, Extent count) { emitColumns(trips * step + start, 1, count); });
+  forEachRaggedStep(builder, builder.let(maxOf(extent - trips * step, 0)),
+                    lanes, [&](Extent start, Extent count) {
+                      emitColumns(trips * step + start, 1, count);
+                    });
 }
 
 void TileEmitter::emitTile(const Spot &spot) {
-  Values totals(spot.rows.size() * spot.columns.size() * parts, splat(builder, sum.identity, tile.lanes.width));
+  Values totals(spot.rows.size() * spot.columns.size() * parts,
+                splat(builder, sum.identity, tile.lanes.width));
   totals = emitSum(getLoops(problem.getSummedAxes()), spot, totals);
 
   SmallVector<Window> windows;
@@ -156,15 +174,20 @@ void TileEmitter::emitTile(const Spot &spot) {
   ArrayRef<Value> next = totals;
   for (size_t row = 0; row < spot.rows.size(); ++row) {
     SmallVector<Parts> vectors;
-    for (size_t column = 0; column < spot.columns.size(); ++column, next = next.drop_front(parts)) {
+    for (size_t column = 0; column < spot.columns.size();
+         ++column, next = next.drop_front(parts)) {
       vectors.emplace_back(next.take_front(parts));
       if (!sumsLanes)
         windows.push_back(getWindow(spot, row, column));
     }
     if (sumsLanes) {
       int64_t columns = llvm::size(vectors);
-      Lanes across{static_cast<int64_t>(llvm::PowerOf2Ceil(columns)), tile.columnAxis, columns, {}};
-      windows.push_back({across, getWindow(spot, row, 0).position, spot.columnCount});
+      Lanes across{static_cast<int64_t>(llvm::PowerOf2Ceil(columns)),
+                   tile.columnAxis,
+                   columns,
+                   {}};
+      windows.push_back(
+          {across, getWindow(spot, row, 0).position, spot.columnCount});
       vectors = {addLanes(vectors)};
     }
     for (const Parts &vector : vectors)
@@ -173,12 +196,14 @@ void TileEmitter::emitTile(const Spot &spot) {
   finish(windows, finished);
 }
 
-Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot, ValueRange totals) {
+Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
+                            ValueRange totals) {
   if (axes.empty())
     return emitStep(spot, totals);
   constexpr int64_t kMaxUnrolledUpdates = 32;
   Axis axis = axes.front();
-  return forEachStep(builder, problem.extents[axis], tile.getStep(axis), totals,
+  return forEachStep(
+      builder, problem.extents[axis], tile.getStep(axis), totals,
       [&](Extent start, Extent count, ValueRange carried) {
         Spot inner = spot;
         inner.window = spot.window.shift(axis, start);
@@ -186,7 +211,9 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot, ValueRange to
           inner.window.count = count;
         return emitSum(axes.drop_front(), inner, carried);
       },
-      axes.size() == 1 ? std::clamp<int64_t>(kMaxUnrolledUpdates / llvm::size(totals), 1, 8) : 1);
+      axes.size() == 1
+          ? std::clamp<int64_t>(kMaxUnrolledUpdates / llvm::size(totals), 1, 8)
+          : 1);
 }
 
 Values TileEmitter::emitStep(const Spot &spot, ValueRange totals) {
@@ -196,7 +223,9 @@ Values TileEmitter::emitStep(const Spot &spot, ValueRange totals) {
     column = factor.dependsOn(tile.columnAxis) ? column : 0;
     Parts &value = loaded[{&factor, row, column}];
     if (value.empty())
-      value = Evaluator(builder, problem, factor.reads, getWindow(spot, row, column)).evaluate(factor.value);
+      value = Evaluator(builder, problem, factor.reads,
+                        getWindow(spot, row, column))
+                  .evaluate(factor.value);
     return value;
   };
   Value mask = sumsLanes ? spot.window.getMask(builder) : Value();
@@ -205,12 +234,17 @@ Values TileEmitter::emitStep(const Spot &spot, ValueRange totals) {
   size_t rows = spot.rows.size(), columns = spot.columns.size();
   Values updated = totals;
   for (size_t index = 0; index < rows * columns; ++index) {
-    auto [row, column] = rows >= columns ? std::pair(index / columns, index % columns)
-                                         : std::pair(index % rows, index / rows);
-    auto slot = MutableArrayRef(updated).slice((row * columns + column) * parts, parts);
-    Parts total(slot.begin(), slot.end()), first = get(sum.factors.front(), row, column);
-    total = sum.factors.size() == 1 ? combine(total, first)
-                                    : multiplyAdd(builder, first, get(sum.factors.back(), row, column), total);
+    auto [row, column] = rows >= columns
+                             ? std::pair(index / columns, index % columns)
+                             : std::pair(index % rows, index / rows);
+    auto slot =
+        MutableArrayRef(updated).slice((row * columns + column) * parts, parts);
+    Parts total(slot.begin(), slot.end()),
+        first = get(sum.factors.front(), row, column);
+    total = sum.factors.size() == 1
+                ? combine(total, first)
+                : multiplyAdd(builder, first,
+                              get(sum.factors.back(), row, column), total);
     for (auto [old, value] : llvm::zip(slot, total))
       old = mask ? arith::SelectOp::create(builder, mask, value, old) : value;
   }
@@ -222,8 +256,10 @@ Parts TileEmitter::addLanes(ArrayRef<Parts> vectors) {
   auto addPairs = [&](const Parts &lhs, const Parts &rhs, int64_t width) {
     Parts even, odd;
     for (auto [left, right] : llvm::zip(lhs, rhs)) {
-      even.push_back(shuffle(builder, left, right, width, [](int64_t lane) { return 2 * lane; }));
-      odd.push_back(shuffle(builder, left, right, width, [](int64_t lane) { return 2 * lane + 1; }));
+      even.push_back(shuffle(builder, left, right, width,
+                             [](int64_t lane) { return 2 * lane; }));
+      odd.push_back(shuffle(builder, left, right, width,
+                            [](int64_t lane) { return 2 * lane + 1; }));
     }
     return combine(even, odd);
   };
@@ -232,7 +268,9 @@ Parts TileEmitter::addLanes(ArrayRef<Parts> vectors) {
   while (level.size() > 1) {
     SmallVector<Parts> next;
     for (size_t index = 0; index < level.size(); index += 2)
-      next.push_back(addPairs(level[index], level[std::min(index + 1, level.size() - 1)], tile.lanes.width));
+      next.push_back(addPairs(level[index],
+                              level[std::min(index + 1, level.size() - 1)],
+                              tile.lanes.width));
     level = next;
   }
   for (int64_t width = tile.lanes.width / 2; width >= count; width /= 2)
@@ -241,11 +279,15 @@ Parts TileEmitter::addLanes(ArrayRef<Parts> vectors) {
 }
 
 void TileEmitter::finish(ArrayRef<Window> windows, ValueRange totals) {
-  auto getTotal = [&](ValueRange all, size_t index) { return Parts(all.slice(index * parts, parts)); };
+  auto getTotal = [&](ValueRange all, size_t index) {
+    return Parts(all.slice(index * parts, parts));
+  };
   Values whole = builder.when(continues, totals, [&] {
     Values continued;
     for (auto [index, window] : llvm::enumerate(windows))
-      llvm::append_range(continued, combine(load(builder, problem.writes.front(), window), getTotal(totals, index)));
+      llvm::append_range(continued,
+                         combine(load(builder, problem.writes.front(), window),
+                                 getTotal(totals, index)));
     return continued;
   });
 
@@ -264,6 +306,7 @@ void TileEmitter::finish(ArrayRef<Window> windows, ValueRange totals) {
       store(builder, write, window, *result++);
 }
 
-void codegen::emitTiles(KernelBuilder &builder, const Problem &problem, const Tile &tile, Extent continues) {
+void codegen::emitTiles(KernelBuilder &builder, const Problem &problem,
+                        const Tile &tile, Extent continues) {
   TileEmitter(builder, problem, tile, continues).emit();
 }

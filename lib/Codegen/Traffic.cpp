@@ -14,7 +14,8 @@ using namespace mlir::ein::codegen;
 constexpr double kLineBytes = 64, kPageBytes = 4096;
 
 Traffic::Traffic(const Operand &operand)
-    : elementBytes(operand.buffer ? static_cast<double>(operand.getElementBytes()) : 0),
+    : elementBytes(
+          operand.buffer ? static_cast<double>(operand.getElementBytes()) : 0),
       isCached(operand.isCached) {
   Axes order = operand.getOrder();
   for (Axis axis : llvm::reverse(order))
@@ -58,13 +59,16 @@ double Traffic::getPages(const Sizes &sizes) const {
 
 // Starting a run costs about as much as some more bytes: the unused part of a
 // line in a cache, and the time until prefetching sets in beyond it.
-double Traffic::getCachedCycles(double bytes, double run) { return bytes / 48 * (1 + 32 / run); }
+double Traffic::getCachedCycles(double bytes, double run) {
+  return bytes / 48 * (1 + 32 / run);
+}
 
 double Traffic::getCycles(double bytes, double run) const {
   return isCached ? getCachedCycles(bytes, run) : bytes / 10 * (1 + 256 / run);
 }
 
-double ein::codegen::countPieces(const Sizes &extents, const Sizes &sizes, ArrayRef<Axis> axes) {
+double ein::codegen::countPieces(const Sizes &extents, const Sizes &sizes,
+                                 ArrayRef<Axis> axes) {
   double count = 1;
   for (Axis axis : axes)
     count *= static_cast<double>(ceilDiv(extents[axis], sizes[axis]));

@@ -43,7 +43,8 @@ inline double overlap(double lhs, double rhs) {
 }
 
 /// The number of pieces of some sizes, along some axes.
-double countPieces(const Sizes &extents, const Sizes &sizes, ArrayRef<Axis> axes);
+double countPieces(const Sizes &extents, const Sizes &sizes,
+                   ArrayRef<Axis> axes);
 
 } // namespace mlir::ein::codegen
 

@@ -18,28 +18,35 @@ using namespace mlir::ein::codegen;
 /// The elements of a constant buffer, or nothing.
 static ArrayRef<char> getConstantBytes(Value buffer, SymbolTable &symbols) {
   auto access = buffer ? buffer.getDefiningOp<memref::GetGlobalOp>() : nullptr;
-  auto global = access ? symbols.lookup<memref::GlobalOp>(access.getName()) : nullptr;
+  auto global =
+      access ? symbols.lookup<memref::GlobalOp>(access.getName()) : nullptr;
   ElementsAttr value = global ? global.getConstantInitValue() : nullptr;
   if (auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(value))
     return resource.getData();
   auto dense = dyn_cast_or_null<DenseIntOrFPElementsAttr>(value);
-  return dense && !dense.isSplat() && !dense.getElementType().isInteger(1) ? dense.getRawData() : ArrayRef<char>();
+  return dense && !dense.isSplat() && !dense.getElementType().isInteger(1)
+             ? dense.getRawData()
+             : ArrayRef<char>();
 }
 
 /// Copies a box, given by each axis's extent and its stride in bytes.
-static char *gatherBytes(char *to, const char *from, ArrayRef<std::pair<int64_t, int64_t>> axes, int64_t elementBytes) {
+static char *gatherBytes(char *to, const char *from,
+                         ArrayRef<std::pair<int64_t, int64_t>> axes,
+                         int64_t elementBytes) {
   if (axes.empty())
     return std::copy_n(from, elementBytes, to);
   auto [extent, stride] = axes.front();
   if (axes.size() == 1 && stride == elementBytes)
     return std::copy_n(from, extent * elementBytes, to);
   for (int64_t index = 0; index < extent; ++index)
-    to = gatherBytes(to, from + index * stride, axes.drop_front(), elementBytes);
+    to =
+        gatherBytes(to, from + index * stride, axes.drop_front(), elementBytes);
   return to;
 }
 
 /// The width of the panels, or 0 if none divides the extent.
-static int64_t choosePanelWidth(int64_t extent, int64_t lanes, const Target &target) {
+static int64_t choosePanelWidth(int64_t extent, int64_t lanes,
+                                const Target &target) {
   constexpr int64_t kRegistersPerColumn = 8;
   int64_t most = target.vectorRegisters / kRegistersPerColumn;
   if (extent <= most * lanes)
@@ -50,7 +57,8 @@ static int64_t choosePanelWidth(int64_t extent, int64_t lanes, const Target &tar
   return 0;
 }
 
-void codegen::packWeights(Problem &problem, OpBuilder &host, SymbolTable &symbols, const Target &target) {
+void codegen::packWeights(Problem &problem, OpBuilder &host,
+                          SymbolTable &symbols, const Target &target) {
   Axes written = problem.writes.front().getOrder();
   if (!problem.sum || problem.sum->factors.size() != 2 || written.empty())
     return;
@@ -66,35 +74,44 @@ void codegen::packWeights(Problem &problem, OpBuilder &host, SymbolTable &symbol
   // Broadcast axes have no stride, so a dense read takes each element once.
   std::optional<Axes> dense = read.getDenseOrder(problem.extents);
   if (source.empty() || !dense || !read.offset.is(0) ||
-      !(problem.getPool().product(problem.getExtents(*dense)) * elementBytes).is(llvm::size(source)))
+      !(problem.getPool().product(problem.getExtents(*dense)) * elementBytes)
+           .is(llvm::size(source)))
     return;
-  int64_t extent = problem.extents[axis].estimate(), lanes = problem.getMaxLanes(target.vectorBytes);
+  int64_t extent = problem.extents[axis].estimate(),
+          lanes = problem.getMaxLanes(target.vectorBytes);
   int64_t width = choosePanelWidth(extent, lanes, target);
   if (width < lanes)
     return;
 
   ExtentPool &pool = problem.getPool();
   if (width < extent)
-    problem.splitAxis(axis, {pool.constant(extent / width), pool.constant(width)});
+    problem.splitAxis(axis,
+                      {pool.constant(extent / width), pool.constant(width)});
   Axes order = problem.orderLoops(read.getOrder());
   llvm::stable_sort(order, [&](Axis lhs, Axis rhs) {
-    return std::pair(lhs == axis, problem.isSummed[lhs]) < std::pair(rhs == axis, problem.isSummed[rhs]);
+    return std::pair(lhs == axis, problem.isSummed[lhs]) <
+           std::pair(rhs == axis, problem.isSummed[rhs]);
   });
   SmallVector<std::pair<int64_t, int64_t>> box;
   for (Axis next : order)
     box.emplace_back(problem.extents[next].estimate(), read.getPitch(next));
   constexpr int64_t kAlignment = 64;
-  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(source.size(), kAlignment);
+  AsmResourceBlob blob =
+      HeapAsmResourceBlob::allocate(source.size(), kAlignment);
   gatherBytes(blob.getMutableData().data(), source.data(), box, elementBytes);
 
   Location loc = read.buffer.getLoc();
-  auto type = MemRefType::get(llvm::size(source) / elementBytes, read.getElementType());
+  auto type =
+      MemRefType::get(llvm::size(source) / elementBytes, read.getElementType());
   OpBuilder detached(host.getContext());
   auto global = memref::GlobalOp::create(
       detached, loc, "packed", host.getStringAttr("private"), type,
-      DenseResourceElementsAttr::get(RankedTensorType::get(type.getShape(), type.getElementType()), "packed", std::move(blob)),
+      DenseResourceElementsAttr::get(
+          RankedTensorType::get(type.getShape(), type.getElementType()),
+          "packed", std::move(blob)),
       /*constant=*/true, host.getI64IntegerAttr(kAlignment));
-  read.buffer = memref::GetGlobalOp::create(host, loc, type, symbols.insert(global).getValue());
+  read.buffer = memref::GetGlobalOp::create(host, loc, type,
+                                            symbols.insert(global).getValue());
   Extent stride = pool.constant(1);
   for (Axis next : llvm::reverse(order))
     read.strides[next] = std::exchange(stride, stride * problem.extents[next]);

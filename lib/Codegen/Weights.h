@@ -16,7 +16,8 @@ namespace mlir::ein::codegen {
 
 /// If the columns of a product come from a constant, has it read a copy that is
 /// laid out in panels as wide as a tile. `host` stands before the launch.
-void packWeights(Problem &problem, OpBuilder &host, SymbolTable &symbols, const Target &target);
+void packWeights(Problem &problem, OpBuilder &host, SymbolTable &symbols,
+                 const Target &target);
 
 } // namespace mlir::ein::codegen
 

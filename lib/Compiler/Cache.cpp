@@ -30,10 +30,12 @@ namespace json = llvm::json;
 
 namespace mlir::ein {
 static json::Value toJSON(const TensorSpec &type) {
-  return json::Object{{"element", static_cast<int>(type.element)}, {"shape", json::Array(type.shape)}};
+  return json::Object{{"element", static_cast<int>(type.element)},
+                      {"shape", json::Array(type.shape)}};
 }
 
-static bool fromJSON(const json::Value &value, TensorSpec &type, json::Path path) {
+static bool fromJSON(const json::Value &value, TensorSpec &type,
+                     json::Path path) {
   int element = 0;
   std::vector<int64_t> shape;
   json::ObjectMapper mapper(value, path);
@@ -59,26 +61,32 @@ static std::string describeCompiler() {
   fs::file_status status;
   if (dladdr(reinterpret_cast<void *>(describeCompiler), &library))
     std::ignore = fs::status(library.dli_fname, status);
-  return llvm::formatv("{0} {1} {2} {3}", EINC_VERSION, LLVM_VERSION_STRING, status.getSize(),
-                       status.getLastModificationTime().time_since_epoch().count());
+  return llvm::formatv(
+      "{0} {1} {2} {3}", EINC_VERSION, LLVM_VERSION_STRING, status.getSize(),
+      status.getLastModificationTime().time_since_epoch().count());
 }
 
-static std::string getKey(const Program &program, const CompileOptions &options, const Target &target) {
+static std::string getKey(const Program &program, const CompileOptions &options,
+                          const Target &target) {
   static const std::string compiler = describeCompiler();
-  json::Array settings{target.triple, target.cpu, target.features, target.level1Bytes, target.level2Bytes,
-                       options.threads, options.memoryLimit, options.optimize};
+  json::Array settings{target.triple,       target.cpu,         target.features,
+                       target.level1Bytes,  target.level2Bytes, options.threads,
+                       options.memoryLimit, options.optimize};
   for (const std::vector<Sizes> *shapes : {&options.shapes, &options.hints}) {
     for (const Sizes &shape : *shapes)
       settings.push_back(json::Array(shape));
     settings.push_back(nullptr);
   }
-  return digest({compiler, llvm::formatv("{0}", json::Value(std::move(settings))).str(), options.symbol,
-                 program.getSignature().name, program.getSource().getBufferIdentifier(),
+  return digest({compiler,
+                 llvm::formatv("{0}", json::Value(std::move(settings))).str(),
+                 options.symbol, program.getSignature().name,
+                 program.getSource().getBufferIdentifier(),
                  program.getSource().getBuffer()});
 }
 
 static std::optional<Artifact> read(const Twine &path, StringRef key) {
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/true,
                                           /*IsVolatile=*/true);
   if (!file)
     return std::nullopt;
@@ -86,14 +94,16 @@ static std::optional<Artifact> read(const Twine &path, StringRef key) {
   if (checksum != digest({key, contents}))
     return std::nullopt;
   auto [header, object] = contents.split('\n');
-  auto types = llvm::expectedToOptional(json::parse<std::vector<std::vector<TensorSpec>>>(header));
+  auto types = llvm::expectedToOptional(
+      json::parse<std::vector<std::vector<TensorSpec>>>(header));
   if (!types)
     return std::nullopt;
   return Artifact{{"", types->front(), types->back()}, object.str()};
 }
 
 static void write(StringRef path, StringRef key, const Artifact &artifact) {
-  json::Value types = json::Array{artifact.signature.arguments, artifact.signature.results};
+  json::Value types =
+      json::Array{artifact.signature.arguments, artifact.signature.results};
   std::string contents = llvm::formatv("{0}\n", types).str() + artifact.object;
   int descriptor = 0;
   SmallString<128> temporary;
@@ -109,20 +119,24 @@ static void write(StringRef path, StringRef key, const Artifact &artifact) {
 
 std::string DiskCache::getDefaultFolder() {
   SmallString<128> path;
-  if (!llvm::sys::path::cache_directory(path) || !llvm::sys::path::is_absolute(path))
+  if (!llvm::sys::path::cache_directory(path) ||
+      !llvm::sys::path::is_absolute(path))
     return "";
   llvm::sys::path::append(path, "einc");
   return path.str().str();
 }
 
-llvm::Expected<Artifact> DiskCache::compile(const Program &program, const CompileOptions &options,
+llvm::Expected<Artifact> DiskCache::compile(const Program &program,
+                                            const CompileOptions &options,
                                             bool &compiled) const {
   llvm::Expected<Target> target = Target::get(options.cpu);
   if (!target)
     return target.takeError();
   // LLVM prunes only files with this prefix.
-  std::string key = getKey(program, options, *target), path = folder + "/llvmcache-" + key;
-  std::optional<Artifact> stored = folder.empty() ? std::nullopt : read(path, key);
+  std::string key = getKey(program, options, *target),
+              path = folder + "/llvmcache-" + key;
+  std::optional<Artifact> stored =
+      folder.empty() ? std::nullopt : read(path, key);
   compiled = !stored;
   if (stored) {
     stored->signature.name = program.getSignature().name;
@@ -136,7 +150,8 @@ llvm::Expected<Artifact> DiskCache::compile(const Program &program, const Compil
   write(path, key, *artifact);
   llvm::CachePruningPolicy policy;
   // A scan of the folder may take longer than a small compilation.
-  policy.Interval = std::chrono::seconds(artifact->object.size() > maxBytes / 1024 ? 0 : 10);
+  policy.Interval =
+      std::chrono::seconds(artifact->object.size() > maxBytes / 1024 ? 0 : 10);
   policy.Expiration = std::chrono::seconds(0);
   policy.MaxSizeBytes = maxBytes;
   policy.MaxSizePercentageOfAvailableSpace = 0;

@@ -20,7 +20,8 @@ using namespace mlir::ein;
 static double getBytes(ShapeContext &shapes, Value value) {
   if (!isa<TensorType>(value.getType()))
     return 0;
-  auto bytes = static_cast<double>(getElementBytes(getElementTypeOrSelf(value)));
+  auto bytes =
+      static_cast<double>(getElementBytes(getElementTypeOrSelf(value)));
   for (Extent extent : shapes.getShape(value).value_or(Shape()))
     bytes *= static_cast<double>(extent.estimate());
   return bytes;
@@ -31,12 +32,16 @@ static double countFlops(ShapeContext &shapes, Operation *op) {
   double flops = 0;
   if (auto einsum = dyn_cast<EinsumOp>(op)) {
     Equation equation = einsum.parseEquation().value_or(Equation());
-    loops.insert_range(EinsumOp::getLabelExtents(shapes, equation, einsum.getInputs()));
-    flops = (equation.inputs.size() > 1) + (loops.size() > equation.output.size());
-  } else if (auto sum = dyn_cast<linalg::LinalgOp>(op); sum && sum.getNumReductionLoops() > 0) {
+    loops.insert_range(
+        EinsumOp::getLabelExtents(shapes, equation, einsum.getInputs()));
+    flops =
+        (equation.inputs.size() > 1) + (loops.size() > equation.output.size());
+  } else if (auto sum = dyn_cast<linalg::LinalgOp>(op);
+             sum && sum.getNumReductionLoops() > 0) {
     for (OpOperand &operand : op->getOpOperands())
-      for (auto [index, extent] : llvm::zip(sum.getMatchingIndexingMap(&operand).getResults(),
-                                            shapes.getShape(operand.get()).value_or(Shape())))
+      for (auto [index, extent] :
+           llvm::zip(sum.getMatchingIndexingMap(&operand).getResults(),
+                     shapes.getShape(operand.get()).value_or(Shape())))
         if (auto loop = dyn_cast<AffineDimExpr>(index))
           loops[loop.getPosition()] = extent;
     flops = static_cast<double>(sum.getBlock()->getOperations().size() - 1);
@@ -46,7 +51,8 @@ static double countFlops(ShapeContext &shapes, Operation *op) {
   return flops;
 }
 
-static LogicalResult describeGraph(func::FuncOp entry, Explanation &explanation) {
+static LogicalResult describeGraph(func::FuncOp entry,
+                                   Explanation &explanation) {
   ShapeContext shapes;
   DenseMap<Value, size_t> numbers;
   auto add = [&](Value value, std::string operation) -> Explanation::Node & {
@@ -58,7 +64,9 @@ static LogicalResult describeGraph(func::FuncOp entry, Explanation &explanation)
     return node;
   };
   for (BlockArgument argument : entry.getArguments())
-    explanation.argumentBytes += add(argument, "argument " + std::to_string(argument.getArgNumber())).bytes;
+    explanation.argumentBytes +=
+        add(argument, "argument " + std::to_string(argument.getArgNumber()))
+            .bytes;
 
   return walkShapes(entry, shapes, [&](Operation *op) {
     if (op->getParentOp() != entry)
@@ -87,27 +95,33 @@ static LogicalResult describeGraph(func::FuncOp entry, Explanation &explanation)
   });
 }
 
-llvm::Expected<Explanation> Explanation::get(const Program &program, const CompileOptions &options) {
+llvm::Expected<Explanation> Explanation::get(const Program &program,
+                                             const CompileOptions &options) {
   Explanation explanation;
   Session session;
-  ScopedDiagnosticHandler remarks(&session.context, [&](Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() != DiagnosticSeverity::Remark)
-      return failure();
-    std::string place = einrt::getErrorPrefix(diagnostic.getLocation());
-    auto [file, name] = StringRef(place).split("error: ");
-    explanation.kernels.push_back(file.str() + name.str() +
-                                  StringRef(diagnostic.str()).split(": ").second.str());
-    return success();
-  });
+  ScopedDiagnosticHandler remarks(
+      &session.context, [&](Diagnostic &diagnostic) {
+        if (diagnostic.getSeverity() != DiagnosticSeverity::Remark)
+          return failure();
+        std::string place = einrt::getErrorPrefix(diagnostic.getLocation());
+        auto [file, name] = StringRef(place).split("error: ");
+        explanation.kernels.push_back(
+            file.str() + name.str() +
+            StringRef(diagnostic.str()).split(": ").second.str());
+        return success();
+      });
   session.pipeline.remarks = true;
-  if (failed(session.open(program, options)) || failed(session.run(buildGraphStage)) ||
-      failed(describeGraph(session.getEntry(), explanation)) || failed(session.run(buildKernelStage)))
+  if (failed(session.open(program, options)) ||
+      failed(session.run(buildGraphStage)) ||
+      failed(describeGraph(session.getEntry(), explanation)) ||
+      failed(session.run(buildKernelStage)))
     return session.takeError();
 
   ShapeContext shapes;
   if (failed(walkShapes(session.getEntry(), shapes, [&](Operation *op) {
         if (auto workspace = dyn_cast<einrt::WorkspaceOp>(op))
-          explanation.workspaceBytes = static_cast<double>(shapes.getScalar(workspace.getBytes()).estimate());
+          explanation.workspaceBytes = static_cast<double>(
+              shapes.getScalar(workspace.getBytes()).estimate());
         return success();
       })))
     return session.takeError();
@@ -121,11 +135,13 @@ double Explanation::getFlops() const {
   return flops;
 }
 
-static std::string formatScaled(double value, double base, ArrayRef<StringRef> units) {
+static std::string formatScaled(double value, double base,
+                                ArrayRef<StringRef> units) {
   size_t unit = 0;
   for (; value >= base && unit + 1 < units.size(); ++unit)
     value /= base;
-  return llvm::formatv(unit == 0 ? "{0:F0} {1}" : "{0:F2} {1}", value, units[unit]);
+  return llvm::formatv(unit == 0 ? "{0:F0} {1}" : "{0:F2} {1}", value,
+                       units[unit]);
 }
 
 static std::string formatBytes(double bytes) {
@@ -133,7 +149,8 @@ static std::string formatBytes(double bytes) {
 }
 
 static std::string formatFlops(double flops) {
-  return formatScaled(flops, 1000, {"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"});
+  return formatScaled(flops, 1000,
+                      {"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"});
 }
 
 void Explanation::print(raw_ostream &os) const {
@@ -147,28 +164,35 @@ void Explanation::print(raw_ostream &os) const {
     os << " : " << node.type;
     if (node.flops > 0)
       os << ", " << formatFlops(node.flops);
-    os << (node.isCopy ? ", copy" : "") << (node.isResult ? ", result\n" : "\n");
+    os << (node.isCopy ? ", copy" : "")
+       << (node.isResult ? ", result\n" : "\n");
     copies += node.isCopy;
     copiedBytes += node.isCopy ? node.bytes : 0;
   }
   os << "kernels\n";
   for (const std::string &kernel : kernels)
     os << "  " << kernel << "\n";
-  os << "cost         " << formatFlops(getFlops()) << "\ncopies       " << copies;
+  os << "cost         " << formatFlops(getFlops()) << "\ncopies       "
+     << copies;
   if (copies > 0)
     os << " (" << formatBytes(copiedBytes) << ")";
-  os << llvm::formatv("\npeak memory  {0} (arguments {1}, results {2}, workspace {3})\n",
-                      formatBytes(argumentBytes + resultBytes + workspaceBytes), formatBytes(argumentBytes),
-                      formatBytes(resultBytes), formatBytes(workspaceBytes));
+  os << llvm::formatv(
+      "\npeak memory  {0} (arguments {1}, results {2}, workspace {3})\n",
+      formatBytes(argumentBytes + resultBytes + workspaceBytes),
+      formatBytes(argumentBytes), formatBytes(resultBytes),
+      formatBytes(workspaceBytes));
 }
 
 void Explanation::printGraphviz(raw_ostream &os) const {
   os << "digraph plan {\n  node [shape=record, fontname=monospace];\n";
   for (auto [number, node] : llvm::enumerate(nodes)) {
-    os << "  n" << number << " [label=\"{" << llvm::DOT::EscapeString(node.operation) << "|"
-       << llvm::DOT::EscapeString(node.type) << (node.flops > 0 ? "|" + formatFlops(node.flops) : "") << "}\"";
+    os << "  n" << number << " [label=\"{"
+       << llvm::DOT::EscapeString(node.operation) << "|"
+       << llvm::DOT::EscapeString(node.type)
+       << (node.flops > 0 ? "|" + formatFlops(node.flops) : "") << "}\"";
     if (node.isCopy || node.flops > 0)
-      os << ", style=filled, fillcolor=" << (node.isCopy ? "salmon" : "lightblue");
+      os << ", style=filled, fillcolor="
+         << (node.isCopy ? "salmon" : "lightblue");
     os << (node.isResult ? ", penwidth=3];\n" : "];\n");
     for (size_t input : node.inputs)
       os << "  n" << input << " -> n" << number << ";\n";

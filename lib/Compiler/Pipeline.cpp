@@ -45,7 +45,8 @@ void ein::buildKernelStage(OpPassManager &manager,
   manager.addPass(createCanonicalizerPass());
   manager.addPass(createWriteResultsInPlace());
   manager.addPass(createLowerAffinePass());
-  manager.addPass(createEmitKernels({options.cpu, options.threads, options.remarks}));
+  manager.addPass(
+      createEmitKernels({options.cpu, options.threads, options.remarks}));
   manager.addPass(createSymbolDCEPass());
   manager.addPass(createPlanWorkspace());
 }

@@ -15,16 +15,20 @@ using namespace mlir::ein::importer;
 using FloatOrder = arith::CmpFPredicate;
 using IntegerOrder = arith::CmpIPredicate;
 
-static bool isFloat(Value tensor) { return isa<FloatType>(getElementTypeOrSelf(tensor)); }
+static bool isFloat(Value tensor) {
+  return isa<FloatType>(getElementTypeOrSelf(tensor));
+}
 
 template <typename FloatOp, typename IntegerOp = FloatOp>
 static Outputs convertUnary(TensorBuilder &b, const Node &node) {
-  return {isFloat(node[0]) ? b.apply<FloatOp>(node[0]) : b.apply<IntegerOp>(node[0])};
+  return {isFloat(node[0]) ? b.apply<FloatOp>(node[0])
+                           : b.apply<IntegerOp>(node[0])};
 }
 
 template <typename FloatOp, typename IntegerOp>
 static Value combine(TensorBuilder &b, Value lhs, Value rhs) {
-  return isFloat(lhs) ? b.apply<FloatOp>(lhs, rhs) : b.apply<IntegerOp>(lhs, rhs);
+  return isFloat(lhs) ? b.apply<FloatOp>(lhs, rhs)
+                      : b.apply<IntegerOp>(lhs, rhs);
 }
 
 template <typename FloatOp, typename IntegerOp = FloatOp>
@@ -47,7 +51,8 @@ static Outputs convertComparison(TensorBuilder &b, const Node &node) {
 
 static Outputs convertNeg(TensorBuilder &b, const Node &node) {
   Value x = node[0];
-  return {isFloat(x) ? b.apply<arith::NegFOp>(x) : b.apply<arith::SubIOp>(b.makeSplat(x, 0), x)};
+  return {isFloat(x) ? b.apply<arith::NegFOp>(x)
+                     : b.apply<arith::SubIOp>(b.makeSplat(x, 0), x)};
 }
 
 static Outputs convertNot(TensorBuilder &b, const Node &node) {
@@ -64,7 +69,8 @@ static Outputs convertWhere(TensorBuilder &b, const Node &node) {
 
 /// Keeps NaN, at less cost than `maximumf`.
 static Value raiseTo(TensorBuilder &b, Value x, Value least) {
-  return b.apply<arith::SelectOp>(b.compare(FloatOrder::OLT, IntegerOrder::slt, x, least), least, x);
+  return b.apply<arith::SelectOp>(
+      b.compare(FloatOrder::OLT, IntegerOrder::slt, x, least), least, x);
 }
 
 static Outputs convertRelu(TensorBuilder &b, const Node &node) {
@@ -73,7 +79,11 @@ static Outputs convertRelu(TensorBuilder &b, const Node &node) {
 
 static Outputs convertClip(TensorBuilder &b, const Node &node) {
   Value x = node[1] ? raiseTo(b, node[0], node[1]) : node[0];
-  return {node[2] ? b.apply<arith::SelectOp>(b.compare(FloatOrder::OGT, IntegerOrder::sgt, x, node[2]), node[2], x) : x};
+  return {node[2]
+              ? b.apply<arith::SelectOp>(
+                    b.compare(FloatOrder::OGT, IntegerOrder::sgt, x, node[2]),
+                    node[2], x)
+              : x};
 }
 
 static Outputs convertSigmoid(TensorBuilder &b, const Node &node) {
@@ -85,17 +95,22 @@ static Outputs convertSigmoid(TensorBuilder &b, const Node &node) {
 static Outputs convertGelu(TensorBuilder &b, const Node &node) {
   constexpr double kCubic = 0.044715;
   Value x = node[0], curve;
-  auto scale = [&](Value value, double factor) { return b.apply<arith::MulFOp>(value, b.makeSplat(x, factor)); };
+  auto scale = [&](Value value, double factor) {
+    return b.apply<arith::MulFOp>(value, b.makeSplat(x, factor));
+  };
   StringRef approximation = node.getString("approximate", "none");
   if (approximation == "tanh") {
     Value cube = b.apply<arith::MulFOp>(b.apply<arith::MulFOp>(x, x), x);
-    curve = b.apply<math::TanhOp>(scale(b.apply<arith::AddFOp>(x, scale(cube, kCubic)), std::sqrt(2 / llvm::numbers::pi)));
+    curve = b.apply<math::TanhOp>(
+        scale(b.apply<arith::AddFOp>(x, scale(cube, kCubic)),
+              std::sqrt(2 / llvm::numbers::pi)));
   } else {
     if (approximation != "none")
       b.fail("'" + approximation + "' is no approximation of Gelu");
     curve = b.apply<math::ErfOp>(scale(x, llvm::numbers::inv_sqrt2));
   }
-  return {b.apply<arith::MulFOp>(scale(x, 0.5), b.apply<arith::AddFOp>(curve, b.makeSplat(x, 1)))};
+  return {b.apply<arith::MulFOp>(
+      scale(x, 0.5), b.apply<arith::AddFOp>(curve, b.makeSplat(x, 1)))};
 }
 
 static Outputs convertPow(TensorBuilder &b, const Node &node) {
@@ -104,10 +119,14 @@ static Outputs convertPow(TensorBuilder &b, const Node &node) {
   if (!isFloat(base) && !isFloat(exponent))
     return {b.apply<math::IPowIOp>(base, b.convert(exponent, element))};
   if (!isFloat(base))
-    return {b.convert(b.apply<math::PowFOp>(b.convert(base, b.getF64Type()), b.convert(exponent, b.getF64Type())), element)};
+    return {
+        b.convert(b.apply<math::PowFOp>(b.convert(base, b.getF64Type()),
+                                        b.convert(exponent, b.getF64Type())),
+                  element)};
 
   // A square is a product, so that the sum of squares is a dot product.
-  if (APFloat known(0.0); matchPattern(exponent, m_ConstantFloat(&known)) && known.isExactlyValue(2)) {
+  if (APFloat known(0.0); matchPattern(exponent, m_ConstantFloat(&known)) &&
+                          known.isExactlyValue(2)) {
     base = b.broadcastAll({base, exponent}).front();
     return {b.apply<arith::MulFOp>(base, base)};
   }
@@ -139,9 +158,11 @@ void importer::addElementwiseConverters(Converters &table) {
   table["Floor"] = {1, convertUnary<math::FloorOp>};
   table["Gelu"] = {1, convertGelu};
   table["Greater"] = {2, convertComparison<FloatOrder::OGT, IntegerOrder::sgt>};
-  table["GreaterOrEqual"] = {2, convertComparison<FloatOrder::OGE, IntegerOrder::sge>};
+  table["GreaterOrEqual"] = {
+      2, convertComparison<FloatOrder::OGE, IntegerOrder::sge>};
   table["Less"] = {2, convertComparison<FloatOrder::OLT, IntegerOrder::slt>};
-  table["LessOrEqual"] = {2, convertComparison<FloatOrder::OLE, IntegerOrder::sle>};
+  table["LessOrEqual"] = {
+      2, convertComparison<FloatOrder::OLE, IntegerOrder::sle>};
   table["Log"] = {1, convertUnary<math::LogOp>};
   table["Max"] = {Converter::kVariadic, convertVariadic<MaximumFOp, MaxSIOp>};
   table["Min"] = {Converter::kVariadic, convertVariadic<MinimumFOp, MinSIOp>};

@@ -1,4 +1,5 @@
-//===- Generators.cpp - Operators that make tensors from nothing or from shapes -===//
+//===- Generators.cpp - Operators that make tensors from nothing or from shapes
+//-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -17,50 +18,65 @@ static Outputs convertConstant(TensorBuilder &b, const Node &node) {
   if (node.has("value"))
     return {node.getTensor("value")};
   if (node.has("value_int"))
-    return {b.makeIntegers(b.constant(node.getInt("value_int")), b.getI64Type(), /*isScalar=*/true)};
+    return {b.makeIntegers(b.constant(node.getInt("value_int")), b.getI64Type(),
+                           /*isScalar=*/true)};
   if (node.has("value_ints"))
     return {b.makeConstant(b.getI64TensorAttr(node.getInts("value_ints")))};
   bool isScalar = node.has("value_float");
   if (!isScalar && !node.has("value_floats"))
     b.fail("only constants that are dense and numeric are supported");
-  SmallVector<float> values = isScalar ? SmallVector<float>{static_cast<float>(node.getFloat("value_float", 0))}
+  SmallVector<float> values = isScalar ? SmallVector<float>{static_cast<float>(
+                                             node.getFloat("value_float", 0))}
                                        : node.getFloats("value_floats");
-  auto type = RankedTensorType::get(SmallVector<int64_t>(!isScalar, llvm::size(values)), b.getF32Type());
+  auto type = RankedTensorType::get(
+      SmallVector<int64_t>(!isScalar, llvm::size(values)), b.getF32Type());
   return {b.makeConstant(DenseElementsAttr::get(type, ArrayRef(values)))};
 }
 
 static Outputs convertConstantOfShape(TensorBuilder &b, const Node &node) {
-  return {b.broadcast(b.reshape(node.getTensor("value"), {}), b.getIntegers(node[0]))};
+  return {b.broadcast(b.reshape(node.getTensor("value"), {}),
+                      b.getIntegers(node[0]))};
 }
 
 static Outputs convertShape(TensorBuilder &b, const Node &node) {
   Shape shape = b.getShape(node[0]);
   int64_t rank = llvm::size(shape);
-  auto place = [&](int64_t axis) { return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank); };
-  int64_t start = place(node.getInt("start", 0)), end = place(node.getInt("end", rank));
-  return {b.makeIntegers(ArrayRef(shape).slice(start, std::max<int64_t>(end - start, 0)), b.getI64Type())};
+  auto place = [&](int64_t axis) {
+    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+  };
+  int64_t start = place(node.getInt("start", 0)),
+          end = place(node.getInt("end", rank));
+  return {b.makeIntegers(
+      ArrayRef(shape).slice(start, std::max<int64_t>(end - start, 0)),
+      b.getI64Type())};
 }
 
 static Outputs convertSize(TensorBuilder &b, const Node &node) {
-  return {b.makeIntegers(b.getPool().product(b.getShape(node[0])), b.getI64Type(), /*isScalar=*/true)};
+  return {b.makeIntegers(b.getPool().product(b.getShape(node[0])),
+                         b.getI64Type(), /*isScalar=*/true)};
 }
 
 static Extent countFloatSteps(TensorBuilder &b, const Node &node) {
   constexpr double kTooMany = 0x1p62;
-  auto [start, limit, delta] = std::tuple(b.convert(node[0], b.getF64Type()), b.convert(node[1], b.getF64Type()),
+  auto [start, limit, delta] = std::tuple(b.convert(node[0], b.getF64Type()),
+                                          b.convert(node[1], b.getF64Type()),
                                           b.convert(node[2], b.getF64Type()));
-  Value steps = b.apply<math::CeilOp>(b.apply<arith::DivFOp>(b.apply<arith::SubFOp>(limit, start), delta));
+  Value steps = b.apply<math::CeilOp>(
+      b.apply<arith::DivFOp>(b.apply<arith::SubFOp>(limit, start), delta));
   // Converting NaN or infinity to an integer would be undefined.
   steps = b.apply<arith::MinNumFOp>(steps, b.makeSplat(steps, kTooMany));
   steps = b.apply<arith::MaxNumFOp>(steps, b.makeSplat(steps, 0));
   Extent count = b.getScalar(b.extractScalar(b.convert(steps, b.getI64Type())));
-  b.require(lt(count, static_cast<int64_t>(kTooMany)), "the range does not end");
+  b.require(lt(count, static_cast<int64_t>(kTooMany)),
+            "the range does not end");
   return count;
 }
 
 static Outputs convertRange(TensorBuilder &b, const Node &node) {
   Type element = getElementTypeOrSelf(node[0]);
-  if (!llvm::all_equal({element, getElementTypeOrSelf(node[1]), getElementTypeOrSelf(node[2])}) || element.isInteger(1)) {
+  if (!llvm::all_equal({element, getElementTypeOrSelf(node[1]),
+                        getElementTypeOrSelf(node[2])}) ||
+      element.isInteger(1)) {
     b.fail("the start, limit and delta must be numbers of one type");
     return {};
   }
@@ -72,18 +88,32 @@ static Outputs convertRange(TensorBuilder &b, const Node &node) {
     Extent first = b.getScalar(start), step = b.getScalar(delta);
     Extent distance = b.getScalar(b.extractScalar(node[1])) - first;
     b.require(ne(step, 0), "the delta of a range is 0");
-    count = select(gt(step, 0), ceilDiv(maxOf(distance, 0), step), ceilDiv(maxOf(distance * -1, 0), step * -1));
+    count = select(gt(step, 0), ceilDiv(maxOf(distance, 0), step),
+                   ceilDiv(maxOf(distance * -1, 0), step * -1));
     std::optional<int64_t> length = count.getConstant();
-    if (length && length <= kMaxRank && first.getConstant() && step.getConstant())
-      return {b.makeIntegers(llvm::map_to_vector(llvm::seq(std::max<int64_t>(*length, 0)),
-                                                 [&](int64_t index) { return first + step * index; }), element)};
+    if (length && length <= kMaxRank && first.getConstant() &&
+        step.getConstant())
+      return {b.makeIntegers(
+          llvm::map_to_vector(
+              llvm::seq(std::max<int64_t>(*length, 0)),
+              [&](int64_t index) { return first + step * index; }),
+          element)};
   }
-  return {b.generate(count, element, {}, 0, [&](ImplicitLocOpBuilder &body, ValueRange indices, ValueRange) -> Value {
-    if (!isa<FloatType>(element))
-      return arith::AddIOp::create(body, start, arith::MulIOp::create(body, delta, arith::IndexCastOp::create(body, element, indices[0])));
-    Value index = arith::SIToFPOp::create(body, element, arith::IndexCastOp::create(body, b.getI64Type(), indices[0]));
-    return arith::AddFOp::create(body, start, arith::MulFOp::create(body, delta, index));
-  })};
+  return {b.generate(
+      count, element, {}, 0,
+      [&](ImplicitLocOpBuilder &body, ValueRange indices, ValueRange) -> Value {
+        if (!isa<FloatType>(element))
+          return arith::AddIOp::create(
+              body, start,
+              arith::MulIOp::create(
+                  body, delta,
+                  arith::IndexCastOp::create(body, element, indices[0])));
+        Value index = arith::SIToFPOp::create(
+            body, element,
+            arith::IndexCastOp::create(body, b.getI64Type(), indices[0]));
+        return arith::AddFOp::create(body, start,
+                                     arith::MulFOp::create(body, delta, index));
+      })};
 }
 
 void importer::addGeneratorConverters(Converters &table) {

@@ -25,35 +25,47 @@ using namespace mlir::ein::importer;
 
 constexpr int64_t kLastOpset = 25;
 
-static bool isStandard(StringRef domain) { return domain.empty() || domain == "ai.onnx"; }
+static bool isStandard(StringRef domain) {
+  return domain.empty() || domain == "ai.onnx";
+}
 
 static const Converter *findConverter(const onnx::NodeProto &node) {
   static const Converters table = [] {
     Converters all;
-    for (auto *add : {addElementwiseConverters, addGeneratorConverters, addIndexingConverters,
-                      addProductConverters, addReductionConverters, addViewConverters})
+    for (auto *add : {addElementwiseConverters, addGeneratorConverters,
+                      addIndexingConverters, addProductConverters,
+                      addReductionConverters, addViewConverters})
       add(all);
     return all;
   }();
   auto found = table.find(node.op_type());
-  return isStandard(node.domain()) && found != table.end() ? &found->second : nullptr;
+  return isStandard(node.domain()) && found != table.end() ? &found->second
+                                                           : nullptr;
 }
 
 static std::string getName(const onnx::NodeProto &node) {
-  return "'" + (node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name()) + "'";
+  return "'" +
+         (node.name().empty() && node.output_size() > 0 ? node.output(0)
+                                                        : node.name()) +
+         "'";
 }
 
-static LogicalResult checkOperators(const onnx::GraphProto &graph, Location loc) {
+static LogicalResult checkOperators(const onnx::GraphProto &graph,
+                                    Location loc) {
   constexpr size_t kMaxNames = 5;
   std::map<std::string, SmallVector<std::string>> unsupported;
   for (const onnx::NodeProto &node : graph.node())
     if (!findConverter(node))
-      unsupported[(isStandard(node.domain()) ? "" : node.domain() + ".") + node.op_type()].push_back(getName(node));
+      unsupported[(isStandard(node.domain()) ? "" : node.domain() + ".") +
+                  node.op_type()]
+          .push_back(getName(node));
   if (unsupported.empty())
     return success();
-  InFlightDiagnostic error = emitError(loc, "the model has operators that are not supported:");
+  InFlightDiagnostic error =
+      emitError(loc, "the model has operators that are not supported:");
   for (const auto &[type, names] : unsupported) {
-    error << "\n  " << type << ": " << llvm::join(ArrayRef(names).take_front(kMaxNames), ", ");
+    error << "\n  " << type << ": "
+          << llvm::join(ArrayRef(names).take_front(kMaxNames), ", ");
     if (names.size() > kMaxNames)
       error << " and " << names.size() - kMaxNames << " more";
   }
@@ -64,7 +76,9 @@ namespace {
 class GraphImporter {
 public:
   GraphImporter(func::FuncOp function, StringRef path, int64_t opset)
-      : function(function), builder(function.getLoc(), function.addEntryBlock()), path(path), opset(opset) {}
+      : function(function),
+        builder(function.getLoc(), function.addEntryBlock()), path(path),
+        opset(opset) {}
 
   LogicalResult import(const onnx::GraphProto &graph);
 
@@ -88,37 +102,51 @@ void GraphImporter::addInput(const onnx::ValueInfoProto &input) {
   const onnx::TypeProto::Tensor &type = input.type().tensor_type();
   const auto &dims = type.shape().dim();
   if (!type.has_shape() || dims.size() > kMaxRank)
-    return builder.fail("input '" + input.name() + "' must be a tensor of a known rank, at most " + Twine(kMaxRank));
-  llvm::Expected<Type> element = readElementType(type.elem_type(), builder.getContext());
+    return builder.fail("input '" + input.name() +
+                        "' must be a tensor of a known rank, at most " +
+                        Twine(kMaxRank));
+  llvm::Expected<Type> element =
+      readElementType(type.elem_type(), builder.getContext());
   if (!element)
-    return builder.fail("input '" + input.name() + "': " + toString(element.takeError()));
+    return builder.fail("input '" + input.name() +
+                        "': " + toString(element.takeError()));
   SmallVector<int64_t> shape;
   for (const auto &dim : dims)
-    shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? dim.dim_value() : ShapedType::kDynamic);
+    shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0
+                        ? dim.dim_value()
+                        : ShapedType::kDynamic);
 
   unsigned position = function.getNumArguments();
   (void)function.insertArgument(
       position, RankedTensorType::get(shape, *element),
-      builder.getDictionaryAttr(builder.getNamedAttr("onnx.name", builder.getStringAttr(input.name()))), builder.getLoc());
+      builder.getDictionaryAttr(builder.getNamedAttr(
+          "onnx.name", builder.getStringAttr(input.name()))),
+      builder.getLoc());
   Value argument = values[input.name()] = function.getArgument(position);
   for (auto [dim, extent] : llvm::zip(dims, builder.getShape(argument))) {
     // Some converters write a question mark for any extent.
     if (dim.dim_param().empty() || dim.dim_param() == "?")
       continue;
-    auto [first, owner] = parameters.try_emplace(dim.dim_param(), extent, input.name()).first->second;
-    builder.require(eq(extent, first), "'" + dim.dim_param() + "' is ", first, " in input '" + owner + "', but ", extent,
+    auto [first, owner] =
+        parameters.try_emplace(dim.dim_param(), extent, input.name())
+            .first->second;
+    builder.require(eq(extent, first), "'" + dim.dim_param() + "' is ", first,
+                    " in input '" + owner + "', but ", extent,
                     " in input '" + input.name() + "'");
   }
 }
 
 Value GraphImporter::lookUp(const std::string &name) {
   Value &value = values[name];
-  if (const onnx::TensorProto *stored = initializers.lookup(name); stored && !value) {
-    llvm::Expected<ElementsAttr> elements = readTensor(*stored, path, builder.getContext());
+  if (const onnx::TensorProto *stored = initializers.lookup(name);
+      stored && !value) {
+    llvm::Expected<ElementsAttr> elements =
+        readTensor(*stored, path, builder.getContext());
     if (elements)
       value = builder.makeConstant(*elements);
     else
-      builder.fail("cannot read initializer '" + name + "': " + toString(elements.takeError()));
+      builder.fail("cannot read initializer '" + name +
+                   "': " + toString(elements.takeError()));
   }
   if (!value)
     builder.fail("no input, initializer or earlier node gives '" + name + "'");
@@ -132,7 +160,10 @@ void GraphImporter::addNode(const onnx::NodeProto &proto) {
   const Converter &converter = *findConverter(proto);
   Node node(proto, inputs, opset, path, builder);
   int required = converter.numRequiredInputs;
-  for (int index = 0; index < (required == Converter::kVariadic ? std::max(proto.input_size(), 1) : required); ++index)
+  for (int index = 0; index < (required == Converter::kVariadic
+                                   ? std::max(proto.input_size(), 1)
+                                   : required);
+       ++index)
     if (!node[index])
       builder.fail("input " + Twine(index) + " is missing");
   if (builder.hasFailed())
@@ -140,7 +171,8 @@ void GraphImporter::addNode(const onnx::NodeProto &proto) {
 
   Outputs outputs = converter.convert(builder, node);
   if (llvm::size(outputs) < proto.output_size())
-    builder.fail("expected at most " + Twine(outputs.size()) + " outputs, but got " + Twine(proto.output_size()));
+    builder.fail("expected at most " + Twine(outputs.size()) +
+                 " outputs, but got " + Twine(proto.output_size()));
   for (auto [name, output] : llvm::zip(proto.output(), outputs))
     values[name] = builder.foldIntegers(output);
 }
@@ -154,8 +186,9 @@ LogicalResult GraphImporter::import(const onnx::GraphProto &graph) {
   for (auto [index, node] : llvm::enumerate(graph.node())) {
     if (builder.hasFailed())
       return failure();
-    builder.setLoc(NameLoc::get(builder.getStringAttr(node.op_type() + " " + getName(node)),
-                                FileLineColLoc::get(builder.getContext(), path, index + 1, 1)));
+    builder.setLoc(NameLoc::get(
+        builder.getStringAttr(node.op_type() + " " + getName(node)),
+        FileLineColLoc::get(builder.getContext(), path, index + 1, 1)));
     addNode(node);
   }
 
@@ -166,17 +199,22 @@ LogicalResult GraphImporter::import(const onnx::GraphProto &graph) {
   if (builder.hasFailed())
     return failure();
   func::ReturnOp::create(builder, results);
-  function.setType(builder.getFunctionType(function.getArgumentTypes(), ValueRange(results).getTypes()));
+  function.setType(builder.getFunctionType(function.getArgumentTypes(),
+                                           ValueRange(results).getTypes()));
   for (auto [index, output] : llvm::enumerate(graph.output()))
-    function.setResultAttr(index, "onnx.name", builder.getStringAttr(output.name()));
+    function.setResultAttr(index, "onnx.name",
+                           builder.getStringAttr(output.name()));
   builder.finish();
   return success();
 }
 
-OwningOpRef<ModuleOp> ein::importOnnx(StringRef bytes, StringRef path, MLIRContext &context) {
+OwningOpRef<ModuleOp> ein::importOnnx(StringRef bytes, StringRef path,
+                                      MLIRContext &context) {
   Location loc = FileLineColLoc::get(&context, path, 0, 0);
   onnx::ModelProto model;
-  if (bytes.size() > INT_MAX || !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
+  if (bytes.size() > INT_MAX ||
+      !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+      !model.has_graph()) {
     emitError(loc, "the file is no ONNX model, or it is damaged");
     return nullptr;
   }
@@ -189,14 +227,17 @@ OwningOpRef<ModuleOp> ein::importOnnx(StringRef bytes, StringRef path, MLIRConte
   for (const onnx::NodeProto &node : model.graph().node())
     firstOpset = std::max(firstOpset, findConverter(node)->firstOpset);
   if (opset < firstOpset || opset > kLastOpset) {
-    emitError(loc) << "opset " << opset << " is not supported, only " << firstOpset << " to " << kLastOpset;
+    emitError(loc) << "opset " << opset << " is not supported, only "
+                   << firstOpset << " to " << kLastOpset;
     return nullptr;
   }
 
-  context.loadDialect<EinDialect, einrt::EinRTDialect, arith::ArithDialect, func::FuncDialect, linalg::LinalgDialect,
+  context.loadDialect<EinDialect, einrt::EinRTDialect, arith::ArithDialect,
+                      func::FuncDialect, linalg::LinalgDialect,
                       math::MathDialect, tensor::TensorDialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
-  auto function = func::FuncOp::create(loc, "main", FunctionType::get(&context, {}, {}));
+  auto function =
+      func::FuncOp::create(loc, "main", FunctionType::get(&context, {}, {}));
   module->push_back(function);
   if (failed(GraphImporter(function, path, opset).import(model.graph())))
     return nullptr;

@@ -27,7 +27,8 @@ const AttributeProto *Node::find(StringRef name, int type) const {
   const AttributeProto *attribute = find(name);
   if (attribute && attribute->type() != type)
     builder.fail("attribute '" + name + "' must have type " +
-                 AttributeProto::AttributeType_Name(static_cast<AttributeProto::AttributeType>(type)));
+                 AttributeProto::AttributeType_Name(
+                     static_cast<AttributeProto::AttributeType>(type)));
   return attribute;
 }
 
@@ -51,26 +52,32 @@ StringRef Node::getString(StringRef name, StringRef otherwise) const {
 
 SmallVector<int64_t> Node::getInts(StringRef name) const {
   const AttributeProto *attribute = find(name, AttributeProto::INTS);
-  return attribute ? llvm::to_vector_of<int64_t>(attribute->ints()) : SmallVector<int64_t>();
+  return attribute ? llvm::to_vector_of<int64_t>(attribute->ints())
+                   : SmallVector<int64_t>();
 }
 
 SmallVector<float> Node::getFloats(StringRef name) const {
   const AttributeProto *attribute = find(name, AttributeProto::FLOATS);
-  return attribute ? llvm::to_vector_of<float>(attribute->floats()) : SmallVector<float>();
+  return attribute ? llvm::to_vector_of<float>(attribute->floats())
+                   : SmallVector<float>();
 }
 
 Value Node::getTensor(StringRef name) const {
   if (const AttributeProto *attribute = find(name, AttributeProto::TENSOR)) {
-    llvm::Expected<ElementsAttr> value = readTensor(attribute->t(), modelPath, builder.getContext());
+    llvm::Expected<ElementsAttr> value =
+        readTensor(attribute->t(), modelPath, builder.getContext());
     if (value)
       return builder.makeConstant(*value);
-    builder.fail("cannot read attribute '" + name + "': " + toString(value.takeError()));
+    builder.fail("cannot read attribute '" + name +
+                 "': " + toString(value.takeError()));
   }
-  return builder.makeConstant(DenseElementsAttr::get(RankedTensorType::get({}, builder.getF32Type()), 0.0F));
+  return builder.makeConstant(DenseElementsAttr::get(
+      RankedTensorType::get({}, builder.getF32Type()), 0.0F));
 }
 
 Type Node::getElementType(StringRef name) const {
-  llvm::Expected<Type> type = readElementType(getInt(name), builder.getContext());
+  llvm::Expected<Type> type =
+      readElementType(getInt(name), builder.getContext());
   if (type)
     return *type;
   builder.fail(toString(type.takeError()));
@@ -78,12 +85,15 @@ Type Node::getElementType(StringRef name) const {
 }
 
 static Extent normalizeAxis(TensorBuilder &builder, Extent axis, int64_t rank) {
-  builder.require(ge(axis, -rank) & lt(axis, rank), "axis ", axis, " is out of range for rank ", rank);
+  builder.require(ge(axis, -rank) & lt(axis, rank), "axis ", axis,
+                  " is out of range for rank ", rank);
   return select(lt(axis, 0), axis + rank, axis);
 }
 
-std::optional<int64_t> Node::getAxis(int64_t rank, std::optional<int64_t> otherwise) const {
-  Extent axis = normalizeAxis(builder, builder.constant(getInt("axis", otherwise)), rank);
+std::optional<int64_t> Node::getAxis(int64_t rank,
+                                     std::optional<int64_t> otherwise) const {
+  Extent axis =
+      normalizeAxis(builder, builder.constant(getInt("axis", otherwise)), rank);
   return builder.hasFailed() ? std::nullopt : axis.getConstant();
 }
 
@@ -92,12 +102,14 @@ std::optional<Shape> Node::getList(StringRef name, size_t input) const {
     return builder.getIntegers(list);
   if (!has(name))
     return std::nullopt;
-  return llvm::map_to_vector<4>(getInts(name), [&](int64_t entry) { return builder.constant(entry); });
+  return llvm::map_to_vector<4>(
+      getInts(name), [&](int64_t entry) { return builder.constant(entry); });
 }
 
 std::optional<Shape> Node::getAxes(size_t input, int64_t rank) const {
   std::optional<Shape> axes = getList("axes", input);
-  for (size_t index = 0; axes && index < axes->size() && !builder.hasFailed(); ++index) {
+  for (size_t index = 0; axes && index < axes->size() && !builder.hasFailed();
+       ++index) {
     Extent axis = (*axes)[index] = normalizeAxis(builder, (*axes)[index], rank);
     for (Extent earlier : ArrayRef(*axes).take_front(index))
       builder.require(ne(axis, earlier), "axis ", axis, " is repeated");

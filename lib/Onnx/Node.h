@@ -22,11 +22,15 @@ namespace mlir::ein::importer {
 /// as something harmless.
 class Node {
 public:
-  Node(const onnx::NodeProto &proto, SmallVector<Value> inputs, int64_t opset, StringRef modelPath, TensorBuilder &builder)
-      : inputs(std::move(inputs)), opset(opset), proto(proto), modelPath(modelPath), builder(builder) {}
+  Node(const onnx::NodeProto &proto, SmallVector<Value> inputs, int64_t opset,
+       StringRef modelPath, TensorBuilder &builder)
+      : inputs(std::move(inputs)), opset(opset), proto(proto),
+        modelPath(modelPath), builder(builder) {}
 
   /// Null for an optional input that is left out.
-  Value operator[](size_t index) const { return index < inputs.size() ? inputs[index] : Value(); }
+  Value operator[](size_t index) const {
+    return index < inputs.size() ? inputs[index] : Value();
+  }
   int64_t getNumOutputs() const;
 
   bool has(StringRef name) const { return find(name); }
@@ -39,7 +43,8 @@ public:
   Value getTensor(StringRef name) const;
   Type getElementType(StringRef name) const;
   /// An axis in `[-rank, rank)`, counted from the start. Nothing if it fails.
-  std::optional<int64_t> getAxis(int64_t rank, std::optional<int64_t> otherwise = {}) const;
+  std::optional<int64_t> getAxis(int64_t rank,
+                                 std::optional<int64_t> otherwise = {}) const;
   /// A list that older opsets have as an attribute, and newer ones as an input.
   std::optional<Shape> getList(StringRef name, size_t input) const;
   /// The same for distinct axes, which it counts from the start.

@@ -13,7 +13,8 @@ using namespace mlir::ein::importer;
 
 static Outputs convertEinsum(TensorBuilder &b, const Node &node) {
   StringRef text = node.getString("equation", "");
-  llvm::Expected<Equation> equation = Equation::parse(text, llvm::map_to_vector(node.inputs, b.getRank));
+  llvm::Expected<Equation> equation =
+      Equation::parse(text, llvm::map_to_vector(node.inputs, b.getRank));
   if (!equation) {
     b.fail(toString(equation.takeError()));
     return {};
@@ -23,7 +24,8 @@ static Outputs convertEinsum(TensorBuilder &b, const Node &node) {
 
 /// An einsum would let an extent of 1 broadcast.
 static void requireSameDepth(TensorBuilder &b, Extent lhs, Extent rhs) {
-  b.require(eq(lhs, rhs), "cannot multiply ", lhs, " columns by ", rhs, " rows");
+  b.require(eq(lhs, rhs), "cannot multiply ", lhs, " columns by ", rhs,
+            " rows");
 }
 
 static Outputs convertMatMul(TensorBuilder &b, const Node &node) {
@@ -32,11 +34,15 @@ static Outputs convertMatMul(TensorBuilder &b, const Node &node) {
     b.fail("cannot multiply a tensor of rank 0");
     return {};
   }
-  std::string rows = lhs.size() > 1 ? "m" : "", columns = rhs.size() > 1 ? "n" : "";
+  std::string rows = lhs.size() > 1 ? "m" : "",
+              columns = rhs.size() > 1 ? "n" : "";
   requireSameDepth(b, lhs.back(), rhs[rhs.size() - 1 - columns.size()]);
-  Shape batch = b.getCommonShape(ArrayRef(lhs).drop_back(1 + rows.size()), ArrayRef(rhs).drop_back(1 + columns.size()));
-  return {b.einsum("..." + rows + "k,...k" + columns + "->..." + rows + columns, {node[0], node[1]},
-                   static_cast<int64_t>(batch.size() + rows.size() + columns.size()))};
+  Shape batch = b.getCommonShape(ArrayRef(lhs).drop_back(1 + rows.size()),
+                                 ArrayRef(rhs).drop_back(1 + columns.size()));
+  return {b.einsum(
+      "..." + rows + "k,...k" + columns + "->..." + rows + columns,
+      {node[0], node[1]},
+      static_cast<int64_t>(batch.size() + rows.size() + columns.size()))};
 }
 
 static Outputs convertGemm(TensorBuilder &b, const Node &node) {
@@ -45,19 +51,25 @@ static Outputs convertGemm(TensorBuilder &b, const Node &node) {
     b.fail("both factors must have rank 2");
     return {};
   }
-  bool transposesLhs = node.getInt("transA", 0), transposesRhs = node.getInt("transB", 0);
+  bool transposesLhs = node.getInt("transA", 0),
+       transposesRhs = node.getInt("transB", 0);
   requireSameDepth(b, lhs[!transposesLhs], rhs[transposesRhs]);
-  Value product = b.einsum(std::string(transposesLhs ? "km," : "mk,") + (transposesRhs ? "nk->mn" : "kn->mn"), {node[0], node[1]}, 2);
+  Value product = b.einsum(std::string(transposesLhs ? "km," : "mk,") +
+                               (transposesRhs ? "nk->mn" : "kn->mn"),
+                           {node[0], node[1]}, 2);
   auto scale = [&](Value tensor, StringRef name) {
     double factor = node.getFloat(name, 1);
-    return factor == 1 ? tensor : b.apply<arith::MulFOp>(tensor, b.makeSplat(tensor, factor));
+    return factor == 1
+               ? tensor
+               : b.apply<arith::MulFOp>(tensor, b.makeSplat(tensor, factor));
   };
   product = scale(product, "alpha");
   if (!node[2] || node.getFloat("beta", 1) == 0)
     return {product};
   Value bias = scale(b.broadcast(node[2], b.getShape(product)), "beta");
-  return {isa<FloatType>(getElementTypeOrSelf(bias)) ? b.apply<arith::AddFOp>(product, bias)
-                                                     : b.apply<arith::AddIOp>(product, bias)};
+  return {isa<FloatType>(getElementTypeOrSelf(bias))
+              ? b.apply<arith::AddFOp>(product, bias)
+              : b.apply<arith::AddIOp>(product, bias)};
 }
 
 void importer::addProductConverters(Converters &table) {

@@ -21,12 +21,15 @@ static Value widen(TensorBuilder &b, Value tensor) {
 /// Divides sums by the number of their terms.
 static Value average(TensorBuilder &b, Value sums, Extent count) {
   Type element = getElementTypeOrSelf(sums);
-  Value divisor = b.convert(b.makeIntegers(count, b.getI64Type(), /*isScalar=*/true), element);
-  return isa<FloatType>(element) ? b.apply<arith::DivFOp>(sums, divisor) : b.apply<arith::DivSIOp>(sums, divisor);
+  Value divisor = b.convert(
+      b.makeIntegers(count, b.getI64Type(), /*isScalar=*/true), element);
+  return isa<FloatType>(element) ? b.apply<arith::DivFOp>(sums, divisor)
+                                 : b.apply<arith::DivSIOp>(sums, divisor);
 }
 
 /// Axes that only the run tells become two each, one of which has extent 1.
-static Value reduceWhere(TensorBuilder &b, Value tensor, ArrayRef<Extent> isReduced, Kind kind) {
+static Value reduceWhere(TensorBuilder &b, Value tensor,
+                         ArrayRef<Extent> isReduced, Kind kind) {
   Shape split, kept;
   SmallVector<bool> flags;
   for (auto [extent, reduces] : llvm::zip(b.getShape(tensor), isReduced)) {
@@ -43,10 +46,13 @@ static Value reduceWhere(TensorBuilder &b, Value tensor, ArrayRef<Extent> isRedu
   return b.reshape(b.reduce(b.reshape(tensor, split), flags, kind), kept);
 }
 
-template <Kind OfFloats, Kind OfIntegers, Kind OfBooleans, bool Averages = false>
+template <Kind OfFloats, Kind OfIntegers, Kind OfBooleans,
+          bool Averages = false>
 static Outputs convertReduce(TensorBuilder &b, const Node &node) {
-  Shape shape = b.getShape(node[0]), axes = node.getAxes(1, llvm::size(shape)).value_or(Shape());
-  if (shape.empty() || (axes.empty() && node.getInt("noop_with_empty_axes", 0)) || b.hasFailed())
+  Shape shape = b.getShape(node[0]),
+        axes = node.getAxes(1, llvm::size(shape)).value_or(Shape());
+  if (shape.empty() ||
+      (axes.empty() && node.getInt("noop_with_empty_axes", 0)) || b.hasFailed())
     return {node[0]};
   if (axes.empty())
     for (int64_t axis = 0; axis < llvm::size(shape); ++axis)
@@ -60,17 +66,24 @@ static Outputs convertReduce(TensorBuilder &b, const Node &node) {
   }
 
   Type element = getElementTypeOrSelf(node[0]);
-  Kind kind = isa<FloatType>(element) ? OfFloats : element.isInteger(1) ? OfBooleans : OfIntegers;
+  Kind kind = isa<FloatType>(element) ? OfFloats
+              : element.isInteger(1)  ? OfBooleans
+                                      : OfIntegers;
   Value result = reduceWhere(b, widen(b, node[0]), isReduced, kind);
   result = b.convert(Averages ? average(b, result, count) : result, element);
   if (node.getInt("keepdims", 1))
     return {result};
   Value list = b.makeIntegers(axes, b.getI64Type());
-  return {b.add(SqueezeOp::create(b, UnrankedTensorType::get(element), result, ValueRange(), list, DenseI64ArrayAttr()), 0)};
+  return {b.add(SqueezeOp::create(b, UnrankedTensorType::get(element), result,
+                                  ValueRange(), list, DenseI64ArrayAttr()),
+                0)};
 }
 
-static SmallVector<bool> getAxesFrom(int64_t first, int64_t last, int64_t rank) {
-  return llvm::map_to_vector(llvm::seq(rank), [&](int64_t axis) { return first <= axis && axis <= last; });
+static SmallVector<bool> getAxesFrom(int64_t first, int64_t last,
+                                     int64_t rank) {
+  return llvm::map_to_vector(llvm::seq(rank), [&](int64_t axis) {
+    return first <= axis && axis <= last;
+  });
 }
 
 static Outputs convertSoftmax(TensorBuilder &b, const Node &node) {
@@ -82,12 +95,15 @@ static Outputs convertSoftmax(TensorBuilder &b, const Node &node) {
     b.fail("the input must have a floating-point type");
   if (!axis || b.hasFailed())
     return {};
-  SmallVector<bool> isReduced = getAxesFrom(*axis, flattens ? rank : *axis, rank);
+  SmallVector<bool> isReduced =
+      getAxesFrom(*axis, flattens ? rank : *axis, rank);
   Value x = widen(b, node[0]);
-  Value weights = b.apply<math::ExpOp>(b.apply<arith::SubFOp>(x, b.reduce(x, isReduced, Kind::maxnumf)));
+  Value weights = b.apply<math::ExpOp>(
+      b.apply<arith::SubFOp>(x, b.reduce(x, isReduced, Kind::maxnumf)));
   Value total = b.reduce(weights, isReduced, Kind::addf);
   Value scale = b.apply<arith::DivFOp>(b.makeSplat(total, 1), total);
-  return {b.convert(b.apply<arith::MulFOp>(weights, scale), getElementTypeOrSelf(node[0]))};
+  return {b.convert(b.apply<arith::MulFOp>(weights, scale),
+                    getElementTypeOrSelf(node[0]))};
 }
 
 static Outputs convertLayerNormalization(TensorBuilder &b, const Node &node) {
@@ -101,26 +117,36 @@ static Outputs convertLayerNormalization(TensorBuilder &b, const Node &node) {
   if (!axis || b.hasFailed())
     return {};
   auto getMean = [&](Value tensor) {
-    return average(b, b.reduce(tensor, getAxesFrom(*axis, rank, rank), Kind::addf),
+    return average(b,
+                   b.reduce(tensor, getAxesFrom(*axis, rank, rank), Kind::addf),
                    b.getPool().product(ArrayRef(shape).drop_front(*axis)));
   };
   Value x = widen(b, node[0]), mean = getMean(x);
   Value deviation = b.apply<arith::SubFOp>(x, mean);
   Value variance = getMean(b.apply<arith::MulFOp>(deviation, deviation));
-  variance = b.apply<arith::AddFOp>(variance, b.makeSplat(variance, node.getFloat("epsilon", kDefaultEpsilon)));
-  Value scale = b.apply<arith::DivFOp>(b.makeSplat(variance, 1), b.apply<math::SqrtOp>(variance));
-  Value y = b.apply<arith::MulFOp>(b.convert(b.apply<arith::MulFOp>(deviation, scale), element), b.broadcast(node[1], shape));
+  variance = b.apply<arith::AddFOp>(
+      variance,
+      b.makeSplat(variance, node.getFloat("epsilon", kDefaultEpsilon)));
+  Value scale = b.apply<arith::DivFOp>(b.makeSplat(variance, 1),
+                                       b.apply<math::SqrtOp>(variance));
+  Value y = b.apply<arith::MulFOp>(
+      b.convert(b.apply<arith::MulFOp>(deviation, scale), element),
+      b.broadcast(node[1], shape));
   if (node[2])
     y = b.apply<arith::AddFOp>(y, b.broadcast(node[2], shape));
-  Type stashed = node.has("stash_type") ? node.getElementType("stash_type") : b.getF32Type();
+  Type stashed = node.has("stash_type") ? node.getElementType("stash_type")
+                                        : b.getF32Type();
   return {y, b.convert(mean, stashed), b.convert(scale, stashed)};
 }
 
 void importer::addReductionConverters(Converters &table) {
   table["LayerNormalization"] = {2, convertLayerNormalization};
-  table["ReduceMax"] = {1, convertReduce<Kind::maximumf, Kind::maxs, Kind::ori>};
-  table["ReduceMean"] = {1, convertReduce<Kind::addf, Kind::addi, Kind::ori, /*Averages=*/true>};
-  table["ReduceMin"] = {1, convertReduce<Kind::minimumf, Kind::mins, Kind::andi>};
+  table["ReduceMax"] = {1,
+                        convertReduce<Kind::maximumf, Kind::maxs, Kind::ori>};
+  table["ReduceMean"] = {
+      1, convertReduce<Kind::addf, Kind::addi, Kind::ori, /*Averages=*/true>};
+  table["ReduceMin"] = {1,
+                        convertReduce<Kind::minimumf, Kind::mins, Kind::andi>};
   table["ReduceProd"] = {1, convertReduce<Kind::mulf, Kind::muli, Kind::andi>};
   table["ReduceSum"] = {1, convertReduce<Kind::addf, Kind::addi, Kind::ori>};
   table["Softmax"] = {1, convertSoftmax};

@@ -20,7 +20,8 @@ using namespace mlir::ein;
 using namespace mlir::ein::importer;
 
 TensorBuilder::TensorBuilder(Location loc, Block *block)
-    : ImplicitLocOpBuilder(loc, block, block->end()), extents(shapes, *this, loc) {}
+    : ImplicitLocOpBuilder(loc, block, block->end()),
+      extents(shapes, *this, loc) {}
 
 void TensorBuilder::fail(const Twine &message) {
   if (!std::exchange(isBroken, true))
@@ -38,7 +39,8 @@ void TensorBuilder::addCheck(const Requirement &requirement) {
 }
 
 void TensorBuilder::finish() {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*getInsertionBlock())))
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(*getInsertionBlock())))
     if (isOpTriviallyDead(&op) && !checkedOps.contains(&op))
       op.erase();
 }
@@ -46,14 +48,16 @@ void TensorBuilder::finish() {
 Value TensorBuilder::add(Operation *op, int64_t rank) {
   Value result = op->getResult(0);
   if (rank > kMaxRank)
-    fail("rank " + Twine(rank) + " is over the limit of rank " + Twine(kMaxRank));
+    fail("rank " + Twine(rank) + " is over the limit of rank " +
+         Twine(kMaxRank));
   isBroken = isBroken || failed(verify(op));
   if (!isBroken && failed(shapes.evaluate(op)))
     fail(shapes.getError().value_or(""));
   if (!isBroken && !shapes.getShape(result))
     fail("cannot infer the rank of the result: " + shapes.getOpenQuestion());
   if (isBroken)
-    return tensor::EmptyOp::create(*this, SmallVector<int64_t>(rank, 1), getElementTypeOrSelf(result));
+    return tensor::EmptyOp::create(*this, SmallVector<int64_t>(rank, 1),
+                                   getElementTypeOrSelf(result));
   if (!shapes.getRequirements().empty())
     checkedOps.insert(op);
   // Other ops tie their result's type to their operands'.
@@ -63,7 +67,9 @@ Value TensorBuilder::add(Operation *op, int64_t rank) {
     // Only now may the elements be tracked.
     (void)shapes.evaluate(op);
   }
-  return result.getType() == sharpest ? result : add(tensor::CastOp::create(*this, sharpest, result), rank);
+  return result.getType() == sharpest
+             ? result
+             : add(tensor::CastOp::create(*this, sharpest, result), rank);
 }
 
 // Integers
@@ -77,35 +83,47 @@ Value TensorBuilder::getIndex(Extent extent) {
 OpFoldResult TensorBuilder::getMixed(Extent extent) {
   extent = getPool().simplify(extent);
   std::optional<int64_t> known = extent.getConstant();
-  return known && ShapedType::isStatic(*known) ? OpFoldResult(getIndexAttr(*known)) : getIndex(extent);
+  return known && ShapedType::isStatic(*known)
+             ? OpFoldResult(getIndexAttr(*known))
+             : getIndex(extent);
 }
 
 SmallVector<OpFoldResult> TensorBuilder::getMixed(ArrayRef<Extent> list) {
-  return llvm::map_to_vector(list, [&](Extent extent) { return getMixed(extent); });
+  return llvm::map_to_vector(list,
+                             [&](Extent extent) { return getMixed(extent); });
 }
 
 Shape TensorBuilder::getIntegers(Value tensor) {
   std::optional<Shape> elements = shapes.getElements(tensor);
   if (!elements)
-    fail(llvm::formatv("expected at most {0} integers, and a fixed number of them, but got a {1}", kMaxRank,
-                       tensor.getType()));
+    fail(llvm::formatv("expected at most {0} integers, and a fixed number of "
+                       "them, but got a {1}",
+                       kMaxRank, tensor.getType()));
   return elements.value_or(Shape());
 }
 
 std::optional<Shape> TensorBuilder::getKnownIntegers(Value tensor) {
-  return knownLists.contains(tensor) ? shapes.getElements(tensor) : std::nullopt;
+  return knownLists.contains(tensor) ? shapes.getElements(tensor)
+                                     : std::nullopt;
 }
 
-Value TensorBuilder::makeIntegers(ArrayRef<Extent> elements, Type element, bool isScalar) {
-  auto type = RankedTensorType::get(isScalar ? ArrayRef<int64_t>() : ArrayRef<int64_t>(llvm::size(elements)), element);
-  if (llvm::all_of(elements, [](Extent extent) { return extent.getConstant(); }))
-    return makeConstant(DenseElementsAttr::get(type, llvm::map_to_vector(elements, [&](Extent extent) {
-      return APInt(64, extent.estimate()).sextOrTrunc(element.getIntOrFloatBitWidth());
-    })));
+Value TensorBuilder::makeIntegers(ArrayRef<Extent> elements, Type element,
+                                  bool isScalar) {
+  auto type = RankedTensorType::get(
+      isScalar ? ArrayRef<int64_t>() : ArrayRef<int64_t>(llvm::size(elements)),
+      element);
+  if (llvm::all_of(elements,
+                   [](Extent extent) { return extent.getConstant(); }))
+    return makeConstant(DenseElementsAttr::get(
+        type, llvm::map_to_vector(elements, [&](Extent extent) {
+          return APInt(64, extent.estimate())
+              .sextOrTrunc(element.getIntOrFloatBitWidth());
+        })));
   SmallVector<Value> scalars;
   for (Extent extent : elements)
     scalars.push_back(element.isInteger(1) ? extents.getCondition(ne(extent, 0))
-                                           : createOrFold<arith::IndexCastOp>(element, getIndex(extent)));
+                                           : createOrFold<arith::IndexCastOp>(
+                                                 element, getIndex(extent)));
   Value list = tensor::FromElementsOp::create(*this, type, scalars);
   shapes.setElements(list, elements);
   knownLists.insert(list);
@@ -115,16 +133,21 @@ Value TensorBuilder::makeIntegers(ArrayRef<Extent> elements, Type element, bool 
 Value TensorBuilder::foldIntegers(Value tensor) {
   Operation *op = tensor.getDefiningOp();
   if (isBroken || !op || knownLists.contains(tensor) ||
-      !llvm::all_of(op->getOperands(), [&](Value operand) { return knownLists.contains(operand); }))
+      !llvm::all_of(op->getOperands(), [&](Value operand) {
+        return knownLists.contains(operand);
+      }))
     return tensor;
   std::optional<Shape> elements = shapes.getElements(tensor);
-  return elements && getRank(tensor) <= 1 && isIndependentOf(shapes, *elements, op)
-             ? makeIntegers(*elements, getElementTypeOrSelf(tensor), getRank(tensor) == 0)
+  return elements && getRank(tensor) <= 1 &&
+                 isIndependentOf(shapes, *elements, op)
+             ? makeIntegers(*elements, getElementTypeOrSelf(tensor),
+                            getRank(tensor) == 0)
              : tensor;
 }
 
 Value TensorBuilder::makeConstant(ElementsAttr value) {
-  Value result = add(arith::ConstantOp::create(*this, cast<TypedAttr>(value)), value.getShapedType().getRank());
+  Value result = add(arith::ConstantOp::create(*this, cast<TypedAttr>(value)),
+                     value.getShapedType().getRank());
   if (isa<DenseIntElementsAttr>(value) && getRank(result) <= 1)
     knownLists.insert(result);
   return result;
@@ -132,28 +155,39 @@ Value TensorBuilder::makeConstant(ElementsAttr value) {
 
 Value TensorBuilder::makeSplat(Value like, double value) {
   Type element = getElementTypeOrSelf(like);
-  Attribute scalar = isa<FloatType>(element) ? Attribute(getFloatAttr(element, value))
-                                             : getIntegerAttr(element, static_cast<int64_t>(value));
-  return broadcast(makeConstant(DenseElementsAttr::get(RankedTensorType::get({}, element), scalar)), getShape(like));
+  Attribute scalar = isa<FloatType>(element)
+                         ? Attribute(getFloatAttr(element, value))
+                         : getIntegerAttr(element, static_cast<int64_t>(value));
+  return broadcast(makeConstant(DenseElementsAttr::get(
+                       RankedTensorType::get({}, element), scalar)),
+                   getShape(like));
 }
 
 Value TensorBuilder::extractScalar(Value tensor) {
-  Operation *op = tensor::ExtractOp::create(*this, reshape(tensor, {}), ValueRange());
+  Operation *op =
+      tensor::ExtractOp::create(*this, reshape(tensor, {}), ValueRange());
   (void)shapes.evaluate(op);
   return op->getResult(0);
 }
 
 // Views and products
 
-static Type getUnranked(Value tensor) { return UnrankedTensorType::get(getElementTypeOrSelf(tensor)); }
+static Type getUnranked(Value tensor) {
+  return UnrankedTensorType::get(getElementTypeOrSelf(tensor));
+}
 
 template <typename Op>
-static Value buildWithEntries(TensorBuilder &builder, Value tensor, ArrayRef<Extent> entries) {
+static Value buildWithEntries(TensorBuilder &builder, Value tensor,
+                              ArrayRef<Extent> entries) {
   if (llvm::equal(builder.getShape(tensor), entries,
-                  [&](Extent lhs, Extent rhs) { return builder.getPool().provesEqual(lhs, rhs); }))
+                  [&](Extent lhs, Extent rhs) {
+                    return builder.getPool().provesEqual(lhs, rhs);
+                  }))
     return tensor;
   auto [constants, values] = decomposeMixedValues(builder.getMixed(entries));
-  return builder.add(Op::create(builder, getUnranked(tensor), tensor, values, Value(), builder.getDenseI64ArrayAttr(constants)),
+  return builder.add(Op::create(builder, getUnranked(tensor), tensor, values,
+                                Value(),
+                                builder.getDenseI64ArrayAttr(constants)),
                      llvm::size(entries));
 }
 
@@ -163,18 +197,24 @@ Value TensorBuilder::reshape(Value tensor, ArrayRef<Extent> shape) {
 
 Value TensorBuilder::broadcast(Value tensor, ArrayRef<Extent> shape) {
   std::optional<Shape> known = getKnownIntegers(tensor);
-  int64_t count = shape.size() == 1 ? shape.front().getConstant().value_or(0) : 0;
+  int64_t count =
+      shape.size() == 1 ? shape.front().getConstant().value_or(0) : 0;
   if (known && known->size() == 1 && count > 0 && count <= kMaxRank)
-    return makeIntegers(Shape(count, known->front()), getElementTypeOrSelf(tensor));
+    return makeIntegers(Shape(count, known->front()),
+                        getElementTypeOrSelf(tensor));
   return buildWithEntries<BroadcastOp>(*this, tensor, shape);
 }
 
 Value TensorBuilder::transpose(Value tensor, ArrayRef<int64_t> axes) {
-  return add(TransposeOp::create(*this, getUnranked(tensor), tensor, axes), getRank(tensor));
+  return add(TransposeOp::create(*this, getUnranked(tensor), tensor, axes),
+             getRank(tensor));
 }
 
-Value TensorBuilder::einsum(StringRef equation, ValueRange inputs, int64_t rank) {
-  return add(EinsumOp::create(*this, getUnranked(inputs.front()), equation, inputs, ArrayAttr()), rank);
+Value TensorBuilder::einsum(StringRef equation, ValueRange inputs,
+                            int64_t rank) {
+  return add(EinsumOp::create(*this, getUnranked(inputs.front()), equation,
+                              inputs, ArrayAttr()),
+             rank);
 }
 
 /// Whether `other` is 1 exactly when `extent` is.
@@ -186,7 +226,8 @@ static bool isOneAlike(Extent extent, Extent other) {
     return pool.getRange(pool.simplify(other));
   };
   Interval ifOne = getRangeIf(eq(extent, 1));
-  return ifOne.lower == 1 && ifOne.upper == 1 && !getRangeIf(ge(extent, 2)).contains(1) &&
+  return ifOne.lower == 1 && ifOne.upper == 1 &&
+         !getRangeIf(ge(extent, 2)).contains(1) &&
          !getRangeIf(eq(extent, 0)).contains(1);
 }
 
@@ -196,18 +237,21 @@ Extent TensorBuilder::getCommonExtent(Extent lhs, Extent rhs) {
   if (lhs.is(1))
     return rhs;
   // Such as a sequence's length and that of a table sliced to it.
-  if (!lhs.getConstant() && !rhs.getConstant() && (isOneAlike(lhs, rhs) || isOneAlike(rhs, lhs))) {
+  if (!lhs.getConstant() && !rhs.getConstant() &&
+      (isOneAlike(lhs, rhs) || isOneAlike(rhs, lhs))) {
     require(eq(lhs, rhs), "cannot broadcast extents ", lhs, " and ", rhs);
     return getPool().simplify(lhs);
   }
   return getPool().apply(AtomKind::Broadcast, {lhs, rhs});
 }
 
-Shape TensorBuilder::getCommonShape(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs) {
+Shape TensorBuilder::getCommonShape(ArrayRef<Extent> lhs,
+                                    ArrayRef<Extent> rhs) {
   if (lhs.size() < rhs.size())
     std::swap(lhs, rhs);
   Shape common(lhs);
-  for (auto [extent, other] : llvm::zip(llvm::reverse(common), llvm::reverse(rhs)))
+  for (auto [extent, other] :
+       llvm::zip(llvm::reverse(common), llvm::reverse(rhs)))
     extent = getCommonExtent(extent, other);
   return common;
 }
@@ -221,19 +265,25 @@ SmallVector<Value> TensorBuilder::broadcastAll(ValueRange tensors) {
     results.push_back(broadcast(tensor, common));
   // A check may have made an extent static since a tensor got its type.
   for (Value &result : results)
-    if (Type sharpest = shapes.getSharpestType(result); sharpest != result.getType())
-      result = add(tensor::CastOp::create(*this, sharpest, result), llvm::size(common));
+    if (Type sharpest = shapes.getSharpestType(result);
+        sharpest != result.getType())
+      result = add(tensor::CastOp::create(*this, sharpest, result),
+                   llvm::size(common));
   return results;
 }
 
 // Elements
 
-Value TensorBuilder::compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers, Value lhs, Value rhs) {
+Value TensorBuilder::compare(arith::CmpFPredicate ofFloats,
+                             arith::CmpIPredicate ofIntegers, Value lhs,
+                             Value rhs) {
   SmallVector<Value> x = broadcastAll({lhs, rhs});
   Type type = cast<ShapedType>(x[0].getType()).clone(getI1Type());
   if (isa<FloatType>(getElementTypeOrSelf(lhs)))
-    return add(arith::CmpFOp::create(*this, type, ofFloats, x[0], x[1]), getRank(x[0]));
-  return add(arith::CmpIOp::create(*this, type, ofIntegers, x[0], x[1]), getRank(x[0]));
+    return add(arith::CmpFOp::create(*this, type, ofFloats, x[0], x[1]),
+               getRank(x[0]));
+  return add(arith::CmpIOp::create(*this, type, ofIntegers, x[0], x[1]),
+             getRank(x[0]));
 }
 
 Value TensorBuilder::convert(Value tensor, Type to) {
@@ -241,7 +291,8 @@ Value TensorBuilder::convert(Value tensor, Type to) {
   if (from == to)
     return tensor;
   if (to.isInteger(1))
-    return compare(arith::CmpFPredicate::UNE, arith::CmpIPredicate::ne, tensor, makeSplat(tensor, 0));
+    return compare(arith::CmpFPredicate::UNE, arith::CmpIPredicate::ne, tensor,
+                   makeSplat(tensor, 0));
   if ((from.isBF16() || to.isBF16()) && !from.isF32() && !to.isF32())
     return convert(convert(tensor, getF32Type()), to);
 
@@ -252,24 +303,28 @@ Value TensorBuilder::convert(Value tensor, Type to) {
            : widens            ? arith::ExtFOp::getOperationName()
                                : arith::TruncFOp::getOperationName();
   else if (from.isInteger(1))
-    name = isa<FloatType>(to) ? arith::UIToFPOp::getOperationName() : arith::ExtUIOp::getOperationName();
+    name = isa<FloatType>(to) ? arith::UIToFPOp::getOperationName()
+                              : arith::ExtUIOp::getOperationName();
   else
     name = isa<FloatType>(to) ? arith::SIToFPOp::getOperationName()
            : widens           ? arith::ExtSIOp::getOperationName()
                               : arith::TruncIOp::getOperationName();
   Type type = cast<ShapedType>(tensor.getType()).clone(to);
-  return add(OpBuilder::create(getLoc(), getStringAttr(name), tensor, type), getRank(tensor));
+  return add(OpBuilder::create(getLoc(), getStringAttr(name), tensor, type),
+             getRank(tensor));
 }
 
 Value TensorBuilder::makeEmpty(ArrayRef<Extent> shape, Type element) {
   for (Extent extent : shape)
     require(ge(extent, 0), "shape ", Shape(shape), " has a negative extent");
-  SmallVector<OpFoldResult> sizes = getMixed(isBroken ? Shape(shape.size(), constant(1)) : Shape(shape));
+  SmallVector<OpFoldResult> sizes =
+      getMixed(isBroken ? Shape(shape.size(), constant(1)) : Shape(shape));
   return add(tensor::EmptyOp::create(*this, sizes, element), llvm::size(shape));
 }
 
-Value TensorBuilder::generate(ArrayRef<Extent> shape, Type element, ValueRange inputs, int64_t firstAxis,
-                              function_ref<Value(ImplicitLocOpBuilder &, ValueRange, ValueRange)> body) {
+Value TensorBuilder::generate(
+    ArrayRef<Extent> shape, Type element, ValueRange inputs, int64_t firstAxis,
+    function_ref<Value(ImplicitLocOpBuilder &, ValueRange, ValueRange)> body) {
   Value empty = makeEmpty(shape, element);
   if (isBroken)
     return empty;
@@ -280,18 +335,21 @@ Value TensorBuilder::generate(ArrayRef<Extent> shape, Type element, ValueRange i
   maps.push_back(all);
   auto op = linalg::GenericOp::create(
       *this, empty.getType(), inputs, empty, maps,
-      SmallVector<utils::IteratorType>(shape.size(), utils::IteratorType::parallel),
+      SmallVector<utils::IteratorType>(shape.size(),
+                                       utils::IteratorType::parallel),
       [&](OpBuilder &inner, Location loc, ValueRange elements) {
         ImplicitLocOpBuilder nested(loc, inner);
         SmallVector<Value> indices;
         for (size_t axis = 0; axis < shape.size(); ++axis)
           indices.push_back(linalg::IndexOp::create(nested, axis));
-        linalg::YieldOp::create(nested, body(nested, indices, elements.drop_back()));
+        linalg::YieldOp::create(nested,
+                                body(nested, indices, elements.drop_back()));
       });
   return add(op, llvm::size(shape));
 }
 
-Value TensorBuilder::reduce(Value tensor, ArrayRef<bool> isReduced, arith::AtomicRMWKind kind) {
+Value TensorBuilder::reduce(Value tensor, ArrayRef<bool> isReduced,
+                            arith::AtomicRMWKind kind) {
   Shape shape = getShape(tensor), kept;
   SmallVector<int64_t> axes;
   for (auto [axis, extent] : llvm::enumerate(shape)) {
@@ -302,11 +360,18 @@ Value TensorBuilder::reduce(Value tensor, ArrayRef<bool> isReduced, arith::Atomi
   }
   Type element = getElementTypeOrSelf(tensor);
   Value start = arith::getIdentityValue(kind, element, *this, getLoc());
-  Value filled = add(linalg::FillOp::create(*this, start, makeEmpty(kept, element)), llvm::size(kept));
+  Value filled =
+      add(linalg::FillOp::create(*this, start, makeEmpty(kept, element)),
+          llvm::size(kept));
   auto combine = [&](OpBuilder &inner, Location loc, ValueRange pair) {
-    linalg::YieldOp::create(inner, loc, arith::getReductionOp(kind, inner, loc, pair[1], pair[0]));
+    linalg::YieldOp::create(
+        inner, loc, arith::getReductionOp(kind, inner, loc, pair[1], pair[0]));
   };
-  Value result = add(linalg::ReduceOp::create(*this, tensor, filled, axes, combine), llvm::size(kept));
-  return add(UnsqueezeOp::create(*this, getUnranked(result), result, ValueRange(), Value(), getDenseI64ArrayAttr(axes)),
+  Value result =
+      add(linalg::ReduceOp::create(*this, tensor, filled, axes, combine),
+          llvm::size(kept));
+  return add(UnsqueezeOp::create(*this, getUnranked(result), result,
+                                 ValueRange(), Value(),
+                                 getDenseI64ArrayAttr(axes)),
              llvm::size(shape));
 }

@@ -41,7 +41,9 @@ public:
   ExtentPool &getPool() { return shapes.getPool(); }
   Extent constant(int64_t value) { return shapes.constant(value); }
   Shape getShape(Value tensor) { return shapes.getRankedShape(tensor); }
-  static int64_t getRank(Value tensor) { return cast<ShapedType>(tensor.getType()).getRank(); }
+  static int64_t getRank(Value tensor) {
+    return cast<ShapedType>(tensor.getType()).getRank();
+  }
   Value getIndex(Extent extent);
   OpFoldResult getMixed(Extent extent);
   SmallVector<OpFoldResult> getMixed(ArrayRef<Extent> extents);
@@ -51,7 +53,8 @@ public:
   /// The same, if they come from constants and shapes alone.
   std::optional<Shape> getKnownIntegers(Value tensor);
   /// A list, or with `isScalar` a tensor of rank 0.
-  Value makeIntegers(ArrayRef<Extent> elements, Type element, bool isScalar = false);
+  Value makeIntegers(ArrayRef<Extent> elements, Type element,
+                     bool isScalar = false);
   /// Replaces a list that is computed from known ones by its contents.
   Value foldIntegers(Value tensor);
   Value makeConstant(ElementsAttr value);
@@ -77,15 +80,22 @@ public:
   template <typename Op, typename... Tensors>
   Value apply(Tensors... tensors) {
     SmallVector<Value> operands = broadcastAll({tensors...});
-    return add(Op::create(*this, TypeRange(operands.back().getType()), operands), getRank(operands.back()));
+    return add(
+        Op::create(*this, TypeRange(operands.back().getType()), operands),
+        getRank(operands.back()));
   }
-  Value compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers, Value lhs, Value rhs);
+  Value compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers,
+                Value lhs, Value rhs);
   /// A tensor of what `body` gives for each index, and for the elements of the
   /// inputs, whose axes start at `firstAxis`.
-  Value generate(ArrayRef<Extent> shape, Type element, ValueRange inputs, int64_t firstAxis,
-                 function_ref<Value(ImplicitLocOpBuilder &, ValueRange indices, ValueRange elements)> body);
+  Value generate(ArrayRef<Extent> shape, Type element, ValueRange inputs,
+                 int64_t firstAxis,
+                 function_ref<Value(ImplicitLocOpBuilder &, ValueRange indices,
+                                    ValueRange elements)>
+                     body);
   /// Combines the elements along some axes, which stay with extent 1.
-  Value reduce(Value tensor, ArrayRef<bool> isReduced, arith::AtomicRMWKind kind);
+  Value reduce(Value tensor, ArrayRef<bool> isReduced,
+               arith::AtomicRMWKind kind);
   Value makeEmpty(ArrayRef<Extent> shape, Type element);
 
 private:

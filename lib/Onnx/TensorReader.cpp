@@ -22,7 +22,8 @@ using onnx::TensorProto;
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
-llvm::Expected<Type> importer::readElementType(int64_t code, MLIRContext *context) {
+llvm::Expected<Type> importer::readElementType(int64_t code,
+                                               MLIRContext *context) {
   Builder builder(context);
   switch (code) {
   case TensorProto::BOOL:
@@ -44,9 +45,14 @@ llvm::Expected<Type> importer::readElementType(int64_t code, MLIRContext *contex
   case TensorProto::DOUBLE:
     return builder.getF64Type();
   default:
-    bool isNamed = llvm::isInt<32>(code) && TensorProto::DataType_IsValid(static_cast<int>(code));
-    return createStringError("element type " + (isNamed ? TensorProto::DataType_Name(static_cast<TensorProto::DataType>(code))
-                                                        : std::to_string(code)) + " is not supported");
+    bool isNamed = llvm::isInt<32>(code) &&
+                   TensorProto::DataType_IsValid(static_cast<int>(code));
+    return createStringError(
+        "element type " +
+        (isNamed ? TensorProto::DataType_Name(
+                       static_cast<TensorProto::DataType>(code))
+                 : std::to_string(code)) +
+        " is not supported");
   }
 }
 
@@ -54,38 +60,47 @@ llvm::Expected<Type> importer::readElementType(int64_t code, MLIRContext *contex
 /// download cache, in the folder of its target.
 static bool isBesideModel(StringRef file, StringRef folder, StringRef model) {
   SmallString<128> realFile, realFolder, realModel;
-  if (fs::real_path(file, realFile) || fs::real_path(folder, realFolder) || fs::real_path(model, realModel))
+  if (fs::real_path(file, realFile) || fs::real_path(folder, realFolder) ||
+      fs::real_path(model, realModel))
     return false;
-  for (StringRef parent = path::parent_path(realFile); !parent.empty(); parent = path::parent_path(parent))
+  for (StringRef parent = path::parent_path(realFile); !parent.empty();
+       parent = path::parent_path(parent))
     if (parent == realFolder)
       return true;
   return path::parent_path(realFile) == path::parent_path(realModel);
 }
 
-static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readExternal(const TensorProto &tensor, StringRef model,
-                                                                         uint64_t bytes) {
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readExternal(const TensorProto &tensor, StringRef model, uint64_t bytes) {
   std::string location;
   uint64_t offset = 0, length = bytes, size = 0;
   for (const auto &entry : tensor.external_data()) {
     if (entry.key() == "location")
       location = entry.value();
     else if (entry.key() == "offset" || entry.key() == "length")
-      if (StringRef(entry.value()).getAsInteger(10, entry.key() == "offset" ? offset : length))
-        return createStringError("its external " + entry.key() + " '" + entry.value() + "' is no number");
+      if (StringRef(entry.value())
+              .getAsInteger(10, entry.key() == "offset" ? offset : length))
+        return createStringError("its external " + entry.key() + " '" +
+                                 entry.value() + "' is no number");
   }
-  StringRef folder = path::has_parent_path(model) ? path::parent_path(model) : ".";
+  StringRef folder =
+      path::has_parent_path(model) ? path::parent_path(model) : ".";
   SmallString<128> file(location);
   path::remove_dots(file, /*remove_dot_dot=*/true);
   bool leaves = path::is_absolute(file) || *path::begin(file) == "..";
   file = (folder + "/" + location).str();
   if (leaves || (fs::exists(file) && !isBesideModel(file, folder, model)))
-    return createStringError("its data '" + location + "' is outside the model's folder");
+    return createStringError("its data '" + location +
+                             "' is outside the model's folder");
   if (std::error_code code = fs::file_size(file, size))
     return llvm::createFileError(file, code);
   if (length != bytes || offset > size || size - offset < bytes)
-    return createStringError("it needs " + Twine(bytes) + " bytes, but has " + Twine(length) + " at offset " +
-                             Twine(offset) + " of the " + Twine(size) + " in '" + location + "'");
-  auto slice = llvm::MemoryBuffer::getFileSlice(file, bytes, offset, /*IsVolatile=*/true);
+    return createStringError("it needs " + Twine(bytes) + " bytes, but has " +
+                             Twine(length) + " at offset " + Twine(offset) +
+                             " of the " + Twine(size) + " in '" + location +
+                             "'");
+  auto slice = llvm::MemoryBuffer::getFileSlice(file, bytes, offset,
+                                                /*IsVolatile=*/true);
   if (!slice)
     return llvm::createFileError(file, slice.getError());
   return std::move(*slice);
@@ -96,7 +111,8 @@ static std::string readListed(const TensorProto &tensor, size_t elementBytes) {
   std::string bytes;
   auto append = [&](const auto &numbers) {
     for (auto number : numbers)
-      bytes.append(reinterpret_cast<const char *>(&number), std::min(sizeof(number), elementBytes));
+      bytes.append(reinterpret_cast<const char *>(&number),
+                   std::min(sizeof(number), elementBytes));
   };
   append(tensor.float_data());
   append(tensor.double_data());
@@ -105,18 +121,26 @@ static std::string readListed(const TensorProto &tensor, size_t elementBytes) {
   return bytes;
 }
 
-static ElementsAttr makeAttribute(RankedTensorType type, StringRef name, ArrayRef<char> bytes) {
+static ElementsAttr makeAttribute(RankedTensorType type, StringRef name,
+                                  ArrayRef<char> bytes) {
   if (type.getElementType().isInteger(1))
-    return DenseElementsAttr::get(type, ArrayRef(llvm::map_to_vector(bytes, [](char byte) { return byte != 0; })));
+    return DenseElementsAttr::get(
+        type, ArrayRef(llvm::map_to_vector(
+                  bytes, [](char byte) { return byte != 0; })));
   if (type.getNumElements() <= kMaxRank)
     return DenseElementsAttr::getFromRawBuffer(type, bytes);
   std::string key = "w_";
   for (char letter : name)
     key += llvm::isAlnum(letter) ? letter : '_';
-  return DenseResourceElementsAttr::get(type, key, HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, alignof(int64_t), /*dataIsMutable=*/false));
+  return DenseResourceElementsAttr::get(
+      type, key,
+      HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, alignof(int64_t),
+                                                    /*dataIsMutable=*/false));
 }
 
-llvm::Expected<ElementsAttr> importer::readTensor(const TensorProto &tensor, StringRef modelPath, MLIRContext *context) {
+llvm::Expected<ElementsAttr> importer::readTensor(const TensorProto &tensor,
+                                                  StringRef modelPath,
+                                                  MLIRContext *context) {
   llvm::Expected<Type> element = readElementType(tensor.data_type(), context);
   if (!element)
     return element.takeError();
@@ -131,11 +155,13 @@ llvm::Expected<ElementsAttr> importer::readTensor(const TensorProto &tensor, Str
     auto data = readExternal(tensor, modelPath, bytes);
     if (!data)
       return data.takeError();
-    return makeAttribute(type, tensor.name(), {(*data)->getBufferStart(), (*data)->getBufferSize()});
+    return makeAttribute(type, tensor.name(),
+                         {(*data)->getBufferStart(), (*data)->getBufferSize()});
   }
   std::string listed = readListed(tensor, getElementBytes(*element));
   const std::string &data = tensor.has_raw_data() ? tensor.raw_data() : listed;
   if (llvm::size(data) != bytes)
-    return createStringError("it needs " + Twine(bytes) + " bytes, but has " + Twine(data.size()));
+    return createStringError("it needs " + Twine(bytes) + " bytes, but has " +
+                             Twine(data.size()));
   return makeAttribute(type, tensor.name(), {data.data(), data.size()});
 }

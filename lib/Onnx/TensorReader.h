@@ -20,7 +20,9 @@ namespace mlir::ein::importer {
 llvm::Expected<Type> readElementType(int64_t code, MLIRContext *context);
 
 /// A large tensor becomes a resource.
-llvm::Expected<ElementsAttr> readTensor(const onnx::TensorProto &tensor, StringRef modelPath, MLIRContext *context);
+llvm::Expected<ElementsAttr> readTensor(const onnx::TensorProto &tensor,
+                                        StringRef modelPath,
+                                        MLIRContext *context);
 
 } // namespace mlir::ein::importer
 

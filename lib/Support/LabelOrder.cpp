@@ -14,11 +14,15 @@ using namespace mlir::ein;
 /// Kernels run their lanes along the result's last labels and take the summed
 /// ones from just outside those. The other labels lead, in the result's order,
 /// which also lets steps that share a batch run block by block.
-static Labels orderForConsumer(Labels labels, const Labels &sibling, const Labels &result) {
-  auto holds = [](const Labels &tensor, Label label) { return llvm::is_contained(tensor, label); };
+static Labels orderForConsumer(Labels labels, const Labels &sibling,
+                               const Labels &result) {
+  auto holds = [](const Labels &tensor, Label label) {
+    return llvm::is_contained(tensor, label);
+  };
   // The result's trailing labels that come from this operand alone.
   size_t firstInLanes = result.size();
-  while (firstInLanes > 0 && holds(labels, result[firstInLanes - 1]) && !holds(sibling, result[firstInLanes - 1]))
+  while (firstInLanes > 0 && holds(labels, result[firstInLanes - 1]) &&
+         !holds(sibling, result[firstInLanes - 1]))
     --firstInLanes;
   auto getPlace = [&](Label label) -> std::pair<int, size_t> {
     size_t position = llvm::find(result, label) - result.begin();
@@ -26,11 +30,14 @@ static Labels orderForConsumer(Labels labels, const Labels &sibling, const Label
       return {1, llvm::find(sibling, label) - sibling.begin()};
     return {position < firstInLanes ? 0 : 2, position};
   };
-  llvm::stable_sort(labels, [&](Label lhs, Label rhs) { return getPlace(lhs) < getPlace(rhs); });
+  llvm::stable_sort(labels, [&](Label lhs, Label rhs) {
+    return getPlace(lhs) < getPlace(rhs);
+  });
   return labels;
 }
 
-SmallVector<Labels> ein::orderStepLabels(const Network &network, const ContractionPath &path) {
+SmallVector<Labels> ein::orderStepLabels(const Network &network,
+                                         const ContractionPath &path) {
   size_t numInputs = network.equation.inputs.size();
   SmallVector<Labels> tensors = network.equation.inputs;
   llvm::append_range(tensors, getStepLabels(network.equation, path));
@@ -39,7 +46,8 @@ SmallVector<Labels> ein::orderStepLabels(const Network &network, const Contracti
     auto [lhs, rhs] = path[step];
     for (auto [operand, sibling] : {std::pair(lhs, rhs), std::pair(rhs, lhs)})
       if (operand >= numInputs)
-        tensors[operand] = orderForConsumer(tensors[operand], tensors[sibling], tensors[numInputs + step]);
+        tensors[operand] = orderForConsumer(tensors[operand], tensors[sibling],
+                                            tensors[numInputs + step]);
   }
   return llvm::to_vector(llvm::drop_begin(tensors, numInputs));
 }

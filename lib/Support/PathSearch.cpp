@@ -304,9 +304,11 @@ ContractionPath PathSearch::run() {
   // Later trials vary the settings that have done best.
   constexpr unsigned kWeights = 8, kNoises = 5, kMaxTrials = 256;
   unsigned bestSettings = 3;
-  for (unsigned trial = 1; trial < std::min(kMaxTrials, kGreedyEffort / count); ++trial) {
+  for (unsigned trial = 1; trial < std::min(kMaxTrials, kGreedyEffort / count);
+       ++trial) {
     unsigned settings = trial < kWeights * kNoises ? trial : bestSettings;
-    double weight = 0.25 * (1 + settings % kWeights), noise = 0.01 + 0.2 * (settings % kNoises);
+    double weight = 0.25 * (1 + settings % kWeights),
+           noise = 0.01 + 0.2 * (settings % kNoises);
     Tree tree = searchGreedily(weight, noise, trial);
     if (double cost = getCost(tree); cost < bestCost) {
       bestCost = cost;

@@ -118,7 +118,9 @@ def read_optimize(optimize: Any, num_operands: int) -> tuple[Path | None, float]
             path = tuple(tuple(map(operator.index, step)) for step in steps)
             for step in path:
                 if not step or len(set(step) & set(range(num_operands))) != len(step):
-                    raise ValueError(f"step {step} must name distinct positions below {num_operands}")
+                    raise ValueError(
+                        f"step {step} must name distinct positions below {num_operands}"
+                    )
                 num_operands -= len(step) - 1
             if num_operands != 1:
                 raise RuntimeError(f"the path leaves {num_operands} operands, not 1")

@@ -43,7 +43,9 @@ class Form(NamedTuple):
         views: list[str] = []
         for index, (labels, strides) in enumerate(self.operands):
             sizes = ", ".join(f"%n{label}" for label in labels)
-            layout = "" if strides is None else _write_layout(index, labels, strides, numbers, views)
+            layout = (
+                "" if strides is None else _write_layout(index, labels, strides, numbers, views)
+            )
             views.append(
                 f"%x{index} = einrt.view %flat{index} sizes [{sizes}] {layout} "
                 f": {flat} to {self._type(labels)}"
@@ -145,7 +147,9 @@ def describe(
     return Contraction(form, (*flats, *holders), tuple(offsets), work)
 
 
-def find_path(inputs: list[Labels], output: Labels, extents: list[int], max_elements: float) -> Path:
+def find_path(
+    inputs: list[Labels], output: Labels, extents: list[int], max_elements: float
+) -> Path:
     """The order is part of the form, because the best one depends on the sizes."""
     uses = Counter(label for labels in [*inputs, output] for label in labels)
     terms = [[label for label in labels if uses[label] > 1] for labels in [*inputs, output]]

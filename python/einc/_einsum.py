@@ -30,7 +30,9 @@ class _Plan:
         self.is_small = math.prod(self.shape) * self.dtype.itemsize < ALIGNED_BYTES
         self.inverse = None if self.axes == sorted(self.axes) else tuple(np.argsort(self.axes))
         path, max_elements = _arguments.read_optimize(optimize, len(arrays))
-        self.kernel = Kernel(_contraction.describe(stored, arrays, path, max_elements), _threads.count)
+        self.kernel = Kernel(
+            _contraction.describe(stored, arrays, path, max_elements), _threads.count
+        )
 
     def __call__(self, arrays: tuple[Array, ...]) -> Any:
         result = (np.empty if self.is_small else allocate)(self.stored_shape, self.dtype)
@@ -93,7 +95,9 @@ def einsum(
 
     # With a named strategy or a path, NumPy assigns to `out` whatever its type.
     if isinstance(optimize, bool) and not np.can_cast(arrays[0].dtype, out.dtype, casting):
-        raise TypeError(f"cannot cast the result from {arrays[0].dtype} to {out.dtype} by the rule {casting!r}")
+        raise TypeError(
+            f"cannot cast the result from {arrays[0].dtype} to {out.dtype} by the rule {casting!r}"
+        )
     is_transposed = out.flags.f_contiguous and not out.flags.c_contiguous
     plan = _get_plan(text, arrays, "F" if is_transposed else "C", optimize)
     if out.ndim != len(plan.shape) or np.broadcast_shapes(out.shape, plan.shape) != out.shape:

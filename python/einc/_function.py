@@ -63,7 +63,9 @@ class Function:
                 if "needs `axes`" not in str(error):
                     raise
 
-        self._waits_for_hot_shapes = specialize and any(_ANY_SIZE in shape for shape in self._declared or ())
+        self._waits_for_hot_shapes = specialize and any(
+            _ANY_SIZE in shape for shape in self._declared or ()
+        )
 
     def __call__(self, *values: Any, out: Array | tuple[Array, ...] | None = None) -> Any:
         """One array, or a tuple of them. `out` has row-major arrays to hold them."""
@@ -72,7 +74,9 @@ class Function:
         shapes = tuple(array.shape for array in arrays)
         threads = _threads.count
         is_hot = self._seconds.get(shapes, 0) > HOT_SECONDS
-        executable = self._compile(shapes if is_hot or self._declared is None else self._declared, threads)
+        executable = self._compile(
+            shapes if is_hot or self._declared is None else self._declared, threads
+        )
         call = _native.Call(executable, shapes, [], threads)
         result_shapes = call.query(arrays)
         if out is None:
@@ -125,9 +129,13 @@ class Function:
     ) -> None:
         if len(results) != len(shapes):
             raise ValueError(f"out must have {len(shapes)} arrays, but has {len(results)}")
-        for index, (result, shape, dtype) in enumerate(zip(results, shapes, self._dtypes, strict=True)):
+        for index, (result, shape, dtype) in enumerate(
+            zip(results, shapes, self._dtypes, strict=True)
+        ):
             if (list(result.shape), result.dtype) != (shape, dtype) or not result.flags.carray:
-                raise ValueError(f"out[{index}] must be a writable row-major {dtype} array of shape {shape}")
+                raise ValueError(
+                    f"out[{index}] must be a writable row-major {dtype} array of shape {shape}"
+                )
             if any(np.may_share_memory(result, other) for other in arguments + results[:index]):
                 raise ValueError(f"out[{index}] overlaps an argument or another result")
 

@@ -13,7 +13,9 @@ from ._arrays import Array
 __all__ = ["einsum"]
 
 
-def _contract_chunks(*chunks: Array, subscripts: str, num_summed: int, dtype_: np.dtype[Any]) -> Array:
+def _contract_chunks(
+    *chunks: Array, subscripts: str, num_summed: int, dtype_: np.dtype[Any]
+) -> Array:
     result = np.asarray(_einsum.einsum(subscripts, *chunks, dtype=dtype_, casting="unsafe"))
     return result.reshape(result.shape + (1,) * num_summed)
 

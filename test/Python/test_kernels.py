@@ -28,7 +28,9 @@ def draw_equation(rng):
     terms = [[] for _ in range(rng.choice([1, 2, 2, 2, 2, 3, 4]))]
     output = []
     for label in "abcdef"[: rng.integers(1, 7)]:
-        holders = [term for term in terms if rng.random() < 0.6] or [terms[rng.integers(len(terms))]]
+        holders = [term for term in terms if rng.random() < 0.6] or [
+            terms[rng.integers(len(terms))]
+        ]
         for term in holders:
             term += [label] * (2 if rng.random() < 0.03 else 1)
         if rng.random() < (0.8 if len(holders) == 1 else 0.35):
@@ -89,7 +91,9 @@ def test_random_contraction(program_seed):
     dynamic = {label for label in extents if rng.random() < share}
     epilogue, finish = "ein.contiguous %sum", lambda total: total
     if element in ("f32", "f64") and rng.random() < 0.3:
-        epilogue, finish = [("arith.negf %sum", np.negative), ("math.tanh %sum", np.tanh)][rng.integers(2)]
+        epilogue, finish = [("arith.negf %sum", np.negative), ("math.tanh %sum", np.tanh)][
+            rng.integers(2)
+        ]
 
     einc.set_num_threads(int(rng.integers(1, 5)))
     source = write_program(terms, extents, dynamic, element, epilogue)
@@ -99,11 +103,15 @@ def test_random_contraction(program_seed):
         arrays = [draw_array(rng, [extents[x] for x in term], dtype) for term in terms[:-1]]
         wide = {"f": np.float64, "c": np.complex128}.get(np.dtype(dtype).kind, np.int64)
         equation = ",".join(terms[:-1]) + "->" + terms[-1]
-        exact = finish(np.einsum(equation, *(a.astype(wide) for a in arrays), optimize=wide != np.int64))
+        exact = finish(
+            np.einsum(equation, *(a.astype(wide) for a in arrays), optimize=wide != np.int64)
+        )
         with np.errstate(over="ignore"):
             expected = np.asarray(exact).astype(dtype)
         at_end = rng.random() < 0.8
         out = guarded(np.full(expected.shape, 77, dtype), at_end)
         function(*(guarded(array, at_end) for array in arrays), out=out)
-        np.testing.assert_allclose(out, expected, rtol=1e-6 if wide != np.int64 else 0, err_msg=f"{source} {extents}")
+        np.testing.assert_allclose(
+            out, expected, rtol=1e-6 if wide != np.int64 else 0, err_msg=f"{source} {extents}"
+        )
         extents |= {x: int(rng.integers(1, extents[x] * 1.2 + 3)) for x in sorted(dynamic)}

@@ -18,34 +18,47 @@ using namespace mlir::ein::tool;
 namespace sys = llvm::sys;
 
 static void compile();
-static Command command("compile", "Compile a program to a library or object file, with a C header", compile);
+static Command
+    command("compile",
+            "Compile a program to a library or object file, with a C header",
+            compile);
 static ProgramFlags flags(command);
-static cl::list<std::string> hints(cl::Positional, cl::desc("[SHAPE ...], typical sizes to tune for"), cl::sub(command));
-static cl::opt<std::string> output("o", cl::Required, cl::desc("The library; NAME.h goes beside it"),
-                                   cl::value_desc("libNAME.so | NAME.o"), cl::sub(command));
+static cl::list<std::string>
+    hints(cl::Positional, cl::desc("[SHAPE ...], typical sizes to tune for"),
+          cl::sub(command));
+static cl::opt<std::string>
+    output("o", cl::Required, cl::desc("The library; NAME.h goes beside it"),
+           cl::value_desc("libNAME.so | NAME.o"), cl::sub(command));
 
-static llvm::Expected<std::string> linkLibrary(StringRef object, StringRef fileName) {
+static llvm::Expected<std::string> linkLibrary(StringRef object,
+                                               StringRef fileName) {
   std::string driver = sys::Process::GetEnv("CC").value_or("cc");
   llvm::ErrorOr<std::string> program = sys::findProgramByName(driver);
   if (!program)
-    return llvm::createStringError("cannot find '" + driver + "' to link with; set CC, or ask for a .o file");
+    return llvm::createStringError(
+        "cannot find '" + driver +
+        "' to link with; set CC, or ask for a .o file");
 
   SmallString<128> objectPath, libraryPath;
   std::error_code code = sys::fs::createTemporaryFile("einc", "o", objectPath);
   llvm::FileRemover objectRemover(objectPath);
   if (code || (code = sys::fs::createTemporaryFile("einc", "so", libraryPath)))
-    return llvm::createStringError("cannot create a temporary file: " + code.message());
+    return llvm::createStringError("cannot create a temporary file: " +
+                                   code.message());
   llvm::FileRemover libraryRemover(libraryPath);
   if ((code = sys::writeFileWithEncoding(objectPath, object)))
     return llvm::createFileError(objectPath, code);
 
   std::string soname = "-soname=" + fileName.str();
-  SmallVector<StringRef> arguments{*program, "-shared", "-o", libraryPath, objectPath, "-Xlinker", soname,
-                                   "-Wl,--as-needed,-z,defs", "-lm"};
+  SmallVector<StringRef> arguments{
+      *program,   "-shared",  "-o",   libraryPath,
+      objectPath, "-Xlinker", soname, "-Wl,--as-needed,-z,defs",
+      "-lm"};
   if (flags.threads != 1)
     arguments.push_back("-l:libgomp.so.1");
   if (sys::ExecuteAndWait(*program, arguments) != 0)
-    return llvm::createStringError("'" + driver + "' could not link the library");
+    return llvm::createStringError("'" + driver +
+                                   "' could not link the library");
   auto library = llvm::MemoryBuffer::getFile(libraryPath);
   if (!library)
     return llvm::createFileError(libraryPath, library.getError());
@@ -53,7 +66,8 @@ static llvm::Expected<std::string> linkLibrary(StringRef object, StringRef fileN
 }
 
 static void compile() {
-  StringRef extension = sys::path::extension(output), stem = sys::path::stem(output);
+  StringRef extension = sys::path::extension(output),
+            stem = sys::path::stem(output);
   if (extension != ".so" && extension != ".o")
     fail("the output's name must end in .so or .o", output);
   if (stem != "lib")
@@ -65,13 +79,21 @@ static void compile() {
   options.threads = flags.threads;
   options.symbol = name + "_entry";
   if (!hints.empty())
-    specialize(options, program.getSignature(), getInputShapes(program.getSignature(), hints), /*onExtents=*/false);
+    specialize(options, program.getSignature(),
+               getInputShapes(program.getSignature(), hints),
+               /*onExtents=*/false);
   Artifact artifact = check(program.compile(options));
   bool isLibrary = extension == ".so";
-  std::string code = isLibrary ? check(linkLibrary(artifact.object, sys::path::filename(output)), output) : artifact.object;
+  std::string code =
+      isLibrary
+          ? check(linkLibrary(artifact.object, sys::path::filename(output)),
+                  output)
+          : artifact.object;
 
   SmallString<128> header(sys::path::parent_path(output));
   sys::path::append(header, stem + ".h");
   writeFiles({{output, [&](raw_ostream &os) { os << code; }, isLibrary},
-              {header.str().str(), [&](raw_ostream &os) { writeHeader(os, artifact.signature, name); }}});
+              {header.str().str(), [&](raw_ostream &os) {
+                 writeHeader(os, artifact.signature, name);
+               }}});
 }

@@ -17,16 +17,27 @@ using namespace mlir::ein;
 using namespace mlir::ein::tool;
 
 static void explain();
-static Command command("explain", "Show a program's order, cost, kernels, copies and memory", explain);
+static Command
+    command("explain",
+            "Show a program's order, cost, kernels, copies and memory",
+            explain);
 static ProgramFlags flags(command, "FILE | EQUATION");
-static cl::list<std::string> inputs(cl::Positional, cl::desc("[IN.npy | SHAPE ...]"), cl::sub(command));
-static cl::opt<bool> noSpecialize("no-specialize", cl::desc("Keep dynamic extents dynamic"), cl::sub(command));
-static cl::opt<bool> dot("dot", cl::desc("Print a Graphviz picture"), cl::sub(command));
-static cl::opt<std::string> elementName("type", cl::desc("Element type of an equation's operands"),
-                                        cl::value_desc("f32"), cl::init("f32"), cl::sub(command));
+static cl::list<std::string>
+    inputs(cl::Positional, cl::desc("[IN.npy | SHAPE ...]"), cl::sub(command));
+static cl::opt<bool> noSpecialize("no-specialize",
+                                  cl::desc("Keep dynamic extents dynamic"),
+                                  cl::sub(command));
+static cl::opt<bool> dot("dot", cl::desc("Print a Graphviz picture"),
+                         cl::sub(command));
+static cl::opt<std::string>
+    elementName("type", cl::desc("Element type of an equation's operands"),
+                cl::value_desc("f32"), cl::init("f32"), cl::sub(command));
 
 static Program parseEquation(StringRef equation) {
-  const ElementInfo *element = llvm::find_if(getElements(), [](const ElementInfo &info) { return info.name == elementName; });
+  const ElementInfo *element =
+      llvm::find_if(getElements(), [](const ElementInfo &info) {
+        return info.name == elementName;
+      });
   if (element == getElements().end())
     fail("'" + elementName + "' is no element type");
   SmallVector<std::string> names, types, arguments;
@@ -40,21 +51,29 @@ static Program parseEquation(StringRef equation) {
   }
   std::string source;
   llvm::raw_string_ostream os(source);
-  os << llvm::formatv("func.func @main({0}) -> tensor<*x{1}> {{ %y = ein.einsum \"", llvm::join(arguments, ", "), element->name);
+  os << llvm::formatv(
+      "func.func @main({0}) -> tensor<*x{1}> {{ %y = ein.einsum \"",
+      llvm::join(arguments, ", "), element->name);
   llvm::printEscapedString(equation, os);
-  os << llvm::formatv("\" {0} : ({1}) -> tensor<*x{2}> loc(\"equation\":1:1) return %y : tensor<*x{2}> }",
-                      llvm::join(names, ", "), llvm::join(types, ", "), element->name);
-  return check(Program::parse(llvm::MemoryBuffer::getMemBufferCopy(source, "equation")));
+  os << llvm::formatv("\" {0} : ({1}) -> tensor<*x{2}> loc(\"equation\":1:1) "
+                      "return %y : tensor<*x{2}> }",
+                      llvm::join(names, ", "), llvm::join(types, ", "),
+                      element->name);
+  return check(
+      Program::parse(llvm::MemoryBuffer::getMemBufferCopy(source, "equation")));
 }
 
 static void explain() {
   StringRef subject = flags.file;
-  bool isEquation = !llvm::sys::fs::exists(subject) && !inputs.empty() &&
-                    (subject.contains("...") || !llvm::sys::path::has_extension(subject));
+  bool isEquation =
+      !llvm::sys::fs::exists(subject) && !inputs.empty() &&
+      (subject.contains("...") || !llvm::sys::path::has_extension(subject));
   Program program = isEquation ? parseEquation(subject) : flags.load();
   CompileOptions options = flags.getOptions();
   if (!inputs.empty())
-    specialize(options, program.getSignature(), getInputShapes(program.getSignature(), inputs), !noSpecialize);
+    specialize(options, program.getSignature(),
+               getInputShapes(program.getSignature(), inputs), !noSpecialize);
   Explanation explanation = check(Explanation::get(program, options));
-  dot ? explanation.printGraphviz(llvm::outs()) : explanation.print(llvm::outs());
+  dot ? explanation.printGraphviz(llvm::outs())
+      : explanation.print(llvm::outs());
 }

@@ -14,14 +14,18 @@ using namespace mlir::ein::tool;
 
 static void import();
 static Command command("import", "Translate an ONNX model to MLIR", import);
-static cl::opt<std::string> model(cl::Positional, cl::Required, cl::desc("MODEL.onnx"), cl::sub(command));
-static cl::opt<std::string> output("o", cl::desc("Where to save it, instead of printing it; .mlirbc is bytecode"),
-                                   cl::value_desc("FILE.mlir"), cl::sub(command));
+static cl::opt<std::string> model(cl::Positional, cl::Required,
+                                  cl::desc("MODEL.onnx"), cl::sub(command));
+static cl::opt<std::string> output(
+    "o",
+    cl::desc("Where to save it, instead of printing it; .mlirbc is bytecode"),
+    cl::value_desc("FILE.mlir"), cl::sub(command));
 
 static void import() {
   Program program = check(Program::load(model));
   auto write = [&](raw_ostream &os) {
-    program.print(os, /*asBytecode=*/llvm::sys::path::extension(output) == ".mlirbc");
+    program.print(os, /*asBytecode=*/llvm::sys::path::extension(output) ==
+                          ".mlirbc");
   };
   if (output.empty() || output == "-")
     write(llvm::outs());

@@ -42,8 +42,10 @@ std::string einrt::getErrorPrefix(Location loc) {
     return place.getFilename().str() + ": error: ";
   auto named = loc->findInstanceOf<NameLoc>();
   if (place)
-    return llvm::formatv("{0}:{1}:{2}: error: {3}", place.getFilename().getValue(),
-                         place.getLine(), place.getColumn(), named ? named.getName().str() + ": " : "");
+    return llvm::formatv("{0}:{1}:{2}: error: {3}",
+                         place.getFilename().getValue(), place.getLine(),
+                         place.getColumn(),
+                         named ? named.getName().str() + ": " : "");
   if (named)
     return named.getName().str() + ": error: ";
   return "error: ";
