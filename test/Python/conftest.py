@@ -1,12 +1,19 @@
 import os
 import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
-BIN = Path(os.environ.get("EINC_BUILD_DIR", ROOT / "build")) / "bin"
+BUILD = Path(os.environ.get("EINC_BUILD_DIR", ROOT / "build"))
+BIN = BUILD / "bin"
+SANITIZED = "EINC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+
+sys.path.insert(0, str(BUILD / "python"))
+os.environ["PYTHONPATH"] = str(BUILD / "python")
 
 
 def pytest_addoption(parser):
@@ -21,6 +28,11 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("program_seed", range(first, first + count))
 
 
+def pytest_runtest_setup(item):
+    if SANITIZED and item.get_closest_marker("unsanitized"):
+        pytest.skip("a sanitizer changes how programs link and allocate")
+
+
 class Tools:
     """Runs the built tools in a scratch folder."""
 
@@ -31,6 +43,26 @@ class Tools:
         command = [BIN / tool, *map(str, arguments)]
         options = {"text": True, "timeout": 300} | options
         return subprocess.run(command, cwd=self.folder, capture_output=True, **options)
+
+    def shell(self, script, **environment):
+        """What a script prints, with the tools on its path."""
+        path = os.pathsep.join([str(BIN), str(Path(sys.executable).parent), os.environ["PATH"]])
+        environment = os.environ | {"PATH": path} | environment
+        done = subprocess.run(
+            ["bash", "-euo", "pipefail", "-c", script],
+            cwd=self.folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def python(self, script, **environment):
+        """What a script prints in a new process."""
+        (self.folder / "script.py").write_text(textwrap.dedent(script))
+        return self.shell("python script.py", **environment).strip()
 
     def start_run(self, source, arrays, flags):
         if isinstance(source, str):
@@ -58,6 +90,26 @@ class Tools:
 @pytest.fixture
 def tools(tmp_path):
     return Tools(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _private_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def threads():
+    """Sets the number of threads, for one test."""
+    import einc
+
+    before = einc.get_num_threads()
+    yield einc.set_num_threads
+    einc.set_num_threads(before)
+
+
+@pytest.fixture
+def build():
+    return BUILD
 
 
 @pytest.fixture

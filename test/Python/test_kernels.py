@@ -75,14 +75,7 @@ def write_program(terms, extents, dynamic, element, epilogue):
     }}"""
 
 
-@pytest.fixture(autouse=True)
-def _restore_threads():
-    threads = einc.get_num_threads()
-    yield
-    einc.set_num_threads(threads)
-
-
-def test_random_contraction(program_seed):
+def test_random_contraction(program_seed, threads):
     rng = np.random.default_rng(program_seed)
     terms = draw_equation(rng)
     extents = draw_extents(rng, terms)
@@ -95,7 +88,7 @@ def test_random_contraction(program_seed):
             rng.integers(2)
         ]
 
-    einc.set_num_threads(int(rng.integers(1, 5)))
+    threads(int(rng.integers(1, 5)))
     source = write_program(terms, extents, dynamic, element, epilogue)
     function = einc.compile(source, cpu=rng.choice(CPUS))
     for _ in range(3 if dynamic else 1):

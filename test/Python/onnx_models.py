@@ -1,0 +1,67 @@
+"""Small ONNX models, written in ONNX's text format."""
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+
+def parse(graph, opset=21, **initializers):
+    model = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : {opset}]> model {graph}')
+    model.graph.initializer.extend(numpy_helper.from_array(v, k) for k, v in initializers.items())
+    return model
+
+
+def of_node(operator, inputs, attributes, opset, num_outputs=1):
+    """Arrays become inputs with dynamic extents, and lists become constants."""
+    names = [f"x{index}" for index in range(len(inputs))]
+    outputs = [f"y{index}" for index in range(num_outputs)]
+    given = dict(zip(names, inputs, strict=True))
+    feed = {name: value for name, value in given.items() if isinstance(value, np.ndarray)}
+    graph = helper.make_graph(
+        [helper.make_node(operator, names, outputs, **attributes)],
+        operator,
+        [
+            helper.make_tensor_value_info(
+                name, helper.np_dtype_to_tensor_dtype(value.dtype), [None] * value.ndim
+            )
+            for name, value in feed.items()
+        ],
+        [helper.make_empty_tensor_value_info(name) for name in outputs],
+        [numpy_helper.from_array(np.array(v), k) for k, v in given.items() if k not in feed],
+    )
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)]), feed
+
+
+# Self-attention as PyTorch exports it with dynamic axes: each shape is computed from the input's.
+ATTENTION = """(float[batch, length, 32] x, float[batch, length] mask) => (float[batch, length, 32] y)
+<int64 zero = {0}, int64 one = {1}, int64[1] front = {0}, int64[1] rest = {-1}, int64[1] heads = {4},
+ int64[2] middle = {1, 2}, float scale = {0.25}>
+{
+  shape = Shape(x)
+  b0 = Gather(shape, zero)
+  b = Unsqueeze(b0, front)
+  s0 = Gather(shape, one)
+  s = Unsqueeze(s0, front)
+  split = Concat<axis = 0>(b, s, heads, rest)
+  all = MatMul(x, w)
+  q0, k0, v0 = Split<axis = -1, num_outputs = 3>(all)
+  q1 = Reshape(q0, split)
+  k1 = Reshape(k0, split)
+  v1 = Reshape(v0, split)
+  q = Transpose<perm = [0, 2, 1, 3]>(q1)
+  k = Transpose<perm = [0, 2, 3, 1]>(k1)
+  v = Transpose<perm = [0, 2, 1, 3]>(v1)
+  dots = MatMul(q, k)
+  scaled = Mul(dots, scale)
+  bias = Unsqueeze(mask, middle)
+  scores = Add(scaled, bias)
+  shares = Softmax(scores)
+  mixed = MatMul(shares, v)
+  moved = Transpose<perm = [0, 2, 1, 3]>(mixed)
+  merged = Concat<axis = 0>(b, s, rest)
+  joined = Reshape(moved, merged)
+  out = MatMul(joined, wo)
+  active = Gelu(out)
+  sum = Add(active, x)
+  y = LayerNormalization(sum, gain)
+}"""

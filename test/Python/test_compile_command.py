@@ -1,0 +1,101 @@
+"""Libraries and headers from `einc compile`."""
+
+import ctypes
+import platform
+import shutil
+
+import numpy as np
+import pytest
+from test_function import GRAM
+
+pytestmark = pytest.mark.unsanitized
+STRICT = "-Wall -Wextra -pedantic -Werror"
+
+
+@pytest.fixture(autouse=True)
+def _sources(tmp_path, root):
+    (tmp_path / "examples").symlink_to(root / "examples")
+    (tmp_path / "gram.mlir").write_text(GRAM)
+
+
+def check_caller(output):
+    first, second, error = output.splitlines()
+    assert (first, second) == ("row 0 sums to 6", "row 1 sums to 15")
+    assert "dynamic_reshape.mlir:8:13: error: cannot reshape [6] to [4, 4]" in error
+
+
+def test_library_needs_only_the_c_runtime(tools):
+    check_caller(
+        tools.shell(f"""
+            einc compile examples/dynamic_reshape.mlir -o libreshape.so --threads 1
+            cc -std=c99 {STRICT} -I. examples/call_library.c -L. -lreshape -Wl,-rpath,. -o caller
+            ./caller""")
+    )
+    needed = tools.shell("objdump -p libreshape.so | awk '/NEEDED/ { print $2 }'").split()
+    assert {name.split(".")[0] for name in needed} <= {"libc", "libm"}
+
+
+def test_object_file(tools):
+    check_caller(
+        tools.shell("""
+            einc compile examples/dynamic_reshape.mlir -o reshape.o
+            cc -I. examples/call_library.c reshape.o -fopenmp -lm -o caller && ./caller""")
+    )
+
+
+def test_header_of_the_first_abi_calls_a_new_library(tools, root):
+    shutil.copy(root / "test/Python/Inputs/reshape-abi-1.h.txt", tools.folder / "reshape.h")
+    check_caller(
+        tools.shell("""
+            mkdir new && einc compile examples/dynamic_reshape.mlir -o new/libreshape.so
+            cc -I. examples/call_library.c -Lnew -lreshape -Wl,-rpath,new -o caller && ./caller""")
+    )
+
+
+def test_two_libraries_in_one_program(tools):
+    (tools.folder / "both.cpp").write_text("""
+        #include "2 é*.h"
+        #include "gram.h"
+        int main() {
+          float x[] = {1, 2}, first[1], second[1];
+          int64_t shape[] = {2, 1}, one[] = {1, 1};
+          EincCall call{};
+          return gram_run(x, shape, first, one, &call) ||
+                 einc_2_____run(x, shape, second, one, &call) || first[0] + second[0] != 10;
+        }""")
+    tools.shell(f"""
+        einc compile gram.mlir -o gram.o --threads 1 && einc compile gram.mlir -o '2 é*.o' --threads 1
+        clang++-22 {STRICT} both.cpp *.o -o both && ./both""")
+
+
+class Buffer(ctypes.Structure):
+    _fields_ = [("data", ctypes.c_void_p), ("shape", ctypes.POINTER(ctypes.c_ssize_t))]
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 16])
+def test_threads_are_chosen_by_the_call(tools, count):
+    tools.shell("einc compile gram.mlir -o libgram.so")
+    entry = ctypes.CDLL(tools.folder / "libgram.so").gram_entry
+    for shape in [(300, 200), (70_000, 3)]:
+        x = np.random.default_rng(0).integers(-2, 3, shape).astype("f4")
+        y = np.empty((shape[1], shape[1]), "f4")
+        call = np.zeros(6 + 1024 // 8, np.int64)
+        call[1] = count
+        buffers = [ctypes.pointer(Buffer(a.ctypes.data, a.ctypes.shape)) for a in (x, y)]
+        assert entry(*buffers, ctypes.c_void_p(call.ctypes.data)) == 0
+        np.testing.assert_array_equal(y, x.T @ x)
+
+
+def test_failure_leaves_no_files(tools):
+    (tools.folder / "bad.mlir").write_text(GRAM.replace("->jk", "->jj"))
+    cases = [
+        (["bad.mlir", "-o", "libout.so"], "bad.mlir:2:8: error: "),
+        (["gram.mlir", "-o", "out.dll"], "must end in .so or .o"),
+        (["gram.mlir", "-o", "missing/libout.so"], "missing/libout.so: error: "),
+    ]
+    if platform.machine() == "x86_64":
+        cases.append((["gram.mlir", "-o", "libout.so", "--cpu=neoverse-n1"], "could not link"))
+    for arguments, message in cases:
+        done = tools.call("einc", "compile", *arguments)
+        assert done.returncode == 1 and message in done.stderr
+        assert not list(tools.folder.glob("*out*"))

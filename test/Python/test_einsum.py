@@ -1,0 +1,167 @@
+"""`einc.einsum` beside `numpy.einsum`."""
+
+import einc
+import ml_dtypes
+import numpy as np
+import opt_einsum
+import pytest
+from guard_pages import guarded
+
+rng = np.random.default_rng(0)
+
+
+def integers(*shape, dtype=np.float64):
+    return rng.integers(0, 4, shape).astype(dtype)
+
+
+def check(*arguments, **options):
+    actual, expected = einc.einsum(*arguments, **options), np.einsum(*arguments, **options)
+    assert type(actual) is type(expected)
+    np.testing.assert_array_equal(actual, expected, strict=True)
+    return actual
+
+
+@pytest.mark.parametrize(
+    ("equation", "shapes"),
+    [
+        ("ij,jk", [(3, 4), (4, 5)]),
+        ("ba,Ab", [(3, 4), (5, 3)]),
+        ("ii", [(4, 4)]),
+        ("iji->ji", [(3, 2, 3)]),
+        ("...ij, ...jk -> ...ik", [(2, 1, 3, 4), (5, 4, 2)]),
+        ("ij,ij->i", [(3, 1), (1, 5)]),
+        (",i->i", [(), (3,)]),
+        ("ij,jk->ik", [(3, 0), (0, 2)]),
+        ("ab,bc,cd,da->", [(2, 3), (3, 4), (4, 5), (5, 2)]),
+    ],
+)
+def test_equation(equation, shapes):
+    check(equation, *(integers(*shape) for shape in shapes))
+
+
+def test_sublists():
+    check(integers(2, 3, 4), [..., 0, 1], integers(4, 5), [1, 30], [30, ..., 0])
+
+
+@pytest.mark.parametrize(
+    "dtypes", ["? ?", "u1 u1", "u1 i1", "u8 u8", "i8 u8", "i2 f4", "f2 f2", "f8 c8", ">f4 <f4"]
+)
+def test_dtypes(dtypes):
+    left, right = dtypes.split()
+    check("ij,jk->ik", integers(3, 40, dtype=left), integers(40, 5, dtype=right))
+
+
+def test_halves_accumulate_in_single_precision():
+    for dtype in (np.float16, ml_dtypes.bfloat16):
+        ones = np.ones(4096, dtype)
+        assert einc.einsum("i,i", ones, ones) == dtype(4096)
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda x: x.T,
+        lambda x: x[::2, 1::3],
+        lambda x: x[::-1, ::-2],
+        lambda x: np.broadcast_to(x[-1], (7, 40)),
+        lambda x: np.lib.stride_tricks.sliding_window_view(x.ravel(), 9),
+    ],
+)
+def test_reads_views_in_place(view):
+    array = view(guarded(integers(40, 40)))
+    check("ij,ik->jk", array, array)
+
+
+def test_misaligned_operand():
+    records = np.zeros(9, [("flag", "u1"), ("value", "f8")])
+    records["value"] = np.arange(9)
+    check("i,j", records["value"], records["value"])
+
+
+def test_result_is_fresh():
+    x = integers(3, 3)
+    assert not np.shares_memory(einc.einsum("ij->ji", x), x)
+
+
+@pytest.mark.parametrize("order", "CFAK")
+def test_order(order):
+    x = np.asfortranarray(integers(3, 4))
+    actual = check("ij,ij->ij", x, x, order=order)
+    assert actual.flags.f_contiguous == (order != "C")
+
+
+def test_out_may_be_an_operand_or_a_view():
+    x = integers(30, 30)
+    expected = x @ x
+    assert einc.einsum("ij,jk->ik", x, x, out=x) is x
+    np.testing.assert_array_equal(x, expected)
+    wide = np.zeros((30, 60))
+    einc.einsum("ij->ji", x, out=wide[:, ::2])
+    np.testing.assert_array_equal(wide[:, ::2], expected.T)
+    assert not wide[:, 1::2].any()
+
+
+@pytest.mark.parametrize(
+    "optimize", [False, "greedy", ("optimal", 10), ["einsum_path", (1, 2), (0, 1)]]
+)
+def test_optimize(optimize):
+    check("ab,bc,cd", integers(4, 5), integers(5, 6), integers(6, 7), optimize=optimize)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options"),
+    [
+        (("ij,jk", np.ones((2, 3)), np.ones((4, 2))), {}),
+        (("ii", np.ones((2, 3))), {}),
+        (("i->ii", np.ones(2)), {}),
+        (("i->j", np.ones(2)), {}),
+        (("ij", np.ones(2)), {}),
+        (("i,j", np.ones(2)), {}),
+        (("i$", np.ones((2, 2))), {}),
+        ((np.ones(2), [52]), {}),
+        (("i", np.ones(2)), {"out": [0, 0]}),
+        (("i", np.ones(2)), {"out": np.ones(3)}),
+        (("i,i->i", np.ones(2), np.ones(2)), {"dtype": "f4"}),
+        (("i", np.ones(2)), {"order": "X"}),
+    ],
+)
+def test_raises_what_numpy_raises(arguments, options):
+    with pytest.raises((TypeError, ValueError)) as expected:
+        np.einsum(*arguments, **options)
+    with pytest.raises(expected.type):
+        einc.einsum(*arguments, **options)
+
+
+@pytest.mark.parametrize("dtype", [object, np.longdouble])
+def test_arithmetic_that_has_no_kernel(dtype):
+    with pytest.raises(TypeError, match="no arithmetic"):
+        einc.einsum("i,i", np.ones(2, dtype), np.ones(2, dtype))
+
+
+def test_result_that_cannot_be_allocated():
+    ones = np.broadcast_to(1.0, 1 << 24)
+    with pytest.raises(MemoryError):
+        einc.einsum("i,j", ones, ones)
+
+
+def test_dlpack():
+    class Tensor:
+        def __init__(self, array):
+            self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+    x = integers(4, 6)[:, ::2]
+    np.testing.assert_array_equal(einc.einsum("ij,ik", Tensor(x), x), x.T @ x)
+
+
+@pytest.mark.parametrize("axes", [0, 1, (1, 0), ([1, -1], [0, 1])])
+def test_tensordot(axes):
+    a, b = integers(2, 3, 3), integers(3, 3, 4)
+    np.testing.assert_array_equal(einc.tensordot(a, b, axes), np.tensordot(a, b, axes), strict=True)
+
+
+def test_opt_einsum_backend():
+    equation, arrays = "ab,bc,cde,ae->da", [integers(*s) for s in [(2, 3), (3, 4), (4, 5, 6), (2, 6)]]
+    before = einc.count_compilations()
+    actual = opt_einsum.contract(equation, *arrays, backend="einc")
+    np.testing.assert_array_equal(actual, np.einsum(equation, *arrays))
+    assert einc.count_compilations() > before

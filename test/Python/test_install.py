@@ -1,0 +1,16 @@
+"""The installed project, used from another."""
+
+import pytest
+
+
+@pytest.mark.unsanitized
+def test_cmake_package(tools, root, build):
+    tools.shell(f"""
+        cmake --install '{build}' --prefix prefix
+        CC=clang-22 CXX=clang++-22 cmake -S '{root}/examples/embedding' -B embedding -G Ninja \
+            -DCMAKE_PREFIX_PATH="$PWD/prefix"
+        cmake --build embedding""")
+    optimized = tools.shell("embedding/use-dialect")
+    assert "ein.einsum" in optimized and "ein.contiguous" not in optimized
+    assert tools.shell("embedding/use-compiler") == "2 norms: 14 77\n"
+    assert "tensor<2x4x512xf32>" in tools.shell(f"prefix/bin/einc run '{root}/examples/attention.mlir'")

@@ -1,0 +1,105 @@
+//===- EincTest.cpp - Tests of the C API ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "einc/einc.h"
+
+#include <gmock/gmock.h>
+
+#include <string>
+#include <thread>
+#include <vector>
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+static const std::string kSource = R"(
+func.func @main(%a: tensor<?x?xf32>, %x: tensor<?xf32>) -> tensor<*xf32> {
+  %y = ein.einsum "ij,j->i" %a, %x : (tensor<?x?xf32>, tensor<?xf32>) -> tensor<*xf32>
+  return %y : tensor<*xf32>
+})";
+
+/// Empty if there is no error.
+static std::string take(EincError *error) {
+  std::string message = error ? eincErrorMessage(error) : "";
+  eincErrorFree(error);
+  return message;
+}
+
+namespace {
+struct CApi : testing::Test {
+  ~CApi() override { eincExecutableFree(executable); }
+
+  std::string compile(const std::string &source, EincOptions options = {}) {
+    return take(eincCompile(source.data(), source.size(), "test.mlir", &options, &executable));
+  }
+
+  EincExecutable *executable = nullptr;
+  float a[6] = {1, 2, 3, 4, 5, 6}, x[3] = {1, 0, 1}, y[2] = {};
+  int64_t aShape[2] = {2, 3}, xShape[1] = {3}, yShape[1] = {};
+  EincBuffer arguments[2] = {{a, aShape}, {x, xShape}}, result = {y, yShape};
+};
+} // namespace
+
+TEST_F(CApi, QueriesAndRuns) {
+  ASSERT_EQ(compile(kSource), "");
+  ASSERT_EQ(take(eincQuery(executable, arguments, &result)), "");
+  EXPECT_THAT(yShape, ElementsAre(2));
+  ASSERT_EQ(take(eincRun(executable, arguments, &result)), "");
+  EXPECT_THAT(y, ElementsAre(4, 10));
+}
+
+TEST_F(CApi, SpecializesTypes) {
+  EincType types[] = {{EINC_F32, 2, aShape}, {EINC_F32, 1, xShape}};
+  EincOptions options{};
+  options.arguments = types;
+  options.num_arguments = 1;
+  EXPECT_THAT(compile(kSource, options), HasSubstr("takes 2 arguments"));
+  options.num_arguments = 2;
+  ASSERT_EQ(compile(kSource, options), "");
+  size_t count = 0;
+  const EincType *type = eincGetResults(executable, &count);
+  ASSERT_EQ(count, 1U);
+  EXPECT_EQ(type->element, EINC_F32);
+  EXPECT_THAT(std::vector(type->shape, type->shape + type->rank), ElementsAre(2));
+}
+
+TEST_F(CApi, ReportsErrorsOfCompiling) {
+  EXPECT_THAT(compile("func.func @main( {"), HasSubstr("test.mlir:1:"));
+  EXPECT_EQ(executable, nullptr);
+  EincOptions options{};
+  options.threads = -1;
+  EXPECT_THAT(compile(kSource, options), HasSubstr("threads must be"));
+  EXPECT_THAT(take(eincCompileFile("missing.mlir", nullptr, &executable)), HasSubstr("missing.mlir"));
+}
+
+TEST_F(CApi, RefusesWrongShapes) {
+  ASSERT_EQ(compile(kSource), "");
+  yShape[0] = 1;
+  EXPECT_THAT(take(eincRun(executable, arguments, &result)), HasSubstr("result 0"));
+  xShape[0] = 2;
+  EXPECT_THAT(take(eincRun(executable, arguments, &result)), HasSubstr("test.mlir:3:8: error: "));
+  EXPECT_THAT(y, ElementsAre(0, 0));
+}
+
+TEST_F(CApi, ThreadsShareAnExecutableWhileOthersCompile) {
+  ASSERT_EQ(compile(kSource), "");
+  auto work = [&](int64_t size) {
+    EincExecutable *own = nullptr;
+    ASSERT_EQ(take(eincCompile(kSource.data(), kSource.size(), nullptr, nullptr, &own)), "");
+    std::vector<float> ones(size * size, 1);
+    int64_t shape[] = {size, size};
+    for (int call = 0; call < 20; ++call) {
+      std::vector<float> sums(size);
+      EincBuffer from[] = {{ones.data(), shape}, {ones.data(), shape}}, to{sums.data(), shape};
+      ASSERT_EQ(take(eincRun(call % 2 ? own : executable, from, &to)), "");
+      EXPECT_THAT(sums, testing::Each(size));
+    }
+    eincExecutableFree(own);
+  };
+  std::thread first(work, 700), second(work, 900);
+  first.join();
+  second.join();
+}
