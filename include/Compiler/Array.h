@@ -9,7 +9,8 @@
 
 #include "Compiler/Signature.h"
 
-#include <cstdlib>
+#include "llvm/Support/Memory.h"
+
 #include <memory>
 
 namespace mlir::ein {
@@ -19,14 +20,13 @@ class Memory {
 public:
   static llvm::Expected<Memory> allocate(int64_t bytes);
 
-  char *data() const { return pointer.get(); }
+  char *data() const { return start; }
   int64_t size() const { return bytes; }
 
 private:
-  struct Free {
-    void operator()(char *memory) const { std::free(memory); }
-  };
-  std::unique_ptr<char, Free> pointer;
+  /// Assigning to a block would leak its pages.
+  std::unique_ptr<llvm::sys::OwningMemoryBlock> block;
+  char *start = nullptr;
   int64_t bytes = 0;
 };
 

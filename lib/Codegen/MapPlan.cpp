@@ -61,6 +61,12 @@ static double getStepCycles(const Problem &problem, const MapPlan &plan) {
                                  problem.extents[plan.crossAxis].estimate()));
 }
 
+static bool straddlesPanels(const Lanes &lanes, const Operand &write) {
+  return llvm::any_of(lanes.getFoldedAxes(),
+                      [&](Axis axis) { return write.hasPanels(axis); }) ||
+         (write.hasPanels(lanes.axis) && write.panels.width % lanes.step != 0);
+}
+
 MapPlan codegen::planMap(const Problem &problem, const Target &target) {
   Sizes extents = problem.getEstimates();
   Axes order = problem.orderLoops(problem.getAxes());
@@ -68,6 +74,8 @@ MapPlan codegen::planMap(const Problem &problem, const Target &target) {
   MapPlan best;
   double bestCycles = INFINITY;
   auto consider = [&](const Lanes &lanes, Axis crossAxis) {
+    if (straddlesPanels(lanes, problem.writes.front()))
+      return;
     MapPlan plan{lanes, crossAxis, {}, 0};
     Axes folded = lanes.getFoldedAxes();
     plan.loops = llvm::filter_to_vector(

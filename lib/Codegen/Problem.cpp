@@ -30,9 +30,12 @@ int64_t Operand::getElementBytes() const {
 
 Extent Operand::getOffset(const Position &position) const {
   Extent result = offset;
-  for (auto [axis, index] : position)
+  for (auto [axis, index] : position) {
     if (dependsOn(axis) && !index.is(0))
       result = result + index * strides[axis];
+    if (hasPanels(axis))
+      result = result + index / panels.width * panels.gap;
+  }
   return result;
 }
 
@@ -246,6 +249,8 @@ Axes Problem::refine(ArrayRef<Axis> axes, ArrayRef<unsigned> groups,
 bool Problem::canMerge(Axis outer, Axis inner) const {
   return outer != inner && isSummed[outer] == isSummed[inner] &&
          llvm::all_of(getOperands(), [&](const Operand *operand) {
+           if (operand->hasPanels(outer) || operand->hasPanels(inner))
+             return false;
            if (!operand->dependsOn(outer) || !operand->dependsOn(inner))
              return operand->dependsOn(outer) == operand->dependsOn(inner);
            return operand->strides[outer] ==

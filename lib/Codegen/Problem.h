@@ -48,6 +48,12 @@ struct Operand {
   Shape strides;
   /// Whether the elements are expected in the core's own caches.
   bool isCached = false;
+  /// After each `width` indices of one axis, the operand skips `gap` elements.
+  /// Only one entry of a position may leave a panel.
+  struct {
+    Axis axis = kNoAxis;
+    int64_t width = 0, gap = 0;
+  } panels = {};
 
   Type getElementType() const { return scalar.getType(); }
   int64_t getElementBytes() const;
@@ -55,6 +61,9 @@ struct Operand {
     return buffer && !isa<MemRefType>(buffer.getType());
   }
   bool dependsOn(Axis axis) const { return !strides[axis].is(0); }
+  bool hasPanels(Axis axis) const {
+    return panels.width && axis == panels.axis;
+  }
   Extent getOffset(const Position &position) const;
   /// The estimated distance in bytes between neighbours on an axis.
   int64_t getPitch(Axis axis) const;

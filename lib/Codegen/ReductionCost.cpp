@@ -88,7 +88,7 @@ static double getStrideSlowdown(const Operand &read, Axis axis,
 }
 
 ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft,
-                             const Target &target)
+                             const Target &target, bool needsWideRows)
     : problem(problem), plan(std::move(draft)), target(target) {
   // Until there is a kernel, any value that is no memref stands for scratch.
   Sizes extents = problem.getEstimates();
@@ -140,7 +140,7 @@ ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft,
   for (Extent extent : problem.extents)
     multiples.push_back(extent.getConstant().value_or(1));
   tiles.emplace(inner, lanes);
-  plan.tile = tiles->choose(sizes, multiples, target);
+  plan.tile = tiles->choose(sizes, multiples, target, needsWideRows);
   leastCycles += tiles->getCycles(plan.tile, sizes);
 }
 
@@ -186,6 +186,7 @@ double ReductionCost::getSlowdown(const Sizes &blocks,
   if (total <= level1)
     return slowdown;
   constexpr double kLevel2BytesPerCycle = 32;
+
   double steps = getVolume(blocks, plan.summedAxes);
   if (problem.isSummed[plan.tile.lanes.axis])
     steps /=

@@ -17,7 +17,7 @@ namespace mlir::ein::codegen {
 class ReductionCost {
 public:
   ReductionCost(const Problem &problem, ReductionPlan plan,
-                const Target &target);
+                const Target &target, bool needsWideRows);
 
   const ReductionPlan &getPlan() const { return plan; }
   /// What no choice of blocks can beat.

@@ -20,6 +20,10 @@ Sizes ScratchLayout::getPitches(const Sizes &capacities,
   for (const Axes &group : llvm::reverse(groups)) {
     int64_t pitch =
         pitches.front() * static_cast<int64_t>(getVolume(capacities, group));
+    if (panelWidth && &group == &groups.back()) {
+      pitches.insert(pitches.begin(), panelWidth);
+      continue;
+    }
     if (pitch > line)
       pitch = roundUp(pitch, line);
     // An odd number of lines spreads over all the sets of a cache.
@@ -28,6 +32,13 @@ Sizes ScratchLayout::getPitches(const Sizes &capacities,
     pitches.insert(pitches.begin(), pitch);
   }
   return pitches;
+}
+
+int64_t ScratchLayout::getBytes(const Sizes &capacities,
+                                int64_t elementBytes) const {
+  int64_t panels =
+      panelWidth ? ceilDiv(capacities[groups.back().front()], panelWidth) : 1;
+  return panels * getPitches(capacities, elementBytes).front() * elementBytes;
 }
 
 Operand ScratchLayout::describe(Value scalar, Value buffer, const Shape &sizes,
@@ -41,6 +52,9 @@ Operand ScratchLayout::describe(Value scalar, Value buffer, const Shape &sizes,
     for (Axis axis : llvm::reverse(group))
       operand.strides[axis] = std::exchange(stride, stride * sizes[axis]);
   }
+  if (panelWidth && capacities[groups.back().front()] > panelWidth)
+    operand.panels = {groups.back().front(), panelWidth,
+                      pitches.front() - panelWidth};
   return operand;
 }
 
@@ -89,6 +103,7 @@ public:
 private:
   Value allocate(const ScratchLayout &layout, Type element);
   void emitCopy(Problem map);
+
   Box takePiece(Box task, Extent size);
   void emitTask(const Box &task);
   std::optional<Operand> pack(size_t factor, const Box &block);
@@ -107,13 +122,14 @@ private:
 } // namespace
 
 Value ReductionEmitter::allocate(const ScratchLayout &layout, Type element) {
-  int64_t bytes = getElementBytes(element);
-  return layout ? builder.allocateScratch(builder.constant(
-                      layout.getPitches(capacities, bytes).front() * bytes))
-                : Value();
+  if (!layout)
+    return {};
+  return builder.allocateScratch(
+      builder.constant(layout.getBytes(capacities, getElementBytes(element))));
 }
 
 void ReductionEmitter::emitCopy(Problem map) {
+
   map.mergeAxes();
   emitMap(builder, map, planMap(map, builder.getTarget()));
 }

@@ -166,6 +166,26 @@ static bool canLayOut(const ReductionPlan &plan) {
   return llvm::is_contained(plan.batchAxes, lanes.axis);
 }
 
+/// Lays out the wide factor so that each tile reads its share in one run, which
+/// hardware prefetches well. Axes that must merge to fill a tile prevent that.
+static void cutIntoPanels(const Problem &problem, const ReductionCost &cost,
+                          ReductionPlan &plan) {
+  Axis axis = plan.tile.lanes.axis;
+  ScratchLayout &layout = plan.packings[plan.wide];
+  if (!layout || !plan.tile.hasWideRows() || !plan.tile.lanes.folded.empty() ||
+      !llvm::is_contained(plan.columnAxes, axis))
+    return;
+  int64_t width = plan.tile.getStep(axis),
+          extent = problem.getEstimates()[axis];
+  if (cost.isMergedInto(axis) ? extent % width != 0
+                              : 4 * roundUp(extent, width) > 5 * extent)
+    return;
+  Axes batch = layout.groups[0], summed = layout.groups[1],
+       columns = layout.groups[2];
+  llvm::erase(columns, axis);
+  layout = {{batch, columns, summed, {axis}}, width};
+}
+
 static Sizes getTaskBounds(const ReductionCost &cost, Sizes blocks) {
   bool isTied = cost.tiesTasksToBlocks(blocks);
   for (Axis axis : cost.getPlan().summedAxes)
@@ -183,10 +203,12 @@ static ReductionPlan chooseBlocks(const Problem &problem,
   Axes axes = problem.getAxes();
   for (auto [axis, extent] : llvm::enumerate(problem.extents)) {
     int64_t grain = plan.tile.getStep(axis),
-            known = extent.getConstant().value_or(kWhole);
+            likely = std::max<int64_t>(extent.estimate(), 1);
     // A cut would waste the lanes or rows that merging is to fill.
-    if (grain > 1 && known <= kShortAxis && cost.isMergedInto(axis))
-      grain = std::max<int64_t>(known, 1);
+    if (grain > 1 && likely <= kShortAxis && cost.isMergedInto(axis))
+      grain = extent.getConstant() || axis != plan.tile.lanes.axis
+                  ? likely
+                  : roundUp(likely, plan.tile.lanes.step);
     schedule.grains.push_back(grain);
   }
   plan.blocks = schedule.grains;
@@ -204,6 +226,7 @@ static ReductionPlan chooseBlocks(const Problem &problem,
                           clamp(whole, blocks));
   };
   growBounds(problem, plan.blocks, schedule.grains, axes, getCycles);
+
   schedule.cycles = getCycles(extents, plan.blocks);
   schedule.bounds = getTaskBounds(cost, plan.blocks);
   llvm::append_range(
@@ -260,9 +283,16 @@ ReductionPlan codegen::planReduction(const Problem &problem,
            ++copies) {
         if (copies % stageBit != 0 && !canLayOut(roles))
           continue;
+
         ReductionPlan plan = roles;
         layOutCopies(problem, plan, copies);
-        candidates.emplace_back(problem, std::move(plan), target);
+        candidates.emplace_back(problem, plan, target, /*needsWideRows=*/false);
+        // A tile that spans three axes needs large blocks, which may cost more.
+        const Tile &tile = candidates.back().getPlan().tile;
+        if (!problem.isSummed[lanes.axis] && !tile.hasWideRows() &&
+            tile.columns > 1 && tile.rows > 1)
+          candidates.emplace_back(problem, plan, target,
+                                  /*needsWideRows=*/true);
       }
     }
   }
@@ -278,6 +308,7 @@ ReductionPlan codegen::planReduction(const Problem &problem,
     if (best && cost->getLeastCycles() > best->schedule.cycles)
       break;
     ReductionPlan plan = chooseBlocks(problem, *cost);
+    cutIntoPanels(problem, *cost, plan);
     if (double time = std::isinf(plan.schedule.cycles)
                           ? INFINITY
                           : shareWork(problem, *cost, plan, threads);

@@ -36,8 +36,8 @@ public:
   double getCycles(const Tile &tile, const Sizes &sizes,
                    double slowdown = 1) const;
   /// The best tile for a box. One of many rows has a divisor of `multiples`.
-  Tile choose(const Sizes &sizes, const Sizes &multiples,
-              const Target &target) const;
+  Tile choose(const Sizes &sizes, const Sizes &multiples, const Target &target,
+              bool needsWideRows) const;
 
 private:
   struct Side {
@@ -46,6 +46,7 @@ private:
   };
 
   double getFinishCycles(const Tile &tile, int64_t columns) const;
+  double getSpreadPenalty(const Tile &tile) const;
   bool fits(const Tile &tile, const Target &target) const;
 
   Lanes lanes;

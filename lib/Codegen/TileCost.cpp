@@ -83,7 +83,7 @@ double TileCost::getStepCycles(const Tile &tile, int64_t columns) const {
                                (side.dependsOn[tile.rowAxis] ? tile.rows : 1) *
                                (side.dependsOn[tile.columnAxis] ? columns : 1));
   return std::max({loads, multiplies, kLatency * static_cast<double>(parts)}) +
-         0.1 * loads + 0.1;
+         0.2 * loads + 0.1;
 }
 
 double TileCost::getFinishCycles(const Tile &tile, int64_t columns) const {
@@ -147,8 +147,18 @@ bool TileCost::fits(const Tile &tile, const Target &target) const {
          target.vectorRegisters;
 }
 
+/// Neighbours in memory make the better tile. Two axes with unknown edges also
+/// need more addresses than there are registers.
+double TileCost::getSpreadPenalty(const Tile &tile) const {
+  if (tile.hasWideRows())
+    return 1;
+  bool spills = !sumsLanes && tile.rows * tile.columns > kMaxLooseRows &&
+                !(isStatic[tile.rowAxis] && isStatic[tile.columnAxis]);
+  return spills ? 1.2 : 1.02;
+}
+
 Tile TileCost::choose(const Sizes &sizes, const Sizes &multiples,
-                      const Target &target) const {
+                      const Target &target, bool needsWideRows) const {
   constexpr size_t kMaxAxes = 4;
   Axes axes = llvm::filter_to_vector(llvm::reverse(parallel), [&](Axis axis) {
     return sizes[axis] > 1 || (!isStatic[axis] && axis == lanes.axis);
@@ -186,6 +196,8 @@ Tile TileCost::choose(const Sizes &sizes, const Sizes &multiples,
       if (rowAxis != kNoAxis &&
           (rowAxis == lanes.axis || rowAxis == columnAxis))
         continue;
+      if (needsWideRows && columnAxis != lanes.axis && columnAxis != kNoAxis)
+        continue;
       Sizes columnCounts =
           getCounts(columnAxis, sumsLanes ? lanes.width : kMaxLooseRows);
       for (int64_t rows : getCounts(rowAxis, 16)) {
@@ -193,9 +205,8 @@ Tile TileCost::choose(const Sizes &sizes, const Sizes &multiples,
           Tile tile{lanes, rowAxis, columnAxis, rows, columns};
           if (!fits(tile, target))
             break;
-          // Other things equal, neighbours in memory make the better tile.
-          double cycles =
-              getCycles(tile, sizes) * (tile.hasWideRows() ? 1 : 1.02);
+
+          double cycles = getCycles(tile, sizes) * getSpreadPenalty(tile);
           if (cycles < bestCycles * 0.998)
             std::tie(best, bestCycles) = std::pair(tile, cycles);
         }

@@ -47,6 +47,8 @@ private:
   void emitLoops(ArrayRef<Axis> axes, const Spot &spot);
   void emitWideRows(ArrayRef<Axis> inner, const Spot &spot);
   void emitTile(const Spot &spot);
+  void prefetchRow(const Operand &operand, const Spot &spot, size_t row);
+  void prefetchColumns(Spot spot, Axis axis);
   Values emitSum(ArrayRef<Axis> axes, const Spot &spot, ValueRange totals);
   Values emitStep(const Spot &spot, ValueRange totals);
   Parts addLanes(ArrayRef<Parts> vectors);
@@ -167,6 +169,10 @@ void TileEmitter::emitWideRows(ArrayRef<Axis> inner, const Spot &spot) {
 void TileEmitter::emitTile(const Spot &spot) {
   Values totals(spot.rows.size() * spot.columns.size() * parts,
                 splat(builder, sum.identity, tile.lanes.width));
+  if (const Operand &result = problem.writes.front();
+      !sumsLanes && !result.isCached)
+    for (size_t row = 0; row < spot.rows.size(); ++row)
+      prefetchRow(result, spot, row);
   totals = emitSum(getLoops(problem.getSummedAxes()), spot, totals);
 
   SmallVector<Window> windows;
@@ -209,11 +215,39 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
         inner.window = spot.window.shift(axis, start);
         if (axis == tile.lanes.axis)
           inner.window.count = count;
+        if (axes.size() == 1)
+          prefetchColumns(inner, axis);
         return emitSum(axes.drop_front(), inner, carried);
       },
       axes.size() == 1
           ? std::clamp<int64_t>(kMaxUnrolledUpdates / llvm::size(totals), 1, 8)
           : 1);
+}
+
+void TileEmitter::prefetchRow(const Operand &operand, const Spot &spot,
+                              size_t row) {
+  constexpr int64_t kLineBytes = 64;
+  int64_t vectorBytes = tile.lanes.width * operand.getElementBytes();
+  size_t perLine = tile.hasWideRows() ? ceilDiv(kLineBytes, vectorBytes) : 1;
+  for (size_t column = 0; column < spot.columns.size(); column += perLine)
+    prefetch(builder, operand, getWindow(spot, row, column));
+}
+
+/// Hardware alone brings vectors from the second cache too late for a tall
+/// tile.
+void TileEmitter::prefetchColumns(Spot spot, Axis axis) {
+  constexpr int64_t kStepsAhead = 5, kMinRows = 4;
+  Sizes extents = problem.getEstimates();
+  if (sumsLanes || tile.rows < kMinRows || extents[axis] < 4 * kStepsAhead)
+    return;
+  spot.window = spot.window.shift(axis, builder.constant(kStepsAhead));
+  for (const Factor &factor : sum.factors)
+    for (const Operand &read : factor.reads)
+      if (read.buffer && read.dependsOn(tile.lanes.axis) &&
+          !read.dependsOn(tile.rowAxis) &&
+          read.getFootprint(extents) >
+              static_cast<double>(builder.getTarget().level1Bytes))
+        prefetchRow(read, spot, 0);
 }
 
 Values TileEmitter::emitStep(const Spot &spot, ValueRange totals) {

@@ -279,10 +279,8 @@ void codegen::store(KernelBuilder &builder, const Operand &operand,
 }
 
 void codegen::prefetch(KernelBuilder &builder, const Operand &operand,
-                       Extent offset, bool forWriting) {
-  constexpr uint32_t kAllLevels = 3, kData = 1;
-  LLVM::Prefetch::create(
-      builder,
-      builder.getAddress(operand.buffer, offset * operand.getElementBytes()),
-      forWriting, kAllLevels, kData);
+                       const Window &window) {
+  constexpr uint32_t kToRead = 0, kAllLevels = 3, kData = 1;
+  LLVM::Prefetch::create(builder, getAddress(builder, operand, window), kToRead,
+                         kAllLevels, kData);
 }

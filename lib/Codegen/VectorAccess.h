@@ -34,9 +34,9 @@ void store(KernelBuilder &builder, const Operand &operand, const Window &window,
 /// Loads the elements at a vector of `index` offsets.
 Parts gather(KernelBuilder &builder, Value buffer, Type element, Value offsets,
              const Window &window);
-/// Hints that the cache line at an offset will soon be needed.
-void prefetch(KernelBuilder &builder, const Operand &operand, Extent offset,
-              bool forWriting);
+/// Hints that a vector will soon be needed. It may lie outside the operand.
+void prefetch(KernelBuilder &builder, const Operand &operand,
+              const Window &window);
 
 Value splat(KernelBuilder &builder, Value scalar, int64_t width);
 Value splat(KernelBuilder &builder, TypedAttr scalar, int64_t width);

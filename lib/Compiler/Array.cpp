@@ -13,18 +13,25 @@
 using namespace mlir::ein;
 
 llvm::Expected<Memory> Memory::allocate(int64_t bytes) {
-  constexpr int64_t kCacheLine = 64, kHugePage = 2 << 20;
-  bool isLarge = bytes >= kHugePage;
-  void *pointer = nullptr;
-  if (posix_memalign(&pointer, isLarge ? kHugePage : kCacheLine,
-                     std::max(bytes, kCacheLine)) != 0)
+  // Small pages fall on a cache's sets unevenly, and overflow the TLB.
+  constexpr uint64_t kHugePage = 2 << 20, kMaxSmall = 128 << 10;
+  uint64_t size = std::max<int64_t>(bytes, 1);
+  llvm::Align alignment(size > kMaxSmall ? kHugePage : 1);
+  size = llvm::alignTo(size, alignment);
+  using llvm::sys::Memory;
+  std::error_code code;
+  ein::Memory memory;
+  memory.block = std::make_unique<llvm::sys::OwningMemoryBlock>(
+      Memory::allocateMappedMemory(size + alignment.value() - 1, nullptr,
+                                   Memory::MF_READ | Memory::MF_WRITE, code));
+  if (code)
     return llvm::createStringError(std::errc::not_enough_memory,
                                    "cannot allocate %lld bytes",
                                    static_cast<long long>(bytes));
-  if (isLarge)
-    madvise(pointer, bytes, MADV_HUGEPAGE);
-  Memory memory;
-  memory.pointer.reset(static_cast<char *>(pointer));
+  memory.start = static_cast<char *>(memory.block->base()) +
+                 llvm::offsetToAlignedAddr(memory.block->base(), alignment);
+  if (size > kMaxSmall)
+    madvise(memory.start, size, MADV_HUGEPAGE);
   memory.bytes = bytes;
   return memory;
 }

@@ -160,7 +160,10 @@ def test_tensordot(axes):
 
 
 def test_opt_einsum_backend():
-    equation, arrays = "ab,bc,cde,ae->da", [integers(*s) for s in [(2, 3), (3, 4), (4, 5, 6), (2, 6)]]
+    equation, arrays = (
+        "ab,bc,cde,ae->da",
+        [integers(*s) for s in [(2, 3), (3, 4), (4, 5, 6), (2, 6)]],
+    )
     before = einc.count_compilations()
     actual = opt_einsum.contract(equation, *arrays, backend="einc")
     np.testing.assert_array_equal(actual, np.einsum(equation, *arrays))

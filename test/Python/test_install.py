@@ -13,4 +13,6 @@ def test_cmake_package(tools, root, build):
     optimized = tools.shell("embedding/use-dialect")
     assert "ein.einsum" in optimized and "ein.contiguous" not in optimized
     assert tools.shell("embedding/use-compiler") == "2 norms: 14 77\n"
-    assert "tensor<2x4x512xf32>" in tools.shell(f"prefix/bin/einc run '{root}/examples/attention.mlir'")
+    assert "tensor<2x4x512xf32>" in tools.shell(
+        f"prefix/bin/einc run '{root}/examples/attention.mlir'"
+    )

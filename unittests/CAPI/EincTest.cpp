@@ -33,7 +33,8 @@ struct CApi : testing::Test {
   ~CApi() override { eincExecutableFree(executable); }
 
   std::string compile(const std::string &source, EincOptions options = {}) {
-    return take(eincCompile(source.data(), source.size(), "test.mlir", &options, &executable));
+    return take(eincCompile(source.data(), source.size(), "test.mlir", &options,
+                            &executable));
   }
 
   EincExecutable *executable = nullptr;
@@ -63,7 +64,8 @@ TEST_F(CApi, SpecializesTypes) {
   const EincType *type = eincGetResults(executable, &count);
   ASSERT_EQ(count, 1U);
   EXPECT_EQ(type->element, EINC_F32);
-  EXPECT_THAT(std::vector(type->shape, type->shape + type->rank), ElementsAre(2));
+  EXPECT_THAT(std::vector(type->shape, type->shape + type->rank),
+              ElementsAre(2));
 }
 
 TEST_F(CApi, ReportsErrorsOfCompiling) {
@@ -72,15 +74,18 @@ TEST_F(CApi, ReportsErrorsOfCompiling) {
   EincOptions options{};
   options.threads = -1;
   EXPECT_THAT(compile(kSource, options), HasSubstr("threads must be"));
-  EXPECT_THAT(take(eincCompileFile("missing.mlir", nullptr, &executable)), HasSubstr("missing.mlir"));
+  EXPECT_THAT(take(eincCompileFile("missing.mlir", nullptr, &executable)),
+              HasSubstr("missing.mlir"));
 }
 
 TEST_F(CApi, RefusesWrongShapes) {
   ASSERT_EQ(compile(kSource), "");
   yShape[0] = 1;
-  EXPECT_THAT(take(eincRun(executable, arguments, &result)), HasSubstr("result 0"));
+  EXPECT_THAT(take(eincRun(executable, arguments, &result)),
+              HasSubstr("result 0"));
   xShape[0] = 2;
-  EXPECT_THAT(take(eincRun(executable, arguments, &result)), HasSubstr("test.mlir:3:8: error: "));
+  EXPECT_THAT(take(eincRun(executable, arguments, &result)),
+              HasSubstr("test.mlir:3:8: error: "));
   EXPECT_THAT(y, ElementsAre(0, 0));
 }
 
@@ -88,12 +93,15 @@ TEST_F(CApi, ThreadsShareAnExecutableWhileOthersCompile) {
   ASSERT_EQ(compile(kSource), "");
   auto work = [&](int64_t size) {
     EincExecutable *own = nullptr;
-    ASSERT_EQ(take(eincCompile(kSource.data(), kSource.size(), nullptr, nullptr, &own)), "");
+    ASSERT_EQ(take(eincCompile(kSource.data(), kSource.size(), nullptr, nullptr,
+                               &own)),
+              "");
     std::vector<float> ones(size * size, 1);
     int64_t shape[] = {size, size};
     for (int call = 0; call < 20; ++call) {
       std::vector<float> sums(size);
-      EincBuffer from[] = {{ones.data(), shape}, {ones.data(), shape}}, to{sums.data(), shape};
+      EincBuffer from[] = {{ones.data(), shape}, {ones.data(), shape}},
+                 to{sums.data(), shape};
       ASSERT_EQ(take(eincRun(call % 2 ? own : executable, from, &to)), "");
       EXPECT_THAT(sums, testing::Each(size));
     }

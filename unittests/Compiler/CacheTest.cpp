@@ -16,23 +16,29 @@ using namespace mlir::ein;
 
 namespace {
 struct Cache : testing::Test {
-  Cache() { EXPECT_FALSE(llvm::sys::fs::createUniqueDirectory("einc", folder)); }
+  Cache() {
+    EXPECT_FALSE(llvm::sys::fs::createUniqueDirectory("einc", folder));
+  }
   ~Cache() override { std::filesystem::remove_all(folder.c_str()); }
 
   /// Whether a program that negates `count` numbers had to be compiled.
-  bool compiles(int count, const CompileOptions &options = {}, uint64_t maxBytes = 1 << 20) {
+  bool compiles(int count, const CompileOptions &options = {},
+                uint64_t maxBytes = 1 << 20) {
     std::string source = "!t = tensor<" + std::to_string(count) +
                          "xf32> func.func @main(%x: !t) -> !t {"
                          "%y = arith.negf %x : !t return %y : !t }";
-    Program program = llvm::cantFail(Program::parse(llvm::MemoryBuffer::getMemBufferCopy(source)));
+    Program program = llvm::cantFail(
+        Program::parse(llvm::MemoryBuffer::getMemBufferCopy(source)));
     bool compiled = false;
-    llvm::cantFail(DiskCache(folder.c_str(), maxBytes).compile(program, options, compiled));
+    llvm::cantFail(DiskCache(folder.c_str(), maxBytes)
+                       .compile(program, options, compiled));
     return compiled;
   }
 
   uint64_t getBytes() {
     uint64_t bytes = 0;
-    for (const auto &entry : std::filesystem::directory_iterator(folder.c_str()))
+    for (const auto &entry :
+         std::filesystem::directory_iterator(folder.c_str()))
       bytes += entry.file_size();
     return bytes;
   }

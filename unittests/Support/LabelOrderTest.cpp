@@ -11,7 +11,8 @@
 using namespace mlir::ein;
 
 /// The first intermediate, when the first two of three operands go first.
-static std::string orderIntermediate(llvm::StringRef text, llvm::ArrayRef<int64_t> ranks) {
+static std::string orderIntermediate(llvm::StringRef text,
+                                     llvm::ArrayRef<int64_t> ranks) {
   Network network;
   network.equation = llvm::cantFail(Equation::parse(text, ranks));
   Labels labels = orderStepLabels(network, {{0, 1}, {3, 2}}).front();
