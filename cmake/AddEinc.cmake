@@ -12,7 +12,8 @@ include_directories(${PROJECT_SOURCE_DIR}/include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS}
                     ${MLIR_INCLUDE_DIRS})
 add_compile_definitions(EINC_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wno-unused-parameter)
+# GCC 12's std::stable_sort calls a function that its own headers deprecate.
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -U__DEPRECATED)
 if(EINC_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,fuzzer-no-link
                       -fno-sanitize=vptr -fno-sanitize-recover=all

@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("EINC_BUILD_DIR", ROOT / "build"))
 BIN = BUILD / "bin"
+PATH = os.pathsep.join([str(BIN), str(Path(sys.executable).parent), os.environ["PATH"]])
 SANITIZED = "EINC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 
 sys.path.insert(0, str(BUILD / "python"))
@@ -33,6 +34,13 @@ def pytest_runtest_setup(item):
         pytest.skip("a sanitizer changes how programs link and allocate")
 
 
+def tool_environment():
+    """A sanitized tool needs no preloaded runtime, as Python does, and must not leak."""
+    if not SANITIZED:
+        return dict(os.environ)
+    return os.environ | {"LD_PRELOAD": "", "ASAN_OPTIONS": "allow_user_poisoning=0"}
+
+
 class Tools:
     """Runs the built tools in a scratch folder."""
 
@@ -41,13 +49,12 @@ class Tools:
 
     def call(self, tool, *arguments, **options):
         command = [BIN / tool, *map(str, arguments)]
-        options = {"text": True, "timeout": 300} | options
+        options = {"text": True, "timeout": 300, "env": tool_environment()} | options
         return subprocess.run(command, cwd=self.folder, capture_output=True, **options)
 
     def shell(self, script, **environment):
         """What a script prints, with the tools on its path."""
-        path = os.pathsep.join([str(BIN), str(Path(sys.executable).parent), os.environ["PATH"]])
-        environment = os.environ | {"PATH": path} | environment
+        environment = tool_environment() | {"PATH": PATH} | environment
         done = subprocess.run(
             ["bash", "-euo", "pipefail", "-c", script],
             cwd=self.folder,
@@ -62,7 +69,7 @@ class Tools:
     def python(self, script, **environment):
         """What a script prints in a new process."""
         (self.folder / "script.py").write_text(textwrap.dedent(script))
-        return self.shell("python script.py", **environment).strip()
+        return self.shell("python script.py", **(os.environ | environment | {"PATH": PATH})).strip()
 
     def start_run(self, source, arrays, flags):
         if isinstance(source, str):

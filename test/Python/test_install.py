@@ -6,7 +6,7 @@ import pytest
 @pytest.mark.unsanitized
 def test_cmake_package(tools, root, build):
     tools.shell(f"""
-        cmake --install '{build}' --prefix prefix
+        cmake --install '{build}' --prefix prefix >/dev/null
         CC=clang-22 CXX=clang++-22 cmake -S '{root}/examples/embedding' -B embedding -G Ninja \
             -DCMAKE_PREFIX_PATH="$PWD/prefix"
         cmake --build embedding""")

@@ -56,7 +56,7 @@ def test_file_imported_by_the_first_version(root):
 
 
 def test_other_commands_take_a_model(tools, attention):
-    check(attention, lambda *arrays: tools.run("model.onnx", *arrays)[0])
+    check(attention, lambda *arrays: tools.run(tools.folder / "model.onnx", *arrays)[0])
     assert "copies       0" in tools.shell("einc explain model.onnx 2x9x32 2x9")
 
 

@@ -90,7 +90,7 @@ def test_operator(tmp_path, operator, inputs, attributes):
         ("Gather", [X, np.array([0, 2])], {}, "index 2 .* 2"),
         ("Gather", [X, -3], {}, "index -3 "),
         ("Gather", [X, X], {}, "indices must be int32 or int64"),
-        ("Add", [X, floats(3)], {}, "cannot broadcast extents 20 and 3"),
+        ("Add", [X, floats(3)], {}, r"cannot broadcast \[3\] to \[2, 3, 20\]"),
         ("Add", [X], {}, "input 1 is missing"),
         ("MatMul", [X, X], {}, "cannot multiply 20 columns by 3"),
         ("MatMul", [X, floats()], {}, "rank 0"),

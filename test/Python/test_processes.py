@@ -41,15 +41,18 @@ def test_number_of_threads(tools):
         einc.set_num_threads(0)
 
 
-def test_beside_another_openmp_runtime(tools):
+def test_threads_load_no_openmp_runtime_to_clash_with(tools):
     script = """
-        import ctypes, numpy as np
-        openmp = ctypes.CDLL("libgomp.so.1", ctypes.RTLD_GLOBAL)
+        import os, re, numpy as np
+        def look():
+            runtimes = re.findall(r"lib[gi]?omp", open("/proc/self/maps").read())
+            return np.array([len(runtimes), len(os.listdir("/proc/self/task"))])
+        before = look()
         import einc
-        x = np.ones((300, 300))
-        print(einc.einsum("ij,jk->ik", x, x).min(), "libomp" in open("/proc/self/maps").read())
+        einc.einsum("ij,jk->ik", np.ones((300, 300)), np.ones((300, 300)))
+        print(*look() - before)
     """
-    assert tools.python(script, EINC_NUM_THREADS="2") == "300.0 False"
+    assert tools.python(script, EINC_NUM_THREADS="2") == "0 1"
 
 
 @pytest.mark.unsanitized

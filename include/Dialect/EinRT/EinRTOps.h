@@ -10,6 +10,7 @@
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/SymbolTable.h"
 
 #include "Dialect/EinRT/EinRTOpsDialect.h.inc"
