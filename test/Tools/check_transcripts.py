@@ -12,7 +12,12 @@ blocks = re.findall(r"^```console\n(.*?)^```", Path(sys.argv[1]).read_text(), re
 assert blocks, "the page has no transcript"
 for transcript in re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]:
     command, *shown = transcript.splitlines()
-    done = subprocess.run(["bash", "-o", "pipefail", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", command],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
     assert done.returncode == 0, f"{command}\nfailed with\n{done.stdout}"
     printed = iter(done.stdout.splitlines())
     for line in filter(lambda line: line != "...", map(str.strip, shown)):
