@@ -56,12 +56,13 @@ def compare_path(equation: str, shapes: Shapes, peer: str) -> tuple[float, float
 def show_paths() -> None:
     sizes = {"a": 300, "b": 300, "c": 50, "d": 50, "x": 2000, "y": 2000}
     equation = "ax,cx,xy,by,dy,da,cb->"
-    shapes = [(sizes[term[0]], sizes[term[1]]) for term in equation[:-2].split(",")]
+    shapes: Shapes = [(sizes[term[0]], sizes[term[1]]) for term in equation[:-2].split(",")]
     print(f"{equation}: {compare_path(equation, shapes, 'dp')[0]:.3f} of dp's flops")
     for count in (4, 6, 8, 10, 12, 50, 100, 200, 500):
         peer, seeds, widest = ("dp", 40, 40) if count <= 12 else ("greedy", 5, 4)
         networks = [rand_equation(count, 3, 2, d_max=widest, seed=seed) for seed in range(seeds)]
-        ratios, seconds = zip(*(compare_path(*network, peer) for network in networks), strict=True)
+        results = [compare_path(equation, shapes, peer) for equation, shapes in networks]
+        ratios, seconds = zip(*results, strict=True)
         print(
             f"{count:3} operands, {seeds} networks: flops over {peer}'s: median "
             f"{np.median(ratios):.3g}, worst {max(ratios):.3g}; planned in {max(seconds):.2f} s"

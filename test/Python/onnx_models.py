@@ -33,9 +33,10 @@ def of_node(operator, inputs, attributes, opset, num_outputs=1):
 
 
 # Self-attention as PyTorch exports it with dynamic axes: each shape is computed from the input's.
-ATTENTION = """(float[batch, length, 32] x, float[batch, length] mask) => (float[batch, length, 32] y)
-<int64 zero = {0}, int64 one = {1}, int64[1] front = {0}, int64[1] rest = {-1}, int64[1] heads = {4},
- int64[2] middle = {1, 2}, float scale = {0.25}>
+ATTENTION = """
+(float[batch, length, 32] x, float[batch, length] mask) => (float[batch, length, 32] y)
+<int64 zero = {0}, int64 one = {1}, int64[1] front = {0}, int64[1] rest = {-1},
+ int64[1] heads = {4}, int64[2] middle = {1, 2}, float scale = {0.25}>
 {
   shape = Shape(x)
   b0 = Gather(shape, zero)

@@ -64,7 +64,8 @@ def test_two_libraries_in_one_program(tools):
                  einc_2_____run(x, shape, second, one, &call) || first[0] + second[0] != 10;
         }""")
     tools.shell(f"""
-        einc compile gram.mlir -o gram.o --threads 1 && einc compile gram.mlir -o '2 é*.o' --threads 1
+        einc compile gram.mlir -o gram.o --threads 1
+        einc compile gram.mlir -o '2 é*.o' --threads 1
         clang++-22 {STRICT} both.cpp *.o -o both && ./both""")
 
 

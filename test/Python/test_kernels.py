@@ -5,7 +5,6 @@ import platform
 
 import einc
 import numpy as np
-import pytest
 from guard_pages import guarded
 
 ELEMENTS = {
@@ -67,7 +66,8 @@ def write_program(terms, extents, dynamic, element, epilogue):
         for term in terms
     )
     names = [f"%x{index}" for index in range(len(types))]
-    return f"""func.func @main({", ".join(map(": ".join, zip(names, types, strict=True)))}) -> {result} {{
+    arguments = ", ".join(map(": ".join, zip(names, types, strict=True)))
+    return f"""func.func @main({arguments}) -> {result} {{
       %sum = ein.einsum "{",".join(terms[:-1])}->{terms[-1]}" {", ".join(names)}
           : ({", ".join(types)}) -> {result}
       %y = {epilogue} : {result}

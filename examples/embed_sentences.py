@@ -1,7 +1,7 @@
 """Embeds sentences with all-MiniLM-L6-v2, and checks the model's output against ONNX Runtime.
 
 pip install . huggingface_hub onnxruntime tokenizers
-python examples/minilm.py
+python examples/embed_sentences.py
 """
 
 import einc
