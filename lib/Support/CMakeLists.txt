@@ -8,3 +8,6 @@ add_einc_library(Support PLAIN
   Polynomial.cpp
   Strides.cpp
   LINK LLVM ICU::uc)
+
+# Unlike the other layers, this one has hot loops of its own.
+target_compile_options(EincSupport PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -5,9 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 // A few operands are ordered exactly, by dynamic programming over subsets. For
-// more, greedy searches with seeded noise propose trees, and the same exact
-// search then reorders their small subtrees. Effort is counted in steps, not in
-// seconds, so the result does not depend on the machine.
+// more, greedy searches propose a tree, annealing improves it, and the same
+// exact search reorders its small subtrees. Noise is seeded and effort is
+// counted in steps, not in seconds, so the result does not depend on the
+// machine.
 
 #include "Support/ContractionPath.h"
 
@@ -57,6 +58,7 @@ private:
   double getCost(const Tree &tree, unsigned step) const;
   double getCost(const Tree &tree) const;
   Tree searchGreedily(double operandWeight, double noise, unsigned seed) const;
+  void anneal(Tree &tree) const;
   void reorderSubtree(Tree &tree, unsigned root, unsigned maxLeaves) const;
 
   double trafficWeight, maxElements;
@@ -192,6 +194,63 @@ Tree PathSearch::searchGreedily(double operandWeight, double noise,
   return tree;
 }
 
+/// Turns `(a b) c` into `(a c) b` at step after step, also where that costs a
+/// little more, though ever less often.
+void PathSearch::anneal(Tree &tree) const {
+  // Effort is the number of legs visited.
+  constexpr double kMaxEffort = 5e7, kEffortPerOperand = 3e5,
+                   kEffortPerMove = 30;
+  constexpr double kFirstColdness = 2, kLastColdness = 50;
+  double budget = std::min(
+      kMaxEffort, kEffortPerOperand * static_cast<double>(operands.size()));
+  std::vector<double> costs;
+  for (unsigned node = 0; node < tree.size(); ++node)
+    costs.push_back(getCost(tree, node));
+  std::mt19937 random;
+  std::vector<uint8_t> isNeeded(extents.size());
+  for (double effort = 0; effort < budget;) {
+    double coldness = kFirstColdness *
+                      std::pow(kLastColdness / kFirstColdness, effort / budget);
+    for (unsigned step = operands.size(); step < tree.size(); ++step) {
+      unsigned bits = random();
+      auto [inner, c] = *tree[step].children;
+      if (!tree[inner].children || (bits & 1 && tree[c].children))
+        std::swap(inner, c);
+      if (!tree[inner].children)
+        continue;
+      auto [a, b] = *tree[inner].children;
+      if (bits & 2)
+        std::swap(a, b);
+
+      Legs legs = unite(tree[a].legs, tree[c].legs);
+      double innerWork = getSize(legs);
+      auto mark = [&, b = b](uint8_t value) {
+        for (unsigned node : {b, step})
+          for (unsigned leg : tree[node].legs)
+            isNeeded[leg] = value;
+      };
+      effort += kEffortPerMove +
+                static_cast<double>(legs.size() + tree[b].legs.size() +
+                                    tree[step].legs.size());
+      mark(1);
+      llvm::erase_if(legs, [&](unsigned leg) { return !isNeeded[leg]; });
+      mark(0);
+      double size = getSize(legs);
+      double innerCost =
+          getStepCost(innerWork, tree[a].size, tree[c].size, size);
+      double outerCost =
+          getStepCost(getSize(unite(legs, tree[b].legs)), size, tree[b].size,
+                      step + 1 == tree.size() ? 0 : tree[step].size);
+      double gain = (costs[inner] + costs[step]) / (innerCost + outerCost);
+      if (gain < 1 && std::pow(gain, coldness) < std::ldexp(bits, -32))
+        continue;
+      tree[inner] = {legs, size, {{a, c}}};
+      tree[step].children = {inner, b};
+      std::tie(costs[inner], costs[step]) = std::pair(innerCost, outerCost);
+    }
+  }
+}
+
 /// Gives the top of the subtree, down to `maxLeaves` tensors, its best order.
 void PathSearch::reorderSubtree(Tree &tree, unsigned root,
                                 unsigned maxLeaves) const {
@@ -298,24 +357,18 @@ ContractionPath PathSearch::run() {
     return getPath(best, count);
   }
 
-  constexpr unsigned kGreedyEffort = 60000, kReorderEffort = 6000;
-  SmallVector<Tree, 2> finalists{best, best};
-  double bestCost = getCost(best);
-  // Later trials vary the settings that have done best.
-  constexpr unsigned kWeights = 8, kNoises = 5, kMaxTrials = 256;
-  unsigned bestSettings = 3;
+  constexpr unsigned kGreedyEffort = 6000, kMaxTrials = 32,
+                     kReorderEffort = 1000;
+  constexpr unsigned kWeights = 8, kNoises = 5;
   for (unsigned trial = 1; trial < std::min(kMaxTrials, kGreedyEffort / count);
        ++trial) {
-    unsigned settings = trial < kWeights * kNoises ? trial : bestSettings;
-    double weight = 0.25 * (1 + settings % kWeights),
-           noise = 0.01 + 0.2 * (settings % kNoises);
-    Tree tree = searchGreedily(weight, noise, trial);
-    if (double cost = getCost(tree); cost < bestCost) {
-      bestCost = cost;
-      bestSettings = settings;
-      finalists.back() = std::move(tree);
-    }
+    Tree tree = searchGreedily(0.25 * (1 + trial % kWeights),
+                               0.2 * (trial % kNoises), trial);
+    if (getCost(tree) < getCost(best))
+      best = std::move(tree);
   }
+  SmallVector<Tree, 2> finalists{best, best};
+  anneal(finalists.back());
   for (Tree &tree : finalists) {
     unsigned effort = 0;
     for (double before = INFINITY; getCost(tree) < 0.999 * before;) {

@@ -57,3 +57,24 @@ TEST(ContractionPath, ChainsOfAnyLengthStartAtTheirVector) {
     EXPECT_EQ(getPathCost(chain, path).multiplyAdds, 1e4 * (count - 1.0));
   }
 }
+
+TEST(ContractionPath, ALatticeCostsNoMoreThanASweepRowByRow) {
+  constexpr Label kSide = 12;
+  Network lattice;
+  lattice.equation.inputs.resize(kSide * kSide);
+  ContractionPath sweep;
+  Label bond = 0;
+  for (Label site = 1; site < kSide * kSide; ++site) {
+    for (Label other : {site % kSide ? site - 1 : -1, site - kSide}) {
+      if (other < 0)
+        continue;
+      lattice.extents[++bond] = 3;
+      lattice.equation.inputs[site].push_back(bond);
+      lattice.equation.inputs[other].push_back(bond);
+    }
+    sweep.emplace_back(site == 1 ? 0 : kSide * kSide + site - 2, site);
+  }
+  EXPECT_LE(
+      getPathCost(lattice, findContractionPath(lattice, INFINITY)).multiplyAdds,
+      getPathCost(lattice, sweep).multiplyAdds);
+}
