@@ -117,6 +117,13 @@ static std::vector<Type> describeTypes(ArrayRef<TensorSpec> specs) {
   return types;
 }
 
+static std::vector<nb::bytes> getNames(ArrayRef<TensorSpec> specs) {
+  std::vector<nb::bytes> names;
+  for (const TensorSpec &spec : specs)
+    names.emplace_back(spec.name.data(), spec.name.size());
+  return names;
+}
+
 static std::shared_ptr<Executable>
 compile(const Program &program, const Shapes &shapes, const Shapes &hints,
         unsigned threads, uint64_t memoryLimit, const std::string &cpu) {
@@ -209,6 +216,11 @@ NB_MODULE(_native, module) {
       .def_prop_ro("results",
                    [](const Program &self) {
                      return describeTypes(self.getSignature().results);
+                   })
+      .def_prop_ro("names",
+                   [](const Program &self) {
+                     return std::pair(getNames(self.getSignature().arguments),
+                                      getNames(self.getSignature().results));
                    })
       .def("compile", compile);
   nb::class_<Call>(module, "Call")

@@ -1,5 +1,4 @@
-//===- Program.h - A source, and its compilation to an object file -*- C++
-//-*-===//
+//===- Program.h - A source, and its compilation to an object file --------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -54,6 +54,8 @@ struct TensorSpec {
   Element element = Element::F32;
   Sizes shape;
   bool isRanked = true;
+  /// As an imported model calls it. It may hold any bytes.
+  std::string name = {};
 
   bool isStatic() const;
   bool admits(ArrayRef<int64_t> sizes) const;

@@ -1,5 +1,4 @@
-//===- ThreadPool.h - The threads of code that runs in this process -*- C++
-//-*-===//
+//===- ThreadPool.h - The threads of code that runs in this process -------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -27,6 +27,17 @@ def LowerToLinalg : Pass<"ein-lower-to-linalg", "ModuleOp"> {
   ];
 }
 
+def Decompose : Pass<"ein-decompose", "ModuleOp"> {
+  let summary = "Rewrite `linalg.softmax`, `pack` and `unpack` as plainer ops";
+  let description = [{
+    Reports `tensor.gather` and `tensor.scatter`, which have no lowering.
+  }];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect", "linalg::LinalgDialect",
+    "math::MathDialect", "tensor::TensorDialect"
+  ];
+}
+
 def FuseElementwise : Pass<"ein-fuse-elementwise", "ModuleOp"> {
   let summary = "Fuse elementwise linalg ops into their users where that saves work";
   let dependentDialects = ["affine::AffineDialect", "linalg::LinalgDialect"];

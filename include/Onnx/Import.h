@@ -11,6 +11,9 @@
 
 namespace mlir::ein {
 
+/// Holds the model's name for an argument or a result.
+constexpr llvm::StringLiteral kOnnxNameAttrName = "onnx.name";
+
 /// Turns the ONNX model in a file into a function `main`. Its external data
 /// must be in the same folder. Returns null after a diagnostic.
 OwningOpRef<ModuleOp> importOnnx(StringRef bytes, StringRef path,

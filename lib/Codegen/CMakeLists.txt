@@ -16,8 +16,10 @@ add_einc_library(Codegen
   ReductionEmitter.cpp
   ReductionPlan.cpp
   Schedule.cpp
+  ScratchLayout.cpp
   Stretching.cpp
   Target.cpp
+  Tasks.cpp
   TileCost.cpp
   TileEmitter.cpp
   Traffic.cpp

@@ -8,6 +8,7 @@
 #include "Kernel.h"
 #include "Schedule.h"
 #include "Support/Strides.h"
+#include "Tasks.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -75,14 +76,11 @@ bool Chain::append(Step next) {
   if (problem.writes.size() != 1)
     return false;
   for (const Step &step : steps) {
-    for (const Operand *operand : step.problem.getOperands())
-      if (!areDistinct(operand->buffer, problem.writes.front().buffer))
+    for (Value buffer : step.problem.getBuffers())
+      if (!areDistinct(buffer, problem.writes.front().buffer))
         return false;
     for (const auto &[name, table] : problem.tables)
       if (!areDistinct(table.buffer, step.problem.writes.front().buffer))
-        return false;
-    for (const auto &[name, table] : step.problem.tables)
-      if (!areDistinct(table.buffer, problem.writes.front().buffer))
         return false;
   }
 

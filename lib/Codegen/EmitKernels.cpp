@@ -121,7 +121,7 @@ void FunctionEmitter::add(linalg::LinalgOp op) {
   if (!problem)
     return flush();
   Step step{std::move(*problem), {op}, op.getLoc()};
-  if (!pending.empty() &&
+  if (!pending.empty() && pending.back().ops.size() == 1 &&
       absorbFill(step.problem, op,
                  cast<linalg::LinalgOp>(pending.back().ops.front())))
     step.ops.insert(step.ops.begin(), pending.pop_back_val().ops.front());

@@ -61,9 +61,12 @@ static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
     if (isTotal(read) &&
         (read.offset != totals.offset || read.strides != first->strides))
       return std::nullopt;
+  for (const Table &table : llvm::make_second_range(map.tables))
+    if (table.buffer == totals.buffer)
+      return std::nullopt;
   for (const Operand &write : map.writes)
-    for (const Operand *read : reduction.getOperands())
-      if (!areDistinct(write.buffer, read->buffer))
+    for (Value buffer : reduction.getBuffers())
+      if (!areDistinct(write.buffer, buffer))
         return std::nullopt;
 
   std::optional<Axes> written = totals.getDenseOrder(reduction.extents),

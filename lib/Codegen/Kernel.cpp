@@ -7,6 +7,7 @@
 #include "Kernel.h"
 #include "Map.h"
 #include "Reduction.h"
+#include "Tasks.h"
 
 #include "llvm/Support/InterleavedRange.h"
 

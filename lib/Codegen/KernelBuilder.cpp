@@ -18,7 +18,6 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-constexpr int64_t kAlignment = 64;
 /// Callers may have small stacks, so larger scratch memory is the host's.
 constexpr int64_t kMaxStackBytes = 4096;
 
@@ -247,7 +246,7 @@ Value KernelBuilder::allocateScratch(Extent bytes) {
     InsertionGuard guard(*this);
     setInsertionPointAfterValue(size);
     return LLVM::AllocaOp::create(*this, pointer, getI8Type(), size,
-                                  kAlignment);
+                                  kLineBytes);
   }
   if (!scratch) {
     auto entry = OpBuilder::atBlockBegin(&kernel->front());
@@ -255,7 +254,7 @@ Value KernelBuilder::allocateScratch(Extent bytes) {
   }
   return getAddress(
       scratch, std::exchange(scratchBytes,
-                             let(scratchBytes + roundUp(bytes, kAlignment))));
+                             let(scratchBytes + roundUp(bytes, kLineBytes))));
 }
 
 Value KernelBuilder::allocateShared(Extent count, Type element) {
@@ -264,7 +263,7 @@ Value KernelBuilder::allocateShared(Extent count, Type element) {
     sizes.push_back(getHostIndex(count));
   return memref::AllocOp::create(
       host, getLoc(), MemRefType::get(getStaticShape(count), element), sizes,
-      getI64IntegerAttr(kAlignment));
+      getI64IntegerAttr(kLineBytes));
 }
 
 //===----------------------------------------------------------------------===//

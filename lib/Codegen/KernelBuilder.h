@@ -1,5 +1,4 @@
-//===- KernelBuilder.h - Loops, addresses and memory of one kernel -*- C++
-//-*-===//
+//===- KernelBuilder.h - Loops, addresses and memory of one kernel --------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

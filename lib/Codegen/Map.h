@@ -12,6 +12,7 @@
 #ifndef EINC_LIB_CODEGEN_MAP_H
 #define EINC_LIB_CODEGEN_MAP_H
 
+#include "KernelBuilder.h"
 #include "Lanes.h"
 #include "Schedule.h"
 

@@ -6,6 +6,7 @@
 
 #include "Evaluator.h"
 #include "Map.h"
+#include "Tasks.h"
 
 using namespace mlir;
 using namespace mlir::ein;

@@ -219,6 +219,12 @@ bool codegen::absorbFill(Problem &reduction, linalg::LinalgOp op,
       !matchPattern(fill.getDpsInputs().front(), m_Constant(&start)))
     return false;
 
+  OpOperand *init = op.getDpsInitOperand(0);
+  for (auto [index, extent] : llvm::zip(
+           op.getMatchingIndexingMap(init).getResults(), op.getShape(init)))
+    if (!isa<AffineDimExpr>(index) && extent != 1)
+      return false; // The reduction writes only a part of what is filled.
+
   Sum &sum = *reduction.sum;
   using Kind = vector::CombiningKind;
   auto parts = dyn_cast<ArrayAttr>(start);

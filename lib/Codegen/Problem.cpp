@@ -138,6 +138,15 @@ static SmallVector<const Operand *> sortByWeight(const Problem &problem) {
   return operands;
 }
 
+SmallVector<Value> Problem::getBuffers() const {
+  SmallVector<Value> buffers;
+  for (const Operand *operand : getOperands())
+    buffers.push_back(operand->buffer);
+  for (const Table &table : llvm::make_second_range(tables))
+    buffers.push_back(table.buffer);
+  return buffers;
+}
+
 const Operand &Problem::getHeaviest() const {
   return *sortByWeight(*this).front();
 }

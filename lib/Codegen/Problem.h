@@ -18,6 +18,9 @@
 
 namespace mlir::ein::codegen {
 
+/// A cache line, and the alignment of the buffers that kernels lay out.
+constexpr int64_t kLineBytes = 64;
+
 /// Axes keep their numbers for life: one that is merged away gets extent 1.
 using Axis = unsigned;
 using Axes = SmallVector<Axis>;
@@ -122,6 +125,8 @@ struct Problem {
   Sizes getEstimates() const;
   SmallVector<Operand *> getOperands();
   SmallVector<const Operand *> getOperands() const;
+  /// All that it reads or writes, tables included. Some may be null.
+  SmallVector<Value> getBuffers() const;
   /// The operand that touches the most memory, preferring those out of cache.
   const Operand &getHeaviest() const;
   /// Orders loops, outermost first, so that heavy operands are walked in order.

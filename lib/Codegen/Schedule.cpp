@@ -1,5 +1,4 @@
-//===- Schedule.cpp - Cutting a problem into blocks and sharing them among
-// threads ===//
+//===- Schedule.cpp - Cutting a problem into tasks ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -10,9 +9,6 @@
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
-
-/// Less work than this does not repay waking a thread.
-constexpr double kMinCyclesPerThread = 20'000;
 
 Sizes codegen::clamp(const Sizes &sizes, const Sizes &bounds) {
   Sizes result = sizes;
@@ -25,10 +21,6 @@ int64_t codegen::getUsefulThreads(double cycles, int64_t threads) {
   return static_cast<int64_t>(std::clamp(cycles / kMinCyclesPerThread, 1.0,
                                          static_cast<double>(threads)));
 }
-
-//===----------------------------------------------------------------------===//
-// Planning
-//===----------------------------------------------------------------------===//
 
 /// The size of the pieces, if an extent is cut into at most `count`.
 static int64_t getPieceSize(int64_t extent, int64_t count, int64_t grain) {
@@ -147,202 +139,4 @@ double codegen::planThreads(const Problem &problem, Schedule &schedule,
   }
   schedule.bounds = sizes;
   return getTime(sizes);
-}
-
-//===----------------------------------------------------------------------===//
-// Emission
-//===----------------------------------------------------------------------===//
-
-static Cut cutInto(KernelBuilder &builder, Extent extent, Extent count,
-                   int64_t grain) {
-  Extent size = builder.let(
-      maxOf(roundUp(ceilDiv(extent, maxOf(count, 1)), grain), grain), 1);
-  return {size, builder.let(ceilDiv(extent, size))};
-}
-
-Cut codegen::cutAxis(KernelBuilder &builder, Extent extent, ExtentOrInt bound,
-                     int64_t grain) {
-  Extent limit = bound.in(extent.getPool());
-  if (limit.is(kWhole) || le(extent, limit).is(1))
-    return {extent, builder.constant(1)};
-  if (limit.is(grain))
-    return {limit, builder.let(ceilDiv(extent, limit))};
-  return cutInto(builder, extent, ceilDiv(extent, limit), grain);
-}
-
-Cuts codegen::cutAxes(KernelBuilder &builder, const Shape &extents,
-                      const Sizes &bounds, const Sizes &grains) {
-  Cuts cuts;
-  for (auto [extent, bound, grain] : llvm::zip(extents, bounds, grains))
-    cuts.push_back(cutAxis(builder, extent, bound, grain));
-  return cuts;
-}
-
-/// Narrows a box to one piece of an axis.
-static Box getPiece(KernelBuilder &builder, Box box, Axis axis, const Cut &cut,
-                    Extent index) {
-  if (cut.count.is(1))
-    return box;
-  Extent extent = box.sizes[axis], start = index * cut.size;
-  Sizes values;
-  if (std::optional<int64_t> size = cut.size.getConstant())
-    for (int64_t whole : builder.getValues(extent))
-      for (int64_t value : {std::min(whole, *size), whole % *size})
-        if (value > 0 && !llvm::is_contained(values, value))
-          values.push_back(value);
-
-  box.starts[axis] = box.starts[axis] + start;
-  if (values.size() == 1) {
-    box.sizes[axis] = builder.constant(values.front());
-  } else {
-    box.sizes[axis] =
-        builder.let(minOf(cut.size, extent - start),
-                    values.empty() ? 0 : *llvm::min_element(values));
-    if (!values.empty())
-      builder.setValues(box.sizes[axis], values);
-  }
-  return box;
-}
-
-void codegen::forEachBlock(KernelBuilder &builder, const Box &box,
-                           const Cuts &cuts, ArrayRef<Axis> axes,
-                           function_ref<void(const Box &)> body) {
-  if (axes.empty())
-    return body(box);
-  Axis axis = axes.front();
-  Cut cut = cuts[axis];
-  // An empty axis has one empty piece, so that an empty sum is still stored.
-  Extent count = cut.count.is(1) ? cut.count
-                                 : maxOf(ceilDiv(box.sizes[axis], cut.size), 1);
-  builder.loop(count, [&](Extent index) {
-    forEachBlock(builder, getPiece(builder, box, axis, cut, index), cuts,
-                 axes.drop_front(), body);
-  });
-}
-
-std::optional<Sizes> codegen::getRemainders(KernelBuilder &builder,
-                                            Extent extent, int64_t step) {
-  if (llvm::all_of(extent.getPolynomial().getTerms(), [&](const Term &term) {
-        return term.coefficient % step == 0;
-      }))
-    return Sizes();
-  Sizes values = builder.getValues(extent), remainders;
-  for (int64_t value : values)
-    if (value % step != 0 && !llvm::is_contained(remainders, value % step))
-      remainders.push_back(value % step);
-  return values.empty() ? std::nullopt : std::optional(remainders);
-}
-
-KernelBuilder::Values codegen::forEachStep(
-    KernelBuilder &builder, Extent extent, int64_t step, ValueRange initial,
-    function_ref<KernelBuilder::Values(Extent, Extent, ValueRange)> body,
-    int64_t maxUnrolled) {
-  Extent trips = builder.let(extent / step);
-  KernelBuilder::Values carried = builder.loop(
-      trips, initial,
-      [&](Extent trip, ValueRange values) {
-        return body(trip * step, builder.constant(step), values);
-      },
-      maxUnrolled);
-  std::optional<Sizes> remainders = getRemainders(builder, extent, step);
-  if (remainders && remainders->empty())
-    return carried;
-  Extent rest = extent - trips * step;
-  return builder.when(gt(rest, 0), carried, [&] {
-    bool isKnown = remainders && remainders->size() == 1;
-    return body(trips * step,
-                isKnown ? builder.constant(remainders->front())
-                        : builder.let(rest, 1),
-                carried);
-  });
-}
-
-void codegen::forEachStep(KernelBuilder &builder, Extent extent, int64_t step,
-                          function_ref<void(Extent, Extent)> body,
-                          int64_t maxUnrolled) {
-  forEachStep(
-      builder, extent, step, {},
-      [&](Extent start, Extent count, ValueRange) {
-        body(start, count);
-        return KernelBuilder::Values();
-      },
-      maxUnrolled);
-}
-
-void codegen::forEachRaggedStep(KernelBuilder &builder, Extent extent,
-                                int64_t step,
-                                function_ref<void(Extent, Extent)> body) {
-  bool isEven = getRemainders(builder, extent, step) == Sizes();
-  builder.loop(builder.let(ceilDiv(extent, step)), [&](Extent trip) {
-    body(trip * step, isEven
-                          ? builder.constant(step)
-                          : builder.let(minOf(extent - trip * step, step), 1));
-  });
-}
-
-Tasks::Tasks(KernelBuilder &builder, const Shape &extents, Cuts cuts,
-             const Schedule &schedule, Extent threads)
-    : builder(builder), extents(extents), cuts(std::move(cuts)),
-      schedule(schedule) {
-  Extent points = builder.constant(1);
-  double likelyPoints = 1;
-  for (Extent extent : extents) {
-    points = points * extent;
-    likelyPoints *=
-        static_cast<double>(std::max<int64_t>(extent.estimate(), 1));
-  }
-  double pointsPerThread = likelyPoints * kMinCyclesPerThread / schedule.cycles;
-  this->threads = builder.let(
-      minOf(threads, maxOf(points / static_cast<int64_t>(
-                                        std::clamp(pointsPerThread, 1.0, 1e15)),
-                           1)),
-      1);
-  if (!this->threads.is(1))
-    for (Axis axis : schedule.spareAxes)
-      balance(axis);
-}
-
-Extent Tasks::count() const {
-  Extent total = builder.constant(1);
-  for (Axis axis : schedule.order)
-    total = total * cuts[axis].count;
-  return builder.let(total);
-}
-
-void Tasks::balance(Axis axis) {
-  auto isEven = [&](Extent tasks) {
-    return le(roundUp(tasks, threads) * 15, tasks * 16);
-  };
-  Extent total = count(), pieces = cuts[axis].count;
-  Extent factor = builder.let(ceilDiv(threads, maxOf(total, 1)));
-  Extent wanted =
-      select(isEven(total * factor), pieces * factor, roundUp(pieces, threads));
-  cuts[axis] = cutInto(builder, extents[axis], builder.let(wanted),
-                       schedule.grains[axis]);
-}
-
-void Tasks::forEach(function_ref<void(const Box &)> body) {
-  Extent total = count();
-  Extent parts = builder.let(maxOf(minOf(threads, total), 1), 1);
-  if (parts.is(1))
-    return forEachBlock(builder, Box::getWhole(extents), cuts, schedule.order,
-                        body);
-
-  Extent part = builder.divide(parts);
-  Extent first = builder.let(ceilDiv(part * total, parts));
-  Extent trips = parts == total ? builder.constant(1)
-                                : ceilDiv((part + 1) * total, parts) - first;
-  builder.loop(trips, [&](Extent trip) {
-    Box box = Box::getWhole(extents);
-    Extent rest = first + trip;
-    for (Axis axis : llvm::reverse(schedule.order)) {
-      if (cuts[axis].count.is(1))
-        continue;
-      Extent outer = builder.let(rest / cuts[axis].count);
-      box = getPiece(builder, box, axis, cuts[axis],
-                     builder.let(rest - outer * cuts[axis].count));
-      rest = outer;
-    }
-    body(box);
-  });
 }

@@ -1,5 +1,4 @@
-//===- Schedule.h - Cutting a problem into blocks and sharing them among threads
-//-*- C++ -*-===//
+//===- Schedule.h - Cutting a problem into tasks --------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,7 +7,7 @@
 #ifndef EINC_LIB_CODEGEN_SCHEDULE_H
 #define EINC_LIB_CODEGEN_SCHEDULE_H
 
-#include "KernelBuilder.h"
+#include "Problem.h"
 
 namespace mlir::ein::codegen {
 
@@ -29,43 +28,8 @@ struct Schedule {
   double cycles = 0;
 };
 
-/// The pieces of an axis.
-struct Cut {
-  Extent size, count;
-};
-using Cuts = SmallVector<Cut>;
-
-/// Pieces of about equal size.
-Cut cutAxis(KernelBuilder &builder, Extent extent, ExtentOrInt bound,
-            int64_t grain);
-Cuts cutAxes(KernelBuilder &builder, const Shape &extents, const Sizes &bounds,
-             const Sizes &grains);
-
-/// Visits the pieces that cutting some axes of a box gives.
-void forEachBlock(KernelBuilder &builder, const Box &box, const Cuts &cuts,
-                  ArrayRef<Axis> axes, function_ref<void(const Box &)> body);
-
-/// The tasks of a schedule, and the threads that they keep busy.
-class Tasks {
-public:
-  /// Refines `cuts`, which follow the schedule's bounds.
-  Tasks(KernelBuilder &builder, const Shape &extents, Cuts cuts,
-        const Schedule &schedule, Extent threads);
-
-  const Cuts &getCuts() const { return cuts; }
-  /// Visits those of the running part.
-  void forEach(function_ref<void(const Box &)> body);
-
-private:
-  Extent count() const;
-  void balance(Axis axis);
-
-  KernelBuilder &builder;
-  Shape extents;
-  Cuts cuts;
-  const Schedule &schedule;
-  Extent threads;
-};
+/// Less work than this does not repay waking a thread.
+constexpr double kMinCyclesPerThread = 20'000;
 
 /// How many threads repay the time that it takes to start them.
 int64_t getUsefulThreads(double cycles, int64_t threads);
@@ -86,22 +50,6 @@ double planThreads(const Problem &problem, Schedule &schedule,
 
 /// Each size, but at most its bound.
 Sizes clamp(const Sizes &sizes, const Sizes &bounds);
-
-/// Visits the whole steps of an extent in a loop, and then what remains.
-KernelBuilder::Values forEachStep(
-    KernelBuilder &builder, Extent extent, int64_t step, ValueRange initial,
-    function_ref<KernelBuilder::Values(Extent start, Extent count, ValueRange)>
-        body,
-    int64_t maxUnrolled = 1);
-void forEachStep(KernelBuilder &builder, Extent extent, int64_t step,
-                 function_ref<void(Extent start, Extent count)> body,
-                 int64_t maxUnrolled = 1);
-/// The same in one loop, whose last trip may have a smaller count.
-void forEachRaggedStep(KernelBuilder &builder, Extent extent, int64_t step,
-                       function_ref<void(Extent start, Extent count)> body);
-/// What may remain of an extent after whole steps, if that is known.
-std::optional<Sizes> getRemainders(KernelBuilder &builder, Extent extent,
-                                   int64_t step);
 
 } // namespace mlir::ein::codegen
 

@@ -6,6 +6,7 @@
 
 #include "Evaluator.h"
 #include "Schedule.h"
+#include "Tasks.h"
 #include "Tile.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -226,7 +227,6 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
 
 void TileEmitter::prefetchRow(const Operand &operand, const Spot &spot,
                               size_t row) {
-  constexpr int64_t kLineBytes = 64;
   int64_t vectorBytes = tile.lanes.width * operand.getElementBytes();
   size_t perLine = tile.hasWideRows() ? ceilDiv(kLineBytes, vectorBytes) : 1;
   for (size_t column = 0; column < spot.columns.size(); column += perLine)

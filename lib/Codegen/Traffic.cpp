@@ -11,7 +11,7 @@
 using namespace mlir;
 using namespace mlir::ein::codegen;
 
-constexpr double kLineBytes = 64, kPageBytes = 4096;
+constexpr double kPageBytes = 4096;
 
 Traffic::Traffic(const Operand &operand)
     : elementBytes(
@@ -48,7 +48,7 @@ double Traffic::getRun(const Sizes &sizes) const {
 }
 
 double Traffic::getRoom(const Sizes &sizes) const {
-  double pieces = 0, span = getSpan(sizes, kLineBytes / 2, pieces);
+  double pieces = 0, span = getSpan(sizes, kLineBytes * 0.5, pieces);
   return pieces * (span + kLineBytes * 0.75);
 }
 

@@ -95,9 +95,8 @@ void codegen::packWeights(Problem &problem, OpBuilder &host,
   SmallVector<std::pair<int64_t, int64_t>> box;
   for (Axis next : order)
     box.emplace_back(problem.extents[next].estimate(), read.getPitch(next));
-  constexpr int64_t kAlignment = 64;
   AsmResourceBlob blob =
-      HeapAsmResourceBlob::allocate(source.size(), kAlignment);
+      HeapAsmResourceBlob::allocate(source.size(), kLineBytes);
   gatherBytes(blob.getMutableData().data(), source.data(), box, elementBytes);
 
   Location loc = read.buffer.getLoc();
@@ -109,7 +108,7 @@ void codegen::packWeights(Problem &problem, OpBuilder &host,
       DenseResourceElementsAttr::get(
           RankedTensorType::get(type.getShape(), type.getElementType()),
           "packed", std::move(blob)),
-      /*constant=*/true, host.getI64IntegerAttr(kAlignment));
+      /*constant=*/true, host.getI64IntegerAttr(kLineBytes));
   read.buffer = memref::GetGlobalOp::create(host, loc, type,
                                             symbols.insert(global).getValue());
   Extent stride = pool.constant(1);

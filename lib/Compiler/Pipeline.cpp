@@ -28,6 +28,7 @@ using namespace mlir::ein;
 
 void ein::buildGraphStage(OpPassManager &manager,
                           const PipelineOptions &options) {
+  manager.addPass(createDecompose());
   if (options.optimize)
     return buildOptimizePipeline(manager, {options.entry},
                                  {options.memoryLimit});

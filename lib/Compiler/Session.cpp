@@ -7,6 +7,7 @@
 #include "Session.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Onnx/Import.h"
 #include "Support/Limits.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -55,6 +56,7 @@ LogicalResult Session::parse(const llvm::MemoryBuffer &source) {
 }
 
 func::FuncOp Session::findEntry(StringRef name) {
+  name.consume_front("@");
   auto named = module->lookupSymbol<func::FuncOp>(name.empty() ? "main" : name);
   if (named && !named.isExternal())
     return named;
@@ -94,12 +96,18 @@ static std::optional<TensorSpec> describeType(Type type) {
 FailureOr<Signature> Session::getSignature(func::FuncOp function) {
   Signature signature{function.getName().str(), {}, {}};
   for (bool isResult : {false, true}) {
-    for (Type type :
-         isResult ? function.getResultTypes() : function.getArgumentTypes()) {
+    for (auto [index, type] :
+         llvm::enumerate(isResult ? function.getResultTypes()
+                                  : function.getArgumentTypes())) {
       std::optional<TensorSpec> spec = describeType(type);
       if (!spec)
         return function.emitError("an entry point cannot ")
                << (isResult ? "return " : "take ") << type;
+      if (auto name = isResult ? function.getResultAttrOfType<StringAttr>(
+                                     index, kOnnxNameAttrName)
+                               : function.getArgAttrOfType<StringAttr>(
+                                     index, kOnnxNameAttrName))
+        spec->name = name.str();
       (isResult ? signature.results : signature.arguments).push_back(*spec);
     }
   }

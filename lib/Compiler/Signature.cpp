@@ -51,9 +51,10 @@ llvm::Error Signature::checkArgument(size_t index,
   const TensorSpec &wanted = arguments[index];
   if (wanted.element == given.element && wanted.admits(given.shape))
     return llvm::Error::success();
-  return llvm::createStringError(
-      llvm::formatv("argument {0} of @{1} must be a {2}, but is a {3}", index,
-                    name, wanted.str(), given.str()));
+  return llvm::createStringError(llvm::formatv(
+      "argument {0}{1} of @{2} must be a {3}, but is a {4}", index,
+      wanted.name.empty() ? "" : " ('" + wanted.name + "')", name, wanted.str(),
+      given.str()));
 }
 
 llvm::Error Signature::checkArgumentCount(size_t count) const {

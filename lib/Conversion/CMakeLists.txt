@@ -1,6 +1,7 @@
 add_einc_library(Conversion
   Bufferize.cpp
   Deallocate.cpp
+  Decompose.cpp
   FuseElementwise.cpp
   LinalgBuilder.cpp
   LowerRuntime.cpp

@@ -59,6 +59,11 @@ static bool shouldFuse(OpOperand *use) {
       countOps(producer) + countOps(consumer) > kMaxOps ||
       producer->getNumOperands() + consumer->getNumOperands() > kMaxOperands)
     return false;
+  // Upstream would update the producer's destination in the consumer's loops.
+  if (llvm::any_of(producer.getDpsInitsMutable(), [&](OpOperand &init) {
+        return producer.payloadUsesValueFromOperand(&init);
+      }))
+    return false;
   if (consumer.getMatchingIndexingMap(use).isPermutation() &&
       (consumer.getNumReductionLoops() == 0 || !isEpilogue(producer)))
     return true;

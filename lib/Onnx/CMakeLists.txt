@@ -1,4 +1,5 @@
 add_einc_library(Onnx
+  Activations.cpp
   Elementwise.cpp
   Generators.cpp
   Import.cpp

@@ -67,50 +67,28 @@ static Outputs convertWhere(TensorBuilder &b, const Node &node) {
   return {b.apply<arith::SelectOp>(node[0], node[1], node[2])};
 }
 
-/// Keeps NaN, at less cost than `maximumf`.
-static Value raiseTo(TensorBuilder &b, Value x, Value least) {
-  return b.apply<arith::SelectOp>(
-      b.compare(FloatOrder::OLT, IntegerOrder::slt, x, least), least, x);
+static Outputs convertIsNaN(TensorBuilder &b, const Node &node) {
+  return {b.compare(FloatOrder::UNO, IntegerOrder::ne, node[0], node[0])};
 }
 
-static Outputs convertRelu(TensorBuilder &b, const Node &node) {
-  return {raiseTo(b, node[0], b.makeSplat(node[0], 0))};
-}
+static Outputs convertMod(TensorBuilder &b, const Node &node) {
+  Value divisor = node[1];
+  Value rest = b.foldIntegers(
+      combine<arith::RemFOp, arith::RemSIOp>(b, node[0], divisor));
+  if (node.getInt("fmod", 0))
+    return {rest};
 
-static Outputs convertClip(TensorBuilder &b, const Node &node) {
-  Value x = node[1] ? raiseTo(b, node[0], node[1]) : node[0];
-  return {node[2]
-              ? b.apply<arith::SelectOp>(
-                    b.compare(FloatOrder::OGT, IntegerOrder::sgt, x, node[2]),
-                    node[2], x)
-              : x};
-}
-
-static Outputs convertSigmoid(TensorBuilder &b, const Node &node) {
-  Value one = b.makeSplat(node[0], 1);
-  Value decay = b.apply<math::ExpOp>(b.apply<arith::NegFOp>(node[0]));
-  return {b.apply<arith::DivFOp>(one, b.apply<arith::AddFOp>(one, decay))};
-}
-
-static Outputs convertGelu(TensorBuilder &b, const Node &node) {
-  constexpr double kCubic = 0.044715;
-  Value x = node[0], curve;
-  auto scale = [&](Value value, double factor) {
-    return b.apply<arith::MulFOp>(value, b.makeSplat(x, factor));
+  // The result takes the divisor's sign. Each step folds if it is on shapes.
+  auto isLess = [&](Value lhs, Value rhs) {
+    return b.foldIntegers(
+        b.compare(FloatOrder::OLT, IntegerOrder::slt, lhs, rhs));
   };
-  StringRef approximation = node.getString("approximate", "none");
-  if (approximation == "tanh") {
-    Value cube = b.apply<arith::MulFOp>(b.apply<arith::MulFOp>(x, x), x);
-    curve = b.apply<math::TanhOp>(
-        scale(b.apply<arith::AddFOp>(x, scale(cube, kCubic)),
-              std::sqrt(2 / llvm::numbers::pi)));
-  } else {
-    if (approximation != "none")
-      b.fail("'" + approximation + "' is no approximation of Gelu");
-    curve = b.apply<math::ErfOp>(scale(x, llvm::numbers::inv_sqrt2));
-  }
-  return {b.apply<arith::MulFOp>(
-      scale(x, 0.5), b.apply<arith::AddFOp>(curve, b.makeSplat(x, 1)))};
+  Value zero = b.makeSplat(rest, 0);
+  Value wraps = b.foldIntegers(b.apply<arith::SelectOp>(
+      isLess(divisor, zero), isLess(zero, rest), isLess(rest, zero)));
+  Value wrapped =
+      b.foldIntegers(combine<arith::AddFOp, arith::AddIOp>(b, rest, divisor));
+  return {b.apply<arith::SelectOp>(wraps, wrapped, rest)};
 }
 
 static Outputs convertPow(TensorBuilder &b, const Node &node) {
@@ -149,31 +127,29 @@ void importer::addElementwiseConverters(Converters &table) {
   table["Cast"] = {1, convertCast};
   table["CastLike"] = {2, convertCastLike};
   table["Ceil"] = {1, convertUnary<math::CeilOp>};
-  table["Clip"] = {1, convertClip};
   table["Cos"] = {1, convertUnary<math::CosOp>};
   table["Div"] = {2, convertBinary<DivFOp, DivSIOp>};
   table["Equal"] = {2, convertComparison<FloatOrder::OEQ, IntegerOrder::eq>};
   table["Erf"] = {1, convertUnary<math::ErfOp>};
   table["Exp"] = {1, convertUnary<math::ExpOp>};
   table["Floor"] = {1, convertUnary<math::FloorOp>};
-  table["Gelu"] = {1, convertGelu};
   table["Greater"] = {2, convertComparison<FloatOrder::OGT, IntegerOrder::sgt>};
   table["GreaterOrEqual"] = {
       2, convertComparison<FloatOrder::OGE, IntegerOrder::sge>};
+  table["IsNaN"] = {1, convertIsNaN};
   table["Less"] = {2, convertComparison<FloatOrder::OLT, IntegerOrder::slt>};
   table["LessOrEqual"] = {
       2, convertComparison<FloatOrder::OLE, IntegerOrder::sle>};
   table["Log"] = {1, convertUnary<math::LogOp>};
   table["Max"] = {Converter::kVariadic, convertVariadic<MaximumFOp, MaxSIOp>};
   table["Min"] = {Converter::kVariadic, convertVariadic<MinimumFOp, MinSIOp>};
+  table["Mod"] = {2, convertMod};
   table["Mul"] = {2, convertBinary<MulFOp, MulIOp>};
   table["Neg"] = {1, convertNeg};
   table["Not"] = {1, convertNot, /*firstOpset=*/1};
   table["Or"] = {2, convertBinary<OrIOp>, /*firstOpset=*/7};
   table["Pow"] = {2, convertPow};
   table["Reciprocal"] = {1, convertReciprocal};
-  table["Relu"] = {1, convertRelu};
-  table["Sigmoid"] = {1, convertSigmoid};
   table["Sin"] = {1, convertUnary<math::SinOp>};
   table["Sqrt"] = {1, convertUnary<math::SqrtOp>};
   table["Sub"] = {2, convertBinary<SubFOp, SubIOp>};

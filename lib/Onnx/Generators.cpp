@@ -1,5 +1,4 @@
-//===- Generators.cpp - Operators that make tensors from nothing or from shapes
-//-===//
+//===- Generators.cpp - Operators that make tensors from shapes -----------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -32,9 +32,10 @@ static bool isStandard(StringRef domain) {
 static const Converter *findConverter(const onnx::NodeProto &node) {
   static const Converters table = [] {
     Converters all;
-    for (auto *add : {addElementwiseConverters, addGeneratorConverters,
-                      addIndexingConverters, addProductConverters,
-                      addReductionConverters, addViewConverters})
+    for (auto *add :
+         {addActivationConverters, addElementwiseConverters,
+          addGeneratorConverters, addIndexingConverters, addProductConverters,
+          addReductionConverters, addViewConverters})
       add(all);
     return all;
   }();
@@ -120,7 +121,7 @@ void GraphImporter::addInput(const onnx::ValueInfoProto &input) {
   (void)function.insertArgument(
       position, RankedTensorType::get(shape, *element),
       builder.getDictionaryAttr(builder.getNamedAttr(
-          "onnx.name", builder.getStringAttr(input.name()))),
+          kOnnxNameAttrName, builder.getStringAttr(input.name()))),
       builder.getLoc());
   Value argument = values[input.name()] = function.getArgument(position);
   for (auto [dim, extent] : llvm::zip(dims, builder.getShape(argument))) {
@@ -202,7 +203,7 @@ LogicalResult GraphImporter::import(const onnx::GraphProto &graph) {
   function.setType(builder.getFunctionType(function.getArgumentTypes(),
                                            ValueRange(results).getTypes()));
   for (auto [index, output] : llvm::enumerate(graph.output()))
-    function.setResultAttr(index, "onnx.name",
+    function.setResultAttr(index, kOnnxNameAttrName,
                            builder.getStringAttr(output.name()));
   builder.finish();
   return success();

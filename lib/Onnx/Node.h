@@ -76,6 +76,7 @@ struct Converter {
 };
 using Converters = llvm::StringMap<Converter>;
 
+void addActivationConverters(Converters &table);
 void addElementwiseConverters(Converters &table);
 void addGeneratorConverters(Converters &table);
 void addIndexingConverters(Converters &table);

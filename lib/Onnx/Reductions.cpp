@@ -14,10 +14,6 @@ using namespace mlir::ein;
 using namespace mlir::ein::importer;
 using Kind = arith::AtomicRMWKind;
 
-static Value widen(TensorBuilder &b, Value tensor) {
-  return b.convert(tensor, getAccumulatorType(getElementTypeOrSelf(tensor)));
-}
-
 /// Divides sums by the number of their terms.
 static Value average(TensorBuilder &b, Value sums, Extent count) {
   Type element = getElementTypeOrSelf(sums);
@@ -69,7 +65,7 @@ static Outputs convertReduce(TensorBuilder &b, const Node &node) {
   Kind kind = isa<FloatType>(element) ? OfFloats
               : element.isInteger(1)  ? OfBooleans
                                       : OfIntegers;
-  Value result = reduceWhere(b, widen(b, node[0]), isReduced, kind);
+  Value result = reduceWhere(b, b.widen(node[0]), isReduced, kind);
   result = b.convert(Averages ? average(b, result, count) : result, element);
   if (node.getInt("keepdims", 1))
     return {result};
@@ -79,6 +75,16 @@ static Outputs convertReduce(TensorBuilder &b, const Node &node) {
                 0)};
 }
 
+static Outputs convertReduceL2(TensorBuilder &b, const Node &node) {
+  Node squares = node;
+  Value x = b.widen(node[0]);
+  squares.inputs.front() = b.apply<arith::MulFOp>(x, x);
+  Value sums =
+      convertReduce<Kind::addf, Kind::addi, Kind::ori>(b, squares).front();
+  return {
+      b.convert(b.apply<math::SqrtOp>(sums), getElementTypeOrSelf(node[0]))};
+}
+
 static SmallVector<bool> getAxesFrom(int64_t first, int64_t last,
                                      int64_t rank) {
   return llvm::map_to_vector(llvm::seq(rank), [&](int64_t axis) {
@@ -86,6 +92,7 @@ static SmallVector<bool> getAxesFrom(int64_t first, int64_t last,
   });
 }
 
+template <bool TakesLog>
 static Outputs convertSoftmax(TensorBuilder &b, const Node &node) {
   // Before opset 13, it treats all axes from the given one on as one.
   bool flattens = node.opset < 13;
@@ -97,13 +104,16 @@ static Outputs convertSoftmax(TensorBuilder &b, const Node &node) {
     return {};
   SmallVector<bool> isReduced =
       getAxesFrom(*axis, flattens ? rank : *axis, rank);
-  Value x = widen(b, node[0]);
-  Value weights = b.apply<math::ExpOp>(
-      b.apply<arith::SubFOp>(x, b.reduce(x, isReduced, Kind::maxnumf)));
+  Value x = b.widen(node[0]);
+  x = b.apply<arith::SubFOp>(x, b.reduce(x, isReduced, Kind::maxnumf));
+  Value weights = b.apply<math::ExpOp>(x);
   Value total = b.reduce(weights, isReduced, Kind::addf);
-  Value scale = b.apply<arith::DivFOp>(b.makeSplat(total, 1), total);
-  return {b.convert(b.apply<arith::MulFOp>(weights, scale),
-                    getElementTypeOrSelf(node[0]))};
+  Value y =
+      TakesLog
+          ? b.apply<arith::SubFOp>(x, b.apply<math::LogOp>(total))
+          : b.apply<arith::MulFOp>(
+                weights, b.apply<arith::DivFOp>(b.makeSplat(total, 1), total));
+  return {b.convert(y, getElementTypeOrSelf(node[0]))};
 }
 
 static Outputs convertLayerNormalization(TensorBuilder &b, const Node &node) {
@@ -121,7 +131,7 @@ static Outputs convertLayerNormalization(TensorBuilder &b, const Node &node) {
                    b.reduce(tensor, getAxesFrom(*axis, rank, rank), Kind::addf),
                    b.getPool().product(ArrayRef(shape).drop_front(*axis)));
   };
-  Value x = widen(b, node[0]), mean = getMean(x);
+  Value x = b.widen(node[0]), mean = getMean(x);
   Value deviation = b.apply<arith::SubFOp>(x, mean);
   Value variance = getMean(b.apply<arith::MulFOp>(deviation, deviation));
   variance = b.apply<arith::AddFOp>(
@@ -141,6 +151,8 @@ static Outputs convertLayerNormalization(TensorBuilder &b, const Node &node) {
 
 void importer::addReductionConverters(Converters &table) {
   table["LayerNormalization"] = {2, convertLayerNormalization};
+  table["LogSoftmax"] = {1, convertSoftmax</*TakesLog=*/true>};
+  table["ReduceL2"] = {1, convertReduceL2};
   table["ReduceMax"] = {1,
                         convertReduce<Kind::maximumf, Kind::maxs, Kind::ori>};
   table["ReduceMean"] = {
@@ -149,5 +161,5 @@ void importer::addReductionConverters(Converters &table) {
                         convertReduce<Kind::minimumf, Kind::mins, Kind::andi>};
   table["ReduceProd"] = {1, convertReduce<Kind::mulf, Kind::muli, Kind::andi>};
   table["ReduceSum"] = {1, convertReduce<Kind::addf, Kind::addi, Kind::ori>};
-  table["Softmax"] = {1, convertSoftmax};
+  table["Softmax"] = {1, convertSoftmax</*TakesLog=*/false>};
 }

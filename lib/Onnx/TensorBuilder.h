@@ -12,6 +12,7 @@
 #ifndef EINC_LIB_ONNX_TENSORBUILDER_H
 #define EINC_LIB_ONNX_TENSORBUILDER_H
 
+#include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/ShapeContext.h"
 
@@ -75,6 +76,10 @@ public:
   SmallVector<Value> broadcastAll(ValueRange tensors);
   /// Converts the elements as ONNX's Cast does.
   Value convert(Value tensor, Type element);
+  /// Converts halves to single precision.
+  Value widen(Value tensor) {
+    return convert(tensor, getAccumulatorType(getElementTypeOrSelf(tensor)));
+  }
 
   /// An op on tensors of one shape, to which it broadcasts them.
   template <typename Op, typename... Tensors>

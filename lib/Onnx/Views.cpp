@@ -84,6 +84,20 @@ static Outputs convertExpand(TensorBuilder &b, const Node &node) {
       node[0], b.getCommonShape(b.getShape(node[0]), b.getIntegers(node[1])))};
 }
 
+static Outputs convertTile(TensorBuilder &b, const Node &node) {
+  Shape shape = b.getShape(node[0]), counts = b.getIntegers(node[1]), apart,
+        repeated, joined;
+  if (counts.size() != shape.size())
+    b.fail("there are " + Twine(counts.size()) + " repeats for rank " +
+           Twine(shape.size()));
+  for (auto [count, extent] : llvm::zip(counts, shape)) {
+    apart.append({b.constant(1), extent});
+    repeated.append({count, extent});
+    joined.push_back(count * extent);
+  }
+  return {b.reshape(b.broadcast(b.reshape(node[0], apart), repeated), joined)};
+}
+
 /// The side of a block of pixels, for a valid image.
 static std::optional<Extent> getBlockSize(TensorBuilder &b, const Node &node) {
   Extent block = b.constant(node.getInt("blocksize"));
@@ -134,6 +148,7 @@ void importer::addViewConverters(Converters &table) {
   table["Reshape"] = {2, convertReshape};
   table["SpaceToDepth"] = {1, convertSpaceToDepth};
   table["Squeeze"] = {1, convertSqueezing<SqueezeOp>};
+  table["Tile"] = {2, convertTile};
   table["Transpose"] = {1, convertTranspose};
   table["Unsqueeze"] = {1, convertSqueezing<UnsqueezeOp>};
 }

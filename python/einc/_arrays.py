@@ -42,7 +42,8 @@ def dtype_of(element: str) -> np.dtype[Any]:
 
 def as_array(value: Any) -> Array:
     """Shares the elements of an array or of a DLPack tensor."""
-    if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
+    # DLPack would lose bfloat16, and the sign that PyTorch keeps apart from a view's elements.
+    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
         return np.from_dlpack(value)
     return np.asarray(value)
 

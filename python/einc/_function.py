@@ -1,6 +1,7 @@
 """Programs in MLIR or ONNX as Python functions."""
 
 import functools
+import operator
 import os
 import time
 from collections.abc import Sequence
@@ -38,6 +39,10 @@ class Function:
         self._program, self._options = program, options
         shapes, memory_limit, cpu, specialize = options
         self._seconds: dict[tuple[Shape, ...], float] = {}
+        # Each is empty unless the program comes from an ONNX model.
+        self.argument_names, self.result_names = (
+            tuple(name.decode(errors="replace") for name in names) for names in program.names
+        )
         self._arguments = program.arguments
         self._dtypes = [dtype_of(element) for element, _ in program.results]
         self._compile = functools.lru_cache(_MAX_EXECUTABLES)(
@@ -119,9 +124,10 @@ class Function:
             and all(size in (_ANY_SIZE, given) for size, given in zip(sizes, shape, strict=True))
         )
         if element != wanted or not fits or any(size < _ANY_SIZE for size in shape):
+            name = self.argument_names[index] and f" ({self.argument_names[index]!r})"
             raise (_native.Error if element == wanted else TypeError)(
-                f"argument {index} of @{self._program.entry} must be a {_spell(wanted, sizes)}, "
-                f"but is a {_spell(element, shape)}"
+                f"argument {index}{name} of @{self._program.entry} must be a "
+                f"{_spell(wanted, sizes)}, but is a {_spell(element, shape)}"
             )
 
     def _check_out(
@@ -177,10 +183,17 @@ def compile(
         source = source.encode()
     if isinstance(source, bytes):
         program = _native.Program.parse(source, "<string>", entry)
+    elif not isinstance(source, str | os.PathLike):
+        raise TypeError(f"source must be MLIR or a path to a file, not {type(source).__name__}")
     else:
         os.stat(source)  # A missing file is an OSError, as elsewhere in Python.
         program = _native.Program.load(os.fspath(source), entry)
-    fixed = None if shapes is None else tuple(map(tuple, shapes))
+    try:
+        fixed = None if shapes is None else tuple(tuple(map(operator.index, s)) for s in shapes)
+    except TypeError:
+        raise TypeError(
+            "shapes must hold a shape for each argument, with -1 for any size"
+        ) from None
     if specialize is None:
         specialize = len(program.source) <= _MAX_SPECIALIZED_BYTES
     return Function(program, _Options(fixed, memory_limit, cpu, specialize))

@@ -1,5 +1,5 @@
 // RUN: my-opt %s -split-input-file -verify-diagnostics \
-// RUN:   --ein-lower-to-linalg=strided-views --ein-bufferize=forbid-copies
+// RUN:   --ein-decompose --ein-lower-to-linalg=strided-views --ein-bufferize=forbid-copies
 
 func.func @unranked(%x: tensor<*xf32>) -> tensor<*xf32> {
   // expected-error @+1 {{cannot infer the rank of a tensor}}
@@ -15,4 +15,12 @@ func.func @copy_that_was_not_placed(%x: tensor<2x3xf32>) -> tensor<6xf32> {
   // expected-error @+1 {{failed to bufferize op}}
   %1 = ein.reshape %0 to [6] : (tensor<3x2xf32>) -> tensor<6xf32>
   return %1 : tensor<6xf32>
+}
+
+// -----
+
+func.func @gather(%x: tensor<2x3xf32>, %rows: tensor<2x1xindex>) -> tensor<2x3xf32> {
+  // expected-error @below {{'tensor.gather' op cannot be lowered to native code}}
+  %y = tensor.gather %x[%rows] gather_dims([0]) : (tensor<2x3xf32>, tensor<2x1xindex>) -> tensor<2x3xf32>
+  return %y : tensor<2x3xf32>
 }

@@ -95,7 +95,7 @@ def test_failure_leaves_no_files(tools):
         (["gram.mlir", "-o", "missing/libout.so"], "missing/libout.so: error: "),
     ]
     if platform.machine() == "x86_64":
-        cases.append((["gram.mlir", "-o", "libout.so", "--cpu=neoverse-n1"], "could not link"))
+        cases.append((["gram.mlir", "-o", "libout.so", "--cpu=neoverse-n1"], "ask for a .o file"))
     for arguments, message in cases:
         done = tools.call("einc", "compile", *arguments)
         assert done.returncode == 1 and message in done.stderr

@@ -152,6 +152,12 @@ def test_dlpack():
     x = integers(4, 6)[:, ::2]
     np.testing.assert_array_equal(einc.einsum("ij,ik", Tensor(x), x), x.T @ x)
 
+    class LazilyNegated(Tensor):
+        def __array__(self, dtype=None, copy=None):
+            return -x
+
+    assert einc.einsum("ij->", LazilyNegated(x)) == -x.sum()
+
 
 @pytest.mark.parametrize("axes", [0, 1, (1, 0), ([1, -1], [0, 1])])
 def test_tensordot(axes):

@@ -59,8 +59,15 @@ def test_wrong_sources(tmp_path):
         einc.compile(GRAM, cpu="abacus")
 
 
+def test_wrong_options():
+    with pytest.raises(TypeError, match="MLIR or a path to a file, not list"):
+        einc.compile([GRAM])
+    with pytest.raises(TypeError, match="a shape for each argument"):
+        einc.compile(GRAM, shapes=(2, 3))
+
+
 def test_fixed_shapes():
-    gram = einc.compile(GRAM, shapes=[(-1, 3)])
+    gram = einc.compile(GRAM, entry="@main", shapes=[(-1, 3)])
     np.testing.assert_array_equal(gram(X), X.T @ X)
     with pytest.raises(einc.Error, match=r"tensor<\?x3xf32>"):
         gram(X.T)

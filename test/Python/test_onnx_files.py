@@ -35,6 +35,14 @@ def test_one_compilation_serves_all_sizes(tmp_path, attention):
         function(floats(1, 4, 32), floats(1, 5))
 
 
+def test_names_of_inputs_and_outputs(tools, attention):
+    function = einc.compile(tools.folder / "model.onnx")
+    assert (function.argument_names, function.result_names) == (("x", "mask"), ("y",))
+    with pytest.raises(TypeError, match=r"argument 1 \('mask'\)"):
+        function(floats(1, 4, 32), np.ones((1, 4)))
+    assert "argument 0 ('x')" in tools.fail(tools.folder / "model.onnx", floats(1), floats(1))
+
+
 def test_no_shape_tensor_and_no_copy_stays(tools, attention):
     text = tools.shell("einc import model.onnx | my-opt --ein-optimize --ein-report-copies=error")
     assert "ein.einsum" in text and "dense_resource<w_wo>" in text
@@ -130,4 +138,5 @@ def test_names_stay_text(tools):
     model.graph.input[0].name = model.graph.node[0].input[0] = 'a "b" */ \n{é}'
     onnx.save(model, tools.folder / "model.onnx")
     tools.shell("einc import model.onnx -o model.mlir")
+    tools.shell("einc compile model.onnx -o model.o && cc -fsyntax-only -Werror model.h")
     assert einc.compile(tools.folder / "model.mlir")([1, 2]).tolist() == [-1, -2]

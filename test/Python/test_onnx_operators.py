@@ -19,9 +19,10 @@ def integers(*shape):
 
 
 X, BIG = floats(2, 3, 20), 2**63 - 1
-UNARY = "Abs Ceil Cos Erf Exp Floor Gelu Identity Neg Reciprocal Relu Shape Sigmoid Sin Size Tanh"
+UNARY = "Abs Ceil Cos Erf Exp Floor Identity Neg Reciprocal Shape Sin Size Tanh"
+ACTIVATIONS = "Elu Gelu HardSigmoid HardSwish LeakyRelu LogSoftmax Relu Sigmoid Softplus"
 BINARY = "Add Div Equal Greater GreaterOrEqual Less LessOrEqual Max Min Mul Sub"
-REDUCING = "ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum"
+REDUCING = "ReduceL2 ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum"
 CASES = [
     *((name, [X], {}) for name in UNARY.split()),
     *((name, [abs(X)], {}) for name in ("Log", "Sqrt")),
@@ -32,6 +33,12 @@ CASES = [
     ("ReduceMean", [X], {"axes": [1], "opset": 13}),
     ("ReduceSum", [X], {"noop_with_empty_axes": 1}),
     ("ReduceMax", [X[:, :0], [1]], {}),
+    *((name, [X * 3], {}) for name in ACTIVATIONS.split()),
+    ("IsNaN", [np.where(X > 0, X, np.nan)], {}),
+    ("Mod", [integers(30) * 2, integers(30) * 3], {}),
+    ("Mod", [[-1, 7, 0], [3, -4, -2]], {}),
+    ("Mod", [X * 5, floats(20)], {"fmod": 1}),
+    ("Tile", [X, [1, 2, 3]], {}),
     ("Not", [X > 0], {}),
     ("Sum", [X, X, floats(20)], {}),
     ("Pow", [abs(X), floats(20)], {}),
@@ -100,6 +107,7 @@ def test_operator(tmp_path, operator, inputs, attributes):
         ("Softmax", [X], {"axis": 1.0}, "attribute 'axis' must have type"),
         ("Softmax", [integers(3)], {}, "floating-point"),
         ("ReduceSum", [X, [1, -2]], {}, "is repeated"),
+        ("Tile", [X, [2]], {}, "1 repeats for rank 3"),
         ("Concat", [X], {}, "attribute 'axis' is missing"),
         ("Slice", [X, [0], [1], [0], [0]], {}, "step of a slice is 0"),
         ("Slice", [X, [0], [1, 2]], {}, "must have one length"),
@@ -115,3 +123,12 @@ def test_fault_is_reported_at_its_node(tmp_path, operator, inputs, attributes, m
     onnx.save(model, tmp_path / "model.onnx")
     with pytest.raises(einc.Error, match=f"model.onnx:1:1: error: {operator} 'y0': .*{message}"):
         einc.compile(tmp_path / "model.onnx")(*feed.values())
+
+
+@pytest.mark.parametrize("operator", ["Gelu", "Sigmoid"])
+def test_halves_are_rounded_once(tmp_path, operator):
+    x = np.array([-11.5, -3, -2.5, 1], "f2")
+    onnx.save(of_node(operator, [x], {}, 21)[0], tmp_path / "model.onnx")
+    wide, feed = of_node(operator, [x.astype("f4")], {}, 21)
+    [expected] = ReferenceEvaluator(wide).run(None, feed)
+    np.testing.assert_allclose(einc.compile(tmp_path / "model.onnx")(x), expected, 1e-3, 1e-7)

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/Target.h"
 #include "Commands.h"
 #include "Compiler/Header.h"
 
@@ -11,6 +12,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -74,6 +77,14 @@ static void compile() {
     stem.consume_front("lib");
   std::string name = makeIdentifier(stem);
 
+  bool isLibrary = extension == ".so";
+  if (isLibrary && !sys::Process::GetEnv("CC") &&
+      llvm::Triple(check(Target::get(flags.cpu)).triple).getArch() !=
+          llvm::Triple(sys::getProcessTriple()).getArch())
+    fail("cannot link for " + flags.cpu +
+             " here; ask for a .o file, or set CC to a cross compiler",
+         output);
+
   Program program = flags.load();
   CompileOptions options = flags.getOptions();
   options.threads = flags.threads;
@@ -83,7 +94,6 @@ static void compile() {
                getInputShapes(program.getSignature(), hints),
                /*onExtents=*/false);
   Artifact artifact = check(program.compile(options));
-  bool isLibrary = extension == ".so";
   std::string code =
       isLibrary
           ? check(linkLibrary(artifact.object, sys::path::filename(output)),

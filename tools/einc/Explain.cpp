@@ -39,7 +39,8 @@ static Program parseEquation(StringRef equation) {
         return info.name == elementName;
       });
   if (element == getElements().end())
-    fail("'" + elementName + "' is no element type");
+    fail("'" + elementName +
+         "' is no element type, such as f32, i8 or complex<f64>");
   SmallVector<std::string> names, types, arguments;
   for (const std::string &input : inputs) {
     std::optional<Sizes> shape = parseShape(input);
@@ -73,6 +74,10 @@ static void explain() {
   if (!inputs.empty())
     specialize(options, program.getSignature(),
                getInputShapes(program.getSignature(), inputs), !noSpecialize);
+  else if (!llvm::all_of(program.getSignature().arguments,
+                         std::mem_fn(&TensorSpec::isStatic)))
+    llvm::errs() << "einc: note: dynamic extents are guessed; give a shape for "
+                    "each argument\n";
   Explanation explanation = check(Explanation::get(program, options));
   dot ? explanation.printGraphviz(llvm::outs())
       : explanation.print(llvm::outs());

@@ -1,0 +1,71 @@
+//===- Tasks.h - Loops over tasks, blocks and steps -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_TASKS_H
+#define EINC_LIB_CODEGEN_TASKS_H
+
+#include "KernelBuilder.h"
+#include "Schedule.h"
+
+namespace mlir::ein::codegen {
+
+/// The pieces of an axis.
+struct Cut {
+  Extent size, count;
+};
+using Cuts = SmallVector<Cut>;
+
+/// Pieces of about equal size.
+Cut cutAxis(KernelBuilder &builder, Extent extent, ExtentOrInt bound,
+            int64_t grain);
+Cuts cutAxes(KernelBuilder &builder, const Shape &extents, const Sizes &bounds,
+             const Sizes &grains);
+
+/// Visits the pieces that cutting some axes of a box gives.
+void forEachBlock(KernelBuilder &builder, const Box &box, const Cuts &cuts,
+                  ArrayRef<Axis> axes, function_ref<void(const Box &)> body);
+
+/// The tasks of a schedule, and the threads that they keep busy.
+class Tasks {
+public:
+  /// Refines `cuts`, which follow the schedule's bounds.
+  Tasks(KernelBuilder &builder, const Shape &extents, Cuts cuts,
+        const Schedule &schedule, Extent threads);
+
+  const Cuts &getCuts() const { return cuts; }
+  /// Visits those of the running part.
+  void forEach(function_ref<void(const Box &)> body);
+
+private:
+  Extent count() const;
+  void balance(Axis axis);
+
+  KernelBuilder &builder;
+  Shape extents;
+  Cuts cuts;
+  const Schedule &schedule;
+  Extent threads;
+};
+
+/// Visits the whole steps of an extent in a loop, and then what remains.
+KernelBuilder::Values forEachStep(
+    KernelBuilder &builder, Extent extent, int64_t step, ValueRange initial,
+    function_ref<KernelBuilder::Values(Extent start, Extent count, ValueRange)>
+        body,
+    int64_t maxUnrolled = 1);
+void forEachStep(KernelBuilder &builder, Extent extent, int64_t step,
+                 function_ref<void(Extent start, Extent count)> body,
+                 int64_t maxUnrolled = 1);
+/// The same in one loop, whose last trip may have a smaller count.
+void forEachRaggedStep(KernelBuilder &builder, Extent extent, int64_t step,
+                       function_ref<void(Extent start, Extent count)> body);
+/// What may remain of an extent after whole steps, if that is known.
+std::optional<Sizes> getRemainders(KernelBuilder &builder, Extent extent,
+                                   int64_t step);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_TASKS_H
