@@ -31,7 +31,7 @@ def pytest_generate_tests(metafunc):
 
 def pytest_runtest_setup(item):
     if SANITIZED and item.get_closest_marker("unsanitized"):
-        pytest.skip("a sanitizer changes how programs link and allocate")
+        pytest.skip("a sanitizer changes how programs link and allocate, and slows them")
 
 
 def tool_environment():

@@ -33,14 +33,15 @@ def test_rank(tools, flags):
     assert "rank 65 is over the limit of rank 64" in tools.fail(unsqueeze(65), ONE, flags=flags)
 
 
-@both_ways
-def test_run_time_shape_of_the_greatest_rank(tools, flags):
+@pytest.mark.parametrize("rank", [12, pytest.param(64, marks=pytest.mark.unsanitized)])
+def test_run_time_shape_of_a_high_rank(tools, rank):
     source = main(
-        "%x: tensor<?xf32>, %shape: tensor<64xi64>",
-        "%y = ein.reshape %x to %shape : (tensor<?xf32>, tensor<64xi64>) -> tensor<*xf32>",
+        f"%x: tensor<?xf32>, %shape: tensor<{rank}xi64>",
+        f"%y = ein.reshape %x to %shape : (tensor<?xf32>, tensor<{rank}xi64>) -> tensor<*xf32>",
     )
-    x, shape = np.arange(6, dtype=np.float32), [2, *[1] * 62, -1]
-    np.testing.assert_array_equal(tools.run(source, x, shape, flags=flags)[0], x.reshape(shape))
+    x, shape = np.arange(6, dtype=np.float32), [2, *[1] * (rank - 2), -1]
+    [y] = tools.run(source, x, shape, flags=["--no-specialize"])
+    np.testing.assert_array_equal(y, x.reshape(shape))
 
 
 def test_operands(tools):

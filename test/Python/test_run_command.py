@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import BIN
+from conftest import BIN, tool_environment
 
 HALVES = """func.func @halves(%x: tensor<?xf32>) -> tensor<2x?xf32> {
   %y = ein.reshape %x to [2, -1] : (tensor<?xf32>) -> tensor<2x?xf32>
@@ -134,7 +134,9 @@ def test_printing_to_a_full_disk(tools):
     tools.run(HALVES, VECTOR)
     command = [BIN / "einc", "run", "case.mlir", "in0.npy"]
     with open("/dev/full", "w") as full:
-        done = subprocess.run(command, cwd=tools.folder, stdout=full, stderr=subprocess.PIPE)
+        done = subprocess.run(
+            command, cwd=tools.folder, stdout=full, stderr=subprocess.PIPE, env=tool_environment()
+        )
     assert done.returncode == 1
     assert done.stderr == b"einc: error: cannot print the results: No space left on device\n"
 
