@@ -1,6 +1,6 @@
 """Embeds sentences with all-MiniLM-L6-v2, and checks the model's output against ONNX Runtime.
 
-pip install . huggingface_hub onnxruntime tokenizers
+pip install . huggingface_hub onnxruntime 'tokenizers>=1'
 python examples/embed_sentences.py
 """
 
@@ -8,14 +8,13 @@ import einc
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
+from tokenizers import Padding, Tokenizer
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 SENTENCES = ["A cat sleeps on the sofa.", "The kitten is napping indoors.", "Interest rates rose."]
 
-tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-tokenizer.enable_padding()
-encoded = tokenizer.encode_batch(SENTENCES)
+tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
+encoded = tokenizer.encode_batch(SENTENCES, padding=Padding())
 inputs = {
     "input_ids": np.array([sentence.ids for sentence in encoded]),
     "attention_mask": np.array([sentence.attention_mask for sentence in encoded]),
