@@ -27,18 +27,18 @@ def agrees(answer: dict[str, Any], reference: dict[str, Any], dtype: str) -> boo
 
 
 def run_case(case: Case, workers: list[Worker], rounds: int) -> Row:
-    answers: dict[str, dict[str, Any]] = {}
-    for _ in range(rounds):
+    answers = {worker.engine: worker.ask(case) for worker in workers}
+    samples = {engine: [answer["time"]] for engine, answer in answers.items() if "time" in answer}
+    for _ in range(rounds - 1):
         for worker in workers:
-            kept = answers.get(worker.engine)
-            if kept is None:
-                answers[worker.engine] = worker.ask(case)
-            elif "time" in kept:
-                kept["time"] = min(kept["time"], worker.ask(case).get("time", kept["time"]))
+            if worker.engine in samples and "time" in (answer := worker.ask(case)):
+                samples[worker.engine].append(answer["time"])
     for answer in answers.values():
         if "error" not in answer and not agrees(answer, answers["numpy-blas"], case["dtype"]):
             answer["error"] = "wrong result"
-    times = {engine: answer["time"] for engine, answer in answers.items() if "error" not in answer}
+    times = {
+        engine: median(samples[engine]) for engine in samples if "error" not in answers[engine]
+    }
     best = min(PEERS.keys() & times, key=times.__getitem__)
     return case | {
         "times": times,
@@ -84,7 +84,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--peers", nargs="*", choices=PEERS | SPECIALISTS, default=list(PEERS))
     parser.add_argument("--dynamic", action="store_true", help="also time dynamic extents")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--rounds", type=int, default=1, help="keep each engine's best of these")
+    parser.add_argument("--rounds", type=int, default=1, help="take the median of so many turns")
     parser.add_argument("--geomean", type=float, default=0, help="least geometric mean ratio")
     parser.add_argument("--worst", type=float, default=0, help="least ratio of any case")
     parser.add_argument("--json", type=Path, help="write every measurement here")

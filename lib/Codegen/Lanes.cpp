@@ -82,12 +82,11 @@ static double getCyclesPerPart(const Operand &operand, const Lanes &lanes) {
     return 1;
   case Access::UniformOrContiguous:
     return 2;
-  case Access::Shuffled:
-    return 0.5 + 1.5 * static_cast<double>(
-                           *llvm::max_element(
-                               lanes.getOffsets(operand).value_or(Sizes{0})) /
-                               lanes.width +
-                           1);
+  case Access::Shuffled: {
+    Sizes offsets = lanes.getOffsets(operand).value_or(Sizes{0});
+    int64_t vectors = *llvm::max_element(offsets) / lanes.width + 1;
+    return 0.5 + 1.5 * static_cast<double>(vectors);
+  }
   case Access::Gathered:
     break;
   }
