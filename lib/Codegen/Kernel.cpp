@@ -39,8 +39,8 @@ static void printLanes(raw_ostream &os, const Problem &problem,
     os << ',' << getName(problem, axis);
 }
 
-static std::string describe(const Problem &problem, const MapPlan &plan,
-                            const Schedule &schedule) {
+static std::string describePlan(const Problem &problem, const MapPlan &plan,
+                                const Schedule &schedule) {
   std::string text;
   llvm::raw_string_ostream os(text);
   os << (plan.crossAxis == kNoAxis ? "elementwise" : "transpose");
@@ -59,7 +59,8 @@ static StringRef getFamily(const Problem &problem, const ReductionPlan &plan) {
   return plan.rowAxes.empty() ? "matrix-vector product" : "matrix product";
 }
 
-static std::string describe(const Problem &problem, const ReductionPlan &plan) {
+static std::string describePlan(const Problem &problem,
+                                const ReductionPlan &plan) {
   std::string text;
   llvm::raw_string_ostream os(text);
   os << getFamily(problem, plan);
@@ -108,13 +109,13 @@ EmittedKernel codegen::emitProblem(KernelBuilder &builder, Problem problem,
   builder.when(hasResults, [&] {
     if (problem.sum) {
       ReductionPlan plan = planReduction(problem, target, threads);
-      emitted.description = describe(problem, plan);
+      emitted.description = describePlan(problem, plan);
       emitted.rest = splitSum(builder, problem, plan);
       return emitReduction(builder, problem, plan, threads);
     }
     MapPlan plan = planMap(problem, target);
     Schedule schedule = scheduleMap(problem, plan, target, threads);
-    emitted.description = describe(problem, plan, schedule);
+    emitted.description = describePlan(problem, plan, schedule);
     Cuts cuts =
         cutAxes(builder, problem.extents, schedule.bounds, schedule.grains);
     Tasks(builder, problem.extents, cuts, schedule, threads)
