@@ -1,5 +1,6 @@
-# Prefers the clang and lld that match MLIR, unless a compiler was chosen.
-if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+# Prefers the clang and lld that match MLIR, unless a compiler was chosen. Under
+# pip, CXX is no choice: scikit-build-core sets it to Python's own compiler.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND (SKBUILD OR NOT DEFINED ENV{CXX}))
   find_program(EINC_CLANG clang-22)
   find_program(EINC_CLANGXX clang++-22)
   find_program(EINC_LLD ld.lld-22)
