@@ -66,9 +66,10 @@ Executable::load(const Artifact &artifact) {
     return error;
   auto address = (*jit)->lookup(CompileOptions().symbol);
   if (!address) {
-    llvm::consumeError(address.takeError());
+    std::string cause = toString(address.takeError());
     return llvm::createStringError("cannot link @" + artifact.signature.name +
-                                   ": " + *linkErrors);
+                                   ": " +
+                                   (linkErrors->empty() ? cause : *linkErrors));
   }
   std::shared_ptr<Executable> executable(new Executable);
   executable->signature = artifact.signature;
