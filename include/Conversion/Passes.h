@@ -7,6 +7,8 @@
 #ifndef EINC_CONVERSION_PASSES_H
 #define EINC_CONVERSION_PASSES_H
 
+#include "Dialect/EinRT/EinRTOps.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
@@ -15,11 +17,6 @@ namespace mlir::ein {
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "Conversion/Passes.h.inc"
-
-/// The entry point's signature before it was lowered to the LLVM dialect.
-constexpr llvm::StringLiteral kSignatureAttrName = "einrt.signature";
-/// Marks a generated kernel, which can neither fail nor allocate.
-constexpr llvm::StringLiteral kKernelAttrName = "einrt.kernel";
 
 /// Registers the passes and `--convert-ein-to-linalg`.
 void registerConversions();

@@ -17,6 +17,7 @@ add_einc_library(Codegen
   ReductionPlan.cpp
   Schedule.cpp
   ScratchLayout.cpp
+  Step.cpp
   Stretching.cpp
   Target.cpp
   Tasks.cpp
@@ -25,4 +26,4 @@ add_einc_library(Codegen
   Traffic.cpp
   VectorAccess.cpp
   Weights.cpp
-  LINK EincConversion)
+  LINK EincTransforms)

@@ -7,8 +7,8 @@
 #ifndef EINC_LIB_CODEGEN_CHAIN_H
 #define EINC_LIB_CODEGEN_CHAIN_H
 
-#include "Fusion.h"
 #include "KernelBuilder.h"
+#include "Step.h"
 
 namespace mlir::ein::codegen {
 

@@ -9,6 +9,7 @@
 #include "Chain.h"
 #include "Codegen/Passes.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Fusion.h"
 #include "Kernel.h"
 #include "Match.h"
 #include "Stretching.h"

@@ -1,53 +1,15 @@
-//===- Fusion.cpp - Joining problems --------------------------------------===//
+//===- Fusion.cpp - Joining epilogues to sums -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Fusion.h"
-#include "Conversion/Passes.h"
 #include "Support/Strides.h"
-
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
-
-static bool isUsedOnlyBy(Value buffer, ArrayRef<Step> steps) {
-  return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
-    if (isa<memref::CastOp, memref::ReinterpretCastOp, memref::SubViewOp>(user))
-      return isUsedOnlyBy(user->getResult(0), steps);
-    return isa<memref::DimOp>(user) ||
-           llvm::any_of(steps, [&](const Step &step) {
-             return llvm::is_contained(step.ops, user);
-           });
-  });
-}
-
-bool codegen::isPrivateTo(Value buffer, ArrayRef<Step> steps) {
-  return buffer.getDefiningOp<memref::AllocOp>() && isUsedOnlyBy(buffer, steps);
-}
-
-bool codegen::areDistinct(Value lhs, Value rhs) {
-  // The results that a caller provides overlap nothing, and no op writes to a
-  // constant or to another argument.
-  auto isOrigin = [](Value buffer) {
-    return isa<BlockArgument>(buffer)
-               ? isa<FunctionOpInterface>(
-                     buffer.getParentBlock()->getParentOp())
-               : isa<memref::AllocOp, memref::GetGlobalOp>(
-                     buffer.getDefiningOp());
-  };
-  auto isOwn = [](Value buffer) {
-    Operation *function = buffer.getParentBlock()->getParentOp();
-    return buffer.getDefiningOp<memref::AllocOp>() ||
-           function->hasAttr(kSignatureAttrName);
-  };
-  return !lhs || !rhs ||
-         (lhs != rhs && isOrigin(lhs) && isOrigin(rhs) &&
-          (isOwn(lhs) || isOwn(rhs)));
-}
 
 static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
   Operand totals = reduction.writes.front();

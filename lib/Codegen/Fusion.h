@@ -1,4 +1,4 @@
-//===- Fusion.h - Joining problems ----------------------------------------===//
+//===- Fusion.h - Joining epilogues to sums -------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,22 +7,9 @@
 #ifndef EINC_LIB_CODEGEN_FUSION_H
 #define EINC_LIB_CODEGEN_FUSION_H
 
-#include "Problem.h"
+#include "Step.h"
 
 namespace mlir::ein::codegen {
-
-/// A problem, and the linalg ops that it stands for, in order.
-struct Step {
-  Problem problem;
-  SmallVector<Operation *, 2> ops;
-  Location loc;
-};
-
-/// Whether a buffer is an allocation that no op uses but those of the steps.
-bool isPrivateTo(Value buffer, ArrayRef<Step> steps);
-
-/// Whether writing one buffer cannot change the other. Either may be null.
-bool areDistinct(Value lhs, Value rhs);
 
 /// Makes each map that alone reads a reduction's result the epilogue of that.
 void fuseEpilogues(SmallVectorImpl<Step> &steps);

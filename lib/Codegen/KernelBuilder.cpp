@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "KernelBuilder.h"
-#include "Conversion/Passes.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/EinRT/EinRTOps.h"
@@ -314,6 +313,30 @@ void KernelBuilder::loop(Extent trips, function_ref<void(Extent)> body,
         return Values();
       },
       maxUnrolled);
+}
+
+void KernelBuilder::claimEach(Extent count, function_ref<void(Extent)> body) {
+  Value counter = allocateShared(constant(1), getIndexType()),
+        zero = getHostIndex(constant(0));
+  memref::StoreOp::create(host, getLoc(), zero, counter, zero);
+  Value one = getConstant(getI64IntegerAttr(1)), end = getIndex(count);
+  auto claim = [&](OpBuilder &, Location, ValueRange) {
+    Value number = arith::IndexCastOp::create(
+        *this, getIndexType(),
+        LLVM::AtomicRMWOp::create(*this, LLVM::AtomicBinOp::add,
+                                  capture(counter), one,
+                                  LLVM::AtomicOrdering::monotonic));
+    scf::ConditionOp::create(
+        *this,
+        arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, number, end),
+        number);
+  };
+  auto op = scf::WhileOp::create(*this, TypeRange(getIndexType()), ValueRange(),
+                                 claim, nullptr);
+  fill(op.getAfterBody(), [&] {
+    body(bind(op.getAfterArguments().front(), {0, INT64_MAX}, 0));
+    return Values();
+  });
 }
 
 KernelBuilder::Values KernelBuilder::when(Extent condition,

@@ -70,6 +70,9 @@ public:
               int64_t maxUnrolled = 1);
   void loop(Extent trips, function_ref<void(Extent)> body,
             int64_t maxUnrolled = 1);
+  /// Counts from 0 together with the other parts: each number goes to the first
+  /// part that is free. The count must be the host's.
+  void claimEach(Extent count, function_ref<void(Extent)> body);
   /// Gives `otherwise` if the condition does not hold.
   Values when(Extent condition, ValueRange otherwise,
               function_ref<Values()> body);

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Schedule.h"
+#include "Traffic.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -20,6 +21,12 @@ Sizes codegen::clamp(const Sizes &sizes, const Sizes &bounds) {
 int64_t codegen::getUsefulThreads(double cycles, int64_t threads) {
   return static_cast<int64_t>(std::clamp(cycles / kMinCyclesPerThread, 1.0,
                                          static_cast<double>(threads)));
+}
+
+int64_t codegen::getRunsPerThread(double cycles, int64_t threads) {
+  constexpr double kMinCyclesPerRun = 200'000, kMaxRuns = 16;
+  return static_cast<int64_t>(std::clamp(
+      cycles / kMinCyclesPerRun / static_cast<double>(threads), 1.0, kMaxRuns));
 }
 
 /// The size of the pieces, if an extent is cut into at most `count`.
@@ -86,13 +93,37 @@ static double getBusiestShare(const Sizes &extents, const Sizes &sizes,
   return order.empty() ? 1 : std::max(share, 1 / static_cast<double>(threads));
 }
 
+/// Halves the tasks, while they are too few and that costs next to nothing.
+static void refineTasks(const Sizes &extents, Schedule &schedule,
+                        ArrayRef<Axis> axes, int64_t wanted,
+                        function_ref<double(const Sizes &)> getCycles) {
+  Sizes sizes = clamp(extents, schedule.bounds);
+  auto halve = [&](Axis axis) {
+    return getPieceSize(sizes[axis], 2, schedule.grains[axis]);
+  };
+  double limit = 1.005 * getCycles(sizes);
+  while (countPieces(extents, sizes, schedule.order) <
+         static_cast<double>(wanted)) {
+    Axis best = kNoAxis;
+    double bestCycles = limit;
+    for (Axis axis : axes) {
+      Sizes tried = sizes;
+      tried[axis] = halve(axis);
+      if (double cycles = getCycles(tried);
+          tried[axis] < sizes[axis] && cycles < 0.999 * bestCycles)
+        std::tie(best, bestCycles) = std::pair(axis, cycles);
+    }
+    if (best == kNoAxis)
+      return;
+    sizes[best] = schedule.bounds[best] = halve(best);
+  }
+}
+
 double codegen::planThreads(const Problem &problem, Schedule &schedule,
                             ArrayRef<Axis> axes, Extent threads,
                             function_ref<double(const Sizes &)> getCycles) {
   if (threads.is(1))
     return schedule.cycles;
-  Sizes extents = problem.getEstimates(),
-        sizes = clamp(extents, schedule.bounds);
   bool isStatic =
       threads.getConstant() && llvm::all_of(problem.extents, [](Extent extent) {
         return extent.getConstant();
@@ -102,6 +133,10 @@ double codegen::planThreads(const Problem &problem, Schedule &schedule,
                       : threads.estimate();
   if (count == 1)
     return schedule.cycles;
+  Sizes extents = problem.getEstimates();
+  if (int64_t runs = getRunsPerThread(schedule.cycles, count); runs > 1)
+    refineTasks(extents, schedule, axes, runs * count, getCycles);
+  Sizes sizes = clamp(extents, schedule.bounds);
   auto getTime = [&](const Sizes &tried) {
     return getCycles(tried) *
            getBusiestShare(extents, tried, schedule.order, count);

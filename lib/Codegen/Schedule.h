@@ -14,7 +14,7 @@ namespace mlir::ein::codegen {
 /// A bound that leaves an axis in one piece.
 constexpr int64_t kWhole = 1LL << 60;
 
-/// Cuts a box into tasks. Each thread takes a run of successive tasks.
+/// Cuts a box into tasks. Threads take runs of successive tasks.
 struct Schedule {
   /// The most that a task holds of each axis.
   Sizes bounds;
@@ -33,6 +33,10 @@ constexpr double kMinCyclesPerThread = 20'000;
 
 /// How many threads repay the time that it takes to start them.
 int64_t getUsefulThreads(double cycles, int64_t threads);
+
+/// Long work comes in several runs for each thread, so that a core that is slow
+/// or busy with something else leaves some of its share to the others.
+int64_t getRunsPerThread(double cycles, int64_t threads);
 
 /// Doubles bounds on some axes while that lowers the cost. An axis with a
 /// dynamic extent may grow beyond its estimate. An infinite cost forbids.

@@ -186,9 +186,22 @@ void Tasks::forEach(function_ref<void(const Box &)> body) {
                         body);
 
   Extent part = builder.divide(parts);
-  Extent first = builder.let(ceilDiv(part * total, parts));
-  Extent trips = parts == total ? builder.constant(1)
-                                : ceilDiv((part + 1) * total, parts) - first;
+  int64_t runs = getRunsPerThread(schedule.cycles, parts.estimate());
+  if (runs == 1 || parts == total)
+    return forEachInRun(part, parts, total, body);
+  // While threads keep pace, each of them stays in one stretch of memory.
+  builder.claimEach(parts * runs, [&](Extent claim) {
+    Extent round = builder.let(claim / parts);
+    forEachInRun(builder.let((claim - round * parts) * runs + round),
+                 parts * runs, total, body);
+  });
+}
+
+void Tasks::forEachInRun(Extent run, Extent runs, Extent total,
+                         function_ref<void(const Box &)> body) {
+  Extent first = builder.let(ceilDiv(run * total, runs));
+  Extent trips = runs == total ? builder.constant(1)
+                               : ceilDiv((run + 1) * total, runs) - first;
   builder.loop(trips, [&](Extent trip) {
     Box box = Box::getWhole(extents);
     Extent rest = first + trip;

@@ -42,6 +42,9 @@ public:
 private:
   Extent count() const;
   void balance(Axis axis);
+  /// Visits one of so many runs of successive tasks.
+  void forEachInRun(Extent run, Extent runs, Extent total,
+                    function_ref<void(const Box &)> body);
 
   KernelBuilder &builder;
   Shape extents;

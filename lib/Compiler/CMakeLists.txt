@@ -12,7 +12,7 @@ add_einc_library(Compiler
   Session.cpp
   Signature.cpp
   ThreadPool.cpp
-  LINK EincCodegen EincOnnx Threads::Threads)
+  LINK EincCodegen EincConversion EincOnnx Threads::Threads)
 
 # Generated headers repeat the ABI, so that they need no other file.
 set(abi_path ${PROJECT_SOURCE_DIR}/include/einc/abi.h)

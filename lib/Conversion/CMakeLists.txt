@@ -1,5 +1,6 @@
 add_einc_library(Conversion
   Bufferize.cpp
+  BufferizeViews.cpp
   Deallocate.cpp
   Decompose.cpp
   FuseElementwise.cpp

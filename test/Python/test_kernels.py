@@ -5,6 +5,7 @@ import platform
 
 import einc
 import numpy as np
+import pytest
 from guard_pages import guarded
 
 ELEMENTS = {
@@ -108,3 +109,26 @@ def test_random_contraction(program_seed, threads):
             out, expected, rtol=1e-6 if wide != np.int64 else 0, err_msg=f"{source} {extents}"
         )
         extents |= {x: int(rng.integers(1, extents[x] * 1.2 + 3)) for x in sorted(dynamic)}
+
+
+@pytest.mark.parametrize("count", [2, 3, 7])
+@pytest.mark.parametrize("batch", ["50", "?"])
+def test_long_work_is_shared_anew_at_each_launch(count, batch, threads):
+    matrices = f"tensor<{batch}x150x150xf64>"
+    source = f"""func.func @main(%x: {matrices} {{ein.size_hint = array<i64: 50, 150, 150>}})
+        -> {matrices} {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c3 = arith.constant 3 : index
+      %power = scf.for %step = %c0 to %c3 step %c1 iter_args(%last = %x) -> {matrices} {{
+        %next = ein.einsum "bik,bkj->bij" %last, %x : ({matrices}, {matrices}) -> {matrices}
+        scf.yield %next : {matrices}
+      }}
+      return %power : {matrices}
+    }}"""
+    threads(count)
+    function = einc.compile(source, specialize=False)
+    rng = np.random.default_rng(0)
+    for size in [50, 50] if batch == "50" else [50, 0, 1, 5, 113]:
+        x = draw_array(rng, [size, 150, 150], np.float64)
+        np.testing.assert_array_equal(function(x), np.linalg.matrix_power(x, 4))

@@ -18,6 +18,15 @@
 #define GET_OP_CLASSES
 #include "Dialect/EinRT/EinRTOps.h.inc"
 
+namespace mlir::ein {
+
+/// The entry point's signature before it was lowered to the LLVM dialect.
+constexpr llvm::StringLiteral kSignatureAttrName = "einrt.signature";
+/// Marks a generated kernel, which can neither fail nor allocate.
+constexpr llvm::StringLiteral kKernelAttrName = "einrt.kernel";
+
+} // namespace mlir::ein
+
 namespace mlir::einrt {
 
 /// `FILE:LINE:COL: error: `, as a diagnostic at the location would start.
