@@ -32,6 +32,7 @@ struct Target {
   /// Takes `native` or one of LLVM's names for an x86-64 or AArch64 CPU.
   static llvm::Expected<Target> get(StringRef cpu);
 
+  bool hasHostArchitecture() const;
   /// Whether the host has every instruction that code for this CPU may use.
   bool runsHere() const;
   std::unique_ptr<llvm::TargetMachine> createMachine() const;

@@ -39,6 +39,14 @@ Extent Operand::getOffset(const Position &position) const {
   return result;
 }
 
+Extent Operand::layOut(ArrayRef<Axis> order, const Shape &extents,
+                       int64_t pitch) {
+  Extent span = offset.getPool().constant(pitch);
+  for (Axis axis : llvm::reverse(order))
+    strides[axis] = std::exchange(span, span * extents[axis]);
+  return span;
+}
+
 int64_t Operand::getPitch(Axis axis) const {
   constexpr uint64_t kFarthest = 1ULL << 48;
   return static_cast<int64_t>(std::min(

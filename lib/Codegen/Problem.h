@@ -68,6 +68,9 @@ struct Operand {
     return panels.width && axis == panels.axis;
   }
   Extent getOffset(const Position &position) const;
+  /// Lays out some axes, outermost first, without gaps between pieces of
+  /// `pitch` elements. Returns how many elements they span.
+  Extent layOut(ArrayRef<Axis> order, const Shape &extents, int64_t pitch = 1);
   /// The estimated distance in bytes between neighbours on an axis.
   int64_t getPitch(Axis axis) const;
   /// The bytes that a box of these sizes touches.

@@ -66,14 +66,24 @@ void ReductionCost::planCopy(Stream &stream, Problem map,
   stream.scratch.emplace(scratch);
   stream.merging = merge(map, inPlace, {}, {});
   stream.copy = planMap(map, target);
-  leastCycles += stream.copy.getCycles(
-      getMergedSizes(stream.merging, problem.getEstimates()));
+  leastCycles += getCopyCycles(stream, problem.getEstimates());
+}
+
+double ReductionCost::getCopyCycles(const Stream &stream,
+                                    const Sizes &block) const {
+  Sizes sizes = getMergedSizes(stream.merging, block);
+  double cycles = stream.copy.getCycles(sizes);
+  // The copy's plan has no loop for an axis that only the whole problem merges.
+
+  for (auto [outer, inner] : stream.merging.merges)
+    cycles *= static_cast<double>(sizes[outer]);
+  return cycles;
 }
 
 /// Lines that lie far apart outrun the prefetchers and the TLB, and those a
 /// multiple of a page apart evict each other.
 static double getStrideSlowdown(const Operand &read, Axis axis,
-                                const Lanes &lanes) {
+                                const Lanes &lanes, bool isAcrossBatch) {
   int64_t pitch = read.getPitch(axis);
   if (!read.buffer || pitch == 0)
     return 1;
@@ -82,9 +92,11 @@ static double getStrideSlowdown(const Operand &read, Axis axis,
     return 1;
   if (pitch <= 64)
     return read.dependsOn(lanes.axis) ? 1.05 : 1.005;
+
   if (pitch % 1024 == 0)
     return 1.5;
-  return pitch > 2048 || !read.strides[axis].getConstant() ? 1.25 : 1.1;
+  // Products across the batch load only vectors, so each split line counts.
+  return pitch > 2048 || isAcrossBatch ? 1.25 : 1.1;
 }
 
 ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft,
@@ -124,6 +136,7 @@ ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft,
   }
 
   Lanes lanes = plan.tile.lanes;
+  Problem apart = inner;
   tileMerging = merge(inner, inPlace, lanes.axis, lanes.getFoldedAxes());
   if (lanes.folded.empty())
     lanes = getLaneChoices(inner, inner.writes.front(), lanes.axis,
@@ -131,15 +144,18 @@ ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft,
                 .front();
   Axes summed = inner.orderLoops(inner.getSummedAxes());
   for (auto [stream, factor] : llvm::zip(streams, inner.sum->factors))
-    if (!stream.scratch && !summed.empty() && summed.back() != lanes.axis)
+    if (!stream.scratch && !summed.empty())
       for (const Operand &read : factor.reads)
         stream.slowdown = std::max(
-            stream.slowdown, getStrideSlowdown(read, summed.back(), lanes));
+            stream.slowdown,
+            getStrideSlowdown(read, summed.back(), lanes,
+                              llvm::is_contained(plan.batchAxes, lanes.axis)));
 
   Sizes multiples, sizes = getMergedSizes(tileMerging, extents);
   for (Extent extent : problem.extents)
     multiples.push_back(extent.getConstant().value_or(1));
-  tiles.emplace(inner, lanes);
+  // A block may yet keep axes apart that the whole problem merges.
+  tiles.emplace(apart, lanes);
   plan.tile = tiles->choose(sizes, multiples, target, needsWideRows);
   leastCycles += tiles->getCycles(plan.tile, sizes);
 }
@@ -265,8 +281,7 @@ double ReductionCost::getCycles(const Sizes &extents, const Sizes &tasks,
     }
     double repeats = &stream == &streams.back() ? 1 : passes;
     copies += overlap(repeats * count *
-                          (kBlockCycles + stream.copy.getCycles(getMergedSizes(
-                                              stream.merging, blocks))),
+                          (kBlockCycles + getCopyCycles(stream, blocks)),
                       moving);
   }
   return copies + overlap(cycles, memory);

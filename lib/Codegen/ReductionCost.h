@@ -53,6 +53,7 @@ private:
   Sizes getMergedSizes(const Merging &merging, Sizes sizes) const;
   void planCopy(Stream &stream, Problem map, const Operand &scratch,
                 ArrayRef<Operand> inPlace);
+  double getCopyCycles(const Stream &stream, const Sizes &block) const;
   double getSlowdown(const Sizes &blocks, const Sizes &panel) const;
   bool fits(const Sizes &blocks, const Sizes &panel) const;
   bool hasOneSummedBlock(const Sizes &blocks) const;

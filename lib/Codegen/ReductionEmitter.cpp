@@ -29,9 +29,7 @@ std::optional<Problem> codegen::splitSum(KernelBuilder &builder,
   Operand partial = problem.writes.front();
   Axes order = partial.getOrder();
   order.insert(order.begin(), pieces);
-  Extent count = builder.constant(1);
-  for (Axis axis : llvm::reverse(order))
-    partial.strides[axis] = std::exchange(count, count * problem.extents[axis]);
+  Extent count = partial.layOut(order, problem.extents);
   partial.scalar = problem.sum->totals.front();
   partial.offset = builder.constant(0);
   partial.buffer = builder.allocateShared(count, partial.getElementType());

@@ -197,7 +197,7 @@ static Sizes getTaskBounds(const ReductionCost &cost, Sizes blocks) {
 
 static ReductionPlan chooseBlocks(const Problem &problem,
                                   const ReductionCost &cost) {
-  constexpr int64_t kShortAxis = 64, kFirstSteps = 8;
+  constexpr int64_t kShortAxis = 64, kFirstSteps = 8, kFewTiles = 5;
   ReductionPlan plan = cost.getPlan();
   Schedule &schedule = plan.schedule;
   Axes axes = problem.getAxes();
@@ -213,6 +213,11 @@ static ReductionPlan chooseBlocks(const Problem &problem,
   }
   plan.blocks = schedule.grains;
   Sizes extents = problem.getEstimates();
+  // Cutting a few columns would read the other factor again for a narrow rest.
+  if (Axis axis = plan.tile.lanes.axis;
+      llvm::is_contained(plan.columnAxes, axis) &&
+      extents[axis] <= kFewTiles * schedule.grains[axis])
+    plan.blocks[axis] = roundUp(extents[axis], schedule.grains[axis]);
   if (!plan.stage && !problem.storesPlainSum()) {
     for (Axis axis : plan.summedAxes)
       plan.blocks[axis] = extents[axis];
@@ -303,17 +308,19 @@ ReductionPlan codegen::planReduction(const Problem &problem,
                       return lhs->getLeastCycles() < rhs->getLeastCycles();
                     });
   std::optional<ReductionPlan> best;
+  const ReductionCost *bestCost = ranked.front();
   double bestTime = INFINITY;
   for (const ReductionCost *cost : ranked) {
     if (best && cost->getLeastCycles() > best->schedule.cycles)
       break;
     ReductionPlan plan = chooseBlocks(problem, *cost);
-    cutIntoPanels(problem, *cost, plan);
     if (double time = std::isinf(plan.schedule.cycles)
                           ? INFINITY
                           : shareWork(problem, *cost, plan, threads);
         !best || time < bestTime)
-      std::tie(best, bestTime) = std::pair(std::move(plan), time);
+      std::tie(best, bestTime, bestCost) =
+          std::tuple(std::move(plan), time, cost);
   }
+  cutIntoPanels(problem, *bestCost, *best);
   return *best;
 }

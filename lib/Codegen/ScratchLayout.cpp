@@ -15,12 +15,12 @@ Sizes ScratchLayout::getPitches(const Sizes &capacities,
   Sizes pitches{1};
   int64_t line = std::max<int64_t>(kLineBytes / elementBytes, 1);
   for (const Axes &group : llvm::reverse(groups)) {
-    int64_t pitch =
-        pitches.front() * static_cast<int64_t>(getVolume(capacities, group));
     if (panelWidth && &group == &groups.back()) {
       pitches.insert(pitches.begin(), panelWidth);
       continue;
     }
+    int64_t pitch =
+        pitches.front() * static_cast<int64_t>(getVolume(capacities, group));
     if (pitch > line)
       pitch = roundUp(pitch, line);
     // An odd number of lines spreads over all the sets of a cache.
@@ -44,11 +44,8 @@ Operand ScratchLayout::describe(Value scalar, Value buffer, const Shape &sizes,
   Operand operand{scalar, buffer, pool.constant(0),
                   Shape(sizes.size(), pool.constant(0)), true};
   Sizes pitches = getPitches(capacities, operand.getElementBytes());
-  for (auto [group, pitch] : llvm::zip(groups, llvm::drop_begin(pitches))) {
-    Extent stride = pool.constant(pitch);
-    for (Axis axis : llvm::reverse(group))
-      operand.strides[axis] = std::exchange(stride, stride * sizes[axis]);
-  }
+  for (auto [group, pitch] : llvm::zip(groups, llvm::drop_begin(pitches)))
+    operand.layOut(group, sizes, pitch);
   if (panelWidth && capacities[groups.back().front()] > panelWidth)
     operand.panels = {groups.back().front(), panelWidth,
                       pitches.front() - panelWidth};

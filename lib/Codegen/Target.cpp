@@ -94,9 +94,13 @@ llvm::Expected<Target> Target::get(StringRef cpu) {
       "znver4 or neoverse-n1");
 }
 
+bool Target::hasHostArchitecture() const {
+  return llvm::Triple(triple).getArch() ==
+         llvm::Triple(llvm::sys::getProcessTriple()).getArch();
+}
+
 bool Target::runsHere() const {
-  if (llvm::Triple(triple).getArch() !=
-      llvm::Triple(llvm::sys::getProcessTriple()).getArch())
+  if (!hasHostArchitecture())
     return false;
   auto subtarget = getSubtarget(triple, cpu, features);
   return llvm::none_of(

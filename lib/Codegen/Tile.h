@@ -47,6 +47,7 @@ private:
 
   double getFinishCycles(const Tile &tile, int64_t columns) const;
   double getSpreadPenalty(const Tile &tile) const;
+  double getFetchPenalty(const Tile &tile, const Sizes &sizes) const;
   bool fits(const Tile &tile, const Target &target) const;
 
   Lanes lanes;

@@ -157,6 +157,21 @@ double TileCost::getSpreadPenalty(const Tile &tile) const {
   return spills ? 1.2 : 1.02;
 }
 
+/// The vectors of a long sum come from the second cache, which barely keeps up
+/// unless each serves several multiplies.
+double TileCost::getFetchPenalty(const Tile &tile, const Sizes &sizes) const {
+  constexpr double kLongSum = 128, kEnoughUses = 6;
+  bool isFirst = sides.front().dependsOn[lanes.axis];
+  if (isFirst == sides.back().dependsOn[lanes.axis] || sumsLanes ||
+      getVolume(sizes, summed) < kLongSum)
+    return 1;
+  const Side &wide = isFirst ? sides.front() : sides.back();
+  auto uses =
+      static_cast<double>((wide.dependsOn[tile.rowAxis] ? 1 : tile.rows) *
+                          (wide.dependsOn[tile.columnAxis] ? 1 : tile.columns));
+  return 1 + 0.15 * std::max(kEnoughUses / uses - 1, 0.0);
+}
+
 Tile TileCost::choose(const Sizes &sizes, const Sizes &multiples,
                       const Target &target, bool needsWideRows) const {
   constexpr size_t kMaxAxes = 4;
@@ -179,7 +194,10 @@ Tile TileCost::choose(const Sizes &sizes, const Sizes &multiples,
   axes.push_back(kNoAxis);
 
   Tile best{lanes};
-  double bestCycles = getCycles(best, sizes);
+  auto rate = [&](const Tile &tile) {
+    return getCycles(tile, sizes) * getFetchPenalty(tile, sizes);
+  };
+  double bestCycles = rate(best);
   auto getCounts = [&](Axis axis, int64_t limit) {
     Sizes counts;
     int64_t available =
@@ -206,7 +224,7 @@ Tile TileCost::choose(const Sizes &sizes, const Sizes &multiples,
           if (!fits(tile, target))
             break;
 
-          double cycles = getCycles(tile, sizes) * getSpreadPenalty(tile);
+          double cycles = rate(tile) * getSpreadPenalty(tile);
           if (cycles < bestCycles * 0.998)
             std::tie(best, bestCycles) = std::pair(tile, cycles);
         }

@@ -111,7 +111,5 @@ void codegen::packWeights(Problem &problem, OpBuilder &host,
       /*constant=*/true, host.getI64IntegerAttr(kLineBytes));
   read.buffer = memref::GetGlobalOp::create(host, loc, type,
                                             symbols.insert(global).getValue());
-  Extent stride = pool.constant(1);
-  for (Axis next : llvm::reverse(order))
-    read.strides[next] = std::exchange(stride, stride * problem.extents[next]);
+  read.layOut(order, problem.extents);
 }

@@ -12,8 +12,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
-#include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -79,8 +77,7 @@ static void compile() {
 
   bool isLibrary = extension == ".so";
   if (isLibrary && !sys::Process::GetEnv("CC") &&
-      llvm::Triple(check(Target::get(flags.cpu)).triple).getArch() !=
-          llvm::Triple(sys::getProcessTriple()).getArch())
+      !check(Target::get(flags.cpu)).hasHostArchitecture())
     fail("cannot link for " + flags.cpu +
              " here; ask for a .o file, or set CC to a cross compiler",
          output);
