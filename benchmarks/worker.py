@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import numpy as np
-from engines import ENGINES
+from engines import ENGINES, Call
 
 Case = dict[str, Any]
 SECONDS_PER_CASE = 0.25
@@ -17,7 +17,7 @@ PATIENCE_SECONDS = 90
 SAMPLES = 4096
 
 
-def _measure(engine: str, case: Case, threads: int) -> dict[str, Any]:
+def _prepare(engine: str, case: Case, threads: int) -> tuple[Call, dict[str, Any]]:
     rng = np.random.default_rng(0)
     arrays = [
         rng.random([case["sizes"][label] for label in term], dtype=case["dtype"]) - 0.5
@@ -28,28 +28,30 @@ def _measure(engine: str, case: Case, threads: int) -> dict[str, Any]:
     call()
     first = time.perf_counter() - start
 
+    result = np.asarray(call())
+    sample = result.ravel()[rng.integers(result.size, size=SAMPLES)]
+    return call, {"first": first, "shape": result.shape, "sample": sample}
+
+
+def _time(call: Call) -> float:
     times: list[float] = []
     deadline = time.perf_counter() + SECONDS_PER_CASE
     while len(times) < 3 or time.perf_counter() < deadline:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-
-    result = np.asarray(call())
-    sample = result.ravel()[rng.integers(result.size, size=SAMPLES)]
-    return {
-        "time": statistics.median(times),
-        "first": first,
-        "shape": result.shape,
-        "sample": sample,
-    }
+    return statistics.median(times)
 
 
 def _serve(engine: str, threads: int, pipe: Connection) -> None:
+    prepared = None
     while True:
         case = pipe.recv()
         try:
-            pipe.send(_measure(engine, case, threads))
+            if case != prepared:
+                call, answer = _prepare(engine, case, threads)
+                prepared = case
+            pipe.send(answer | {"time": _time(call)})
         except Exception as error:
             pipe.send({"error": f"{type(error).__name__}: {error}"[:200]})
 
