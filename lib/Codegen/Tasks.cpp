@@ -84,6 +84,8 @@ std::optional<Sizes> codegen::getRemainders(KernelBuilder &builder,
       }))
     return Sizes();
   Sizes values = builder.getValues(extent), remainders;
+  if (values.empty() && step == 2)
+    return Sizes{1};
   for (int64_t value : values)
     if (value % step != 0 && !llvm::is_contained(remainders, value % step))
       remainders.push_back(value % step);

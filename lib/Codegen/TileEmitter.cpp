@@ -35,7 +35,8 @@ public:
               Extent continues)
       : builder(builder), problem(problem), sum(*problem.sum), tile(tile),
         continues(continues), parts(getNumParts(sum.getType())),
-        sumsLanes(problem.isSummed[tile.lanes.axis]) {}
+        sumsLanes(problem.isSummed[tile.lanes.axis]),
+        estimates(problem.getEstimates()) {}
 
   void emit();
 
@@ -62,6 +63,7 @@ private:
   Extent continues;
   size_t parts;
   bool sumsLanes;
+  Sizes estimates;
 };
 } // namespace
 
@@ -207,22 +209,38 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
                             ValueRange totals) {
   if (axes.empty())
     return emitStep(spot, totals);
-  constexpr int64_t kMaxUnrolledUpdates = 32;
+  constexpr int64_t kMaxUnrolledUpdates = 32, kLargeTile = 16, kLongSum = 32;
   Axis axis = axes.front();
-  return forEachStep(
-      builder, problem.extents[axis], tile.getStep(axis), totals,
-      [&](Extent start, Extent count, ValueRange carried) {
-        Spot inner = spot;
-        inner.window = spot.window.shift(axis, start);
-        if (axis == tile.lanes.axis)
-          inner.window.count = count;
-        if (axes.size() == 1)
-          prefetchColumns(inner, axis);
-        return emitSum(axes.drop_front(), inner, carried);
-      },
-      axes.size() == 1
-          ? std::clamp<int64_t>(kMaxUnrolledUpdates / llvm::size(totals), 1, 8)
-          : 1);
+  bool isInmost = axes.size() == 1;
+  auto visit = [&](Extent start, Extent count, ValueRange carried) {
+    Spot inner = spot;
+    inner.window = spot.window.shift(axis, start);
+    if (axis == tile.lanes.axis)
+      inner.window.count = count;
+    if (isInmost)
+      prefetchColumns(inner, axis);
+    return emitSum(axes.drop_front(), inner, carried);
+  };
+  int64_t updates = llvm::size(totals);
+  if (!isInmost || sumsLanes || updates < kLargeTile ||
+      estimates[axis] < kLongSum)
+    return forEachStep(
+        builder, problem.extents[axis], tile.getStep(axis), totals, visit,
+        isInmost ? std::clamp<int64_t>(kMaxUnrolledUpdates / updates, 1, 8)
+                 : 1);
+
+  // On a core that two threads share, even the loop's own instructions count.
+  constexpr int64_t kStepsPerTrip = 2;
+  return forEachStep(builder, problem.extents[axis], kStepsPerTrip, totals,
+                     [&](Extent start, Extent count, ValueRange carried) {
+                       return builder.loop(
+                           count, carried,
+                           [&](Extent step, ValueRange values) {
+                             return visit(start + step, builder.constant(1),
+                                          values);
+                           },
+                           kStepsPerTrip);
+                     });
 }
 
 void TileEmitter::prefetchRow(const Operand &operand, const Spot &spot,
@@ -237,15 +255,14 @@ void TileEmitter::prefetchRow(const Operand &operand, const Spot &spot,
 /// tile.
 void TileEmitter::prefetchColumns(Spot spot, Axis axis) {
   constexpr int64_t kStepsAhead = 5, kMinRows = 4;
-  Sizes extents = problem.getEstimates();
-  if (sumsLanes || tile.rows < kMinRows || extents[axis] < 4 * kStepsAhead)
+  if (sumsLanes || tile.rows < kMinRows || estimates[axis] < 4 * kStepsAhead)
     return;
   spot.window = spot.window.shift(axis, builder.constant(kStepsAhead));
   for (const Factor &factor : sum.factors)
     for (const Operand &read : factor.reads)
       if (read.buffer && read.dependsOn(tile.lanes.axis) &&
           !read.dependsOn(tile.rowAxis) &&
-          read.getFootprint(extents) >
+          read.getFootprint(estimates) >
               static_cast<double>(builder.getTarget().level1Bytes))
         prefetchRow(read, spot, 0);
 }

@@ -38,6 +38,16 @@ static Value getMask(KernelBuilder &builder, int64_t width, Extent count) {
     bits.resize(width);
     return builder.getConstant(builder.getBoolVectorAttr(bits));
   }
+  // LLVM sinks a comparison into the loops that use it, but leaves bits alone.
+  if (builder.getTarget().hasCheapMasks && width <= 32) {
+    Value one = builder.getConstant(builder.getI64IntegerAttr(1));
+    Value bits = arith::SubIOp::create(
+        builder, arith::ShLIOp::create(builder, one, builder.getInteger(count)),
+        one);
+    return LLVM::BitcastOp::create(
+        builder, VectorType::get(width, builder.getI1Type()),
+        arith::TruncIOp::create(builder, builder.getIntegerType(width), bits));
+  }
   Value lanes = builder.getConstant(builder.getI32VectorAttr(
       llvm::to_vector(llvm::seq(static_cast<int32_t>(width)))));
   Value limit = arith::IndexCastOp::create(builder, builder.getI32Type(),
