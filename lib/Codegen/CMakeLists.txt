@@ -23,6 +23,7 @@ add_einc_library(Codegen
   Tasks.cpp
   TileCost.cpp
   TileEmitter.cpp
+  TilePrefetcher.cpp
   Traffic.cpp
   VectorAccess.cpp
   Weights.cpp

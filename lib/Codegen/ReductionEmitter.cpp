@@ -61,6 +61,7 @@ private:
   Box takePiece(Box task, Extent size);
   void emitTask(const Box &task);
   std::optional<Operand> pack(size_t factor, const Box &block);
+  Position getWayToNextRows() const;
   void emitBlock(const Box &block, std::optional<Operand> wide, Extent isFirst,
                  Extent isLast);
 
@@ -150,6 +151,22 @@ std::optional<Operand> ReductionEmitter::pack(size_t factor, const Box &block) {
   return operand;
 }
 
+/// Empty if the rows are few enough to come from the shared cache in time.
+Position ReductionEmitter::getWayToNextRows() const {
+  Sizes extents = problem.getEstimates();
+  if (plan.rowAxes.empty() || factors.size() != 2 ||
+      llvm::none_of(factors[1 - plan.wide].reads, [&](const Operand &read) {
+        return read.getFootprint(extents) >=
+               8 * static_cast<double>(builder.getTarget().level2Bytes);
+      }))
+    return {};
+  Axis inmost = plan.rowAxes.back();
+  for (Axis axis : plan.rowAxes)
+    if (plan.blocks[axis] < extents[axis])
+      inmost = axis;
+  return {{inmost, blocks[inmost].size}};
+}
+
 void ReductionEmitter::emitBlock(const Box &block, std::optional<Operand> wide,
                                  Extent isFirst, Extent isLast) {
   Problem part = problem.slice(block), inner = part;
@@ -165,7 +182,7 @@ void ReductionEmitter::emitBlock(const Box &block, std::optional<Operand> wide,
   const Tile &tile = plan.tile;
   inner.mergeAxes({tile.lanes.axis, tile.rowAxis, tile.columnAxis},
                   tile.lanes.getFoldedAxes());
-  emitTiles(builder, inner, tile, negate(isFirst));
+  emitTiles(builder, inner, tile, negate(isFirst), getWayToNextRows());
   if (staged)
     builder.when(isLast, [&] { emitCopy(part.getEpilogue(totals)); });
 }

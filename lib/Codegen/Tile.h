@@ -63,9 +63,10 @@ private:
 };
 
 /// Emits all tiles of a problem. Where `continues` holds, the sums start from
-/// what the one write holds.
+/// what the one write holds. If rows come from memory and are worth fetching
+/// ahead, `nextBlock` is the way from this problem to the next.
 void emitTiles(KernelBuilder &builder, const Problem &problem, const Tile &tile,
-               Extent continues);
+               Extent continues, const Position &nextBlock);
 
 } // namespace mlir::ein::codegen
 

@@ -7,7 +7,7 @@
 #include "Evaluator.h"
 #include "Schedule.h"
 #include "Tasks.h"
-#include "Tile.h"
+#include "TilePrefetcher.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -18,39 +18,26 @@ using namespace mlir::ein::codegen;
 using Values = KernelBuilder::Values;
 
 namespace {
-/// Where one tile lies.
-struct Spot {
-  /// The first vector.
-  Window window;
-  /// The distance of each row and column from the first. At an edge, those that
-  /// do not exist repeat the last that does.
-  Shape rows, columns;
-  /// How many columns exist, or with wide rows how many lanes the last one has.
-  Extent columnCount;
-};
-
 class TileEmitter {
 public:
   TileEmitter(KernelBuilder &builder, const Problem &problem, const Tile &tile,
-              Extent continues)
+              Extent continues, const Position &nextBlock)
       : builder(builder), problem(problem), sum(*problem.sum), tile(tile),
         continues(continues), parts(getNumParts(sum.getType())),
         sumsLanes(problem.isSummed[tile.lanes.axis]),
-        estimates(problem.getEstimates()) {}
+        prefetcher(builder, problem, tile, getLoops(problem.getParallelAxes()),
+                   nextBlock) {}
 
   void emit();
 
 private:
   Axes getLoops(Axes axes) const;
   Shape getDistances(int64_t planned, Extent count);
-  Window getWindow(const Spot &spot, size_t row, size_t column) const;
   Parts combine(const Parts &lhs, const Parts &rhs);
 
   void emitLoops(ArrayRef<Axis> axes, const Spot &spot);
   void emitWideRows(ArrayRef<Axis> inner, const Spot &spot);
   void emitTile(const Spot &spot);
-  void prefetchRow(const Operand &operand, const Spot &spot, size_t row);
-  void prefetchColumns(Spot spot, Axis axis);
   Values emitSum(ArrayRef<Axis> axes, const Spot &spot, ValueRange totals);
   Values emitStep(const Spot &spot, ValueRange totals);
   Parts addLanes(ArrayRef<Parts> vectors);
@@ -63,7 +50,7 @@ private:
   Extent continues;
   size_t parts;
   bool sumsLanes;
-  Sizes estimates;
+  TilePrefetcher prefetcher;
 };
 } // namespace
 
@@ -80,17 +67,6 @@ Shape TileEmitter::getDistances(int64_t planned, Extent count) {
        ++index)
     distances.push_back(builder.let(minOf(count - 1, index)));
   return distances;
-}
-
-Window TileEmitter::getWindow(const Spot &spot, size_t row,
-                              size_t column) const {
-  Window window = spot.window.shift(tile.rowAxis, spot.rows[row])
-                      .shift(tile.columnAxis, spot.columns[column]);
-  if (tile.hasWideRows())
-    window.count = column + 1 == spot.columns.size()
-                       ? spot.columnCount
-                       : builder.constant(tile.lanes.step);
-  return window;
 }
 
 Parts TileEmitter::combine(const Parts &lhs, const Parts &rhs) {
@@ -172,10 +148,7 @@ void TileEmitter::emitWideRows(ArrayRef<Axis> inner, const Spot &spot) {
 void TileEmitter::emitTile(const Spot &spot) {
   Values totals(spot.rows.size() * spot.columns.size() * parts,
                 splat(builder, sum.identity, tile.lanes.width));
-  if (const Operand &result = problem.writes.front();
-      !sumsLanes && !result.isCached)
-    for (size_t row = 0; row < spot.rows.size(); ++row)
-      prefetchRow(result, spot, row);
+  prefetcher.fetchResult(spot);
   totals = emitSum(getLoops(problem.getSummedAxes()), spot, totals);
 
   SmallVector<Window> windows;
@@ -187,7 +160,7 @@ void TileEmitter::emitTile(const Spot &spot) {
          ++column, next = next.drop_front(parts)) {
       vectors.emplace_back(next.take_front(parts));
       if (!sumsLanes)
-        windows.push_back(getWindow(spot, row, column));
+        windows.push_back(spot.getWindow(tile, row, column));
     }
     if (sumsLanes) {
       int64_t columns = llvm::size(vectors);
@@ -196,7 +169,7 @@ void TileEmitter::emitTile(const Spot &spot) {
                    columns,
                    {}};
       windows.push_back(
-          {across, getWindow(spot, row, 0).position, spot.columnCount});
+          {across, spot.getWindow(tile, row, 0).position, spot.columnCount});
       vectors = {addLanes(vectors)};
     }
     for (const Parts &vector : vectors)
@@ -218,12 +191,12 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
     if (axis == tile.lanes.axis)
       inner.window.count = count;
     if (isInmost)
-      prefetchColumns(inner, axis);
+      prefetcher.fetchColumns(inner, axis);
     return emitSum(axes.drop_front(), inner, carried);
   };
   int64_t updates = llvm::size(totals);
   if (!isInmost || sumsLanes || updates < kLargeTile ||
-      estimates[axis] < kLongSum)
+      problem.extents[axis].estimate() < kLongSum)
     return forEachStep(
         builder, problem.extents[axis], tile.getStep(axis), totals, visit,
         isInmost ? std::clamp<int64_t>(kMaxUnrolledUpdates / updates, 1, 8)
@@ -231,40 +204,17 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
 
   // On a core that two threads share, even the loop's own instructions count.
   constexpr int64_t kStepsPerTrip = 2;
+  auto emitTrip = [&](Extent start, Extent count, ValueRange carried) {
+    prefetcher.fetchNextRows(spot.window.shift(axis, start), axis);
+    return builder.loop(
+        count, carried,
+        [&](Extent step, ValueRange values) {
+          return visit(start + step, builder.constant(1), values);
+        },
+        kStepsPerTrip);
+  };
   return forEachStep(builder, problem.extents[axis], kStepsPerTrip, totals,
-                     [&](Extent start, Extent count, ValueRange carried) {
-                       return builder.loop(
-                           count, carried,
-                           [&](Extent step, ValueRange values) {
-                             return visit(start + step, builder.constant(1),
-                                          values);
-                           },
-                           kStepsPerTrip);
-                     });
-}
-
-void TileEmitter::prefetchRow(const Operand &operand, const Spot &spot,
-                              size_t row) {
-  int64_t vectorBytes = tile.lanes.width * operand.getElementBytes();
-  size_t perLine = tile.hasWideRows() ? ceilDiv(kLineBytes, vectorBytes) : 1;
-  for (size_t column = 0; column < spot.columns.size(); column += perLine)
-    prefetch(builder, operand, getWindow(spot, row, column));
-}
-
-/// Hardware alone brings vectors from the second cache too late for a tall
-/// tile.
-void TileEmitter::prefetchColumns(Spot spot, Axis axis) {
-  constexpr int64_t kStepsAhead = 5, kMinRows = 4;
-  if (sumsLanes || tile.rows < kMinRows || estimates[axis] < 4 * kStepsAhead)
-    return;
-  spot.window = spot.window.shift(axis, builder.constant(kStepsAhead));
-  for (const Factor &factor : sum.factors)
-    for (const Operand &read : factor.reads)
-      if (read.buffer && read.dependsOn(tile.lanes.axis) &&
-          !read.dependsOn(tile.rowAxis) &&
-          read.getFootprint(estimates) >
-              static_cast<double>(builder.getTarget().level1Bytes))
-        prefetchRow(read, spot, 0);
+                     emitTrip);
 }
 
 Values TileEmitter::emitStep(const Spot &spot, ValueRange totals) {
@@ -275,7 +225,7 @@ Values TileEmitter::emitStep(const Spot &spot, ValueRange totals) {
     Parts &value = loaded[{&factor, row, column}];
     if (value.empty())
       value = Evaluator(builder, problem, factor.reads,
-                        getWindow(spot, row, column))
+                        spot.getWindow(tile, row, column))
                   .evaluate(factor.value);
     return value;
   };
@@ -358,6 +308,7 @@ void TileEmitter::finish(ArrayRef<Window> windows, ValueRange totals) {
 }
 
 void codegen::emitTiles(KernelBuilder &builder, const Problem &problem,
-                        const Tile &tile, Extent continues) {
-  TileEmitter(builder, problem, tile, continues).emit();
+                        const Tile &tile, Extent continues,
+                        const Position &nextBlock) {
+  TileEmitter(builder, problem, tile, continues, nextBlock).emit();
 }

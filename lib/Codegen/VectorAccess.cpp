@@ -289,8 +289,9 @@ void codegen::store(KernelBuilder &builder, const Operand &operand,
 }
 
 void codegen::prefetch(KernelBuilder &builder, const Operand &operand,
-                       const Window &window) {
-  constexpr uint32_t kToRead = 0, kAllLevels = 3, kData = 1;
+                       const Window &window, Cache nearest) {
+  constexpr uint32_t kToRead = 0, kData = 1;
+  uint32_t locality = nearest == Cache::First ? 3 : 2;
   LLVM::Prefetch::create(builder, getAddress(builder, operand, window), kToRead,
-                         kAllLevels, kData);
+                         locality, kData);
 }

@@ -34,9 +34,11 @@ void store(KernelBuilder &builder, const Operand &operand, const Window &window,
 /// Loads the elements at a vector of `index` offsets.
 Parts gather(KernelBuilder &builder, Value buffer, Type element, Value offsets,
              const Window &window);
+enum class Cache : uint8_t { First, Second };
+
 /// Hints that a vector will soon be needed. It may lie outside the operand.
 void prefetch(KernelBuilder &builder, const Operand &operand,
-              const Window &window);
+              const Window &window, Cache nearest);
 
 Value splat(KernelBuilder &builder, Value scalar, int64_t width);
 Value splat(KernelBuilder &builder, TypedAttr scalar, int64_t width);
