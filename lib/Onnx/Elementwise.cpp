@@ -15,32 +15,22 @@ using namespace mlir::ein::importer;
 using FloatOrder = arith::CmpFPredicate;
 using IntegerOrder = arith::CmpIPredicate;
 
-static bool isFloat(Value tensor) {
-  return isa<FloatType>(getElementTypeOrSelf(tensor));
-}
-
 template <typename FloatOp, typename IntegerOp = FloatOp>
 static Outputs convertUnary(TensorBuilder &b, const Node &node) {
   return {isFloat(node[0]) ? b.apply<FloatOp>(node[0])
                            : b.apply<IntegerOp>(node[0])};
 }
 
-template <typename FloatOp, typename IntegerOp>
-static Value combine(TensorBuilder &b, Value lhs, Value rhs) {
-  return isFloat(lhs) ? b.apply<FloatOp>(lhs, rhs)
-                      : b.apply<IntegerOp>(lhs, rhs);
-}
-
 template <typename FloatOp, typename IntegerOp = FloatOp>
 static Outputs convertBinary(TensorBuilder &b, const Node &node) {
-  return {combine<FloatOp, IntegerOp>(b, node[0], node[1])};
+  return {b.combine<FloatOp, IntegerOp>(node[0], node[1])};
 }
 
 template <typename FloatOp, typename IntegerOp>
 static Outputs convertVariadic(TensorBuilder &b, const Node &node) {
   Value result = node[0];
   for (Value input : llvm::drop_begin(node.inputs))
-    result = b.foldIntegers(combine<FloatOp, IntegerOp>(b, result, input));
+    result = b.foldIntegers(b.combine<FloatOp, IntegerOp>(result, input));
   return {result};
 }
 
@@ -74,7 +64,7 @@ static Outputs convertIsNaN(TensorBuilder &b, const Node &node) {
 static Outputs convertMod(TensorBuilder &b, const Node &node) {
   Value divisor = node[1];
   Value rest = b.foldIntegers(
-      combine<arith::RemFOp, arith::RemSIOp>(b, node[0], divisor));
+      b.combine<arith::RemFOp, arith::RemSIOp>(node[0], divisor));
   if (node.getInt("fmod", 0))
     return {rest};
 
@@ -87,7 +77,7 @@ static Outputs convertMod(TensorBuilder &b, const Node &node) {
   Value wraps = b.foldIntegers(b.apply<arith::SelectOp>(
       isLess(divisor, zero), isLess(zero, rest), isLess(rest, zero)));
   Value wrapped =
-      b.foldIntegers(combine<arith::AddFOp, arith::AddIOp>(b, rest, divisor));
+      b.foldIntegers(b.combine<arith::AddFOp, arith::AddIOp>(rest, divisor));
   return {b.apply<arith::SelectOp>(wraps, wrapped, rest)};
 }
 
@@ -96,19 +86,19 @@ static Outputs convertPow(TensorBuilder &b, const Node &node) {
   Type element = getElementTypeOrSelf(base);
   if (!isFloat(base) && !isFloat(exponent))
     return {b.apply<math::IPowIOp>(base, b.convert(exponent, element))};
-  if (!isFloat(base))
-    return {
-        b.convert(b.apply<math::PowFOp>(b.convert(base, b.getF64Type()),
-                                        b.convert(exponent, b.getF64Type())),
-                  element)};
-
   // A square is a product, so that the sum of squares is a dot product.
-  if (APFloat known(0.0); matchPattern(exponent, m_ConstantFloat(&known)) &&
+  if (APFloat known(0.0); isFloat(base) &&
+                          matchPattern(exponent, m_ConstantFloat(&known)) &&
                           known.isExactlyValue(2)) {
     base = b.broadcastAll({base, exponent}).front();
     return {b.apply<arith::MulFOp>(base, base)};
   }
-  return {b.apply<math::PowFOp>(base, b.convert(exponent, element))};
+  // Rounding the exponent to the base's type could make an odd one even.
+  Type common =
+      getElementTypeOrSelf(exponent) == element ? element : b.getF64Type();
+  return {b.convert(b.apply<math::PowFOp>(b.convert(base, common),
+                                          b.convert(exponent, common)),
+                    element)};
 }
 
 static Outputs convertCast(TensorBuilder &b, const Node &node) {

@@ -141,9 +141,11 @@ static Outputs convertConcat(TensorBuilder &b, const Node &node) {
   return {b.makeIntegers(elements, type.getElementType())};
 }
 
-static void requireIndex(TensorBuilder &b, Extent index, Extent extent) {
-  b.require(ge(index + extent, 0) & lt(index, extent), "index ", index,
-            " is out of range for extent ", extent);
+static void requireIndex(TensorBuilder &b, Extent index, Extent extent,
+                         ExtentOrInt isUnused = 0) {
+  b.require(isUnused.in(b.getPool()) |
+                (ge(index, extent * -1) & lt(index, extent)),
+            "index ", index, " is out of range for extent ", extent);
 }
 
 /// Checks all indices before any is used, so that the lookups need no check.
@@ -153,8 +155,7 @@ static void requireIndices(TensorBuilder &b, Value indices, Extent extent) {
   for (auto kind : {arith::AtomicRMWKind::mins, arith::AtomicRMWKind::maxs}) {
     Extent index = b.getScalar(
         b.extractScalar(all.empty() ? indices : b.reduce(indices, all, kind)));
-    b.require(isEmpty | (ge(index, extent * -1) & lt(index, extent)), "index ",
-              index, " is out of range for extent ", extent);
+    requireIndex(b, index, extent, isEmpty);
   }
 }
 

@@ -59,17 +59,19 @@ static Outputs convertGemm(TensorBuilder &b, const Node &node) {
                            {node[0], node[1]}, 2);
   auto scale = [&](Value tensor, StringRef name) {
     double factor = node.getFloat(name, 1);
-    return factor == 1
-               ? tensor
-               : b.apply<arith::MulFOp>(tensor, b.makeSplat(tensor, factor));
+    if (factor == 1)
+      return tensor;
+    tensor = b.toFloat(tensor);
+    return b.apply<arith::MulFOp>(tensor, b.makeSplat(tensor, factor));
   };
   product = scale(product, "alpha");
-  if (!node[2] || node.getFloat("beta", 1) == 0)
-    return {product};
-  Value bias = scale(b.broadcast(node[2], b.getShape(product)), "beta");
-  return {isa<FloatType>(getElementTypeOrSelf(bias))
-              ? b.apply<arith::AddFOp>(product, bias)
-              : b.apply<arith::AddIOp>(product, bias)};
+  if (node[2] && node.getFloat("beta", 1) != 0) {
+    Value bias = scale(b.broadcast(node[2], b.getShape(product)), "beta");
+    if (isFloat(product) != isFloat(bias))
+      std::tie(product, bias) = std::pair(b.toFloat(product), b.toFloat(bias));
+    product = b.combine<arith::AddFOp, arith::AddIOp>(product, bias);
+  }
+  return {b.convert(product, getElementTypeOrSelf(node[0]))};
 }
 
 void importer::addProductConverters(Converters &table) {

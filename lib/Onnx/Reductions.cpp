@@ -19,8 +19,7 @@ static Value average(TensorBuilder &b, Value sums, Extent count) {
   Type element = getElementTypeOrSelf(sums);
   Value divisor = b.convert(
       b.makeIntegers(count, b.getI64Type(), /*isScalar=*/true), element);
-  return isa<FloatType>(element) ? b.apply<arith::DivFOp>(sums, divisor)
-                                 : b.apply<arith::DivSIOp>(sums, divisor);
+  return b.combine<arith::DivFOp, arith::DivSIOp>(sums, divisor);
 }
 
 /// Axes that only the run tells become two each, one of which has extent 1.
@@ -77,7 +76,7 @@ static Outputs convertReduce(TensorBuilder &b, const Node &node) {
 
 static Outputs convertReduceL2(TensorBuilder &b, const Node &node) {
   Node squares = node;
-  Value x = b.widen(node[0]);
+  Value x = b.toFloat(b.widen(node[0]));
   squares.inputs.front() = b.apply<arith::MulFOp>(x, x);
   Value sums =
       convertReduce<Kind::addf, Kind::addi, Kind::ori>(b, squares).front();

@@ -20,6 +20,10 @@
 
 namespace mlir::ein::importer {
 
+inline bool isFloat(Value tensor) {
+  return isa<FloatType>(getElementTypeOrSelf(tensor));
+}
+
 /// After an error, every method still gives a tensor of the expected rank and
 /// element type, so that a converter need not check each step.
 class TensorBuilder : public ImplicitLocOpBuilder {
@@ -81,6 +85,11 @@ public:
     return convert(tensor, getAccumulatorType(getElementTypeOrSelf(tensor)));
   }
 
+  /// Converts integers to double precision.
+  Value toFloat(Value tensor) {
+    return isFloat(tensor) ? tensor : convert(tensor, getF64Type());
+  }
+
   /// An op on tensors of one shape, to which it broadcasts them.
   template <typename Op, typename... Tensors>
   Value apply(Tensors... tensors) {
@@ -88,6 +97,10 @@ public:
     return add(
         Op::create(*this, TypeRange(operands.back().getType()), operands),
         getRank(operands.back()));
+  }
+  template <typename FloatOp, typename IntegerOp>
+  Value combine(Value lhs, Value rhs) {
+    return isFloat(lhs) ? apply<FloatOp>(lhs, rhs) : apply<IntegerOp>(lhs, rhs);
   }
   Value compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers,
                 Value lhs, Value rhs);
