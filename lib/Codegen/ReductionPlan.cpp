@@ -274,6 +274,21 @@ static double shareWork(const Problem &problem, const ReductionCost &cost,
   return time;
 }
 
+/// Tasks that were cut for threads leave room in the caches for longer sums.
+static void lengthenSums(const Problem &problem, const ReductionCost &cost,
+                         ReductionPlan &plan) {
+  const Schedule &schedule = plan.schedule;
+  Sizes blocks = clamp(plan.blocks, schedule.bounds);
+  if (blocks == plan.blocks)
+    return;
+  growBounds(problem, blocks, schedule.grains, plan.summedAxes,
+             [&](const Sizes &extents, const Sizes &tried) {
+               return cost.getCycles(extents, clamp(extents, schedule.bounds),
+                                     clamp(extents, tried));
+             });
+  plan.blocks = blocks;
+}
+
 ReductionPlan codegen::planReduction(const Problem &problem,
                                      const Target &target, Extent threads) {
   size_t numFactors = problem.sum->factors.size();
@@ -321,6 +336,7 @@ ReductionPlan codegen::planReduction(const Problem &problem,
       std::tie(best, bestTime, bestCost) =
           std::tuple(std::move(plan), time, cost);
   }
+  lengthenSums(problem, *bestCost, *best);
   cutIntoPanels(problem, *bestCost, *best);
   return *best;
 }

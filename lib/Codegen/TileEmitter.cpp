@@ -51,6 +51,10 @@ private:
   size_t parts;
   bool sumsLanes;
   TilePrefetcher prefetcher;
+  /// The sum's, as the inmost loop that is being emitted addresses them.
+  SmallVector<Factor, 2> factors = sum.factors;
+  /// An outer summed axis, each step of which fetches a share of the result.
+  Axis fetchingAxis = kNoAxis;
 };
 } // namespace
 
@@ -78,6 +82,9 @@ Parts TileEmitter::combine(const Parts &lhs, const Parts &rhs) {
 }
 
 void TileEmitter::emit() {
+  if (Axes summed = getLoops(problem.getSummedAxes());
+      summed.size() > 1 && problem.extents[summed.front()].estimate() > 1)
+    fetchingAxis = summed.front();
   Extent zero = builder.constant(0), one = builder.constant(1);
   emitLoops(getLoops(problem.getParallelAxes()),
             {{tile.lanes, {}, one}, {zero}, {zero}, one});
@@ -148,7 +155,8 @@ void TileEmitter::emitWideRows(ArrayRef<Axis> inner, const Spot &spot) {
 void TileEmitter::emitTile(const Spot &spot) {
   Values totals(spot.rows.size() * spot.columns.size() * parts,
                 splat(builder, sum.identity, tile.lanes.width));
-  prefetcher.fetchResult(spot);
+  if (fetchingAxis == kNoAxis)
+    prefetcher.fetchResult(spot, builder.constant(0), 1);
   totals = emitSum(getLoops(problem.getSummedAxes()), spot, totals);
 
   SmallVector<Window> windows;
@@ -190,11 +198,21 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
     inner.window = spot.window.shift(axis, start);
     if (axis == tile.lanes.axis)
       inner.window.count = count;
+    if (axis == fetchingAxis)
+      prefetcher.fetchResult(spot, start, problem.extents[axis].estimate());
     if (isInmost)
-      prefetcher.fetchColumns(inner, axis);
+      prefetcher.fetchColumns(factors, inner, axis);
     return emitSum(axes.drop_front(), inner, carried);
   };
   int64_t updates = llvm::size(totals);
+  if (isInmost) {
+    factors = sum.factors;
+    if (updates >= kLargeTile &&
+        problem.extents[axis].estimate() > 2 * tile.getStep(axis))
+      for (Factor &factor : factors)
+        for (Operand &read : factor.reads)
+          read = anchor(builder, read, spot.window);
+  }
   if (!isInmost || sumsLanes || updates < kLargeTile ||
       problem.extents[axis].estimate() < kLongSum)
     return forEachStep(
@@ -205,7 +223,7 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
   // On a core that two threads share, even the loop's own instructions count.
   constexpr int64_t kStepsPerTrip = 2;
   auto emitTrip = [&](Extent start, Extent count, ValueRange carried) {
-    prefetcher.fetchNextRows(spot.window.shift(axis, start), axis);
+    prefetcher.fetchNextRows(factors, spot.window.shift(axis, start), axis);
     return builder.loop(
         count, carried,
         [&](Extent step, ValueRange values) {
@@ -241,11 +259,11 @@ Values TileEmitter::emitStep(const Spot &spot, ValueRange totals) {
     auto slot =
         MutableArrayRef(updated).slice((row * columns + column) * parts, parts);
     Parts total(slot.begin(), slot.end()),
-        first = get(sum.factors.front(), row, column);
+        first = get(factors.front(), row, column);
     total = sum.factors.size() == 1
                 ? combine(total, first)
-                : multiplyAdd(builder, first,
-                              get(sum.factors.back(), row, column), total);
+                : multiplyAdd(builder, first, get(factors.back(), row, column),
+                              total);
     for (auto [old, value] : llvm::zip(slot, total))
       old = mask ? arith::SelectOp::create(builder, mask, value, old) : value;
   }

@@ -18,19 +18,27 @@ void TilePrefetcher::fetchRow(const Operand &operand, const Spot &spot,
     prefetch(builder, operand, spot.getWindow(tile, row, column), Cache::First);
 }
 
-void TilePrefetcher::fetchResult(const Spot &spot) {
-  if (const Operand &result = problem.writes.front();
-      !sumsLanes && !result.isCached)
-    for (size_t row = 0; row < spot.rows.size(); ++row)
-      fetchRow(result, spot, row);
+void TilePrefetcher::fetchResult(Spot spot, Extent share, int64_t shares) {
+  const Operand &result = problem.writes.front();
+  if (sumsLanes || result.isCached)
+    return;
+  Extent last = spot.rows.back();
+  spot.rows.truncate(ceilDiv(llvm::size(spot.rows), shares));
+  for (auto [index, row] : llvm::enumerate(spot.rows)) {
+    if (shares > 1)
+      row = minOf(share * llvm::size(spot.rows) + static_cast<int64_t>(index),
+                  last);
+    fetchRow(result, spot, index);
+  }
 }
 
-void TilePrefetcher::fetchColumns(Spot spot, Axis axis) {
+void TilePrefetcher::fetchColumns(ArrayRef<Factor> factors, Spot spot,
+                                  Axis axis) {
   constexpr int64_t kStepsAhead = 5, kMinRows = 4;
   if (sumsLanes || tile.rows < kMinRows || estimates[axis] < 4 * kStepsAhead)
     return;
   spot.window = spot.window.shift(axis, builder.constant(kStepsAhead));
-  for (const Factor &factor : problem.sum->factors)
+  for (const Factor &factor : factors)
     for (const Operand &read : factor.reads)
       if (read.buffer && read.dependsOn(tile.lanes.axis) &&
           !read.dependsOn(tile.rowAxis) &&
@@ -39,10 +47,11 @@ void TilePrefetcher::fetchColumns(Spot spot, Axis axis) {
         fetchRow(read, spot, 0);
 }
 
-void TilePrefetcher::fetchNextRows(const Window &window, Axis axis) {
+void TilePrefetcher::fetchNextRows(ArrayRef<Factor> factors,
+                                   const Window &window, Axis axis) {
   if (nextBlock.empty())
     return;
-  for (const Factor &factor : problem.sum->factors)
+  for (const Factor &factor : factors)
     for (const Operand &read : factor.reads)
       if (read.buffer && !read.isCached && !read.dependsOn(tile.lanes.axis) &&
           read.dependsOn(tile.rowAxis) && hasUnitStride(read, axis))

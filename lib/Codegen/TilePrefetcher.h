@@ -20,15 +20,15 @@ public:
         nextBlock(std::move(nextBlock)), estimates(problem.getEstimates()),
         sumsLanes(problem.isSummed[tile.lanes.axis]) {}
 
-  /// Before a tile's sum: the place of its result.
-  void fetchResult(const Spot &spot);
+  /// The place of a tile's result, or one of so many shares of it.
+  void fetchResult(Spot spot, Extent share, int64_t shares);
   /// At each step along the inmost summed axis: the vectors of a later step.
   /// Hardware alone brings them from the second cache too late for a tall tile.
-  void fetchColumns(Spot spot, Axis axis);
+  void fetchColumns(ArrayRef<Factor> factors, Spot spot, Axis axis);
   /// Every few steps along that axis: the rows that later tiles read in place.
   /// A burst of such misses would stall the core, so the tiles that pass over
   /// the present rows each fetch a share of the next.
-  void fetchNextRows(const Window &window, Axis axis);
+  void fetchNextRows(ArrayRef<Factor> factors, const Window &window, Axis axis);
 
 private:
   void fetchRow(const Operand &operand, const Spot &spot, size_t row);

@@ -105,6 +105,16 @@ static Value getAddress(KernelBuilder &builder, const Operand &operand,
                                                 operand.getElementBytes());
 }
 
+Operand codegen::anchor(KernelBuilder &builder, Operand operand,
+                        const Window &window) {
+  if (!operand.buffer)
+    return operand;
+  operand.buffer =
+      LLVM::FreezeOp::create(builder, getAddress(builder, operand, window));
+  operand.offset = operand.offset - operand.getOffset(window.position);
+  return operand;
+}
+
 /// Each lane's distance in elements from the first, plus `base`.
 static Value getOffsets(KernelBuilder &builder, const Operand &operand,
                         const Lanes &lanes, Extent base) {

@@ -34,6 +34,11 @@ void store(KernelBuilder &builder, const Operand &operand, const Window &window,
 /// Loads the elements at a vector of `index` offsets.
 Parts gather(KernelBuilder &builder, Value buffer, Type element, Value offsets,
              const Window &window);
+/// The same operand, addressed from where a position lies. LLVM cannot look
+/// behind that pointer, and so keeps one register for all that lies near it.
+/// Otherwise its loop strength reduction may spill a pointer for each load.
+Operand anchor(KernelBuilder &builder, Operand operand, const Window &window);
+
 enum class Cache : uint8_t { First, Second };
 
 /// Hints that a vector will soon be needed. It may lie outside the operand.
