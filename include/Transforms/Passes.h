@@ -8,11 +8,11 @@
 #define EINC_TRANSFORMS_PASSES_H
 
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Transforms/Utils.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::ein {
@@ -32,14 +32,6 @@ void buildOptimizePipeline(OpPassManager &manager,
 
 /// Registers the passes and `--ein-optimize`.
 void registerTransforms();
-
-/// Erases the pure ops whose results are unused, without folding anything.
-void eraseDeadOps(Operation *root);
-
-/// Calls `run` on each function with a body, until it fails.
-LogicalResult
-forEachFunction(ModuleOp module,
-                function_ref<LogicalResult(FunctionOpInterface)> run);
 
 } // namespace mlir::ein
 

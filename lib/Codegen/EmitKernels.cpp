@@ -13,7 +13,7 @@
 #include "Kernel.h"
 #include "Match.h"
 #include "Stretching.h"
-#include "Transforms/Passes.h"
+#include "Transforms/Utils.h"
 #include "Weights.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"

@@ -15,20 +15,20 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
+static std::string getName(const Problem &problem, Axis axis) {
+  return (problem.isSummed[axis] ? "k" : "d") + std::to_string(axis);
+}
+
 static void printLoops(raw_ostream &os, const Problem &problem,
                        const Sizes &blocks) {
   os << "; loops";
   for (Axis axis : problem.getAxes()) {
     std::optional<int64_t> extent = problem.extents[axis].getConstant();
-    os << ' ' << (problem.isSummed[axis] ? 'k' : 'd') << axis << '=';
+    os << ' ' << getName(problem, axis) << '=';
     extent ? os << *extent : os << '?';
     if (blocks[axis] < extent.value_or(kWhole))
       os << '/' << blocks[axis];
   }
-}
-
-static std::string getName(const Problem &problem, Axis axis) {
-  return (problem.isSummed[axis] ? "k" : "d") + std::to_string(axis);
 }
 
 static void printLanes(raw_ostream &os, const Problem &problem,

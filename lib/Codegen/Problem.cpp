@@ -19,6 +19,14 @@ double codegen::getVolume(const Sizes &sizes, ArrayRef<Axis> axes) {
   return volume;
 }
 
+double codegen::countPieces(const Sizes &extents, const Sizes &sizes,
+                            ArrayRef<Axis> axes) {
+  double count = 1;
+  for (Axis axis : axes)
+    count *= static_cast<double>(ceilDiv(extents[axis], sizes[axis]));
+  return count;
+}
+
 Box Box::getWhole(const Shape &extents) {
   return {Shape(extents.size(), extents.front().getPool().constant(0)),
           extents};
@@ -153,10 +161,6 @@ SmallVector<Value> Problem::getBuffers() const {
   for (const Table &table : llvm::make_second_range(tables))
     buffers.push_back(table.buffer);
   return buffers;
-}
-
-const Operand &Problem::getHeaviest() const {
-  return *sortByWeight(*this).front();
 }
 
 Axes Problem::orderLoops(Axes axes) const {

@@ -130,8 +130,6 @@ struct Problem {
   SmallVector<const Operand *> getOperands() const;
   /// All that it reads or writes, tables included. Some may be null.
   SmallVector<Value> getBuffers() const;
-  /// The operand that touches the most memory, preferring those out of cache.
-  const Operand &getHeaviest() const;
   /// Orders loops, outermost first, so that heavy operands are walked in order.
   Axes orderLoops(Axes axes) const;
   /// How many lanes of the widest element fit in a vector.
@@ -162,6 +160,10 @@ struct Problem {
 
 /// The product of the sizes of some axes.
 double getVolume(const Sizes &sizes, ArrayRef<Axis> axes);
+
+/// The number of pieces of some sizes, along some axes.
+double countPieces(const Sizes &extents, const Sizes &sizes,
+                   ArrayRef<Axis> axes);
 
 inline Extent roundUp(Extent value, ExtentOrInt multiple) {
   return ceilDiv(value, multiple) * multiple;

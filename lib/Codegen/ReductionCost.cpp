@@ -74,7 +74,6 @@ double ReductionCost::getCopyCycles(const Stream &stream,
   Sizes sizes = getMergedSizes(stream.merging, block);
   double cycles = stream.copy.getCycles(sizes);
   // The copy's plan has no loop for an axis that only the whole problem merges.
-
   for (auto [outer, inner] : stream.merging.merges)
     cycles *= static_cast<double>(sizes[outer]);
   return cycles;
@@ -92,7 +91,6 @@ static double getStrideSlowdown(const Operand &read, Axis axis,
     return 1;
   if (pitch <= 64)
     return read.dependsOn(lanes.axis) ? 1.05 : 1.005;
-
   if (pitch % 1024 == 0)
     return 1.5;
   // Products across the batch load only vectors, so each split line counts.

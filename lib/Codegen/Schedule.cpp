@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Schedule.h"
-#include "Traffic.h"
 
 using namespace mlir;
 using namespace mlir::ein;

@@ -66,11 +66,3 @@ double Traffic::getCachedCycles(double bytes, double run) {
 double Traffic::getCycles(double bytes, double run) const {
   return isCached ? getCachedCycles(bytes, run) : bytes / 10 * (1 + 256 / run);
 }
-
-double ein::codegen::countPieces(const Sizes &extents, const Sizes &sizes,
-                                 ArrayRef<Axis> axes) {
-  double count = 1;
-  for (Axis axis : axes)
-    count *= static_cast<double>(ceilDiv(extents[axis], sizes[axis]));
-  return count;
-}

@@ -42,10 +42,6 @@ inline double overlap(double lhs, double rhs) {
   return std::max(lhs, rhs) + 0.4 * std::min(lhs, rhs);
 }
 
-/// The number of pieces of some sizes, along some axes.
-double countPieces(const Sizes &extents, const Sizes &sizes,
-                   ArrayRef<Axis> axes);
-
 } // namespace mlir::ein::codegen
 
 #endif // EINC_LIB_CODEGEN_TRAFFIC_H

@@ -139,7 +139,13 @@ llvm::Expected<Artifact> DiskCache::compile(const Program &program,
       folder.empty() ? std::nullopt : read(path, key);
   compiled = !stored;
   if (stored) {
-    stored->signature.name = program.getSignature().name;
+    const Signature &named = program.getSignature();
+    Signature &signature = stored->signature;
+    signature.name = named.name;
+    for (auto [spec, source] : llvm::zip(signature.arguments, named.arguments))
+      spec.name = source.name;
+    for (auto [spec, source] : llvm::zip(signature.results, named.results))
+      spec.name = source.name;
     return *stored;
   }
 

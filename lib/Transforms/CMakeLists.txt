@@ -9,4 +9,5 @@ add_einc_library(Transforms
   PrintShapes.cpp
   Relayout.cpp
   ReportCopies.cpp
+  Utils.cpp
   LINK EincAnalysis)

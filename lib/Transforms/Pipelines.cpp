@@ -6,31 +6,11 @@
 
 #include "Transforms/Passes.h"
 
-#include "mlir/IR/Iterators.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace mlir::ein;
-
-LogicalResult
-ein::forEachFunction(ModuleOp module,
-                     function_ref<LogicalResult(FunctionOpInterface)> run) {
-  for (auto function : module.getOps<FunctionOpInterface>())
-    if (!function.isExternal() && failed(run(function)))
-      return failure();
-  for (auto nested : module.getOps<ModuleOp>())
-    if (failed(forEachFunction(nested, run)))
-      return failure();
-  return success();
-}
-
-void ein::eraseDeadOps(Operation *root) {
-  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != root && isOpTriviallyDead(op))
-      op->erase();
-  });
-}
 
 static void addCleanup(OpPassManager &manager) {
   manager.addPass(createCSEPass());

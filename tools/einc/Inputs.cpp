@@ -14,6 +14,7 @@
 
 using namespace mlir;
 using namespace mlir::ein;
+using namespace mlir::ein::tool;
 
 std::optional<Sizes> tool::parseShape(StringRef text) {
   SmallVector<StringRef> entries;
@@ -67,20 +68,32 @@ static Array makeRandom(TensorSpec type, std::minstd_rand &engine) {
   return array;
 }
 
+/// The shape that stands for an argument, unless a file does.
+static std::optional<Sizes> findShape(const Signature &signature,
+                                      ArrayRef<std::string> inputs,
+                                      size_t index) {
+  const TensorSpec &declared = signature.arguments[index];
+  if (inputs.empty() && !declared.isStatic())
+    fail("argument " + Twine(index) + " is a " + declared.str() +
+         "; give each argument as a .npy file or a shape such as 2x3");
+  std::optional<Sizes> shape =
+      inputs.empty() ? declared.shape : parseShape(inputs[index]);
+  if (shape)
+    check(signature.checkArgument(index, {declared.element, *shape}));
+  return shape;
+}
+
 std::vector<Sizes> tool::getInputShapes(const Signature &signature,
                                         ArrayRef<std::string> inputs) {
   if (!inputs.empty())
     check(signature.checkArgumentCount(inputs.size()));
   std::vector<Sizes> shapes;
   for (auto [index, declared] : llvm::enumerate(signature.arguments)) {
-    if (inputs.empty() && !declared.isStatic())
-      fail("argument " + Twine(index) + " is a " + declared.str() +
-           "; give each argument as a .npy file or a shape such as 2x3");
-    std::optional<Sizes> shape =
-        inputs.empty() ? declared.shape : parseShape(inputs[index]);
-    if (!shape)
+    std::optional<Sizes> shape = findShape(signature, inputs, index);
+    if (!shape) {
       shape = check(readNpyFile(inputs[index]), inputs[index]).type.shape;
-    check(signature.checkArgument(index, {declared.element, *shape}));
+      check(signature.checkArgument(index, {declared.element, *shape}));
+    }
     shapes.push_back(*shape);
   }
   return shapes;
@@ -89,16 +102,14 @@ std::vector<Sizes> tool::getInputShapes(const Signature &signature,
 std::vector<Array> tool::getInputs(const Signature &signature,
                                    ArrayRef<std::string> inputs,
                                    bool allowShapes) {
-  std::vector<Sizes> shapes;
-  if (allowShapes)
-    shapes = getInputShapes(signature, inputs);
-  else
+  if (!allowShapes || !inputs.empty())
     check(signature.checkArgumentCount(inputs.size()));
   std::minstd_rand engine;
   std::vector<Array> arrays;
   for (auto [index, declared] : llvm::enumerate(signature.arguments)) {
-    if (allowShapes && (inputs.empty() || parseShape(inputs[index]))) {
-      arrays.push_back(makeRandom({declared.element, shapes[index]}, engine));
+    if (std::optional<Sizes> shape =
+            allowShapes ? findShape(signature, inputs, index) : std::nullopt) {
+      arrays.push_back(makeRandom({declared.element, *shape}, engine));
     } else {
       arrays.push_back(check(readNpyFile(inputs[index]), inputs[index]));
       check(signature.checkArgument(index, arrays.back().type), inputs[index]);

@@ -1,0 +1,25 @@
+//===- Utils.h - Helpers that passes share ----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_TRANSFORMS_UTILS_H
+#define EINC_TRANSFORMS_UTILS_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace mlir::ein {
+
+/// Erases the pure ops whose results are unused, without folding anything.
+void eraseDeadOps(Operation *root);
+
+/// Calls `run` on each function with a body, until it fails.
+LogicalResult
+forEachFunction(ModuleOp module,
+                function_ref<LogicalResult(FunctionOpInterface)> run);
+
+} // namespace mlir::ein
+
+#endif // EINC_TRANSFORMS_UTILS_H
