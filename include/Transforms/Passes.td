@@ -48,6 +48,18 @@ def PrintShapes : EinPass<"ein-print-shapes"> {
   }];
 }
 
+def ShieldIntegerOps : Pass<"ein-shield-integer-ops", "ModuleOp"> {
+  let summary = "Put cmpi, subi and xori of dynamic tensors into linalg.generic";
+  let description = [{
+    Upstream folds `x ^ x`, `x == x` and `(a - b) - a` to a constant even if the
+    shape is dynamic, and such a constant is invalid. On scalars, the same folds
+    are right. Must run before `--canonicalize`.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "linalg::LinalgDialect", "tensor::TensorDialect"
+  ];
+}
+
 def FoldShapes : EinPass<"ein-fold-shapes"> {
   let summary = "Rebuild shape expressions from a whole function's facts";
   let description = [{

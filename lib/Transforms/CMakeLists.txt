@@ -9,5 +9,6 @@ add_einc_library(Transforms
   PrintShapes.cpp
   Relayout.cpp
   ReportCopies.cpp
+  ShieldIntegerOps.cpp
   Utils.cpp
   LINK EincAnalysis)

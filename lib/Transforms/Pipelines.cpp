@@ -25,6 +25,7 @@ void ein::buildShapePipeline(OpPassManager &manager,
   manager.addPass(createSymbolDCEPass());
   manager.addPass(createInsertChecks(checks));
   manager.addPass(createInferShapes());
+  manager.addPass(createShieldIntegerOps());
   manager.addPass(createFoldShapes());
 }
 

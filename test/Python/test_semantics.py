@@ -229,3 +229,20 @@ def test_while_loop_over_slices(tools, flags):
       return %y : !T
     }""".replace("!T", "tensor<?xf32>")
     assert tools.run(source, np.arange(9, dtype=np.float32), flags=flags)[0].tolist() == [3, 7]
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-optimize"]])
+def test_an_integer_op_on_equal_operands_keeps_its_dynamic_shape(tools, flags):
+    source = """!T = tensor<?xi32>
+    func.func @main(%a: !T, %b: !T) -> (!T, tensor<?xi1>, !T) {
+      %same = ein.squeeze %a axes [] : (!T) -> !T
+      %zero = arith.xori %a, %same : !T
+      %flat = ein.reshape %zero to [-1] : (!T) -> !T
+      %true = arith.cmpi sle, %a, %same : !T
+      %difference = arith.subi %a, %b : !T
+      %negated = arith.subi %difference, %same : !T
+      return %flat, %true, %negated : !T, tensor<?xi1>, !T
+    }"""
+    a, b = np.array([[1, 2, 3], [7, -8, 9]], "i4")
+    results = tools.run(source, a, b, flags=["--no-specialize", *flags], results=3)
+    assert [result.tolist() for result in results] == [[0] * 3, [True] * 3, [-7, 8, -9]]

@@ -278,7 +278,8 @@ static void applyConstantRule(Operation *op, ShapeContext &context) {
   if (auto scalar = dyn_cast_or_null<IntegerAttr>(value))
     contents.push_back(toExtent(scalar.getValue()));
   else if (auto dense = dyn_cast_or_null<DenseIntElementsAttr>(value);
-           dense && dense.size() <= kMaxRank)
+           dense && dense.getType().hasStaticShape() &&
+           dense.size() <= kMaxRank)
     llvm::append_range(contents, llvm::map_range(dense, toExtent));
   context.setElements(op->getResult(0), contents);
 }
