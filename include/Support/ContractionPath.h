@@ -32,7 +32,6 @@ struct PathCost {
   double multiplyAdds = 0;
   /// Elements that the steps read and write.
   double traffic = 0;
-  double largestIntermediate = 0;
 };
 
 /// The labels of each step's result, in no particular order.

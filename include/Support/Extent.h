@@ -173,6 +173,8 @@ private:
   std::unordered_set<Polynomial, Hash> polynomials;
   /// The constants from -1 to 2, which every rule uses.
   Extent smallConstants[4];
+  /// Results of arithmetic, which rules ask for again and again.
+  DenseMap<std::pair<const Polynomial *, const Polynomial *>, Extent> sums, products;
   std::deque<Atom> atoms;
   /// Each atom as an extent.
   SmallVector<Extent> atomExtents;

@@ -7,13 +7,26 @@
 #ifndef EINC_TRANSFORMS_FAILURES_H
 #define EINC_TRANSFORMS_FAILURES_H
 
+#include "Analysis/SymbolicShapes.h"
 #include "Dialect/EinRT/EinRTOps.h"
 
 namespace mlir::ein {
 
-/// Replaces a provably invalid op, and the rest of its block, by an assertion
-/// that fails. Nothing after that runs, and its types need not agree.
-einrt::AssertOp replaceWithFailure(Operation *invalid, StringRef error);
+/// A walk that leaves no provably invalid op in a branch or a loop.
+class FailureWalker : public ShapeWalker {
+public:
+  using ShapeWalker::ShapeWalker;
+
+  /// Replaces each invalid op that the walk met, and the rest of its block, by
+  /// an assertion that fails. Nothing after that runs, and its types need not
+  /// agree.
+  SmallVector<einrt::AssertOp> replaceInvalidOps();
+
+private:
+  LogicalResult visitInvalid(Operation *op) final;
+
+  SmallVector<std::pair<Operation *, std::string>> invalidOps;
+};
 
 } // namespace mlir::ein
 

@@ -12,7 +12,7 @@ include "mlir/Pass/PassBase.td"
 class EinPass<string name> : Pass<name, "ModuleOp"> {
   let dependentDialects = [
     "arith::ArithDialect", "tensor::TensorDialect", "EinDialect",
-    "einrt::EinRTDialect"
+    "einrt::EinRTDialect", "scf::SCFDialect"
   ];
 }
 
@@ -55,6 +55,9 @@ def ShieldIntegerOps : Pass<"ein-shield-integer-ops", "ModuleOp"> {
     shape is dynamic, and such a constant is invalid. On scalars, the same folds
     are right. Must run before `--canonicalize`.
   }];
+  let options = [
+    Option<"undo", "undo", "bool", "false", "Take such ops out of linalg.generic again">
+  ];
   let dependentDialects = [
     "arith::ArithDialect", "linalg::LinalgDialect", "tensor::TensorDialect"
   ];

@@ -3,6 +3,7 @@ add_einc_library(Conversion
   BufferizeViews.cpp
   Deallocate.cpp
   Decompose.cpp
+  EntryPoint.cpp
   FuseElementwise.cpp
   LinalgBuilder.cpp
   LowerRuntime.cpp

@@ -191,9 +191,7 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
 
 /// Replaces the divisors on which a CPU traps by 1, as a kernel cannot fail.
 static void disarmDivision(Operation *op) {
-  bool isSigned = isa<arith::DivSIOp, arith::RemSIOp, arith::FloorDivSIOp,
-                      arith::CeilDivSIOp>(op);
-  if (!isSigned && !isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op))
+  if (!isIntegerDivision(op))
     return;
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   Value dividend = op->getOperand(0), divisor = op->getOperand(1);
@@ -208,7 +206,7 @@ static void disarmDivision(Operation *op) {
                                  constant(other));
   };
   Value traps = equals(divisor, APInt::getZero(bits));
-  if (isSigned) {
+  if (isSignedDivision(op)) {
     Value isLeast = equals(dividend, APInt::getSignedMinValue(bits));
     Value overflows = arith::AndIOp::create(
         builder, isLeast, equals(divisor, APInt::getAllOnes(bits)));

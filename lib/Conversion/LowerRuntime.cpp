@@ -6,6 +6,7 @@
 
 #include "Conversion/Passes.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "EntryPoint.h"
 #include "Runtime.h"
 #include "einc/abi.h"
 
@@ -45,9 +46,6 @@ private:
   void lower(einrt::LaunchOp op);
   void lower(LLVM::CallOp op);
   LLVM::LLVMFuncOp getWorker(einrt::LaunchOp op, LLVM::LLVMStructType record);
-  void unpack(Value buffer, Type type, const Twine &name, bool isResult,
-              SmallVectorImpl<Value> &values);
-  void buildExport(StringRef symbol);
   FunctionType getSignature() {
     return cast<FunctionType>(
         entry->getAttrOfType<TypeAttr>(kSignatureAttrName).getValue());
@@ -234,66 +232,6 @@ void RuntimeLowering::lower(LLVM::CallOp op) {
   }
 }
 
-/// Adds the values that stand for an `EincBuffer` in a call of the entry point.
-void RuntimeLowering::unpack(Value buffer, Type type, const Twine &name,
-                             bool isResult, SmallVectorImpl<Value> &values) {
-  Value data = runtime.load(runtime.pointer, buffer);
-  auto memref = dyn_cast<MemRefType>(type);
-  if (!memref)
-    return values.push_back(runtime.load(converter.convertType(type), data));
-  Value shape = runtime.load(runtime.pointer, runtime.getWord(buffer, 1));
-  SmallVector<Value> sizes, strides(memref.getRank());
-  for (auto [axis, declared] : llvm::enumerate(memref.getShape())) {
-    Value size = sizes.emplace_back(runtime.load(
-        runtime.i64, runtime.getWord(shape, static_cast<int64_t>(axis))));
-    bool isDynamic = ShapedType::isDynamic(declared);
-    if (!isResult)
-      runtime.check(
-          runtime.compare(isDynamic ? ICmpPredicate::sge : ICmpPredicate::eq,
-                          size, runtime.getInt(isDynamic ? 0 : declared)),
-          {llvm::formatv("{0}axis {1} of {2} has extent ",
-                         einrt::getErrorPrefix(entry.getLoc()), axis,
-                         name.str()),
-           isDynamic ? "" : ", not " + std::to_string(declared)},
-          size);
-  }
-  Value stride = runtime.getInt(1);
-  for (size_t axis = sizes.size(); axis-- > 0;)
-    stride = LLVM::MulOp::create(builder, strides[axis] = stride, sizes[axis]);
-  values.append({data, data, runtime.getInt(0)});
-  values.append(sizes);
-  values.append(strides);
-}
-
-void RuntimeLowering::buildExport(StringRef symbol) {
-  builder.setLoc(entry.getLoc());
-  LLVM::LLVMFuncOp exported = runtime.createFunction(
-      symbol, runtime.i32, SmallVector<Type>(3, runtime.pointer));
-  exported.setLinkage(LLVM::Linkage::External);
-  Value head = runtime.getMember(offsetof(EincCall, reserved));
-  LLVM::StoreOp::create(builder, head, head);
-  LLVM::StoreOp::create(builder, head, runtime.getWord(head, 1));
-  LLVM::StoreOp::create(builder, runtime.getInt(0, builder.getI8Type()),
-                        runtime.getMember(offsetof(EincCall, message)));
-
-  SmallVector<Value> values;
-  FunctionType signature = getSignature();
-  for (bool isResult : {false, true})
-    for (auto [index, type] : llvm::enumerate(isResult ? signature.getResults()
-                                                       : signature.getInputs()))
-      unpack(runtime.getWord(exported.getArgument(isResult),
-                             2 * static_cast<int64_t>(index)),
-             type, "argument " + Twine(index), isResult, values);
-  llvm::append_range(values, exported.getArguments().drop_front());
-  LLVM::CallOp::create(builder, entry, values);
-  runtime.releaseAll();
-  Value failed = LLVM::XOrOp::create(builder, runtime.isSound(),
-                                     runtime.getInt(1, builder.getI1Type()));
-  LLVM::ReturnOp::create(
-      builder, LLVM::ZExtOp::create(builder, runtime.i32, failed).getResult());
-  entry->removeAttr(kSignatureAttrName);
-}
-
 void RuntimeLowering::run(StringRef symbol) {
   // What a kernel calls is plain arithmetic, such as an integer power.
   DenseSet<StringRef> helpers;
@@ -345,8 +283,10 @@ void RuntimeLowering::run(StringRef symbol) {
           op->erase();
         });
   }
-  if (entry)
-    buildExport(symbol);
+  if (entry) {
+    buildEntryPoint(runtime, symbol, entry, getSignature());
+    entry->removeAttr(kSignatureAttrName);
+  }
 }
 
 namespace {

@@ -32,16 +32,15 @@ using namespace mlir::ein;
 namespace {
 /// Builds each op's replacement while the walk knows its shapes. Dialect
 /// conversion would visit ops without the facts that hold at them.
-class Lowering : public ShapeWalker {
+class Lowering : public FailureWalker {
 public:
   Lowering(ShapeContext &context, bool stridedViews)
-      : ShapeWalker(context), layouts(context), stridedViews(stridedViews) {}
+      : FailureWalker(context), layouts(context), stridedViews(stridedViews) {}
 
   void replaceOps();
 
 private:
   LogicalResult visit(Operation *op) override;
-  LogicalResult visitInvalid(Operation *op) override;
   SmallVector<Value> lower(Operation *op);
   Value lowerToView(StridedViewOpInterface op, LinalgBuilder &builder);
   Value stretch(Operation *user, Value source, const Shape &target);
@@ -49,8 +48,6 @@ private:
   Layouts layouts;
   bool stridedViews;
   SmallVector<std::pair<Operation *, SmallVector<Value>>> replacements;
-  /// Faults in branches, which folding may reveal after the checks are in.
-  SmallVector<std::pair<Operation *, std::string>> invalidOps;
 };
 } // namespace
 
@@ -115,11 +112,6 @@ static void buildUpstreamAssert(einrt::AssertOp check) {
                        llvm::join(check.getLocatedPieces(), "?"));
 }
 
-LogicalResult Lowering::visitInvalid(Operation *op) {
-  invalidOps.emplace_back(op, context.getError().value_or(""));
-  return ShapeWalker::visitInvalid(op);
-}
-
 LogicalResult Lowering::visit(Operation *op) {
   if (auto check = dyn_cast<einrt::AssertOp>(op); check && !stridedViews) {
     buildUpstreamAssert(check);
@@ -165,8 +157,8 @@ void Lowering::replaceOps() {
     op->replaceAllUsesWith(values);
     op->erase();
   }
-  for (auto &[op, error] : invalidOps) {
-    einrt::AssertOp check = replaceWithFailure(op, error);
+  // Folding may reveal faults in branches after the checks are in.
+  for (einrt::AssertOp check : replaceInvalidOps()) {
     if (!stridedViews) {
       buildUpstreamAssert(check);
       check.erase();

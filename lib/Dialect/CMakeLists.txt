@@ -7,8 +7,11 @@ add_einc_library(Dialect
   Ein/FoldShapes.cpp
   Ein/FoldViews.cpp
   Ein/GenericRules.cpp
+  Ein/IntegerRules.cpp
+  Ein/OpClasses.cpp
   Ein/OpSupport.cpp
   Ein/ReshapeOp.cpp
+  Ein/Rewrites.cpp
   Ein/ShapeContext.cpp
   Ein/SqueezeOps.cpp
   Ein/TensorRules.cpp

@@ -86,8 +86,6 @@ PathCost ein::getPathCost(const Network &network, const ContractionPath &path) {
     double size = getSize(tensors[network.equation.inputs.size() + index]);
     cost.multiplyAdds += getSize(lhs, rhs);
     cost.traffic += getSize(lhs) + getSize(rhs) + size;
-    if (index + 1 < path.size())
-      cost.largestIntermediate = std::max(cost.largestIntermediate, size);
   }
   return cost;
 }

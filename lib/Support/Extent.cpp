@@ -155,9 +155,12 @@ Extent ExtentPool::foldRing(AtomKind kind, Extent lhs, Extent rhs) {
   if (rhs.is(isSum ? 0 : 1))
     return lhs;
   const Polynomial &left = lhs.getPolynomial(), &right = rhs.getPolynomial();
+  Extent &known = (isSum ? sums : products)[{&left, &right}];
+  if (known)
+    return known;
   std::optional<Polynomial> result =
       isSum ? left.add(right) : left.multiply(right);
-  return result ? get(std::move(*result)) : intern(kind, {lhs, rhs});
+  return result ? known = get(std::move(*result)) : intern(kind, {lhs, rhs});
 }
 
 Extent ExtentPool::foldDiv(Extent dividend, Extent divisor) {

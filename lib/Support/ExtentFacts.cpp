@@ -88,7 +88,9 @@ Interval ExtentPool::getAtomRange(AtomId id, int depth) const {
   const Atom &atom = atoms[id];
   if (depth == 0 || facts.empty())
     return atom.range;
-  Interval range = intersect(atom.range, deriveRange(atom, depth - 1));
+  Interval range = atom.operands.empty()
+                       ? atom.range
+                       : intersect(atom.range, deriveRange(atom, depth - 1));
   auto known = facts.find(id);
   return known == facts.end() ? range : intersect(range, known->second.range);
 }
@@ -222,8 +224,17 @@ Extent ExtentPool::simplify(Extent extent, Memo &memo) {
 
   if (extent.getConstant())
     return extent;
+  extent = reduce(extent);
+  ArrayRef<Term> terms = extent.getPolynomial().getTerms();
+  // Most extents are as simple as can be, and rebuilding one is slow.
+  if (llvm::all_of(terms, [&](const Term &term) {
+        return llvm::all_of(term.factors, [&](AtomId id) {
+          return simplifyAtom(id) == atomExtents[id];
+        });
+      }))
+    return extent;
   Extent sum = constant(0);
-  for (const Term &term : reduce(extent).getPolynomial().getTerms()) {
+  for (const Term &term : terms) {
     Extent product = constant(term.coefficient);
     for (AtomId id : term.factors)
       product = product * simplifyAtom(id);

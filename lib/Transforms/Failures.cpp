@@ -28,7 +28,7 @@ static Value buildPlaceholder(OpBuilder &builder, Location loc, Type type) {
   return tensor::ExtractOp::create(builder, loc, empty, ValueRange());
 }
 
-einrt::AssertOp ein::replaceWithFailure(Operation *invalid, StringRef error) {
+static einrt::AssertOp replaceWithFailure(Operation *invalid, StringRef error) {
   OpBuilder builder(invalid);
   Location loc = invalid->getLoc();
   // An assertion's own message has the numbers that only the run knows.
@@ -38,7 +38,7 @@ einrt::AssertOp ein::replaceWithFailure(Operation *invalid, StringRef error) {
       check ? check.getPieces() : builder.getStrArrayAttr(error),
       check ? check.getNumbers() : ValueRange());
   Operation *terminator = invalid->getBlock()->getTerminator();
-  for (bool done = false; !done;) {
+  for (bool done = invalid == terminator; !done;) {
     Operation *dead = terminator->getPrevNode();
     done = dead == invalid;
     for (Value result : dead->getResults())
@@ -48,4 +48,16 @@ einrt::AssertOp ein::replaceWithFailure(Operation *invalid, StringRef error) {
     dead->erase();
   }
   return failure;
+}
+
+LogicalResult FailureWalker::visitInvalid(Operation *op) {
+  invalidOps.emplace_back(op, context.getError().value_or(""));
+  return ShapeWalker::visitInvalid(op);
+}
+
+SmallVector<einrt::AssertOp> FailureWalker::replaceInvalidOps() {
+  SmallVector<einrt::AssertOp> failures;
+  for (auto &[op, error] : invalidOps)
+    failures.push_back(replaceWithFailure(op, error));
+  return failures;
 }

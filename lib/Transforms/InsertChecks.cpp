@@ -9,6 +9,10 @@
 #include "Transforms/Failures.h"
 #include "Transforms/Passes.h"
 
+#include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+
 namespace mlir::ein {
 #define GEN_PASS_DEF_INSERTCHECKS
 #include "Transforms/Passes.h.inc"
@@ -18,13 +22,10 @@ using namespace mlir;
 using namespace mlir::ein;
 
 namespace {
-class CheckInserter : public ShapeWalker {
+class CheckInserter : public FailureWalker {
 public:
   CheckInserter(ShapeContext &context, bool isEntry)
-      : ShapeWalker(context), isEntry(isEntry) {}
-
-  /// Cuts off the blocks that have an invalid op.
-  void finish();
+      : FailureWalker(context), isEntry(isEntry) {}
 
 private:
   /// Where the next check of a block goes.
@@ -36,7 +37,6 @@ private:
   };
 
   LogicalResult visit(Operation *op) override;
-  LogicalResult visitInvalid(Operation *op) override;
   LogicalResult declareResults(Operation *terminator);
   Operation *getLatestSource(Block *block, ArrayRef<Extent> extents);
   void advance(Block *block, Operation *anchor);
@@ -49,7 +49,6 @@ private:
   DenseMap<Block *, Cursor> cursors;
   /// The program's own assertions, each with the latest op that it depends on.
   SmallVector<std::pair<Operation *, Operation *>> givenChecks;
-  SmallVector<std::pair<Operation *, std::string>> invalidOps;
 };
 } // namespace
 
@@ -123,7 +122,7 @@ LogicalResult CheckInserter::visit(Operation *op) {
     return success();
   }
 
-  if (op->hasAttr(EinDialect::kInBoundsAttrName))
+  if (isa<tensor::ExtractOp>(op) && op->hasAttr(EinDialect::kInBoundsAttrName))
     return success();
   for (const Requirement &requirement : context.getRequirements()) {
     Shape extents{ArrayRef(requirement.message.numbers)};
@@ -143,14 +142,40 @@ LogicalResult CheckInserter::visit(Operation *op) {
   return success();
 }
 
-LogicalResult CheckInserter::visitInvalid(Operation *op) {
-  invalidOps.emplace_back(op, context.getError().value_or(""));
-  return ShapeWalker::visitInvalid(op);
+/// No formula gives the exact range of an indexing map that divides. So this
+/// builds loops that look up each index, and of which only the checks will stay.
+static void probeIndices(linalg::LinalgOp op) {
+  auto divides = [](AffineExpr part) {
+    return llvm::is_contained({AffineExprKind::Mod, AffineExprKind::FloorDiv, AffineExprKind::CeilDiv}, part.getKind())
+               ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  for (auto [operand, map] : llvm::zip(op->getOperands(), op.getIndexingMapsArray())) {
+    if (!isa<TensorType>(operand.getType()) ||
+        llvm::none_of(map.getResults(), [&](AffineExpr expr) { return expr.walk(divides).wasInterrupted(); }))
+      continue;
+    OpBuilder builder(op);
+    Location loc = op.getLoc();
+    SmallVector<Value> firsts, ends, steps;
+    for (Range loop : op.createLoopRanges(builder, loc)) {
+      firsts.push_back(getValueOrCreateConstantIndexOp(builder, loc, loop.offset));
+      ends.push_back(getValueOrCreateConstantIndexOp(builder, loc, loop.size));
+      steps.push_back(getValueOrCreateConstantIndexOp(builder, loc, loop.stride));
+    }
+    scf::buildLoopNest(builder, loc, firsts, ends, steps,
+        [&, tensor = operand, map = map](OpBuilder &body, Location, ValueRange loops) {
+          tensor::ExtractOp::create(body, loc, tensor, *affine::expandAffineMap(body, loc, map, loops));
+        });
+  }
 }
 
-void CheckInserter::finish() {
-  for (auto &[invalid, error] : invalidOps)
-    replaceWithFailure(invalid, error);
+/// Has the program call a copy of its entry point, whose signature will change.
+static void detachEntry(ModuleOp module, StringRef name) {
+  Operation *entry = module.lookupSymbol(name);
+  if (!entry || SymbolTable::symbolKnownUseEmpty(entry, module))
+    return;
+  Operation *copy = entry->clone();
+  SymbolTable::setSymbolVisibility(copy, SymbolTable::Visibility::Private);
+  (void)SymbolTable::replaceAllSymbolUses(entry, SymbolTable(module).insert(copy), module);
 }
 
 namespace {
@@ -158,12 +183,14 @@ struct InsertChecks : ein::impl::InsertChecksBase<InsertChecks> {
   using Base::Base;
 
   void runOnOperation() override {
+    detachEntry(getOperation(), entry);
+    getOperation()->walk(probeIndices);
     auto run = [&](FunctionOpInterface function) {
       ShapeContext context;
       CheckInserter inserter(context, function.getName() == entry);
       if (failed(inserter.walk(function)))
         return failure();
-      inserter.finish();
+      inserter.replaceInvalidOps();
       return success();
     };
     if (failed(forEachFunction(getOperation(), run)))

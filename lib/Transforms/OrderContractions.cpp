@@ -39,15 +39,11 @@ static SmallVector<Labels> getSharedLabels(const Equation &equation) {
 
 static ContractionPath getPath(EinsumOp op, const Network &network,
                                uint64_t memoryLimit) {
-  if (ArrayAttr path = op.getPathAttr()) {
-    SmallVector<ArrayRef<int64_t>> steps;
-    for (auto step : path.getAsRange<DenseI64ArrayAttr>())
-      steps.push_back(step.asArrayRef());
-    return llvm::cantFail(convertNumPyPath(steps, op.getInputs().size()));
-  }
-  double maxElements =
-      static_cast<double>(memoryLimit) /
-      static_cast<double>(getElementBytes(op.getType().getElementType()));
+  if (ArrayAttr path = op.getPathAttr())
+    return llvm::cantFail(EinsumOp::parsePath(path, op.getInputs().size()));
+  Type stored = getAccumulatorType(op.getType().getElementType());
+  double maxElements = static_cast<double>(memoryLimit) /
+                       static_cast<double>(getElementBytes(stored));
   return findContractionPath(network, memoryLimit ? maxElements : INFINITY);
 }
 

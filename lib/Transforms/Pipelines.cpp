@@ -13,6 +13,7 @@ using namespace mlir;
 using namespace mlir::ein;
 
 static void addCleanup(OpPassManager &manager) {
+  manager.addPass(createShieldIntegerOps());
   manager.addPass(createCSEPass());
   manager.addPass(createCanonicalizerPass());
 }
@@ -25,7 +26,6 @@ void ein::buildShapePipeline(OpPassManager &manager,
   manager.addPass(createSymbolDCEPass());
   manager.addPass(createInsertChecks(checks));
   manager.addPass(createInferShapes());
-  manager.addPass(createShieldIntegerOps());
   manager.addPass(createFoldShapes());
 }
 
@@ -35,6 +35,8 @@ void ein::buildOptimizePipeline(OpPassManager &manager,
   buildShapePipeline(manager, checks);
   manager.addPass(createDropCopies());
   addCleanup(manager);
+  // Unlike a generic, an elementwise op can be given another layout.
+  manager.addPass(createShieldIntegerOps({/*undo=*/true}));
   manager.addPass(createOrderContractions(order));
   manager.addPass(createPlaceCopies());
   addCleanup(manager);

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Ein/ExtentBuilder.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -16,6 +17,10 @@ namespace mlir::ein {
 } // namespace mlir::ein
 
 using namespace mlir;
+
+static bool needsShield(Operation *op) {
+  return isa<arith::CmpIOp, arith::SubIOp, arith::XOrIOp>(op);
+}
 
 static void moveIntoGeneric(RewriterBase &rewriter, Operation *op,
                             RankedTensorType type) {
@@ -37,12 +42,38 @@ static void moveIntoGeneric(RewriterBase &rewriter, Operation *op,
       });
 }
 
+static void moveOutOfGeneric(RewriterBase &rewriter, linalg::GenericOp op) {
+  Block &body = *op.getBody();
+  Operation *scalar = &body.front();
+  auto isIdentity = [](AffineMap map) { return map.isIdentity(); };
+  if (!needsShield(scalar) || !op.hasPureTensorSemantics() ||
+      !llvm::hasNItems(body, 2) ||
+      !llvm::equal(body.back().getOperands(), scalar->getResults()) ||
+      !llvm::equal(scalar->getOperands(), op.getRegionInputArgs()) ||
+      !llvm::all_of(op.getIndexingMapsArray(), isIdentity) ||
+      !llvm::all_of(op.getInputs().getTypes(), llvm::IsaPred<TensorType>))
+    return;
+  rewriter.setInsertionPoint(op);
+  auto type = cast<TensorType>(op.getType(0));
+  SmallVector<Value> inputs;
+  for (Value input : op.getInputs())
+    inputs.push_back(ein::castTensor(rewriter, op.getLoc(), input,
+                                     type.clone(getElementTypeOrSelf(input))));
+  rewriter.replaceOp(op, clone(rewriter, scalar, type, inputs));
+}
+
 namespace {
 struct ShieldIntegerOps : ein::impl::ShieldIntegerOpsBase<ShieldIntegerOps> {
+  using Base::Base;
+
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
+    if (undo) {
+      getOperation()->walk([&](linalg::GenericOp op) { moveOutOfGeneric(rewriter, op); });
+      return;
+    }
     getOperation()->walk([&](Operation *op) {
-      if (!isa<arith::CmpIOp, arith::SubIOp, arith::XOrIOp>(op))
+      if (!needsShield(op))
         return;
       auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
       if (type && !type.hasStaticShape())

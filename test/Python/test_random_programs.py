@@ -37,7 +37,8 @@ def test_random_program(tools, program_seed):
         done = tools.call("my-opt", "--ein-to-kernels=forbid-copies entry=main", input=source)
         assert done.returncode == 0, done.stderr
     if first_pass:
-        done = tools.call("my-opt", f"--{first_pass}", input=source)
+        shield = ["--ein-shield-integer-ops"] * (first_pass == "canonicalize")
+        done = tools.call("my-opt", *shield, f"--{first_pass}", input=source)
         assert done.returncode == 0, done.stderr
         source = done.stdout
     results = tools.run(source, *arrays, flags=flags, results=len(program.results))

@@ -8,6 +8,7 @@
 #define EINC_DIALECT_EIN_EINOPS_H
 
 #include "Dialect/Ein/ShapeContext.h"
+#include "Support/ContractionPath.h"
 #include "Support/Equation.h"
 #include "Support/Strides.h"
 
@@ -43,6 +44,10 @@ bool isReshaping(Operation *op);
 
 /// Whether the user reads this operand in place, whatever its strides.
 bool readsAnyLayout(OpOperand &use);
+
+/// Whether an op takes a quotient or a remainder of integers, and so may trap.
+bool isIntegerDivision(Operation *op);
+bool isSignedDivision(Operation *op);
 
 /// The bytes that one element takes in memory.
 int64_t getElementBytes(Type element);

@@ -35,21 +35,19 @@ DenseMap<Label, Extent> EinsumOp::getLabelExtents(ShapeContext &context,
   return extents;
 }
 
-static llvm::Error checkPath(EinsumOp::Adaptor op) {
-  ArrayAttr path = op.getPathAttr();
-  if (!path)
-    return llvm::Error::success();
+llvm::Expected<ContractionPath> EinsumOp::parsePath(ArrayAttr path, size_t numInputs) {
   SmallVector<ArrayRef<int64_t>> steps;
   for (auto step : path.getAsRange<DenseI64ArrayAttr>())
     steps.push_back(step.asArrayRef());
-  return convertNumPyPath(steps, op.getInputs().size()).takeError();
+  return convertNumPyPath(steps, numInputs);
 }
 
 std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
   ValueRange inputs = op.getInputs();
   if (llvm::Error error = Equation::check(op.getEquation(), inputs.size()))
     return context.fail(llvm::toString(std::move(error)));
-  if (llvm::Error error = checkPath(op))
+  if (ArrayAttr path = op.getPathAttr())
+    if (llvm::Error error = parsePath(path, inputs.size()).takeError())
     return context.fail(llvm::toString(std::move(error)));
 
   SmallVector<int64_t> ranks;

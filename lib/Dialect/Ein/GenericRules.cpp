@@ -4,194 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/Ein/EinOps.h"
 #include "Support/Limits.h"
 #include "UpstreamRules.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::ein;
-
-bool ein::isElementwiseOnTensors(Operation *op) {
-  return OpTrait::hasElementwiseMappableTraits(op) &&
-         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
-}
-
-bool ein::isReshaping(Operation *op) {
-  return isa<ReshapeOp, SqueezeOp, UnsqueezeOp, tensor::CastOp,
-             tensor::CollapseShapeOp, tensor::ExpandShapeOp, tensor::ReshapeOp>(
-      op);
-}
-
-bool ein::readsAnyLayout(OpOperand &use) {
-  Operation *user = use.getOwner();
-  if (auto structured = dyn_cast<linalg::LinalgOp>(user))
-    return structured.isDpsInput(&use);
-  if (isa<tensor::InsertSliceOp>(user))
-    return use.getOperandNumber() == 0;
-  return isElementwiseOnTensors(user) ||
-         isa<EinsumOp, ContiguousOp, tensor::DimOp, tensor::RankOp,
-             tensor::ExtractOp, tensor::ConcatOp>(user);
-}
-
-static Extent compare(arith::CmpIPredicate predicate, Extent lhs, Extent rhs) {
-  switch (predicate) {
-  case arith::CmpIPredicate::eq:
-    return eq(lhs, rhs);
-  case arith::CmpIPredicate::ne:
-    return ne(lhs, rhs);
-  case arith::CmpIPredicate::slt:
-  case arith::CmpIPredicate::ult:
-    return lt(lhs, rhs);
-  case arith::CmpIPredicate::sle:
-  case arith::CmpIPredicate::ule:
-    return le(lhs, rhs);
-  case arith::CmpIPredicate::sgt:
-  case arith::CmpIPredicate::ugt:
-    return gt(lhs, rhs);
-  case arith::CmpIPredicate::sge:
-  case arith::CmpIPredicate::uge:
-    return ge(lhs, rhs);
-  }
-  llvm_unreachable("unknown predicate");
-}
-
-/// The result of an op on `i1` values, or null.
-static Extent computeLogic(Operation *op, ArrayRef<Extent> x) {
-  return TypeSwitch<Operation *, Extent>(op)
-      .Case([&](arith::AndIOp) { return x[0] & x[1]; })
-      .Case([&](arith::OrIOp) { return x[0] | x[1]; })
-      .Case([&](arith::XOrIOp) {
-        return x[1].is(1) ? negate(x[0]) : ne(x[0], x[1]);
-      })
-      .Case([&](arith::SelectOp) { return select(x[0], x[1], x[2]); })
-      .Case<arith::ExtUIOp, arith::IndexCastUIOp>([&](auto) { return x[0]; })
-      .Default(Extent());
-}
-
-/// Whether an expression does arithmetic on integers other than extents and
-/// indices. Unlike those, they may be meant to wrap, as in a hash.
-static bool mayWrap(ShapeContext &context, Extent extent) {
-  return !extent.getPolynomial().getAtom() &&
-         llvm::any_of(context.getPool().getSymbols(extent), [&](AtomId id) {
-           const SymbolOrigin *origin = context.getOrigin(id);
-           if (!origin || origin->kind == SymbolOrigin::Dim)
-             return !origin;
-           Type type = getElementTypeOrSelf(origin->value);
-           return !type.isIndex() && !type.isInteger(1);
-         });
-}
-
-/// The result of an op on wider integers, or null.
-static Extent computeArithmetic(ShapeContext &context, Operation *op,
-                                ArrayRef<Extent> x) {
-  ExtentPool &pool = context.getPool();
-  Type from = getElementTypeOrSelf(op->getOperand(0));
-  Type to = getElementTypeOrSelf(op->getResult(0));
-  // Sums and products are right modulo 2^64, but orders and quotients are not.
-  if (!from.isIndex() &&
-      !isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::SelectOp,
-           CastOpInterface>(op) &&
-      llvm::any_of(x, [&](Extent e) { return mayWrap(context, e); }))
-    return {};
-  // Unsigned and rounding variants agree with the plain ops on natural numbers.
-  bool natural =
-      llvm::all_of(x, [&](Extent e) { return pool.getRange(e).lower >= 0; });
-  auto ifNatural = [&](Extent result) { return natural ? result : Extent(); };
-  Extent result =
-      TypeSwitch<Operation *, Extent>(op)
-          .Case([&](arith::AddIOp) { return x[0] + x[1]; })
-          .Case([&](arith::SubIOp) { return x[0] - x[1]; })
-          .Case([&](arith::MulIOp) { return x[0] * x[1]; })
-          .Case([&](arith::DivSIOp) { return x[0] / x[1]; })
-          .Case([&](arith::RemSIOp) { return x[0] - x[0] / x[1] * x[1]; })
-          .Case([&](arith::MinSIOp) { return minOf(x[0], x[1]); })
-          .Case([&](arith::MaxSIOp) { return maxOf(x[0], x[1]); })
-          .Case<arith::DivUIOp, arith::FloorDivSIOp>(
-              [&](auto) { return ifNatural(x[0] / x[1]); })
-          .Case<arith::CeilDivUIOp, arith::CeilDivSIOp>(
-              [&](auto) { return ifNatural(ceilDiv(x[0], x[1])); })
-          .Case([&](arith::RemUIOp) {
-            return ifNatural(x[0] - x[0] / x[1] * x[1]);
-          })
-          .Case([&](arith::MinUIOp) { return ifNatural(minOf(x[0], x[1])); })
-          .Case([&](arith::MaxUIOp) { return ifNatural(maxOf(x[0], x[1])); })
-          .Case([&](arith::SelectOp) { return select(x[0], x[1], x[2]); })
-          .Case([&](arith::CmpIOp cmp) {
-            Extent holds = compare(cmp.getPredicate(), x[0], x[1]);
-            bool isUnsigned = cmp.getPredicate() >= arith::CmpIPredicate::ult;
-            return isUnsigned ? ifNatural(holds) : holds;
-          })
-          .Case<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>([&](auto) {
-            // An extent that a program keeps in 32 bits is taken to fit.
-            bool narrows = to.isInteger(32) && !from.isInteger(32);
-            return to.isInteger(1)                  ? Extent()
-                   : narrows && !x[0].getConstant() ? ifNatural(x[0])
-                                                    : x[0];
-          })
-          .Case<arith::IndexCastUIOp, arith::ExtUIOp>([&](auto) {
-            return to.isInteger(1) ? Extent() : ifNatural(x[0]);
-          })
-          .Default(Extent());
-  bool wraps = result && to.isInteger(32) &&
-               (!llvm::isInt<32>(result.getConstant().value_or(0)) ||
-                mayWrap(context, result));
-  return wraps ? Extent() : result;
-}
-
-/// Requires that a division of scalars does not trap.
-static bool requireQuotient(Operation *op, ShapeContext &context) {
-  Type type = op->getResult(0).getType();
-  bool isSigned = isa<arith::DivSIOp, arith::RemSIOp, arith::FloorDivSIOp,
-                      arith::CeilDivSIOp>(op);
-  if (!type.isIntOrIndex() ||
-      !(isSigned ||
-        isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)))
-    return true;
-  APInt known;
-  Extent divisor = matchPattern(op->getOperand(1), m_ConstantInt(&known))
-                       ? context.constant(known.trySExtValue().value_or(1))
-                       : context.getScalar(op->getOperand(1));
-  if (!context.require(ne(divisor, 0), "division by zero"))
-    return false;
-  unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-  if (!isSigned || bits > 64 ||
-      !context.getPool().getRange(divisor).contains(-1))
-    return true;
-  Extent dividend = context.getScalar(op->getOperand(0));
-  return context.require(ne(divisor, -1) | ge(dividend, -llvm::maxIntN(bits)),
-                         "dividing ", dividend, " by -1 overflows");
-}
-
-static void computeIntegers(Operation *op, ShapeContext &context) {
-  if (op->getNumResults() != 1 || op->getNumOperands() == 0 ||
-      !getElementTypeOrSelf(op->getResult(0)).isIntOrIndex() ||
-      !requireQuotient(op, context))
-    return;
-
-  SmallVector<Shape> operands;
-  for (Value operand : op->getOperands()) {
-    std::optional<Shape> elements = context.getElements(operand);
-    if (!elements || elements->empty())
-      return;
-    operands.push_back(std::move(*elements));
-  }
-  bool isLogic = getElementTypeOrSelf(op->getOperands().back()).isInteger(1);
-  Shape results;
-  for (size_t i = 0; i < operands.back().size(); ++i) {
-    Shape x;
-    for (const Shape &operand : operands)
-      x.push_back(operand[std::min(i, operand.size() - 1)]);
-    results.push_back(isLogic ? computeLogic(op, x)
-                              : computeArithmetic(context, op, x));
-  }
-  context.setElements(op->getResult(0), results);
-}
 
 static void applyElementwiseRule(Operation *op, ShapeContext &context) {
   std::optional<Shape> common;
@@ -214,21 +34,36 @@ static void applyElementwiseRule(Operation *op, ShapeContext &context) {
   computeIntegers(op, context);
 }
 
-/// The expression's greatest value, or null if it is not plainly increasing.
-static Extent getLastIndex(AffineExpr expr, ArrayRef<Extent> loops,
-                           ShapeContext &context) {
-  if (auto loop = dyn_cast<AffineDimExpr>(expr))
-    return loops[loop.getPosition()] ? loops[loop.getPosition()] - 1 : Extent();
-  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
-    return constant.getValue() < 0 ? Extent()
-                                   : context.constant(constant.getValue());
+namespace {
+struct IndexRange {
+  Extent least, greatest;
+};
+} // namespace
+
+/// The range of a linear expression over the loops, or nothing for another.
+static std::optional<IndexRange>
+getIndexRange(AffineExpr expr, ArrayRef<Extent> loops, ShapeContext &context) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr)) {
+    Extent value = context.constant(constant.getValue());
+    return IndexRange{value, value};
+  }
+  if (auto loop = dyn_cast<AffineDimExpr>(expr); loop && loops[loop.getPosition()])
+    return IndexRange{context.constant(0), loops[loop.getPosition()] - 1};
   bool isSum = expr.getKind() == AffineExprKind::Add;
   if (!isSum && expr.getKind() != AffineExprKind::Mul)
-    return {};
+    return std::nullopt;
   auto binary = cast<AffineBinaryOpExpr>(expr);
-  Extent lhs = getLastIndex(binary.getLHS(), loops, context);
-  Extent rhs = getLastIndex(binary.getRHS(), loops, context);
-  return !lhs || !rhs ? Extent() : isSum ? lhs + rhs : lhs * rhs;
+  std::optional<IndexRange> lhs = getIndexRange(binary.getLHS(), loops, context);
+  std::optional<IndexRange> rhs = getIndexRange(binary.getRHS(), loops, context);
+  if (!lhs || !rhs)
+    return std::nullopt;
+  if (isSum)
+    return IndexRange{lhs->least + rhs->least, lhs->greatest + rhs->greatest};
+  // A product's constant factor is its second one.
+  Extent factor = rhs->least;
+  if (factor.getConstant() < 0)
+    std::swap(lhs->least, lhs->greatest);
+  return IndexRange{lhs->least * factor, lhs->greatest * factor};
 }
 
 static void applyStructuredRule(linalg::LinalgOp op, ShapeContext &context) {
@@ -252,15 +87,20 @@ static void applyStructuredRule(linalg::LinalgOp op, ShapeContext &context) {
                     operand);
   });
   forEachAxis([&](int64_t operand, AffineExpr expr, Extent extent) {
-    Extent last = isa<AffineDimExpr>(expr) ? Extent()
-                                           : getLastIndex(expr, loops, context);
-    if (!last)
+    if (isa<AffineDimExpr>(expr))
       return;
-    Extent safe = lt(last, extent);
+    std::optional<IndexRange> range = getIndexRange(
+        simplifyAffineExpr(expr, loops.size(), 0), loops, context);
+    if (!range)
+      return;
+    Extent isEmpty = context.constant(0);
     for (Extent loop : loops)
-      safe = loop ? safe | eq(loop, 0) : safe;
-    context.require(safe, "index ", last, " is past extent ", extent,
-                    " of operand ", operand);
+      isEmpty = loop ? isEmpty | eq(loop, 0) : isEmpty;
+    context.require(ge(range->least, 0) | isEmpty, "index ", range->least,
+                    " of operand ", operand, " is negative");
+    context.require(lt(range->greatest, extent) | isEmpty, "index ",
+                    range->greatest, " is past extent ", extent, " of operand ",
+                    operand);
   });
   for (auto [result, init] : llvm::zip(op->getResults(), op.getDpsInits()))
     context.setShape(result, context.getRankedShape(init));

@@ -13,15 +13,15 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-static void requireRankLimit(ShapeContext &context, int64_t rank) {
-  context.require(context.constant(rank <= kMaxRank), "rank ", rank,
+bool ein::detail::requireRankLimit(ShapeContext &context, int64_t rank) {
+  return context.require(context.constant(rank <= kMaxRank), "rank ", rank,
                   " is over the limit of rank ", kMaxRank);
 }
 
 /// Dynamic sizes are checked where they are allocated.
 static void requireSizeLimit(ShapeContext &context, const Shape &shape,
                              Type element) {
-  requireRankLimit(context, shape.size());
+  ein::detail::requireRankLimit(context, shape.size());
   Shape factors{context.constant(getElementBytes(element))};
   llvm::copy_if(shape, std::back_inserter(factors),
                 [](Extent extent) { return extent.getConstant(); });

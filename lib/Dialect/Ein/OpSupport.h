@@ -12,6 +12,7 @@
 
 namespace mlir::ein::detail {
 
+bool requireRankLimit(ShapeContext &context, int64_t rank);
 void defineResult(ShapeContext &context, Operation *op,
                   const std::optional<Shape> &shape);
 LogicalResult verifyByRule(Operation *op);

@@ -8,6 +8,7 @@
 #include "UpstreamRules.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -180,13 +181,24 @@ static void applyRule(tensor::ExtractSliceOp op, ShapeContext &context) {
   context.setElements(op, picked);
 }
 
-static void applyRule(tensor::InsertSliceOp op, ShapeContext &context) {
+template <typename InsertOp>
+static void requireInsertion(InsertOp op, ShapeContext &context) {
   Shape slice = getSliceShape(op, op.getDest(), context);
   Shape source = context.getRankedShape(op.getSource());
   for (auto [lhs, rhs] : llvm::zip(slice, source))
     context.require(eq(lhs, rhs), "cannot insert shape ", source,
                     " into a slice of shape ", slice);
+}
+
+static void applyRule(tensor::InsertSliceOp op, ShapeContext &context) {
+  requireInsertion(op, context);
   context.setShape(op, context.getRankedShape(op.getDest()));
+}
+
+/// This op speaks for its insertions, as no check may stand among them.
+static void applyRule(scf::InParallelOp op, ShapeContext &context) {
+  for (auto insertion : op.getRegion().getOps<tensor::ParallelInsertSliceOp>())
+    requireInsertion(insertion, context);
 }
 
 static void applyRule(tensor::ConcatOp op, ShapeContext &context) {
@@ -233,7 +245,13 @@ static void applyRule(tensor::CollapseShapeOp op, ShapeContext &context) {
 static void applyRule(tensor::ExpandShapeOp op, ShapeContext &context) {
   Shape shape = context.getScalars(op.getMixedOutputShape());
   setRequestedShape(context, op, shape);
-  requireSameCount(context, context.getRankedShape(op.getSrc()), shape);
+  Shape source = context.getRankedShape(op.getSrc());
+  requireSameCount(context, source, shape);
+  for (auto [extent, group] : llvm::zip(source, op.getReassociationIndices())) {
+    Shape parts(ArrayRef(shape).slice(group.front(), group.size()));
+    context.require(eq(context.getPool().product(parts), extent),
+                    "cannot expand extent ", extent, " to ", parts);
+  }
   forwardElements(op, context);
 }
 
@@ -344,6 +362,9 @@ void ein::registerUpstreamRules(DialectRegistry &registry) {
         context);
     attach<ViewModel, CastOp, CollapseShapeOp, ExpandShapeOp, ExtractSliceOp,
            tensor::ReshapeOp>(context);
+  });
+  registry.addExtension(+[](MLIRContext *context, scf::SCFDialect *) {
+    attach<RuleModel, scf::InParallelOp>(context);
   });
   registry.addExtension(+[](MLIRContext *context, memref::MemRefDialect *) {
     using namespace memref;

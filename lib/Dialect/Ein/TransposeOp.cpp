@@ -28,8 +28,8 @@ std::optional<Shape> TransposeOp::inferShape(ShapeContext &context,
   std::optional<Shape> source = context.getShape(op.getInput());
   if (source && llvm::size(*source) != rank)
     return context.fail("cannot transpose ", *source, " with ", rank, " axes");
-  if (rank > kMaxRank)
-    return context.fail("rank ", rank, " is over the limit of rank ", kMaxRank);
+  if (!ein::detail::requireRankLimit(context, rank))
+    return std::nullopt;
   Shape axes;
   for (int64_t axis : op.getAxes())
     axes.push_back(context.constant(axis));

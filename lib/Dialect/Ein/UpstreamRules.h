@@ -11,12 +11,15 @@
 
 namespace mlir::ein {
 
-/// Attaches the shape and layout interfaces to `tensor` and `memref` ops.
+/// Attaches the shape and layout interfaces to upstream ops.
 void registerUpstreamRules(DialectRegistry &registry);
 
 /// The rule of constants, of elementwise ops and of structured ops, which are
 /// open sets of ops.
 void applyGenericShapeRule(Operation *op, ShapeContext &context);
+
+/// Records the contents of an elementwise op's result, if it holds integers.
+void computeIntegers(Operation *op, ShapeContext &context);
 
 } // namespace mlir::ein
 
