@@ -23,17 +23,11 @@ PASSES = """# Passes
 
 | Flag | Does | Ends in |
 |---|---|---|
+| `--ein-canonicalize` | A [sound](semantics.md#normal-form) `--cse --canonicalize` | `ein` |
 | `--ein-optimize` | Inlines, checks, folds, orders contractions and places copies | `ein` |
-| `--convert-ein-to-linalg` | Checks, orders contractions and lowers | `linalg`, `tensor` |
+| `--convert-ein-to-linalg` | Checks, orders and lowers; keeps calls | `linalg`, `tensor` |
 | `--ein-to-kernels` | Optimizes, bufferizes and generates kernels | `scf`, `vector`, `einrt` |
 | `--ein-to-llvm` | Everything; `mlir-runner` executes the output | `llvm` |
-
-Stock `mlir-opt` gets the dialects and passes from the plugin:
-
-```sh
-mlir-opt-22 examples/matrix_chain.mlir --load-dialect-plugin=build/lib/EincPlugin.so \\
-  --load-pass-plugin=build/lib/EincPlugin.so --pass-pipeline='builtin.module(ein-optimize)'
-```
 """
 LAYERS = {"Transforms": "Graph passes", "Conversion": "Lowering", "Codegen": "Code generation"}
 

@@ -11,8 +11,6 @@
 #include "Compiler/Program.h"
 #include "einc/abi.h"
 
-#include <mutex>
-
 namespace llvm::orc {
 class LLJIT;
 } // namespace llvm::orc

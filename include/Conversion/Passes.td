@@ -28,7 +28,7 @@ def LowerToLinalg : Pass<"ein-lower-to-linalg", "ModuleOp"> {
 }
 
 def Decompose : Pass<"ein-decompose", "ModuleOp"> {
-  let summary = "Rewrite `linalg.softmax`, `pack` and `unpack` as plainer ops";
+  let summary = "Rewrite `linalg.softmax`, `pack`, `unpack` and `tensor.bitcast` as plainer ops";
   let description = [{
     Reports `tensor.gather` and `tensor.scatter`, which have no lowering.
   }];

@@ -11,9 +11,11 @@
 
 #include "llvm/ADT/DenseMap.h"
 
+#include <array>
 #include <deque>
 #include <map>
 #include <unordered_set>
+#include <vector>
 
 namespace mlir::ein {
 
@@ -139,6 +141,10 @@ public:
   };
 
 private:
+  /// How many levels of operations a range is derived through. Below that, an
+  /// atom has the range that it was created with.
+  static constexpr int kRangeDepth = 3;
+
   /// What is assumed about one atom.
   struct Facts {
     Interval range;
@@ -174,7 +180,8 @@ private:
   /// The constants from -1 to 2, which every rule uses.
   Extent smallConstants[4];
   /// Results of arithmetic, which rules ask for again and again.
-  DenseMap<std::pair<const Polynomial *, const Polynomial *>, Extent> sums, products;
+  DenseMap<std::pair<const Polynomial *, const Polynomial *>, Extent> sums,
+      products;
   std::deque<Atom> atoms;
   /// Each atom as an extent.
   SmallVector<Extent> atomExtents;
@@ -183,6 +190,9 @@ private:
   SmallVector<std::pair<AtomId, Facts>, 0> history;
   /// Results of `simplify`, each with the `version` of the facts that it used.
   DenseMap<const Polynomial *, std::pair<uint64_t, Extent>> simplified;
+  /// The same for each atom's range, at each depth.
+  mutable std::vector<std::array<std::pair<uint64_t, Interval>, kRangeDepth>>
+      derivedRanges;
   uint64_t version = 1;
 };
 

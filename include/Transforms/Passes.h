@@ -31,7 +31,7 @@ void buildOptimizePipeline(OpPassManager &manager,
                            const InsertChecksOptions &checks = {},
                            const OrderContractionsOptions &order = {});
 
-/// Registers the passes and `--ein-optimize`.
+/// Registers the passes and their pipelines.
 void registerTransforms();
 
 } // namespace mlir::ein

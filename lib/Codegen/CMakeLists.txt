@@ -1,4 +1,5 @@
 add_einc_library(Codegen
+  BodyCost.cpp
   Chain.cpp
   EmitKernels.cpp
   Evaluator.cpp
@@ -7,10 +8,12 @@ add_einc_library(Codegen
   Kernel.cpp
   KernelBuilder.cpp
   Lanes.cpp
+  Loops.cpp
   LowerToLLVM.cpp
   MapEmitter.cpp
   MapPlan.cpp
   Match.cpp
+  PlanDescription.cpp
   Problem.cpp
   ReductionCost.cpp
   ReductionEmitter.cpp

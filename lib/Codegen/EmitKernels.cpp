@@ -36,7 +36,7 @@ namespace {
 /// The module's kernels. The layers of a model share those that are alike.
 class KernelTable {
 public:
-  explicit KernelTable(ModuleOp module) : symbols(module) {}
+  explicit KernelTable(SymbolTable &symbols) : symbols(symbols) {}
 
   StringAttr publish(OwningOpRef<func::FuncOp> kernel) {
     eraseDeadOps(*kernel);
@@ -49,18 +49,18 @@ public:
     return symbols.insert(kernels.emplace_back(kernel.release()));
   }
 
-  SymbolTable symbols;
-
 private:
+  SymbolTable &symbols;
   SmallVector<func::FuncOp> kernels;
 };
 
 /// Collects runs of linalg ops, so that it can fuse them before it emits them.
 class FunctionEmitter {
 public:
-  FunctionEmitter(KernelTable &kernels, const Target &target,
-                  const EmitKernelsOptions &options)
-      : kernels(kernels), target(target), options(options), layouts(shapes) {}
+  FunctionEmitter(KernelTable &kernels, WeightPacker &weights,
+                  const Target &target, const EmitKernelsOptions &options)
+      : kernels(kernels), weights(weights), target(target), options(options),
+        layouts(shapes) {}
 
   LogicalResult run(FunctionOpInterface function);
 
@@ -75,6 +75,7 @@ private:
   void launch(KernelBuilder &builder);
 
   KernelTable &kernels;
+  WeightPacker &weights;
   const Target &target;
   const EmitKernelsOptions &options;
   ShapeContext shapes;
@@ -133,7 +134,7 @@ void FunctionEmitter::flush() {
   fuseEpilogues(pending);
   for (Step &step : pending) {
     OpBuilder host(step.ops.back());
-    packWeights(step.problem, host, kernels.symbols, target);
+    weights.pack(step.problem, host);
     llvm::append_range(replaced, step.ops);
   }
   for (ArrayRef<Step> left = pending; !left.empty();) {
@@ -200,11 +201,14 @@ struct EmitKernels : ein::impl::EmitKernelsBase<EmitKernels> {
       emitError(module.getLoc(), toString(target.takeError()));
       return signalPassFailure();
     }
-    KernelTable kernels(module);
+    SymbolTable symbols(module);
+    KernelTable kernels(symbols);
+    WeightPacker weights(symbols, *target);
     EmitKernelsOptions options{cpu, threads, remarks};
     for (auto function : llvm::to_vector(module.getOps<FunctionOpInterface>()))
       if (!function.isExternal() &&
-          failed(FunctionEmitter(kernels, *target, options).run(function)))
+          failed(FunctionEmitter(kernels, weights, *target, options)
+                     .run(function)))
         return signalPassFailure();
   }
 };

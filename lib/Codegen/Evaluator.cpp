@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Evaluator.h"
+#include "Dialect/Ein/EinOps.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -15,15 +17,6 @@
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
-
-static bool isInBody(Value value) {
-  return isa<linalg::LinalgOp>(value.getParentBlock()->getParentOp());
-}
-
-static bool isIntegerDivision(Operation *op) {
-  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-             arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op);
-}
 
 bool Evaluator::supports(Operation *op) {
   auto isScalar = [](Type type) {
@@ -40,28 +33,6 @@ bool Evaluator::supports(Operation *op) {
               op) ||
           (isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
            op->hasTrait<OpTrait::Vectorizable>() && op->getNumResults() == 1));
-}
-
-double codegen::getArithmeticCycles(ArrayRef<Value> results,
-                                    ArrayRef<Value> given) {
-  llvm::SmallDenseSet<Value> seen(given.begin(), given.end());
-  double cycles = 0;
-  for (SmallVector<Value> open(results); !open.empty();) {
-    Value value = open.pop_back_val();
-    Operation *op = value.getDefiningOp();
-    if (!seen.insert(value).second || !op || !isInBody(value))
-      continue;
-    if (isa<memref::LoadOp>(op) || isIntegerDivision(op))
-      cycles += 32;
-    else if (isa<arith::DivFOp>(op) ||
-             (isa<math::MathDialect>(op->getDialect()) &&
-              !isa<math::AbsFOp>(op)))
-      cycles += 10;
-    else if (op->getNumOperands() > 0)
-      cycles += 0.5;
-    llvm::append_range(open, op->getOperands());
-  }
-  return cycles;
 }
 
 Parts codegen::multiplyAdd(KernelBuilder &builder, const Parts &lhs,
@@ -141,8 +112,7 @@ static Value divideSafely(KernelBuilder &builder, Operation *op, Value lhs,
     Type type = getElementTypeOrSelf(rhs);
     return splat(builder, builder.getIntegerAttr(type, value), width);
   };
-  bool isSigned = !isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op);
-  Value offset = constant(isSigned);
+  Value offset = constant(isSignedDivision(op));
   Value traps = arith::CmpIOp::create(
       builder, arith::CmpIPredicate::ule,
       arith::AddIOp::create(builder, rhs, offset), offset);

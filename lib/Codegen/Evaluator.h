@@ -37,9 +37,6 @@ private:
   DenseMap<Value, Parts> known;
 };
 
-/// Estimated cycles to compute vectors of `results` from those of `given`.
-double getArithmeticCycles(ArrayRef<Value> results, ArrayRef<Value> given);
-
 /// `total + lhs * rhs`, in the arithmetic of an einsum.
 Parts multiplyAdd(KernelBuilder &builder, const Parts &lhs, const Parts &rhs,
                   const Parts &total);

@@ -29,6 +29,21 @@ static void apply(ArrayRef<Operation *> ops, RewritePatternSet patterns) {
           GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
+/// Upstream's expansion confuses the two bounds.
+static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
+  Value raised = arith::MaximumFOp::create(rewriter, op.getLoc(), op.getValue(),
+                                           op.getMin());
+  rewriter.replaceOpWithNewOp<arith::MinimumFOp>(op, raised, op.getMax());
+  return success();
+}
+
+template <typename Op, llvm::FPClassTest Classes>
+static LogicalResult testClass(Op op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<LLVM::IsFPClass>(op, op.getType(),
+                                               op.getOperand(), Classes);
+  return success();
+}
+
 namespace {
 struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
   void runOnOperation() override {
@@ -41,6 +56,9 @@ struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
       return;
     RewritePatternSet patterns(&getContext());
     populateMathAlgebraicSimplificationPatterns(patterns);
+    patterns.add(expandClamp)
+        .add(testClass<math::IsInfOp, llvm::fcInf>)
+        .add(testClass<math::IsNormalOp, llvm::fcNormal>);
     populateMathF32ExpansionPatterns(patterns, [](StringRef) { return true; });
     // Upstream's other approximations are far from libm on some inputs.
     populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {

@@ -18,7 +18,8 @@ struct EmittedKernel {
   std::optional<Problem> rest;
 };
 
-/// Emits a problem for `threads` threads. With 1, it may be part of a task.
+/// Emits a problem for `threads` threads. With 1, it may be part of a task,
+/// and must leave no `rest`.
 EmittedKernel emitProblem(KernelBuilder &builder, Problem problem,
                           Extent threads);
 

@@ -13,11 +13,6 @@ using namespace mlir::ein::codegen;
 /// Beyond this many vectors, a gather is faster than loads and shuffles.
 constexpr int64_t kMaxShuffledVectors = 8;
 
-Type codegen::getPartType(Type element) {
-  auto complex = dyn_cast<ComplexType>(element);
-  return complex ? complex.getElementType() : element;
-}
-
 int64_t Lanes::getGroup() const {
   return llvm::product_of(llvm::make_second_range(folded), int64_t(1));
 }

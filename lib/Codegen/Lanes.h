@@ -57,12 +57,6 @@ double getStoreCycles(const Operand &operand, const Lanes &lanes);
 SmallVector<Lanes> getLaneChoices(const Problem &problem, const Operand &guide,
                                   Axis axis, int64_t maxWidth);
 
-/// The type of a real element, or of either part of a complex one.
-Type getPartType(Type element);
-inline int64_t getNumParts(Type element) {
-  return isa<ComplexType>(element) ? 2 : 1;
-}
-
 } // namespace mlir::ein::codegen
 
 #endif // EINC_LIB_CODEGEN_LANES_H

@@ -12,7 +12,7 @@
 #ifndef EINC_LIB_CODEGEN_MAP_H
 #define EINC_LIB_CODEGEN_MAP_H
 
-#include "KernelBuilder.h"
+#include "Codegen/Target.h"
 #include "Lanes.h"
 #include "Schedule.h"
 
@@ -36,10 +36,6 @@ struct MapPlan {
 MapPlan planMap(const Problem &problem, const Target &target);
 Schedule scheduleMap(const Problem &problem, const MapPlan &plan,
                      const Target &target, Extent threads);
-
-/// Emits a whole map, on the running thread.
-void emitMap(KernelBuilder &builder, const Problem &problem,
-             const MapPlan &plan);
 
 } // namespace mlir::ein::codegen
 

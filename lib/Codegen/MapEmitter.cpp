@@ -4,8 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "BodyCost.h"
+#include "Emitters.h"
 #include "Evaluator.h"
-#include "Map.h"
+#include "Loops.h"
 #include "Tasks.h"
 
 using namespace mlir;
@@ -58,11 +60,7 @@ private:
 
 bool MapEmitter::isTiny() const {
   return problem.writes.size() == 1 && problem.reads.size() <= 2 &&
-         getArithmeticCycles(
-             problem.writes.front().scalar,
-             llvm::map_to_vector(problem.reads, [](const Operand &read) {
-               return read.scalar;
-             })) <= 1;
+         getArithmeticCycles(problem) <= 1;
 }
 
 void MapEmitter::emitVector(const Window &window,
@@ -174,4 +172,15 @@ void codegen::emitMap(KernelBuilder &builder, const Problem &problem,
   Extent one = builder.constant(1);
   MapEmitter(builder, problem, plan)
       .emitLoops(plan.loops, {plan.lanes, {}, one}, one);
+}
+
+void codegen::emitMap(KernelBuilder &builder, const Problem &problem,
+                      const MapPlan &plan, const Schedule &schedule,
+                      Extent threads) {
+  Cuts cuts =
+      cutAxes(builder, problem.extents, schedule.bounds, schedule.grains);
+  Tasks(builder, problem.extents, cuts, schedule, threads)
+      .forEach([&](const Box &task) {
+        emitMap(builder, problem.slice(task), plan);
+      });
 }

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Evaluator.h"
+#include "BodyCost.h"
 #include "Map.h"
 #include "Traffic.h"
 
@@ -37,22 +37,18 @@ double MapPlan::getCycles(const Sizes &sizes) const {
 }
 
 static double getStepCycles(const Problem &problem, const MapPlan &plan) {
-  SmallVector<Value> results, given;
   double perVector = 0, perSquare = 0;
   auto width = static_cast<double>(plan.lanes.width);
-  for (const Operand &write : problem.writes) {
-    results.push_back(write.scalar);
+  for (const Operand &write : problem.writes)
     perVector += getStoreCycles(write, plan.lanes);
-  }
   for (const Operand &read : problem.reads) {
-    given.push_back(read.scalar);
     if (plan.transposes(read))
       perSquare += (4 + width * (1 + 0.5 * std::log2(width))) *
                    static_cast<double>(getNumParts(read.getElementType()));
     else
       perVector += getLoadCycles(read, plan.lanes);
   }
-  perVector += getArithmeticCycles(results, given);
+  perVector += getArithmeticCycles(problem);
   if (plan.crossAxis == kNoAxis)
     return perVector;
   return perSquare +

@@ -112,6 +112,20 @@ static SmallVector<Operand, 1> getReads(ValueRange values,
       all, [&](const Operand &read) { return needed.contains(read.scalar); });
 }
 
+/// Null if there is none.
+static TypedAttr getIdentity(Operation *combiner) {
+  Type type = combiner->getResult(0).getType();
+  if (isa<complex::AddOp>(combiner))
+    return Builder(combiner).getZeroAttr(getPartType(type));
+  if (!type.isIndex())
+    return arith::getNeutralElement(combiner).value_or(TypedAttr());
+  // Upstream would ask `index` for its width.
+  OwningOpRef<Operation *> wide = combiner->clone();
+  (*wide)->getResult(0).setType(Builder(combiner).getI64Type());
+  return IntegerAttr::get(type,
+                          cast<IntegerAttr>(getIdentity(*wide)).getValue());
+}
+
 static void matchSum(Problem &problem, linalg::LinalgOp op,
                      ArrayRef<Operand> reads) {
   Operation *combiner = getCombiner(op);
@@ -121,10 +135,7 @@ static void matchSum(Problem &problem, linalg::LinalgOp op,
   Sum &sum = problem.sum.emplace();
   sum.kind =
       linalg::getCombinerOpKind(combiner).value_or(vector::CombiningKind::ADD);
-  sum.identity =
-      isa<complex::AddOp>(combiner)
-          ? Builder(combiner).getZeroAttr(getPartType(term.getType()))
-          : arith::getNeutralElement(combiner).value_or(TypedAttr());
+  sum.identity = getIdentity(combiner);
   sum.totals = {term};
 
   Operation *product = term.getDefiningOp();

@@ -6,11 +6,21 @@
 
 #include "Problem.h"
 #include "Dialect/Ein/EinOps.h"
-#include "Lanes.h"
+
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
+
+Type codegen::getPartType(Type element) {
+  auto complex = dyn_cast<ComplexType>(element);
+  return complex ? complex.getElementType() : element;
+}
+
+bool codegen::isInBody(Value value) {
+  return isa<linalg::LinalgOp>(value.getParentBlock()->getParentOp());
+}
 
 double codegen::getVolume(const Sizes &sizes, ArrayRef<Axis> axes) {
   double volume = 1;

@@ -158,6 +158,15 @@ struct Problem {
   Merges mergeAxes(ArrayRef<Axis> kept = {}, ArrayRef<Axis> fixed = {});
 };
 
+/// The type of a real element, or of either part of a complex one.
+Type getPartType(Type element);
+inline int64_t getNumParts(Type element) {
+  return isa<ComplexType>(element) ? 2 : 1;
+}
+
+/// Whether a value belongs to a linalg body, and not to the host.
+bool isInBody(Value value);
+
 /// The product of the sizes of some axes.
 double getVolume(const Sizes &sizes, ArrayRef<Axis> axes);
 

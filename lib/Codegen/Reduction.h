@@ -48,14 +48,6 @@ struct ReductionPlan {
 ReductionPlan planReduction(const Problem &problem, const Target &target,
                             Extent threads);
 
-/// Where the plan splits the sum, this redirects it to a buffer of partial
-/// sums, and returns the problem that adds those up.
-std::optional<Problem> splitSum(KernelBuilder &builder, Problem &problem,
-                                ReductionPlan &plan);
-
-void emitReduction(KernelBuilder &builder, const Problem &problem,
-                   const ReductionPlan &plan, Extent threads);
-
 } // namespace mlir::ein::codegen
 
 #endif // EINC_LIB_CODEGEN_REDUCTION_H

@@ -4,8 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Map.h"
-#include "Reduction.h"
+#include "Emitters.h"
 #include "Tasks.h"
 
 #include "Dialect/Ein/EinOps.h"

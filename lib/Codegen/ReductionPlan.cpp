@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Evaluator.h"
+#include "BodyCost.h"
 #include "ReductionCost.h"
 
 #include "Dialect/Ein/EinOps.h"
@@ -24,14 +24,9 @@ using namespace mlir::ein::codegen;
 static bool canFinishInTiles(const Problem &problem) {
   constexpr double kMaxCycles = 2;
   constexpr size_t kMaxOperands = 3;
-  SmallVector<Value> results, given = llvm::to_vector(problem.sum->totals);
-  for (const Operand &write : problem.writes)
-    results.push_back(write.scalar);
-  for (const Operand &read : problem.reads)
-    given.push_back(read.scalar);
   return problem.storesPlainSum() ||
          (problem.reads.size() + problem.writes.size() <= kMaxOperands &&
-          getArithmeticCycles(results, given) <= kMaxCycles &&
+          getArithmeticCycles(problem) <= kMaxCycles &&
           llvm::all_of(problem.getSummedAxes(), [&](Axis axis) {
             return problem.extents[axis].getConstant();
           }));

@@ -74,9 +74,7 @@ void codegen::growBounds(
 /// The share of all work that the busiest thread does.
 static double getBusiestShare(const Sizes &extents, const Sizes &sizes,
                               ArrayRef<Axis> order, int64_t threads) {
-  double tasks = 1;
-  for (Axis axis : order)
-    tasks *= static_cast<double>(ceilDiv(extents[axis], sizes[axis]));
+  double tasks = countPieces(extents, sizes, order);
   // The first tasks are the largest, so they make the longest run.
   double left = std::ceil(tasks / static_cast<double>(threads)), share = 0,
          scale = 1;

@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_CODEGEN_TILE_H
 #define EINC_LIB_CODEGEN_TILE_H
 
-#include "KernelBuilder.h"
+#include "Codegen/Target.h"
 #include "Lanes.h"
 
 namespace mlir::ein::codegen {
@@ -61,12 +61,6 @@ private:
   SmallVector<double> storeCycles;
   SmallVector<bool> isStatic;
 };
-
-/// Emits all tiles of a problem. Where `continues` holds, the sums start from
-/// what the one write holds. If rows come from memory and are worth fetching
-/// ahead, `nextBlock` is the way from this problem to the next.
-void emitTiles(KernelBuilder &builder, const Problem &problem, const Tile &tile,
-               Extent continues, const Position &nextBlock);
 
 } // namespace mlir::ein::codegen
 

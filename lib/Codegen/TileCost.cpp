@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Evaluator.h"
+#include "BodyCost.h"
 #include "Tile.h"
 
 #include <cmath>
@@ -26,15 +26,8 @@ int64_t Tile::getStep(Axis axis) const {
          (axis == columnAxis ? columns : 1);
 }
 
-static SmallVector<Value> getScalars(ArrayRef<Operand> operands) {
-  return llvm::map_to_vector(
-      operands, [](const Operand &operand) { return operand.scalar; });
-}
-
 static double getEpilogueCycles(const Problem &problem, const Lanes &lanes) {
-  SmallVector<Value> given = getScalars(problem.reads);
-  llvm::append_range(given, problem.sum->totals);
-  double cycles = getArithmeticCycles(getScalars(problem.writes), given);
+  double cycles = getArithmeticCycles(problem);
   for (const Operand &read : problem.reads)
     cycles += getLoadCycles(read, lanes);
   for (const Operand &write : problem.writes)
@@ -53,7 +46,7 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes)
 
   for (const Factor &factor : problem.sum->factors) {
     Side &side = sides.emplace_back();
-    side.cycles = getArithmeticCycles(factor.value, getScalars(factor.reads));
+    side.cycles = getArithmeticCycles(factor);
     for (const Operand &read : factor.reads)
       side.cycles += getLoadCycles(read, lanes);
     for (Axis axis : llvm::seq<Axis>(problem.extents.size()))

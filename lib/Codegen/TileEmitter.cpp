@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Emitters.h"
 #include "Evaluator.h"
-#include "Schedule.h"
-#include "Tasks.h"
+#include "Loops.h"
 #include "TilePrefetcher.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

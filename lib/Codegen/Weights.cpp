@@ -57,8 +57,7 @@ static int64_t choosePanelWidth(int64_t extent, int64_t lanes,
   return 0;
 }
 
-void codegen::packWeights(Problem &problem, OpBuilder &host,
-                          SymbolTable &symbols, const Target &target) {
+void WeightPacker::pack(Problem &problem, OpBuilder &host) {
   Axes written = problem.writes.front().getOrder();
   if (!problem.sum || problem.sum->factors.size() != 2 || written.empty())
     return;
@@ -92,24 +91,29 @@ void codegen::packWeights(Problem &problem, OpBuilder &host,
     return std::pair(lhs == axis, problem.isSummed[lhs]) <
            std::pair(rhs == axis, problem.isSummed[rhs]);
   });
-  SmallVector<std::pair<int64_t, int64_t>> box;
+  Walk walk;
   for (Axis next : order)
-    box.emplace_back(problem.extents[next].estimate(), read.getPitch(next));
-  AsmResourceBlob blob =
-      HeapAsmResourceBlob::allocate(source.size(), kLineBytes);
-  gatherBytes(blob.getMutableData().data(), source.data(), box, elementBytes);
+    walk.emplace_back(problem.extents[next].estimate(), read.getPitch(next));
 
-  Location loc = read.buffer.getLoc();
+  auto original = read.buffer.getDefiningOp<memref::GetGlobalOp>();
   auto type =
       MemRefType::get(llvm::size(source) / elementBytes, read.getElementType());
-  OpBuilder detached(host.getContext());
-  auto global = memref::GlobalOp::create(
-      detached, loc, "packed", host.getStringAttr("private"), type,
-      DenseResourceElementsAttr::get(
-          RankedTensorType::get(type.getShape(), type.getElementType()),
-          "packed", std::move(blob)),
-      /*constant=*/true, host.getI64IntegerAttr(kLineBytes));
-  read.buffer = memref::GetGlobalOp::create(host, loc, type,
-                                            symbols.insert(global).getValue());
+  StringAttr &name = copies[{original.getName(), walk}];
+  if (!name) {
+    AsmResourceBlob blob =
+        HeapAsmResourceBlob::allocate(source.size(), kLineBytes);
+    gatherBytes(blob.getMutableData().data(), source.data(), walk,
+                elementBytes);
+    OpBuilder detached(host.getContext());
+    name = symbols.insert(memref::GlobalOp::create(
+        detached, original.getLoc(), "packed", host.getStringAttr("private"),
+        type,
+        DenseResourceElementsAttr::get(
+            RankedTensorType::get(type.getShape(), type.getElementType()),
+            "packed", std::move(blob)),
+        /*constant=*/true, host.getI64IntegerAttr(kLineBytes)));
+  }
+  read.buffer = memref::GetGlobalOp::create(host, original.getLoc(), type,
+                                            name.getValue());
   read.layOut(order, problem.extents);
 }

@@ -14,10 +14,24 @@
 
 namespace mlir::ein::codegen {
 
-/// If the columns of a product come from a constant, has it read a copy that is
-/// laid out in panels as wide as a tile. `host` stands before the launch.
-void packWeights(Problem &problem, OpBuilder &host, SymbolTable &symbols,
-                 const Target &target);
+/// Packs a module's constants. Products that read one alike share a copy.
+class WeightPacker {
+public:
+  WeightPacker(SymbolTable &symbols, const Target &target)
+      : symbols(symbols), target(target) {}
+
+  /// If the columns of a product come from a constant, has it read a copy that
+  /// is laid out in panels as wide as a tile. `host` stands before the launch.
+  void pack(Problem &problem, OpBuilder &host);
+
+private:
+  /// Each axis's extent, and its stride in bytes.
+  using Walk = SmallVector<std::pair<int64_t, int64_t>>;
+
+  SymbolTable &symbols;
+  const Target &target;
+  std::map<std::pair<StringRef, Walk>, StringAttr> copies;
+};
 
 } // namespace mlir::ein::codegen
 

@@ -9,9 +9,12 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -22,6 +25,54 @@ constexpr llvm::StringLiteral kPasses =
     "globaldce,function(sroa,early-cse,instcombine<no-verify-fixpoint>,"
     "simplifycfg,"
     "loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce)";
+
+/// Where a CPU lacks `bf16`, LLVM calls these even to move one, and C runtimes
+/// before GCC 13's do not have them. A double is first rounded to odd, so that
+/// rounding twice does no harm.
+constexpr llvm::StringLiteral kRoundingToBFloat = R"llvm(
+define weak_odr hidden bfloat @__truncsfbf2(float %x) nounwind {
+  %bits = bitcast float %x to i32
+  %upper = lshr i32 %bits, 16
+  %isOdd = and i32 %upper, 1
+  %half = add i32 %isOdd, 32767
+  %sum = add i32 %bits, %half
+  %rounded = lshr i32 %sum, 16
+  %quiet = or i32 %upper, 64
+  %isNaN = fcmp uno float %x, %x
+  %wide = select i1 %isNaN, i32 %quiet, i32 %rounded
+  %narrow = trunc i32 %wide to i16
+  %result = bitcast i16 %narrow to bfloat
+  ret bfloat %result
+}
+define weak_odr hidden bfloat @__truncdfbf2(double %x) nounwind {
+  %near = fptrunc double %x to float
+  %back = fpext float %near to double
+  %exactBits = bitcast double %x to i64
+  %backBits = bitcast double %back to i64
+  %isBeyond = icmp ugt i64 %backBits, %exactBits
+  %isInexact = icmp ne i64 %backBits, %exactBits
+  %beyond = zext i1 %isBeyond to i32
+  %inexact = zext i1 %isInexact to i32
+  %bits = bitcast float %near to i32
+  %truncated = sub i32 %bits, %beyond
+  %oddBits = or i32 %truncated, %inexact
+  %odd = bitcast i32 %oddBits to float
+  %result = tail call bfloat @__truncsfbf2(float %odd)
+  ret bfloat %result
+})llvm";
+
+static void supplyRoundingToBFloat(llvm::Module &module) {
+  auto givesBFloat = [](llvm::Instruction &instruction) {
+    return instruction.getType()->getScalarType()->isBFloatTy();
+  };
+  if (llvm::none_of(module, [&](llvm::Function &function) {
+        return llvm::any_of(llvm::instructions(function), givesBFloat);
+      }))
+    return;
+  module.getContext().setDiscardValueNames(false);
+  llvm::SMDiagnostic unused;
+  llvm::parseAssemblyInto({kRoundingToBFloat, ""}, &module, nullptr, unused);
+}
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::LoopAnalysisManager loops;
@@ -52,6 +103,7 @@ FailureOr<std::string> ein::emitObjectFile(ModuleOp module,
   std::unique_ptr<llvm::TargetMachine> machine = target.createMachine();
   translated->setDataLayout(machine->createDataLayout());
   optimize(*translated, *machine);
+  supplyRoundingToBFloat(*translated);
 
   SmallString<0> object;
   llvm::raw_svector_ostream stream(object);

@@ -60,7 +60,7 @@ void ein::buildLLVMStage(OpPassManager &manager,
   manager.addPass(createConvertComplexToStandardPass());
   manager.addPass(createExpandMath());
   manager.addPass(createConvertMathToFuncs());
-  // Few CPUs compute in bf16, and older C runtimes cannot round to it.
+  // Few CPUs compute in bf16.
   manager.addPass(
       arith::createArithEmulateUnsupportedFloats({{"bf16"}, "f32"}));
   arith::ArithExpandOpsPassOptions expansion;

@@ -8,8 +8,8 @@
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Onnx/Import.h"
-#include "Support/Limits.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Parser/Parser.h"
@@ -45,6 +45,11 @@ llvm::Error Session::takeError() {
 LogicalResult Session::parse(const llvm::MemoryBuffer &source) {
   StringRef bytes = source.getBuffer();
   bytes.consume_front("\xEF\xBB\xBF");
+  if (!isBytecode(source.getMemBufferRef()) && bytes.contains('\0'))
+    return emitError(
+        FileLineColLoc::get(&context, source.getBufferIdentifier(), 0, 0),
+        "expected MLIR as UTF-8 text or as bytecode, or a file named *.onnx, "
+        "but this is other binary data");
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBuffer(bytes, source.getBufferIdentifier()),
       SMLoc());

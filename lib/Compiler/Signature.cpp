@@ -33,6 +33,8 @@ bool TensorSpec::isStatic() const {
 }
 
 bool TensorSpec::admits(ArrayRef<int64_t> sizes) const {
+  if (llvm::any_of(sizes, [](int64_t size) { return size < kAnySize; }))
+    return false;
   return !isRanked ||
          llvm::equal(shape, sizes, [](int64_t declared, int64_t given) {
            return declared == kAnySize || declared == given;

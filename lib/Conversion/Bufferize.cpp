@@ -45,7 +45,10 @@ static void sinkReductions(ModuleOp module) {
 /// `tensor.empty` would take turns in one buffer.
 static void privatizeDestination(OpOperand &destination) {
   Operation *producer = destination.get().getDefiningOp();
-  OpBuilder builder(destination.getOwner());
+  Operation *user = destination.getOwner();
+  // Only insertions may stand in the terminator of a parallel loop.
+  OpBuilder builder(
+      isa<scf::InParallelOp>(user->getParentOp()) ? user->getParentOp() : user);
   if (auto empty = dyn_cast_or_null<tensor::EmptyOp>(producer)) {
     destination.set(AllocTensorOp::create(
         builder, empty.getLoc(), empty.getType(), empty.getDynamicSizes()));
@@ -79,12 +82,21 @@ static void prepare(ModuleOp module) {
                             BoolAttr::get(module.getContext(), false));
 }
 
+/// Upstream would not say which op it failed on.
+static WalkResult checkBufferizable(Operation *op) {
+  if (isa<BufferizableOpInterface>(op) || !hasTensorSemantics(op))
+    return WalkResult::advance();
+  return op->emitOpError("cannot be lowered to native code");
+}
+
 namespace {
 struct Bufferize : ein::impl::BufferizeBase<Bufferize> {
   using Base::Base;
 
   void runOnOperation() override {
     prepare(getOperation());
+    if (getOperation()->walk(checkBufferizable).wasInterrupted())
+      return signalPassFailure();
     OneShotBufferizationOptions options;
     options.bufferizeFunctionBoundaries = true;
     options.allowReturnAllocsFromLoops = true;

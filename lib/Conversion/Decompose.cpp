@@ -37,9 +37,14 @@ struct Decompose : ein::impl::DecomposeBase<Decompose> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](Operation *op) {
-      if (isa<tensor::GatherOp, tensor::ScatterOp>(op) ||
-          (isa<linalg::PackOp, linalg::SoftmaxOp, linalg::UnPackOp>(op) &&
-           failed(decompose(op, rewriter)))) {
+      if (isa<tensor::BitcastOp>(op)) {
+        rewriter.setInsertionPoint(op);
+        rewriter.replaceOpWithNewOp<arith::BitcastOp>(op, op->getResultTypes(),
+                                                      op->getOperands());
+      } else if (isa<tensor::GatherOp, tensor::ScatterOp>(op) ||
+                 (isa<linalg::PackOp, linalg::SoftmaxOp, linalg::UnPackOp>(
+                      op) &&
+                  failed(decompose(op, rewriter)))) {
         op->emitOpError("cannot be lowered to native code");
         signalPassFailure();
       }

@@ -17,12 +17,13 @@ using LLVM::ICmpPredicate;
 
 /// Adds the values that stand for an `EincBuffer` in a call of the entry point.
 static void unpack(Runtime &runtime, Value buffer, Type type, const Twine &name,
-                             bool isResult, SmallVectorImpl<Value> &values) {
+                   bool isResult, SmallVectorImpl<Value> &values) {
   ImplicitLocOpBuilder &builder = runtime.builder;
   Value data = runtime.load(runtime.pointer, buffer);
   auto memref = dyn_cast<MemRefType>(type);
   if (!memref)
-    return values.push_back(runtime.load(LLVMTypeConverter(type.getContext()).convertType(type), data));
+    return values.push_back(runtime.load(
+        LLVMTypeConverter(type.getContext()).convertType(type), data));
   Value shape = runtime.load(runtime.pointer, runtime.getWord(buffer, 1));
   SmallVector<Value> sizes, strides(memref.getRank());
   for (auto [axis, declared] : llvm::enumerate(memref.getShape())) {
@@ -47,7 +48,8 @@ static void unpack(Runtime &runtime, Value buffer, Type type, const Twine &name,
   values.append(strides);
 }
 
-void ein::buildEntryPoint(Runtime &runtime, StringRef symbol, LLVM::LLVMFuncOp entry, FunctionType signature) {
+void ein::buildEntryPoint(Runtime &runtime, StringRef symbol,
+                          LLVM::LLVMFuncOp entry, FunctionType signature) {
   ImplicitLocOpBuilder &builder = runtime.builder;
   builder.setLoc(entry.getLoc());
   LLVM::LLVMFuncOp exported = runtime.createFunction(
@@ -63,7 +65,8 @@ void ein::buildEntryPoint(Runtime &runtime, StringRef symbol, LLVM::LLVMFuncOp e
   for (bool isResult : {false, true})
     for (auto [index, type] : llvm::enumerate(isResult ? signature.getResults()
                                                        : signature.getInputs()))
-      unpack(runtime, runtime.getWord(exported.getArgument(isResult),
+      unpack(runtime,
+             runtime.getWord(exported.getArgument(isResult),
                              2 * static_cast<int64_t>(index)),
              type, "argument " + Twine(index), isResult, values);
   llvm::append_range(values, exported.getArguments().drop_front());

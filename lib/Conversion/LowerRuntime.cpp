@@ -39,6 +39,7 @@ public:
 
 private:
   void addParameter(LLVM::LLVMFuncOp function);
+  void guardRecursion();
   Value convert(Value value);
   void replace(Operation *op, ValueRange values);
   void lower(einrt::DeclareResultsOp op);
@@ -69,6 +70,29 @@ void RuntimeLowering::addParameter(LLVM::LLVMFuncOp function) {
   function.setFunctionType(LLVM::LLVMFunctionType::get(
       function.getFunctionType().getReturnType(),
       llvm::to_vector(function.front().getArgumentTypes())));
+}
+
+/// After inlining, a function that is called and calls another may recurse.
+void RuntimeLowering::guardRecursion() {
+  auto callsAnother = [&](LLVM::LLVMFuncOp function) {
+    return llvm::any_of(
+        function.getOps<LLVM::CallOp>(), [&](LLVM::CallOp call) {
+          return fallible.contains(call.getCallee().value_or(""));
+        });
+  };
+  SmallVector<LLVM::LLVMFuncOp> callers;
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (function != entry && callsAnother(function))
+      callers.push_back(function);
+  for (LLVM::LLVMFuncOp function : callers) {
+    builder.setLoc(function.getLoc());
+    builder.setInsertionPointToStart(&function.front());
+    runtime.checkStack();
+  }
+  if (callers.empty())
+    return;
+  builder.setInsertionPointToStart(&entry.front());
+  runtime.measureStack();
 }
 
 Value RuntimeLowering::convert(Value value) {
@@ -284,6 +308,7 @@ void RuntimeLowering::run(StringRef symbol) {
         });
   }
   if (entry) {
+    guardRecursion();
     buildEntryPoint(runtime, symbol, entry, getSignature());
     entry->removeAttr(kSignatureAttrName);
   }

@@ -163,6 +163,45 @@ Value Runtime::isSound() {
                  getInt(0, byte));
 }
 
+// Until a call fails, the last word of its message holds the stack's end.
+constexpr size_t kStackEndOffset = sizeof(EincCall) - sizeof(void *);
+
+void Runtime::measureStack() {
+  // Room for any `pthread_attr_t`, and then for the stack's size.
+  constexpr int64_t kAttributeWords = 16;
+  Value attributes = LLVM::AllocaOp::create(builder, pointer, i64,
+                                            getInt(kAttributeWords + 1));
+  Value end = getMember(kStackEndOffset);
+  Value status = call("pthread_getattr_np", i32,
+                      {call("pthread_self", i64, {}), attributes});
+  choose(
+      compare(ICmpPredicate::eq, status, getInt(0, i32)),
+      [&] {
+        call("pthread_attr_getstack", i32,
+             {attributes, end, getWord(attributes, kAttributeWords)});
+        call("pthread_attr_destroy", i32, attributes);
+        return Value();
+      },
+      [&] {
+        LLVM::StoreOp::create(builder, getInt(0), end);
+        return Value();
+      });
+}
+
+void Runtime::checkStack() {
+  // Enough for a kernel, or for printing the error.
+  constexpr int64_t kReserveBytes = 64 << 10;
+  Value here = LLVM::PtrToIntOp::create(
+      builder, i64, LLVM::AllocaOp::create(builder, pointer, i64, getInt(1)));
+  // Unsigned, so that a coroutine's stack passes wherever it lies.
+  Value room =
+      LLVM::SubOp::create(builder, here, load(i64, getMember(kStackEndOffset)));
+  check(compare(ICmpPredicate::ugt, room, getInt(kReserveBytes)),
+        einrt::getErrorPrefix(builder.getLoc()) +
+            "the recursion is too deep for the thread's stack",
+        {});
+}
+
 // In a library, each allocation starts with two links of a ring through
 // `EincCall::reserved`, so that a failure deep in the program leaks nothing.
 constexpr int64_t kHeaderWords = 8;

@@ -45,6 +45,11 @@ public:
   /// Whether the call has not failed.
   Value isSound();
 
+  /// Records where the calling thread's stack ends, for `checkStack`.
+  void measureStack();
+  /// Fails if the stack is nearly used up.
+  void checkStack();
+
   Value allocate(Value bytes);
   void release(Value memory);
   /// Releases what the call still holds.

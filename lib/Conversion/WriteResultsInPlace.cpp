@@ -66,9 +66,17 @@ namespace {
 struct WriteResultsInPlace
     : ein::impl::WriteResultsInPlaceBase<WriteResultsInPlace> {
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (!function.getOps<einrt::DeclareResultsOp>().empty())
-        writeResultsInPlace(function);
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (function.getOps<einrt::DeclareResultsOp>().empty())
+        continue;
+      // Canonicalization spills the blocks of an `scf.execute_region`.
+      if (!function.getBody().hasOneBlock()) {
+        function.front().back().emitError(
+            "an entry point must be one block; use scf for control flow");
+        return signalPassFailure();
+      }
+      writeResultsInPlace(function);
+    }
   }
 };
 } // namespace

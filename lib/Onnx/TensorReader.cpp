@@ -94,11 +94,13 @@ readExternal(const TensorProto &tensor, StringRef model, uint64_t bytes) {
                              "' is outside the model's folder");
   if (std::error_code code = fs::file_size(file, size))
     return llvm::createFileError(file, code);
-  if (length != bytes || offset > size || size - offset < bytes)
+  if (length != bytes)
     return createStringError("it needs " + Twine(bytes) + " bytes, but has " +
-                             Twine(length) + " at offset " + Twine(offset) +
-                             " of the " + Twine(size) + " in '" + location +
-                             "'");
+                             Twine(length) + " in '" + location + "'");
+  if (offset > size || size - offset < bytes)
+    return createStringError("it needs " + Twine(bytes) + " bytes at offset " +
+                             Twine(offset) + ", but '" + location +
+                             "' ends after " + Twine(size));
   auto slice = llvm::MemoryBuffer::getFileSlice(file, bytes, offset,
                                                 /*IsVolatile=*/true);
   if (!slice)

@@ -206,6 +206,11 @@ Extent ExtentPool::foldIsZero(Extent value) {
     return constant(value.is(0));
   // One normal form: no factor that cannot be zero, and a positive first term.
   const Polynomial &polynomial = value.getPolynomial();
+  // As 2 * x - 1 is odd. Assuming it zero would make other ops look invalid.
+  int64_t offset = polynomial.getConstantTerm();
+  if (offset != 0 && offset != INT64_MIN &&
+      offset % (value - offset).getPolynomial().getContent().coefficient != 0)
+    return constant(0);
   Term content = polynomial.getContent();
   llvm::erase_if(content.factors, [&](AtomId id) {
     return getRange(atomExtents[id]).contains(0);

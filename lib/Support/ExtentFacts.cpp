@@ -16,9 +16,6 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-/// How many levels of operations a range is derived through. Below that, an
-/// atom has the range that it was created with.
-constexpr int kRangeDepth = 3;
 constexpr int kMaxRewrites = 64;
 
 static int64_t saturatingMul(int64_t lhs, int64_t rhs) {
@@ -88,11 +85,16 @@ Interval ExtentPool::getAtomRange(AtomId id, int depth) const {
   const Atom &atom = atoms[id];
   if (depth == 0 || facts.empty())
     return atom.range;
-  Interval range = atom.operands.empty()
-                       ? atom.range
-                       : intersect(atom.range, deriveRange(atom, depth - 1));
-  auto known = facts.find(id);
-  return known == facts.end() ? range : intersect(range, known->second.range);
+  if (derivedRanges.size() <= id)
+    derivedRanges.resize(atoms.size());
+  if (auto [usedVersion, range] = derivedRanges[id][depth - 1];
+      usedVersion == version)
+    return range;
+  Interval range = intersect(atom.range, deriveRange(atom, depth - 1));
+  if (auto known = facts.find(id); known != facts.end())
+    range = intersect(range, known->second.range);
+  derivedRanges[id][depth - 1] = {version, range};
+  return range;
 }
 
 Interval ExtentPool::getRange(Extent extent, int depth) const {

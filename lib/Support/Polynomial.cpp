@@ -119,6 +119,16 @@ std::optional<Polynomial> Polynomial::multiply(const Polynomial &other) const {
 }
 
 std::optional<Polynomial> Polynomial::divide(const Polynomial &divisor) const {
+  if (divisor.terms.size() == 1) {
+    Polynomial quotient;
+    for (const Term &term : terms) {
+      std::optional<Term> part = term.divide(divisor.terms.front());
+      if (!part)
+        return std::nullopt;
+      quotient.terms.push_back(std::move(*part));
+    }
+    return quotient;
+  }
   std::optional<Polynomial> negated = divisor.multiply(Polynomial({-1, {}}));
   if (!negated || divisor.terms.empty())
     return std::nullopt;

@@ -143,28 +143,40 @@ LogicalResult CheckInserter::visit(Operation *op) {
 }
 
 /// No formula gives the exact range of an indexing map that divides. So this
-/// builds loops that look up each index, and of which only the checks will stay.
+/// builds loops that look up each index, and of which only the checks will
+/// stay.
 static void probeIndices(linalg::LinalgOp op) {
   auto divides = [](AffineExpr part) {
-    return llvm::is_contained({AffineExprKind::Mod, AffineExprKind::FloorDiv, AffineExprKind::CeilDiv}, part.getKind())
-               ? WalkResult::interrupt() : WalkResult::advance();
+    return llvm::is_contained({AffineExprKind::Mod, AffineExprKind::FloorDiv,
+                               AffineExprKind::CeilDiv},
+                              part.getKind())
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
   };
-  for (auto [operand, map] : llvm::zip(op->getOperands(), op.getIndexingMapsArray())) {
+  for (auto [operand, map] :
+       llvm::zip(op->getOperands(), op.getIndexingMapsArray())) {
     if (!isa<TensorType>(operand.getType()) ||
-        llvm::none_of(map.getResults(), [&](AffineExpr expr) { return expr.walk(divides).wasInterrupted(); }))
+        llvm::none_of(map.getResults(), [&](AffineExpr expr) {
+          return expr.walk(divides).wasInterrupted();
+        }))
       continue;
     OpBuilder builder(op);
     Location loc = op.getLoc();
     SmallVector<Value> firsts, ends, steps;
     for (Range loop : op.createLoopRanges(builder, loc)) {
-      firsts.push_back(getValueOrCreateConstantIndexOp(builder, loc, loop.offset));
+      firsts.push_back(
+          getValueOrCreateConstantIndexOp(builder, loc, loop.offset));
       ends.push_back(getValueOrCreateConstantIndexOp(builder, loc, loop.size));
-      steps.push_back(getValueOrCreateConstantIndexOp(builder, loc, loop.stride));
+      steps.push_back(
+          getValueOrCreateConstantIndexOp(builder, loc, loop.stride));
     }
     scf::buildLoopNest(builder, loc, firsts, ends, steps,
-        [&, tensor = operand, map = map](OpBuilder &body, Location, ValueRange loops) {
-          tensor::ExtractOp::create(body, loc, tensor, *affine::expandAffineMap(body, loc, map, loops));
-        });
+                       [&, tensor = operand, map = map](
+                           OpBuilder &body, Location, ValueRange loops) {
+                         tensor::ExtractOp::create(
+                             body, loc, tensor,
+                             *affine::expandAffineMap(body, loc, map, loops));
+                       });
   }
 }
 
@@ -175,7 +187,8 @@ static void detachEntry(ModuleOp module, StringRef name) {
     return;
   Operation *copy = entry->clone();
   SymbolTable::setSymbolVisibility(copy, SymbolTable::Visibility::Private);
-  (void)SymbolTable::replaceAllSymbolUses(entry, SymbolTable(module).insert(copy), module);
+  (void)SymbolTable::replaceAllSymbolUses(
+      entry, SymbolTable(module).insert(copy), module);
 }
 
 namespace {

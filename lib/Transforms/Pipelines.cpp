@@ -12,10 +12,19 @@
 using namespace mlir;
 using namespace mlir::ein;
 
+/// Canonicalizes, without upstream's rewrites that are wrong for dynamic
+/// shapes.
 static void addCleanup(OpPassManager &manager) {
   manager.addPass(createShieldIntegerOps());
   manager.addPass(createCSEPass());
-  manager.addPass(createCanonicalizerPass());
+  // This pattern gives a loop's tensor the type that it starts with, even if
+  // the loop changes its shape. Clang and GCC name it differently.
+  manager.addPass(createCanonicalizerPass(
+      GreedyRewriteConfig()
+          .setUseTopDownTraversal()
+          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal),
+      {"(anonymous namespace)::ForOpTensorCastFolder",
+       "{anonymous}::ForOpTensorCastFolder"}));
 }
 
 void ein::buildShapePipeline(OpPassManager &manager,
@@ -52,6 +61,10 @@ struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
 
 void ein::registerTransforms() {
   registerEinTransformsPasses();
+  PassPipelineRegistration<>("ein-canonicalize",
+                             "CSE and canonicalize, without upstream's "
+                             "rewrites that are wrong for dynamic shapes",
+                             addCleanup);
   PassPipelineRegistration<OptimizeOptions>(
       "ein-optimize",
       "Check, fold, order contractions and place the fewest copies",

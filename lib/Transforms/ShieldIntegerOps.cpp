@@ -69,7 +69,8 @@ struct ShieldIntegerOps : ein::impl::ShieldIntegerOpsBase<ShieldIntegerOps> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     if (undo) {
-      getOperation()->walk([&](linalg::GenericOp op) { moveOutOfGeneric(rewriter, op); });
+      getOperation()->walk(
+          [&](linalg::GenericOp op) { moveOutOfGeneric(rewriter, op); });
       return;
     }
     getOperation()->walk([&](Operation *op) {

@@ -87,7 +87,7 @@ class Function:
         if out is None:
             results = tuple(map(allocate, result_shapes, self._dtypes))
         else:
-            results = out if isinstance(out, tuple) else (out,)
+            results = tuple(out) if isinstance(out, tuple | list) else (out,)
             self._check_out(results, result_shapes, arrays)
         start = time.perf_counter()
         call.run(arrays, *results)
@@ -112,10 +112,9 @@ class Function:
             self._waits_for_hot_shapes = hot < _MAX_EXECUTABLES // 2
 
     def _check_count(self, count: int) -> None:
-        if count != len(self._arguments):
-            raise TypeError(
-                f"@{self._program.entry} takes {len(self._arguments)} arguments, but got {count}"
-            )
+        if count != (wanted := len(self._arguments)):
+            noun = "argument" if wanted == 1 else "arguments"
+            raise TypeError(f"@{self._program.entry} takes {wanted} {noun}, but got {count}")
 
     def _check(self, index: int, element: str, shape: Shape) -> None:
         wanted, sizes = self._arguments[index]
@@ -138,6 +137,8 @@ class Function:
         for index, (result, shape, dtype) in enumerate(
             zip(results, shapes, self._dtypes, strict=True)
         ):
+            if not isinstance(result, np.ndarray):
+                raise TypeError(f"out[{index}] must be a NumPy array, not {type(result).__name__}")
             if (list(result.shape), result.dtype) != (shape, dtype) or not result.flags.carray:
                 raise ValueError(
                     f"out[{index}] must be a writable row-major {dtype} array of shape {shape}"
@@ -179,6 +180,11 @@ def compile(
     With `specialize`, which is the default for a small source, shapes that have run for a while get
     code of their own.
     """
+    for name, text in [("entry", entry), ("cpu", cpu)]:
+        if not isinstance(text, str):
+            raise TypeError(f"{name} must be a str, not {type(text).__name__}")
+    if not 0 <= memory_limit < 1 << 64:
+        raise ValueError(f"memory_limit must be a number of bytes, not {memory_limit}")
     if isinstance(source, str) and "{" in source and not os.path.exists(source):
         source = source.encode()
     if isinstance(source, bytes):
@@ -196,4 +202,4 @@ def compile(
         ) from None
     if specialize is None:
         specialize = len(program.source) <= _MAX_SPECIALIZED_BYTES
-    return Function(program, _Options(fixed, memory_limit, cpu, specialize))
+    return Function(program, _Options(fixed, int(memory_limit), cpu, specialize))

@@ -41,6 +41,8 @@ def einsum(*arguments: Any, dtype: DTypeLike | None = None, casting: Any = "safe
     """`einc.einsum` as a lazy Dask array. More than two operands are contracted pair by pair."""
     subscripts, operands = _arguments.split(arguments)
     arrays = [da.asarray(operand) for operand in operands]
+    if any(np.isnan(array.size) for array in arrays):
+        raise ValueError("an operand's shape is unknown; call its compute_chunk_sizes() first")
     samples = [np.empty(0, array.dtype) for array in arrays]
     wanted = _arguments.as_arrays(samples, dtype, casting, None)[0].dtype
     equation = _arguments.parse(subscripts, [array.shape for array in arrays])

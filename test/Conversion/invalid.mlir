@@ -24,3 +24,11 @@ func.func @gather(%x: tensor<2x3xf32>, %rows: tensor<2x1xindex>) -> tensor<2x3xf
   %y = tensor.gather %x[%rows] gather_dims([0]) : (tensor<2x3xf32>, tensor<2x1xindex>) -> tensor<2x3xf32>
   return %y : tensor<2x3xf32>
 }
+
+// -----
+
+func.func @other_dialect(%x: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error @below {{'tosa.abs' op cannot be lowered to native code}}
+  %y = tosa.abs %x : (tensor<2xf32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}

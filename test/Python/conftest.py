@@ -12,6 +12,7 @@ BUILD = Path(os.environ.get("EINC_BUILD_DIR", ROOT / "build"))
 BIN = BUILD / "bin"
 PATH = os.pathsep.join([str(BIN), str(Path(sys.executable).parent), os.environ["PATH"]])
 SANITIZED = "EINC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+CPUS = ["native"] + ["haswell"] * ("avx2" in Path("/proc/cpuinfo").read_text())
 
 sys.path.insert(0, str(BUILD / "python"))
 os.environ["PYTHONPATH"] = str(BUILD / "python")

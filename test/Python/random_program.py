@@ -5,6 +5,8 @@ import random
 
 import numpy as np
 from program_text import ELEMENTS, ProgramText, Tensor, join, spell
+from random_control_flow import ControlFlowSteps
+from random_upstream_ops import UpstreamSteps
 
 MAX_SIZE, MAX_RANK, MAX_VALUE = 6000, 6, 1000
 LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN"
@@ -17,7 +19,7 @@ def factorize(number):
     return []
 
 
-class RandomProgram(ProgramText):
+class RandomProgram(ProgramText, UpstreamSteps, ControlFlowSteps):
     def __init__(self, seed):
         rng = random.Random(seed)
         super().__init__(rng, dynamic=rng.choice([0, 0.4, 0.8, 1]))
@@ -34,7 +36,8 @@ class RandomProgram(ProgramText):
         steps = [self.reshape] * 5 + [self.transpose, self.einsum] * 4 + [self.elementwise] * 3
         steps += [self.slice, self.broadcast, self.squeeze, self.unsqueeze, self.contiguous] * 2
         steps += [self.concat, self.insert, self.collapse, self.branch, self.loop, self.call]
-        steps += [self.reverse, self.pad, self.structured]
+        steps += [self.reverse, self.pad, self.structured, self.expand, self.move_element]
+        steps += [self.reduce, self.remap, self.choose, self.choose, self.turn, self.scatter]
         for _ in range(rng.randint(1, 12)):
             result = rng.choice(steps)(self.pick())
             if result and result.data.size <= MAX_SIZE and result.rank <= MAX_RANK:
@@ -162,69 +165,6 @@ class RandomProgram(ProgramText):
             spell(extents, self.dtype),
         )
 
-    def pad(self, x):
-        if not x.rank or self.dtype.kind == "c":
-            return None
-        self.updates = True
-        low, high = (self.rng.choices([0, 0, 1, 2], k=x.rank) for _ in range(2))
-        element = ELEMENTS[self.dtype.name]
-        one = self.argument(self.dtype.type(1), element).name
-        indices = join(f"%i{axis}: index" for axis in range(x.rank))
-        data = np.pad(x.data, list(zip(low, high, strict=True)), constant_values=1)
-        declared = x.type.removeprefix("tensor<").split("x")
-        extents = [
-            "?" if old == "?" else new for old, new in zip(declared, data.shape, strict=False)
-        ]
-        text = (
-            f"tensor.pad {x.name} low[{join(low)}] high[{join(high)}] "
-            f"{{ ^bb0({indices}): tensor.yield {one} : {element} }} : {x.type} to !T"
-        )
-        return self.define(text, data, spell(extents, self.dtype))
-
-    def structured(self, x):
-        """A named linalg op that adds to a tensor of the program."""
-        if x.rank not in (2, 3) or self.dtype in (bool, np.float16):
-            return None
-        *batch, rows, inner = x.shape
-        columns = self.rng.choice(self.sizes)
-        y, total = self.shaped([*batch, inner, columns]), self.shaped([*batch, rows, columns])
-        data = total.data + x.data @ y.data
-        if not self.is_exact(data):
-            return None
-        self.updates = True
-        text = (
-            f"linalg.{'batch_' * len(batch)}matmul ins({x.name}, {y.name} : {x.type}, {y.type}) "
-            f"outs({total.name} : !T) -> !T"
-        )
-        return self.define(text, data, total.type)
-
-    def insert(self, x):
-        if not x.rank or not x.data.size:
-            return None
-        self.updates = True
-        lists, declared, index = self.window(x)
-        part, data = self.cast(self.shaped(x.data[index].shape), declared), x.data.copy()
-        data[index] = part.data
-        text = f"tensor.insert_slice {part.name} into {x.name}{lists} : {declared} into !T"
-        return self.define(text, data, x.type)
-
-    def concat(self, x):
-        if not x.rank:
-            return None
-        axis, shape = self.rng.randrange(x.rank), list(x.shape)
-        shape[axis] = self.rng.choice(self.sizes)
-        y = self.shaped(shape)
-        self.updates = True
-        text = f"tensor.concat dim({axis}) {x.name}, {y.name} : ({x.type}, {y.type}) -> !T"
-        return self.define(text, np.concatenate([x.data, y.data], axis))
-
-    def collapse(self, x):
-        if not x.rank:
-            return None
-        text = f"tensor.collapse_shape {x.name} [[{join(range(x.rank))}]] : {x.type} into !T"
-        declared = spell(["?" if "?" in x.type else x.data.size], self.dtype)
-        return self.define(text, x.data.ravel(), declared)
-
     def einsum(self, x):
         extents, terms, operands = {}, [""], [x]
 
@@ -276,49 +216,6 @@ class RandomProgram(ProgramText):
         data = function(x.data, y.data)
         text = f"{op} {x.name}, {y.name} : !T"
         return self.define(text, data, x.type) if self.is_exact(data) else None
-
-    def swap_text(self, x):
-        """An op that exchanges two axes of one extent, if there are such, and its permutation."""
-        axes = list(range(x.rank))
-        pairs = [(i, j) for i in axes for j in range(i) if x.shape[i] == x.shape[j]]
-        if pairs:
-            i, j = self.rng.choice(pairs)
-            axes[i], axes[j] = j, i
-        return f"ein.transpose %x axes [{join(axes)}] : (!T) -> !T", axes
-
-    def branch(self, x):
-        self.updates = True
-        y, flag = self.cast(self.shaped(x.shape), x.type), self.chance(0.5)
-        swap, axes = self.swap_text(x)
-        text = (
-            f"scf.if {self.argument(flag, 'i1').name} -> !T {{ %t = {swap.replace('%x', x.name)} "
-            f"scf.yield %t : !T }} else {{ scf.yield {y.name} : !T }}"
-        )
-        return self.define(text, x.data.transpose(axes) if flag else y.data, x.type)
-
-    def loop(self, x):
-        op, function = self.binary()
-        if not op or not self.is_exact(x.data * 8.0):
-            return None
-        self.updates = True
-        count, data = self.rng.randint(0, 3), x.data
-        swap, axes = self.swap_text(x)
-        for _ in range(count):
-            data = function(data.transpose(axes), x.data)
-        text = (
-            f"scf.for %i = {self.constant(0)} to {self.index(count)} step {self.constant(1)} "
-            f"iter_args(%x = {x.name}) -> !T {{ %t = {swap} %y = {op} %t, {x.name} : !T "
-            "scf.yield %y : !T }"
-        )
-        return self.define(text, data, x.type)
-
-    def call(self, x):
-        name, result = f"@callee{len(self.callees)}", self.type_of(x.data.T)
-        self.callees.append(
-            f"func.func private {name}(%x: {x.type}) -> {result} {{ %t = ein.transpose %x axes "
-            f"[{join(range(x.rank)[::-1])}] : ({x.type}) -> {result} return %t : {result} }}"
-        )
-        return self.define(f"func.call {name}({x.name}) : ({x.type}) -> !T", x.data.T, result)
 
     def add_fault(self, x):
         """Adds an invalid op, whose result may be unused."""

@@ -35,6 +35,11 @@ def test_library_needs_only_the_c_runtime(tools):
     assert {name.split(".")[0] for name in needed} <= {"libc", "libm"}
 
 
+def test_linker_command_may_have_arguments(tools):
+    tools.shell("einc compile gram.mlir -o libgram.so", CC="cc -Wl,-Map,'link map'")
+    assert "gram_entry" in (tools.folder / "link map").read_text()
+
+
 def test_object_file(tools):
     check_caller(
         tools.shell("""

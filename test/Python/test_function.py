@@ -40,7 +40,7 @@ def test_a_failed_call_is_located_and_harmless(reshape):
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
-        ((), TypeError, "takes 1 arguments, but got 0"),
+        ((), TypeError, "takes 1 argument, but got 0"),
         ((X.astype("f8"),), TypeError, r"must be a tensor<\?x\?xf32>, but is a tensor<2x3xf64>"),
         ((X[0],), ValueError, "but is a tensor<3xf32>"),
     ],
@@ -64,6 +64,11 @@ def test_wrong_options():
         einc.compile([GRAM])
     with pytest.raises(TypeError, match="a shape for each argument"):
         einc.compile(GRAM, shapes=(2, 3))
+    with pytest.raises(TypeError, match="entry must be a str, not NoneType"):
+        einc.compile(GRAM, entry=None)
+    with pytest.raises(ValueError, match="memory_limit must be a number of bytes, not -1"):
+        einc.compile(GRAM, memory_limit=-1)
+    np.testing.assert_array_equal(einc.compile(GRAM, memory_limit=1e9)(X), X.T @ X)
 
 
 def test_fixed_shapes():
@@ -81,6 +86,9 @@ def test_out():
         gram(out, out=out)
     with pytest.raises(ValueError, match="row-major"):
         gram(X, out=out.T)
+    assert gram(X, out=[out]) is out
+    with pytest.raises(TypeError, match="must be a NumPy array, not float"):
+        gram(X, out=1.0)
 
 
 def test_pickle_holds_the_program(tmp_path):

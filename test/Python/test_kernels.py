@@ -1,17 +1,19 @@
 """Random contractions that are large enough to block, pack and thread, against NumPy."""
 
 import math
-import platform
 
 import einc
+import ml_dtypes
 import numpy as np
 import pytest
+from conftest import CPUS
 from guard_pages import guarded
 
 ELEMENTS = {
     "f32": np.float32,
     "f64": np.float64,
     "f16": np.float16,
+    "bf16": ml_dtypes.bfloat16,
     "complex<f32>": np.complex64,
     "complex<f64>": np.complex128,
     "i1": np.bool_,
@@ -20,7 +22,6 @@ ELEMENTS = {
     "i32": np.int32,
     "i64": np.int64,
 }
-CPUS = ["native", "haswell"] if platform.machine() == "x86_64" else ["native"]
 EXTENTS = [1, 2, 3, 4, 5, 7, 8, 12, 15, 16, 17, 24, 31, 33, 48, 65, 100, 130, 257, 600, 1031, 9000]
 
 
@@ -95,7 +96,9 @@ def test_random_contraction(program_seed, threads):
     for _ in range(3 if dynamic else 1):
         dtype = ELEMENTS[element]
         arrays = [draw_array(rng, [extents[x] for x in term], dtype) for term in terms[:-1]]
-        wide = {"f": np.float64, "c": np.complex128}.get(np.dtype(dtype).kind, np.int64)
+        wide = {"f": np.float64, "V": np.float64, "c": np.complex128}.get(
+            np.dtype(dtype).kind, np.int64
+        )
         equation = ",".join(terms[:-1]) + "->" + terms[-1]
         exact = finish(
             np.einsum(equation, *(a.astype(wide) for a in arrays), optimize=wide != np.int64)
@@ -106,7 +109,10 @@ def test_random_contraction(program_seed, threads):
         out = guarded(np.full(expected.shape, 77, dtype), at_end)
         function(*(guarded(array, at_end) for array in arrays), out=out)
         np.testing.assert_allclose(
-            out, expected, rtol=1e-6 if wide != np.int64 else 0, err_msg=f"{source} {extents}"
+            out.astype(wide),
+            expected.astype(wide),
+            rtol=1e-6 if wide != np.int64 else 0,
+            err_msg=f"{source} {extents}",
         )
         extents |= {x: int(rng.integers(1, extents[x] * 1.2 + 3)) for x in sorted(dynamic)}
 

@@ -98,3 +98,9 @@ def test_dask_diagonals_and_broadcasts(equation, shapes):
     arrays = [np.arange(np.prod(shape)).reshape(shape) for shape in shapes]
     lazy = einc.dask.einsum(equation, *(da.from_array(array, 2) for array in arrays))
     np.testing.assert_array_equal(lazy.compute(), np.einsum(equation, *arrays))
+
+
+def test_dask_array_of_unknown_size():
+    x = da.arange(6, chunks=2)
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        einc.dask.einsum("i->", x[x > 1])

@@ -1,15 +1,10 @@
 """Random programs against NumPy. `pytest --programs 5000 --first-seed N` runs more."""
 
-import platform
 import random
-from pathlib import Path
 
 import numpy as np
+from conftest import CPUS
 from random_program import RandomProgram
-
-CPUS = ["native"]
-if platform.system() == "Linux" and "avx2" in Path("/proc/cpuinfo").read_text():
-    CPUS.append("haswell")
 
 
 def test_random_program(tools, program_seed):
@@ -17,7 +12,8 @@ def test_random_program(tools, program_seed):
     flags = [f"--threads={rng.randint(1, 4)}", f"--cpu={rng.choice(CPUS)}"]
     flags += ["--no-specialize"] * (rng.random() < 0.7) + ["--no-optimize"] * (rng.random() < 0.25)
     first_pass = rng.choice(
-        [None] * 3 + ["canonicalize", "ein-infer-shapes", "ein-optimize", "convert-ein-to-linalg"]
+        [None] * 3
+        + ["ein-canonicalize", "ein-infer-shapes", "ein-optimize", "convert-ein-to-linalg"]
     )
     source, arrays = program.text, [x.data for x in program.arguments]
     print(source, flags, first_pass, [array.shape or array for array in arrays])
@@ -26,7 +22,7 @@ def test_random_program(tools, program_seed):
         message = tools.fail(source, *arrays, flags=flags)
         assert message.startswith(f"case.mlir:{program.faulty_line}:"), message
         # Only canonicalization may lose a fault.
-        if first_pass not in (None, "canonicalize"):
+        if first_pass not in (None, "ein-canonicalize"):
             done = tools.call("my-opt", f"--{first_pass}", input=source)
             message = done.stderr or tools.fail(done.stdout, *arrays, flags=flags)
             assert ": error: " in message
@@ -37,8 +33,7 @@ def test_random_program(tools, program_seed):
         done = tools.call("my-opt", "--ein-to-kernels=forbid-copies entry=main", input=source)
         assert done.returncode == 0, done.stderr
     if first_pass:
-        shield = ["--ein-shield-integer-ops"] * (first_pass == "canonicalize")
-        done = tools.call("my-opt", *shield, f"--{first_pass}", input=source)
+        done = tools.call("my-opt", f"--{first_pass}", input=source)
         assert done.returncode == 0, done.stderr
         source = done.stdout
     results = tools.run(source, *arrays, flags=flags, results=len(program.results))

@@ -99,9 +99,32 @@ def test_missing_files(tools):
     assert tools.fail(HALVES, flags=["absent.npy"]).startswith("absent.npy: error: No such file")
 
 
-def test_one_file_for_two_results(tools):
-    message = tools.fail(TWICE, VECTOR, flags=["-o=a.npy", "-o=a.npy"])
-    assert message == "a.npy: error: named for more than one result\n"
+@pytest.mark.parametrize("again", ["a.npy", "./a.npy"])
+def test_one_file_for_two_results(tools, again):
+    message = tools.fail(TWICE, VECTOR, flags=["-o=a.npy", f"-o={again}"])
+    assert message == f"{again}: error: cannot write: it is named for more than one result\n"
+    assert names(tools.folder) == ["case.mlir", "in0.npy"]
+
+
+def test_files_of_another_kind(tools):
+    np.save(tools.folder / "x.npy", VECTOR)
+    (tools.folder / "wide.mlir").write_text(HALVES, encoding="utf-16")
+    for path in (tools.folder / "x.npy", tools.folder / "wide.mlir"):
+        assert tools.fail(path).startswith(f"{path}: error: expected MLIR as UTF-8 text")
+
+
+def test_explain_checks_the_element_type(tools):
+    tools.fail(HALVES, VECTOR.astype(int))
+    message = tools.call("einc", "explain", "case.mlir", "in0.npy").stderr
+    assert message.startswith("in0.npy: error: argument 0 of @halves must be a tensor<?xf32>")
+
+
+def test_import_never_replaces_a_model(tools, root):
+    model = (root / "fuzz/corpus/onnx/views.onnx").read_bytes()
+    (tools.folder / "model.onnx").write_bytes(model)
+    done = tools.call("einc", "import", "model.onnx", "-o", "model.onnx")
+    assert done.returncode == 1 and "cannot end in .onnx" in done.stderr
+    assert (tools.folder / "model.onnx").read_bytes() == model
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-specialize"]])
@@ -130,9 +153,10 @@ def test_full_disk_leaves_the_old_output(tools):
     assert names(tools.folder) == ["case.mlir", "in0.npy", "out0.npy"]
 
 
-def test_printing_to_a_full_disk(tools):
+@pytest.mark.parametrize("job", ["run", "explain"])
+def test_printing_to_a_full_disk(tools, job):
     tools.run(HALVES, VECTOR)
-    command = [BIN / "einc", "run", "case.mlir", "in0.npy"]
+    command = [BIN / "einc", job, "case.mlir", "in0.npy"]
     with open("/dev/full", "w") as full:
         done = subprocess.run(
             command, cwd=tools.folder, stdout=full, stderr=subprocess.PIPE, env=tool_environment()

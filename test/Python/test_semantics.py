@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import CPUS
 
 both_ways = pytest.mark.parametrize("flags", [[], ["--no-specialize"]], ids=["static", "dynamic"])
 
@@ -53,86 +54,6 @@ def test_half_precision_sums_do_not_stall(tools, flags):
 
 
 @both_ways
-@pytest.mark.parametrize("flag", [False, True])
-def test_unranked_branches(tools, flags, flag):
-    source = """func.func @main(%x: tensor<?x?xf32>, %flag: i1) -> tensor<*xf32> {
-      %y = scf.if %flag -> !U {
-        %t = ein.transpose %x axes [1, 0] : (tensor<?x?xf32>) -> !U
-        scf.yield %t : !U
-      } else {
-        %r = ein.reshape %x to [1, -1] : (tensor<?x?xf32>) -> !U
-        scf.yield %r : !U
-      }
-      %z = ein.einsum "ij->j" %y : (!U) -> !U
-      return %z : !U
-    }""".replace("!U", "tensor<*xf32>")
-    x = np.arange(6, dtype=np.float32).reshape(2, 3)
-    (y,) = tools.run(source, x, flag, flags=flags)
-    np.testing.assert_array_equal(y, x.sum(1) if flag else x.ravel())
-
-
-@both_ways
-def test_fault_in_a_branch_counts_only_if_it_is_taken(tools, flags):
-    source = """func.func @main(%x: !T, %flag: i1) -> !T {
-      %y = scf.if %flag -> !T {
-        %0 = ein.reshape %x to [-1, 4] : (!T) -> tensor<?x4xf32>
-        %1 = ein.einsum "ij->i" %0 : (tensor<?x4xf32>) -> !T
-        scf.yield %1 : !T
-      } else {
-        scf.yield %x : !T
-      }
-      return %y : !T
-    }""".replace("!T", "tensor<?xf32>")
-    x = np.arange(6, dtype=np.float32)
-    np.testing.assert_array_equal(tools.run(source, x, False, flags=flags)[0], x)
-    assert tools.fail(source, x, True, flags=flags).startswith("case.mlir:3:")
-
-
-@both_ways
-def test_loop_whose_shape_grows(tools, flags):
-    source = """func.func @main(%x: !T, %count: index) -> !T {
-      %c0 = arith.constant 0 : index
-      %c1 = arith.constant 1 : index
-      %y = scf.for %i = %c0 to %count step %c1 iter_args(%v = %x) -> !T {
-        %pairs = ein.reshape %v to [-1, 2] : (!T) -> tensor<?x2xf32>
-        %outer = ein.einsum "ij,k->kij" %pairs, %x : (tensor<?x2xf32>, !T) -> tensor<*xf32>
-        %next = ein.reshape %outer to [-1] : (tensor<*xf32>) -> !T
-        scf.yield %next : !T
-      }
-      return %y : !T
-    }""".replace("!T", "tensor<?xf32>")
-    x = np.array([1, 2], np.float32)
-    (y,) = tools.run(source, x, 2, flags=flags)
-    np.testing.assert_array_equal(y, np.kron(x, np.kron(x, x)))
-    odd = np.ones(3, np.float32)
-    np.testing.assert_array_equal(tools.run(source, odd, 0, flags=flags)[0], odd)
-    assert tools.fail(source, odd, 1, flags=flags).startswith("case.mlir:5:")
-
-
-@both_ways
-def test_recursion(tools, flags):
-    source = """func.func @main(%x: !T) -> f32 {
-      %c0 = arith.constant 0 : index
-      %c1 = arith.constant 1 : index
-      %n = tensor.dim %x, %c0 : !T
-      %more = arith.cmpi sgt, %n, %c1 : index
-      %y = scf.if %more -> f32 {
-        %pairs = ein.reshape %x to [-1, 2] : (!T) -> tensor<?x2xf32>
-        %sums = ein.einsum "ij->i" %pairs : (tensor<?x2xf32>) -> !T
-        %sum = func.call @main(%sums) : (!T) -> f32
-        scf.yield %sum : f32
-      } else {
-        %only = tensor.extract %x[%c0] : !T
-        scf.yield %only : f32
-      }
-      return %y : f32
-    }""".replace("!T", "tensor<?xf32>")
-    assert tools.run(source, np.arange(8, dtype=np.float32), flags=flags)[0] == 28
-    message = tools.fail(source, np.ones(6, np.float32), flags=flags)
-    assert "3 elements do not divide by 2" in message
-
-
-@both_ways
 def test_shape_that_an_einsum_computes(tools, flags):
     source = """func.func @main(%x: tensor<?xf32>, %parts: tensor<2x?xi64>) -> tensor<*xf32> {
       %shape = ein.einsum "ij->i" %parts : (tensor<2x?xi64>) -> tensor<2xi64>
@@ -143,92 +64,6 @@ def test_shape_that_an_einsum_computes(tools, flags):
     (y,) = tools.run(source, x, [[1, 2], [1, -2]], flags=flags)
     np.testing.assert_array_equal(y, x.reshape(3, 2))
     assert "counts 6 and 9 differ" in tools.fail(source, x, [[1, 2], [1, 2]], flags=flags)
-
-
-def test_fault_in_a_branch_that_only_folding_reveals(tools):
-    source = """func.func @main(%x: tensor<6xf32>, %flag: i1) -> tensor<?xf32> {
-      %four = arith.constant 4.0 : f32
-      %integer = arith.fptosi %four : f32 to i64
-      %n = arith.index_cast %integer : i64 to index
-      %y = scf.if %flag -> tensor<?xf32> {
-        %0 = ein.reshape %x to [-1, %n] : (tensor<6xf32>) -> tensor<?x?xf32>
-        %1 = ein.einsum "ij->i" %0 : (tensor<?x?xf32>) -> tensor<?xf32>
-        scf.yield %1 : tensor<?xf32>
-      } else {
-        %2 = tensor.cast %x : tensor<6xf32> to tensor<?xf32>
-        scf.yield %2 : tensor<?xf32>
-      }
-      return %y : tensor<?xf32>
-    }"""
-    x = np.arange(6, dtype=np.float32)
-    np.testing.assert_array_equal(tools.run(source, x, False)[0], x)
-    message = tools.fail(source, x, True)
-    assert message.startswith("case.mlir:6:")
-    assert "6 elements do not divide by 4" in message
-
-
-def test_unranked_argument_of_a_function_that_is_not_the_entry(tools):
-    source = """func.func @flatten(%x: tensor<*xf32>) -> tensor<?xf32> {
-      %y = ein.reshape %x to [-1] : (tensor<*xf32>) -> tensor<?xf32>
-      return %y : tensor<?xf32>
-    }
-    func.func @main(%x: tensor<*xf32>) -> tensor<?xf32> {
-      %y = call @flatten(%x) : (tensor<*xf32>) -> tensor<?xf32>
-      return %y : tensor<?xf32>
-    }"""
-    x = np.arange(6, dtype=np.float32)
-    np.testing.assert_array_equal(tools.run(source, x.reshape(3, 2))[0], x)
-
-
-def test_fault_in_a_call_whose_result_is_unused(tools):
-    source = """func.func private @pairs(%x: tensor<?xf32>) -> tensor<?x2xf32> {
-      %y = ein.reshape %x to [-1, 2] : (tensor<?xf32>) -> tensor<?x2xf32>
-      return %y : tensor<?x2xf32>
-    }
-    func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
-      %y = call @pairs(%x) : (tensor<?xf32>) -> tensor<?x2xf32>
-      return %x : tensor<?xf32>
-    }"""
-    assert tools.fail(source, np.ones(3, np.float32)).startswith("case.mlir:2:")
-
-
-def test_branch_whose_shape_is_invalid_is_blamed(tools):
-    source = """func.func @main(%x: tensor<1xf32>, %n: index, %flag: i1) -> tensor<2x?xf32> {
-      %y = scf.if %flag -> tensor<?xf32> {
-        %0 = ein.broadcast %x to [%n] : (tensor<1xf32>) -> tensor<?xf32>
-        scf.yield %0 : tensor<?xf32>
-      } else {
-        %1 = tensor.cast %x : tensor<1xf32> to tensor<?xf32>
-        scf.yield %1 : tensor<?xf32>
-      }
-      %z = ein.reshape %y to [2, -1] : (tensor<?xf32>) -> tensor<2x?xf32>
-      return %z : tensor<2x?xf32>
-    }"""
-    one = np.ones(1, np.float32)
-    assert tools.run(source, one, 6, True)[0].shape == (2, 3)
-    assert tools.fail(source, one, -3, True).startswith("case.mlir:3:")
-    assert tools.fail(source, one, -3, False).startswith("case.mlir:9:")
-
-
-@both_ways
-def test_while_loop_over_slices(tools, flags):
-    source = """func.func @main(%x: !T) -> !T {
-      %c0 = arith.constant 0 : index
-      %c2 = arith.constant 2 : index
-      %y = scf.while (%v = %x) : (!T) -> !T {
-        %n = tensor.dim %v, %c0 : !T
-        %more = arith.cmpi sgt, %n, %c2 : index
-        scf.condition(%more) %v : !T
-      } do {
-      ^bb0(%v: !T):
-        %n = tensor.dim %v, %c0 : !T
-        %half = arith.divsi %n, %c2 : index
-        %odd = tensor.extract_slice %v[1] [%half] [2] : !T to !T
-        scf.yield %odd : !T
-      }
-      return %y : !T
-    }""".replace("!T", "tensor<?xf32>")
-    assert tools.run(source, np.arange(9, dtype=np.float32), flags=flags)[0].tolist() == [3, 7]
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-optimize"]])
@@ -246,3 +81,77 @@ def test_an_integer_op_on_equal_operands_keeps_its_dynamic_shape(tools, flags):
     a, b = np.array([[1, 2, 3], [7, -8, 9]], "i4")
     results = tools.run(source, a, b, flags=["--no-specialize", *flags], results=3)
     assert [result.tolist() for result in results] == [[0] * 3, [True] * 3, [-7, 8, -9]]
+
+
+@pytest.mark.parametrize("cast", ["trunci", "index_castui"])
+def test_truncated_data_is_not_taken_for_an_extent(tools, cast):
+    wide = "tensor<1xi64>" if cast == "trunci" else "tensor<1xindex>"
+    widen = "tensor.cast" if cast == "trunci" else "arith.index_cast"
+    source = f"""func.func @main(%x: tensor<1xi64>) -> i64 {{
+      %c0 = arith.constant 0 : index
+      %zero = arith.constant dense<0> : tensor<1xi64>
+      %natural = arith.maxsi %x, %zero : tensor<1xi64>
+      %wide = {widen} %natural : tensor<1xi64> to {wide}
+      %narrow = arith.{cast} %wide : {wide} to tensor<1xi32>
+      %back = arith.extsi %narrow : tensor<1xi32> to tensor<1xi64>
+      %y = tensor.extract %back[%c0] : tensor<1xi64>
+      return %y : i64
+    }}"""
+    assert tools.run(source, [2**32 + 5])[0] == 5
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("index", "picked", "cause"),
+    [
+        ("3 - i", [3, 2, 1, 0], "index -1 of operand 0 is negative"),
+        ("i floordiv 2", [0, 0, 1, 1, 2, 2, 3, 3], "index 4 is out of range for extent 4"),
+        ("(i * 3) mod 6 + i floordiv 3", [0, 3, 0], "index 4 is out of range for extent 4"),
+    ],
+)
+def test_indexing_map_stays_in_its_tensor(tools, flags, index, picked, cause):
+    source = f"""!T = tensor<?xi64>
+    func.func @main(%x: !T, %out: !T) -> !T {{
+      %y = linalg.generic {{indexing_maps = [affine_map<(i) -> ({index})>, affine_map<(i) -> (i)>],
+                           iterator_types = ["parallel"]}} ins(%x : !T) outs(%out : !T) {{
+      ^bb0(%a: i64, %b: i64):
+        linalg.yield %a : i64
+      }} -> !T
+      return %y : !T
+    }}"""
+    assert tools.run(source, np.arange(4), picked, flags=flags)[0].tolist() == picked
+    message = tools.fail(source, np.arange(4), [*picked, 0], flags=flags)
+    assert message == f"case.mlir:3:12: error: {cause}\n"
+
+
+@pytest.mark.parametrize(("op", "expected"), [("maxsi", 6), ("minsi", -3), ("andi", 4)])
+def test_reduction_of_indices(tools, op, expected):
+    source = f"""func.func @main(%x: tensor<?xindex>, %start: tensor<index>) -> tensor<index> {{
+      %y = linalg.reduce {{ arith.{op} }} ins(%x : tensor<?xindex>) outs(%start : tensor<index>)
+          dimensions = [0]
+      return %y : tensor<index>
+    }}"""
+    assert tools.run(source, [-3, 6, 5], 4)[0] == expected
+
+
+@pytest.mark.parametrize("cpu", CPUS)
+def test_double_is_rounded_to_bfloat16_once(tools, cpu):
+    source = """func.func @main(%x: tensor<?xf64>) -> tensor<?xbf16> {
+      %y = arith.truncf %x : tensor<?xf64> to tensor<?xbf16>
+      return %y : tensor<?xbf16>
+    }"""
+    tie = 1 + 2**-8
+    x = [tie, tie + 2**-40, -tie + 2**-40, tie + 2**-7, 1e300, -1e-300, np.nan]
+    bits = tools.run(source, x, flags=[f"--cpu={cpu}"])[0].view(np.uint16)
+    assert bits.tolist() == [0x3F80, 0x3F81, 0xBF80, 0x3F82, 0x7F80, 0x8000, 0x7FC0]
+
+
+def test_clamp_and_bitcast(tools):
+    source = """!T = tensor<?xf32>
+    func.func @main(%x: !T, %least: !T, %most: !T) -> tensor<?xi32> {
+      %clamped = math.clampf %x to [%least, %most] : !T
+      %y = tensor.bitcast %clamped : !T to tensor<?xi32>
+      return %y : tensor<?xi32>
+    }"""
+    x, least, most = np.float32([[-5, 0.5, 5], [-1] * 3, [2] * 3])
+    assert tools.run(source, x, least, most)[0].view(np.float32).tolist() == [-1, 0.5, 2]

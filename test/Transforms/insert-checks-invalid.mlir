@@ -88,3 +88,12 @@ func.func @empty() {
   %y = tensor.empty(%n) : tensor<?xf32>
   return
 }
+
+// -----
+
+func.func @even_extent_is_not_one(%x: tensor<?x2xf32>) {
+  %flat = ein.reshape %x to [-1] : (tensor<?x2xf32>) -> tensor<?xf32>
+  // expected-error @below {{its extent is not 1}}
+  %y = ein.squeeze %flat axes [0] : (tensor<?xf32>) -> tensor<f32>
+  return
+}

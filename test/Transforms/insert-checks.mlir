@@ -62,6 +62,41 @@ func.func @invalid_op_that_may_not_run(%x: tensor<6xf32>, %other: tensor<?xf32>,
 
 // -----
 
+// CHECK-LABEL: func @only_an_extract_is_trusted
+// CHECK: einrt.assert {{.*}}cannot reshape
+func.func @only_an_extract_is_trusted(%x: tensor<?xf32>) {
+  %0 = ein.reshape %x to [4, 4] {ein.in_bounds} : (tensor<?xf32>) -> tensor<4x4xf32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @each_group_of_an_expansion
+// CHECK: einrt.assert {{.*}} has a negative extent
+// CHECK: einrt.assert {{.*}} is over the limit
+// CHECK: einrt.assert {{.*}} the element counts differ
+// CHECK: einrt.assert {{.*}}"cannot expand extent ", " to [2, 2]"
+// CHECK: einrt.assert {{.*}}"cannot expand extent ", " to [", "]"
+func.func @each_group_of_an_expansion(%x: tensor<?x?xf32>, %n: index) {
+  %c2 = arith.constant 2 : index
+  %0 = tensor.expand_shape %x [[0, 1], [2]] output_shape [%c2, 2, %n] : tensor<?x?xf32> into tensor<?x2x?xf32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @main
+// CHECK: call @[[COPY:main_[0-9]+]]()
+// CHECK: einrt.declare_results
+// CHECK: func private @[[COPY]]
+// CHECK-NEXT: call @[[COPY]]
+func.func @main() {
+  call @main() : () -> ()
+  return
+}
+
+// -----
+
 // CHECK-LABEL: func @indices
 // CHECK: einrt.assert {{.*}} is out of range for extent 4"](%arg2)
 func.func @indices(%x: tensor<4xf32>, %trusted: index, %i: index) {

@@ -18,12 +18,9 @@ using namespace mlir::ein::tool;
 static void bench();
 static Command command("bench", "Time a program on given or random inputs",
                        bench);
-static ProgramFlags flags(command);
+static CallFlags flags(command);
 static cl::list<std::string>
     inputs(cl::Positional, cl::desc("[IN.npy | SHAPE ...]"), cl::sub(command));
-static cl::opt<bool> noSpecialize("no-specialize",
-                                  cl::desc("Keep dynamic extents dynamic"),
-                                  cl::sub(command));
 static cl::opt<double> duration("seconds",
                                 cl::desc("How long to repeat the call"),
                                 cl::init(1), cl::sub(command));
@@ -43,7 +40,7 @@ static void bench() {
       getInputs(program.getSignature(), inputs, /*allowShapes=*/true);
   CompileOptions options = flags.getOptions();
   specialize(options, program.getSignature(), getShapes(arguments),
-             !noSpecialize);
+             !flags.noSpecialize);
   std::shared_ptr<Executable> executable;
   double compileTime =
       getSeconds([&] { executable = compileHere(program, options); });

@@ -51,6 +51,13 @@ struct ProgramFlags {
   cl::opt<bool> noOptimize;
 };
 
+/// The same, for a program that is compiled for given arguments.
+struct CallFlags : ProgramFlags {
+  explicit CallFlags(Command &command, StringRef what = "FILE");
+
+  cl::opt<bool> noSpecialize;
+};
+
 /// Reads or makes an array for each argument. An input is a `.npy` file, or, if
 /// `allowShapes`, a shape such as `2x3` to be filled with random values.
 std::vector<Array> getInputs(const Signature &signature,

@@ -12,6 +12,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/StringSaver.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -33,7 +34,14 @@ static cl::opt<std::string>
 
 static llvm::Expected<std::string> linkLibrary(StringRef object,
                                                StringRef fileName) {
-  std::string driver = sys::Process::GetEnv("CC").value_or("cc");
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  SmallVector<const char *> words;
+  cl::TokenizeGNUCommandLine(sys::Process::GetEnv("CC").value_or(""), saver,
+                             words);
+  if (words.empty())
+    words.push_back("cc");
+  std::string driver = words.front();
   llvm::ErrorOr<std::string> program = sys::findProgramByName(driver);
   if (!program)
     return llvm::createStringError(
@@ -51,10 +59,10 @@ static llvm::Expected<std::string> linkLibrary(StringRef object,
     return llvm::createFileError(objectPath, code);
 
   std::string soname = "-soname=" + fileName.str();
-  SmallVector<StringRef> arguments{
-      *program,   "-shared",  "-o",   libraryPath,
-      objectPath, "-Xlinker", soname, "-Wl,--as-needed,-z,defs",
-      "-lm"};
+  auto arguments = llvm::to_vector_of<StringRef>(words);
+  arguments.front() = *program;
+  arguments.append({"-shared", "-o", libraryPath, objectPath, "-Xlinker",
+                    soname, "-Wl,--as-needed,-z,defs", "-lm"});
   if (flags.threads != 1)
     arguments.push_back("-l:libgomp.so.1");
   if (sys::ExecuteAndWait(*program, arguments) != 0)

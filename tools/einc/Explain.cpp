@@ -21,12 +21,9 @@ static Command
     command("explain",
             "Show a program's order, cost, kernels, copies and memory",
             explain);
-static ProgramFlags flags(command, "FILE | EQUATION");
+static CallFlags flags(command, "FILE | EQUATION");
 static cl::list<std::string>
     inputs(cl::Positional, cl::desc("[IN.npy | SHAPE ...]"), cl::sub(command));
-static cl::opt<bool> noSpecialize("no-specialize",
-                                  cl::desc("Keep dynamic extents dynamic"),
-                                  cl::sub(command));
 static cl::opt<bool> dot("dot", cl::desc("Print a Graphviz picture"),
                          cl::sub(command));
 static cl::opt<std::string>
@@ -73,7 +70,8 @@ static void explain() {
   CompileOptions options = flags.getOptions();
   if (!inputs.empty())
     specialize(options, program.getSignature(),
-               getInputShapes(program.getSignature(), inputs), !noSpecialize);
+               getInputShapes(program.getSignature(), inputs),
+               !flags.noSpecialize);
   else if (!llvm::all_of(program.getSignature().arguments,
                          std::mem_fn(&TensorSpec::isStatic)))
     llvm::errs() << "einc: note: dynamic extents are guessed; give a shape for "

@@ -22,6 +22,8 @@ static cl::opt<std::string> output(
     cl::value_desc("FILE.mlir"), cl::sub(command));
 
 static void import() {
+  if (StringRef(output).ends_with_insensitive(".onnx"))
+    fail("the output is MLIR, so its name cannot end in .onnx", output);
   Program program = check(Program::load(model));
   auto write = [&](raw_ostream &os) {
     program.print(os, /*asBytecode=*/llvm::sys::path::extension(output) ==

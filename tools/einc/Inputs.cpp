@@ -88,11 +88,12 @@ std::vector<Sizes> tool::getInputShapes(const Signature &signature,
   if (!inputs.empty())
     check(signature.checkArgumentCount(inputs.size()));
   std::vector<Sizes> shapes;
-  for (auto [index, declared] : llvm::enumerate(signature.arguments)) {
+  for (size_t index = 0; index < signature.arguments.size(); ++index) {
     std::optional<Sizes> shape = findShape(signature, inputs, index);
     if (!shape) {
-      shape = check(readNpyFile(inputs[index]), inputs[index]).type.shape;
-      check(signature.checkArgument(index, {declared.element, *shape}));
+      TensorSpec type = check(readNpyFile(inputs[index]), inputs[index]).type;
+      check(signature.checkArgument(index, type), inputs[index]);
+      shape = type.shape;
     }
     shapes.push_back(*shape);
   }

@@ -33,6 +33,17 @@ struct Staged {
 };
 } // namespace
 
+/// The path without links, so that a file has one name.
+static std::error_code resolve(StringRef path, bool exists,
+                               SmallVectorImpl<char> &resolved) {
+  if (exists)
+    return fs::real_path(path, resolved);
+  StringRef folder = llvm::sys::path::parent_path(path);
+  std::error_code code = fs::real_path(folder.empty() ? "." : folder, resolved);
+  llvm::sys::path::append(resolved, llvm::sys::path::filename(path));
+  return code;
+}
+
 static llvm::Error stage(const tool::OutputFile &file,
                          std::vector<Staged> &staged) {
   fs::file_status old;
@@ -43,10 +54,13 @@ static llvm::Error stage(const tool::OutputFile &file,
     llvm::raw_fd_ostream stream(file.path, code);
     return code ? llvm::errorCodeToError(code) : finish(stream, file);
   }
-  Staged paths{{}, StringRef(file.path)};
-  if (exists)
-    if (std::error_code code = fs::real_path(file.path, paths.target))
-      return llvm::errorCodeToError(code);
+  Staged paths;
+  if (std::error_code code = resolve(file.path, exists, paths.target))
+    return llvm::errorCodeToError(code);
+  if (llvm::any_of(staged, [&](const Staged &other) {
+        return other.target == paths.target;
+      }))
+    return llvm::createStringError("it is named for more than one result");
   // `fs::TempFile` would also randomize each `%` in the folder's name.
   SmallString<16> name;
   fs::createUniquePath(".einc-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);

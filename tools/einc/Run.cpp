@@ -17,16 +17,13 @@ using namespace mlir::ein::tool;
 static void run();
 static Command command("run", "Compile a program and run it on .npy files",
                        run);
-static ProgramFlags flags(command);
+static CallFlags flags(command);
 static cl::list<std::string> inputs(cl::Positional, cl::desc("[IN.npy ...]"),
                                     cl::sub(command));
 static cl::list<std::string>
     outputs("o",
             cl::desc("Where to save the next result, instead of printing it"),
             cl::value_desc("OUT.npy"), cl::sub(command));
-static cl::opt<bool> noSpecialize("no-specialize",
-                                  cl::desc("Keep dynamic extents dynamic"),
-                                  cl::sub(command));
 
 static void printFloat(const llvm::fltSemantics &semantics,
                        const llvm::APInt &bits, const char *format = "%.*g") {
@@ -93,14 +90,11 @@ static void run() {
              " results of @" + signature.name + ", but got " +
              Twine(outputs.size()),
          flags.file);
-  for (const std::string &path : outputs)
-    if (llvm::count(outputs, path) > 1 && path != "-" && path != "/dev/null")
-      fail("named for more than one result", path);
   check(signature.checkArgumentCount(inputs.size()), flags.file);
   std::vector<Array> arguments =
       getInputs(signature, inputs, /*allowShapes=*/false);
   CompileOptions options = flags.getOptions();
-  specialize(options, signature, getShapes(arguments), !noSpecialize);
+  specialize(options, signature, getShapes(arguments), !flags.noSpecialize);
   std::vector<Array> results =
       check(compileHere(program, options)->call(arguments, options.threads),
             flags.file);
@@ -114,10 +108,5 @@ static void run() {
     llvm::outs() << result.type.str() << "\n";
     printBlock(result, 0, result.memory.data(), result.memory.size());
     llvm::outs() << "\n";
-  }
-  llvm::outs().flush();
-  if (std::error_code code = llvm::outs().error()) {
-    llvm::outs().clear_error();
-    fail("cannot print the results: " + code.message());
   }
 }

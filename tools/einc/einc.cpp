@@ -41,10 +41,10 @@ ProgramFlags::ProgramFlags(Command &command, StringRef what)
             cl::desc(
                 "Function to compile (default: main, or the only public one)"),
             cl::value_desc("name"), cl::sub(command)),
-      threads(
-          "threads",
-          cl::desc("Threads to use (default: EINC_NUM_THREADS, or all cores)"),
-          cl::value_desc("n"), cl::sub(command)),
+      threads("threads",
+              cl::desc("Threads to use (default: EINC_NUM_THREADS or all "
+                       "cores; for a library, OpenMP's)"),
+              cl::value_desc("n"), cl::sub(command)),
       memoryLimit(
           "memory-limit",
           cl::desc("Size that an einsum's intermediates should stay within"),
@@ -53,6 +53,11 @@ ProgramFlags::ProgramFlags(Command &command, StringRef what)
           cl::value_desc("name"), cl::init("native"), cl::sub(command)),
       noOptimize("no-optimize", cl::desc("Do not fold, cancel copies or fuse"),
                  cl::sub(command)) {}
+
+CallFlags::CallFlags(Command &command, StringRef what)
+    : ProgramFlags(command, what),
+      noSpecialize("no-specialize", cl::desc("Keep dynamic extents dynamic"),
+                   cl::sub(command)) {}
 
 CompileOptions ProgramFlags::getOptions() const {
   if (threads.getNumOccurrences() && (threads == 0 || threads > kMaxThreads))
@@ -79,6 +84,14 @@ static void hideForeignOptions() {
       entry.second->setHiddenFlag(cl::ReallyHidden);
 }
 
+static void finishPrinting() {
+  llvm::outs().flush();
+  if (std::error_code code = llvm::outs().error()) {
+    llvm::outs().clear_error();
+    fail("cannot print the results: " + code.message());
+  }
+}
+
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   // A file size limit should be an error like a full disk.
@@ -91,6 +104,7 @@ int main(int argc, char **argv) {
   for (Command *command : getCommands()) {
     if (*command) {
       command->run();
+      finishPrinting();
       return 0;
     }
   }

@@ -78,6 +78,16 @@ TEST_F(CApi, ReportsErrorsOfCompiling) {
               HasSubstr("missing.mlir"));
 }
 
+TEST_F(CApi, RefusesToCompileForANegativeExtent) {
+  int64_t shape[] = {-5, 3};
+  EincType types[] = {{EINC_F32, 2, shape}, {EINC_F32, 2, shape}};
+  EincOptions options{};
+  options.arguments = types;
+  options.num_arguments = 2;
+  EXPECT_THAT(compile(kSource, options),
+              HasSubstr("but is a tensor<-5x3xf32>"));
+}
+
 TEST_F(CApi, RefusesWrongShapes) {
   ASSERT_EQ(compile(kSource), "");
   yShape[0] = 1;

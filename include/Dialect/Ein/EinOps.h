@@ -35,6 +35,10 @@ constexpr int64_t kMaxStoredSplat = 4096;
 /// Registers the dialect, with shape and layout rules for upstream ops.
 void registerEinDialect(DialectRegistry &registry);
 
+/// Whether an op selects one of two tensors whose shapes may differ. Upstream
+/// makes that of an `scf.if`, although it counts `arith.select` as elementwise.
+bool isChoiceOfTensors(Operation *op);
+
 /// Whether an op maps tensors of one shape element by element.
 bool isElementwiseOnTensors(Operation *op);
 

@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "OpSupport.h"
-#include "Support/ContractionPath.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -35,7 +34,8 @@ DenseMap<Label, Extent> EinsumOp::getLabelExtents(ShapeContext &context,
   return extents;
 }
 
-llvm::Expected<ContractionPath> EinsumOp::parsePath(ArrayAttr path, size_t numInputs) {
+llvm::Expected<ContractionPath> EinsumOp::parsePath(ArrayAttr path,
+                                                    size_t numInputs) {
   SmallVector<ArrayRef<int64_t>> steps;
   for (auto step : path.getAsRange<DenseI64ArrayAttr>())
     steps.push_back(step.asArrayRef());
@@ -48,7 +48,7 @@ std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
     return context.fail(llvm::toString(std::move(error)));
   if (ArrayAttr path = op.getPathAttr())
     if (llvm::Error error = parsePath(path, inputs.size()).takeError())
-    return context.fail(llvm::toString(std::move(error)));
+      return context.fail(llvm::toString(std::move(error)));
 
   SmallVector<int64_t> ranks;
   for (Value input : inputs) {

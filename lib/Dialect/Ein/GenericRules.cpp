@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Ein/EinOps.h"
 #include "Support/Limits.h"
 #include "UpstreamRules.h"
 
@@ -12,6 +13,17 @@
 
 using namespace mlir;
 using namespace mlir::ein;
+
+static void applyChoiceRule(Operation *op, ShapeContext &context) {
+  std::optional<Shape> shape = context.getShape(op->getOperand(1));
+  std::optional<Shape> other = context.getShape(op->getOperand(2));
+  if (!shape || !other || shape->size() != other->size())
+    return;
+  Extent condition = context.getScalar(op->getOperand(0));
+  for (auto [extent, otherExtent] : llvm::zip(*shape, *other))
+    extent = select(condition, extent, otherExtent);
+  context.setShape(op->getResult(0), *shape);
+}
 
 static void applyElementwiseRule(Operation *op, ShapeContext &context) {
   std::optional<Shape> common;
@@ -47,14 +59,17 @@ getIndexRange(AffineExpr expr, ArrayRef<Extent> loops, ShapeContext &context) {
     Extent value = context.constant(constant.getValue());
     return IndexRange{value, value};
   }
-  if (auto loop = dyn_cast<AffineDimExpr>(expr); loop && loops[loop.getPosition()])
+  if (auto loop = dyn_cast<AffineDimExpr>(expr);
+      loop && loops[loop.getPosition()])
     return IndexRange{context.constant(0), loops[loop.getPosition()] - 1};
   bool isSum = expr.getKind() == AffineExprKind::Add;
   if (!isSum && expr.getKind() != AffineExprKind::Mul)
     return std::nullopt;
   auto binary = cast<AffineBinaryOpExpr>(expr);
-  std::optional<IndexRange> lhs = getIndexRange(binary.getLHS(), loops, context);
-  std::optional<IndexRange> rhs = getIndexRange(binary.getRHS(), loops, context);
+  std::optional<IndexRange> lhs =
+      getIndexRange(binary.getLHS(), loops, context);
+  std::optional<IndexRange> rhs =
+      getIndexRange(binary.getRHS(), loops, context);
   if (!lhs || !rhs)
     return std::nullopt;
   if (isSum)
@@ -127,6 +142,8 @@ static void applyConstantRule(Operation *op, ShapeContext &context) {
 void ein::applyGenericShapeRule(Operation *op, ShapeContext &context) {
   if (op->hasTrait<OpTrait::ConstantLike>())
     applyConstantRule(op, context);
+  else if (isChoiceOfTensors(op))
+    applyChoiceRule(op, context);
   else if (OpTrait::hasElementwiseMappableTraits(op))
     applyElementwiseRule(op, context);
   else if (auto structured = dyn_cast<linalg::LinalgOp>(op))

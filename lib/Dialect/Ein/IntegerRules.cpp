@@ -111,7 +111,7 @@ static Extent computeArithmetic(ShapeContext &context, Operation *op,
             bool narrows = to.isInteger(32) && !from.isInteger(32);
             if (to.isInteger(1) || (narrows && readsData(context, x[0])))
               return Extent();
-return narrows && !x[0].getConstant() ? ifNatural(x[0]) : x[0];
+            return narrows && !x[0].getConstant() ? ifNatural(x[0]) : x[0];
           })
           .Case<arith::IndexCastUIOp, arith::ExtUIOp>([&](auto) {
             bool narrows = to.isInteger(32) && readsData(context, x[0]);

@@ -13,8 +13,15 @@
 using namespace mlir;
 using namespace mlir::ein;
 
+bool ein::isChoiceOfTensors(Operation *op) {
+  auto select = dyn_cast<arith::SelectOp>(op);
+  auto type = select ? dyn_cast<TensorType>(select.getType()) : nullptr;
+  return type && !type.hasStaticShape() &&
+         select.getCondition().getType().isInteger(1);
+}
+
 bool ein::isElementwiseOnTensors(Operation *op) {
-  return OpTrait::hasElementwiseMappableTraits(op) &&
+  return !isChoiceOfTensors(op) && OpTrait::hasElementwiseMappableTraits(op) &&
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
 }
 
@@ -28,7 +35,7 @@ bool ein::readsAnyLayout(OpOperand &use) {
   Operation *user = use.getOwner();
   if (auto structured = dyn_cast<linalg::LinalgOp>(user))
     return structured.isDpsInput(&use);
-  if (isa<tensor::InsertSliceOp>(user))
+  if (isa<tensor::InsertSliceOp, tensor::ParallelInsertSliceOp>(user))
     return use.getOperandNumber() == 0;
   return isElementwiseOnTensors(user) ||
          isa<EinsumOp, ContiguousOp, tensor::DimOp, tensor::RankOp,

@@ -15,7 +15,7 @@ using namespace mlir::ein;
 
 bool ein::detail::requireRankLimit(ShapeContext &context, int64_t rank) {
   return context.require(context.constant(rank <= kMaxRank), "rank ", rank,
-                  " is over the limit of rank ", kMaxRank);
+                         " is over the limit of rank ", kMaxRank);
 }
 
 /// Dynamic sizes are checked where they are allocated.

@@ -1,4 +1,4 @@
-//===- TensorRules.cpp - Shape and layout rules of tensor ops -------------===//
+//===- TensorRules.cpp - Shape and layout rules of upstream ops -----------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -264,6 +264,30 @@ static void applyRule(tensor::ReshapeOp op, ShapeContext &context) {
   requireSameCount(context, *source, *shape);
 }
 
+static void requireStep(ShapeContext &context, OpFoldResult first,
+                        OpFoldResult end, OpFoldResult step) {
+  Extent size = context.getScalar(step);
+  if (Extent advances = gt(size, 0); !advances.is(1))
+    context.require(advances |
+                        ge(context.getScalar(first), context.getScalar(end)),
+                    "a loop's step must be positive, but is ", size);
+}
+
+static void applyRule(scf::ForOp op, ShapeContext &context) {
+  if (op.getUnsignedCmp())
+    context.require(ne(context.getScalar(op.getStep()), 0),
+                    "a loop's step is 0");
+  else
+    requireStep(context, op.getLowerBound(), op.getUpperBound(),
+                getAsOpFoldResult(op.getStep()));
+}
+
+static void applyRule(scf::ForallOp op, ShapeContext &context) {
+  for (auto [first, end, step] : llvm::zip(
+           op.getMixedLowerBound(), op.getMixedUpperBound(), op.getMixedStep()))
+    requireStep(context, first, end, step);
+}
+
 static void applyRule(memref::AllocOp op, ShapeContext &context) {
   context.setShape(op, context.getScalars(op.getMixedSizes()));
 }
@@ -364,7 +388,7 @@ void ein::registerUpstreamRules(DialectRegistry &registry) {
            tensor::ReshapeOp>(context);
   });
   registry.addExtension(+[](MLIRContext *context, scf::SCFDialect *) {
-    attach<RuleModel, scf::InParallelOp>(context);
+    attach<RuleModel, scf::ForallOp, scf::ForOp, scf::InParallelOp>(context);
   });
   registry.addExtension(+[](MLIRContext *context, memref::MemRefDialect *) {
     using namespace memref;

@@ -1,0 +1,39 @@
+//===- Emitters.h - From plans to IR --------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_EMITTERS_H
+#define EINC_LIB_CODEGEN_EMITTERS_H
+
+#include "KernelBuilder.h"
+#include "Map.h"
+#include "Reduction.h"
+
+namespace mlir::ein::codegen {
+
+/// Emits a whole map, on the running thread.
+void emitMap(KernelBuilder &builder, const Problem &problem,
+             const MapPlan &plan);
+/// Emits a map in tasks.
+void emitMap(KernelBuilder &builder, const Problem &problem,
+             const MapPlan &plan, const Schedule &schedule, Extent threads);
+
+/// Where the plan splits the sum, this redirects it to a buffer of partial
+/// sums, and returns the problem that adds those up.
+std::optional<Problem> splitSum(KernelBuilder &builder, Problem &problem,
+                                ReductionPlan &plan);
+
+void emitReduction(KernelBuilder &builder, const Problem &problem,
+                   const ReductionPlan &plan, Extent threads);
+
+/// Emits all tiles of a problem. Where `continues` holds, the sums start from
+/// what the one write holds. If rows come from memory and are worth fetching
+/// ahead, `nextBlock` is the way from this problem to the next.
+void emitTiles(KernelBuilder &builder, const Problem &problem, const Tile &tile,
+               Extent continues, const Position &nextBlock);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_EMITTERS_H
