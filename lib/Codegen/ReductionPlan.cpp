@@ -284,6 +284,26 @@ static void lengthenSums(const Problem &problem, const ReductionCost &cost,
   plan.blocks = blocks;
 }
 
+/// Short dot products that advance together read a page out of order, which
+/// misleads the prefetchers. If they share no value, each can finish in turn.
+static bool shouldSumInTurn(const Problem &problem, const ReductionPlan &plan,
+                            const Target &target) {
+  constexpr int64_t kMaxSteps = 16;
+  const Tile &tile = plan.tile;
+  Sizes extents = problem.getEstimates();
+  auto isStreamed = [&](const Operand &read) {
+    return !read.isCached && read.dependsOn(tile.columnAxis) &&
+           read.getFootprint(extents) > static_cast<double>(target.level2Bytes);
+  };
+  ArrayRef<Factor> factors = problem.sum->factors;
+  return plan.summedAxes == Axes{tile.lanes.axis} && tile.rows == 1 &&
+         extents[tile.lanes.axis] <= kMaxSteps * tile.lanes.step &&
+         factors.size() == 2 &&
+         llvm::all_of(factors, [&](const Factor &factor) {
+           return llvm::any_of(factor.reads, isStreamed);
+         });
+}
+
 ReductionPlan codegen::planReduction(const Problem &problem,
                                      const Target &target, Extent threads) {
   size_t numFactors = problem.sum->factors.size();
@@ -333,5 +353,6 @@ ReductionPlan codegen::planReduction(const Problem &problem,
   }
   lengthenSums(problem, *bestCost, *best);
   cutIntoPanels(problem, *bestCost, *best);
+  best->tile.sumsInTurn = shouldSumInTurn(problem, *best, target);
   return *best;
 }

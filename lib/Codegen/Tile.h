@@ -19,6 +19,8 @@ struct Tile {
   Lanes lanes;
   Axis rowAxis = kNoAxis, columnAxis = kNoAxis;
   int64_t rows = 1, columns = 1;
+  /// Whether each column of a single row ends its sum before the next starts.
+  bool sumsInTurn = false;
 
   /// How far a tile reaches along an axis.
   int64_t getStep(Axis axis) const;

@@ -38,6 +38,7 @@ private:
   void emitLoops(ArrayRef<Axis> axes, const Spot &spot);
   void emitWideRows(ArrayRef<Axis> inner, const Spot &spot);
   void emitTile(const Spot &spot);
+  Values emitSumsInTurn(const Spot &spot, Values totals);
   Values emitSum(ArrayRef<Axis> axes, const Spot &spot, ValueRange totals);
   Values emitStep(const Spot &spot, ValueRange totals);
   Parts addLanes(ArrayRef<Parts> vectors);
@@ -157,7 +158,9 @@ void TileEmitter::emitTile(const Spot &spot) {
                 splat(builder, sum.identity, tile.lanes.width));
   if (fetchingAxis == kNoAxis)
     prefetcher.fetchResult(spot, builder.constant(0), 1);
-  totals = emitSum(getLoops(problem.getSummedAxes()), spot, totals);
+  totals = tile.sumsInTurn
+               ? emitSumsInTurn(spot, totals)
+               : emitSum(getLoops(problem.getSummedAxes()), spot, totals);
 
   SmallVector<Window> windows;
   Values finished;
@@ -184,6 +187,19 @@ void TileEmitter::emitTile(const Spot &spot) {
       llvm::append_range(finished, vector);
   }
   finish(windows, finished);
+}
+
+Values TileEmitter::emitSumsInTurn(const Spot &spot, Values totals) {
+  MutableArrayRef<Value> next = totals;
+  Spot single = spot;
+  for (Extent column : spot.columns) {
+    single.columns = {column};
+    llvm::copy(emitSum(getLoops(problem.getSummedAxes()), single,
+                       next.take_front(parts)),
+               next.begin());
+    next = next.drop_front(parts);
+  }
+  return totals;
 }
 
 Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
@@ -217,8 +233,9 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
       problem.extents[axis].estimate() < kLongSum)
     return forEachStep(
         builder, problem.extents[axis], tile.getStep(axis), totals, visit,
-        isInmost ? std::clamp<int64_t>(kMaxUnrolledUpdates / updates, 1, 8)
-                 : 1);
+        isInmost && !tile.sumsInTurn
+            ? std::clamp<int64_t>(kMaxUnrolledUpdates / updates, 1, 8)
+            : 1);
 
   // On a core that two threads share, even the loop's own instructions count.
   constexpr int64_t kStepsPerTrip = 2;

@@ -16,3 +16,30 @@ func.func @rows_in_cache(%a: tensor<960x600xf32>, %b: tensor<600x256xf32>) -> te
   %y = ein.einsum "ik,kj->ij" %a, %b : (tensor<960x600xf32>, tensor<600x256xf32>) -> tensor<960x256xf32>
   return %y : tensor<960x256xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func @short_dots_in_turn
+// CHECK-COUNT-16: = scf.for {{.*}} -> (vector<16xf32>) {
+func.func @short_dots_in_turn(%a: tensor<50000x80xf32>, %b: tensor<50000x80xf32>) -> tensor<50000xf32> {
+  %y = ein.einsum "ij,ij->i" %a, %b : (tensor<50000x80xf32>, tensor<50000x80xf32>) -> tensor<50000xf32>
+  return %y : tensor<50000xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @long_dots_together
+// CHECK: :16 = scf.for
+func.func @long_dots_together(%a: tensor<4096x1024xf32>, %b: tensor<4096x1024xf32>) -> tensor<4096xf32> {
+  %y = ein.einsum "ij,ij->i" %a, %b : (tensor<4096x1024xf32>, tensor<4096x1024xf32>) -> tensor<4096xf32>
+  return %y : tensor<4096xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @dots_with_a_shared_vector_together
+// CHECK: :16 = scf.for
+func.func @dots_with_a_shared_vector_together(%a: tensor<50000x80xf32>, %b: tensor<80xf32>) -> tensor<50000xf32> {
+  %y = ein.einsum "ij,j->i" %a, %b : (tensor<50000x80xf32>, tensor<80xf32>) -> tensor<50000xf32>
+  return %y : tensor<50000xf32>
+}

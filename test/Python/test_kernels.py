@@ -138,3 +138,17 @@ def test_long_work_is_shared_anew_at_each_launch(count, batch, threads):
     for size in [50, 50] if batch == "50" else [50, 0, 1, 5, 113]:
         x = draw_array(rng, [size, 150, 150], np.float64)
         np.testing.assert_array_equal(function(x), np.linalg.matrix_power(x, 4))
+
+
+@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("dynamic", ["", "i", "j"])
+@pytest.mark.parametrize("element", ["f32", "complex<f64>"])
+def test_many_short_dot_products(element, dynamic, cpu):
+    extents = {"i": 20011, "j": 29}
+    source = write_program(["ij", "ij", "i"], extents, dynamic, element, "ein.contiguous %sum")
+    hint = "{ein.size_hint = array<i64: 20011, 29>}"
+    source = source.replace(", %x1:", f" {hint}, %x1:")
+    rng = np.random.default_rng(0)
+    x, y = (draw_array(rng, [20011, 29], ELEMENTS[element]) for _ in range(2))
+    function = einc.compile(source, cpu=cpu, specialize=False)
+    np.testing.assert_array_equal(function(guarded(x, True), guarded(y, True)), (x * y).sum(1))
