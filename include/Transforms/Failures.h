@@ -28,6 +28,11 @@ private:
   SmallVector<std::pair<Operation *, std::string>> invalidOps;
 };
 
+/// Assertions may contradict one another unnoticed, and then prove a valid op
+/// invalid. In a function whose ops all follow their assertions, this erases
+/// such an op and the rest of its block: the assertion at fault fails first.
+void eraseUnreachableOps(FunctionOpInterface function);
+
 } // namespace mlir::ein
 
 #endif // EINC_TRANSFORMS_FAILURES_H

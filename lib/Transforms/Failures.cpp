@@ -28,6 +28,24 @@ static Value buildPlaceholder(OpBuilder &builder, Location loc, Type type) {
   return tensor::ExtractOp::create(builder, loc, empty, ValueRange());
 }
 
+/// Erases an op that never completes, and the rest of its block.
+static void eraseFrom(Operation *first) {
+  OpBuilder builder(first);
+  auto rest = llvm::make_range(
+      first->getIterator(), first->getBlock()->getTerminator()->getIterator());
+  for (Operation *dead :
+       llvm::to_vector(llvm::make_pointer_range(llvm::reverse(rest)))) {
+    // An entry point must keep it.
+    if (isa<einrt::DeclareResultsOp>(dead))
+      continue;
+    for (Value result : dead->getResults())
+      if (!result.use_empty())
+        result.replaceAllUsesWith(
+            buildPlaceholder(builder, first->getLoc(), result.getType()));
+    dead->erase();
+  }
+}
+
 static einrt::AssertOp replaceWithFailure(Operation *invalid, StringRef error) {
   OpBuilder builder(invalid);
   Location loc = invalid->getLoc();
@@ -37,16 +55,7 @@ static einrt::AssertOp replaceWithFailure(Operation *invalid, StringRef error) {
       builder, loc, arith::ConstantIntOp::create(builder, loc, 0, 1),
       check ? check.getPieces() : builder.getStrArrayAttr(error),
       check ? check.getNumbers() : ValueRange());
-  Operation *terminator = invalid->getBlock()->getTerminator();
-  for (bool done = invalid == terminator; !done;) {
-    Operation *dead = terminator->getPrevNode();
-    done = dead == invalid;
-    for (Value result : dead->getResults())
-      if (!result.use_empty())
-        result.replaceAllUsesWith(
-            buildPlaceholder(builder, loc, result.getType()));
-    dead->erase();
-  }
+  eraseFrom(invalid);
   return failure;
 }
 
@@ -60,4 +69,21 @@ SmallVector<einrt::AssertOp> FailureWalker::replaceInvalidOps() {
   for (auto &[op, error] : invalidOps)
     failures.push_back(replaceWithFailure(op, error));
   return failures;
+}
+
+void ein::eraseUnreachableOps(FunctionOpInterface function) {
+  struct Finder : ShapeWalker {
+    using ShapeWalker::ShapeWalker;
+    LogicalResult visit(Operation *) override { return success(); }
+    LogicalResult visitInvalid(Operation *op) override {
+      if (!isa<einrt::AssertOp>(op))
+        unreachable.push_back(op);
+      return success();
+    }
+    SmallVector<Operation *> unreachable;
+  };
+  ShapeContext context;
+  Finder finder(context);
+  (void)finder.walk(function);
+  llvm::for_each(finder.unreachable, eraseFrom);
 }

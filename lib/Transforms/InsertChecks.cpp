@@ -204,6 +204,7 @@ struct InsertChecks : ein::impl::InsertChecksBase<InsertChecks> {
       if (failed(inserter.walk(function)))
         return failure();
       inserter.replaceInvalidOps();
+      eraseUnreachableOps(function);
       return success();
     };
     if (failed(forEachFunction(getOperation(), run)))

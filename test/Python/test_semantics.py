@@ -155,3 +155,25 @@ def test_clamp_and_bitcast(tools):
     }"""
     x, least, most = np.float32([[-5, 0.5, 5], [-1] * 3, [2] * 3])
     assert tools.run(source, x, least, most)[0].view(np.float32).tolist() == [-1, 0.5, 2]
+
+
+@both_ways
+@pytest.mark.parametrize("result", ["%summed", "%sized_by_data"])
+def test_check_that_cannot_pass_does_not_blame_an_earlier_op(tools, flags, result):
+    source = f"""func.func @main(%x: tensor<?xi64>) -> tensor<?x3xi64> {{
+      %c0 = arith.constant 0 : index
+      %c4 = arith.constant 4 : index
+      %n = tensor.dim %x, %c0 : tensor<?xi64>
+      %count = arith.divsi %n, %c4 : index
+      %y = ein.broadcast %x to [3, %n] : (tensor<?xi64>) -> tensor<3x?xi64>
+      %rows = ein.reshape %y to [%count, 4, 3] : (tensor<3x?xi64>) -> tensor<?x4x3xi64>
+      %one = ein.squeeze %x axes [0] : (tensor<?xi64>) -> tensor<i64>
+      %sum = ein.einsum "ijk->" %rows : (tensor<?x4x3xi64>) -> tensor<i64>
+      %value = tensor.extract %sum[] : tensor<i64>
+      %size = arith.index_cast %value : i64 to index
+      %sized_by_data = ein.broadcast %sum to [%size, 3] : (tensor<i64>) -> tensor<?x3xi64>
+      %summed = ein.einsum "ijk->ik" %rows : (tensor<?x4x3xi64>) -> tensor<?x3xi64>
+      return {result} : tensor<?x3xi64>
+    }}"""
+    assert tools.fail(source, np.ones(4, np.int64), flags=flags).startswith("case.mlir:8:")
+    assert tools.fail(source, np.ones(1, np.int64), flags=flags).startswith("case.mlir:7:")

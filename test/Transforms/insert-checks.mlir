@@ -125,3 +125,21 @@ func.func @main(%x: tensor<?xf32>) -> tensor<?x4xf32> {
   %1 = ein.reshape %0 to [-1, 4] : (tensor<?xf32>) -> tensor<?x4xf32>
   return %1 : tensor<?x4xf32>
 }
+
+// -----
+
+// The squeeze cannot follow the reshape, and its check would condemn that.
+// CHECK-LABEL: func @main
+// CHECK-COUNT-2: einrt.assert {{.*}}cannot reshape
+// CHECK: einrt.assert {{.*}}cannot squeeze
+// CHECK: einrt.declare_results
+// CHECK-NOT: ein.
+func.func @main(%x: tensor<?xf32>) -> tensor<?x3xf32> {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %n = tensor.dim %x, %c0 : tensor<?xf32>
+  %rows = arith.divsi %n, %c4 : index
+  %0 = ein.reshape %x to [%rows, 3] : (tensor<?xf32>) -> tensor<?x3xf32>
+  %1 = ein.squeeze %x axes [0] : (tensor<?xf32>) -> tensor<f32>
+  return %0 : tensor<?x3xf32>
+}
