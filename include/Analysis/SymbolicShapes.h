@@ -29,8 +29,11 @@ protected:
   /// context would mistake a new value at the same address for the old one.
   virtual LogicalResult visit(Operation *op) = 0;
   /// Called for a provably invalid op, after which its block is left. The
-  /// default reports the error if the op is sure to run.
+  /// default reports the error if `isAtFault`.
   virtual LogicalResult visitInvalid(Operation *op);
+  /// Whether an invalid op is sure to run. After an assertion it is not: facts
+  /// that contradict one another can condemn any op.
+  virtual bool isAtFault(Operation *op) const;
   /// Called after an op's regions, which may have told more of its results.
   virtual void leave(Operation *op) {}
 
@@ -44,6 +47,7 @@ private:
   SymbolTableCollection symbols;
   /// How many more ops of callees the current call may evaluate.
   int64_t budget = 0;
+  bool followsAssertion = false;
 };
 
 /// Walks a function with a plain callback.

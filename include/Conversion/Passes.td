@@ -48,14 +48,15 @@ def Bufferize : Pass<"ein-bufferize", "ModuleOp"> {
   let description = [{
     Copies become `linalg.copy`. Each contraction is put right before its only
     user, and gets a buffer of its own, so that the two can share a kernel.
+    An `scf.index_switch` becomes a chain of `scf.if`.
   }];
   let options = [
     Option<"forbidCopies", "forbid-copies", "bool", "false",
            "Make a copy that no op of the program asks for an error">
   ];
   let dependentDialects = [
-    "bufferization::BufferizationDialect", "linalg::LinalgDialect",
-    "memref::MemRefDialect", "scf::SCFDialect"
+    "arith::ArithDialect", "bufferization::BufferizationDialect",
+    "linalg::LinalgDialect", "memref::MemRefDialect", "scf::SCFDialect"
   ];
 }
 

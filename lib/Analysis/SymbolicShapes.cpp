@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/SymbolicShapes.h"
+#include "Dialect/EinRT/EinRTOps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/AsmState.h"
@@ -44,8 +45,12 @@ std::string ein::describe(ShapeContext &context, const Shape &shape,
   return "[" + llvm::join(llvm::map_range(shape, describeOne), ", ") + "]";
 }
 
+bool ShapeWalker::isAtFault(Operation *op) const {
+  return isUnconditional(op) && !followsAssertion;
+}
+
 LogicalResult ShapeWalker::visitInvalid(Operation *op) {
-  if (!isUnconditional(op))
+  if (!isAtFault(op))
     return success();
   return op->emitError(context.getError().value_or(""));
 }
@@ -142,6 +147,8 @@ LogicalResult ShapeWalker::walk(Block &block) {
     }
     if (context.getError())
       return visitInvalid(op);
+    followsAssertion |= isa<einrt::AssertOp>(op) && isUnconditional(op) &&
+                        !context.getRequirements().empty();
     if (failed(visit(op)))
       return failure();
     if (op->getNumRegions() > 0 &&

@@ -63,6 +63,16 @@ static void storeAsBytes(LLVM::GlobalOp global) {
       std::max<uint64_t>(global.getAlignment().value_or(0), 64));
 }
 
+/// Upstream addresses a memref as if its strides could not be negative.
+static void allowNegativeOffsets(Operation *op) {
+  if (auto address = dyn_cast<LLVM::GEPOp>(op))
+    address.setNoWrapFlags(address.getNoWrapFlags() &
+                           ~LLVM::GEPNoWrapFlags::nuw);
+  else if (auto integer = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(op))
+    integer.setOverflowFlags(integer.getOverflowFlags() &
+                             ~LLVM::IntegerOverflowFlags::nuw);
+}
+
 namespace {
 struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
   using Base::Base;
@@ -93,6 +103,7 @@ struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
             module, LLVMConversionTarget(getContext()), std::move(patterns))))
       return signalPassFailure();
 
+    module.walk(allowNegativeOffsets);
     module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
                     StringAttr::get(&getContext(), target->triple));
     llvm::for_each(module.getOps<LLVM::GlobalOp>(), storeAsBytes);

@@ -62,7 +62,35 @@ static void privatizeDestination(OpOperand &destination) {
   }
 }
 
+/// Upstream's analysis misses that a result of an `scf.index_switch` aliases
+/// what its cases yield, and its lowering compares only 32 bits.
+static void replaceWithBranches(scf::IndexSwitchOp op) {
+  IRRewriter rewriter(op);
+  Location loc = op.getLoc();
+  Block *rest = &op.getDefaultBlock();
+  for (auto [value, region] : llvm::zip(op.getCases(), op.getCaseRegions())) {
+    rewriter.setInsertionPointToStart(rest);
+    Value matches = arith::CmpIOp::create(
+        rewriter, loc, arith::CmpIPredicate::eq, op.getArg(),
+        arith::ConstantIndexOp::create(rewriter, loc, value));
+    Block *others = rewriter.splitBlock(rest, rewriter.getInsertionPoint());
+    rewriter.setInsertionPointToEnd(rest);
+    auto branch = scf::IfOp::create(rewriter, loc, op.getResultTypes(), matches,
+                                    /*addThenBlock=*/false,
+                                    /*addElseBlock=*/false);
+    scf::YieldOp::create(rewriter, loc, branch.getResults());
+    branch.getThenRegion().takeBody(region);
+    others->moveBefore(&branch.getElseRegion(), branch.getElseRegion().end());
+    rest = others;
+  }
+  Operation *yield = op.getDefaultBlock().getTerminator();
+  rewriter.inlineBlockBefore(&op.getDefaultBlock(), op);
+  rewriter.replaceOp(op, yield->getOperands());
+  rewriter.eraseOp(yield);
+}
+
 static void prepare(ModuleOp module) {
+  module.walk(replaceWithBranches);
   sinkReductions(module);
   module.walk([](Operation *op) {
     for (OpOperand &operand : op->getOpOperands()) {

@@ -37,6 +37,8 @@ private:
   };
 
   LogicalResult visit(Operation *op) override;
+  /// No check has yet moved ahead of an op.
+  bool isAtFault(Operation *op) const override { return isUnconditional(op); }
   LogicalResult declareResults(Operation *terminator);
   Operation *getLatestSource(Block *block, ArrayRef<Extent> extents);
   void advance(Block *block, Operation *anchor);

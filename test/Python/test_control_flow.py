@@ -278,3 +278,43 @@ def test_unstructured_branches_are_refused(tools):
     }"""
     message = tools.fail(source, np.float32(1), np.float32(2), True)
     assert message.startswith("case.mlir:3:9: error: an entry point must be one block")
+
+
+PASSED_THROUGH = {
+    "select": "arith.select %flag, %sum, %x : !T",
+    "if": "scf.if %flag -> !T { scf.yield %sum : !T } else { scf.yield %x : !T }",
+    "switch": """scf.index_switch %n -> !T case 0 { scf.yield %x : !T }
+      case 1 { scf.yield %sum : !T } default { scf.yield %x : !T }""",
+    "region": "scf.execute_region -> !T { scf.yield %sum : !T }",
+    "for": "scf.for %i = %c0 to %n step %n iter_args(%v = %x) -> !T { scf.yield %sum : !T }",
+    "while": """scf.while (%v = %x, %go = %flag) : (!T, i1) -> !T { scf.condition(%go) %v : !T }
+      do { ^bb0(%v: !T): scf.yield %sum, %false : !T, i1 }""",
+}
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-specialize"], ["--no-optimize"]])
+@pytest.mark.parametrize("op", PASSED_THROUGH.values(), ids=PASSED_THROUGH)
+def test_update_spares_a_tensor_that_passed_through_control_flow(tools, flags, op):
+    source = f"""func.func @main(%x: !T, %flag: i1, %n: index) -> (!T, !T) {{
+      %c0 = arith.constant 0 : index
+      %false = arith.constant false
+      %nine = arith.constant 9 : i64
+      %sum = arith.addi %x, %x : !T
+      %kept = {op}
+      %updated = tensor.insert %nine into %sum[%c0] : !T
+      return %kept, %updated : !T, !T
+    }}""".replace("!T", "tensor<?xi64>")
+    results = tools.run(source, np.int64([1, 2]), True, 1, flags=flags, results=2)
+    assert [x.tolist() for x in results] == [[2, 4], [9, 4]]
+
+
+@pytest.mark.parametrize(("n", "expected"), [(1, 10), (-3, 20), (2, 30), (2**32 + 1, 30)])
+def test_switch_picks_its_case(tools, n, expected):
+    source = """func.func @main(%n: index) -> i64 {
+      %y = scf.index_switch %n -> i64
+      case 1 { %c = arith.constant 10 : i64 scf.yield %c : i64 }
+      case -3 { %c = arith.constant 20 : i64 scf.yield %c : i64 }
+      default { %c = arith.constant 30 : i64 scf.yield %c : i64 }
+      return %y : i64
+    }"""
+    assert tools.run(source, n)[0] == expected

@@ -177,3 +177,32 @@ def test_check_that_cannot_pass_does_not_blame_an_earlier_op(tools, flags, resul
     }}"""
     assert tools.fail(source, np.ones(4, np.int64), flags=flags).startswith("case.mlir:8:")
     assert tools.fail(source, np.ones(1, np.int64), flags=flags).startswith("case.mlir:7:")
+
+
+@both_ways
+def test_contradiction_that_folding_reveals_does_not_blame_an_earlier_op(tools, flags):
+    source = """func.func @main(%x: !T, %y: tensor<?x17xf32>, %row: index) -> tensor<?xf32> {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %rows = tensor.dim %x, %c0 : !T
+      %columns = tensor.dim %x, %c1 : !T
+      %count = arith.muli %rows, %columns : index
+      %part = tensor.cast %y : tensor<?x17xf32> to !T
+      %z = tensor.insert_slice %part into %x[%row, %c0][%c1, %count][%rows, %rows] : !T into !T
+      %column = ein.squeeze %z axes [1] : (!T) -> tensor<?xf32>
+      return %column : tensor<?xf32>
+    }""".replace("!T", "tensor<?x?xf32>")
+    x = np.ones((1, 17), np.float32)
+    assert tools.fail(source, x, x, 0, flags=flags).startswith("case.mlir:9:")
+
+
+@both_ways
+def test_element_of_a_reversed_view(tools, flags):
+    source = """func.func @main(%x: !T, %row: index) -> i16 {
+      %c4 = arith.constant 4 : index
+      %reversed = tensor.extract_slice %x[31, 31][32, 32][-1, -1] : !T to !T
+      %y = tensor.extract %reversed[%row, %c4] : !T
+      return %y : i16
+    }""".replace("!T", "tensor<32x32xi16>")
+    x = np.arange(1024, dtype=np.int16).reshape(32, 32)
+    assert tools.run(source, x, 19, flags=flags)[0] == x[::-1, ::-1][19, 4]
