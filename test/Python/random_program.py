@@ -31,6 +31,8 @@ class RandomProgram(ProgramText, UpstreamSteps, ControlFlowSteps):
         # Whether an op updates a tensor, which may take a copy.
         self.updates = False
         self.faulty_line = None
+        # Faults of aliasing need a tensor that is updated, and read again through a view.
+        self.tangled = seed % 4 == 0
 
         self.tensors = [self.fresh(self.any_shape())]
         steps = [self.reshape] * 5 + [self.transpose, self.einsum] * 4 + [self.elementwise] * 3
@@ -38,17 +40,22 @@ class RandomProgram(ProgramText, UpstreamSteps, ControlFlowSteps):
         steps += [self.concat, self.insert, self.collapse, self.branch, self.loop, self.call]
         steps += [self.reverse, self.pad, self.structured, self.expand, self.move_element]
         steps += [self.reduce, self.remap, self.choose, self.choose, self.turn, self.scatter]
+        if self.tangled:
+            steps += [self.insert, self.move_element, self.scatter, self.structured] * 5
+            steps += [self.choose, self.turn, self.branch, self.reverse] * 3
         for _ in range(rng.randint(1, 12)):
             result = rng.choice(steps)(self.pick())
             if result and result.data.size <= MAX_SIZE and result.rank <= MAX_RANK:
                 self.tensors.append(result)
         self.results = [self.tensors[-1], *rng.choices(self.tensors, k=rng.choice([0, 0, 1, 2]))]
+        self.results += rng.choices(self.tensors, k=3 * self.tangled)
         if self.chance(0.15):
             self.add_fault(self.pick())
         self.text = self.finish(self.results)
 
     def pick(self):
-        return self.tensors[-1] if self.chance(0.75) else self.rng.choice(self.tensors)
+        latest = self.chance(0.3 if self.tangled else 0.75)
+        return self.tensors[-1] if latest else self.rng.choice(self.tensors)
 
     def any_shape(self):
         shape = self.rng.choices(self.sizes, k=self.rng.choice([0, 1, 2, 2, 3, 3, 3, 4]))
