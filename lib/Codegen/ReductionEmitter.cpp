@@ -83,7 +83,6 @@ Value ReductionEmitter::allocate(const ScratchLayout &layout, Type element) {
 }
 
 void ReductionEmitter::emitCopy(Problem map) {
-
   map.mergeAxes();
   emitMap(builder, map, planMap(map, builder.getTarget()));
 }
@@ -99,11 +98,15 @@ void ReductionEmitter::emit(Extent threads) {
   Extent &piece = sizes[plan.splitAxis];
   if (plan.splitAxis != kNoAxis)
     piece = builder.let(ceilDiv(piece, plan.splitCount));
-  blocks = cutAxes(builder, sizes, plan.blocks, schedule.grains);
-  for (auto [cut, bound, grain] :
-       llvm::zip(blocks, plan.blocks, schedule.grains))
-    capacities.push_back(std::max<int64_t>(
-        cut.size.getConstant().value_or(roundUp(bound, grain)), 1));
+  // A task's size is rounded up to whole grains, so a block's must be as well.
+  // Otherwise a task that was planned as one block is two, which share a stage.
+  for (auto [size, bound, grain] :
+       llvm::zip(sizes, plan.blocks, schedule.grains)) {
+    int64_t limit = roundUp(bound, grain);
+    Cut cut = blocks.emplace_back(cutAxis(builder, size, limit, grain));
+    capacities.push_back(
+        std::max<int64_t>(cut.size.getConstant().value_or(limit), 1));
+  }
 
   for (auto [layout, factor] : llvm::zip(plan.packings, factors))
     packed.push_back(allocate(layout, factor.value.getType()));

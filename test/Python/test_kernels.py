@@ -52,6 +52,23 @@ def draw_extents(rng, terms):
     return extents
 
 
+def draw_product(rng):
+    """Two factors with enough work for threads, and sums long enough for many blocks."""
+    batch, rows, columns, summed = (
+        labels[: rng.integers(least, len(labels) + 1)]
+        for labels, least in [("a", 0), ("bc", 1), ("de", 1), ("fg", 1)]
+    )
+    terms = [batch + rows + summed, batch + columns + summed, batch + rows + columns]
+    extents = {label: int(rng.integers(2, 60)) for label in batch + rows + columns + summed}
+    extents["f"] = int(2 ** rng.uniform(3, 11))
+    while math.prod(extents.values()) > 4e7 or any(
+        math.prod(extents[label] for label in term) > 1e6 for term in terms
+    ):
+        label = rng.choice(list(extents))
+        extents[label] = (extents[label] + 1) // 2
+    return ["".join(rng.permutation(list(term))) for term in terms], extents
+
+
 def draw_array(rng, shape, dtype):
     """Small integers, whose sums are exact in any order."""
     values = rng.integers(-2, 3, shape)
@@ -62,13 +79,22 @@ def draw_array(rng, shape, dtype):
     return np.asarray(values, dtype)
 
 
-def write_program(terms, extents, dynamic, element, epilogue):
+def write_hint(term, hints):
+    if not (term and hints):
+        return ""
+    return "{ein.size_hint = array<i64: " + ", ".join(str(hints[x]) for x in term) + ">}"
+
+
+def write_program(terms, extents, dynamic, element, epilogue, hints=None):
     *types, result = (
         "tensor<" + "".join(f"{'?' if x in dynamic else extents[x]}x" for x in term) + element + ">"
         for term in terms
     )
     names = [f"%x{index}" for index in range(len(types))]
-    arguments = ", ".join(map(": ".join, zip(names, types, strict=True)))
+    arguments = ", ".join(
+        f"{name}: {type_} {write_hint(term, hints)}"
+        for name, type_, term in zip(names, types, terms, strict=False)
+    )
     return f"""func.func @main({arguments}) -> {result} {{
       %sum = ein.einsum "{",".join(terms[:-1])}->{terms[-1]}" {", ".join(names)}
           : ({", ".join(types)}) -> {result}
@@ -79,10 +105,13 @@ def write_program(terms, extents, dynamic, element, epilogue):
 
 def test_random_contraction(program_seed, threads):
     rng = np.random.default_rng(program_seed)
-    terms = draw_equation(rng)
-    extents = draw_extents(rng, terms)
+    if rng.random() < 0.4:
+        terms, extents = draw_product(rng)
+    else:
+        terms = draw_equation(rng)
+        extents = draw_extents(rng, terms)
     element = rng.choice(["f32"] * 5 + ["f64"] * 2 + list(ELEMENTS))
-    share = rng.choice([0, 0, 0.5, 1])
+    share = rng.choice([0, 0, 0.3, 0.6, 1])
     dynamic = {label for label in extents if rng.random() < share}
     epilogue, finish = "ein.contiguous %sum", lambda total: total
     if element in ("f32", "f64") and rng.random() < 0.3:
@@ -91,7 +120,9 @@ def test_random_contraction(program_seed, threads):
         ]
 
     threads(int(rng.integers(1, 5)))
-    source = write_program(terms, extents, dynamic, element, epilogue)
+    # A hint shapes the plan, which must be right whether or not the hint is.
+    hints = [None, extents, extents | {x: rng.choice(EXTENTS) for x in sorted(dynamic)}]
+    source = write_program(terms, extents, dynamic, element, epilogue, hints[rng.integers(3)])
     function = einc.compile(source, cpu=rng.choice(CPUS))
     for _ in range(3 if dynamic else 1):
         dtype = ELEMENTS[element]
@@ -145,10 +176,22 @@ def test_long_work_is_shared_anew_at_each_launch(count, batch, threads):
 @pytest.mark.parametrize("element", ["f32", "complex<f64>"])
 def test_many_short_dot_products(element, dynamic, cpu):
     extents = {"i": 20011, "j": 29}
-    source = write_program(["ij", "ij", "i"], extents, dynamic, element, "ein.contiguous %sum")
-    hint = "{ein.size_hint = array<i64: 20011, 29>}"
-    source = source.replace(", %x1:", f" {hint}, %x1:")
+    terms = ["ij", "ij", "i"]
+    source = write_program(terms, extents, dynamic, element, "ein.contiguous %sum", extents)
     rng = np.random.default_rng(0)
     x, y = (draw_array(rng, [20011, 29], ELEMENTS[element]) for _ in range(2))
     function = einc.compile(source, cpu=cpu, specialize=False)
     np.testing.assert_array_equal(function(guarded(x, True), guarded(y, True)), (x * y).sum(1))
+
+
+@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("rows", [11, 17, 23])
+def test_staged_sums_of_rows_that_do_not_fill_their_tiles(rows, cpu, threads):
+    """The sum has many blocks, and a task, rounded up to whole tiles, must still be one."""
+    terms, extents = ["abk", "kbd", "adb"], {"a": rows, "b": 17, "d": 48, "k": 792}
+    threads(2)
+    source = write_program(terms, extents, "k", "f64", "ein.contiguous %sum", extents)
+    rng = np.random.default_rng(0)
+    x, y = (draw_array(rng, [extents[x] for x in term], np.float64) for term in terms[:2])
+    function = einc.compile(source, cpu=cpu, specialize=False)
+    np.testing.assert_array_equal(function(x, y), np.einsum("abk,kbd->adb", x, y))
