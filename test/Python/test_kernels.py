@@ -39,14 +39,17 @@ def draw_equation(rng):
     return ["".join(rng.permutation(term)) if term else "" for term in [*terms, output]]
 
 
-def draw_extents(rng, terms):
-    extents = {label: int(rng.choice(EXTENTS)) for label in sorted(set("".join(terms)))}
-    limit = 10 ** rng.uniform(3, 7.5)
-    while math.prod(extents.values()) > limit or any(
-        math.prod(extents[label] for label in term) > 2e6 for term in terms
+def shrink(rng, extents, terms, max_work, max_size):
+    while math.prod(extents.values()) > max_work or any(
+        math.prod(extents[label] for label in term) > max_size for term in terms
     ):
         label = rng.choice(list(extents))
         extents[label] = (extents[label] + 1) // 2
+
+
+def draw_extents(rng, terms):
+    extents = {label: int(rng.choice(EXTENTS)) for label in sorted(set("".join(terms)))}
+    shrink(rng, extents, terms, max_work=10 ** rng.uniform(3, 7.5), max_size=2e6)
     if rng.random() < 0.03:
         extents[rng.choice(list(extents))] = 0
     return extents
@@ -61,11 +64,7 @@ def draw_product(rng):
     terms = [batch + rows + summed, batch + columns + summed, batch + rows + columns]
     extents = {label: int(rng.integers(2, 60)) for label in batch + rows + columns + summed}
     extents["f"] = int(2 ** rng.uniform(3, 11))
-    while math.prod(extents.values()) > 4e7 or any(
-        math.prod(extents[label] for label in term) > 1e6 for term in terms
-    ):
-        label = rng.choice(list(extents))
-        extents[label] = (extents[label] + 1) // 2
+    shrink(rng, extents, terms, max_work=4e7, max_size=1e6)
     return ["".join(rng.permutation(list(term))) for term in terms], extents
 
 
