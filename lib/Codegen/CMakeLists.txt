@@ -8,13 +8,16 @@ add_einc_library(Codegen
   Kernel.cpp
   KernelBuilder.cpp
   Lanes.cpp
+  Lookahead.cpp
   Loops.cpp
   LowerToLLVM.cpp
   MapEmitter.cpp
   MapPlan.cpp
   Match.cpp
   PlanDescription.cpp
+  PrefetchQueue.cpp
   Problem.cpp
+  ReductionBlocks.cpp
   ReductionCost.cpp
   ReductionEmitter.cpp
   ReductionPlan.cpp

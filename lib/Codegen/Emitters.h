@@ -10,6 +10,7 @@
 #include "KernelBuilder.h"
 #include "Map.h"
 #include "Reduction.h"
+#include "TilePrefetcher.h"
 
 namespace mlir::ein::codegen {
 
@@ -29,10 +30,9 @@ void emitReduction(KernelBuilder &builder, const Problem &problem,
                    const ReductionPlan &plan, Extent threads);
 
 /// Emits all tiles of a problem. Where `continues` holds, the sums start from
-/// what the one write holds. If rows come from memory and are worth fetching
-/// ahead, `nextBlock` is the way from this problem to the next.
+/// what the one write holds.
 void emitTiles(KernelBuilder &builder, const Problem &problem, const Tile &tile,
-               Extent continues, const Position &nextBlock);
+               Extent continues, FetchDuty duty);
 
 } // namespace mlir::ein::codegen
 

@@ -91,6 +91,11 @@ Extent KernelBuilder::let(Extent extent, int64_t least) {
   return symbol;
 }
 
+Extent KernelBuilder::read(Value integer, Interval range) {
+  return bind(arith::IndexCastOp::create(*this, getIndexType(), integer), range,
+              0);
+}
+
 Sizes KernelBuilder::getValues(Extent extent) const {
   ArrayRef<Term> terms = extent.getPolynomial().getTerms();
   if (terms.size() != 1)

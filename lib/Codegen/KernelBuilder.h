@@ -44,6 +44,8 @@ public:
 
   /// A short name for an extent, which is known to be at least `least`.
   Extent let(Extent extent, int64_t least = 0);
+  /// The extent that an `i64` of the kernel holds.
+  Extent read(Value integer, Interval range);
   /// Records that a result of `let` takes one of a few values.
   void setValues(Extent extent, Sizes values) {
     knownValues[extent] = std::move(values);

@@ -71,8 +71,16 @@ std::string codegen::describePlan(const Problem &problem,
   for (auto [index, packing] : llvm::enumerate(plan.packings))
     if (packing)
       os << (index == 0 ? "; packs lhs" : "; packs rhs");
+  for (unsigned index : {0, 1})
+    if (plan.fetchedAhead >> index & 1)
+      os << (index == 0 ? "; prefetches lhs" : "; prefetches rhs");
   if (plan.stage)
     os << "; stages the sums";
+  Kept kept = plan.getKept(problem, plan.schedule.bounds, plan.blocks);
+  if (!kept.columns.empty())
+    os << "; keeps packed rows";
+  if (!kept.sums.empty())
+    os << "; keeps staged sums";
   if (!problem.storesPlainSum())
     os << "; has an epilogue";
   if (plan.splitAxis != kNoAxis)

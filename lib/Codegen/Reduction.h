@@ -6,13 +6,14 @@
 //
 // Every contraction and reduction runs the same loops:
 //
-//   for each task (a block of batch and column axes, and a range of rows)
-//     for each block of the summed axes
-//       pack the wide factor
-//       for each block of rows
-//         pack the other factor
-//         run the tiles
-//         after the last summed block, finish the staged sums
+//   for each task (a block of batch axes, and ranges of columns and rows)
+//     for each block of the summed axes: a slab
+//       for each block of columns: a strip
+//         pack the wide factor
+//         for each block of rows
+//           in the first strip, pack the other factor
+//           run the tiles, which also fetch what the next blocks read
+//           in the last slab, finish the staged sums
 //
 // The families of kernels differ in the axis of their lanes, in the tile, and
 // in which of the three copies they make.
@@ -28,6 +29,16 @@
 
 namespace mlir::ein::codegen {
 
+/// The axes along which a task has several blocks, and so keeps what it made.
+struct Kept {
+  /// Of the strips, which share the other factor's packing.
+  Axes columns;
+  /// Of that packing.
+  Axes rows;
+  /// Of the stage, for later slabs.
+  Axes sums;
+};
+
 struct ReductionPlan {
   /// The factor that the lanes run along.
   size_t wide = 0;
@@ -39,10 +50,18 @@ struct ReductionPlan {
   Tile tile;
   /// The most that a block holds of each axis.
   Sizes blocks;
+  /// Bit `i` is set if the tiles fetch the next block of factor `i`.
+  unsigned fetchedAhead = 0;
   Schedule schedule;
   /// If threads share the sum, they take pieces of this axis.
   Axis splitAxis = kNoAxis;
   int64_t splitCount = 1;
+
+  bool packsRows() const { return packings.size() == 2 && packings[1 - wide]; }
+  /// Whether staged sums must last from one slab to the next.
+  bool continuesStage(const Problem &problem, const Sizes &blocks) const;
+  Kept getKept(const Problem &problem, const Sizes &tasks,
+               const Sizes &blocks) const;
 };
 
 ReductionPlan planReduction(const Problem &problem, const Target &target,

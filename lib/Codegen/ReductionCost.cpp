@@ -6,6 +6,7 @@
 
 #include "ReductionCost.h"
 
+#include "Dialect/Ein/EinOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include <cmath>
@@ -18,6 +19,8 @@ using namespace mlir::ein::codegen;
 constexpr double kMaxStreams = 32;
 /// Longer chains of additions would lose precision.
 constexpr double kMaxSteps = 8192;
+/// A line that is written is also fetched.
+constexpr double kWriteCost = 1.5;
 
 double ReductionCost::Stream::getRoom(const Sizes &sizes) const {
   if (scratch)
@@ -158,14 +161,21 @@ ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft,
   leastCycles += tiles->getCycles(plan.tile, sizes);
 }
 
-bool ReductionCost::hasOneSummedBlock(const Sizes &blocks) const {
-  return llvm::all_of(plan.summedAxes, [&](Axis axis) {
-    return problem.extents[axis].getConstant().value_or(kWhole) <= blocks[axis];
-  });
-}
-
-bool ReductionCost::tiesTasksToBlocks(const Sizes &blocks) const {
-  return plan.stage && !hasOneSummedBlock(blocks);
+bool ReductionCost::fitsKept(const Sizes &tasks, const Sizes &blocks) const {
+  constexpr double kMaxBytes = 6 << 20;
+  double bytes = 0;
+  auto add = [&](const ScratchLayout &layout, Type element, const Axes &axes) {
+    if (!axes.empty())
+      bytes += countPieces(clamp(tasks, getLimits(problem)), blocks, axes) *
+               static_cast<double>(
+                   layout.getBytes(blocks, getElementBytes(element)));
+  };
+  Kept kept = plan.getKept(problem, tasks, blocks);
+  if (!kept.rows.empty())
+    add(plan.packings[1 - plan.wide],
+        problem.sum->factors[1 - plan.wide].value.getType(), kept.rows);
+  add(plan.stage, problem.sum->getType(), kept.sums);
+  return bytes <= kMaxBytes;
 }
 
 bool ReductionCost::fits(const Sizes &blocks, const Sizes &panel) const {
@@ -212,60 +222,118 @@ double ReductionCost::getSlowdown(const Sizes &blocks,
                       tiles->getStepCycles(plan.tile, plan.tile.columns));
 }
 
-double ReductionCost::getCycles(const Sizes &extents, const Sizes &tasks,
-                                const Sizes &blocks) const {
-  // What one tile reads.
-  Sizes panel = blocks;
-  for (Axis axis = 0; axis < panel.size(); ++axis)
+Sizes ReductionCost::getPanel(Sizes blocks) const {
+  for (Axis axis = 0; axis < blocks.size(); ++axis)
     if (!problem.isSummed[axis])
-      panel[axis] = std::min(blocks[axis], plan.tile.getStep(axis));
+      blocks[axis] = std::min(blocks[axis], plan.tile.getStep(axis));
+  return blocks;
+}
+
+/// Blocks at an edge cost their share, so only the rounding within one counts.
+static double getShare(const Sizes &extents, const Sizes &blocks,
+                       ArrayRef<Axis> axes) {
+  return getVolume(extents, axes) / getVolume(blocks, axes);
+}
+
+ReductionCost::Visits ReductionCost::countVisits(const Stream &stream,
+                                                 const Sizes &extents,
+                                                 const Sizes &tasks,
+                                                 const Sizes &blocks) const {
+  auto level2 = static_cast<double>(target.level2Bytes);
+  auto countBlocks = [&](ArrayRef<Axis> lhs, ArrayRef<Axis> rhs) {
+    return getShare(extents, blocks, plan.batchAxes) *
+           getShare(extents, blocks, lhs) * getShare(extents, blocks, rhs);
+  };
+  if (&stream == &streams.back()) {
+    bool stays = stream.scratch || stream.getRoom(tasks) <= 0.25 * level2;
+    return {stays ? 1 : countPieces(extents, blocks, plan.summedAxes),
+            countBlocks(plan.rowAxes, plan.columnAxes)};
+  }
+  if (&stream == &streams[plan.wide]) {
+    bool stays = stream.scratch || stream.getRoom(blocks) <= 0.6 * level2;
+    return {countPieces(extents, stays ? tasks : blocks, plan.rowAxes),
+            countBlocks(plan.columnAxes, plan.summedAxes)};
+  }
+  return {
+      countPieces(extents, stream.scratch ? tasks : blocks, plan.columnAxes),
+      countBlocks(plan.rowAxes, plan.summedAxes)};
+}
+
+double ReductionCost::getKeepingCycles(const Sizes &extents, const Sizes &tasks,
+                                       const Sizes &blocks) const {
+  Kept kept = plan.getKept(problem, tasks, blocks);
+  double cycles = 0;
+  auto add = [&](const Stream &stream, const Axes &axes, double passes) {
+    const std::optional<Traffic> &copy = stream.scratch;
+    if (copy && !axes.empty() &&
+        copy->getBytes(blocks) * countPieces(tasks, blocks, axes) >
+            0.25 * static_cast<double>(target.level2Bytes))
+      cycles += passes * Traffic::getDistantCycles(copy->getBytes(extents),
+                                                   copy->getBytes(blocks));
+  };
+  if (!kept.rows.empty())
+    add(streams[1 - plan.wide], kept.rows,
+        countPieces(extents, blocks, plan.columnAxes));
+  add(streams.back(), kept.sums,
+      kWriteCost * countPieces(extents, blocks, plan.summedAxes));
+  return cycles;
+}
+
+unsigned ReductionCost::chooseFetchedAhead(const Sizes &extents,
+                                           const Sizes &blocks,
+                                           ArrayRef<Visits> visits,
+                                           double tileCycles) const {
+  // Tiles that use lines faster than this leave no time to hide their way, and
+  // are served best by the hardware's own prefetchers.
+  constexpr double kMinCyclesPerLine = 3;
+  auto level2 = static_cast<double>(target.level2Bytes);
+  unsigned factors = 0;
+  double lines = 0;
+  for (auto [index, stream] : llvm::enumerate(llvm::drop_end(streams))) {
+    double room = 0;
+    for (const Traffic &operand : stream.operands)
+      if (operand.comesFromAfar(extents, target))
+        room += operand.getRoom(blocks);
+    lines += visits[index].passes * visits[index].blocks * room / kLineBytes;
+    if (room > 0 && room <= 0.75 * level2)
+      factors |= 1U << index;
+  }
+  return tileCycles > kMinCyclesPerLine * lines ? factors : 0;
+}
+
+ReductionCost::Estimate ReductionCost::estimate(const Sizes &extents,
+                                                const Sizes &tasks,
+                                                const Sizes &blocks) const {
+  Sizes panel = getPanel(blocks);
   double lanesSummed = problem.isSummed[plan.tile.lanes.axis]
                            ? static_cast<double>(plan.tile.lanes.step)
                            : 1;
-  if (!fits(blocks, panel) ||
+  if (!fits(blocks, panel) || !fitsKept(tasks, blocks) ||
       getVolume(blocks, plan.summedAxes) > kMaxSteps * lanesSummed)
-    return INFINITY;
+    return {INFINITY};
 
-  // Blocks at an edge cost their share, so only the rounding within one counts.
-  auto getShare = [&](ArrayRef<Axis> axes) {
-    return getVolume(extents, axes) / getVolume(blocks, axes);
-  };
-  double batches = getShare(plan.batchAxes), rows = getShare(plan.rowAxes),
-         columns = getShare(plan.columnAxes);
-  double slabs = countPieces(extents, blocks, plan.summedAxes),
-         sums = getShare(plan.summedAxes);
   constexpr double kBlockCycles = 40;
   double cycles =
-      batches * rows * columns * sums *
+      getShare(extents, blocks, problem.getAxes()) *
       (kBlockCycles + tiles->getCycles(plan.tile,
                                        getMergedSizes(tileMerging, blocks),
                                        getSlowdown(blocks, panel)));
+  auto visits = llvm::map_to_vector<3>(streams, [&](const Stream &stream) {
+    return countVisits(stream, extents, tasks, blocks);
+  });
+  unsigned fetchedAhead = chooseFetchedAhead(extents, blocks, visits, cycles);
+  cycles += (countPieces(extents, blocks, plan.summedAxes) - 1) *
+            Traffic::getCachedCycles(
+                streams.back().operands.front().getBytes(extents), INFINITY);
 
-  double copies = 0, memory = 0;
-  for (auto [index, stream] : llvm::enumerate(streams)) {
-    double passes = countPieces(extents, blocks, plan.columnAxes),
-           count = batches * rows * sums;
-    if (&stream == &streams.back()) {
-      bool stays =
-          stream.scratch || stream.getRoom(tasks) <=
-                                0.25 * static_cast<double>(target.level2Bytes);
-      // A line that is written is also fetched.
-      passes = 1.5 * (stays ? 1 : slabs);
-      count = batches * rows * columns;
-      cycles += (slabs - 1) *
-                Traffic::getCachedCycles(
-                    stream.operands.front().getBytes(extents), INFINITY);
-    } else if (index == plan.wide) {
-      bool stays =
-          stream.scratch || stream.getRoom(blocks) <=
-                                0.6 * static_cast<double>(target.level2Bytes);
-      passes = countPieces(extents, stays ? tasks : blocks, plan.rowAxes);
-      count = batches * columns * sums;
-    }
-    double moving = 0;
+  double copies = 0, memory = getKeepingCycles(extents, tasks, blocks);
+  for (auto [index, stream, visit] : llvm::enumerate(streams, visits)) {
+    bool isAhead = fetchedAhead >> index & 1;
+    double moving = 0, passes = visit.passes *
+                                (&stream == &streams.back() ? kWriteCost : 1);
     for (const Traffic &operand : stream.operands) {
       bool isScattered =
-          !stream.scratch && operand.getPages(panel) > kMaxStreams;
+          !stream.scratch && !isAhead && operand.getPages(panel) > kMaxStreams;
       double bytes = operand.getBytes(extents),
              run = operand.getRun(isScattered ? panel : blocks);
       bool isSmall = bytes <= 0.25 * static_cast<double>(target.level2Bytes);
@@ -273,14 +341,12 @@ double ReductionCost::getCycles(const Sizes &extents, const Sizes &tasks,
                 (passes - 1) * (isSmall ? Traffic::getCachedCycles(bytes, run)
                                         : operand.getCycles(bytes, run));
     }
-    if (!stream.scratch) {
-      memory += moving;
-      continue;
-    }
-    double repeats = &stream == &streams.back() ? 1 : passes;
-    copies += overlap(repeats * count *
-                          (kBlockCycles + getCopyCycles(stream, blocks)),
-                      moving);
+    if (!stream.scratch || isAhead)
+      memory += std::exchange(moving, 0);
+    if (stream.scratch)
+      copies += overlap(visit.passes * visit.blocks *
+                            (kBlockCycles + getCopyCycles(stream, blocks)),
+                        moving);
   }
-  return copies + overlap(cycles, memory);
+  return {copies + overlap(cycles, memory), fetchedAhead};
 }

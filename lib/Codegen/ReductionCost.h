@@ -24,11 +24,21 @@ public:
   double getLeastCycles() const { return leastCycles; }
   /// Whether other axes join this one within a block.
   bool isMergedInto(Axis axis) const;
-  /// Whether a task can hold only one block of rows.
-  bool tiesTasksToBlocks(const Sizes &blocks) const;
-  /// Cycles on one thread. Infinite if a block overflows a cache.
+  /// Whether the blocks that a task keeps take little enough memory.
+  bool fitsKept(const Sizes &tasks, const Sizes &blocks) const;
+
+  struct Estimate {
+    /// On one thread. Infinite if a block overflows a cache.
+    double cycles = 0;
+    /// As in a plan.
+    unsigned fetchedAhead = 0;
+  };
+  Estimate estimate(const Sizes &extents, const Sizes &tasks,
+                    const Sizes &blocks) const;
   double getCycles(const Sizes &extents, const Sizes &tasks,
-                   const Sizes &blocks) const;
+                   const Sizes &blocks) const {
+    return estimate(extents, tasks, blocks).cycles;
+  }
 
 private:
   /// Axes that a block merges. Outside scratch memory, the inner must be whole.
@@ -47,6 +57,10 @@ private:
 
     double getRoom(const Sizes &sizes) const;
   };
+  /// How often the loops go over a stream's operands, and in how many blocks.
+  struct Visits {
+    double passes, blocks;
+  };
 
   Merging merge(Problem &part, ArrayRef<Operand> inPlace, ArrayRef<Axis> kept,
                 ArrayRef<Axis> fixed) const;
@@ -56,7 +70,14 @@ private:
   double getCopyCycles(const Stream &stream, const Sizes &block) const;
   double getSlowdown(const Sizes &blocks, const Sizes &panel) const;
   bool fits(const Sizes &blocks, const Sizes &panel) const;
-  bool hasOneSummedBlock(const Sizes &blocks) const;
+  /// What one tile reads of a block.
+  Sizes getPanel(Sizes blocks) const;
+  Visits countVisits(const Stream &stream, const Sizes &extents,
+                     const Sizes &tasks, const Sizes &blocks) const;
+  double getKeepingCycles(const Sizes &extents, const Sizes &tasks,
+                          const Sizes &blocks) const;
+  unsigned chooseFetchedAhead(const Sizes &extents, const Sizes &blocks,
+                              ArrayRef<Visits> visits, double tileCycles) const;
 
   const Problem &problem;
   ReductionPlan plan;

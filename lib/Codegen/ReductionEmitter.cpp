@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emitters.h"
+#include "Lookahead.h"
 #include "Tasks.h"
 
 #include "Dialect/Ein/EinOps.h"
@@ -44,42 +45,83 @@ std::optional<Problem> codegen::splitSum(KernelBuilder &builder,
 }
 
 namespace {
+/// Scratch memory with a slot for each block of a task, along some axes.
+struct Slots {
+  Value start;
+  int64_t bytes = 0;
+  Axes axes;
+};
+
+/// Where a block stands in its task.
+struct Place {
+  const Box &task;
+  Extent isFirstSlab, isLastSlab, isFirstStrip;
+};
+
 class ReductionEmitter {
 public:
   ReductionEmitter(KernelBuilder &builder, const Problem &problem,
                    const ReductionPlan &plan)
       : builder(builder), problem(problem), plan(plan),
-        factors(problem.sum->factors) {}
+        factors(problem.sum->factors),
+        kept(plan.getKept(problem, plan.schedule.bounds, plan.blocks)) {}
 
   void emit(Extent threads);
 
 private:
-  Value allocate(const ScratchLayout &layout, Type element);
+  Slots allocate(const ScratchLayout &layout, Type element, Axes axes);
+  int64_t countSlots(Axis axis) const;
+  Value getSlot(const Slots &slots, const Box &task, const Box &block);
   void emitCopy(Problem map);
 
   Box takePiece(Box task, Extent size);
   void emitTask(const Box &task);
-  std::optional<Operand> pack(size_t factor, const Box &block);
-  Position getWayToNextRows() const;
-  void emitBlock(const Box &block, std::optional<Operand> wide, Extent isFirst,
-                 Extent isLast);
+  void emitStrip(const Box &strip, Place place);
+  std::optional<Operand> pack(size_t factor, const Box &task, const Box &block,
+                              Extent isNew);
+  void emitBlock(const Box &block, std::optional<Operand> wide,
+                 const Place &place);
 
   KernelBuilder &builder;
   const Problem &problem;
   const ReductionPlan &plan;
   ArrayRef<Factor> factors;
+  Kept kept;
   Cuts blocks;
   Sizes capacities;
-  SmallVector<Value, 2> packed;
-  Value staged;
+  SmallVector<Slots, 2> packed;
+  Slots staged;
+  std::optional<Lookahead> lookahead;
 };
 } // namespace
 
-Value ReductionEmitter::allocate(const ScratchLayout &layout, Type element) {
+int64_t ReductionEmitter::countSlots(Axis axis) const {
+  return blocks[axis].count.getConstant().value_or(
+      ceilDiv(plan.schedule.bounds[axis], plan.blocks[axis]));
+}
+
+Slots ReductionEmitter::allocate(const ScratchLayout &layout, Type element,
+                                 Axes axes) {
   if (!layout)
     return {};
-  return builder.allocateScratch(
-      builder.constant(layout.getBytes(capacities, getElementBytes(element))));
+  int64_t bytes = roundUp(layout.getBytes(capacities, getElementBytes(element)),
+                          kLineBytes),
+          total = bytes;
+  for (Axis axis : axes)
+    total *= countSlots(axis);
+  return {builder.allocateScratch(builder.constant(total)), bytes,
+          std::move(axes)};
+}
+
+Value ReductionEmitter::getSlot(const Slots &slots, const Box &task,
+                                const Box &block) {
+  if (slots.axes.empty())
+    return slots.start;
+  Extent index = builder.constant(0);
+  for (Axis axis : slots.axes)
+    index = index * countSlots(axis) +
+            (block.starts[axis] - task.starts[axis]) / blocks[axis].size;
+  return builder.getAddress(slots.start, index * slots.bytes);
 }
 
 void ReductionEmitter::emitCopy(Problem map) {
@@ -108,9 +150,12 @@ void ReductionEmitter::emit(Extent threads) {
         std::max<int64_t>(cut.size.getConstant().value_or(limit), 1));
   }
 
-  for (auto [layout, factor] : llvm::zip(plan.packings, factors))
-    packed.push_back(allocate(layout, factor.value.getType()));
-  staged = allocate(plan.stage, problem.sum->getType());
+  for (auto [index, layout, factor] : llvm::enumerate(plan.packings, factors))
+    packed.push_back(allocate(layout, factor.value.getType(),
+                              index == plan.wide ? Axes() : kept.rows));
+  staged = allocate(plan.stage, problem.sum->getType(), kept.sums);
+  lookahead.emplace(builder, problem, plan, tasks.getCuts(), blocks, capacities,
+                    kept.rows.empty() ? 0 : packed[1 - plan.wide].bytes);
   tasks.forEach([&](const Box &task) { emitTask(takePiece(task, piece)); });
 }
 
@@ -129,6 +174,7 @@ Box ReductionEmitter::takePiece(Box task, Extent size) {
 }
 
 void ReductionEmitter::emitTask(const Box &task) {
+  lookahead->enterTask(task);
   forEachBlock(builder, task, blocks, plan.summedAxes, [&](const Box &slab) {
     Extent isFirst = builder.constant(1), isLast = isFirst;
     for (Axis axis : plan.summedAxes) {
@@ -136,57 +182,68 @@ void ReductionEmitter::emitTask(const Box &task) {
       isFirst = isFirst & eq(done, 0);
       isLast = isLast & eq(done + slab.sizes[axis], task.sizes[axis]);
     }
-    std::optional<Operand> wide = pack(plan.wide, slab);
-    forEachBlock(builder, slab, blocks, plan.rowAxes, [&](const Box &block) {
-      emitBlock(block, wide, isFirst, isLast);
+    lookahead->enterSlab(slab);
+    forEachBlock(builder, slab, blocks, kept.columns, [&](const Box &strip) {
+      emitStrip(strip, {task, isFirst, isLast, builder.constant(1)});
     });
   });
 }
 
-std::optional<Operand> ReductionEmitter::pack(size_t factor, const Box &block) {
-  if (!packed[factor])
+void ReductionEmitter::emitStrip(const Box &strip, Place place) {
+  std::optional<Operand> wide =
+      pack(plan.wide, place.task, strip, builder.constant(1));
+  for (Axis axis : kept.columns)
+    place.isFirstStrip =
+        place.isFirstStrip & eq(strip.starts[axis], place.task.starts[axis]);
+  lookahead->enterStrip(strip, kept.columns);
+  forEachBlock(builder, strip, blocks, plan.rowAxes,
+               [&](const Box &block) { emitBlock(block, wide, place); });
+}
+
+/// Unless the block is new, it is still in its slot.
+std::optional<Operand> ReductionEmitter::pack(size_t factor, const Box &task,
+                                              const Box &block, Extent isNew) {
+  if (!plan.packings[factor])
     return std::nullopt;
   Operand operand = plan.packings[factor].describe(
-      factors[factor].value, packed[factor], block.sizes, capacities);
-  Problem part = problem.slice(block);
-  emitCopy(part.getPacking(part.sum->factors[factor], operand));
+      factors[factor].value, getSlot(packed[factor], task, block), block.sizes,
+      capacities);
+  builder.when(isNew, [&] {
+    Problem part = problem.slice(block);
+    emitCopy(part.getPacking(part.sum->factors[factor], operand));
+  });
   return operand;
 }
 
-/// Empty if the rows are few enough to come from the shared cache in time.
-Position ReductionEmitter::getWayToNextRows() const {
-  Sizes extents = problem.getEstimates();
-  if (plan.rowAxes.empty() || factors.size() != 2 ||
-      llvm::none_of(factors[1 - plan.wide].reads, [&](const Operand &read) {
-        return read.getFootprint(extents) >=
-               8 * static_cast<double>(builder.getTarget().level2Bytes);
-      }))
-    return {};
-  Axis inmost = plan.rowAxes.back();
-  for (Axis axis : plan.rowAxes)
-    if (plan.blocks[axis] < extents[axis])
-      inmost = axis;
-  return {{inmost, blocks[inmost].size}};
-}
-
 void ReductionEmitter::emitBlock(const Box &block, std::optional<Operand> wide,
-                                 Extent isFirst, Extent isLast) {
+                                 const Place &place) {
   Problem part = problem.slice(block), inner = part;
   for (auto [index, factor] : llvm::enumerate(inner.sum->factors))
     if (std::optional<Operand> operand =
-            index == plan.wide ? wide : pack(index, block))
+            index == plan.wide
+                ? wide
+                : pack(index, place.task, block, place.isFirstStrip))
       factor.reads = {*operand};
-  if (staged)
-    inner.dropEpilogue(plan.stage.describe(problem.sum->totals.front(), staged,
-                                           block.sizes, capacities));
+  lookahead->enterBlock(
+      block, place.isFirstStrip,
+      kept.rows.empty() ? Value()
+                        : getSlot(packed[1 - plan.wide], place.task, block));
+  if (plan.stage) {
+    Operand stage = plan.stage.describe(problem.sum->totals.front(),
+                                        getSlot(staged, place.task, block),
+                                        block.sizes, capacities);
+    stage.isCached = kept.sums.empty();
+    inner.dropEpilogue(stage);
+  }
   Operand totals = inner.writes.front();
 
   const Tile &tile = plan.tile;
   inner.mergeAxes({tile.lanes.axis, tile.rowAxis, tile.columnAxis},
                   tile.lanes.getFoldedAxes());
-  emitTiles(builder, inner, tile, negate(isFirst), getWayToNextRows());
-  if (staged)
-    builder.when(isLast, [&] { emitCopy(part.getEpilogue(totals)); });
+  emitTiles(builder, inner, tile, negate(place.isFirstSlab),
+            lookahead->getDuty());
+  if (plan.stage)
+    builder.when(place.isLastSlab, [&] { emitCopy(part.getEpilogue(totals)); });
 }
 
 void codegen::emitReduction(KernelBuilder &builder, const Problem &problem,

@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "BodyCost.h"
-#include "ReductionCost.h"
+#include "ReductionBlocks.h"
 
 #include "Dialect/Ein/EinOps.h"
 
@@ -181,107 +181,18 @@ static void cutIntoPanels(const Problem &problem, const ReductionCost &cost,
   layout = {{batch, columns, summed, {axis}}, width};
 }
 
-static Sizes getTaskBounds(const ReductionCost &cost, Sizes blocks) {
-  bool isTied = cost.tiesTasksToBlocks(blocks);
-  for (Axis axis : cost.getPlan().summedAxes)
-    blocks[axis] = kWhole;
-  for (Axis axis : cost.getPlan().rowAxes)
-    blocks[axis] = isTied ? blocks[axis] : kWhole;
-  return blocks;
-}
-
-static ReductionPlan chooseBlocks(const Problem &problem,
-                                  const ReductionCost &cost) {
-  constexpr int64_t kShortAxis = 64, kFirstSteps = 8, kFewTiles = 5;
-  ReductionPlan plan = cost.getPlan();
-  Schedule &schedule = plan.schedule;
-  Axes axes = problem.getAxes();
-  for (auto [axis, extent] : llvm::enumerate(problem.extents)) {
-    int64_t grain = plan.tile.getStep(axis),
-            likely = std::max<int64_t>(extent.estimate(), 1);
-    // A cut would waste the lanes or rows that merging is to fill.
-    if (grain > 1 && likely <= kShortAxis && cost.isMergedInto(axis))
-      grain = extent.getConstant() || axis != plan.tile.lanes.axis
-                  ? likely
-                  : roundUp(likely, plan.tile.lanes.step);
-    schedule.grains.push_back(grain);
-  }
-  plan.blocks = schedule.grains;
-  Sizes extents = problem.getEstimates();
-  // Cutting a few columns would read the other factor again for a narrow rest.
-  if (Axis axis = plan.tile.lanes.axis;
-      llvm::is_contained(plan.columnAxes, axis) &&
-      extents[axis] <= kFewTiles * schedule.grains[axis])
-    plan.blocks[axis] = roundUp(extents[axis], schedule.grains[axis]);
-  if (!plan.stage && !problem.storesPlainSum()) {
-    for (Axis axis : plan.summedAxes)
-      plan.blocks[axis] = extents[axis];
-  } else if (!plan.summedAxes.empty()) {
-    Axis inmost = plan.summedAxes.back();
-    plan.blocks[inmost] = roundUp(kFirstSteps, schedule.grains[inmost]);
-  }
-
-  auto getCycles = [&](const Sizes &whole, const Sizes &blocks) {
-    return cost.getCycles(whole, clamp(whole, getTaskBounds(cost, blocks)),
-                          clamp(whole, blocks));
-  };
-  growBounds(problem, plan.blocks, schedule.grains, axes, getCycles);
-
-  schedule.cycles = getCycles(extents, plan.blocks);
-  schedule.bounds = getTaskBounds(cost, plan.blocks);
-  llvm::append_range(
-      schedule.order,
-      llvm::concat<Axis>(plan.batchAxes, plan.columnAxes, plan.rowAxes));
-  return plan;
-}
-
-/// Shares the tasks among threads or, if that is faster, the sum.
-static double shareWork(const Problem &problem, const ReductionCost &cost,
-                        ReductionPlan &plan, Extent threads) {
-  Sizes extents = problem.getEstimates();
-  Schedule whole = plan.schedule;
-  double time = planThreads(
-      problem, plan.schedule, whole.order, threads, [&](const Sizes &tasks) {
-        return cost.getCycles(extents, tasks, clamp(tasks, plan.blocks));
-      });
-
-  // When the run tells the threads, the pieces are enough for most machines.
-  constexpr int64_t kManyPieces = 16;
-  constexpr double kMaxPartialBytes = 4 << 20, kLaunchCycles = 6000;
-  int64_t busy = getUsefulThreads(whole.cycles, threads.estimate());
-  int64_t pieces = threads.getConstant()
-                       ? busy
-                       : getUsefulThreads(whole.cycles, kManyPieces);
-  double bytes = getVolume(extents, whole.order) *
-                 static_cast<double>(getElementBytes(problem.sum->getType()));
-  double splitTime =
-      whole.cycles / static_cast<double>(busy) + kLaunchCycles + bytes / 2;
-  if (busy == 1 || bytes > kMaxPartialBytes || splitTime > 0.98 * time)
-    return time;
-  for (Axis axis : plan.summedAxes) {
-    if (roundUp(extents[axis], pieces * whole.grains[axis]) * 15 >
-        extents[axis] * 16)
-      continue;
-    plan.schedule = whole;
-    std::tie(plan.splitAxis, plan.splitCount) = std::pair(axis, pieces);
-    return splitTime;
-  }
-  return time;
-}
-
-/// Tasks that were cut for threads leave room in the caches for longer sums.
-static void lengthenSums(const Problem &problem, const ReductionCost &cost,
-                         ReductionPlan &plan) {
-  const Schedule &schedule = plan.schedule;
-  Sizes blocks = clamp(plan.blocks, schedule.bounds);
-  if (blocks == plan.blocks)
+/// With lanes along the batch, a tile reads one vector of each step. Were those
+/// apart, they would crowd into a few sets of the first cache.
+static void cutBatchIntoPanels(const ReductionCost &cost, ReductionPlan &plan) {
+  Axis axis = plan.tile.lanes.axis;
+  int64_t width = plan.tile.getStep(axis);
+  if (!plan.packsRows() || !plan.packings[plan.wide] ||
+      plan.packings[plan.wide].groups.back() != Axes{axis} ||
+      !llvm::is_contained(plan.batchAxes, axis) || cost.isMergedInto(axis) ||
+      plan.blocks[axis] <= width)
     return;
-  growBounds(problem, blocks, schedule.grains, plan.summedAxes,
-             [&](const Sizes &extents, const Sizes &tried) {
-               return cost.getCycles(extents, clamp(extents, schedule.bounds),
-                                     clamp(extents, tried));
-             });
-  plan.blocks = blocks;
+  for (ScratchLayout &layout : plan.packings)
+    layout.panelWidth = width;
 }
 
 /// Short dot products that advance together read a page out of order, which
@@ -343,16 +254,28 @@ ReductionPlan codegen::planReduction(const Problem &problem,
   for (const ReductionCost *cost : ranked) {
     if (best && cost->getLeastCycles() > best->schedule.cycles)
       break;
-    ReductionPlan plan = chooseBlocks(problem, *cost);
-    if (double time = std::isinf(plan.schedule.cycles)
-                          ? INFINITY
-                          : shareWork(problem, *cost, plan, threads);
-        !best || time < bestTime)
-      std::tie(best, bestTime, bestCost) =
-          std::tuple(std::move(plan), time, cost);
+    for (bool keepsBlocks : {false, true}) {
+      if (keepsBlocks && !mayKeepBlocks(problem, cost->getPlan(), target))
+        continue;
+      ReductionPlan plan = chooseBlocks(problem, *cost, keepsBlocks);
+      double time = std::isinf(plan.schedule.cycles)
+                        ? INFINITY
+                        : shareWork(problem, *cost, plan, threads);
+      // Such tasks are few, so one slow core delays the end more.
+      time *= keepsBlocks ? 1.01 : 1;
+      if (!best || time < bestTime)
+        std::tie(best, bestTime, bestCost) =
+            std::tuple(std::move(plan), time, cost);
+    }
   }
   lengthenSums(problem, *bestCost, *best);
+  Sizes extents = problem.getEstimates(),
+        tasks = clamp(extents, best->schedule.bounds);
+  best->fetchedAhead =
+      bestCost->estimate(extents, tasks, clamp(tasks, best->blocks))
+          .fetchedAhead;
   cutIntoPanels(problem, *bestCost, *best);
+  cutBatchIntoPanels(*bestCost, *best);
   best->tile.sumsInTurn = shouldSumInTurn(problem, *best, target);
   return *best;
 }

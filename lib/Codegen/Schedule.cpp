@@ -28,6 +28,21 @@ int64_t codegen::getRunsPerThread(double cycles, int64_t threads) {
       cycles / kMinCyclesPerRun / static_cast<double>(threads), 1.0, kMaxRuns));
 }
 
+Sizes codegen::getLimits(const Problem &problem) {
+  return llvm::map_to_vector(problem.extents, [](Extent extent) {
+    return extent.getConstant().value_or(kWhole);
+  });
+}
+
+Sizes codegen::getRoomyExtents(const Problem &problem) {
+  constexpr int64_t kHeadroom = 8;
+  Sizes extents = problem.getEstimates();
+  for (auto [size, extent] : llvm::zip(extents, problem.extents))
+    if (!extent.getConstant())
+      size *= kHeadroom;
+  return extents;
+}
+
 /// The size of the pieces, if an extent is cut into at most `count`.
 static int64_t getPieceSize(int64_t extent, int64_t count, int64_t grain) {
   return std::min(extent, roundUp(ceilDiv(extent, count), grain));
@@ -62,11 +77,9 @@ void codegen::growBounds(
   grow(extents);
 
   // What is left of the caches serves extents that turn out larger.
-  constexpr int64_t kHeadroom = 8;
-  Sizes larger = extents;
+  Sizes larger = extents, roomy = getRoomyExtents(problem);
   for (Axis axis : axes)
-    if (!problem.extents[axis].getConstant())
-      larger[axis] *= kHeadroom;
+    larger[axis] = roomy[axis];
   if (larger != extents)
     grow(larger);
 }

@@ -38,6 +38,11 @@ int64_t getUsefulThreads(double cycles, int64_t threads);
 /// or busy with something else leaves some of its share to the others.
 int64_t getRunsPerThread(double cycles, int64_t threads);
 
+/// The static extents, and `kWhole` for the others.
+Sizes getLimits(const Problem &problem);
+/// The estimates, with room for dynamic extents to turn out larger.
+Sizes getRoomyExtents(const Problem &problem);
+
 /// Doubles bounds on some axes while that lowers the cost. An axis with a
 /// dynamic extent may grow beyond its estimate. An infinite cost forbids.
 void growBounds(

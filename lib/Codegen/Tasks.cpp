@@ -77,6 +77,25 @@ void codegen::forEachBlock(KernelBuilder &builder, const Box &box,
   });
 }
 
+Shape codegen::getNextStarts(KernelBuilder &builder, const Box &piece,
+                             const Box &box, const Cuts &cuts,
+                             ArrayRef<Axis> axes, const Shape &following) {
+  Shape starts = piece.starts;
+  Extent carries = builder.constant(1);
+  for (Axis axis : llvm::reverse(axes)) {
+    if (cuts[axis].count.is(1))
+      continue;
+    Extent moved = builder.let(piece.starts[axis] + piece.sizes[axis]);
+    Extent isLast = ge(moved, box.starts[axis] + box.sizes[axis]);
+    starts[axis] = builder.let(select(
+        carries, select(isLast, box.starts[axis], moved), piece.starts[axis]));
+    carries = carries & isLast;
+  }
+  for (auto [start, later] : llvm::zip(starts, following))
+    start = builder.let(select(carries, later, start));
+  return starts;
+}
+
 Tasks::Tasks(KernelBuilder &builder, const Shape &extents, Cuts cuts,
              const Schedule &schedule, Extent threads)
     : builder(builder), extents(extents), cuts(std::move(cuts)),

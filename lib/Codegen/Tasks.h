@@ -28,6 +28,12 @@ Cuts cutAxes(KernelBuilder &builder, const Shape &extents, const Sizes &bounds,
 void forEachBlock(KernelBuilder &builder, const Box &box, const Cuts &cuts,
                   ArrayRef<Axis> axes, function_ref<void(const Box &)> body);
 
+/// Where the piece after `piece` starts, if `forEachBlock` cuts `box` and then
+/// a box that starts at `following`.
+Shape getNextStarts(KernelBuilder &builder, const Box &piece, const Box &box,
+                    const Cuts &cuts, ArrayRef<Axis> axes,
+                    const Shape &following);
+
 /// The tasks of a schedule, and the threads that they keep busy.
 class Tasks {
 public:

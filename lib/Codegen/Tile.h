@@ -25,6 +25,8 @@ struct Tile {
   /// How far a tile reaches along an axis.
   int64_t getStep(Axis axis) const;
   bool hasWideRows() const { return columnAxis == lanes.axis; }
+  /// An edge of unknown width takes tiles this wide, and then single columns.
+  int64_t getEdgeColumns() const { return ceilDiv(columns, 2); }
 };
 
 /// Estimates the time of a problem's tiles, with operands in the first cache.

@@ -117,10 +117,13 @@ double TileCost::getCycles(const Tile &tile, const Sizes &sizes,
 
   auto [whole, rest] =
       std::div(ceilDiv(sizes[lanes.axis], lanes.step), tile.columns);
-  double edge = rest == 0 ? 0
-                : isStatic[lanes.axis]
-                    ? getTileCycles(rest)
-                    : static_cast<double>(rest) * getTileCycles(1);
+  auto [halves, singles] = std::div(rest, tile.getEdgeColumns());
+  double edge =
+      rest == 0 ? 0
+      : isStatic[lanes.axis]
+          ? getTileCycles(rest)
+          : static_cast<double>(halves) * getTileCycles(tile.getEdgeColumns()) +
+                static_cast<double>(singles) * getTileCycles(1);
   return tiles *
          (static_cast<double>(whole) * getTileCycles(tile.columns) + edge);
 }

@@ -21,17 +21,17 @@ namespace {
 class TileEmitter {
 public:
   TileEmitter(KernelBuilder &builder, const Problem &problem, const Tile &tile,
-              Extent continues, const Position &nextBlock)
+              Extent continues, FetchDuty duty)
       : builder(builder), problem(problem), sum(*problem.sum), tile(tile),
         continues(continues), parts(getNumParts(sum.getType())),
         sumsLanes(problem.isSummed[tile.lanes.axis]),
-        prefetcher(builder, problem, tile, getLoops(problem.getParallelAxes()),
-                   nextBlock) {}
+        prefetcher(builder, problem, tile, getInmostLoop(), duty) {}
 
   void emit();
 
 private:
   Axes getLoops(Axes axes) const;
+  Axis getInmostLoop() const;
   Shape getDistances(int64_t planned, Extent count);
   Parts combine(const Parts &lhs, const Parts &rhs);
 
@@ -66,6 +66,11 @@ Axes TileEmitter::getLoops(Axes axes) const {
   return problem.orderLoops(axes);
 }
 
+Axis TileEmitter::getInmostLoop() const {
+  Axes summed = getLoops(problem.getSummedAxes());
+  return summed.empty() ? kNoAxis : summed.back();
+}
+
 Shape TileEmitter::getDistances(int64_t planned, Extent count) {
   Shape distances;
   for (int64_t index = 0; index < count.getConstant().value_or(planned);
@@ -87,8 +92,15 @@ void TileEmitter::emit() {
       summed.size() > 1 && problem.extents[summed.front()].estimate() > 1)
     fetchingAxis = summed.front();
   Extent zero = builder.constant(0), one = builder.constant(1);
-  emitLoops(getLoops(problem.getParallelAxes()),
-            {{tile.lanes, {}, one}, {zero}, {zero}, one});
+  Axes loops = getLoops(problem.getParallelAxes());
+  // Tiles with the same lanes of the batch share their panels of both factors.
+  if (llvm::all_of(sum.factors, [&](const Factor &factor) {
+        return factor.dependsOn(tile.lanes.axis) &&
+               factor.reads.front().hasPanels(tile.lanes.axis);
+      }))
+    std::stable_partition(loops.begin(), loops.end(),
+                          [&](Axis axis) { return axis == tile.lanes.axis; });
+  emitLoops(loops, {{tile.lanes, {}, one}, {zero}, {zero}, one});
 }
 
 void TileEmitter::emitLoops(ArrayRef<Axis> axes, const Spot &spot) {
@@ -133,24 +145,38 @@ void TileEmitter::emitWideRows(ArrayRef<Axis> inner, const Spot &spot) {
   };
 
   Extent extent = problem.extents[axis];
-  if (std::optional<Sizes> remainders = getRemainders(builder, extent, step);
-      remainders && remainders->size() <= 1)
+  std::optional<Sizes> remainders = getRemainders(builder, extent, step);
+  if (remainders && remainders->size() <= 1)
     return forEachStep(builder, extent, step, [&](Extent start, Extent count) {
       emitColumns(start, ceilDiv(count.estimate(), lanes), count);
     });
 
-  // An edge of unknown width takes one column at a time.
+  // Tiles of each width in turn take what they can of the rest.
+  Extent done = builder.constant(0);
+  auto emitAll = [&](int64_t columns, bool masksLast) {
+    int64_t reach = columns * lanes;
+    Extent rest = builder.let(maxOf(extent - done, 0)),
+           trips = builder.let((masksLast ? rest + (lanes - 1) : rest) / reach);
+    builder.loop(trips, [&](Extent trip) {
+      emitColumns(done + trip * reach, columns,
+                  masksLast ? minOf(rest - trip * reach, reach)
+                            : builder.constant(reach));
+    });
+    done = builder.let(done + trips * reach);
+  };
   bool masks = builder.getTarget().hasCheapMasks;
-  Extent trips = builder.let((masks ? extent + (lanes - 1) : extent) / step);
-  builder.loop(trips, [&](Extent trip) {
-    emitColumns(trip * step, tile.columns,
-                masks ? minOf(extent - trip * step, step)
-                      : builder.constant(step));
-  });
-  forEachRaggedStep(builder, builder.let(maxOf(extent - trips * step, 0)),
-                    lanes, [&](Extent start, Extent count) {
-                      emitColumns(trips * step + start, 1, count);
-                    });
+  emitAll(tile.columns, masks);
+  if (remainders) {
+    for (int64_t columns = tile.columns - masks; columns > 0; --columns)
+      if (llvm::any_of(*remainders, [&](int64_t remainder) {
+            return ceilDiv(remainder, lanes) == columns;
+          }))
+        emitAll(columns, /*masksLast=*/true);
+    return;
+  }
+  if (tile.getEdgeColumns() > 1)
+    emitAll(tile.getEdgeColumns(), masks);
+  emitAll(1, /*masksLast=*/true);
 }
 
 void TileEmitter::emitTile(const Spot &spot) {
@@ -222,6 +248,7 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
   };
   int64_t updates = llvm::size(totals);
   if (isInmost) {
+    prefetcher.fetchBeforeLoop();
     factors = sum.factors;
     if (updates >= kLargeTile &&
         problem.extents[axis].estimate() > 2 * tile.getStep(axis))
@@ -229,18 +256,25 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
         for (Operand &read : factor.reads)
           read = anchor(builder, read, spot.window);
   }
-  if (!isInmost || sumsLanes || updates < kLargeTile ||
+  if (!isInmost)
+    return forEachStep(builder, problem.extents[axis], tile.getStep(axis),
+                       totals, visit);
+  if (sumsLanes || updates < kLargeTile ||
       problem.extents[axis].estimate() < kLongSum)
     return forEachStep(
-        builder, problem.extents[axis], tile.getStep(axis), totals, visit,
-        isInmost && !tile.sumsInTurn
-            ? std::clamp<int64_t>(kMaxUnrolledUpdates / updates, 1, 8)
-            : 1);
+        builder, problem.extents[axis], tile.getStep(axis), totals,
+        [&](Extent start, Extent count, ValueRange carried) {
+          prefetcher.fetchInTrip(start, 1);
+          return visit(start, count, carried);
+        },
+        tile.sumsInTurn
+            ? 1
+            : std::clamp<int64_t>(kMaxUnrolledUpdates / updates, 1, 8));
 
   // On a core that two threads share, even the loop's own instructions count.
   constexpr int64_t kStepsPerTrip = 2;
   auto emitTrip = [&](Extent start, Extent count, ValueRange carried) {
-    prefetcher.fetchNextRows(factors, spot.window.shift(axis, start), axis);
+    prefetcher.fetchInTrip(start, kStepsPerTrip);
     return builder.loop(
         count, carried,
         [&](Extent step, ValueRange values) {
@@ -343,7 +377,6 @@ void TileEmitter::finish(ArrayRef<Window> windows, ValueRange totals) {
 }
 
 void codegen::emitTiles(KernelBuilder &builder, const Problem &problem,
-                        const Tile &tile, Extent continues,
-                        const Position &nextBlock) {
-  TileEmitter(builder, problem, tile, continues, nextBlock).emit();
+                        const Tile &tile, Extent continues, FetchDuty duty) {
+  TileEmitter(builder, problem, tile, continues, duty).emit();
 }

@@ -6,9 +6,29 @@
 
 #include "TilePrefetcher.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <cmath>
+
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
+
+/// So many misses at once leave a core enough buffers for its own loads.
+constexpr double kBurst = 4;
+
+TilePrefetcher::TilePrefetcher(KernelBuilder &builder, const Problem &problem,
+                               const Tile &tile, Axis inmost, FetchDuty duty)
+    : builder(builder), problem(problem), tile(tile), inmost(inmost),
+      queue(duty.queue), estimates(problem.getEstimates()),
+      sumsLanes(problem.isSummed[tile.lanes.axis]),
+      linesPerLoop(static_cast<double>(duty.lines)),
+      stepsPerLoop(ceilDiv(estimates[inmost], tile.getStep(inmost))) {
+  for (Axis axis : problem.getAxes())
+    if (axis != inmost)
+      linesPerLoop /=
+          static_cast<double>(ceilDiv(estimates[axis], tile.getStep(axis)));
+}
 
 void TilePrefetcher::fetchRow(const Operand &operand, const Spot &spot,
                               size_t row) {
@@ -47,43 +67,32 @@ void TilePrefetcher::fetchColumns(ArrayRef<Factor> factors, Spot spot,
         fetchRow(read, spot, 0);
 }
 
-void TilePrefetcher::fetchNextRows(ArrayRef<Factor> factors,
-                                   const Window &window, Axis axis) {
-  if (nextBlock.empty())
-    return;
-  for (const Factor &factor : factors)
-    for (const Operand &read : factor.reads)
-      if (read.buffer && !read.isCached && !read.dependsOn(tile.lanes.axis) &&
-          read.dependsOn(tile.rowAxis) && hasUnitStride(read, axis))
-        fetchShare(read, window);
+void TilePrefetcher::fetchBeforeLoop() {
+  if (queue && linesPerLoop <= kBurst)
+    queue->fetch(static_cast<int64_t>(std::ceil(linesPerLoop)));
 }
 
-void TilePrefetcher::fetchShare(const Operand &read, const Window &window) {
-  constexpr int64_t kMaxShare = 4;
-  Position way = nextBlock;
-  Extent pass = builder.constant(0);
-  int64_t passes = 1;
-  for (Axis axis : loops) {
-    int64_t trips = ceilDiv(estimates[axis], tile.getStep(axis));
-    if (read.dependsOn(axis)) {
-      // Rows change at the last loop that is outside all those over columns.
-      if (passes == 1 && trips > 1)
-        way = {{axis, builder.constant(tile.getStep(axis))}};
-      continue;
-    }
-    passes *= trips;
-    pass = pass * trips;
-    for (auto [along, index] : window.position)
-      if (along == axis)
-        pass = pass + index / tile.getStep(axis);
-  }
-  int64_t share = ceilDiv(tile.rows, passes);
-  if (share > kMaxShare)
+void TilePrefetcher::fetchInTrip(Extent start, int64_t steps) {
+  if (!queue || linesPerLoop <= kBurst)
     return;
-  Window next = window;
-  llvm::append_range(next.position, way);
-  for (int64_t index = 0; index < share; ++index) {
-    Extent row = minOf(pass * share + index, tile.rows - 1);
-    prefetch(builder, read, next.shift(tile.rowAxis, row), Cache::Second);
+  auto getLines = [&](int64_t period) {
+    return linesPerLoop / static_cast<double>(ceilDiv(stepsPerLoop, period));
+  };
+  int64_t period = steps;
+  while (getLines(2 * period) <= kBurst)
+    period *= 2;
+  Extent trip = start / (tile.getStep(inmost) * steps), isDue;
+  if (int64_t trips = period / steps; trips == 1 || trip.getConstant()) {
+    isDue = builder.constant(trip.estimate() % trips == 0);
+  } else {
+    // A remainder would allow for a sign, in several more instructions.
+    Value phase =
+        arith::AndIOp::create(builder, builder.getInteger(trip),
+                              builder.getInteger(builder.constant(trips - 1)));
+    isDue = eq(builder.read(phase, {0, trips - 1}), 0);
   }
+  builder.when(isDue, [&] {
+    queue->fetch(std::min(static_cast<int64_t>(std::ceil(getLines(period))),
+                          PrefetchQueue::kMaxFetch));
+  });
 }

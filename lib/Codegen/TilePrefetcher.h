@@ -7,40 +7,45 @@
 #ifndef EINC_LIB_CODEGEN_TILEPREFETCHER_H
 #define EINC_LIB_CODEGEN_TILEPREFETCHER_H
 
+#include "PrefetchQueue.h"
 #include "Spot.h"
 
 namespace mlir::ein::codegen {
 
+/// About how many lines of a queue the tiles of one block are to fetch.
+struct FetchDuty {
+  PrefetchQueue *queue = nullptr;
+  int64_t lines = 0;
+};
+
 class TilePrefetcher {
 public:
-  /// `loops` are those around a tile, outermost first.
+  /// `inmost` is the inmost loop of a tile's sum.
   TilePrefetcher(KernelBuilder &builder, const Problem &problem,
-                 const Tile &tile, Axes loops, Position nextBlock)
-      : builder(builder), problem(problem), tile(tile), loops(std::move(loops)),
-        nextBlock(std::move(nextBlock)), estimates(problem.getEstimates()),
-        sumsLanes(problem.isSummed[tile.lanes.axis]) {}
+                 const Tile &tile, Axis inmost, FetchDuty duty);
 
   /// The place of a tile's result, or one of so many shares of it.
   void fetchResult(Spot spot, Extent share, int64_t shares);
   /// At each step along the inmost summed axis: the vectors of a later step.
   /// Hardware alone brings them from the second cache too late for a tall tile.
   void fetchColumns(ArrayRef<Factor> factors, Spot spot, Axis axis);
-  /// Every few steps along that axis: the rows that later tiles read in place.
-  /// A burst of such misses would stall the core, so the tiles that pass over
-  /// the present rows each fetch a share of the next.
-  void fetchNextRows(ArrayRef<Factor> factors, const Window &window, Axis axis);
+  /// Before the inmost loop, and in each of its trips: lines of the queue.
+  void fetchBeforeLoop();
+  void fetchInTrip(Extent start, int64_t steps);
 
 private:
   void fetchRow(const Operand &operand, const Spot &spot, size_t row);
-  void fetchShare(const Operand &read, const Window &window);
 
   KernelBuilder &builder;
   const Problem &problem;
   const Tile &tile;
-  Axes loops;
-  Position nextBlock;
+  Axis inmost;
+  PrefetchQueue *queue;
   Sizes estimates;
   bool sumsLanes;
+  /// The lines that each run of the inmost loop owes, and its steps.
+  double linesPerLoop;
+  int64_t stepsPerLoop;
 };
 
 } // namespace mlir::ein::codegen

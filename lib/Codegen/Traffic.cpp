@@ -63,6 +63,10 @@ double Traffic::getCachedCycles(double bytes, double run) {
   return bytes / 48 * (1 + 32 / run);
 }
 
+double Traffic::getDistantCycles(double bytes, double run) {
+  return bytes / 10 * (1 + 256 / run);
+}
+
 double Traffic::getCycles(double bytes, double run) const {
-  return isCached ? getCachedCycles(bytes, run) : bytes / 10 * (1 + 256 / run);
+  return isCached ? getCachedCycles(bytes, run) : getDistantCycles(bytes, run);
 }

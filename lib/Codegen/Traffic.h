@@ -7,6 +7,7 @@
 #ifndef EINC_LIB_CODEGEN_TRAFFIC_H
 #define EINC_LIB_CODEGEN_TRAFFIC_H
 
+#include "Codegen/Target.h"
 #include "Problem.h"
 
 namespace mlir::ein::codegen {
@@ -27,6 +28,12 @@ public:
   /// Estimated cycles to bring in `bytes`, in runs of some length.
   double getCycles(double bytes, double run) const;
   static double getCachedCycles(double bytes, double run);
+  static double getDistantCycles(double bytes, double run);
+  /// Whether a core will find little of the operand in its own caches.
+  bool comesFromAfar(const Sizes &extents, const Target &target) const {
+    return !isCached &&
+           getBytes(extents) > 2 * static_cast<double>(target.level2Bytes);
+  }
 
 private:
   double getSpan(const Sizes &sizes, double gap, double &pieces) const;

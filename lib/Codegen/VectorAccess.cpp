@@ -300,8 +300,11 @@ void codegen::store(KernelBuilder &builder, const Operand &operand,
 
 void codegen::prefetch(KernelBuilder &builder, const Operand &operand,
                        const Window &window, Cache nearest) {
+  prefetch(builder, getAddress(builder, operand, window), nearest);
+}
+
+void codegen::prefetch(KernelBuilder &builder, Value address, Cache nearest) {
   constexpr uint32_t kToRead = 0, kData = 1;
   uint32_t locality = nearest == Cache::First ? 3 : 2;
-  LLVM::Prefetch::create(builder, getAddress(builder, operand, window), kToRead,
-                         locality, kData);
+  LLVM::Prefetch::create(builder, address, kToRead, locality, kData);
 }

@@ -44,6 +44,7 @@ enum class Cache : uint8_t { First, Second };
 /// Hints that a vector will soon be needed. It may lie outside the operand.
 void prefetch(KernelBuilder &builder, const Operand &operand,
               const Window &window, Cache nearest);
+void prefetch(KernelBuilder &builder, Value address, Cache nearest);
 
 Value splat(KernelBuilder &builder, Value scalar, int64_t width);
 Value splat(KernelBuilder &builder, TypedAttr scalar, int64_t width);

@@ -2,7 +2,8 @@
 // RUN: my-opt %s --ein-to-kernels="cpu=x86-64-v4 threads=1" --split-input-file | FileCheck %s
 
 // CHECK-LABEL: func @rows_from_memory
-// CHECK: "llvm.intr.prefetch"{{.*}} hint = 2
+// CHECK: %[[LINE:.*]] = llvm.load {{.*}} -> !llvm.ptr
+// CHECK-NEXT: "llvm.intr.prefetch"(%[[LINE]]) {{.*}} hint = 2
 func.func @rows_from_memory(%a: tensor<4000x600xf32>, %b: tensor<600x256xf32>) -> tensor<4000x256xf32> {
   %y = ein.einsum "ik,kj->ij" %a, %b : (tensor<4000x600xf32>, tensor<600x256xf32>) -> tensor<4000x256xf32>
   return %y : tensor<4000x256xf32>
@@ -10,11 +11,29 @@ func.func @rows_from_memory(%a: tensor<4000x600xf32>, %b: tensor<600x256xf32>) -
 
 // -----
 
-// CHECK-LABEL: func @rows_in_cache
+// CHECK-LABEL: func @columns_from_memory
+// CHECK: "llvm.intr.prefetch"{{.*}} hint = 2
+func.func @columns_from_memory(%a: tensor<96x600xf32>, %b: tensor<600x4096xf32>) -> tensor<96x4096xf32> {
+  %y = ein.einsum "ik,kj->ij" %a, %b : (tensor<96x600xf32>, tensor<600x4096xf32>) -> tensor<96x4096xf32>
+  return %y : tensor<96x4096xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @factors_in_cache
 // CHECK-NOT: hint = 2
-func.func @rows_in_cache(%a: tensor<960x600xf32>, %b: tensor<600x256xf32>) -> tensor<960x256xf32> {
-  %y = ein.einsum "ik,kj->ij" %a, %b : (tensor<960x600xf32>, tensor<600x256xf32>) -> tensor<960x256xf32>
-  return %y : tensor<960x256xf32>
+func.func @factors_in_cache(%a: tensor<600x600xf32>, %b: tensor<600x256xf32>) -> tensor<600x256xf32> {
+  %y = ein.einsum "ik,kj->ij" %a, %b : (tensor<600x600xf32>, tensor<600x256xf32>) -> tensor<600x256xf32>
+  return %y : tensor<600x256xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @no_time_to_hide_a_fetch
+// CHECK-NOT: hint = 2
+func.func @no_time_to_hide_a_fetch(%a: tensor<4096x2048xf32>, %b: tensor<2048xf32>) -> tensor<4096xf32> {
+  %y = ein.einsum "ij,j->i" %a, %b : (tensor<4096x2048xf32>, tensor<2048xf32>) -> tensor<4096xf32>
+  return %y : tensor<4096xf32>
 }
 
 // -----
