@@ -242,8 +242,10 @@ SmallVector<std::string> Chain::emit(KernelBuilder &builder) const {
                       operand->strides, /*isCached=*/true};
       }
       part.mergeAxes();
-      descriptions.push_back(
-          emitProblem(builder, part, builder.constant(1)).description);
+      builder.withTemporaryScratch([&] {
+        descriptions.push_back(
+            emitProblem(builder, part, builder.constant(1)).description);
+      });
     }
   });
   return descriptions;

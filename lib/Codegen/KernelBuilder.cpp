@@ -25,7 +25,8 @@ KernelBuilder::KernelBuilder(OpBuilder &host, Location loc,
                              unsigned threads)
     : ImplicitLocOpBuilder(loc, loc.getContext()), host(host), shapes(shapes),
       pool(shapes.getPool()), target(target), threads(constant(threads)),
-      parts(constant(1)), scratchBytes(constant(0)) {
+      parts(constant(1)), scratchBytes(constant(0)),
+      peakScratchBytes(constant(0)) {
   kernel = func::FuncOp::create(
       loc, "kernel", getFunctionType({getIndexType(), getIndexType()}, {}));
   kernel->setPrivate();
@@ -55,10 +56,10 @@ void KernelBuilder::launch(
   if (scratch) {
     setInsertionPoint(scratch.getDefiningOp());
     scopes.front() = Scope();
+    Extent bytes = let(maxOf(scratchBytes, peakScratchBytes));
     Value buffer = allocateShared(
-        scratchBytes * (parts.getConstant() ? parts : threads), getI8Type());
-    scratch.replaceAllUsesWith(
-        getAddress(buffer, divide(parts) * scratchBytes));
+        bytes * (parts.getConstant() ? parts : threads), getI8Type());
+    scratch.replaceAllUsesWith(getAddress(buffer, divide(parts) * bytes));
     scratch.getDefiningOp()->erase();
   }
   kernel->setType(getFunctionType(kernel->front().getArgumentTypes(), {}));
@@ -259,6 +260,13 @@ Value KernelBuilder::allocateScratch(Extent bytes) {
   return getAddress(
       scratch, std::exchange(scratchBytes,
                              let(scratchBytes + roundUp(bytes, kLineBytes))));
+}
+
+void KernelBuilder::withTemporaryScratch(function_ref<void()> body) {
+  Extent before = scratchBytes;
+  body();
+  peakScratchBytes =
+      let(maxOf(peakScratchBytes, std::exchange(scratchBytes, before)));
 }
 
 Value KernelBuilder::allocateShared(Extent count, Type element) {

@@ -62,6 +62,8 @@ public:
   Value getAddress(Value buffer, Extent bytes);
   /// Memory that belongs to the running part. The size must be the host's.
   Value allocateScratch(Extent bytes);
+  /// Later code may use the scratch memory that `body` allocates for its own.
+  void withTemporaryScratch(function_ref<void()> body);
   /// Memory that the host allocates for all parts, and for later kernels.
   Value allocateShared(Extent count, Type element);
 
@@ -113,7 +115,8 @@ private:
   llvm::MapVector<Value, Value> captured;
   /// Stands for the part's scratch memory until its size is known.
   Value scratch;
-  Extent scratchBytes;
+  /// What is allocated now, and the most that has been before.
+  Extent scratchBytes, peakScratchBytes;
 };
 
 } // namespace mlir::ein::codegen

@@ -35,7 +35,7 @@ Lookahead::Lookahead(KernelBuilder &builder, const Problem &problem,
           !Traffic(read).comesFromAfar(problem.getEstimates(),
                                        builder.getTarget()))
         continue;
-      const Runs &runs =
+      const LineRuns &runs =
           (isWide ? wideReads : otherReads).emplace_back(read, likely);
       linesPerBlock +=
           ceilDiv(runs.countLines(likely), isWide ? blocksPerStrip : 1);
@@ -53,13 +53,13 @@ Lookahead::Trip Lookahead::follow(const Trip &outer, const Box &box,
           getNextStarts(builder, box, outer.box, blocks, axes, outer.next)};
 }
 
-void Lookahead::pushNext(ArrayRef<Runs> operands, const Trip &trip) {
+void Lookahead::pushNext(ArrayRef<LineRuns> operands, const Trip &trip) {
   Box next{trip.next, {}};
   for (auto [start, extent, cut] :
        llvm::zip(trip.next, problem.extents, blocks))
     next.sizes.push_back(extent == cut.size ? extent
                                             : minOf(cut.size, extent - start));
-  for (const Runs &runs : operands) {
+  for (const LineRuns &runs : operands) {
     Extent moves = builder.constant(0);
     for (auto [axis, start] : llvm::enumerate(trip.next))
       if (runs.dependsOn(axis))
@@ -90,13 +90,15 @@ void Lookahead::enterStrip(const Box &box, ArrayRef<Axis> axes) {
   stripLines = queue->getLength();
 }
 
-void Lookahead::enterBlock(const Box &box, Extent isFirstStrip, Value slot) {
+void Lookahead::enterBlock(const Box &box, Extent isFirstStrip,
+                           function_ref<Value(const Shape &)> getSlot) {
   if (!queue)
     return;
   queue->truncate(stripLines);
   if (slotBytes)
-    queue->push(builder.getAddress(slot, builder.constant(slotBytes)),
-                slotBytes);
+    queue->push(
+        getSlot(follow({strip.box, strip.box.starts}, box, plan.rowAxes).next),
+        slotBytes);
   if (!otherReads.empty())
     builder.when(isFirstStrip, [&] {
       pushNext(otherReads, follow({strip.box, slab.next}, box, plan.rowAxes));

@@ -26,8 +26,9 @@ public:
   void enterTask(const Box &box);
   void enterSlab(const Box &box);
   void enterStrip(const Box &box, ArrayRef<Axis> axes);
-  /// `slot` is where the block's rows are packed.
-  void enterBlock(const Box &box, Extent isFirstStrip, Value slot);
+  /// `getSlot` tells where the rows of a block with some starts are packed.
+  void enterBlock(const Box &box, Extent isFirstStrip,
+                  function_ref<Value(const Shape &)> getSlot);
   FetchDuty getDuty() { return {queue ? &*queue : nullptr, linesPerBlock}; }
 
 private:
@@ -39,14 +40,14 @@ private:
 
   /// The trip that visits `box`, one of the blocks along some axes of another.
   Trip follow(const Trip &outer, const Box &box, ArrayRef<Axis> axes);
-  void pushNext(ArrayRef<Runs> operands, const Trip &trip);
+  void pushNext(ArrayRef<LineRuns> operands, const Trip &trip);
 
   KernelBuilder &builder;
   const Problem &problem;
   const ReductionPlan &plan;
   const Cuts &tasks, &blocks;
   int64_t slotBytes;
-  SmallVector<Runs, 1> wideReads, otherReads;
+  SmallVector<LineRuns, 1> wideReads, otherReads;
   std::optional<PrefetchQueue> queue;
   int64_t linesPerBlock = 0;
   Trip task, slab, strip;

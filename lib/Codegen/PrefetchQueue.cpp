@@ -16,17 +16,22 @@ using namespace mlir::ein::codegen;
 
 constexpr int64_t kEntryBytes = 8;
 
-Runs::Runs(const Operand &operand, const Sizes &planned)
+LineRuns::LineRuns(const Operand &operand, const Sizes &planned)
     : operand(operand), outer(operand.getOrder()) {
   int64_t span = operand.getElementBytes();
-  for (; !outer.empty() && operand.getPitch(outer.back()) <= span + kLineBytes;
-       outer.pop_back()) {
+  auto continuesRun = [&](Axis axis) {
+    // A dynamic stride may turn out longer, and is trusted only if that pays.
+    constexpr int64_t kShortRun = 8 * kLineBytes;
+    return operand.getPitch(axis) <= span + kLineBytes &&
+           (operand.strides[axis].getConstant() || span < kShortRun);
+  };
+  for (; !outer.empty() && continuesRun(outer.back()); outer.pop_back()) {
     inner.insert(inner.begin(), outer.back());
     span += operand.getPitch(outer.back()) * (planned[outer.back()] - 1);
   }
 }
 
-int64_t Runs::countLines(const Sizes &sizes) const {
+int64_t LineRuns::countLines(const Sizes &sizes) const {
   int64_t span = 0;
   for (Axis axis : inner)
     span += operand.getPitch(axis) * (sizes[axis] - 1);
@@ -113,7 +118,7 @@ void PrefetchQueue::push(Value start, int64_t bytes) {
   });
 }
 
-void PrefetchQueue::push(const Runs &runs, const Box &box) {
+void PrefetchQueue::push(const LineRuns &runs, const Box &box) {
   const Operand &operand = runs.operand;
   Shape sizes = box.sizes;
   for (Axis axis : runs.outer)

@@ -18,10 +18,10 @@
 namespace mlir::ein::codegen {
 
 /// The runs of memory that a box of an operand covers.
-class Runs {
+class LineRuns {
 public:
   /// `planned` are the likely sizes of a box, which decide where runs end.
-  Runs(const Operand &operand, const Sizes &planned);
+  LineRuns(const Operand &operand, const Sizes &planned);
 
   /// Estimates the entries that a box takes in a queue.
   int64_t countLines(const Sizes &sizes) const;
@@ -44,7 +44,7 @@ public:
   /// Forgets the first lines, so that at most `length` remain.
   void truncate(Extent length);
   /// These do nothing if the lines do not fit.
-  void push(const Runs &runs, const Box &box);
+  void push(const LineRuns &runs, const Box &box);
   void push(Value start, int64_t bytes);
   /// Takes some lines, if there are any, and has them fetched.
   void fetch(int64_t count);

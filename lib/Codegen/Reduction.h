@@ -29,13 +29,13 @@
 
 namespace mlir::ein::codegen {
 
-/// The axes along which a task has several blocks, and so keeps what it made.
+/// What a task comes back to, as the axes along which it has several blocks.
 struct Kept {
-  /// Of the strips, which share the other factor's packing.
+  /// The strips, which all use the same packing of the other factor.
   Axes columns;
-  /// Of that packing.
+  /// The blocks of that packing, each of which needs a slot.
   Axes rows;
-  /// Of the stage, for later slabs.
+  /// The blocks of the stage that need a slot each, to last through the slabs.
   Axes sums;
 };
 

@@ -25,7 +25,8 @@ ReductionPlan chooseBlocks(const Problem &problem, const ReductionCost &cost,
 double shareWork(const Problem &problem, const ReductionCost &cost,
                  ReductionPlan &plan, Extent threads);
 
-/// Tasks that were cut for threads leave room in the caches for longer sums.
+/// Shrinks the blocks to tasks that were cut for threads, and spends the room
+/// that this leaves in the caches on longer sums.
 void lengthenSums(const Problem &problem, const ReductionCost &cost,
                   ReductionPlan &plan);
 

@@ -158,7 +158,9 @@ ReductionCost::ReductionCost(const Problem &problem, ReductionPlan draft,
   // A block may yet keep axes apart that the whole problem merges.
   tiles.emplace(apart, lanes);
   plan.tile = tiles->choose(sizes, multiples, target, needsWideRows);
-  leastCycles += tiles->getCycles(plan.tile, sizes);
+  double tileCycles = tiles->getCycles(plan.tile, sizes);
+  leastCycles += tileCycles;
+  cyclesPerPoint = tileCycles / getVolume(extents, problem.getAxes());
 }
 
 bool ReductionCost::fitsKept(const Sizes &tasks, const Sizes &blocks) const {
@@ -259,6 +261,33 @@ ReductionCost::Visits ReductionCost::countVisits(const Stream &stream,
       countBlocks(plan.rowAxes, plan.summedAxes)};
 }
 
+double ReductionCost::getMovingCycles(const Stream &stream,
+                                      const Sizes &extents, const Sizes &blocks,
+                                      double passes, bool isAhead) const {
+  bool isResult = &stream == &streams.back();
+  passes *= isResult ? kWriteCost : 1;
+  Sizes panel = getPanel(blocks);
+  // The hardware follows one run in each page, and only in so many pages.
+  auto isScattered = [&](const Traffic &operand) {
+    double pages = operand.getPages(panel);
+    return pages > kMaxStreams ||
+           (!isResult && operand.comesFromAfar(extents, target) &&
+            operand.getBytes(panel) / operand.getRun(panel) > 2 * pages);
+  };
+  double cycles = 0;
+  for (const Traffic &operand : stream.operands) {
+    double bytes = operand.getBytes(extents),
+           run = operand.getRun(
+               !stream.scratch && !isAhead && isScattered(operand) ? panel
+                                                                   : blocks);
+    bool isSmall = bytes <= 0.25 * static_cast<double>(target.level2Bytes);
+    cycles += operand.getCycles(bytes, run) +
+              (passes - 1) * (isSmall ? Traffic::getCachedCycles(bytes, run)
+                                      : operand.getCycles(bytes, run));
+  }
+  return cycles;
+}
+
 double ReductionCost::getKeepingCycles(const Sizes &extents, const Sizes &tasks,
                                        const Sizes &blocks) const {
   Kept kept = plan.getKept(problem, tasks, blocks);
@@ -281,8 +310,7 @@ double ReductionCost::getKeepingCycles(const Sizes &extents, const Sizes &tasks,
 
 unsigned ReductionCost::chooseFetchedAhead(const Sizes &extents,
                                            const Sizes &blocks,
-                                           ArrayRef<Visits> visits,
-                                           double tileCycles) const {
+                                           ArrayRef<Visits> visits) const {
   // Tiles that use lines faster than this leave no time to hide their way, and
   // are served best by the hardware's own prefetchers.
   constexpr double kMinCyclesPerLine = 3;
@@ -298,6 +326,7 @@ unsigned ReductionCost::chooseFetchedAhead(const Sizes &extents,
     if (room > 0 && room <= 0.75 * level2)
       factors |= 1U << index;
   }
+  double tileCycles = cyclesPerPoint * getVolume(extents, problem.getAxes());
   return tileCycles > kMinCyclesPerLine * lines ? factors : 0;
 }
 
@@ -321,7 +350,7 @@ ReductionCost::Estimate ReductionCost::estimate(const Sizes &extents,
   auto visits = llvm::map_to_vector<3>(streams, [&](const Stream &stream) {
     return countVisits(stream, extents, tasks, blocks);
   });
-  unsigned fetchedAhead = chooseFetchedAhead(extents, blocks, visits, cycles);
+  unsigned fetchedAhead = chooseFetchedAhead(extents, blocks, visits);
   cycles += (countPieces(extents, blocks, plan.summedAxes) - 1) *
             Traffic::getCachedCycles(
                 streams.back().operands.front().getBytes(extents), INFINITY);
@@ -329,17 +358,14 @@ ReductionCost::Estimate ReductionCost::estimate(const Sizes &extents,
   double copies = 0, memory = getKeepingCycles(extents, tasks, blocks);
   for (auto [index, stream, visit] : llvm::enumerate(streams, visits)) {
     bool isAhead = fetchedAhead >> index & 1;
-    double moving = 0, passes = visit.passes *
-                                (&stream == &streams.back() ? kWriteCost : 1);
-    for (const Traffic &operand : stream.operands) {
-      bool isScattered =
-          !stream.scratch && !isAhead && operand.getPages(panel) > kMaxStreams;
-      double bytes = operand.getBytes(extents),
-             run = operand.getRun(isScattered ? panel : blocks);
-      bool isSmall = bytes <= 0.25 * static_cast<double>(target.level2Bytes);
-      moving += operand.getCycles(bytes, run) +
-                (passes - 1) * (isSmall ? Traffic::getCachedCycles(bytes, run)
-                                        : operand.getCycles(bytes, run));
+    double moving =
+        getMovingCycles(stream, extents, blocks, visit.passes, isAhead);
+    if (isAhead && !stream.scratch) {
+      // A large next block evicts some of what the tiles still need.
+      double room = stream.getRoom(blocks),
+             excess = room / static_cast<double>(target.level2Bytes) - 0.3;
+      cycles += 0.2 * std::max(excess, 0.0) * visit.passes * visit.blocks *
+                Traffic::getDistantCycles(room, INFINITY);
     }
     if (!stream.scratch || isAhead)
       memory += std::exchange(moving, 0);

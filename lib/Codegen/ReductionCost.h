@@ -74,10 +74,13 @@ private:
   Sizes getPanel(Sizes blocks) const;
   Visits countVisits(const Stream &stream, const Sizes &extents,
                      const Sizes &tasks, const Sizes &blocks) const;
+  double getMovingCycles(const Stream &stream, const Sizes &extents,
+                         const Sizes &blocks, double passes,
+                         bool isAhead) const;
   double getKeepingCycles(const Sizes &extents, const Sizes &tasks,
                           const Sizes &blocks) const;
   unsigned chooseFetchedAhead(const Sizes &extents, const Sizes &blocks,
-                              ArrayRef<Visits> visits, double tileCycles) const;
+                              ArrayRef<Visits> visits) const;
 
   const Problem &problem;
   ReductionPlan plan;
@@ -87,6 +90,8 @@ private:
   Merging tileMerging;
   std::optional<TileCost> tiles;
   double leastCycles = 0;
+  /// Of the tiles alone, in the largest blocks.
+  double cyclesPerPoint = 0;
 };
 
 } // namespace mlir::ein::codegen

@@ -71,7 +71,7 @@ public:
 private:
   Slots allocate(const ScratchLayout &layout, Type element, Axes axes);
   int64_t countSlots(Axis axis) const;
-  Value getSlot(const Slots &slots, const Box &task, const Box &block);
+  Value getSlot(const Slots &slots, const Box &task, const Shape &starts);
   void emitCopy(Problem map);
 
   Box takePiece(Box task, Extent size);
@@ -96,8 +96,9 @@ private:
 } // namespace
 
 int64_t ReductionEmitter::countSlots(Axis axis) const {
+  int64_t task = std::min(plan.schedule.bounds[axis], getLimits(problem)[axis]);
   return blocks[axis].count.getConstant().value_or(
-      ceilDiv(plan.schedule.bounds[axis], plan.blocks[axis]));
+      ceilDiv(task, plan.blocks[axis]));
 }
 
 Slots ReductionEmitter::allocate(const ScratchLayout &layout, Type element,
@@ -114,13 +115,13 @@ Slots ReductionEmitter::allocate(const ScratchLayout &layout, Type element,
 }
 
 Value ReductionEmitter::getSlot(const Slots &slots, const Box &task,
-                                const Box &block) {
+                                const Shape &starts) {
   if (slots.axes.empty())
     return slots.start;
   Extent index = builder.constant(0);
   for (Axis axis : slots.axes)
     index = index * countSlots(axis) +
-            (block.starts[axis] - task.starts[axis]) / blocks[axis].size;
+            (starts[axis] - task.starts[axis]) / blocks[axis].size;
   return builder.getAddress(slots.start, index * slots.bytes);
 }
 
@@ -206,8 +207,8 @@ std::optional<Operand> ReductionEmitter::pack(size_t factor, const Box &task,
   if (!plan.packings[factor])
     return std::nullopt;
   Operand operand = plan.packings[factor].describe(
-      factors[factor].value, getSlot(packed[factor], task, block), block.sizes,
-      capacities);
+      factors[factor].value, getSlot(packed[factor], task, block.starts),
+      block.sizes, capacities);
   builder.when(isNew, [&] {
     Problem part = problem.slice(block);
     emitCopy(part.getPacking(part.sum->factors[factor], operand));
@@ -224,14 +225,13 @@ void ReductionEmitter::emitBlock(const Box &block, std::optional<Operand> wide,
                 ? wide
                 : pack(index, place.task, block, place.isFirstStrip))
       factor.reads = {*operand};
-  lookahead->enterBlock(
-      block, place.isFirstStrip,
-      kept.rows.empty() ? Value()
-                        : getSlot(packed[1 - plan.wide], place.task, block));
+  lookahead->enterBlock(block, place.isFirstStrip, [&](const Shape &starts) {
+    return getSlot(packed[1 - plan.wide], place.task, starts);
+  });
   if (plan.stage) {
-    Operand stage = plan.stage.describe(problem.sum->totals.front(),
-                                        getSlot(staged, place.task, block),
-                                        block.sizes, capacities);
+    Operand stage = plan.stage.describe(
+        problem.sum->totals.front(), getSlot(staged, place.task, block.starts),
+        block.sizes, capacities);
     stage.isCached = kept.sums.empty();
     inner.dropEpilogue(stage);
   }

@@ -186,8 +186,10 @@ static void cutIntoPanels(const Problem &problem, const ReductionCost &cost,
 static void cutBatchIntoPanels(const ReductionCost &cost, ReductionPlan &plan) {
   Axis axis = plan.tile.lanes.axis;
   int64_t width = plan.tile.getStep(axis);
-  if (!plan.packsRows() || !plan.packings[plan.wide] ||
-      plan.packings[plan.wide].groups.back() != Axes{axis} ||
+  auto endsInLanes = [&](const ScratchLayout &layout) {
+    return layout && layout.groups.back() == Axes{axis};
+  };
+  if (!llvm::all_of(plan.packings, endsInLanes) ||
       !llvm::is_contained(plan.batchAxes, axis) || cost.isMergedInto(axis) ||
       plan.blocks[axis] <= width)
     return;
