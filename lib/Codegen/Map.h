@@ -26,6 +26,8 @@ struct MapPlan {
   Axes loops;
   /// Estimated cycles for one vector, or for one square.
   double stepCycles = 0;
+  /// Whether to fetch ahead the lines that are written, and those transposed.
+  bool fetchesWrites = false, fetchesSquares = false;
 
   int64_t getStep(Axis axis) const;
   bool transposes(const Operand &read) const;

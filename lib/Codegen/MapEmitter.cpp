@@ -46,6 +46,7 @@ public:
 private:
   /// Whether the body is worth repeating in the code.
   bool isTiny() const;
+  void fetchBeyond(Operand operand, const Window &window, int64_t bytes);
   void emitVector(const Window &window,
                   function_ref<Parts(size_t read)> getTransposed);
   SmallVector<Parts> loadSquare(const Operand &read, const Window &window,
@@ -63,6 +64,12 @@ bool MapEmitter::isTiny() const {
          getArithmeticCycles(problem) <= 1;
 }
 
+void MapEmitter::fetchBeyond(Operand operand, const Window &window,
+                             int64_t bytes) {
+  operand.offset = operand.offset + bytes / operand.getElementBytes();
+  prefetch(builder, operand, window, Cache::Second);
+}
+
 void MapEmitter::emitVector(const Window &window,
                             function_ref<Parts(size_t)> getTransposed) {
   Evaluator evaluator(builder, problem, problem.reads, window);
@@ -72,8 +79,11 @@ void MapEmitter::emitVector(const Window &window,
   // A write may overwrite what another one's value needs.
   for (const Operand &write : problem.writes)
     evaluator.evaluate(write.scalar);
-  for (const Operand &write : problem.writes)
+  for (const Operand &write : problem.writes) {
+    if (plan.fetchesWrites)
+      fetchBeyond(write, window, 128 * kLineBytes);
     store(builder, write, window, evaluator.evaluate(write.scalar));
+  }
 }
 
 SmallVector<Parts> MapEmitter::loadSquare(const Operand &read,
@@ -85,6 +95,8 @@ SmallVector<Parts> MapEmitter::loadSquare(const Operand &read,
   for (int64_t row = 0; row < plan.lanes.width; ++row) {
     // Rows that do not count repeat the last.
     Extent index = builder.let(minOf(window.count - 1, row));
+    if (plan.fetchesSquares)
+      fetchBeyond(read, across.shift(plan.lanes.axis, index), 2 * kLineBytes);
     rows.push_back(
         row > 0 && index.is(row - 1)
             ? rows.back()

@@ -63,6 +63,24 @@ static bool straddlesPanels(const Lanes &lanes, const Operand &write) {
          (write.hasPanels(lanes.axis) && write.panels.width % lanes.step != 0);
 }
 
+/// Hardware follows plain reads well, but neither stores, unless reads hold
+/// them back anyway, nor the many rows of a square.
+static void planFetches(const Problem &problem, MapPlan &plan,
+                        const Target &target) {
+  Sizes extents = problem.getEstimates();
+  auto comesFromAfar = [&](const Operand &operand) {
+    return Traffic(operand).comesFromAfar(extents, target);
+  };
+  double readBytes = 0;
+  for (const Operand &read : problem.reads) {
+    readBytes += read.getFootprint(extents);
+    plan.fetchesSquares |= plan.transposes(read) && comesFromAfar(read);
+  }
+  const Operand &write = problem.writes.front();
+  plan.fetchesWrites = plan.crossAxis == kNoAxis && comesFromAfar(write) &&
+                       4 * readBytes < write.getFootprint(extents);
+}
+
 MapPlan codegen::planMap(const Problem &problem, const Target &target) {
   Sizes extents = problem.getEstimates();
   Axes order = problem.orderLoops(problem.getAxes());
@@ -97,6 +115,7 @@ MapPlan codegen::planMap(const Problem &problem, const Target &target) {
           consider(plan.lanes, crossAxis);
   }
   consider(Lanes(), kNoAxis);
+  planFetches(problem, best, target);
   return best;
 }
 

@@ -38,6 +38,42 @@ func.func @no_time_to_hide_a_fetch(%a: tensor<4096x2048xf32>, %b: tensor<2048xf3
 
 // -----
 
+// CHECK-LABEL: func @large_outer_product
+// CHECK: "llvm.intr.prefetch"
+func.func @large_outer_product(%a: tensor<2000xf32>, %b: tensor<2000xf32>) -> tensor<2000x2000xf32> {
+  %y = ein.einsum "i,j->ij" %a, %b : (tensor<2000xf32>, tensor<2000xf32>) -> tensor<2000x2000xf32>
+  return %y : tensor<2000x2000xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @as_much_read_as_written
+// CHECK-NOT: llvm.intr.prefetch
+func.func @as_much_read_as_written(%a: tensor<2000x2000xf32>, %b: tensor<2000xf32>) -> tensor<2000x2000xf32> {
+  %y = ein.einsum "ij,j->ij" %a, %b : (tensor<2000x2000xf32>, tensor<2000xf32>) -> tensor<2000x2000xf32>
+  return %y : tensor<2000x2000xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @large_transpose
+// CHECK-COUNT-16: "llvm.intr.prefetch"
+func.func @large_transpose(%a: tensor<2000x2000xf32>) -> tensor<2000x2000xf32> {
+  %y = ein.einsum "ij->ji" %a : (tensor<2000x2000xf32>) -> tensor<2000x2000xf32>
+  return %y : tensor<2000x2000xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @small_transpose
+// CHECK-NOT: llvm.intr.prefetch
+func.func @small_transpose(%a: tensor<200x200xf32>) -> tensor<200x200xf32> {
+  %y = ein.einsum "ij->ji" %a : (tensor<200x200xf32>) -> tensor<200x200xf32>
+  return %y : tensor<200x200xf32>
+}
+
+// -----
+
 // CHECK-LABEL: func @short_dots_in_turn
 // CHECK-COUNT-16: = scf.for {{.*}} -> (vector<16xf32>) {
 func.func @short_dots_in_turn(%a: tensor<50000x80xf32>, %b: tensor<50000x80xf32>) -> tensor<50000xf32> {

@@ -86,3 +86,13 @@ def test_edges_of_every_width(hint, cpu):
     rng = np.random.default_rng(0)
     for width in range(1, 270, 3):
         check(function, terms, sizes | {"j": width}, rng, np.float32)
+
+
+@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("dynamic", ["", "ij"])
+@pytest.mark.parametrize("terms", [["i", "j", "ij"], ["ji", "j", "ij"]])
+def test_maps_that_fetch_beyond_their_operands(terms, dynamic, cpu):
+    sizes = {"i": 1201, "j": 1003}
+    source = write_program(terms, sizes, dynamic, "f32", "ein.contiguous %sum", sizes)
+    function = einc.compile(source, cpu=cpu, specialize=False)
+    check(function, terms, sizes, np.random.default_rng(0), np.float32)
