@@ -242,8 +242,10 @@ Values TileEmitter::emitSum(ArrayRef<Axis> axes, const Spot &spot,
       inner.window.count = count;
     if (axis == fetchingAxis)
       prefetcher.fetchResult(spot, start, problem.extents[axis].estimate());
-    if (isInmost)
+    if (isInmost) {
       prefetcher.fetchColumns(factors, inner, axis);
+      prefetcher.fetchNextDots(factors, inner);
+    }
     return emitSum(axes.drop_front(), inner, carried);
   };
   int64_t updates = llvm::size(totals);

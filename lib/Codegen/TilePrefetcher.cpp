@@ -67,6 +67,21 @@ void TilePrefetcher::fetchColumns(ArrayRef<Factor> factors, Spot spot,
         fetchRow(read, spot, 0);
 }
 
+void TilePrefetcher::fetchNextDots(ArrayRef<Factor> factors, Spot spot) {
+  constexpr int64_t kMaxPitch = 1024;
+  if (!sumsLanes || tile.rows > 1 || tile.sumsInTurn || queue ||
+      factors.size() == 1)
+    return;
+  spot.window =
+      spot.window.shift(tile.columnAxis, builder.constant(tile.columns));
+  for (const Factor &factor : factors)
+    for (const Operand &read : factor.reads)
+      if (int64_t pitch = read.getPitch(tile.columnAxis);
+          read.buffer && !read.isCached && pitch >= kLineBytes &&
+          pitch <= kMaxPitch)
+        fetchRow(read, spot, 0);
+}
+
 void TilePrefetcher::fetchBeforeLoop() {
   if (queue && linesPerLoop <= kBurst)
     queue->fetch(static_cast<int64_t>(std::ceil(linesPerLoop)));

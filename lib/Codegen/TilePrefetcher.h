@@ -29,6 +29,9 @@ public:
   /// At each step along the inmost summed axis: the vectors of a later step.
   /// Hardware alone brings them from the second cache too late for a tall tile.
   void fetchColumns(ArrayRef<Factor> factors, Spot spot, Axis axis);
+  /// At each step of short dot products: the same vectors of the next tile.
+  /// Together they read a page out of order, which misleads the hardware.
+  void fetchNextDots(ArrayRef<Factor> factors, Spot spot);
   /// Before the inmost loop, and in each of its trips: lines of the queue.
   void fetchBeforeLoop();
   void fetchInTrip(Extent start, int64_t steps);

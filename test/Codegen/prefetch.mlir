@@ -85,6 +85,7 @@ func.func @short_dots_in_turn(%a: tensor<50000x80xf32>, %b: tensor<50000x80xf32>
 
 // CHECK-LABEL: func @long_dots_together
 // CHECK: :16 = scf.for
+// CHECK-NOT: llvm.intr.prefetch
 func.func @long_dots_together(%a: tensor<4096x1024xf32>, %b: tensor<4096x1024xf32>) -> tensor<4096xf32> {
   %y = ein.einsum "ij,ij->i" %a, %b : (tensor<4096x1024xf32>, tensor<4096x1024xf32>) -> tensor<4096xf32>
   return %y : tensor<4096xf32>
@@ -94,6 +95,7 @@ func.func @long_dots_together(%a: tensor<4096x1024xf32>, %b: tensor<4096x1024xf3
 
 // CHECK-LABEL: func @dots_with_a_shared_vector_together
 // CHECK: :16 = scf.for
+// CHECK-COUNT-16: "llvm.intr.prefetch"
 func.func @dots_with_a_shared_vector_together(%a: tensor<50000x80xf32>, %b: tensor<80xf32>) -> tensor<50000xf32> {
   %y = ein.einsum "ij,j->i" %a, %b : (tensor<50000x80xf32>, tensor<80xf32>) -> tensor<50000xf32>
   return %y : tensor<50000xf32>
