@@ -96,3 +96,16 @@ def test_maps_that_fetch_beyond_their_operands(terms, dynamic, cpu):
     source = write_program(terms, sizes, dynamic, "f32", "ein.contiguous %sum", sizes)
     function = einc.compile(source, cpu=cpu, specialize=False)
     check(function, terms, sizes, np.random.default_rng(0), np.float32)
+
+
+@pytest.mark.parametrize("cpu", ["haswell", "x86-64-v4"])
+@pytest.mark.parametrize("rows", [780, 1100, 2100])
+@pytest.mark.parametrize("epilogue", ["ein.contiguous %sum", "math.tanh %sum"])
+def test_kept_blocks_take_bounded_memory(epilogue, rows, cpu, tools):
+    """The batch decides how threads cut the static axes, so a task has no static size."""
+    sizes = {"b": 1, "i": rows, "j": 1900, "k": 5000}
+    source = write_program(["bki", "bkj", "bij"], sizes, "b", "f32", epilogue, sizes)
+    (tools.folder / "case.mlir").write_text(source)
+    plan = tools.shell(f"einc explain case.mlir --cpu {cpu} --threads 2")
+    assert "keeps" in plan
+    assert float(re.search(r"workspace ([\d.]+) MiB", plan)[1]) <= 2 * 8
