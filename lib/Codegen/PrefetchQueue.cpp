@@ -123,21 +123,26 @@ void PrefetchQueue::push(const LineRuns &runs, const Box &box) {
   Shape sizes = box.sizes;
   for (Axis axis : runs.outer)
     sizes[axis] = builder.let(maxOf(sizes[axis], 0));
-  Extent offset = operand.offset, span = builder.constant(0),
-         count = builder.constant(1);
+  Position corner;
   for (Axis axis : llvm::concat<const Axis>(runs.outer, runs.inner))
-    offset = offset + box.starts[axis] * operand.strides[axis];
+    corner.emplace_back(axis, box.starts[axis]);
+  Extent offset = operand.getOffset(corner), span = builder.constant(0);
   for (Axis axis : runs.inner) {
     Extent reach = (sizes[axis] - 1) * operand.strides[axis];
     bool isReversed = operand.strides[axis].estimate() < 0;
     span = isReversed ? span - reach : span + reach;
     offset = isReversed ? offset + reach : offset;
   }
-  for (Axis axis : runs.outer)
-    count = count * sizes[axis];
   span = builder.let(maxOf(span * operand.getElementBytes(), 0));
   Extent lines =
       builder.let(minOf(ceilDiv(span, kLineBytes) + 1, capacity + 1), 1);
+
+  auto countAlong = [&](ArrayRef<Axis> axes) {
+    Extent count = lines;
+    for (Axis axis : axes)
+      count = count * sizes[axis];
+    return count;
+  };
 
   // The last run goes in first. `length` is the queue's with the runs before.
   std::function<void(ArrayRef<Axis>, Extent, Extent)> list =
@@ -146,16 +151,15 @@ void PrefetchQueue::push(const LineRuns &runs, const Box &box) {
           return listRun(builder.getAddress(operand.buffer,
                                             start * operand.getElementBytes()),
                          span, lines, length + lines);
-        Extent size = sizes[axes.front()], inner = lines;
-        for (Axis axis : axes.drop_front())
-          inner = inner * sizes[axis];
+        Extent size = sizes[axes.front()],
+               inner = countAlong(axes.drop_front());
         builder.loop(size, [&](Extent index) {
           list(axes.drop_front(),
                start + (size - 1 - index) * operand.strides[axes.front()],
                builder.let(length + index * inner));
         });
       };
-  lengthen(count * lines, [&](Extent before) {
+  lengthen(countAlong(runs.outer), [&](Extent before) {
     list(runs.outer, builder.let(offset, INT64_MIN), before);
   });
 }

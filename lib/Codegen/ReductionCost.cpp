@@ -263,10 +263,10 @@ ReductionCost::Visits ReductionCost::countVisits(const Stream &stream,
 
 double ReductionCost::getMovingCycles(const Stream &stream,
                                       const Sizes &extents, const Sizes &blocks,
-                                      double passes, bool isAhead) const {
+                                      const Sizes &panel, double passes,
+                                      bool isAhead) const {
   bool isResult = &stream == &streams.back();
   passes *= isResult ? kWriteCost : 1;
-  Sizes panel = getPanel(blocks);
   // The hardware follows one run in each page, and only in so many pages.
   auto isScattered = [&](const Traffic &operand) {
     double pages = operand.getPages(panel);
@@ -359,7 +359,7 @@ ReductionCost::Estimate ReductionCost::estimate(const Sizes &extents,
   for (auto [index, stream, visit] : llvm::enumerate(streams, visits)) {
     bool isAhead = fetchedAhead >> index & 1;
     double moving =
-        getMovingCycles(stream, extents, blocks, visit.passes, isAhead);
+        getMovingCycles(stream, extents, blocks, panel, visit.passes, isAhead);
     if (isAhead && !stream.scratch) {
       // A large next block evicts some of what the tiles still need.
       double room = stream.getRoom(blocks),

@@ -75,7 +75,7 @@ private:
   Visits countVisits(const Stream &stream, const Sizes &extents,
                      const Sizes &tasks, const Sizes &blocks) const;
   double getMovingCycles(const Stream &stream, const Sizes &extents,
-                         const Sizes &blocks, double passes,
+                         const Sizes &blocks, const Sizes &panel, double passes,
                          bool isAhead) const;
   double getKeepingCycles(const Sizes &extents, const Sizes &tasks,
                           const Sizes &blocks) const;
