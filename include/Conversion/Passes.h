@@ -18,12 +18,14 @@ namespace mlir::ein {
 #define GEN_PASS_REGISTRATION
 #include "Conversion/Passes.h.inc"
 
-/// Registers the passes and `--convert-ein-to-linalg`.
+/// Registers the conversion passes and the `--convert-ein-to-linalg` pipeline.
 void registerConversions();
 
+/// Registers the external model that bufferizes `einrt.view`.
 void registerBufferizationModels(DialectRegistry &registry);
 
-/// Reads a buffer as a row-major one of other sizes.
+/// Reinterprets `source`, without copying it, as a row-major buffer of the
+/// given type and sizes that starts at offset 0.
 Value buildRowMajorCast(OpBuilder &builder, Location loc, MemRefType type,
                         Value source, ArrayRef<OpFoldResult> sizes);
 

@@ -52,7 +52,7 @@ def Bufferize : Pass<"ein-bufferize", "ModuleOp"> {
   }];
   let options = [
     Option<"forbidCopies", "forbid-copies", "bool", "false",
-           "Make a copy that no op of the program asks for an error">
+           "Report an error for any copy the program did not ask for">
   ];
   let dependentDialects = [
     "arith::ArithDialect", "bufferization::BufferizationDialect",

@@ -16,6 +16,9 @@ using namespace mlir::ein;
 using namespace mlir::bufferization;
 
 namespace {
+/// Bufferizes `einrt.view` to a `memref.reinterpret_cast` of its source. The
+/// view only aliases that buffer, and neither reads nor writes it, so it never
+/// needs a copy.
 struct ViewModel
     : BufferizableOpInterface::ExternalModel<ViewModel, einrt::ViewOp> {
   bool bufferizesToMemoryRead(Operation *, OpOperand &,
@@ -65,6 +68,8 @@ struct ViewModel
     return success();
   }
 
+  /// Returns the type of the view's buffer. A view without an offset is
+  /// row-major; any other has a dynamic offset and dynamic strides.
   static MemRefType getType(einrt::ViewOp view) {
     return cast<MemRefType>(
         view.getOffset()

@@ -1,6 +1,11 @@
-//===- Deallocate.cpp - Free the buffers that have no slot ----------------===//
+//===- Deallocate.cpp - Frees buffers outside the workspace ---------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// This pass frees the buffers that `ein-plan-workspace` left as separate
+// allocations, by running upstream's ownership-based buffer deallocation.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,8 +37,9 @@ struct Deallocate : ein::impl::DeallocateBase<Deallocate> {
   void runOnOperation() override {
     if (!contains<memref::AllocOp>(getOperation()))
       return;
-    // A kernel owns no buffer, and upstream refuses the ops on raw pointers in
-    // it. So it poses as a declaration meanwhile.
+    // Upstream's deallocation rejects the ops on raw pointers that generated
+    // kernels contain. A kernel allocates nothing, so its body is detached
+    // while the pipeline runs, which leaves only a declaration.
     SmallVector<std::pair<func::FuncOp, std::unique_ptr<Region>>> kernels;
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (function->hasAttr(ein::kKernelAttrName))

@@ -1,6 +1,11 @@
-//===- Decompose.cpp - Composite linalg ops as plain ones -----------------===//
+//===- Decompose.cpp - Decomposes composite upstream ops ------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// This pass rewrites composite `linalg` and `tensor` ops as simpler ops that
+// the later passes can lower, and reports those that have no lowering.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,6 +22,9 @@ namespace mlir::ein {
 
 using namespace mlir;
 
+/// Replaces a `linalg.pack`, `linalg.unpack` or `linalg.softmax` by upstream's
+/// decomposition of it. Fails if the op works on buffers, or if upstream cannot
+/// decompose it.
 static LogicalResult decompose(Operation *op, RewriterBase &rewriter) {
   rewriter.setInsertionPoint(op);
   if (!cast<DestinationStyleOpInterface>(op).hasPureTensorSemantics())

@@ -15,7 +15,10 @@ using namespace mlir;
 using namespace mlir::ein;
 using LLVM::ICmpPredicate;
 
-/// Adds the values that stand for an `EincBuffer` in a call of the entry point.
+/// Appends to `values` the call operands for one `EincBuffer`: either a scalar,
+/// or the fields of a row-major memref descriptor. An argument's extents are
+/// checked against `type`, and errors refer to it as `name`. A result's extents
+/// are checked later, at `einrt.declare_results`.
 static void unpack(Runtime &runtime, Value buffer, Type type, const Twine &name,
                    bool isResult, SmallVectorImpl<Value> &values) {
   ImplicitLocOpBuilder &builder = runtime.builder;
@@ -43,6 +46,8 @@ static void unpack(Runtime &runtime, Value buffer, Type type, const Twine &name,
   Value stride = runtime.getInt(1);
   for (size_t axis = sizes.size(); axis-- > 0;)
     stride = LLVM::MulOp::create(builder, strides[axis] = stride, sizes[axis]);
+  // A descriptor starts with the allocated pointer, the aligned pointer and the
+  // offset.
   values.append({data, data, runtime.getInt(0)});
   values.append(sizes);
   values.append(strides);
@@ -55,12 +60,16 @@ void ein::buildEntryPoint(Runtime &runtime, StringRef symbol,
   LLVM::LLVMFuncOp exported = runtime.createFunction(
       symbol, runtime.i32, SmallVector<Type>(3, runtime.pointer));
   exported.setLinkage(LLVM::Linkage::External);
+  // `EincCall::reserved` is the head of a circular, doubly linked list of the
+  // call's allocations. The list and the error message both start empty.
   Value head = runtime.getMember(offsetof(EincCall, reserved));
   LLVM::StoreOp::create(builder, head, head);
   LLVM::StoreOp::create(builder, head, runtime.getWord(head, 1));
   LLVM::StoreOp::create(builder, runtime.getInt(0, builder.getI8Type()),
                         runtime.getMember(offsetof(EincCall, message)));
 
+  // The exported function's first two parameters are the arrays of arguments
+  // and of results. Each `EincBuffer` in them takes two 64-bit words.
   SmallVector<Value> values;
   for (bool isResult : {false, true})
     for (auto [index, type] : llvm::enumerate(isResult ? signature.getResults()
@@ -69,6 +78,8 @@ void ein::buildEntryPoint(Runtime &runtime, StringRef symbol,
              runtime.getWord(exported.getArgument(isResult),
                              2 * static_cast<int64_t>(index)),
              type, "argument " + Twine(index), isResult, values);
+  // The array of results is also passed whole, so that a query can report their
+  // shapes. The `EincCall` comes last.
   llvm::append_range(values, exported.getArguments().drop_front());
   LLVM::CallOp::create(builder, entry, values);
   runtime.releaseAll();

@@ -11,8 +11,10 @@
 
 namespace mlir::ein {
 
-/// Builds an `EincEntry` that checks its buffers against the signature, and
-/// passes them to `entry`.
+/// Builds the exported function `symbol`, which has the C type `EincEntry` of
+/// `einc/abi.h`. It checks the arguments' shapes against `signature`, calls
+/// `entry`, frees what the call still holds, and returns 1 if the call failed
+/// or 0 if it succeeded.
 void buildEntryPoint(Runtime &runtime, StringRef symbol, LLVM::LLVMFuncOp entry,
                      FunctionType signature);
 

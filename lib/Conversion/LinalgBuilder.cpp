@@ -27,7 +27,9 @@ SmallVector<AffineExpr> LinalgBuilder::getLoops(size_t count) {
       builder.getMultiDimIdentityMap(count).getResults());
 }
 
-/// Nothing if only the run tells whether an axis stretches.
+/// Returns the access that reads `source` as if it were broadcast to `target`
+/// and subscripted by `indices`. Returns nothing if it is not known until run
+/// time whether some axis is broadcast.
 std::optional<LinalgBuilder::Access>
 LinalgBuilder::readBroadcast(Value source, const Shape &target,
                              ArrayRef<AffineExpr> indices) {
@@ -46,6 +48,10 @@ LinalgBuilder::readBroadcast(Value source, const Shape &target,
   return access;
 }
 
+/// Folds the transposes and squeezes that produce the accessed tensor into the
+/// subscripts, so that the loop nest reads their source directly. Broadcasts
+/// and unsqueezes are folded too if `throughBroadcasts` is set. At most
+/// `budget` ops are folded.
 LinalgBuilder::Access LinalgBuilder::lookThroughViews(Access access,
                                                       bool throughBroadcasts,
                                                       int budget) {
@@ -80,7 +86,8 @@ LinalgBuilder::Access LinalgBuilder::lookThroughViews(Access access,
                 : access;
 }
 
-/// The outputs are indexed by the first loops, and the other loops reduce.
+/// Builds a `linalg.generic` of `numLoops` loops. The outermost loops are
+/// parallel and index the outputs' axes in order; the rest are reductions.
 SmallVector<Value> LinalgBuilder::buildGeneric(ArrayRef<Access> inputs,
                                                ValueRange outputs,
                                                size_t numLoops, Body body) {
@@ -105,6 +112,7 @@ SmallVector<Value> LinalgBuilder::buildGeneric(ArrayRef<Access> inputs,
       .getResults();
 }
 
+/// Builds whichever of the four binary ops suits the operands' type.
 template <typename FloatOp, typename ComplexOp, typename BoolOp,
           typename IntegerOp>
 static Value buildArithmetic(OpBuilder &builder, Location loc, Value lhs,
@@ -144,7 +152,8 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
       indices.push_back(
           builder.getAffineDimExpr(llvm::find(labels, label) - labels.begin()));
     }
-    // Looking through a broadcast could leave a loop without an extent.
+    // A `linalg` op takes its loop bounds from its operands' shapes. Folding a
+    // broadcast into the access could remove the only axis that bounds a loop.
     std::optional<Access> access = readBroadcast(input, target, indices);
     inputs.push_back(
         access ? lookThroughViews(*access, /*throughBroadcasts=*/false)
@@ -189,7 +198,9 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
       .front();
 }
 
-/// Replaces the divisors on which a CPU traps by 1, as a kernel cannot fail.
+/// Makes an integer division use the divisor 1 wherever the CPU would trap: on
+/// division by zero, and on signed division of the minimum value by -1. This is
+/// needed because a kernel has no way to report an error.
 static void disarmDivision(Operation *op) {
   if (!isIntegerDivision(op))
     return;
@@ -263,7 +274,8 @@ Value LinalgBuilder::buildCopy(Value source) {
 }
 
 Value LinalgBuilder::buildTranspose(TransposeOp op) {
-  // Also because `linalg.transpose` cannot have rank 0.
+  // The identity needs no op. This also covers rank 0, which `linalg.transpose`
+  // does not accept.
   if (isIdentityPermutation(op.getPermutation()))
     return op.getInput();
   Value source = castTensor(builder, loc, op.getInput(),
@@ -287,7 +299,9 @@ Value LinalgBuilder::buildBroadcast(Value source, const Shape &target) {
                         })
         .front();
 
-  // An index is multiplied by 0 on an axis that stretches.
+  // Which axes are broadcast is not known until run time, so the body extracts
+  // each element itself. It multiplies the index by 0 on an axis of extent 1,
+  // and by 1 on any other.
   Shape shape = context.getRankedShape(source);
   SmallVector<Value> steps;
   for (Extent extent : shape)
@@ -308,7 +322,9 @@ Value LinalgBuilder::buildBroadcast(Value source, const Shape &target) {
       .front();
 }
 
-/// For each axis of `narrow`, the axes of `wide` whose product it provably is.
+/// Returns the reassociation that collapses `wide` to `narrow`: for each axis
+/// of `narrow`, the consecutive axes of `wide` whose extents provably multiply
+/// to its extent. Returns nothing if no such grouping is found.
 static std::optional<SmallVector<ReassociationIndices>>
 getGroups(ArrayRef<Extent> wide, ArrayRef<Extent> narrow) {
   SmallVector<ReassociationIndices> groups;
@@ -348,12 +364,14 @@ Value LinalgBuilder::buildReshape(Value source, const Shape &target) {
   };
   auto expand = [&](Value narrow,
                     ArrayRef<ReassociationIndices> groups) -> Value {
-    // Upstream's --expand-strided-metadata crashes on two dynamic factors.
+    // Upstream's --expand-strided-metadata crashes if an axis is expanded into
+    // more than one dynamic axis, so that case uses `tensor.reshape`.
     auto isDynamic = [&](int64_t axis) { return !target[axis].getConstant(); };
     for (const ReassociationIndices &group : groups)
       if (llvm::count_if(group, isDynamic) > 1)
         return reshape(narrow);
-    // The op wants an axis to be dynamic exactly if one in its group is.
+    // `tensor.expand_shape` requires a source axis to be dynamic if and only if
+    // one of the axes that it expands into is dynamic.
     Type type = tensor::CollapseShapeOp::inferCollapsedType(
         getType(target), llvm::to_vector(groups));
     narrow = castTensor(builder, loc, narrow, type);
@@ -370,6 +388,8 @@ Value LinalgBuilder::buildReshape(Value source, const Shape &target) {
     return tensor::CollapseShapeOp::create(builder, loc, source, *groups);
   if (shape.empty() || target.empty())
     return reshape(source);
+  // Neither shape is a grouping of the other's axes, so the tensor is flattened
+  // and then expanded.
   if (shape.size() > 1)
     source = tensor::CollapseShapeOp::create(builder, loc, source,
                                              all(shape.size()));

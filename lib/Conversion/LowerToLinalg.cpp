@@ -30,13 +30,16 @@ using namespace mlir;
 using namespace mlir::ein;
 
 namespace {
-/// Builds each op's replacement while the walk knows its shapes. Dialect
-/// conversion would visit ops without the facts that hold at them.
+/// Builds each op's replacement during the walk that infers symbolic shapes.
+/// This does not use dialect conversion, which would visit an op without the
+/// facts about shapes that hold at that point of the program.
 class Lowering : public FailureWalker {
 public:
   Lowering(ShapeContext &context, bool stridedViews)
       : FailureWalker(context), layouts(context), stridedViews(stridedViews) {}
 
+  /// Replaces the lowered ops once the walk is over, and turns provably invalid
+  /// ops in branches and loops into assertions that fail.
   void replaceOps();
 
 private:
@@ -51,6 +54,9 @@ private:
 };
 } // namespace
 
+/// Lowers a view op to one `einrt.view` of its root, the row-major tensor at
+/// the start of its chain of views. If strides cannot express the result, the
+/// operand is first copied to a row-major tensor, which becomes the root.
 Value Lowering::lowerToView(StridedViewOpInterface op, LinalgBuilder &builder) {
   Value result = op->getResult(0);
   bool isView = succeeded(layouts.update(op));
@@ -68,6 +74,9 @@ Value Lowering::lowerToView(StridedViewOpInterface op, LinalgBuilder &builder) {
   return builder.buildView(root, layout, isWhole);
 }
 
+/// Broadcasts `source` to `target` right before `user`. The result is a view
+/// with a stride of 0 on each broadcast axis if strided views are enabled, and
+/// a new tensor otherwise.
 Value Lowering::stretch(Operation *user, Value source, const Shape &target) {
   LinalgBuilder builder(context, user);
   if (!stridedViews)
@@ -106,6 +115,8 @@ SmallVector<Value> Lowering::lower(Operation *op) {
               .DefaultUnreachable("an ein op has no lowering")};
 }
 
+/// Builds a `cf.assert` with the condition of `check`. Its message must be a
+/// constant, so a question mark stands for each run-time number.
 static void buildUpstreamAssert(einrt::AssertOp check) {
   OpBuilder builder(check);
   cf::AssertOp::create(builder, check.getLoc(), check.getCondition(),
@@ -117,6 +128,8 @@ LogicalResult Lowering::visit(Operation *op) {
     buildUpstreamAssert(check);
     replacements.push_back({op, {}});
   }
+  // A large splat constant is filled at run time, so that the compiled code
+  // does not store each of its elements.
   if (SplatElementsAttr splat; stridedViews && isa<arith::ConstantOp>(op) &&
                                matchPattern(op, m_Constant(&splat)) &&
                                isa<TensorType>(splat.getType()) &&
@@ -152,12 +165,15 @@ LogicalResult Lowering::visit(Operation *op) {
 }
 
 void Lowering::replaceOps() {
-  // A replacement may be the result of an earlier op, which is replaced too.
+  // A replacement value may be the result of an earlier op that is itself
+  // replaced. Going in reverse order lets that op's replacement reach the new
+  // uses too.
   for (auto &[op, values] : llvm::reverse(replacements)) {
     op->replaceAllUsesWith(values);
     op->erase();
   }
-  // Folding may reveal faults in branches after the checks are in.
+  // Folding can prove an op in a branch invalid after `ein-insert-checks` has
+  // run, so such ops can still be present here.
   for (einrt::AssertOp check : replaceInvalidOps()) {
     if (!stridedViews) {
       buildUpstreamAssert(check);
@@ -166,8 +182,9 @@ void Lowering::replaceOps() {
   }
 }
 
-/// Tensors are values. Left to guess, bufferization would copy each one that an
-/// external function, such as a printer, might overwrite.
+/// Marks the tensor arguments of an external function, such as a printer, as
+/// read-only unless they already declare their access. Bufferization would
+/// otherwise assume that the function overwrites them, and copy them.
 static void markArgumentsReadOnly(FunctionOpInterface function) {
   constexpr StringLiteral name =
       bufferization::BufferizationDialect::kBufferAccessAttrName;

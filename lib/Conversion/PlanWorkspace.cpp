@@ -3,6 +3,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// This pass places the entry point's intermediate buffers in one block of
+// memory, the workspace, which the caller may supply. Buffers whose live ranges
+// do not overlap share memory. The sharing is decided at compile time; sizes
+// and offsets that depend on dynamic shapes are computed at run time.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Analysis/SymbolicShapes.h"
 #include "Conversion/Passes.h"
@@ -20,13 +27,17 @@ namespace mlir::ein {
 using namespace mlir;
 using namespace mlir::ein;
 
+/// Each buffer starts at a multiple of this many bytes, which is the alignment
+/// that `einc/abi.h` requires of the workspace itself.
 constexpr int64_t kAlignment = 64;
 
 namespace {
+/// A buffer pairs an allocation with its symbolic shape.
 struct Buffer {
   memref::AllocOp alloc;
   Shape shape;
 
+  /// Returns the size in bytes, rounded up to a multiple of `kAlignment`.
   Extent getBytes(ExtentPool &pool) {
     Extent bytes =
         pool.product(shape) * getElementBytes(alloc.getType().getElementType());
@@ -34,15 +45,21 @@ struct Buffer {
   }
 };
 
-/// A part of the workspace that buffers use one after another.
+/// A slot is a range of the workspace that is shared by buffers whose live
+/// ranges do not overlap. It is as large as the largest of them.
 struct Slot {
   SmallVector<Buffer *> buffers;
+  /// This is the estimated size in bytes of the slot's largest buffer.
   int64_t estimate = 0;
+  /// The slot is free for another buffer after this op.
   Operation *lastUse = nullptr;
 };
 } // namespace
 
-/// Leaves room to add up `count` such sizes.
+/// Asserts at run time that `count` times the buffer's size in bytes fits in an
+/// `int64_t`, with a factor of 2 to spare for alignment padding. The sum of
+/// `count` sizes that pass this check therefore cannot overflow. Emits nothing
+/// if the bound can be proved at compile time.
 static void checkSize(ShapeContext &context, OpBuilder &builder, Buffer &buffer,
                       int64_t count) {
   Shape factors = buffer.shape;
@@ -59,6 +76,10 @@ static void checkSize(ShapeContext &context, OpBuilder &builder, Buffer &buffer,
   einrt::AssertOp::create(builder, loc, extents, Requirement{fits, message});
 }
 
+/// Assigns the buffers, which are in program order, to slots by greedy best
+/// fit. Each takes the free slot whose estimated size is closest to its own, or
+/// a new slot if none is free. A buffer is live until the last use of any of
+/// its aliases.
 static SmallVector<Slot> assignSlots(Operation *function,
                                      MutableArrayRef<Buffer> buffers,
                                      ExtentPool &pool) {
@@ -86,12 +107,16 @@ static SmallVector<Slot> assignSlots(Operation *function,
   return slots;
 }
 
+/// Creates the workspace right after `declaration`, the function's
+/// `einrt.declare_results`, and replaces the allocation of each buffer by a
+/// view of its slot.
 static void buildWorkspace(Operation *declaration,
                            MutableArrayRef<Buffer> buffers,
                            ShapeContext &context) {
   SmallVector<Slot> slots =
       assignSlots(declaration->getParentOp(), buffers, context.getPool());
   OpBuilder builder(declaration->getBlock(), ++declaration->getIterator());
+  // Buffers of the same dynamic size share one overflow check.
   llvm::SmallDenseSet<const Polynomial *> checked;
   for (Buffer &buffer : buffers)
     if (Extent bytes = buffer.getBytes(context.getPool());
@@ -101,6 +126,7 @@ static void buildWorkspace(Operation *declaration,
   Location loc =
       buffers.empty() ? declaration->getLoc() : buffers.front().alloc.getLoc();
   ExtentBuilder extents(context, builder, loc);
+  // The slots lie end to end, so the last offset is the size of the workspace.
   SmallVector<Value> offsets{extents.getIndex(context.constant(0))};
   for (Slot &slot : slots) {
     std::set<Extent> sizes;
@@ -130,11 +156,17 @@ static void buildWorkspace(Operation *declaration,
   }
 }
 
+/// Moves into the workspace each allocation that follows
+/// `einrt.declare_results`, runs unconditionally, and has a size that is known
+/// at that declaration. Every other allocation stays, and gets an overflow
+/// check.
 static LogicalResult planWorkspace(FunctionOpInterface function) {
   ShapeContext context;
   Operation *declaration = nullptr;
   AtomId firstLateSymbol = 0;
   SmallVector<Buffer> planned;
+  // Symbols are numbered in the order in which the walk creates them, so those
+  // below `firstLateSymbol` are defined before the declaration.
   auto isKnownEarly = [&](AtomId symbol) {
     Value origin = context.getOrigin(symbol)->value;
     return symbol < firstLateSymbol || isa<BlockArgument>(origin);

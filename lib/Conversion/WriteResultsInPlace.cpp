@@ -3,6 +3,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// This pass converts the entry point to destination-passing style: the caller
+// supplies a buffer for each result, and the function computes the result
+// directly in that buffer where it can.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Conversion/Passes.h"
 #include "Dialect/EinRT/EinRTOps.h"
@@ -19,8 +25,10 @@ namespace mlir::ein {
 using namespace mlir;
 using namespace mlir::ein;
 
-/// The allocation that a result fills, if it is made once its shape is settled.
-/// Copy placement leaves no result that is only a part of a buffer.
+/// Returns the allocation that holds `result` if the caller's buffer can
+/// replace it, or null. It must come after `declaration`, where the shapes of
+/// the caller's buffers are checked. Looking through casts is safe because copy
+/// placement has already copied any result that is only a part of a buffer.
 static memref::AllocOp getAllocation(Value result, Operation *declaration) {
   while (isa_and_nonnull<memref::CastOp, memref::ReinterpretCastOp>(
       result.getDefiningOp()))
@@ -29,6 +37,9 @@ static memref::AllocOp getAllocation(Value result, Operation *declaration) {
   return alloc && declaration->isBeforeInBlock(alloc) ? alloc : nullptr;
 }
 
+/// Replaces each result of `function` by a trailing buffer argument, of rank 0
+/// for a scalar. A result that cannot be computed in its buffer is copied
+/// there. The signature attribute records which arguments are results.
 static void writeResultsInPlace(func::FuncOp function) {
   Operation *declaration = *function.getOps<einrt::DeclareResultsOp>().begin();
   Operation *terminator = function.front().getTerminator();
@@ -69,7 +80,8 @@ struct WriteResultsInPlace
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (function.getOps<einrt::DeclareResultsOp>().empty())
         continue;
-      // Canonicalization spills the blocks of an `scf.execute_region`.
+      // Canonicalization can add blocks to a function that had only one, by
+      // inlining an `scf.execute_region`.
       if (!function.getBody().hasOneBlock()) {
         function.front().back().emitError(
             "an entry point must be one block; use scf for control flow");
