@@ -26,6 +26,9 @@ PASSES = """# Passes
 | `--ein-canonicalize` | A [sound](semantics.md#normal-form) `--cse --canonicalize` | `ein` |
 | `--ein-optimize` | Inlines, checks, folds, orders contractions and places copies | `ein` |
 | `--convert-ein-to-linalg` | Checks, orders and lowers; keeps calls | `linalg`, `tensor` |
+| `--ein-to-buffers` | Optimizes, fuses and bufferizes | `linalg`, `memref` |
+| `--ein-to-plans` | The same, then forms and [plans](plans.md) kernels | `einrt` |
+| `--ein-plans-to-llvm` | The rest, from there | `llvm` |
 | `--ein-to-kernels` | Optimizes, bufferizes and generates kernels | `scf`, `vector`, `einrt` |
 | `--ein-to-llvm` | Everything; `mlir-runner` executes the output | `llvm` |
 """

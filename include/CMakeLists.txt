@@ -19,6 +19,8 @@ foreach(dialect Ein EinRT)
     .h=-gen-op-decls .cpp=-gen-op-defs
     Dialect.h=-gen-dialect-decls Dialect.cpp=-gen-dialect-defs)
 endforeach()
+einc_tablegen(Dialect/EinRT/EinRTOps
+  Attrs.h=-gen-attrdef-decls Attrs.cpp=-gen-attrdef-defs)
 foreach(layer Transforms Conversion Codegen)
   einc_tablegen(${layer}/Passes .h=-gen-pass-decls=-name=Ein${layer})
 endforeach()

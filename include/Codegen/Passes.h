@@ -16,6 +16,10 @@ namespace mlir::ein {
 #define GEN_PASS_REGISTRATION
 #include "Codegen/Passes.h.inc"
 
+/// Has the verifier of `einrt.kernel` check plans. Without it, only
+/// `--ein-emit-kernels` does.
+void registerKernelVerifier(DialectRegistry &registry);
+
 } // namespace mlir::ein
 
 #endif // EINC_CODEGEN_PASSES_H

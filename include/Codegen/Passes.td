@@ -1,4 +1,4 @@
-//===- Passes.td - Passes that generate code ---------------*- tablegen -*-===//
+//===- Passes.td - Passes that generate kernels ------------*- tablegen -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,16 +9,65 @@
 
 include "mlir/Pass/PassBase.td"
 
-def EmitKernels : Pass<"ein-emit-kernels", "ModuleOp"> {
-  let summary = "Replace linalg ops on buffers with launches of generated kernels";
+defvar cpuOption = Option<"cpu", "cpu", "std::string", "\"native\"", "CPU to tune for">;
+defvar threadsOption = Option<"threads", "threads", "unsigned", "0",
+                              "Threads to plan for, or 0 to ask at run time">;
+
+def FuseElementwise : Pass<"ein-fuse-elementwise", "ModuleOp"> {
+  let summary = "Fuse elementwise linalg ops on tensors into their users where that saves work";
   let description = [{
-    Each op's loops and strides are planned for the CPU, and become a function
-    of vector code. An op that no kernel family takes is left as it is.
+    It also moves each contraction right before its only user, so that
+    `--ein-form-kernels` can make that user its epilogue.
+  }];
+  let dependentDialects = ["affine::AffineDialect", "linalg::LinalgDialect"];
+}
+
+def FormKernels : Pass<"ein-form-kernels", "ModuleOp"> {
+  let summary = "Replace linalg ops on buffers with calls of `einrt.kernel` ops";
+  let description = [{
+    A fill and an epilogue join their sum, and neighbours that share their outer
+    loops form a chain if their intermediates then stay in a cache. Equal
+    kernels become one op. An op that no kernel can compute is left as it is.
+  }];
+  let options = [cpuOption, threadsOption];
+  let dependentDialects = ["arith::ArithDialect", "einrt::EinRTDialect",
+                           "memref::MemRefDialect", "vector::VectorDialect"];
+}
+
+def PackWeights : Pass<"ein-pack-weights", "ModuleOp"> {
+  let summary = "Lay out the constant factors of products in panels";
+  let description = [{
+    A product then reads its columns in order, and packs nothing when it runs.
+    A kernel that already has a plan keeps its layout.
+  }];
+  let options = [cpuOption];
+  let dependentDialects = ["memref::MemRefDialect"];
+}
+
+def PlanKernels : Pass<"ein-plan-kernels", "ModuleOp"> {
+  let summary = "Give each `einrt.kernel` the plan that the cost model likes best";
+  let description = [{
+    A kernel keeps a plan that it has, and takes one that an equal kernel
+    without calls pins.
   }];
   let options = [
-    Option<"cpu", "cpu", "std::string", "\"native\"", "CPU to tune for">,
-    Option<"threads", "threads", "unsigned", "0",
-           "Threads to plan for, or 0 to ask at run time">,
+    cpuOption, threadsOption,
+    Option<"candidate", "candidate", "unsigned", "0",
+           "Take the plan of this rank instead, or the last one">,
+    Option<"seed", "seed", "uint64_t", "0",
+           "Unless 0, take random valid plans, for testing">,
+    Option<"remarks", "remarks", "bool", "false",
+           "Give each plan's estimated cycles in a remark">
+  ];
+}
+
+def EmitKernels : Pass<"ein-emit-kernels", "ModuleOp"> {
+  let summary = "Turn each planned kernel into a function of vector code, and its calls into launches";
+  let description = [{
+    If the module calls no kernel, the three passes above run first.
+  }];
+  let options = [
+    cpuOption, threadsOption,
     Option<"remarks", "remarks", "bool", "false", "Describe each plan in a remark">
   ];
   let dependentDialects = [
@@ -45,9 +94,7 @@ def LowerToLLVM : Pass<"ein-lower-to-llvm", "ModuleOp"> {
   let description = [{
     Leaves `einrt` ops and `cf.assert` to `--ein-lower-runtime`.
   }];
-  let options = [
-    Option<"cpu", "cpu", "std::string", "\"native\"", "CPU to tune for">
-  ];
+  let options = [cpuOption];
   let dependentDialects = [
     "arith::ArithDialect", "LLVM::LLVMDialect", "math::MathDialect",
     "memref::MemRefDialect", "scf::SCFDialect", "ub::UBDialect", "vector::VectorDialect"

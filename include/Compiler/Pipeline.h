@@ -27,6 +27,10 @@ struct PipelineOptions {
   bool forbidCopies = false;
   /// Describes each kernel in a remark.
   bool remarks = false;
+  /// Takes the plan of this rank for each kernel, where 0 is the best.
+  unsigned candidate = 0;
+  /// Unless it is 0, gives each kernel a random valid plan, for testing.
+  uint64_t planSeed = 0;
 };
 
 /// The three stages of `--ein-to-llvm`: checked and optimized `ein` ops, then
@@ -34,6 +38,12 @@ struct PipelineOptions {
 void buildGraphStage(OpPassManager &manager, const PipelineOptions &options);
 void buildKernelStage(OpPassManager &manager, const PipelineOptions &options);
 void buildLLVMStage(OpPassManager &manager, const PipelineOptions &options);
+
+/// The three parts of the kernel stage: linalg ops on buffers, then kernel ops
+/// with their plans, then vector code and a workspace.
+void buildBufferStage(OpPassManager &manager, const PipelineOptions &options);
+void buildPlanStage(OpPassManager &manager, const PipelineOptions &options);
+void buildEmitStage(OpPassManager &manager, const PipelineOptions &options);
 
 /// Registers our dialects, and the upstream ones that programs may use.
 void registerDialects(DialectRegistry &registry);

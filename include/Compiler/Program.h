@@ -26,6 +26,8 @@ struct CompileOptions {
   unsigned threads = 0;
   uint64_t memoryLimit = 0;
   bool optimize = true;
+  /// Unless it is 0, gives each kernel a random valid plan, for testing.
+  uint64_t planSeed = 0;
 };
 
 /// Machine code that exports one `EincEntry`.

@@ -38,16 +38,11 @@ def Decompose : Pass<"ein-decompose", "ModuleOp"> {
   ];
 }
 
-def FuseElementwise : Pass<"ein-fuse-elementwise", "ModuleOp"> {
-  let summary = "Fuse elementwise linalg ops into their users where that saves work";
-  let dependentDialects = ["affine::AffineDialect", "linalg::LinalgDialect"];
-}
-
 def Bufferize : Pass<"ein-bufferize", "ModuleOp"> {
   let summary = "One-shot bufferization with row-major, read-only arguments";
   let description = [{
-    Copies become `linalg.copy`. Each contraction is put right before its only
-    user, and gets a buffer of its own, so that the two can share a kernel.
+    Copies become `linalg.copy`. Each contraction gets a buffer of its own, so
+    that it can share a kernel with its user.
     An `scf.index_switch` becomes a chain of `scf.if`.
   }];
   let options = [

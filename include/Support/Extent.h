@@ -115,6 +115,7 @@ public:
   Extent product(ArrayRef<Extent> factors);
 
   const Atom &getAtom(AtomId id) const { return atoms[id]; }
+  Extent getAtomExtent(AtomId id) const { return atomExtents[id]; }
   AtomId getNumAtoms() const { return atoms.size(); }
   uint64_t getWeight(Extent extent) const;
   int64_t estimate(Extent extent) const;

@@ -69,9 +69,10 @@ static std::string describeCompiler() {
 static std::string getKey(const Program &program, const CompileOptions &options,
                           const Target &target) {
   static const std::string compiler = describeCompiler();
-  json::Array settings{target.triple,       target.cpu,         target.features,
-                       target.level1Bytes,  target.level2Bytes, options.threads,
-                       options.memoryLimit, options.optimize};
+  json::Array settings{
+      target.triple,       target.cpu,         target.features,
+      target.level1Bytes,  target.level2Bytes, options.threads,
+      options.memoryLimit, options.optimize,   options.planSeed};
   for (const std::vector<Sizes> *shapes : {&options.shapes, &options.hints}) {
     for (const Sizes &shape : *shapes)
       settings.push_back(json::Array(shape));

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/Passes.h"
 #include "Compiler/Pipeline.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Ein/EinOps.h"
@@ -16,4 +17,5 @@ void mlir::ein::registerDialects(DialectRegistry &registry) {
   registerAllExtensions(registry);
   registerEinDialect(registry);
   registerBufferizationModels(registry);
+  registerKernelVerifier(registry);
 }

@@ -34,7 +34,7 @@ void ein::buildGraphStage(OpPassManager &manager,
   manager.addPass(createPlaceCopies());
 }
 
-void ein::buildKernelStage(OpPassManager &manager,
+void ein::buildBufferStage(OpPassManager &manager,
                            const PipelineOptions &options) {
   manager.addPass(createLowerToLinalg({/*stridedViews=*/true}));
   if (options.optimize)
@@ -43,10 +43,29 @@ void ein::buildKernelStage(OpPassManager &manager,
   manager.addPass(createCanonicalizerPass());
   manager.addPass(createWriteResultsInPlace());
   manager.addPass(createLowerAffinePass());
+}
+
+void ein::buildPlanStage(OpPassManager &manager,
+                         const PipelineOptions &options) {
+  manager.addPass(createFormKernels({options.cpu, options.threads}));
+  manager.addPass(createPackWeights({options.cpu}));
+  manager.addPass(createPlanKernels(
+      {options.cpu, options.threads, options.candidate, options.planSeed}));
+}
+
+void ein::buildEmitStage(OpPassManager &manager,
+                         const PipelineOptions &options) {
   manager.addPass(
       createEmitKernels({options.cpu, options.threads, options.remarks}));
   manager.addPass(createSymbolDCEPass());
   manager.addPass(createPlanWorkspace());
+}
+
+void ein::buildKernelStage(OpPassManager &manager,
+                           const PipelineOptions &options) {
+  buildBufferStage(manager, options);
+  buildPlanStage(manager, options);
+  buildEmitStage(manager, options);
 }
 
 void ein::buildLLVMStage(OpPassManager &manager,
@@ -106,22 +125,32 @@ struct ToLLVMOptions : PassPipelineOptions<ToLLVMOptions> {
 };
 } // namespace
 
+using Stage = void (*)(OpPassManager &, const PipelineOptions &);
+
+static void registerStages(StringRef name, StringRef description,
+                           SmallVector<Stage> stages) {
+  PassPipelineRegistration<ToLLVMOptions>(
+      name, description,
+      [stages](OpPassManager &manager, const ToLLVMOptions &flags) {
+        for (Stage build : stages)
+          build(manager, flags.get());
+      });
+}
+
 void ein::registerPasses() {
   registerTransforms();
   registerConversions();
   registerEinCodegenPasses();
-  PassPipelineRegistration<ToLLVMOptions>(
-      "ein-to-kernels",
-      "Compile down to kernels of vector code and their launches",
-      [](OpPassManager &manager, const ToLLVMOptions &flags) {
-        buildGraphStage(manager, flags.get());
-        buildKernelStage(manager, flags.get());
-      });
-  PassPipelineRegistration<ToLLVMOptions>(
-      "ein-to-llvm", "Compile down to the LLVM dialect",
-      [](OpPassManager &manager, const ToLLVMOptions &flags) {
-        buildGraphStage(manager, flags.get());
-        buildKernelStage(manager, flags.get());
-        buildLLVMStage(manager, flags.get());
-      });
+  registerStages("ein-to-buffers", "Compile down to linalg ops on buffers",
+                 {buildGraphStage, buildBufferStage});
+  registerStages("ein-to-plans", "Compile down to kernel ops with their plans",
+                 {buildGraphStage, buildBufferStage, buildPlanStage});
+  registerStages("ein-to-kernels",
+                 "Compile down to kernels of vector code and their launches",
+                 {buildGraphStage, buildKernelStage});
+  registerStages("ein-to-llvm", "Compile down to the LLVM dialect",
+                 {buildGraphStage, buildKernelStage, buildLLVMStage});
+  registerStages("ein-plans-to-llvm",
+                 "Compile kernel ops with plans down to the LLVM dialect",
+                 {buildEmitStage, buildLLVMStage});
 }

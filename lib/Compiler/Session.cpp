@@ -166,6 +166,7 @@ LogicalResult Session::open(const Program &program,
   pipeline.threads = options.threads;
   pipeline.memoryLimit = options.memoryLimit;
   pipeline.optimize = options.optimize;
+  pipeline.planSeed = options.planSeed;
   return success();
 }
 

@@ -24,23 +24,6 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::bufferization;
 
-/// A kernel takes only the very next op as its epilogue, and ops on buffers no
-/// longer move freely.
-static void sinkReductions(ModuleOp module) {
-  SmallVector<Operation *> reductions;
-  module.walk([&](linalg::LinalgOp op) {
-    if (op.getNumReductionLoops() > 0 && op->hasOneUse() &&
-        isMemoryEffectFree(op))
-      reductions.push_back(op);
-  });
-  for (Operation *op : reductions) {
-    auto user = dyn_cast<linalg::LinalgOp>(*op->user_begin());
-    if (user && user->getBlock() == op->getBlock() &&
-        user.getNumReductionLoops() == 0)
-      op->moveBefore(user);
-  }
-}
-
 /// Ops that shared a `linalg.fill` would copy it, and ops that shared a
 /// `tensor.empty` would take turns in one buffer.
 static void privatizeDestination(OpOperand &destination) {
@@ -91,7 +74,6 @@ static void replaceWithBranches(scf::IndexSwitchOp op) {
 
 static void prepare(ModuleOp module) {
   module.walk(replaceWithBranches);
-  sinkReductions(module);
   module.walk([](Operation *op) {
     for (OpOperand &operand : op->getOpOperands()) {
       auto structured = dyn_cast<DestinationStyleOpInterface>(op);

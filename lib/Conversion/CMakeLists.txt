@@ -4,7 +4,6 @@ add_einc_library(Conversion
   Deallocate.cpp
   Decompose.cpp
   EntryPoint.cpp
-  FuseElementwise.cpp
   LinalgBuilder.cpp
   LowerRuntime.cpp
   LowerToLinalg.cpp

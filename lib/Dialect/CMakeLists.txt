@@ -17,4 +17,5 @@ add_einc_library(Dialect
   Ein/TensorRules.cpp
   Ein/TransposeOp.cpp
   EinRT/EinRTOps.cpp
+  EinRT/KernelOps.cpp
   LINK EincSupport MLIR)

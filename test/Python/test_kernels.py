@@ -1,6 +1,7 @@
 """Random contractions that are large enough to block, pack and thread, against NumPy."""
 
 import math
+import re
 
 import einc
 import ml_dtypes
@@ -102,7 +103,20 @@ def write_program(terms, extents, dynamic, element, epilogue, hints=None):
     }}"""
 
 
-def test_random_contraction(program_seed, threads):
+def pin_random_plans(tools, source, seed):
+    """The source with its kernels, each under a random valid plan."""
+    passes = "--ein-to-buffers", "--ein-form-kernels", f"--ein-plan-kernels=seed={seed + 1}"
+    done = tools.call("my-opt", *passes, input=source)
+    assert done.returncode == 0, done.stderr
+    return "\n".join(
+        [
+            source,
+            *re.findall(r"^  einrt\.kernel .*?^  }(?: plan [^\n]*})?>$", done.stdout, re.M | re.S),
+        ]
+    )
+
+
+def test_random_contraction(program_seed, threads, tools):
     rng = np.random.default_rng(program_seed)
     if rng.random() < 0.4:
         terms, extents = draw_product(rng)
@@ -122,6 +136,8 @@ def test_random_contraction(program_seed, threads):
     # A hint shapes the plan, which must be right whether or not the hint is.
     hints = [None, extents, extents | {x: rng.choice(EXTENTS) for x in sorted(dynamic)}]
     source = write_program(terms, extents, dynamic, element, epilogue, hints[rng.integers(3)])
+    if program_seed % 5 == 0:
+        source = pin_random_plans(tools, source, program_seed)
     function = einc.compile(source, cpu=rng.choice(CPUS))
     for _ in range(3 if dynamic else 1):
         dtype = ELEMENTS[element]
@@ -185,7 +201,7 @@ def test_many_short_dot_products(element, dynamic, cpu):
 
 @pytest.mark.parametrize("cpu", CPUS)
 @pytest.mark.parametrize("rows", [11, 17, 23])
-def test_staged_sums_of_rows_that_do_not_fill_their_tiles(rows, cpu, threads):
+def test_buffered_sums_of_rows_that_do_not_fill_their_tiles(rows, cpu, threads):
     """The sum has many blocks, and a task, rounded up to whole tiles, must still be one."""
     terms, extents = ["abk", "kbd", "adb"], {"a": rows, "b": 17, "d": 48, "k": 792}
     threads(2)

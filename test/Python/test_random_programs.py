@@ -15,6 +15,7 @@ def test_random_program(tools, program_seed):
         [None] * 3
         + ["ein-canonicalize", "ein-infer-shapes", "ein-optimize", "convert-ein-to-linalg"]
     )
+    flags += [f"--plan-seed={program_seed + 1}"] * (program_seed % 5 == 0)
     source, arrays = program.text, [x.data for x in program.arguments]
     print(source, flags, first_pass, [array.shape or array for array in arrays])
 

@@ -49,6 +49,7 @@ struct ProgramFlags {
   cl::opt<uint64_t> memoryLimit;
   cl::opt<std::string> cpu;
   cl::opt<bool> noOptimize;
+  cl::opt<uint64_t> planSeed;
 };
 
 /// The same, for a program that is compiled for given arguments.

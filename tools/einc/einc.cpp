@@ -52,7 +52,9 @@ ProgramFlags::ProgramFlags(Command &command, StringRef what)
       cpu("cpu", cl::desc("CPU to generate code for, by LLVM's name"),
           cl::value_desc("name"), cl::init("native"), cl::sub(command)),
       noOptimize("no-optimize", cl::desc("Do not fold, cancel copies or fuse"),
-                 cl::sub(command)) {}
+                 cl::sub(command)),
+      planSeed("plan-seed", cl::desc("Use random valid plans, for testing"),
+               cl::Hidden, cl::sub(command)) {}
 
 CallFlags::CallFlags(Command &command, StringRef what)
     : ProgramFlags(command, what),
@@ -67,6 +69,7 @@ CompileOptions ProgramFlags::getOptions() const {
   options.memoryLimit = memoryLimit;
   options.cpu = cpu;
   options.optimize = !noOptimize;
+  options.planSeed = planSeed;
   return options;
 }
 

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/Passes.h"
 #include "Compiler/Pipeline.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Ein/EinOps.h"
@@ -18,6 +19,7 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
           [](DialectRegistry *registry) {
             ein::registerEinDialect(*registry);
             ein::registerBufferizationModels(*registry);
+            ein::registerKernelVerifier(*registry);
           }};
 }
 

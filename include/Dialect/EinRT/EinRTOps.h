@@ -15,6 +15,9 @@
 
 #include "Dialect/EinRT/EinRTOpsDialect.h.inc"
 
+#define GET_ATTRDEF_CLASSES
+#include "Dialect/EinRT/EinRTOpsAttrs.h.inc"
+
 #define GET_OP_CLASSES
 #include "Dialect/EinRT/EinRTOps.h.inc"
 
@@ -31,6 +34,18 @@ namespace mlir::einrt {
 
 /// `FILE:LINE:COL: error: `, as a diagnostic at the location would start.
 std::string getErrorPrefix(Location loc);
+
+/// Checks a kernel against what the code generator can do, and its plan against
+/// the rules of its family. The code generator adds this interface to the
+/// dialect, which so needs to know no family.
+struct KernelVerifier : DialectInterface::Base<KernelVerifier> {
+  using Base::Base;
+  virtual LogicalResult verify(KernelOp kernel) const = 0;
+};
+
+/// These parse and print an affine map in place, without `affine_map<>`.
+ParseResult parseMap(OpAsmParser &parser, AffineMapAttr &attribute);
+void printMap(OpAsmPrinter &printer, Operation *, AffineMapAttr map);
 
 } // namespace mlir::einrt
 

@@ -14,7 +14,8 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 def EinRT_Dialect : Dialect {
   let name = "einrt";
   let cppNamespace = "::mlir::einrt";
-  let summary = "Checks, strided views and kernel launches";
+  let summary = "Checks, strided views, kernels and their launches";
+  let useDefaultAttributePrinterParser = 1;
   let description = [{
     The passes create these ops on the way from `ein` to LLVM. Programs need not
     hold any, though the output of `--ein-optimize` has `einrt.assert`.
@@ -128,5 +129,7 @@ def EinRT_LaunchOp : EinRT_Op<"launch", [
     (`serial` $serial^)? $kernel `[` $parts `]` `` `(` $arguments `)` attr-dict `:` type($arguments)
   }];
 }
+
+include "Dialect/EinRT/KernelOps.td"
 
 #endif // EINC_DIALECT_EINRT_EINRTOPS_TD

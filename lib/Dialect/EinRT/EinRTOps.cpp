@@ -6,16 +6,21 @@
 
 #include "Dialect/EinRT/EinRTOps.h"
 
+#include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::einrt;
 
 #include "Dialect/EinRT/EinRTOpsDialect.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "Dialect/EinRT/EinRTOpsAttrs.cpp.inc"
 
 namespace {
 struct EinRTInlinerInterface : DialectInlinerInterface {
@@ -32,6 +37,7 @@ void EinRTDialect::initialize() {
 #define GET_OP_LIST
 #include "Dialect/EinRT/EinRTOps.cpp.inc"
       >();
+  addAttributes<PlanAttr, SizeAttr>();
   addInterfaces<EinRTInlinerInterface>();
 }
 

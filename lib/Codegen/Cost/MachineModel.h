@@ -1,0 +1,169 @@
+//===- MachineModel.h - What the cost model knows of a CPU ------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_COST_MACHINEMODEL_H
+#define EINC_LIB_CODEGEN_COST_MACHINEMODEL_H
+
+#include "Codegen/Target.h"
+
+namespace mlir::ein::codegen {
+
+/// The sizes and speeds from which plans are priced. Times are in cycles of one
+/// core, and a throughput is given as the cycles between two instructions.
+///
+/// The first four fields come from the target. The timings of instructions are
+/// those that Intel's and AMD's optimization manuals give for Skylake and Zen,
+/// rounded. Every other figure was fitted to timings of `benchmarks/race.py`
+/// on those cores. `benchmarks/cost_model.py` shows how well they predict.
+struct MachineModel {
+  explicit MachineModel(const Target &target)
+      : vectorBytes(target.vectorBytes),
+        vectorRegisters(target.vectorRegisters),
+        level1Bytes(static_cast<double>(target.level1Bytes)),
+        level2Bytes(static_cast<double>(target.level2Bytes)),
+        hasCheapMasks(target.hasCheapMasks) {}
+
+  int64_t vectorBytes, vectorRegisters;
+  /// The sizes of one core's data caches.
+  double level1Bytes, level2Bytes;
+  /// Whether a masked load or store costs no more than a plain one.
+  bool hasCheapMasks;
+
+  //===--------------------------------------------------------------------===//
+  // Arithmetic on one vector
+  //===--------------------------------------------------------------------===//
+
+  /// The cycles until the result of a multiply-add can be used.
+  double multiplyAddLatency = 4;
+  /// The throughput of a floating-point multiply-add, or of any simple op.
+  double simpleOpCycles = 0.5;
+  /// The throughput of an integer multiply together with its add.
+  double integerMultiplyAddCycles = 1;
+  /// The throughput of a floating-point division or a function such as `exp`.
+  double slowOpCycles = 10;
+  /// The throughput of an op that runs lane by lane, as integer division does.
+  double laneByLaneOpCycles = 32;
+  /// The throughput of a shuffle of two vectors.
+  double shuffleCycles = 0.5;
+  /// The cycles to add neighbouring lanes of two vectors: two shuffles, an add.
+  double pairwiseAddCycles = 2;
+
+  //===--------------------------------------------------------------------===//
+  // Moving one vector between a register and the first-level cache
+  //===--------------------------------------------------------------------===//
+
+  double broadcastCycles = 0.5, loadCycles = 1, storeCycles = 1.5;
+  /// A gather or scatter takes this, and then a time for each lane.
+  double gatherStartCycles = 4;
+  double gatherLaneCycles = 2, scatterLaneCycles = 4;
+
+  //===--------------------------------------------------------------------===//
+  // Overheads, each in cycles for one occurrence
+  //===--------------------------------------------------------------------===//
+
+  /// Entering a loop of a map, and one of a sum.
+  double mapLoopCycles = 1.5, sumLoopCycles = 2;
+  /// Counting one step of a micro-kernel.
+  double stepCycles = 0.1;
+  /// Computing the addresses of a square that is transposed, of a register
+  /// tile, of a task and of a cache block.
+  double squareCycles = 4, tileCycles = 8, taskCycles = 20, blockCycles = 40;
+  /// Launching a second kernel on threads that are still awake.
+  double launchCycles = 6000;
+  /// The least work that repays waking a thread, and claiming a run of tasks.
+  double minCyclesPerThread = 20'000, minCyclesPerRun = 200'000;
+
+  //===--------------------------------------------------------------------===//
+  // Caches and memory
+  //===--------------------------------------------------------------------===//
+
+  /// The rates at which a core streams long runs from its own caches, from the
+  /// second-level cache into a micro-kernel, and from anything further away.
+  double cachedBytesPerCycle = 48, level2BytesPerCycle = 32,
+         distantBytesPerCycle = 10;
+  /// The rate at which partial sums pass from the threads to a second kernel.
+  double partialSumBytesPerCycle = 2;
+  /// Starting a run of addresses costs as much as this many more bytes: the
+  /// unused part of a line in a cache, and beyond it the time until the
+  /// hardware's prefetcher sets in.
+  double cachedRunBytes = 32, distantRunBytes = 256;
+  /// The time to write a line over the time to read it, as it is fetched first.
+  double writeFactor = 1.5;
+  /// The hardware's prefetchers follow one run in each of so many pages.
+  double pageBytes = 4096, prefetchedPages = 32;
+  /// The lines that prefetches may miss at once, and still leave a core enough
+  /// of its ten or more miss buffers for its own loads.
+  double prefetchBurstLines = 4;
+  /// A micro-kernel that uses distant lines faster than this leaves no time to
+  /// hide their latency, and is served best by the hardware's prefetchers.
+  double minCyclesPerPrefetchedLine = 3;
+
+  /// The shares of the second-level cache that data may take: to stay there
+  /// while other data passes, as the blocks of a sum, and to fit at all.
+  double residentShare = 0.25, blockShare = 0.6, usableShare = 0.75;
+  /// An operand beyond this multiple of that cache is *distant*: a core finds
+  /// little of it in its own caches.
+  double distantMultiple = 2;
+  /// A prefetched block evicts live data with what it takes beyond this share
+  /// of that cache, and each evicted byte is fetched again with this chance.
+  double harmlessPrefetchShare = 0.3, refetchChance = 0.2;
+
+  //===--------------------------------------------------------------------===//
+  // Overlap and stalls, as factors on a time
+  //===--------------------------------------------------------------------===//
+
+  /// When arithmetic and transfers overlap, this share of the shorter shows.
+  double exposedTransferShare = 0.4;
+  /// The share of a step's loads that delays its multiply-adds.
+  double exposedLoadShare = 0.2;
+
+  /// How much slower a micro-kernel is if it reads a factor in place, by the
+  /// distance between the addresses of successive steps.
+  struct {
+    /// Within a line, for broadcast elements and for vectors, which may then
+    /// straddle lines.
+    double adjacentElements = 1.005, adjacentVectors = 1.05;
+    /// Up to `nearBytes`, and beyond, where the prefetchers and TLB fall
+    /// behind.
+    double near = 1.1, far = 1.25;
+    /// At a multiple of `aliasBytes`, where the lines compete for a few sets.
+    double aliased = 1.5;
+    int64_t nearBytes = 2048, aliasBytes = 1024;
+    /// Up to this distance, an aligned constant is as fast as a packed block.
+    int64_t alignedBytes = 256;
+    /// The slowdown is full once a tile's reads fill this share of the
+    /// first-level cache. Fewer lines stay there, wherever they lie.
+    double level1Share = 0.125;
+  } strideSlowdown;
+
+  /// The slowdown of a tile whose vectors are not neighbours in memory, and of
+  /// one that also needs more addresses than there are general registers.
+  double spreadTileSlowdown = 1.02, spillingTileSlowdown = 1.2;
+  /// The rows or columns of a tile that can each have a general register.
+  int64_t addressRegisters = 8;
+  /// A sum of at least `longSumSteps` streams its vectors from the second-level
+  /// cache. That keeps up if each serves `enoughUses` multiply-adds. At half as
+  /// many, the micro-kernel is slower by the share `starvedShare`.
+  double longSumSteps = 128, enoughUses = 6, starvedShare = 0.15;
+
+  /// The time of arithmetic and transfers that run at once.
+  double overlap(double lhs, double rhs) const {
+    return std::max(lhs, rhs) + exposedTransferShare * std::min(lhs, rhs);
+  }
+  double getResidentBytes() const { return residentShare * level2Bytes; }
+  /// The cycles to stream bytes, in runs of some length, from a core's caches.
+  double getCachedCycles(double bytes, double run) const {
+    return bytes / cachedBytesPerCycle * (1 + cachedRunBytes / run);
+  }
+  /// The same from a shared cache or from memory.
+  double getDistantCycles(double bytes, double run) const {
+    return bytes / distantBytesPerCycle * (1 + distantRunBytes / run);
+  }
+};
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_COST_MACHINEMODEL_H

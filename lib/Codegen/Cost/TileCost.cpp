@@ -1,0 +1,163 @@
+//===- TileCost.cpp - The time of a micro-kernel --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Cost/TileCost.h"
+#include "Cost/VectorCost.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+static double getEpilogueCycles(const Problem &problem, const Lanes &lanes,
+                                const MachineModel &machine) {
+  double cycles = getArithmeticCycles(problem, machine);
+  for (const Operand &read : problem.reads)
+    cycles += getLoadCycles(read, lanes, machine);
+  for (const Operand &write : problem.writes)
+    cycles += getStoreCycles(write, lanes, machine);
+  return cycles;
+}
+
+TileCost::TileCost(const Problem &problem, const Lanes &lanes,
+                   const MachineModel &machine)
+    : lanes(lanes), sumsLanes(problem.isSummed[lanes.axis]), machine(&machine),
+      parts(getNumParts(problem.sum->getType())) {
+  for (Axis axis : lanes.dropFolded(problem.orderLoops(
+           llvm::to_vector(llvm::seq<Axis>(1, problem.extents.size())))))
+    (problem.isSummed[axis] ? summed : parallel).push_back(axis);
+
+  for (const Factor &factor : problem.sum->factors) {
+    Side &side = sides.emplace_back();
+    side.cycles = getArithmeticCycles(factor, machine);
+    for (const Operand &read : factor.reads)
+      side.cycles += getLoadCycles(read, lanes, machine);
+    for (Axis axis : llvm::seq<Axis>(problem.extents.size()))
+      side.dependsOn.push_back(factor.dependsOn(axis));
+  }
+  bool isFloat = isa<FloatType>(getPartType(problem.sum->getType()));
+  multiplyCycles =
+      (isFloat || sides.size() == 1 ? machine.simpleOpCycles
+                                    : machine.integerMultiplyAddCycles) *
+      static_cast<double>(parts * parts);
+
+  // Summed lanes end as vectors along the tile's columns, whichever those are.
+  double alongLanes =
+      sumsLanes ? 0 : getEpilogueCycles(problem, lanes, machine);
+  for (auto [axis, extent] : llvm::enumerate(problem.extents)) {
+    Lanes across = axis == kNoAxis ? Lanes() : Lanes::along(axis, lanes.width);
+    epilogueCycles.push_back(
+        sumsLanes ? getEpilogueCycles(problem, across, machine) : alongLanes);
+    isStatic.push_back(extent.getConstant().has_value());
+  }
+}
+
+double TileCost::getStepCycles(const Tile &tile, int64_t columns) const {
+  double loads = 0,
+         multiplies = multiplyCycles * static_cast<double>(tile.rows * columns),
+         latency = machine->multiplyAddLatency * static_cast<double>(parts);
+  for (const Side &side : sides)
+    loads += side.cycles * static_cast<double>(
+                               (side.dependsOn[tile.rowAxis] ? tile.rows : 1) *
+                               (side.dependsOn[tile.columnAxis] ? columns : 1));
+  return std::max({loads, multiplies, latency}) +
+         machine->exposedLoadShare * loads + machine->stepCycles;
+}
+
+/// The cycles that a tile takes outside its sum. Each row or column that has
+/// its own address counts one more.
+double TileCost::getFinishCycles(const Tile &tile, int64_t columns) const {
+  auto rows = static_cast<double>(tile.rows),
+       count = static_cast<double>(columns);
+  if (!sumsLanes)
+    return machine->tileCycles + rows * (1 + count * epilogueCycles[kNoAxis]);
+  double additions = static_cast<double>(llvm::PowerOf2Ceil(columns)) - 1 +
+                     std::log2(static_cast<double>(lanes.width) / count);
+  return machine->tileCycles + count +
+         rows * (machine->pairwiseAddCycles * additions *
+                     static_cast<double>(parts) +
+                 epilogueCycles[columns > 1 ? tile.columnAxis : kNoAxis]);
+}
+
+double TileCost::getCycles(const Tile &tile, const Sizes &sizes,
+                           double slowdown) const {
+  double steps = 1, loops = 0, tiles = 1;
+  for (Axis axis : summed) {
+    if (int64_t trips =
+            ceilDiv(sizes[axis], axis == lanes.axis ? lanes.step : 1);
+        trips > 1) {
+      loops += steps;
+      steps *= static_cast<double>(trips);
+    }
+  }
+  auto getTileCycles = [&](int64_t columns) {
+    return steps * (getStepCycles(tile, columns) * slowdown) +
+           loops * machine->sumLoopCycles + getFinishCycles(tile, columns);
+  };
+  for (Axis axis : parallel)
+    if (!tile.hasWideRows() || axis != lanes.axis)
+      tiles *= static_cast<double>(ceilDiv(sizes[axis], tile.getStep(axis)));
+  if (!tile.hasWideRows())
+    return tiles * getTileCycles(tile.columns);
+
+  // A static edge is one narrower tile, and a dynamic one is made of several.
+  auto [whole, rest] =
+      std::div(ceilDiv(sizes[lanes.axis], lanes.step), tile.columns);
+  auto [halves, singles] = std::div(rest, tile.getEdgeColumns());
+  double edge =
+      rest == 0 ? 0
+      : isStatic[lanes.axis]
+          ? getTileCycles(rest)
+          : static_cast<double>(halves) * getTileCycles(tile.getEdgeColumns()) +
+                static_cast<double>(singles) * getTileCycles(1);
+  return tiles *
+         (static_cast<double>(whole) * getTileCycles(tile.columns) + edge);
+}
+
+bool TileCost::fitsRegisters(const Tile &tile) const {
+  // If one factor serves whole rows and the other whole columns, the vectors of
+  // the shorter side stay in registers while those of the longer pass by.
+  bool sharesRows = false, sharesColumns = false;
+  for (const Side &side : sides) {
+    sharesColumns |=
+        side.dependsOn[tile.columnAxis] && !side.dependsOn[tile.rowAxis];
+    sharesRows |=
+        side.dependsOn[tile.rowAxis] && !side.dependsOn[tile.columnAxis];
+  }
+  int64_t kept =
+      sharesRows && sharesColumns ? std::min(tile.rows, tile.columns) : 1;
+  return (tile.rows * tile.columns + kept + 1) * parts <=
+         machine->vectorRegisters;
+}
+
+double TileCost::getSpreadPenalty(const Tile &tile) const {
+  if (tile.hasWideRows())
+    return 1;
+  // With a dynamic edge, each vector of the tile has an address of its own.
+  bool spills = !sumsLanes &&
+                tile.rows * tile.columns > machine->addressRegisters &&
+                !(isStatic[tile.rowAxis] && isStatic[tile.columnAxis]);
+  return spills ? machine->spillingTileSlowdown : machine->spreadTileSlowdown;
+}
+
+double TileCost::getStarvationPenalty(const Tile &tile,
+                                      const Sizes &sizes) const {
+  bool isFirst = sides.front().dependsOn[lanes.axis];
+  if (isFirst == sides.back().dependsOn[lanes.axis] || sumsLanes ||
+      getVolume(sizes, summed) < machine->longSumSteps)
+    return 1;
+  const Side &loaded = isFirst ? sides.front() : sides.back();
+  auto uses = static_cast<double>(
+      (loaded.dependsOn[tile.rowAxis] ? 1 : tile.rows) *
+      (loaded.dependsOn[tile.columnAxis] ? 1 : tile.columns));
+  return 1 +
+         machine->starvedShare * std::max(machine->enoughUses / uses - 1, 0.0);
+}
+
+double TileCost::getPenalty(const Tile &tile, const Sizes &sizes) const {
+  return getStarvationPenalty(tile, sizes) * getSpreadPenalty(tile);
+}

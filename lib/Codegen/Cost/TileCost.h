@@ -1,0 +1,64 @@
+//===- TileCost.h - The time of a micro-kernel ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_COST_TILECOST_H
+#define EINC_LIB_CODEGEN_COST_TILECOST_H
+
+#include "Cost/MachineModel.h"
+#include "Plan/Tile.h"
+
+namespace mlir::ein::codegen {
+
+/// Estimates the time of any register tile with given lanes, if its operands
+/// are in the first-level cache.
+class TileCost {
+public:
+  TileCost(const Problem &problem, const Lanes &lanes,
+           const MachineModel &machine);
+
+  /// The cycles for one step of the sum, in a tile with so many columns.
+  double getStepCycles(const Tile &tile, int64_t columns) const;
+  /// The cycles for all tiles of a box, if each step takes `slowdown` times its
+  /// usual time.
+  double getCycles(const Tile &tile, const Sizes &sizes,
+                   double slowdown = 1) const;
+  /// The factor by which the tile's shape slows it beyond those cycles. It
+  /// serves to choose among tiles, before the cache blocks are known.
+  double getPenalty(const Tile &tile, const Sizes &sizes) const;
+  /// Whether the tile's sums and the values that they share fit in registers.
+  bool fitsRegisters(const Tile &tile) const;
+
+  /// A factor, as the micro-kernel sees it.
+  struct Side {
+    SmallVector<bool> dependsOn;
+    /// The cycles to load and compute one vector of it.
+    double cycles;
+  };
+
+  Lanes lanes;
+  bool sumsLanes;
+  SmallVector<Side, 2> sides;
+  /// The axes that are not folded into the lanes, outermost first.
+  Axes parallel, summed;
+  /// Whether each axis has a static extent.
+  SmallVector<bool> isStatic;
+
+private:
+  double getFinishCycles(const Tile &tile, int64_t columns) const;
+  double getSpreadPenalty(const Tile &tile) const;
+  double getStarvationPenalty(const Tile &tile, const Sizes &sizes) const;
+
+  const MachineModel *machine;
+  /// The vectors that one element takes: two if it is complex.
+  int64_t parts;
+  double multiplyCycles;
+  /// For each axis, the cycles of the epilogue on a vector that runs along it.
+  SmallVector<double> epilogueCycles;
+};
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_COST_TILECOST_H

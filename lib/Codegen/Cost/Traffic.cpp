@@ -1,0 +1,72 @@
+//===- Traffic.cpp - A model of memory traffic ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Cost/Traffic.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::ein::codegen;
+
+Traffic::Traffic(const Operand &operand, const MachineModel &machine)
+    : machine(&machine),
+      elementBytes(
+          operand.buffer ? static_cast<double>(operand.getElementBytes()) : 0),
+      isCached(operand.isCached) {
+  Axes order = operand.getOrder();
+  for (Axis axis : llvm::reverse(order))
+    pitches.emplace_back(axis, static_cast<double>(operand.getPitch(axis)));
+}
+
+double Traffic::getBytes(const Sizes &sizes) const {
+  double bytes = elementBytes;
+  for (auto [axis, pitch] : pitches)
+    bytes *= static_cast<double>(sizes[axis]);
+  return bytes;
+}
+
+/// Cuts a box into pieces wherever it skips more than `gap` bytes. Returns the
+/// bytes from the start to the end of one, and sets their number.
+double Traffic::getSpan(const Sizes &sizes, double gap, double &pieces) const {
+  double span = std::max(elementBytes, 1.0);
+  pieces = elementBytes > 0 ? 1 : 0;
+  for (auto [axis, pitch] : pitches) {
+    if (pitch <= span + gap)
+      span += pitch * static_cast<double>(sizes[axis] - 1);
+    else
+      pieces *= static_cast<double>(sizes[axis]);
+  }
+  return span;
+}
+
+double Traffic::getRun(const Sizes &sizes) const {
+  double pieces = 0;
+  return getSpan(sizes, 0, pieces);
+}
+
+double Traffic::getRoom(const Sizes &sizes) const {
+  // Pieces within half a line of each other mostly share their lines. Each
+  // other piece wastes most of a line at its two ends.
+  double pieces = 0, span = getSpan(sizes, kLineBytes * 0.5, pieces);
+  return pieces * (span + kLineBytes * 0.75);
+}
+
+double Traffic::getPages(const Sizes &sizes) const {
+  double pieces = 0, span = getSpan(sizes, machine->pageBytes, pieces);
+  return pieces * std::ceil(span / machine->pageBytes);
+}
+
+void ein::codegen::expectCached(Problem &problem, const MachineModel &machine,
+                                int64_t threads) {
+  Sizes extents = problem.getEstimates();
+  double bytes = 0;
+  for (const Operand *operand : problem.getOperands())
+    bytes += operand->getFootprint(extents);
+  if (bytes <=
+      machine.usableShare * machine.level2Bytes * static_cast<double>(threads))
+    for (Operand *operand : problem.getOperands())
+      operand->isCached = true;
+}

@@ -1,0 +1,56 @@
+//===- Traffic.h - How an operand lies in memory ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_COST_TRAFFIC_H
+#define EINC_LIB_CODEGEN_COST_TRAFFIC_H
+
+#include "Cost/MachineModel.h"
+#include "Problem/Problem.h"
+
+namespace mlir::ein::codegen {
+
+/// Measures the boxes of an operand in plain numbers, from its likely strides.
+class Traffic {
+public:
+  Traffic(const Operand &operand, const MachineModel &machine);
+
+  /// The bytes that a box of these sizes touches.
+  double getBytes(const Sizes &sizes) const;
+  /// How many of those bytes follow each other without a gap.
+  double getRun(const Sizes &sizes) const;
+  /// The bytes that the box takes in a cache, which holds whole lines.
+  double getRoom(const Sizes &sizes) const;
+  /// The number of pages that the box touches.
+  double getPages(const Sizes &sizes) const;
+  /// The cycles to stream `bytes` of the operand, in runs of some length.
+  double getCycles(double bytes, double run) const {
+    return isCached ? machine->getCachedCycles(bytes, run)
+                    : machine->getDistantCycles(bytes, run);
+  }
+  /// Whether a core will find little of the operand in its own caches.
+  bool isDistant(const Sizes &extents) const {
+    return !isCached &&
+           getBytes(extents) > machine->distantMultiple * machine->level2Bytes;
+  }
+
+private:
+  double getSpan(const Sizes &sizes, double gap, double &pieces) const;
+
+  const MachineModel *machine;
+  /// Each axis and its stride in bytes, from the shortest to the longest.
+  SmallVector<std::pair<Axis, double>> pitches;
+  double elementBytes;
+  bool isCached;
+};
+
+/// Marks all operands as cached if they fit together in the second-level caches
+/// of so many threads, where an earlier kernel or call is likely to leave them.
+void expectCached(Problem &problem, const MachineModel &machine,
+                  int64_t threads);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_COST_TRAFFIC_H

@@ -1,0 +1,135 @@
+//===- VectorCost.cpp - The time of work on one vector --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Cost/VectorCost.h"
+#include "Problem/ScalarBody.h"
+
+#include "Dialect/EinRT/EinRTOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+static double countParts(const Operand &operand) {
+  return static_cast<double>(getNumParts(operand.getElementType()));
+}
+
+static double getPartLoadCycles(const Operand &operand, const Lanes &lanes,
+                                const MachineModel &machine) {
+  switch (getAccess(operand, lanes)) {
+  case Access::Uniform:
+    return machine.broadcastCycles;
+  case Access::Contiguous:
+    return machine.loadCycles;
+  case Access::UniformOrContiguous:
+    return machine.loadCycles + machine.shuffleCycles + machine.simpleOpCycles;
+  case Access::Shuffled: {
+    Sizes offsets = lanes.getOffsets(operand).value_or(Sizes{0});
+    int64_t vectors = *llvm::max_element(offsets) / lanes.width + 1;
+    return machine.shuffleCycles +
+           (machine.loadCycles + machine.shuffleCycles) *
+               static_cast<double>(vectors);
+  }
+  case Access::Gathered:
+    break;
+  }
+  return machine.gatherStartCycles +
+         machine.gatherLaneCycles * static_cast<double>(lanes.width);
+}
+
+double codegen::getLoadCycles(const Operand &operand, const Lanes &lanes,
+                              const MachineModel &machine) {
+  // A position is computed with a multiply and an add.
+  if (!operand.buffer)
+    return machine.integerMultiplyAddCycles;
+  return getPartLoadCycles(operand, lanes, machine) * countParts(operand);
+}
+
+double codegen::getStoreCycles(const Operand &operand, const Lanes &lanes,
+                               const MachineModel &machine) {
+  Access access = getAccess(operand, lanes);
+  double cycles =
+      access == Access::Uniform || access == Access::Contiguous
+          ? machine.storeCycles
+          : machine.gatherStartCycles +
+                machine.scatterLaneCycles * static_cast<double>(lanes.width);
+  return cycles * countParts(operand);
+}
+
+static SmallVector<Value> getScalars(ArrayRef<Operand> operands) {
+  return llvm::map_to_vector(
+      operands, [](const Operand &operand) { return operand.scalar; });
+}
+
+/// The cycles of the ops that compute `results` from the values in `given`.
+static double addOpCycles(ArrayRef<Value> results, ArrayRef<Value> given,
+                          const MachineModel &machine) {
+  llvm::SmallDenseSet<Value> seen(given.begin(), given.end());
+  double cycles = 0;
+  for (SmallVector<Value> open(results); !open.empty();) {
+    Value value = open.pop_back_val();
+    Operation *op = value.getDefiningOp();
+    if (!seen.insert(value).second || !op || !isInBody(value))
+      continue;
+    if (isa<einrt::GatherOp>(op) || isIntegerDivision(op))
+      cycles += machine.laneByLaneOpCycles;
+    else if (isa<arith::DivFOp>(op) ||
+             (isa<math::MathDialect>(op->getDialect()) &&
+              !isa<math::AbsFOp>(op)))
+      cycles += machine.slowOpCycles;
+    else if (op->getNumOperands() > 0)
+      cycles += machine.simpleOpCycles;
+    llvm::append_range(open, op->getOperands());
+  }
+  return cycles;
+}
+
+double codegen::getArithmeticCycles(const Problem &problem,
+                                    const MachineModel &machine) {
+  SmallVector<Value> given = getScalars(problem.reads);
+  if (problem.sum)
+    llvm::append_range(given, problem.sum->totals);
+  return addOpCycles(getScalars(problem.writes), given, machine);
+}
+
+double codegen::getArithmeticCycles(const Factor &factor,
+                                    const MachineModel &machine) {
+  return addOpCycles(factor.value, getScalars(factor.reads), machine);
+}
+
+MapCost::MapCost(const Problem &problem, MapPlan mapPlan,
+                 const MachineModel &machine)
+    : plan(std::move(mapPlan)), loopCycles(machine.mapLoopCycles) {
+  double perVector = 0;
+  auto width = static_cast<double>(plan.lanes.width);
+  for (const Operand &write : problem.writes)
+    perVector += getStoreCycles(write, plan.lanes, machine);
+  for (const Operand &read : problem.reads) {
+    // Each row of a square is loaded, and shuffled once for each bit of a lane.
+    if (plan.transposes(read))
+      stepCycles += countParts(read) *
+                    (machine.squareCycles +
+                     width * (machine.loadCycles +
+                              machine.shuffleCycles * std::log2(width)));
+    else
+      perVector += getLoadCycles(read, plan.lanes, machine);
+  }
+  perVector += getArithmeticCycles(problem, machine);
+  auto rows = static_cast<double>(problem.extents[plan.crossAxis].estimate());
+  stepCycles += perVector * std::min(width, rows);
+}
+
+double MapCost::getCycles(const Sizes &sizes) const {
+  double cycles = stepCycles;
+  for (Axis axis : llvm::reverse(plan.loops))
+    if (int64_t trips = ceilDiv(sizes[axis], plan.getStep(axis)); trips > 1)
+      cycles = cycles * static_cast<double>(trips) + loopCycles;
+  return cycles;
+}

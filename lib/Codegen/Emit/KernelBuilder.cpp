@@ -1,0 +1,352 @@
+//===- KernelBuilder.cpp - Loops, addresses and memory of one kernel ------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Emit/KernelBuilder.h"
+#include "Dialect/Ein/EinOps.h"
+#include "Dialect/Ein/ExtentBuilder.h"
+#include "Dialect/EinRT/EinRTOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+/// Callers may have small stacks, so larger scratch memory is the host's.
+constexpr int64_t kMaxStackBytes = 4096;
+
+KernelBuilder::KernelBuilder(OpBuilder &host, Location loc, ExtentPool &pool,
+                             ValueRange sizes, const Target &target)
+    : ImplicitLocOpBuilder(loc, loc.getContext()), Abbreviator(pool),
+      host(host), target(target), parts(constant(1)), mostParts(parts),
+      scratchBytes(constant(0)), peakScratchBytes(constant(0)) {
+  kernel = func::FuncOp::create(
+      loc, "kernel", getFunctionType({getIndexType(), getIndexType()}, {}));
+  kernel->setPrivate();
+  kernel.get()->setAttr(kKernelAttrName, getUnitAttr());
+  setInsertionPointToStart(kernel->addEntryBlock());
+  setInsertionPoint(func::ReturnOp::create(*this));
+  part = bind(kernel->getArgument(0), {0, INT64_MAX}, 0);
+  for (auto [atom, size] : llvm::enumerate(sizes))
+    hostAtoms[atom] = size;
+}
+
+Extent KernelBuilder::askForThreads() {
+  Extent threads = Abbreviator::askForThreads();
+  hostAtoms[pool.getNumAtoms() - 1] =
+      einrt::ThreadsOp::create(host, getLoc(), getIndexType());
+  return threads;
+}
+
+Extent KernelBuilder::divide(Extent count, Extent most) {
+  parts = count;
+  mostParts = count.getConstant() ? count : most;
+  return count.is(1) ? constant(0) : part;
+}
+
+void KernelBuilder::restrictTo(Extent condition, function_ref<void()> body) {
+  when(condition, body);
+  parts = parts.is(1) ? parts : select(condition, parts, 1);
+}
+
+KernelBuilder::Sequel KernelBuilder::launch(
+    function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish) {
+  if (scratch) {
+    setInsertionPoint(scratch.getDefiningOp());
+    scopes.front() = Scope();
+    Extent bytes = let(maxOf(scratchBytes, peakScratchBytes));
+    Value buffer = allocateShared(bytes * mostParts, getI8Type());
+    scratch.replaceAllUsesWith(
+        getAddress(buffer, divide(parts, mostParts) * bytes));
+    scratch.getDefiningOp()->erase();
+  }
+  kernel->setType(getFunctionType(kernel->front().getArgumentTypes(), {}));
+  einrt::LaunchOp::create(host, getLoc(), publish(std::move(kernel)).getValue(),
+                          getHostIndex(parts), llvm::to_vector(captured.keys()),
+                          parts.is(1));
+  return std::move(sequel);
+}
+
+//===----------------------------------------------------------------------===//
+// Extents
+//===----------------------------------------------------------------------===//
+
+Extent KernelBuilder::bind(Value value, Interval range, int64_t hint) {
+  Extent symbol = pool.symbol(range, hint);
+  bound[pool.getNumAtoms() - 1] = value;
+  return symbol;
+}
+
+void KernelBuilder::define(AtomId symbol, Extent extent) {
+  if (belongsToHost(extent)) {
+    hostDefinitions[symbol] = extent;
+    return;
+  }
+  Value value = getIndex(extent);
+  bound[symbol] = value;
+}
+
+Extent KernelBuilder::read(Value integer, Interval range) {
+  return bind(arith::IndexCastOp::create(*this, getIndexType(), integer), range,
+              0);
+}
+
+bool KernelBuilder::belongsToHost(AtomId atom) {
+  if (auto known = isHostAtom.find(atom); known != isHostAtom.end())
+    return known->second;
+  bool result = !bound.contains(atom) &&
+                llvm::all_of(pool.getAtom(atom).operands, [&](Extent operand) {
+                  return belongsToHost(operand);
+                });
+  return isHostAtom[atom] = result;
+}
+
+bool KernelBuilder::belongsToHost(Extent extent) {
+  return llvm::all_of(extent.getPolynomial().getTerms(), [&](const Term &term) {
+    return llvm::all_of(term.factors,
+                        [&](AtomId atom) { return belongsToHost(atom); });
+  });
+}
+
+Value KernelBuilder::getHostAtom(AtomId atom) {
+  if (Value known = hostAtoms.lookup(atom))
+    return known;
+  Extent extent = pool.getAtomExtent(atom);
+  Value value;
+  if (Extent definition = hostDefinitions.lookup(atom)) {
+    value = getHostIndex(definition);
+  } else {
+    ExtentBuilder extents(
+        [&](AtomId id) { return id == atom ? Value() : getHostAtom(id); }, host,
+        getLoc());
+    value = pool.getAtom(atom).isCondition() ? extents.getCondition(extent)
+                                             : extents.getIndex(extent);
+  }
+  return hostAtoms[atom] = value;
+}
+
+Value KernelBuilder::getHostIndex(Extent extent) {
+  return ExtentBuilder([&](AtomId id) { return getHostAtom(id); }, host,
+                       getLoc())
+      .getIndex(extent);
+}
+
+Value KernelBuilder::getAtom(AtomId atom) {
+  return belongsToHost(atom) ? capture(getHostAtom(atom)) : bound.lookup(atom);
+}
+
+template <typename Map, typename Key>
+Value KernelBuilder::remember(Map Scope::*map, Key key,
+                              function_ref<Value()> build) {
+  for (Scope &scope : scopes)
+    if (Value value = (scope.*map).lookup(key))
+      return value;
+  Value value = build();
+  return (scopes.back().*map)[key] = value;
+}
+
+Value KernelBuilder::getIndex(Extent extent) {
+  if (std::optional<int64_t> value = extent.getConstant())
+    return getConstant(getIndexAttr(*value));
+  return remember(&Scope::indices, &extent.getPolynomial(), [&] {
+    return ExtentBuilder([&](AtomId id) { return getAtom(id); }, *this,
+                         getLoc())
+        .getIndex(extent);
+  });
+}
+
+Value KernelBuilder::getInteger(Extent extent) {
+  return remember(&Scope::integers, &extent.getPolynomial(), [&] {
+    return arith::IndexCastOp::create(*this, getI64Type(), getIndex(extent));
+  });
+}
+
+Value KernelBuilder::getCondition(Extent condition) {
+  return ExtentBuilder([&](AtomId id) { return getAtom(id); }, *this, getLoc())
+      .getCondition(condition);
+}
+
+//===----------------------------------------------------------------------===//
+// Values and memory
+//===----------------------------------------------------------------------===//
+
+Value KernelBuilder::getConstant(TypedAttr value) {
+  Value &result = constants[value];
+  if (!result) {
+    auto entry = OpBuilder::atBlockBegin(&kernel->front());
+    result = arith::ConstantOp::create(entry, getLoc(), value);
+  }
+  return result;
+}
+
+Value KernelBuilder::capture(Value hostValue) {
+  Value &argument = captured[hostValue];
+  if (!argument) {
+    Type type = hostValue.getType();
+    argument = kernel->front().insertArgument(
+        captured.size() - 1,
+        isa<BaseMemRefType>(type) ? getType<LLVM::LLVMPointerType>() : type,
+        getLoc());
+  }
+  return argument;
+}
+
+Value KernelBuilder::getAddress(Value buffer, Extent bytes) {
+  if (bytes.is(0))
+    return isa<BaseMemRefType>(buffer.getType()) ? capture(buffer) : buffer;
+  // The constant is added last, and before it what varies with the innermost
+  // loop. So the first steps leave the loop, and the last joins the access.
+  return remember(
+      &Scope::addresses, std::pair(buffer, &bytes.getPolynomial()), [&] {
+        ArrayRef<Term> terms = bytes.getPolynomial().getTerms();
+        Extent last = constant(bytes.getPolynomial().getConstantTerm());
+        if (last.is(0))
+          for (const Term &term : terms)
+            if (term.factors.front() == terms.front().factors.front())
+              last = last + pool.get(Polynomial(term));
+        Extent rest = bytes - last;
+        if (rest.getPolynomial().getTerms().size() >= terms.size())
+          std::tie(rest, last) = std::pair(constant(0), bytes);
+
+        Value base = getAddress(buffer, rest);
+        std::optional<int64_t> known = last.getConstant();
+        LLVM::GEPArg step =
+            known && llvm::isInt<LLVM::kGEPConstantBitWidth>(*known)
+                ? LLVM::GEPArg(static_cast<int32_t>(*known))
+                : LLVM::GEPArg(getInteger(last));
+        return LLVM::GEPOp::create(*this, base.getType(), getI8Type(), base,
+                                   ArrayRef(step));
+      });
+}
+
+Value KernelBuilder::allocateScratch(Extent bytes) {
+  auto pointer = getType<LLVM::LLVMPointerType>();
+  if (le(bytes, kMaxStackBytes).is(1) && bytes.getConstant()) {
+    Value size = getConstant(getI64IntegerAttr(bytes.estimate()));
+    InsertionGuard guard(*this);
+    setInsertionPointAfterValue(size);
+    return LLVM::AllocaOp::create(*this, pointer, getI8Type(), size,
+                                  kLineBytes);
+  }
+  if (!scratch) {
+    auto entry = OpBuilder::atBlockBegin(&kernel->front());
+    scratch = LLVM::PoisonOp::create(entry, getLoc(), pointer);
+  }
+  return getAddress(
+      scratch, std::exchange(scratchBytes,
+                             let(scratchBytes + roundUp(bytes, kLineBytes))));
+}
+
+void KernelBuilder::withTemporaryScratch(function_ref<void()> body) {
+  Extent before = scratchBytes;
+  body();
+  peakScratchBytes =
+      let(maxOf(peakScratchBytes, std::exchange(scratchBytes, before)));
+}
+
+Value KernelBuilder::allocateShared(Extent count, Type element) {
+  SmallVector<Value> sizes;
+  if (!count.getConstant())
+    sizes.push_back(getHostIndex(count));
+  return memref::AllocOp::create(
+      host, getLoc(), MemRefType::get(getStaticShape(count), element), sizes,
+      getI64IntegerAttr(kLineBytes));
+}
+
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+KernelBuilder::Values KernelBuilder::fill(Block *block,
+                                          function_ref<Values()> body) {
+  InsertionGuard guard(*this);
+  block->clear();
+  setInsertionPointToStart(block);
+  scopes.emplace_back();
+  scf::YieldOp::create(*this, body());
+  scopes.pop_back();
+  return block->getParentOp()->getResults();
+}
+
+KernelBuilder::Values
+KernelBuilder::loop(Extent trips, ValueRange initial,
+                    function_ref<Values(Extent, ValueRange)> body,
+                    int64_t maxUnrolled) {
+  Interval range = pool.getRange(trips);
+  if (trips.getConstant() && range.upper <= maxUnrolled) {
+    Values carried = initial;
+    for (int64_t trip = 0; trip < range.upper; ++trip)
+      carried = body(constant(trip), carried);
+    return carried;
+  }
+  if (range.upper <= 1)
+    return when(gt(trips, 0), initial,
+                [&] { return body(constant(0), initial); });
+
+  auto op = scf::ForOp::create(*this, getIndex(constant(0)), getIndex(trips),
+                               getIndex(constant(1)), initial);
+  return fill(op.getBody(), [&] {
+    int64_t last = range.upper == INT64_MAX ? range.upper : range.upper - 1;
+    return body(bind(op.getInductionVar(), {0, last}, 0),
+                op.getRegionIterArgs());
+  });
+}
+
+void KernelBuilder::loop(Extent trips, function_ref<void(Extent)> body,
+                         int64_t maxUnrolled) {
+  loop(
+      trips, {},
+      [&](Extent trip, ValueRange) {
+        body(trip);
+        return Values();
+      },
+      maxUnrolled);
+}
+
+void KernelBuilder::claimEach(Extent count, function_ref<void(Extent)> body) {
+  Value counter = allocateShared(constant(1), getIndexType()),
+        zero = getHostIndex(constant(0));
+  memref::StoreOp::create(host, getLoc(), zero, counter, zero);
+  Value one = getConstant(getI64IntegerAttr(1)), end = getIndex(count);
+  auto claim = [&](OpBuilder &, Location, ValueRange) {
+    Value number = arith::IndexCastOp::create(
+        *this, getIndexType(),
+        LLVM::AtomicRMWOp::create(*this, LLVM::AtomicBinOp::add,
+                                  capture(counter), one,
+                                  LLVM::AtomicOrdering::monotonic));
+    scf::ConditionOp::create(
+        *this,
+        arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, number, end),
+        number);
+  };
+  auto op = scf::WhileOp::create(*this, TypeRange(getIndexType()), ValueRange(),
+                                 claim, nullptr);
+  fill(op.getAfterBody(), [&] {
+    body(bind(op.getAfterArguments().front(), {0, INT64_MAX}, 0));
+    return Values();
+  });
+}
+
+KernelBuilder::Values KernelBuilder::when(Extent condition,
+                                          ValueRange otherwise,
+                                          function_ref<Values()> body) {
+  if (condition.getConstant())
+    return condition.is(0) ? Values(otherwise) : body();
+  auto op = scf::IfOp::create(*this, otherwise.getTypes(),
+                              getCondition(condition), !otherwise.empty());
+  if (!otherwise.empty())
+    fill(op.elseBlock(), [&] { return Values(otherwise); });
+  return fill(op.thenBlock(), body);
+}
+
+void KernelBuilder::when(Extent condition, function_ref<void()> body) {
+  when(condition, {}, [&] {
+    body();
+    return Values();
+  });
+}

@@ -1,0 +1,57 @@
+//===- Lookahead.h - Queueing the next cache blocks -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_EMIT_LOOKAHEAD_H
+#define EINC_LIB_CODEGEN_EMIT_LOOKAHEAD_H
+
+#include "Emit/PrefetchQueue.h"
+#include "Plan/Blocking.h"
+
+namespace mlir::ein::codegen {
+
+/// Follows the loops over a sum's blocks, and queues the lines that their next
+/// trips will read. The micro-kernel prefetches those while it computes.
+class Lookahead {
+public:
+  Lookahead(KernelBuilder &builder, const Problem &problem, const SumPlan &plan,
+            const Blocking &blocking);
+
+  /// Each of these is called at the start of a trip of the loops that it names.
+  void enterTask(const Box &box);
+  void enterSumBlock(const Box &box);
+  void enterColumnBlock(const Box &box);
+  /// `getSlot` tells where the rows of the block with some starts are packed.
+  void enterRowBlock(const Box &box, Extent isFirstColumnBlock,
+                     function_ref<Value(const Shape &)> getSlot);
+
+  /// Null if the plan has no lookahead.
+  PrefetchQueue *getQueue() { return queue ? &*queue : nullptr; }
+
+private:
+  /// The box of one trip of some loops, and where the next trip's box starts.
+  struct Trip {
+    Box box;
+    Shape next;
+  };
+
+  /// The trip that visits `box`, which is a block of `outer` along some axes.
+  Trip follow(const Trip &outer, const Box &box, ArrayRef<Axis> axes);
+  void pushNext(ArrayRef<LineRuns> operands, const Trip &trip);
+
+  KernelBuilder &builder;
+  const Problem &problem;
+  const SumPlan &plan;
+  const Blocking &blocking;
+  SmallVector<LineRuns, 1> columnReads, rowReads;
+  std::optional<PrefetchQueue> queue;
+  Trip task, sumBlock, columnBlock;
+  /// The length of the queue while it holds only the next block of columns.
+  Extent columnLines;
+};
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_EMIT_LOOKAHEAD_H

@@ -1,0 +1,99 @@
+//===- Tasks.cpp - Loops over tasks, blocks and steps ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Emit/Tasks.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+void codegen::unlessEmpty(KernelBuilder &builder, const Problem &problem,
+                          function_ref<void()> body) {
+  Extent hasResults = builder.constant(1);
+  for (Axis axis : problem.getParallelAxes())
+    hasResults = hasResults & gt(problem.extents[axis], 0);
+  builder.when(hasResults, body);
+}
+
+void codegen::forEachBlock(KernelBuilder &builder, const Box &box,
+                           const Cuts &cuts, ArrayRef<Axis> axes,
+                           function_ref<void(const Box &)> body) {
+  if (axes.empty())
+    return body(box);
+  Axis axis = axes.front();
+  Cut cut = cuts[axis];
+  // An empty axis has one empty piece, so that an empty sum is still stored.
+  Extent count = cut.count.is(1) ? cut.count
+                                 : maxOf(ceilDiv(box.sizes[axis], cut.size), 1);
+  builder.loop(count, [&](Extent index) {
+    forEachBlock(builder, getPiece(builder, box, axis, cut, index), cuts,
+                 axes.drop_front(), body);
+  });
+}
+
+Shape codegen::getNextStarts(KernelBuilder &builder, const Box &piece,
+                             const Box &box, const Cuts &cuts,
+                             ArrayRef<Axis> axes, const Shape &following) {
+  Shape starts = piece.starts;
+  Extent carries = builder.constant(1);
+  for (Axis axis : llvm::reverse(axes)) {
+    if (cuts[axis].count.is(1))
+      continue;
+    Extent moved = builder.let(piece.starts[axis] + piece.sizes[axis]);
+    Extent isLast = ge(moved, box.starts[axis] + box.sizes[axis]);
+    starts[axis] = builder.let(select(
+        carries, select(isLast, box.starts[axis], moved), piece.starts[axis]));
+    carries = carries & isLast;
+  }
+  for (auto [start, later] : llvm::zip(starts, following))
+    start = builder.let(select(carries, later, start));
+  return starts;
+}
+
+/// Visits the tasks in one of so many runs of about equal length.
+static void forEachInRun(KernelBuilder &builder, const Partition &tasks,
+                         const Schedule &schedule, Extent run, Extent runs,
+                         function_ref<void(const Box &)> body) {
+  const Cuts &cuts = tasks.cuts;
+  Extent total = tasks.numTasks;
+  Extent first = builder.let(ceilDiv(run * total, runs));
+  Extent trips = runs == total ? builder.constant(1)
+                               : ceilDiv((run + 1) * total, runs) - first;
+  builder.loop(trips, [&](Extent trip) {
+    Box box = Box::getWhole(tasks.extents);
+    Extent rest = first + trip;
+    for (Axis axis : llvm::reverse(schedule.order)) {
+      if (cuts[axis].count.is(1))
+        continue;
+      Extent outer = builder.let(rest / cuts[axis].count);
+      box = getPiece(builder, box, axis, cuts[axis],
+                     builder.let(rest - outer * cuts[axis].count));
+      rest = outer;
+    }
+    body(box);
+  });
+}
+
+void codegen::forEachTask(KernelBuilder &builder, const Partition &tasks,
+                          const Schedule &schedule,
+                          function_ref<void(const Box &)> body) {
+  Extent parts = tasks.busyThreads;
+  if (parts.is(1))
+    return forEachBlock(builder, Box::getWhole(tasks.extents), tasks.cuts,
+                        schedule.order, body);
+  Extent part = builder.divide(parts, tasks.maxThreads);
+  int64_t runs = schedule.runsPerThread;
+  if (runs == 1)
+    return forEachInRun(builder, tasks, schedule, part, parts, body);
+  // The runs are claimed in an order in which each thread stays in one stretch
+  // of memory, for as long as the threads keep pace with each other.
+  builder.claimEach(parts * runs, [&](Extent claim) {
+    Extent round = builder.let(claim / parts);
+    forEachInRun(builder, tasks, schedule,
+                 builder.let((claim - round * parts) * runs + round),
+                 parts * runs, body);
+  });
+}

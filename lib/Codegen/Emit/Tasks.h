@@ -1,0 +1,37 @@
+//===- Tasks.h - Loops over tasks and cache blocks --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_EMIT_TASKS_H
+#define EINC_LIB_CODEGEN_EMIT_TASKS_H
+
+#include "Emit/KernelBuilder.h"
+#include "Plan/Schedule.h"
+
+namespace mlir::ein::codegen {
+
+/// Visits the tasks of the running thread, and makes the kernel run on as many
+/// threads as have tasks.
+void forEachTask(KernelBuilder &builder, const Partition &tasks,
+                 const Schedule &schedule,
+                 function_ref<void(const Box &)> body);
+
+/// Visits the pieces that cutting some axes of a box gives.
+void forEachBlock(KernelBuilder &builder, const Box &box, const Cuts &cuts,
+                  ArrayRef<Axis> axes, function_ref<void(const Box &)> body);
+
+/// Where the piece after `piece` starts, if `forEachBlock` goes through `box`
+/// and then through a box that starts at `following`.
+Shape getNextStarts(KernelBuilder &builder, const Box &piece, const Box &box,
+                    const Cuts &cuts, ArrayRef<Axis> axes,
+                    const Shape &following);
+
+/// Runs `body` unless the problem writes no element.
+void unlessEmpty(KernelBuilder &builder, const Problem &problem,
+                 function_ref<void()> body);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_EMIT_TASKS_H

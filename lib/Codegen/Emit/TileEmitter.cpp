@@ -1,0 +1,377 @@
+//===- TileEmitter.cpp - The micro-kernel ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Emit/Emitters.h"
+#include "Emit/Evaluator.h"
+#include "Emit/Loops.h"
+#include "Emit/TilePrefetcher.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+using Values = KernelBuilder::Values;
+
+namespace {
+class TileEmitter {
+public:
+  TileEmitter(KernelBuilder &builder, const Problem &problem,
+              const SumPlan &plan, Extent continues, PrefetchQueue *queue)
+      : builder(builder), problem(problem), sum(*problem.sum), tile(plan.tile),
+        continues(continues), parts(getNumParts(sum.getType())),
+        sumsLanes(problem.isSummed[tile.lanes.axis]),
+        summedLoops(getLoops(problem.getSummedAxes())),
+        prefetcher(builder, problem, plan, queue) {}
+
+  void emit();
+
+private:
+  Axes getLoops(Axes axes) const;
+  bool spreadsResultPrefetch() const {
+    return summedLoops.size() > 1 && tile.prefetches.resultShares > 1;
+  }
+  Shape getDistances(int64_t planned, Extent count);
+  Parts combine(const Parts &lhs, const Parts &rhs);
+
+  void emitLoops(ArrayRef<Axis> axes, const TilePosition &position);
+  void emitWideRows(ArrayRef<Axis> inner, const TilePosition &position);
+  void emitTile(const TilePosition &position);
+  Values emitSumsInTurn(const TilePosition &position, Values totals);
+  Values emitSum(ArrayRef<Axis> axes, const TilePosition &position,
+                 ValueRange totals);
+  Values emitInnermostSum(Axis axis, const TilePosition &position,
+                          ValueRange totals);
+  TilePosition advance(TilePosition position, Axis axis, Extent start,
+                       Extent count);
+  Values emitStep(const TilePosition &position, ValueRange totals);
+  Parts addLanes(ArrayRef<Parts> vectors);
+  void finish(ArrayRef<Window> windows, ValueRange totals);
+
+  KernelBuilder &builder;
+  const Problem &problem;
+  const Sum &sum;
+  const Tile &tile;
+  Extent continues;
+  size_t parts;
+  bool sumsLanes;
+  Axes summedLoops;
+  TilePrefetcher prefetcher;
+  /// The factors, with the pointers that the innermost loop now reads them by.
+  SmallVector<Factor, 2> factors = sum.factors;
+};
+} // namespace
+
+Axes TileEmitter::getLoops(Axes axes) const {
+  return arrange(tile.lanes.dropFolded(std::move(axes)), tile.loops);
+}
+
+Shape TileEmitter::getDistances(int64_t planned, Extent count) {
+  Shape distances;
+  for (int64_t index = 0; index < count.getConstant().value_or(planned);
+       ++index)
+    distances.push_back(builder.let(minOf(count - 1, index)));
+  return distances;
+}
+
+Parts TileEmitter::combine(const Parts &lhs, const Parts &rhs) {
+  Parts result;
+  for (auto [left, right] : llvm::zip(lhs, rhs))
+    result.push_back(vector::makeArithReduction(builder, builder.getLoc(),
+                                                sum.kind, left, right));
+  return result;
+}
+
+void TileEmitter::emit() {
+  Extent zero = builder.constant(0), one = builder.constant(1);
+  emitLoops(getLoops(problem.getParallelAxes()),
+            {{tile.lanes, {}, one}, {zero}, {zero}, one});
+}
+
+void TileEmitter::emitLoops(ArrayRef<Axis> axes, const TilePosition &position) {
+  if (axes.empty())
+    return emitTile(position);
+  Axis axis = axes.front();
+  if (axis == tile.lanes.axis && tile.hasWideRows())
+    return emitWideRows(axes.drop_front(), position);
+
+  auto emitStep = [&](Extent start, Extent count) {
+    TilePosition inner = position;
+    inner.window = position.window.shift(axis, start);
+    if (axis == tile.lanes.axis) {
+      inner.window.count = count;
+    } else if (axis == tile.rowAxis) {
+      inner.rows = getDistances(tile.rows, count);
+    } else if (axis == tile.columnAxis) {
+      inner.columns = getDistances(tile.columns, count);
+      inner.columnCount = count;
+    }
+    emitLoops(axes.drop_front(), inner);
+  };
+  if (axis == tile.lanes.axis &&
+      (!tile.masksEdges || !tile.lanes.folded.empty()))
+    forEachStep(builder, problem.extents[axis], tile.getStep(axis), emitStep);
+  else
+    forEachRaggedStep(builder, problem.extents[axis], tile.getStep(axis),
+                      emitStep);
+}
+
+void TileEmitter::emitWideRows(ArrayRef<Axis> inner,
+                               const TilePosition &position) {
+  Axis axis = tile.lanes.axis;
+  int64_t lanes = tile.lanes.step, step = tile.getStep(axis);
+  auto emitColumns = [&](Extent start, int64_t columns, Extent count) {
+    TilePosition wide = position;
+    wide.window = position.window.shift(axis, start);
+    wide.columns.clear();
+    for (int64_t column = 0; column < columns; ++column)
+      wide.columns.push_back(builder.constant(column * lanes));
+    wide.columnCount = builder.let(count - (columns - 1) * lanes, 1);
+    emitLoops(inner, wide);
+  };
+
+  Extent extent = problem.extents[axis];
+  std::optional<Sizes> remainders = getRemainders(builder, extent, step);
+  if (remainders && remainders->size() <= 1)
+    return forEachStep(builder, extent, step, [&](Extent start, Extent count) {
+      emitColumns(start, ceilDiv(count.estimate(), lanes), count);
+    });
+
+  // Tiles of each width in turn take what they can of the rest.
+  Extent done = builder.constant(0);
+  auto emitAll = [&](int64_t columns, bool masksLast) {
+    int64_t reach = columns * lanes;
+    Extent rest = builder.let(maxOf(extent - done, 0)),
+           trips = builder.let((masksLast ? rest + (lanes - 1) : rest) / reach);
+    builder.loop(trips, [&](Extent trip) {
+      emitColumns(done + trip * reach, columns,
+                  masksLast ? minOf(rest - trip * reach, reach)
+                            : builder.constant(reach));
+    });
+    done = builder.let(done + trips * reach);
+  };
+  bool masks = tile.masksEdges;
+  emitAll(tile.columns, masks);
+  if (remainders) {
+    for (int64_t columns = tile.columns - masks; columns > 0; --columns)
+      if (llvm::any_of(*remainders, [&](int64_t remainder) {
+            return ceilDiv(remainder, lanes) == columns;
+          }))
+        emitAll(columns, /*masksLast=*/true);
+    return;
+  }
+  if (tile.getEdgeColumns() > 1)
+    emitAll(tile.getEdgeColumns(), masks);
+  emitAll(1, /*masksLast=*/true);
+}
+
+void TileEmitter::emitTile(const TilePosition &position) {
+  Values totals(position.rows.size() * position.columns.size() * parts,
+                splat(builder, sum.identity, tile.lanes.width));
+  if (tile.prefetches.resultShares > 0 && !spreadsResultPrefetch())
+    prefetcher.prefetchResult(position, builder.constant(0), 1);
+  totals = tile.sumsInTurn ? emitSumsInTurn(position, totals)
+                           : emitSum(summedLoops, position, totals);
+
+  SmallVector<Window> windows;
+  Values finished;
+  ArrayRef<Value> next = totals;
+  for (size_t row = 0; row < position.rows.size(); ++row) {
+    SmallVector<Parts> vectors;
+    for (size_t column = 0; column < position.columns.size();
+         ++column, next = next.drop_front(parts)) {
+      vectors.emplace_back(next.take_front(parts));
+      if (!sumsLanes)
+        windows.push_back(position.getWindow(tile, row, column));
+    }
+    if (sumsLanes) {
+      int64_t columns = llvm::size(vectors);
+      Lanes across{static_cast<int64_t>(llvm::PowerOf2Ceil(columns)),
+                   tile.columnAxis,
+                   columns,
+                   {}};
+      windows.push_back({across, position.getWindow(tile, row, 0).position,
+                         position.columnCount});
+      vectors = {addLanes(vectors)};
+    }
+    for (const Parts &vector : vectors)
+      llvm::append_range(finished, vector);
+  }
+  finish(windows, finished);
+}
+
+Values TileEmitter::emitSumsInTurn(const TilePosition &position,
+                                   Values totals) {
+  MutableArrayRef<Value> next = totals;
+  TilePosition single = position;
+  for (Extent column : position.columns) {
+    single.columns = {column};
+    llvm::copy(emitSum(summedLoops, single, next.take_front(parts)),
+               next.begin());
+    next = next.drop_front(parts);
+  }
+  return totals;
+}
+
+/// Moves a tile to the step of a summed axis that has `count` of its indices.
+TilePosition TileEmitter::advance(TilePosition position, Axis axis,
+                                  Extent start, Extent count) {
+  position.window = position.window.shift(axis, start);
+  if (axis == tile.lanes.axis)
+    position.window.count = count;
+  return position;
+}
+
+Values TileEmitter::emitSum(ArrayRef<Axis> axes, const TilePosition &position,
+                            ValueRange totals) {
+  if (axes.empty())
+    return emitStep(position, totals);
+  Axis axis = axes.front();
+  if (axes.size() == 1)
+    return emitInnermostSum(axis, position, totals);
+  return forEachStep(
+      builder, problem.extents[axis], tile.getStep(axis), totals,
+      [&](Extent start, Extent count, ValueRange carried) {
+        if (axis == summedLoops.front() && spreadsResultPrefetch())
+          prefetcher.prefetchResult(position, start,
+                                    tile.prefetches.resultShares);
+        return emitSum(axes.drop_front(), advance(position, axis, start, count),
+                       carried);
+      });
+}
+
+Values TileEmitter::emitInnermostSum(Axis axis, const TilePosition &position,
+                                     ValueRange totals) {
+  prefetcher.drainBeforeLoop();
+  factors = sum.factors;
+  if (tile.anchorsReads)
+    for (Factor &factor : factors)
+      for (Operand &read : factor.reads)
+        read = anchor(builder, read, position.window);
+  auto visit = [&](Extent start, Extent count, ValueRange carried) {
+    TilePosition step = advance(position, axis, start, count);
+    prefetcher.prefetchFactors(factors, step, axis);
+    return emitStep(step, carried);
+  };
+
+  // Edges of half a tile or less take one step in each trip, to keep the code
+  // of a kernel small.
+  bool isSmallEdge =
+      2 * llvm::size(position.rows) * llvm::size(position.columns) <=
+      tile.rows * tile.columns;
+  int64_t steps = isSmallEdge ? 1 : tile.stepsPerTrip,
+          reach = steps * tile.getStep(axis);
+  auto emitTrip = [&](Extent start, Extent count, ValueRange carried) {
+    prefetcher.drainInTrip(start / reach, steps);
+    if (steps == 1)
+      return visit(start, count, carried);
+    return builder.loop(
+        count, carried,
+        [&](Extent step, ValueRange values) {
+          return visit(start + step, builder.constant(1), values);
+        },
+        steps);
+  };
+  return forEachStep(builder, problem.extents[axis], reach, totals, emitTrip,
+                     tile.unroll);
+}
+
+Values TileEmitter::emitStep(const TilePosition &position, ValueRange totals) {
+  std::map<std::tuple<const Factor *, size_t, size_t>, Parts> loaded;
+  auto get = [&](const Factor &factor, size_t row, size_t column) {
+    row = factor.dependsOn(tile.rowAxis) ? row : 0;
+    column = factor.dependsOn(tile.columnAxis) ? column : 0;
+    Parts &value = loaded[{&factor, row, column}];
+    if (value.empty())
+      value = Evaluator(builder, problem, factor.reads,
+                        position.getWindow(tile, row, column))
+                  .evaluate(factor.value);
+    return value;
+  };
+  Value mask = sumsLanes ? position.window.getMask(builder) : Value();
+
+  // The values of the shorter side stay in registers while the longer passes.
+  size_t rows = position.rows.size(), columns = position.columns.size();
+  Values updated = totals;
+  for (size_t index = 0; index < rows * columns; ++index) {
+    auto [row, column] = rows >= columns
+                             ? std::pair(index / columns, index % columns)
+                             : std::pair(index % rows, index / rows);
+    auto slot =
+        MutableArrayRef(updated).slice((row * columns + column) * parts, parts);
+    Parts total(slot.begin(), slot.end()),
+        first = get(factors.front(), row, column);
+    total = sum.factors.size() == 1
+                ? combine(total, first)
+                : multiplyAdd(builder, first, get(factors.back(), row, column),
+                              total);
+    for (auto [old, value] : llvm::zip(slot, total))
+      old = mask ? arith::SelectOp::create(builder, mask, value, old) : value;
+  }
+  return updated;
+}
+
+/// A vector with the sum of each vector's lanes.
+Parts TileEmitter::addLanes(ArrayRef<Parts> vectors) {
+  auto addPairs = [&](const Parts &lhs, const Parts &rhs, int64_t width) {
+    Parts even, odd;
+    for (auto [left, right] : llvm::zip(lhs, rhs)) {
+      even.push_back(shuffle(builder, left, right, width,
+                             [](int64_t lane) { return 2 * lane; }));
+      odd.push_back(shuffle(builder, left, right, width,
+                            [](int64_t lane) { return 2 * lane + 1; }));
+    }
+    return combine(even, odd);
+  };
+  auto count = static_cast<int64_t>(llvm::PowerOf2Ceil(vectors.size()));
+  SmallVector<Parts> level(vectors);
+  while (level.size() > 1) {
+    SmallVector<Parts> next;
+    for (size_t index = 0; index < level.size(); index += 2)
+      next.push_back(addPairs(level[index],
+                              level[std::min(index + 1, level.size() - 1)],
+                              tile.lanes.width));
+    level = next;
+  }
+  for (int64_t width = tile.lanes.width / 2; width >= count; width /= 2)
+    level.front() = addPairs(level.front(), level.front(), width);
+  return level.front();
+}
+
+void TileEmitter::finish(ArrayRef<Window> windows, ValueRange totals) {
+  auto getTotal = [&](ValueRange all, size_t index) {
+    return Parts(all.slice(index * parts, parts));
+  };
+  Values whole = builder.when(continues, totals, [&] {
+    Values continued;
+    for (auto [index, window] : llvm::enumerate(windows))
+      llvm::append_range(continued,
+                         combine(load(builder, problem.writes.front(), window),
+                                 getTotal(totals, index)));
+    return continued;
+  });
+
+  // Rows may repeat, so nothing is stored until all has been read.
+  SmallVector<Parts> results;
+  for (auto [index, window] : llvm::enumerate(windows)) {
+    Evaluator evaluator(builder, problem, problem.reads, window);
+    for (Value total : sum.totals)
+      evaluator.define(total, getTotal(whole, index));
+    for (const Operand &write : problem.writes)
+      results.push_back(evaluator.evaluate(write.scalar));
+  }
+  const Parts *result = results.begin();
+  for (const Window &window : windows)
+    for (const Operand &write : problem.writes)
+      store(builder, write, window, *result++);
+}
+
+void codegen::emitTiles(KernelBuilder &builder, const Problem &block,
+                        const SumPlan &plan, Extent continues,
+                        PrefetchQueue *queue) {
+  TileEmitter(builder, block, plan, continues, queue).emit();
+}

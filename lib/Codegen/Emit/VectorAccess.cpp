@@ -1,0 +1,310 @@
+//===- VectorAccess.cpp - Loads and stores of vectors ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Emit/VectorAccess.h"
+#include "Dialect/Ein/EinOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+Value codegen::splat(KernelBuilder &builder, Value scalar, int64_t width) {
+  return vector::BroadcastOp::create(
+      builder, VectorType::get(width, scalar.getType()), scalar);
+}
+
+Value codegen::splat(KernelBuilder &builder, TypedAttr scalar, int64_t width) {
+  return builder.getConstant(DenseElementsAttr::get(
+      VectorType::get(width, scalar.getType()), Attribute(scalar)));
+}
+
+Value codegen::shuffle(KernelBuilder &builder, Value lhs, Value rhs,
+                       int64_t width, function_ref<int64_t(int64_t)> pick) {
+  return vector::ShuffleOp::create(builder, lhs, rhs,
+                                   llvm::map_to_vector(llvm::seq(width), pick));
+}
+
+/// The first `count` lanes. Null if that is all of them.
+static Value getMask(KernelBuilder &builder, int64_t width, Extent count) {
+  if (std::optional<int64_t> known = count.getConstant()) {
+    if (*known >= width)
+      return {};
+    SmallVector<bool> bits(*known, true);
+    bits.resize(width);
+    return builder.getConstant(builder.getBoolVectorAttr(bits));
+  }
+  // LLVM sinks a comparison into the loops that use it, but leaves bits alone.
+  if (builder.getTarget().hasCheapMasks && width <= 32) {
+    Value one = builder.getConstant(builder.getI64IntegerAttr(1));
+    Value bits = arith::SubIOp::create(
+        builder, arith::ShLIOp::create(builder, one, builder.getInteger(count)),
+        one);
+    return LLVM::BitcastOp::create(
+        builder, VectorType::get(width, builder.getI1Type()),
+        arith::TruncIOp::create(builder, builder.getIntegerType(width), bits));
+  }
+  Value lanes = builder.getConstant(builder.getI32VectorAttr(
+      llvm::to_vector(llvm::seq(static_cast<int32_t>(width)))));
+  Value limit = arith::IndexCastOp::create(builder, builder.getI32Type(),
+                                           builder.getIndex(count));
+  return arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, lanes,
+                               splat(builder, limit, width));
+}
+
+Window Window::shift(Axis axis, Extent index) const {
+  Window result = *this;
+  result.position.emplace_back(axis, index);
+  return result;
+}
+
+Value Window::getMask(KernelBuilder &builder) const {
+  return ::getMask(builder, lanes.width, count * lanes.getGroup());
+}
+
+//===----------------------------------------------------------------------===//
+// Elements in memory
+//===----------------------------------------------------------------------===//
+
+/// The type of a part in memory. LLVM moves 16-bit floats best as integers.
+static Type getStoredType(Type element) {
+  Type part = getPartType(element);
+  if (part.isIndex() || part.getIntOrFloatBitWidth() < 32)
+    return IntegerType::get(part.getContext(), 8 * getElementBytes(part));
+  return part;
+}
+
+/// Converts a vector from or to its type in memory.
+static Value convert(KernelBuilder &builder, Value vector, Type element) {
+  auto from = cast<VectorType>(vector.getType());
+  VectorType to = from.clone(element);
+  if (from == to)
+    return vector;
+  if (element.isIndex() || from.getElementType().isIndex())
+    return arith::IndexCastOp::create(builder, to, vector);
+  if (element.isInteger(1))
+    return arith::CmpIOp::create(
+        builder, arith::CmpIPredicate::ne, vector,
+        builder.getConstant(builder.getZeroAttr(from)));
+  if (from.getElementType().isInteger(1))
+    return arith::ExtUIOp::create(builder, to, vector);
+  return arith::BitcastOp::create(builder, to, vector);
+}
+
+static unsigned getAlignment(Type element) {
+  return getElementBytes(getPartType(element));
+}
+
+static Value getAddress(KernelBuilder &builder, const Operand &operand,
+                        const Window &window) {
+  return builder.getAddress(operand.buffer, operand.getOffset(window.position) *
+                                                operand.getElementBytes());
+}
+
+Operand codegen::anchor(KernelBuilder &builder, Operand operand,
+                        const Window &window) {
+  if (!operand.buffer)
+    return operand;
+  operand.buffer =
+      LLVM::FreezeOp::create(builder, getAddress(builder, operand, window));
+  operand.offset = operand.offset - operand.getOffset(window.position);
+  return operand;
+}
+
+/// Each lane's distance in elements from the first, plus `base`.
+static Value getOffsets(KernelBuilder &builder, const Operand &operand,
+                        const Lanes &lanes, Extent base) {
+  auto type = VectorType::get(lanes.width, builder.getIndexType());
+  Value offsets = splat(builder, builder.getIndex(base), lanes.width);
+  Axes axes = lanes.folded;
+  axes.push_back(lanes.axis);
+  for (Axis axis : axes) {
+    Sizes indices = lanes.getIndices(axis);
+    indices.resize(lanes.width);
+    Value steps = arith::MulIOp::create(
+        builder, builder.getConstant(DenseIntElementsAttr::get(type, indices)),
+        splat(builder, builder.getIndex(operand.strides[axis]), lanes.width));
+    offsets = arith::AddIOp::create(builder, offsets, steps);
+  }
+  return offsets;
+}
+
+static Value getPointers(KernelBuilder &builder, Value address, Type element,
+                         Value offsets, int64_t part) {
+  Type stored = getStoredType(element);
+  return LLVM::GEPOp::create(
+      builder, cast<VectorType>(offsets.getType()).clone(address.getType()),
+      LLVM::LLVMArrayType::get(stored, getNumParts(element)), address,
+      ArrayRef<LLVM::GEPArg>{convert(builder, offsets, builder.getI64Type()),
+                             static_cast<int32_t>(part)});
+}
+
+static Value getExplicitMask(KernelBuilder &builder, const Window &window) {
+  Value mask = window.getMask(builder);
+  return mask ? mask
+              : splat(builder, builder.getIntegerAttr(builder.getI1Type(), 1),
+                      window.lanes.width);
+}
+
+//===----------------------------------------------------------------------===//
+// Loads
+//===----------------------------------------------------------------------===//
+
+static Parts gatherFrom(KernelBuilder &builder, Value address, Type element,
+                        Value offsets, const Window &window) {
+  auto type = VectorType::get(window.lanes.width, getStoredType(element));
+  Parts parts;
+  for (int64_t part = 0; part < getNumParts(element); ++part) {
+    Value stored = LLVM::masked_gather::create(
+        builder, type, getPointers(builder, address, element, offsets, part),
+        getExplicitMask(builder, window),
+        builder.getConstant(builder.getZeroAttr(type)), getAlignment(element));
+    parts.push_back(convert(builder, stored, getPartType(element)));
+  }
+  return parts;
+}
+
+Parts codegen::gather(KernelBuilder &builder, Value buffer, Type element,
+                      Value offsets, const Window &window) {
+  return gatherFrom(builder, builder.getAddress(buffer, builder.constant(0)),
+                    element, offsets, window);
+}
+
+static Parts loadUniform(KernelBuilder &builder, const Operand &operand,
+                         const Window &window) {
+  Type element = operand.getElementType();
+  Extent bytes = operand.getOffset(window.position) * operand.getElementBytes();
+  Parts parts;
+  for (int64_t part = 0; part < getNumParts(element); ++part) {
+    Value scalar = LLVM::LoadOp::create(
+        builder, getStoredType(element),
+        builder.getAddress(operand.buffer,
+                           bytes + part * getAlignment(element)),
+        getAlignment(element));
+    parts.push_back(convert(builder, splat(builder, scalar, window.lanes.width),
+                            getPartType(element)));
+  }
+  return parts;
+}
+
+/// Loads the first `span` elements, and gives each lane the one at its offset.
+static Parts loadSpan(KernelBuilder &builder, const Operand &operand,
+                      const Window &window, Extent span, const Sizes &offsets) {
+  Type element = operand.getElementType();
+  int64_t width = window.lanes.width, numParts = getNumParts(element);
+  int64_t length = roundUp(*llvm::max_element(offsets) + 1, width) * numParts;
+  auto type = VectorType::get(length, getStoredType(element));
+  Value address = getAddress(builder, operand, window), all;
+  if (Value mask = getMask(builder, length, span * numParts))
+    all = LLVM::MaskedLoadOp::create(
+        builder, type, address, mask,
+        builder.getConstant(builder.getZeroAttr(type)), getAlignment(element));
+  else
+    all = LLVM::LoadOp::create(builder, type, address, getAlignment(element));
+
+  Parts parts;
+  for (int64_t part = 0; part < numParts; ++part) {
+    Value stored = all;
+    if (numParts > 1 ||
+        !llvm::equal(offsets, llvm::seq<int64_t>(llvm::size(offsets))))
+      stored = shuffle(builder, all, all, width, [&](int64_t lane) {
+        return offsets[lane < llvm::size(offsets) ? lane : 0] * numParts + part;
+      });
+    parts.push_back(convert(builder, stored, getPartType(element)));
+  }
+  return parts;
+}
+
+Parts codegen::load(KernelBuilder &builder, const Operand &operand,
+                    const Window &window) {
+  const Lanes &lanes = window.lanes;
+  if (!operand.buffer)
+    return {getOffsets(builder, operand, lanes,
+                       operand.getOffset(window.position))};
+
+  Extent stride = operand.strides[lanes.axis];
+  switch (getAccess(operand, lanes)) {
+  case Access::Uniform:
+    return loadUniform(builder, operand, window);
+  case Access::Contiguous:
+  case Access::Shuffled: {
+    Sizes offsets = lanes.getOffsets(operand).value_or(Sizes());
+    int64_t groupSpan =
+        *llvm::max_element(ArrayRef(offsets).take_front(lanes.getGroup())) + 1;
+    return loadSpan(builder, operand, window,
+                    (window.count - 1) * stride + groupSpan, offsets);
+  }
+  case Access::UniformOrContiguous: {
+    Parts parts =
+        loadSpan(builder, operand, window, (window.count - 1) * stride + 1,
+                 lanes.getIndices(lanes.axis));
+    Value isUniform = builder.getCondition(eq(stride, 0));
+    for (Value &part : parts)
+      part = arith::SelectOp::create(
+          builder, isUniform,
+          shuffle(builder, part, part, lanes.width, [](int64_t) { return 0; }),
+          part);
+    return parts;
+  }
+  case Access::Gathered:
+    break;
+  }
+  return gatherFrom(
+      builder, getAddress(builder, operand, window), operand.getElementType(),
+      getOffsets(builder, operand, lanes, builder.constant(0)), window);
+}
+
+//===----------------------------------------------------------------------===//
+// Stores
+//===----------------------------------------------------------------------===//
+
+void codegen::store(KernelBuilder &builder, const Operand &operand,
+                    const Window &window, const Parts &parts) {
+  const Lanes &lanes = window.lanes;
+  Type element = operand.getElementType();
+  Value address = getAddress(builder, operand, window);
+  Parts stored;
+  for (Value part : parts)
+    stored.push_back(convert(builder, part, getStoredType(element)));
+
+  Access access = getAccess(operand, lanes);
+  if (access != Access::Contiguous && access != Access::Uniform) {
+    Value offsets = getOffsets(builder, operand, lanes, builder.constant(0));
+    for (auto [index, part] : llvm::enumerate(stored))
+      LLVM::masked_scatter::create(
+          builder, part,
+          getPointers(builder, address, element, offsets,
+                      static_cast<int64_t>(index)),
+          getExplicitMask(builder, window), getAlignment(element));
+    return;
+  }
+
+  int64_t numParts = llvm::size(parts), length = lanes.width * numParts;
+  Value all = stored.front();
+  if (numParts > 1)
+    all = shuffle(builder, stored[0], stored[1], length, [&](int64_t lane) {
+      return lane / 2 + lane % 2 * lanes.width;
+    });
+  Extent count = access == Access::Uniform ? builder.constant(1)
+                                           : window.count * lanes.getGroup();
+  if (Value mask = getMask(builder, length, count * numParts))
+    LLVM::MaskedStoreOp::create(builder, all, address, mask,
+                                getAlignment(element));
+  else
+    LLVM::StoreOp::create(builder, all, address, getAlignment(element));
+}
+
+void codegen::prefetch(KernelBuilder &builder, const Operand &operand,
+                       const Window &window, Cache nearest) {
+  prefetch(builder, getAddress(builder, operand, window), nearest);
+}
+
+void codegen::prefetch(KernelBuilder &builder, Value address, Cache nearest) {
+  constexpr uint32_t kToRead = 0, kData = 1;
+  uint32_t locality = nearest == Cache::First ? 3 : 2;
+  LLVM::Prefetch::create(builder, address, kToRead, locality, kData);
+}

@@ -1,0 +1,256 @@
+//===- Chain.cpp - Kernels of several nests -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each nest of a chain is planned and emitted by its own family, for the part
+// of it that one task runs.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Emit/Tasks.h"
+#include "Families/Family.h"
+#include "Plan/ChainPlan.h"
+#include "Problem/Chaining.h"
+#include "Search/ScheduleSearch.h"
+
+#include <deque>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+/// A plan whose tasks keep their intermediates resident in the cache.
+static ChainPlan draftPlan(const MachineModel &machine) {
+  ChainPlan plan;
+  plan.taskBytes = static_cast<int64_t>(machine.getResidentBytes());
+  return plan;
+}
+
+/// Whether keeping the intermediates in a cache gains more than it costs.
+static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
+  // With fewer indices than this for each thread, they would be ill balanced.
+  constexpr double kMinIndicesPerThread = 8;
+  Shape bounds = draftPlan(options.machine).getBounds(chain);
+  double indices = 1, indicesInTask = 1, repeatedBytes = 0;
+  for (auto [extent, bound] : llvm::zip(getSharedExtents(chain), bounds)) {
+    indices *= static_cast<double>(extent.estimate());
+    indicesInTask *=
+        static_cast<double>(std::min(extent.estimate(), bound.estimate()));
+  }
+  // Every task reads again, and may pack again, what it shares with others.
+  for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared)) {
+    Sizes extents = nest.getEstimates(), sizes = extents;
+    for (auto [axis, bound] : llvm::zip(axes, llvm::drop_begin(bounds)))
+      sizes[axis] = std::min(sizes[axis], bound.estimate());
+    for (const Operand *operand : nest.getOperands())
+      if (llvm::any_of(axes, [&](Axis axis) {
+            return sizes[axis] < extents[axis] && !operand->dependsOn(axis);
+          }))
+        repeatedBytes += operand->getFootprint(sizes);
+  }
+  auto bytes = static_cast<double>(getIntermediateBytes(chain).estimate());
+  return bytes <= options.machine.getResidentBytes() &&
+         repeatedBytes <= bytes * indicesInTask &&
+         indices >= kMinIndicesPerThread *
+                        static_cast<double>(options.getLikelyThreads());
+}
+
+/// The grain of the innermost shared axis, of which a task has room for so many
+/// indices. Whole register tiles should fit in it, whatever the steps choose.
+static int64_t chooseGrain(int64_t room) {
+  // The first is a multiple of all lanes and of most tiles' rows. It is used if
+  // rounding to it changes a task by an eighth at most.
+  constexpr int64_t kRoundSize = 48, kSmallGrain = 8;
+  return room >= 8 * kRoundSize    ? kRoundSize
+         : room >= 2 * kSmallGrain ? kSmallGrain
+                                   : 1;
+}
+
+/// Plans the tasks of a chain, but not yet its steps.
+static ChainPlan planTasks(const Kernel &chain, const SearchOptions &options) {
+  ChainPlan plan = draftPlan(options.machine);
+  Shape extents = getSharedExtents(chain);
+  Schedule &schedule = plan.schedule;
+  schedule.bounds.assign(extents.size(), kWhole);
+  schedule.grains.assign(extents.size(), 1);
+  schedule.grains.back() = chooseGrain(
+      std::min(plan.getBounds(chain).back().estimate(),
+               extents.back().estimate() / options.getLikelyThreads()));
+  if (options.threads != 1)
+    schedule.spareAxes = llvm::to_vector(llvm::seq<Axis>(1, extents.size()));
+
+  // The steps are not planned yet, so each vector counts as one cycle.
+  double cycles = 0;
+  for (const Problem &nest : chain.nests)
+    cycles +=
+        getVolume(nest.getEstimates(), nest.getAxes()) /
+        static_cast<double>(nest.getMaxLanes(options.machine.vectorBytes));
+  chooseThreads(schedule, extents, cycles, options, [&](Abbreviator &names) {
+    return plan.getTasks(names, chain);
+  });
+  return plan;
+}
+
+namespace {
+struct CheckedChainPlan : CheckedPlan {
+  struct CheckedStep {
+    Kernel kernel;
+    Merges merges;
+    std::unique_ptr<CheckedPlan> plan;
+  };
+
+  void mapFields(Fields &fields) override {
+    for (auto [attribute, step] : llvm::zip(plan.steps, steps))
+      attribute = einrt::PlanAttr::get(
+          attribute.getContext(), cast<einrt::PlanAttr>(attribute).getFamily(),
+          fields.writeAlike([&step = step](Fields &nested) {
+            step.plan->mapFields(nested);
+          }));
+    plan.mapFields(fields);
+  }
+
+  void emit(KernelBuilder &builder, const Kernel &chain) const override;
+  bool isSerial() const override { return plan.schedule.threads == 1; }
+
+  SmallVector<std::string> describe() const override {
+    SmallVector<std::string> lines;
+    for (const CheckedStep &step : steps)
+      lines.push_back("step " + std::to_string(lines.size() + 1) + " of " +
+                      std::to_string(steps.size()) + ", " +
+                      step.plan->describe().front());
+    return lines;
+  }
+
+  ChainPlan plan;
+  std::deque<CheckedStep> steps;
+};
+
+struct ChainFamily : KernelFamily {
+  StringRef getName() const override { return "chain"; }
+
+  bool recognizes(const Kernel &kernel) const override {
+    return kernel.nests.size() > 1 && !kernel.shared.front().empty();
+  }
+
+  std::optional<Kernel> join(ArrayRef<Step> steps,
+                             const SearchOptions &options) const override;
+  SmallVector<Candidate> findPlans(const Kernel &kernel,
+                                   const SearchOptions &options) const override;
+  std::unique_ptr<CheckedPlan> check(const Kernel &kernel,
+                                     DictionaryAttr dictionary,
+                                     Checker &checker) const override;
+};
+} // namespace
+
+std::optional<Kernel> ChainFamily::join(ArrayRef<Step> steps,
+                                        const SearchOptions &options) const {
+  // This many steps bound the size of a kernel, and so the time to compile it.
+  constexpr size_t kMaxSteps = 12;
+  Chain chain(steps.front());
+  std::optional<Kernel> joined;
+  for (const Step &step : steps.take_front(kMaxSteps).drop_front()) {
+    if (!chain.append(step))
+      break;
+    Kernel longer = chain.getKernel();
+    if (!isWorthwhile(longer, options))
+      break;
+    joined = std::move(longer);
+  }
+  return joined;
+}
+
+SmallVector<Candidate>
+ChainFamily::findPlans(const Kernel &kernel,
+                       const SearchOptions &options) const {
+  ChainPlan plan = planTasks(kernel, options);
+  Abbreviator names(kernel.guard.getPool());
+  Partition tasks = plan.getTasks(names, kernel);
+  Box task = tasks.getAnyTask(names);
+
+  double cycles = 0;
+  for (size_t nest = 0; nest < kernel.nests.size(); ++nest) {
+    Kernel step(ChainStep(kernel, nest, task).problem);
+    const KernelFamily &family = *findFamily(step);
+    Candidate best = family.findPlans(step, {options.machine}).front();
+    plan.steps.push_back(
+        einrt::PlanAttr::get(kernel.getContext(), family.getName(), best.plan));
+    cycles += best.cycles;
+  }
+  Extent tasksPerThread = ceilDiv(tasks.numTasks, tasks.busyThreads);
+  return {{Fields::write(kernel.getContext(),
+                         [&](Fields &fields) { plan.mapFields(fields); }),
+           cycles * static_cast<double>(tasksPerThread.estimate())}};
+}
+
+std::unique_ptr<CheckedPlan> ChainFamily::check(const Kernel &kernel,
+                                                DictionaryAttr dictionary,
+                                                Checker &checker) const {
+  auto checked = std::make_unique<CheckedChainPlan>();
+  ChainPlan &plan = checked->plan;
+  Shape extents = getSharedExtents(kernel);
+  if (!Fields::read(dictionary, extents.size(), checker,
+                    [&](Fields &fields) { plan.mapFields(fields); }) ||
+      !plan.schedule.check(extents,
+                           llvm::to_vector(llvm::seq<Axis>(1, extents.size())),
+                           checker) ||
+      !checker.require(
+          plan.steps.size() == kernel.nests.size() &&
+              llvm::all_of(plan.steps, llvm::IsaPred<einrt::PlanAttr>),
+          "steps", "must hold a plan for each nest"))
+    return nullptr;
+
+  Abbreviator names(kernel.guard.getPool());
+  Box task = plan.getTasks(names, kernel).getAnyTask(names);
+  for (size_t nest = 0; nest < kernel.nests.size(); ++nest) {
+    ChainStep part(kernel, nest, task);
+    checked->steps.push_back({Kernel(part.problem), part.merges, nullptr});
+    CheckedChainPlan::CheckedStep &step = checked->steps.back();
+    std::string field = "steps[" + std::to_string(nest) + "]";
+    if (!checker.within(field,
+                        [&] {
+                          step.plan = checkPlan(
+                              step.kernel,
+                              cast<einrt::PlanAttr>(plan.steps[nest]), checker);
+                        }) ||
+        !checker.require(step.plan->isSerial(), field,
+                         "must run on one thread, and not split its sum"))
+      return nullptr;
+  }
+  return checked;
+}
+
+void CheckedChainPlan::emit(KernelBuilder &builder, const Kernel &chain) const {
+  Partition tasks = plan.getTasks(builder, chain);
+  // A temporary only needs room for the part that one task writes.
+  DenseMap<Value, Value> temporaries;
+  for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared)) {
+    const Operand &write = nest.writes.front();
+    if (!llvm::is_contained(chain.temporaries, write.buffer))
+      continue;
+    Extent span = write.strides[axes.back()];
+    for (auto [axis, cut] : llvm::zip(axes, llvm::drop_begin(tasks.cuts)))
+      span = span + (maxOf(cut.size, 1) - 1) * write.strides[axis];
+    temporaries[write.buffer] =
+        builder.allocateScratch(builder.let(span * write.getElementBytes()));
+  }
+
+  forEachTask(builder, tasks, plan.schedule, [&](const Box &task) {
+    for (auto [nest, step] : llvm::enumerate(steps)) {
+      Problem part = sliceNest(chain, nest, task, [&](Value temporary) {
+        return temporaries.lookup(temporary);
+      });
+      part.mergeAxes({}, /*fixed=*/part.getAxes());
+      for (auto [outer, inner] : step.merges)
+        part.merge(outer, inner);
+      builder.withTemporaryScratch(
+          [&, &step = step] { step.plan->emit(builder, Kernel(part)); });
+    }
+  });
+}
+
+const KernelFamily &codegen::getChainFamily() {
+  static const ChainFamily family;
+  return family;
+}

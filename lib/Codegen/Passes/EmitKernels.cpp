@@ -1,0 +1,133 @@
+//===- EmitKernels.cpp - From planned kernels to vector code --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Codegen/Passes.h"
+#include "Families/Family.h"
+#include "Passes/PassSupport.h"
+#include "Transforms/Utils.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_EMITKERNELS
+#include "Codegen/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+namespace {
+/// What replaces each call of one kernel.
+struct Launches {
+  /// Ops that allocate scratch memory and launch the kernel's functions. They
+  /// use the kernel op's arguments, and the block's for the sizes.
+  Block host;
+  SmallVector<std::string> descriptions;
+};
+
+struct EmitKernels : ein::impl::EmitKernelsBase<EmitKernels> {
+  using Base::Base;
+
+  void runOnOperation() override;
+  LogicalResult planIfNeeded();
+};
+} // namespace
+
+/// Emits a kernel's functions, which take its name.
+static LogicalResult emitKernel(einrt::KernelOp op, const Target &target,
+                                SymbolTable &symbols, Launches &launches) {
+  if (!op.getPlan())
+    return op.emitOpError("has no plan; run --ein-plan-kernels first");
+  ExtentPool pool;
+  FailureOr<Kernel> kernel = readKernel(op, pool);
+  std::unique_ptr<CheckedPlan> plan =
+      succeeded(kernel) ? checkPlan(*kernel, op) : nullptr;
+  if (!plan)
+    return failure();
+  launches.descriptions = plan->describe();
+  if (kernel->guard.estimate() == 0)
+    for (std::string &line : launches.descriptions)
+      line.insert(0, "only if an extent of 1 broadcasts, ");
+
+  auto host = OpBuilder(op.getContext());
+  host.setInsertionPointToEnd(&launches.host);
+  for (size_t size = 0; size < op.getSizes().size(); ++size)
+    launches.host.addArgument(host.getIndexType(), op.getLoc());
+  KernelBuilder::Sequel next = [&](KernelBuilder &builder) {
+    plan->emit(builder, *kernel);
+  };
+  while (next) {
+    KernelBuilder builder(host, op.getLoc(), pool, launches.host.getArguments(),
+                          target);
+    builder.restrictTo(kernel->guard, [&] { next(builder); });
+    next = builder.launch([&](OwningOpRef<func::FuncOp> function) {
+      eraseDeadOps(*function);
+      function->setSymName(op.getSymName());
+      return symbols.insert(function.release());
+    });
+  }
+  return success();
+}
+
+static void replaceCall(einrt::CallOp call, einrt::KernelOp kernel,
+                        Launches &launches) {
+  IRMapping values;
+  values.map(kernel.getBody()->getArguments(), call.getArguments());
+  values.map(launches.host.getArguments(), call.getSizes());
+  OpBuilder builder(call);
+  for (Operation &op : launches.host)
+    builder.clone(op, values)->setLoc(getStepLocation(call.getLoc(), 0));
+  call.erase();
+}
+
+/// On linalg ops, this pass does the work of all four.
+LogicalResult EmitKernels::planIfNeeded() {
+  if (!getKernelCalls(getOperation()).empty())
+    return success();
+  OpPassManager manager(ModuleOp::getOperationName());
+  manager.addPass(createFormKernels({cpu, threads}));
+  manager.addPass(createPackWeights({cpu}));
+  manager.addPass(createPlanKernels({cpu, threads}));
+  return runPipeline(manager, getOperation());
+}
+
+void EmitKernels::runOnOperation() {
+  ModuleOp module = getOperation();
+  FailureOr<Target> target = getTarget(module, cpu);
+  if (failed(target) || failed(planIfNeeded()))
+    return signalPassFailure();
+
+  // The ops leave the module first, to free their names for the functions.
+  SymbolTable symbols(module);
+  llvm::StringMap<OwningOpRef<einrt::KernelOp>> kernels;
+  for (auto op : llvm::make_early_inc_range(module.getOps<einrt::KernelOp>())) {
+    symbols.remove(op);
+    op->remove();
+    kernels[op.getSymName()] = op;
+  }
+  llvm::StringMap<Launches> emitted;
+  for (einrt::CallOp call : getKernelCalls(module)) {
+    einrt::KernelOp kernel = *kernels[call.getKernel()];
+    auto [entry, isNew] = emitted.try_emplace(call.getKernel());
+    Launches &launches = entry->second;
+    if (isNew && failed(emitKernel(kernel, *target, symbols, launches)))
+      return signalPassFailure();
+    if (remarks)
+      for (auto [step, line] : llvm::enumerate(launches.descriptions))
+        emitRemark(getStepLocation(call.getLoc(), step), "kernel: ") << line;
+    replaceCall(call, kernel, launches);
+  }
+  for (auto function : module.getOps<FunctionOpInterface>())
+    if (!function->hasAttr(kKernelAttrName))
+      eraseDeadOps(function);
+}

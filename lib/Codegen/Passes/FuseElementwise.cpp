@@ -1,0 +1,38 @@
+//===- FuseElementwise.cpp - Chooses elementwise fusions ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Codegen/Passes.h"
+#include "Problem/Fusion.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_FUSEELEMENTWISE
+#include "Codegen/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+
+namespace {
+struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    getOperation()->walk([&](linalg::ReduceOp op) {
+      rewriter.setInsertionPoint(op);
+      (void)linalg::generalizeNamedOp(rewriter, op);
+    });
+    RewritePatternSet patterns(&getContext());
+    linalg::populateElementwiseOpsFusionPatterns(
+        patterns, ein::codegen::shouldFuseProducer);
+    (void)applyPatternsGreedily(getOperation(), std::move(patterns),
+                                GreedyRewriteConfig().setUseTopDownTraversal());
+    ein::codegen::moveSumsToEpilogues(getOperation());
+  }
+};
+} // namespace

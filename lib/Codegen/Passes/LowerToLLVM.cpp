@@ -1,0 +1,113 @@
+//===- LowerToLLVM.cpp - Upstream ops to the LLVM dialect -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Codegen/Passes.h"
+#include "Dialect/EinRT/EinRTOps.h"
+#include "Passes/PassSupport.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_LOWERTOLLVM
+#include "Codegen/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+using namespace mlir::ein;
+
+static void setTarget(LLVM::LLVMFuncOp function, const Target &target) {
+  Builder builder(function.getContext());
+  function.setTargetCpu(target.cpu);
+  function.setNoUnwind(true);
+  // LLVM would otherwise halve 512-bit vectors on Intel's CPUs.
+  function.setPreferVectorWidth(std::to_string(target.vectorBytes * 8));
+  if (!target.features.empty())
+    function.setTargetFeaturesAttr(
+        LLVM::TargetFeaturesAttr::get(builder.getContext(), target.features));
+}
+
+/// LLVM writes an array of numbers one by one, but a string all at once.
+static void storeAsBytes(LLVM::GlobalOp global) {
+  auto resource =
+      dyn_cast_or_null<DenseResourceElementsAttr>(global.getValueOrNull());
+  if (!resource || resource.getData().empty())
+    return;
+  Builder builder(global.getContext());
+  ArrayRef<char> bytes = resource.getData();
+  global.setValueAttr(
+      builder.getStringAttr(StringRef(bytes.data(), bytes.size())));
+  global.setGlobalType(
+      LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()));
+  global.setAlignment(
+      std::max<uint64_t>(global.getAlignment().value_or(0), 64));
+}
+
+/// Upstream addresses a memref as if its strides could not be negative.
+static void allowNegativeOffsets(Operation *op) {
+  if (auto address = dyn_cast<LLVM::GEPOp>(op))
+    address.setNoWrapFlags(address.getNoWrapFlags() &
+                           ~LLVM::GEPNoWrapFlags::nuw);
+  else if (auto integer = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(op))
+    integer.setOverflowFlags(integer.getOverflowFlags() &
+                             ~LLVM::IntegerOverflowFlags::nuw);
+}
+
+namespace {
+struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FailureOr<Target> target = codegen::getTarget(module, cpu);
+    if (failed(target))
+      return signalPassFailure();
+    LLVMTypeConverter converter(&getContext());
+    RewritePatternSet patterns(&getContext());
+    SymbolTableCollection symbols;
+    arith::populateArithToLLVMConversionPatterns(converter, patterns);
+    cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+    index::populateIndexToLLVMConversionPatterns(converter, patterns);
+    ub::populateUBToLLVMConversionPatterns(converter, patterns);
+    populateComplexToLLVMConversionPatterns(converter, patterns);
+    populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns,
+                                                   &symbols);
+    populateFuncToLLVMConversionPatterns(converter, patterns, &symbols);
+    populateMathToLLVMConversionPatterns(converter, patterns,
+                                         /*approximateLog1p=*/false);
+    populateVectorToLLVMConversionPatterns(converter, patterns,
+                                           /*reassociateFPReductions=*/true);
+    if (failed(applyPartialConversion(
+            module, LLVMConversionTarget(getContext()), std::move(patterns))))
+      return signalPassFailure();
+
+    module.walk(allowNegativeOffsets);
+    module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                    StringAttr::get(&getContext(), target->triple));
+    llvm::for_each(module.getOps<LLVM::GlobalOp>(), storeAsBytes);
+    for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+      if (!function.isExternal())
+        setTarget(function, *target);
+  }
+};
+} // namespace

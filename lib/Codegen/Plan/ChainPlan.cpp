@@ -1,0 +1,90 @@
+//===- ChainPlan.cpp - The plan for nests that run together ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Plan/ChainPlan.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+void ChainPlan::mapFields(Fields &fields) {
+  fields.mapNumber("task_bytes", taskBytes, {0, kWhole});
+  fields.mapRecord("tasks", schedule);
+  fields.mapList("steps", steps);
+}
+
+Shape codegen::getSharedExtents(const Kernel &chain) {
+  const Problem &first = chain.nests.front();
+  Shape extents = first.getExtents(chain.shared.front());
+  extents.insert(extents.begin(), first.extents[kNoAxis]);
+  return extents;
+}
+
+Extent codegen::getIntermediateBytes(const Kernel &chain) {
+  ExtentPool &pool = chain.guard.getPool();
+  Extent total = pool.constant(0);
+  for (auto [nest, shared] :
+       llvm::zip(llvm::drop_end(chain.nests), chain.shared)) {
+    Extent bytes = pool.constant(nest.writes.front().getElementBytes());
+    for (Axis axis : nest.getParallelAxes())
+      if (!llvm::is_contained(shared, axis))
+        bytes = bytes * nest.extents[axis];
+    total = total + bytes;
+  }
+  return total;
+}
+
+Shape ChainPlan::getBounds(const Kernel &chain) const {
+  ExtentPool &pool = chain.guard.getPool();
+  Shape bounds = getSharedExtents(chain);
+  Extent bytes = maxOf(getIntermediateBytes(chain), 1);
+  for (Axis axis : llvm::reverse(llvm::seq<Axis>(bounds.size()))) {
+    Extent &bound = bounds[axis], extent = bound;
+    bound = taskBytes ? maxOf(pool.constant(taskBytes) / bytes, 1)
+                      : pool.constant(kWhole);
+    if (!schedule.bounds.empty() && schedule.bounds[axis] < kWhole)
+      bound = minOf(bound, schedule.bounds[axis]);
+    bytes = bytes * maxOf(extent, 1);
+  }
+  return bounds;
+}
+
+Partition ChainPlan::getTasks(Abbreviator &names, const Kernel &chain) const {
+  Shape bounds = getBounds(chain);
+  for (Extent &bound : bounds)
+    bound = names.let(bound, 1);
+  return Partition(names, getSharedExtents(chain), schedule, bounds);
+}
+
+Problem codegen::sliceNest(const Kernel &chain, size_t nest, const Box &task,
+                           function_ref<Value(Value)> buffers) {
+  const Problem &whole = chain.nests[nest];
+  Box box = Box::getWhole(whole.extents);
+  for (auto [index, axis] : llvm::enumerate(chain.shared[nest])) {
+    box.starts[axis] = task.starts[getAxis(index)];
+    box.sizes[axis] = task.sizes[getAxis(index)];
+  }
+  Problem part = whole.slice(box);
+  for (Operand *operand : part.getOperands()) {
+    operand->isCached =
+        operand != &part.writes.front() &&
+        llvm::any_of(chain.nests, [&](const Problem &writer) {
+          return writer.writes.front().buffer == operand->buffer;
+        });
+    if (llvm::is_contained(chain.temporaries, operand->buffer))
+      *operand = {operand->scalar, buffers(operand->buffer),
+                  part.getPool().constant(0), operand->strides,
+                  /*isCached=*/true};
+  }
+  return part;
+}
+
+ChainStep::ChainStep(const Kernel &chain, size_t nest, const Box &anyTask)
+    // Scratch memory does not exist while planning, so a scalar stands for it.
+    : problem(sliceNest(
+          chain, nest, anyTask,
+          [&](Value) { return chain.nests[nest].writes.front().scalar; })),
+      merges(problem.mergeAxes()) {}

@@ -1,0 +1,138 @@
+//===- CheckSumPlan.cpp - The rules for a sum's plan ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Plan/Blocking.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+/// Checks that a layout has each axis of what it stores once, and no other.
+static bool checkLayout(const Problem &problem, const SumPlan &plan,
+                        const ScratchLayout &layout,
+                        function_ref<bool(Axis)> isStored, Checker &checker) {
+  Axes listed;
+  for (const Axes &group : layout.groups)
+    llvm::append_range(listed, group);
+  llvm::sort(listed);
+  if (!checker.require(
+          listed == llvm::filter_to_vector(problem.getAxes(), isStored),
+          "layout", "must hold each loop of what it stores once, and no other"))
+    return false;
+  for (Axis axis : listed)
+    checker.require(
+        plan.blocks[axis] < kWhole || problem.extents[axis].getConstant(),
+        "layout",
+        "needs a block size for the dynamic loop " + Twine(getLoop(axis)));
+  Axis along = plan.tile.lanes.axis;
+  return checker.require(
+      layout.panelWidth == 0 ||
+          (!listed.empty() && layout.groups.back() == Axes{along} &&
+           plan.tile.lanes.folded.empty() &&
+           layout.panelWidth % plan.tile.getStep(along) == 0),
+      "panel",
+      "must be a multiple of the tile's width along its lanes, whose loop "
+      "must be the layout's last group");
+}
+
+static StringRef getPackingField(size_t factor) {
+  return factor == 0 ? "pack_lhs" : "pack_rhs";
+}
+
+static bool checkLayouts(const Problem &problem, const SumPlan &plan,
+                         Checker &checker) {
+  for (auto [index, factor] : llvm::enumerate(problem.sum->factors))
+    if (const std::optional<Scratch> &packing = plan.packings[index])
+      checker.within(getPackingField(index), [&, &factor = factor] {
+        checkLayout(
+            problem, plan, packing->layout,
+            [&](Axis axis) { return factor.dependsOn(axis); }, checker);
+      });
+  if (plan.sumBuffer)
+    checker.within("sum_buffer", [&] {
+      const ScratchLayout &layout = plan.sumBuffer->layout;
+      checker.require(layout.panelWidth == 0, "panel", "is only for factors");
+      checkLayout(
+          problem, plan, layout,
+          [&](Axis axis) { return !problem.isSummed[axis]; }, checker);
+    });
+  return checker.passes();
+}
+
+/// Checks the rules that concern the sizes of tasks, before any is computed.
+static bool checkTasks(const Problem &problem, const SumPlan &plan,
+                       Checker &checker) {
+  Sizes tasks = clamp(plan.schedule.bounds, getLimits(problem));
+  for (Axis axis : plan.batchAxes)
+    checker.require(tasks[axis] <= plan.blocks[axis], "tasks.bounds",
+                    "must hold at most one block of the batch loop " +
+                        Twine(getLoop(axis)));
+  KeptAxes kept = plan.getKeptAxes(problem, tasks, plan.blocks);
+  for (Axis axis : llvm::concat<Axis>(kept.rows, kept.sums))
+    checker.require(tasks[axis] < kWhole, "tasks.bounds",
+                    "must bound the dynamic loop " + Twine(getLoop(axis)) +
+                        ", since a task keeps each of its blocks");
+  return checker.passes();
+}
+
+/// Checks the micro-kernel and the copies against a block that stands for all.
+/// `plan` is the one that `blocking` follows, but for the axis of any pieces.
+static bool checkBlocks(const Problem &problem, const Blocking &blocking,
+                        SumPlan &plan, Checker &checker) {
+  // No cache comes near this size, so a larger block is a mistake.
+  constexpr double kMaxScratchBytes = 1 << 30;
+  if (!checker.require(blocking.estimateScratchBytes() <= kMaxScratchBytes,
+                       "blocks", "must need at most 1 GiB of scratch memory"))
+    return false;
+  if (!plan.sumBuffer && !problem.storesPlainSum())
+    for (Axis axis : plan.summedAxes)
+      checker.require(blocking.blocks[axis].count.is(1), "blocks",
+                      "must leave the summed loop " + Twine(getLoop(axis)) +
+                          " whole, since an epilogue needs the complete sum; "
+                          "or add a 'sum_buffer'");
+
+  Box block = blocking.getAnyBlock();
+  checker.within("tile",
+                 [&] { plan.tile.check(problem.slice(block), checker); });
+  for (auto [index, packing] : llvm::enumerate(plan.packings))
+    if (packing)
+      checker.within(getPackingField(index) + ".copy", [&, index = index,
+                                                        &packing = packing] {
+        packing->copy.check(blocking.getPacking(index, block), checker);
+      });
+  if (plan.sumBuffer)
+    checker.within("sum_buffer.copy", [&] {
+      plan.sumBuffer->copy.check(blocking.getEpilogue(block), checker);
+    });
+  return checker.passes();
+}
+
+bool SumPlan::check(const Problem &problem, Checker &checker) {
+  assignRoles(problem);
+  checker.require(lookahead.period == 0 ||
+                      llvm::isPowerOf2_64(lookahead.period),
+                  "lookahead.period", "must be 0 or a power of two");
+  if (!schedule.check(problem.extents, problem.getParallelAxes(), checker) ||
+      !checkLayouts(problem, *this, checker) ||
+      !checkTasks(problem, *this, checker))
+    return false;
+
+  Abbreviator names(problem.getPool());
+  if (splitAxis == kNoAxis)
+    return checker.require(splitCount == 1, "split.pieces", "needs a 'loop'") &&
+           checkBlocks(problem, Blocking(names, problem, *this), *this,
+                       checker);
+  if (!checker.require(llvm::is_contained(summedAxes, splitAxis), "split.loop",
+                       "must be a summed loop") ||
+      !checker.require(rest.front().splitAxis == kNoAxis, "split.rest",
+                       "must not split again"))
+    return false;
+  SplitSum split(problem, *this);
+  return checkBlocks(split.pieces, Blocking(names, split.pieces, split.plan),
+                     *this, checker) &&
+         checker.within("split.rest",
+                        [&] { rest.front().check(split.rest, checker); });
+}

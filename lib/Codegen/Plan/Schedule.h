@@ -1,0 +1,90 @@
+//===- Schedule.h - How threads share a loop nest ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_PLAN_SCHEDULE_H
+#define EINC_LIB_CODEGEN_PLAN_SCHEDULE_H
+
+#include "Plan/Abbreviator.h"
+#include "Plan/Fields.h"
+
+namespace mlir::ein::codegen {
+
+/// Cuts the loops of a nest into tasks. Threads take runs of successive tasks.
+struct Schedule {
+  /// The most indices that a task holds of each axis.
+  Sizes bounds;
+  /// What the size of a task or block is a multiple of on each axis, unless it
+  /// is the last one.
+  Sizes grains;
+  /// The order in which tasks follow each other, outermost axis first.
+  Axes order;
+  /// The axes to cut further at run time, best first, if the number of tasks
+  /// would leave threads idle.
+  Axes spareAxes;
+  /// The most threads to use, or 0 for as many as the run offers.
+  int64_t threads = 1;
+  /// One more thread is used for each so many iterations of the nest.
+  int64_t pointsPerThread = 1;
+  /// With more than one run for each thread, threads claim runs as they go.
+  int64_t runsPerThread = 1;
+
+  void mapFields(Fields &fields);
+  /// Checks that only the given axes are cut, and completes `order` with them.
+  bool check(const Shape &extents, const Axes &cuttable, Checker &checker);
+};
+
+/// The pieces into which an axis is cut. The last may be smaller.
+struct Cut {
+  Extent size, count;
+};
+using Cuts = SmallVector<Cut>;
+
+/// The likely size of each cut's pieces, which is at least 1.
+inline Sizes getLikelySizes(const Cuts &cuts) {
+  return llvm::map_to_vector(cuts, [](const Cut &cut) {
+    return std::max<int64_t>(cut.size.estimate(), 1);
+  });
+}
+
+/// Cuts an axis into the fewest pieces of about equal size that keep a bound,
+/// once that is rounded up to the grain.
+Cut cutAxis(Abbreviator &names, Extent extent, ExtentOrInt bound,
+            int64_t grain);
+
+/// Narrows a box to the piece of an axis with some index.
+Box getPiece(Abbreviator &names, Box box, Axis axis, const Cut &cut,
+             Extent index);
+
+/// Narrows a box to a piece of unknown index on each axis. Whatever is known
+/// of the result's sizes holds for every piece.
+Box getAnyPiece(Abbreviator &names, Box box, const Cuts &cuts);
+
+/// The tasks into which a schedule cuts some extents.
+struct Partition {
+  /// `bounds` replace the schedule's, if they are given.
+  Partition(Abbreviator &names, const Shape &extents, const Schedule &schedule,
+            ArrayRef<Extent> bounds = {});
+
+  Box getAnyTask(Abbreviator &names) const {
+    return getAnyPiece(names, Box::getWhole(extents), cuts);
+  }
+
+  Shape extents;
+  Cuts cuts;
+  Extent numTasks;
+  /// The threads that the schedule allows, and those that have a task.
+  Extent maxThreads, busyThreads;
+};
+
+/// The static extents of a problem, and `kWhole` for the others.
+Sizes getLimits(const Problem &problem);
+
+/// Each size, but at most its bound.
+Sizes clamp(const Sizes &sizes, const Sizes &bounds);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_PLAN_SCHEDULE_H

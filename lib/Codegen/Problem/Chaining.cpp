@@ -1,0 +1,131 @@
+//===- Chaining.cpp - Steps that share their outer axes -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Problem/Chaining.h"
+
+#include "Support/Strides.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+Chain::Chain(const Step &first) : steps{first} {
+  const Problem &problem = first.problem;
+  shared = {
+      problem.writes.front().getDenseOrder(problem.extents).value_or(Axes())};
+}
+
+std::optional<size_t> Chain::findWriter(Value buffer) const {
+  for (auto [index, step] : llvm::enumerate(steps))
+    if (step.problem.writes.front().buffer == buffer)
+      return index;
+  return std::nullopt;
+}
+
+void Chain::keepAxes(size_t count) {
+  for (Axes &axes : shared)
+    axes.truncate(std::min(count, axes.size()));
+}
+
+/// How many of the axes lead the operand's dense order.
+static size_t countLeading(const Problem &problem, const Operand &operand,
+                           ArrayRef<Axis> axes) {
+  Axes order = operand.getDenseOrder(problem.extents).value_or(Axes());
+  return std::mismatch(axes.begin(), axes.end(), order.begin(), order.end())
+             .first -
+         axes.begin();
+}
+
+/// Finds the shared axes of the next problem from one buffer that it reads. It
+/// splits axes on both sides until they match.
+void Chain::alignAxes(Problem &next, const Operand &read, size_t writer) {
+  const Problem &producer = steps[writer].problem;
+  Shape source = producer.getExtents(
+      producer.writes.front().getDenseOrder(producer.extents).value_or(Axes()));
+  Axes order = read.getDenseOrder(next.extents).value_or(Axes());
+  Shape target = next.getExtents(order);
+  size_t count = shared.front().size();
+  ExtentPool &pool = next.getPool();
+  source.push_back(pool.product(ArrayRef(source).drop_front(count)));
+  source.erase(source.begin() + count, source.end() - 1);
+
+  std::optional<Refinement> common = Refinement::find(source, target);
+  // What lies within the shared axes need not be split alike.
+  for (; !common && !target.empty() && count > 0;
+       common = Refinement::find(source, target)) {
+    source[count - 1] = source[count - 1] * source.pop_back_val();
+    keepAxes(--count);
+  }
+  if (!common || count == 0)
+    return keepAxes(0);
+  for (auto [step, axes] : llvm::zip(steps, shared))
+    axes = step.problem.refine(axes, common->sourceGroups, common->factors);
+  Axes own = next.refine(order, common->targetGroups, common->factors);
+  shared.push_back(own);
+  keepAxes(std::min<size_t>(shared.front().size(),
+                            llvm::find_if(own, [&](Axis axis) {
+                              return next.isSummed[axis];
+                            }) - own.begin()));
+}
+
+bool Chain::append(Step next) {
+  Problem &problem = next.problem;
+  if (problem.writes.size() != 1 || steps.front().problem.writes.size() != 1)
+    return false;
+  for (const Step &step : steps) {
+    for (Value buffer : step.problem.getBuffers())
+      if (!areDistinct(buffer, problem.writes.front().buffer))
+        return false;
+    for (const auto &[name, table] : problem.tables)
+      if (!areDistinct(table.buffer, step.problem.writes.front().buffer))
+        return false;
+  }
+
+  // A task may read only the part of each buffer that it has written itself.
+  for (const Operand *read : problem.getOperands()) {
+    std::optional<size_t> writer = findWriter(read->buffer);
+    if (!writer) {
+      if (!llvm::all_of(steps, [&](const Step &step) {
+            return areDistinct(read->buffer,
+                               step.problem.writes.front().buffer);
+          }))
+        return false;
+      continue;
+    }
+    const Problem &producer = steps[*writer].problem;
+    const Operand &write = producer.writes.front();
+    keepAxes(countLeading(producer, write, shared[*writer]));
+    if (shared.size() == steps.size() && !shared.front().empty())
+      alignAxes(problem, *read, *writer);
+    if (shared.size() == steps.size() || read->offset != write.offset)
+      return false;
+    keepAxes(countLeading(problem, *read, shared.back()));
+    for (auto [written, taken] : llvm::zip(shared[*writer], shared.back()))
+      if (!problem.getPool().provesEqual(write.strides[written],
+                                         read->strides[taken]))
+        return false;
+  }
+  steps.push_back(std::move(next));
+  return shared.size() == steps.size() && !shared.front().empty();
+}
+
+Kernel Chain::getKernel() const {
+  Kernel kernel(steps.front().problem);
+  kernel.shared.front() = shared.front();
+  for (auto [step, axes] : llvm::drop_begin(llvm::zip(steps, shared)))
+    kernel.append(step.problem, axes);
+
+  // A task's part of a temporary must be one piece of memory, and must not be
+  // read before the task has written it.
+  for (auto [step, axes] : llvm::zip(llvm::drop_end(steps), shared)) {
+    const Operand &write = step.problem.writes.front();
+    if (isPrivateTo(write.buffer, steps) &&
+        countLeading(step.problem, write, axes) == axes.size() &&
+        llvm::count(step.problem.getBuffers(), write.buffer) == 1)
+      kernel.temporaries.push_back(write.buffer);
+  }
+  return kernel;
+}

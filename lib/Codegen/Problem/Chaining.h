@@ -1,0 +1,42 @@
+//===- Chaining.h - Steps that share their outer axes -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_PROBLEM_CHAINING_H
+#define EINC_LIB_CODEGEN_PROBLEM_CHAINING_H
+
+#include "Problem/Kernel.h"
+#include "Problem/Step.h"
+
+namespace mlir::ein::codegen {
+
+/// Lines up the outer axes of successive steps, so that an index of those axes
+/// reads only what the same index has written. The rows of a softmax are such
+/// axes, and so are the heads of an attention layer.
+class Chain {
+public:
+  explicit Chain(const Step &first);
+
+  /// Adds a step, which may split axes and leave fewer of them shared. Returns
+  /// false if none is left, and the chain must then be dropped.
+  bool append(Step next);
+
+  /// The chain as a kernel. Buffers that nothing else uses become temporaries.
+  Kernel getKernel() const;
+
+private:
+  void alignAxes(Problem &next, const Operand &read, size_t writer);
+  /// Shares only so many of the outermost axes from now on.
+  void keepAxes(size_t count);
+  std::optional<size_t> findWriter(Value buffer) const;
+
+  SmallVector<Step, 0> steps;
+  /// For each step, its axes that are shared, outermost first.
+  SmallVector<Axes> shared;
+};
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_PROBLEM_CHAINING_H

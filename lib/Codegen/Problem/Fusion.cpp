@@ -1,0 +1,197 @@
+//===- Fusion.cpp - Joining epilogues to sums -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Problem/Fusion.h"
+#include "Support/Strides.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+static size_t countOps(linalg::LinalgOp op) {
+  return op.getBlock()->getOperations().size();
+}
+
+static bool isCheap(linalg::LinalgOp op) {
+  constexpr size_t kMaxOps = 6;
+  return countOps(op) <= kMaxOps &&
+         llvm::all_of(op.getBlock()->without_terminator(),
+                      [](Operation &scalar) {
+                        return (isa<arith::ArithDialect>(scalar.getDialect()) &&
+                                !isa<arith::DivFOp, arith::RemFOp>(scalar)) ||
+                               isa<math::AbsFOp, math::AbsIOp>(scalar);
+                      });
+}
+
+/// Whether a reduction's kernel can apply the op as it stores its result.
+static bool isEpilogue(linalg::LinalgOp op) {
+  return llvm::any_of(op.getDpsInputOperands(), [&](OpOperand *input) {
+    auto producer = input->get().getDefiningOp<linalg::LinalgOp>();
+    return producer && producer.getNumReductionLoops() > 0 &&
+           producer->hasOneUse() &&
+           op.getMatchingIndexingMap(input).isPermutation();
+  });
+}
+
+bool codegen::shouldFuseProducer(OpOperand *use) {
+  // These bound the size of a kernel, and the time that a long chain takes.
+  constexpr size_t kMaxOps = 128, kMaxOperands = 12;
+  auto producer = use->get().getDefiningOp<linalg::LinalgOp>();
+  auto consumer = cast<linalg::LinalgOp>(use->getOwner());
+  if (!producer || producer->getBlock() != consumer->getBlock() ||
+      !llvm::all_of(producer->getUses(),
+                    [&](OpOperand &other) {
+                      return other.getOwner() == consumer &&
+                             consumer.getMatchingIndexingMap(&other) ==
+                                 consumer.getMatchingIndexingMap(use);
+                    }) ||
+      countOps(producer) + countOps(consumer) > kMaxOps ||
+      producer->getNumOperands() + consumer->getNumOperands() > kMaxOperands)
+    return false;
+  // Upstream would update the producer's destination in the consumer's loops.
+  if (llvm::any_of(producer.getDpsInitsMutable(), [&](OpOperand &init) {
+        return producer.payloadUsesValueFromOperand(&init);
+      }))
+    return false;
+  if (consumer.getMatchingIndexingMap(use).isPermutation() &&
+      (consumer.getNumReductionLoops() == 0 || !isEpilogue(producer)))
+    return true;
+  // A contraction computes each element again for every block that it packs.
+  return consumer.getNumReductionLoops() > 0 && isCheap(producer) &&
+         !isEpilogue(producer);
+}
+
+void codegen::moveSumsToEpilogues(Operation *root) {
+  SmallVector<Operation *> reductions;
+  root->walk([&](linalg::LinalgOp op) {
+    if (op.getNumReductionLoops() > 0 && op->hasOneUse() &&
+        isMemoryEffectFree(op))
+      reductions.push_back(op);
+  });
+  for (Operation *op : reductions) {
+    auto user = dyn_cast<linalg::LinalgOp>(*op->user_begin());
+    if (user && user->getBlock() == op->getBlock() &&
+        user.getNumReductionLoops() == 0)
+      op->moveBefore(user);
+  }
+}
+
+/// Lets a reduction start from the constant that `fill` would have stored, if
+/// that needs no addition. Returns whether the fill has become needless.
+static bool absorbFill(Problem &reduction, linalg::LinalgOp op,
+                       linalg::LinalgOp fill) {
+  Attribute start;
+  if (!reduction.sum || !isa<linalg::FillOp>(fill) ||
+      fill.getDpsInits()[0] != op.getDpsInits()[0] ||
+      llvm::is_contained(op.getDpsInputs(), op.getDpsInits()[0]) ||
+      fill.getDpsInputs().front().getType() != reduction.sum->getType() ||
+      !matchPattern(fill.getDpsInputs().front(), m_Constant(&start)))
+    return false;
+
+  OpOperand *init = op.getDpsInitOperand(0);
+  for (auto [index, extent] : llvm::zip(
+           op.getMatchingIndexingMap(init).getResults(), op.getShape(init)))
+    if (!isa<AffineDimExpr>(index) && extent != 1)
+      return false; // The reduction writes only a part of what is filled.
+
+  Sum &sum = *reduction.sum;
+  using Kind = vector::CombiningKind;
+  auto parts = dyn_cast<ArrayAttr>(start);
+  if (!llvm::is_contained({Kind::ADD, Kind::MUL, Kind::XOR}, sum.kind))
+    sum.identity =
+        cast<TypedAttr>(start); // It may be combined any number of times.
+  else if (!llvm::all_of(parts ? parts.getValue() : ArrayRef(start),
+                         [&](Attribute part) { return part == sum.identity; }))
+    return false;
+  sum.totals = {reduction.writes.front().scalar};
+  reduction.reads.clear();
+  return true;
+}
+
+static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
+  Operand totals = reduction.writes.front();
+  auto isTotal = [&](const Operand &operand) {
+    return operand.buffer == totals.buffer;
+  };
+  const Operand *first = llvm::find_if(map.reads, isTotal);
+  if (first == map.reads.end() || llvm::any_of(map.writes, isTotal))
+    return std::nullopt;
+  for (const Operand &read : map.reads)
+    if (isTotal(read) &&
+        (read.offset != totals.offset || read.strides != first->strides))
+      return std::nullopt;
+  for (const Table &table : llvm::make_second_range(map.tables))
+    if (table.buffer == totals.buffer)
+      return std::nullopt;
+  for (const Operand &write : map.writes)
+    for (Value buffer : reduction.getBuffers())
+      if (!areDistinct(write.buffer, buffer))
+        return std::nullopt;
+
+  std::optional<Axes> written = totals.getDenseOrder(reduction.extents),
+                      read = first->getDenseOrder(map.extents);
+  if (!written || !read || read->size() != map.getAxes().size())
+    return std::nullopt;
+  Shape source = reduction.getExtents(*written), target = map.getExtents(*read);
+  ExtentPool &pool = reduction.getPool();
+  std::optional<Refinement> common = Refinement::find(source, target);
+  if (!common || !pool.provesEqual(pool.product(source), pool.product(target)))
+    return std::nullopt;
+  Axes to = reduction.refine(*written, common->sourceGroups, common->factors);
+  Axes from = map.refine(*read, common->targetGroups, common->factors);
+
+  for (Operand *operand : map.getOperands()) {
+    Shape strides(reduction.extents.size(), pool.constant(0));
+    for (auto [axis, mapAxis] : llvm::zip(to, from))
+      strides[axis] = operand->strides[mapAxis];
+    operand->strides = strides;
+  }
+  reduction.sum->totals.clear();
+  for (const Operand &operand : map.reads) {
+    if (isTotal(operand))
+      reduction.sum->totals.push_back(operand.scalar);
+    else
+      reduction.reads.push_back(operand);
+  }
+  reduction.writes = map.writes;
+  reduction.tables.insert_range(map.tables);
+  reduction.mergeAxes();
+  return reduction;
+}
+
+static void fuseEpilogues(SmallVectorImpl<Step> &steps) {
+  SmallVector<Step, 0> fused;
+  for (size_t index = 0; index < steps.size(); ++index) {
+    Step &step = fused.emplace_back(steps[index]);
+    if (index + 1 == steps.size() || !step.problem.storesPlainSum() ||
+        steps[index + 1].problem.sum ||
+        !isPrivateTo(step.problem.writes.front().buffer,
+                     ArrayRef(steps).slice(index, 2)))
+      continue;
+    if (std::optional<Problem> problem =
+            fuseEpilogue(step.problem, steps[index + 1].problem)) {
+      step.problem = std::move(*problem);
+      llvm::append_range(step.ops, steps[++index].ops);
+    }
+  }
+  steps = std::move(fused);
+}
+
+void codegen::fuseSteps(SmallVectorImpl<Step> &steps) {
+  SmallVector<Step, 0> fused;
+  for (Step &step : steps) {
+    if (!fused.empty() && fused.back().ops.size() == 1 &&
+        absorbFill(step.problem, cast<linalg::LinalgOp>(step.ops.front()),
+                   cast<linalg::LinalgOp>(fused.back().ops.front())))
+      step.ops.insert(step.ops.begin(), fused.pop_back_val().ops.front());
+    fused.push_back(std::move(step));
+  }
+  fuseEpilogues(fused);
+  steps = std::move(fused);
+}

@@ -1,0 +1,34 @@
+//===- Fusion.h - What is computed in one loop nest -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// These are all the rules by which several linalg ops become one loop nest.
+// A producer joins its consumer while both still work on tensors, where ops
+// move freely. A fill or an epilogue joins a sum once strides are known.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_PROBLEM_FUSION_H
+#define EINC_LIB_CODEGEN_PROBLEM_FUSION_H
+
+#include "Problem/Step.h"
+
+namespace mlir::ein::codegen {
+
+/// Whether the elementwise op that produces a tensor should be computed again
+/// in the loops of the linalg op that uses it.
+bool shouldFuseProducer(OpOperand *use);
+
+/// Moves each sum of tensors right before its only user, if that is an
+/// elementwise op, since only the very next op can become its epilogue.
+void moveSumsToEpilogues(Operation *root);
+
+/// Joins neighbouring steps. A sum absorbs the fill of its result before it,
+/// and an elementwise step after it that alone reads that result.
+void fuseSteps(SmallVectorImpl<Step> &steps);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_PROBLEM_FUSION_H

@@ -1,0 +1,191 @@
+//===- Match.cpp - From linalg ops to problems ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Problem/Match.h"
+#include "Analysis/Layouts.h"
+#include "Dialect/Ein/ShapeContext.h"
+#include "Problem/ScalarBody.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+static bool isLinear(AffineExpr expr) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return !isa<AffineSymbolExpr>(expr);
+  return isLinear(binary.getLHS()) &&
+         (expr.getKind() == AffineExprKind::Add
+              ? isLinear(binary.getRHS())
+              : expr.getKind() == AffineExprKind::Mul &&
+                    isa<AffineConstantExpr>(binary.getRHS()));
+}
+
+/// The op that adds a term to the one accumulator.
+static Operation *getCombiner(linalg::LinalgOp op) {
+  if (op.getNumDpsInits() != 1)
+    return nullptr;
+  Value accumulator = op.getRegionOutputArgs().front();
+  Operation *combiner =
+      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+  return combiner && accumulator.hasOneUse() &&
+                 *accumulator.user_begin() == combiner &&
+                 (isa<complex::AddOp>(combiner) ||
+                  linalg::getCombinerOpKind(combiner))
+             ? combiner
+             : nullptr;
+}
+
+static bool isSupportedScalarOp(Operation *op) {
+  if (auto load = dyn_cast<memref::LoadOp>(op))
+    return !isInBody(load.getMemRef());
+  return isa<linalg::IndexOp>(op) || hasVectorForm(op);
+}
+
+bool codegen::isSupported(linalg::LinalgOp op) {
+  auto isPlain = [](Type type) {
+    return isSupportedElement(getElementTypeOrSelf(type));
+  };
+  if (!op.hasPureBufferSemantics() ||
+      !llvm::all_of(op->getOperandTypes(), isPlain) ||
+      op.getNumDpsInits() == 0 ||
+      (op.getNumReductionLoops() > 0 && !getCombiner(op)))
+    return false;
+  for (Operation &scalar : op.getBlock()->without_terminator())
+    if (!isSupportedScalarOp(&scalar) ||
+        !llvm::all_of(scalar.getResultTypes(), isSupportedElement))
+      return false;
+
+  SmallVector<utils::IteratorType> iterators = op.getIteratorTypesArray();
+  for (OpOperand &operand : op->getOpOperands()) {
+    AffineMap map = op.getMatchingIndexingMap(&operand);
+    if (!llvm::all_of(map.getResults(), isLinear))
+      return false;
+    if (!op.isDpsInit(&operand))
+      continue;
+    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true))
+      return false;
+    for (auto [loop, iterator] : llvm::enumerate(iterators))
+      if (map.isFunctionOfDim(loop) != linalg::isParallelIterator(iterator))
+        return false;
+  }
+  return true;
+}
+
+/// Null if there is none.
+static TypedAttr getIdentity(Operation *combiner) {
+  Type type = combiner->getResult(0).getType();
+  if (isa<complex::AddOp>(combiner))
+    return Builder(combiner).getZeroAttr(getPartType(type));
+  if (!type.isIndex())
+    return arith::getNeutralElement(combiner).value_or(TypedAttr());
+  // Upstream would ask `index` for its width.
+  OwningOpRef<Operation *> wide = combiner->clone();
+  (*wide)->getResult(0).setType(Builder(combiner).getI64Type());
+  return IntegerAttr::get(type,
+                          cast<IntegerAttr>(getIdentity(*wide)).getValue());
+}
+
+static void matchSum(Problem &problem, linalg::LinalgOp op,
+                     ArrayRef<Operand> reads) {
+  Operation *combiner = getCombiner(op);
+  Value accumulator = op.getRegionOutputArgs().front();
+  Value term =
+      combiner->getOperand(combiner->getOperand(0) == accumulator ? 1 : 0);
+  Sum &sum = problem.sum.emplace();
+  sum.kind =
+      linalg::getCombinerOpKind(combiner).value_or(vector::CombiningKind::ADD);
+  sum.identity = getIdentity(combiner);
+  sum.totals = {term};
+
+  Operation *product = term.getDefiningOp();
+  bool isBoolean = term.getType().isInteger(1);
+  bool isProduct =
+      product && product->getBlock() == op.getBlock() &&
+      (isBoolean
+           ? sum.kind == vector::CombiningKind::OR &&
+                 isa<arith::AndIOp>(product)
+           : sum.kind == vector::CombiningKind::ADD &&
+                 isa<arith::MulFOp, arith::MulIOp, complex::MulOp>(product));
+  for (Value value :
+       isProduct ? ValueRange(product->getOperands()) : ValueRange(term))
+    sum.factors.push_back({value, findReads(value, reads)});
+  problem.reads = findReads(accumulator, reads);
+}
+
+std::optional<Problem> codegen::match(linalg::LinalgOp op, ShapeContext &shapes,
+                                      Layouts &layouts) {
+  auto getView = [&](Value buffer) -> std::optional<View> {
+    View view = layouts.get(buffer);
+    auto type = dyn_cast<MemRefType>(view.root.getType());
+    return type && type.getLayout().isIdentity() && !type.getMemorySpace()
+               ? std::optional(view)
+               : std::nullopt;
+  };
+  Problem problem;
+  problem.extents.assign(op.getNumLoops() + 1, shapes.constant(1));
+  problem.isSummed = {false};
+  for (utils::IteratorType iterator : op.getIteratorTypesArray())
+    problem.isSummed.push_back(linalg::isReductionIterator(iterator));
+  Operand blank{{},
+                {},
+                shapes.constant(0),
+                Shape(problem.extents.size(), shapes.constant(0))};
+
+  SmallVector<Operand> reads;
+  for (OpOperand &use : op->getOpOperands()) {
+    if (!isa<MemRefType>(use.get().getType()))
+      continue;
+    std::optional<View> view = getView(use.get());
+    if (!view)
+      return std::nullopt;
+    Operand operand = blank;
+    operand.buffer = view->root;
+    operand.offset = view->layout.offset;
+    operand.isConstant =
+        isa_and_nonnull<memref::GetGlobalOp>(view->root.getDefiningOp());
+    for (auto [index, extent, stride] :
+         llvm::zip(op.getMatchingIndexingMap(&use).getResults(),
+                   view->layout.shape, view->layout.strides)) {
+      operand.addIndex(index, stride);
+      if (auto loop = dyn_cast<AffineDimExpr>(index))
+        problem.extents[getAxis(loop.getPosition())] = extent;
+    }
+    if (use.getOperandNumber() < op.getBlock()->getNumArguments())
+      reads.emplace_back(operand).scalar = op.getMatchingBlockArgument(&use);
+    if (op.isDpsInit(&use))
+      problem.writes.emplace_back(operand).scalar =
+          op.getMatchingYieldValue(&use)->get();
+  }
+
+  for (Operation &scalar : *op.getBlock()) {
+    if (auto index = dyn_cast<linalg::IndexOp>(scalar)) {
+      reads.emplace_back(blank).scalar = index;
+      reads.back().strides[getAxis(index.getDim())] = shapes.constant(1);
+    } else if (auto load = dyn_cast<memref::LoadOp>(scalar)) {
+      std::optional<View> view = getView(load.getMemRef());
+      if (!view)
+        return std::nullopt;
+      problem.tables[load] = {view->root, view->layout.offset,
+                              view->layout.strides};
+    }
+  }
+
+  if (op.getNumReductionLoops() > 0)
+    matchSum(problem, op, reads);
+  else
+    problem.reads =
+        findReads(op.getBlock()->getTerminator()->getOperands(), reads);
+  if (problem.sum && !problem.sum->identity)
+    return std::nullopt;
+  problem.mergeAxes();
+  return problem;
+}

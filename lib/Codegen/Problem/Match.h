@@ -1,0 +1,31 @@
+//===- Match.h - From linalg ops to problems ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_PROBLEM_MATCH_H
+#define EINC_LIB_CODEGEN_PROBLEM_MATCH_H
+
+#include "Problem/Problem.h"
+
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+
+namespace mlir::ein {
+class Layouts;
+class ShapeContext;
+} // namespace mlir::ein
+
+namespace mlir::ein::codegen {
+
+/// Whether the op has linear indexing maps, a body with a vector form, and at
+/// most one sum.
+bool isSupported(linalg::LinalgOp op);
+
+/// The problem of a supported op, unless an operand's strides are unknown.
+std::optional<Problem> match(linalg::LinalgOp op, ShapeContext &shapes,
+                             Layouts &layouts);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_PROBLEM_MATCH_H

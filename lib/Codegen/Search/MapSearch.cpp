@@ -1,0 +1,178 @@
+//===- MapSearch.cpp - Choosing the plan for a map ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Search/MapSearch.h"
+#include "Cost/Traffic.h"
+#include "Search/ScheduleSearch.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+/// Every way to lay lanes along an axis, with and without transposing.
+static SmallVector<MapCost, 0> listMapPlans(const Problem &problem,
+                                            const MachineModel &machine) {
+  // Transposing a smaller square gains nothing over loading its elements.
+  constexpr int64_t kMinSquareLanes = 4;
+  const Operand &write = problem.writes.front();
+  Axes order = problem.orderLoops(problem.getAxes());
+  int64_t maxWidth = problem.getMaxLanes(machine.vectorBytes);
+
+  SmallVector<MapCost, 0> plans;
+  auto add = [&](MapPlan plan) {
+    plan.loops = plan.lanes.dropFolded(order);
+    if (!plan.straddlesPanels(write))
+      plans.emplace_back(problem, std::move(plan), machine);
+  };
+  for (Axis axis : llvm::reverse(order)) {
+    for (const Lanes &lanes : getLaneChoices(problem, write, axis, maxWidth))
+      add({lanes});
+    if (!hasUnitStride(write, axis))
+      continue;
+    for (Axis crossAxis : order)
+      for (int64_t width = std::min(maxWidth, kMaxSquareLanes);
+           width >= kMinSquareLanes; width /= 2)
+        if (MapPlan plan{Lanes::along(axis, width), crossAxis};
+            llvm::any_of(problem.reads, [&](const Operand &read) {
+              return plan.transposes(read);
+            }))
+          add(plan);
+  }
+  add({});
+  return plans;
+}
+
+/// Only a body that is little more than a copy is worth repeating in the code.
+static void chooseUnrolling(const Problem &problem, MapPlan &plan,
+                            const MachineModel &machine) {
+  constexpr int64_t kMaxReads = 2, kMaxOps = 2, kMaxTrips = 4;
+  if (problem.writes.size() == 1 && problem.reads.size() <= kMaxReads &&
+      getArithmeticCycles(problem, machine) <= kMaxOps * machine.simpleOpCycles)
+    plan.unroll = plan.crossAxis == kNoAxis ? kMaxTrips : plan.lanes.width;
+}
+
+/// The hardware's prefetchers serve plain reads well. They fall behind on the
+/// many rows of a square, and on stores unless reads hold those back anyway.
+static void choosePrefetches(const Problem &problem, MapPlan &plan,
+                             const MachineModel &machine) {
+  // These distances in bytes, and the least ratio of written to read bytes at
+  // which stores set the pace, were fitted along with the machine model.
+  constexpr int64_t kWriteDistance = 128 * kLineBytes,
+                    kSquareDistance = 2 * kLineBytes;
+  constexpr double kMinWritesPerRead = 4;
+  Sizes extents = problem.getEstimates();
+  auto isDistant = [&](const Operand &operand) {
+    return Traffic(operand, machine).isDistant(extents);
+  };
+  double readBytes = 0;
+  for (const Operand &read : problem.reads) {
+    readBytes += read.getFootprint(extents);
+    if (plan.transposes(read) && isDistant(read))
+      plan.squarePrefetch = kSquareDistance;
+  }
+  const Operand &write = problem.writes.front();
+  if (plan.crossAxis == kNoAxis && isDistant(write) &&
+      kMinWritesPerRead * readBytes < write.getFootprint(extents))
+    plan.writePrefetch = kWriteDistance;
+}
+
+/// The cheapest plans of a map, at most `count` of them and the best first.
+static SmallVector<MapCost, 1> findMapPlans(const Problem &problem,
+                                            const MachineModel &machine,
+                                            size_t count) {
+  Sizes extents = problem.getEstimates();
+  SmallVector<MapCost, 0> all = listMapPlans(problem, machine);
+  SmallVector<std::pair<double, size_t>> ranked;
+  for (auto [index, cost] : llvm::enumerate(all))
+    ranked.emplace_back(cost.getCycles(extents), index);
+  llvm::sort(ranked);
+
+  SmallVector<MapCost, 1> best;
+  for (auto [cycles, index] : ArrayRef(ranked).take_front(count)) {
+    MapPlan &plan = best.emplace_back(std::move(all[index])).plan;
+    chooseUnrolling(problem, plan, machine);
+    choosePrefetches(problem, plan, machine);
+  }
+  return best;
+}
+
+MapCost codegen::findMapPlan(const Problem &problem,
+                             const MachineModel &machine) {
+  return findMapPlans(problem, machine, 1).front();
+}
+
+/// Whether some operand outside the caches is not walked in its own order. Its
+/// lines then serve several iterations only if the loops are blocked.
+static bool needsBlocks(const Problem &problem, ArrayRef<Axis> loops) {
+  return llvm::any_of(problem.getOperands(), [&](const Operand *operand) {
+    return operand->buffer && !operand->isCached &&
+           !llvm::is_sorted(operand->getOrder(), [&](Axis lhs, Axis rhs) {
+             return llvm::find(loops, lhs) < llvm::find(loops, rhs);
+           });
+  });
+}
+
+static Priced<ElementwisePlan> scheduleMap(const Problem &problem,
+                                           const MapCost &cost,
+                                           const SearchOptions &options) {
+  const MachineModel &machine = options.machine;
+  const MapPlan &plan = cost.plan;
+  Schedule schedule;
+  schedule.order = plan.loops;
+  schedule.bounds.assign(problem.extents.size(), kWhole);
+  schedule.grains.assign(problem.extents.size(), 1);
+  for (Axis axis : plan.loops)
+    schedule.grains[axis] = plan.getStep(axis);
+
+  SmallVector<Traffic> operands;
+  for (const Operand *operand : problem.getOperands())
+    operands.emplace_back(*operand, machine);
+  auto getCycles = [&](const Sizes &extents, const Sizes &sizes) {
+    double memory = 0, tasks = countPieces(extents, sizes, plan.loops);
+    for (const Traffic &operand : operands)
+      memory +=
+          operand.getCycles(operand.getBytes(extents), operand.getRun(sizes));
+    return machine.overlap(cost.getCycles(extents) + tasks * machine.taskCycles,
+                           memory);
+  };
+
+  if (needsBlocks(problem, plan.loops)) {
+    for (Axis axis : plan.loops)
+      schedule.bounds[axis] = plan.getStep(axis);
+    growBounds(problem, schedule.bounds, schedule.grains, plan.loops,
+               [&](const Sizes &extents, const Sizes &bounds) -> double {
+                 Sizes sizes = clamp(extents, bounds);
+                 double room = 0;
+                 for (const Traffic &operand : operands)
+                   room += operand.getRoom(sizes);
+                 return room > machine.getResidentBytes()
+                            ? INFINITY
+                            : getCycles(extents, sizes);
+               });
+  }
+
+  Sizes extents = problem.getEstimates();
+  double cycles = getCycles(extents, clamp(extents, schedule.bounds));
+  double time =
+      balanceTasks(problem, schedule, cycles, options, [&](const Sizes &sizes) {
+        return getCycles(extents, sizes);
+      });
+  chooseThreads(schedule, problem.extents, cycles, options,
+                [&](Abbreviator &names) {
+                  return Partition(names, problem.extents, schedule);
+                });
+  return {{plan, schedule}, time};
+}
+
+SmallVector<Priced<ElementwisePlan>, 1>
+codegen::findElementwisePlans(Problem problem, const SearchOptions &options) {
+  expectCached(problem, options.machine, options.getLikelyThreads());
+  return llvm::map_to_vector<1>(
+      findMapPlans(problem, options.machine, options.count),
+      [&](const MapCost &cost) { return scheduleMap(problem, cost, options); });
+}

@@ -1,0 +1,38 @@
+//===- SearchOptions.h - What a search for plans is given -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_SEARCH_SEARCHOPTIONS_H
+#define EINC_LIB_CODEGEN_SEARCH_SEARCHOPTIONS_H
+
+#include "Cost/MachineModel.h"
+#include "Plan/Abbreviator.h"
+
+namespace mlir::ein::codegen {
+
+struct SearchOptions {
+  MachineModel machine;
+  /// The threads to plan for, or 0 if only the run tells.
+  int64_t threads = 1;
+  /// The most plans to return. The first is the one that the search chooses.
+  size_t count = 1;
+  /// Whether the plan must be one launch, as a step of a chain must.
+  bool isOneLaunch = false;
+
+  int64_t getLikelyThreads() const {
+    return threads ? threads : kLikelyThreads;
+  }
+};
+
+/// A plan, and the estimated cycles that its busiest thread takes.
+template <typename Plan>
+struct Priced {
+  Plan plan;
+  double cycles = 0;
+};
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_SEARCH_SEARCHOPTIONS_H

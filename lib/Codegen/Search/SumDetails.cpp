@@ -1,0 +1,279 @@
+//===- SumDetails.cpp - Copies, unrolling and prefetches ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// These decisions depend on the sizes of one cache block, and do not change
+// the estimated time. Their thresholds were fitted with the machine model.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Plan/Blocking.h"
+#include "Plan/LineRuns.h"
+#include "Search/MapSearch.h"
+#include "Search/ScheduleSearch.h"
+#include "Search/SumSearch.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+/// Plans a copy with its axes merged, as the emitter will run it. A folded axis
+/// is then listed with those that merged into it, so that it needs no merging.
+static MapPlan planCopy(const Problem &map, const MachineModel &machine) {
+  Problem merged = map;
+  SmallVector<Axes> members;
+  for (Axis axis : llvm::seq<Axis>(map.extents.size()))
+    members.push_back({axis});
+  for (auto [outer, inner] : merged.mergeAxes())
+    members[inner].insert(members[inner].begin(), members[outer].begin(),
+                          members[outer].end());
+
+  MapPlan plan = findMapPlan(merged, machine).plan;
+  for (Axis axis : std::exchange(plan.lanes.folded, {}))
+    llvm::append_range(plan.lanes.folded, members[axis]);
+  return plan;
+}
+
+/// Short dot products that advance together read a page out of order, which
+/// misleads the prefetchers. If they share no value, each can finish in turn.
+static bool shouldSumInTurn(const Problem &problem, const SumPlan &plan,
+                            const MachineModel &machine) {
+  constexpr int64_t kMaxSteps = 16;
+  const Tile &tile = plan.tile;
+  Sizes extents = problem.getEstimates();
+  auto isStreamed = [&](const Operand &read) {
+    return !read.isCached && read.dependsOn(tile.columnAxis) &&
+           read.getFootprint(extents) > machine.level2Bytes;
+  };
+  ArrayRef<Factor> factors = problem.sum->factors;
+  return plan.summedAxes == Axes{tile.lanes.axis} && tile.rows == 1 &&
+         extents[tile.lanes.axis] <= kMaxSteps * tile.lanes.step &&
+         factors.size() == 2 &&
+         llvm::all_of(factors, [&](const Factor &factor) {
+           return llvm::any_of(factor.reads, isStreamed);
+         });
+}
+
+namespace {
+/// Decides how the micro-kernel runs on one cache block.
+class MicroKernelPlanner {
+public:
+  MicroKernelPlanner(Problem block, SumPlan &plan, const MachineModel &machine)
+      : block(std::move(block)), plan(plan), tile(plan.tile), machine(machine),
+        sizes(this->block.getEstimates()),
+        summed(getLoops(this->block.getSummedAxes())),
+        innermost(summed.empty() ? kNoAxis : summed.back()),
+        sumsLanes(this->block.isSummed[tile.lanes.axis]) {}
+
+  void chooseLoops();
+  void chooseUnrolling();
+  void choosePrefetches();
+  /// Spreads so many prefetches from the queue evenly over the block's steps.
+  void paceLookahead(int64_t lines);
+
+private:
+  Axes getLoops(Axes axes) const {
+    return block.orderLoops(tile.lanes.dropFolded(std::move(axes)));
+  }
+  /// The factors that have a read from memory for which a condition holds.
+  Sizes findFactors(function_ref<bool(const Operand &)> condition) const;
+
+  Problem block;
+  SumPlan &plan;
+  Tile &tile;
+  const MachineModel &machine;
+  Sizes sizes;
+  /// The summed loops, outermost first, and the last of them.
+  Axes summed;
+  Axis innermost;
+  bool sumsLanes;
+};
+} // namespace
+
+void MicroKernelPlanner::chooseLoops() {
+  tile.loops = getLoops(block.getParallelAxes());
+  // Tiles with the same lanes of the batch share their panels of both factors,
+  // so they should follow each other.
+  Axis along = tile.lanes.axis;
+  if (llvm::all_of(block.sum->factors, [&](const Factor &factor) {
+        return factor.dependsOn(along) && factor.reads.front().hasPanels(along);
+      }))
+    std::stable_partition(tile.loops.begin(), tile.loops.end(),
+                          [&](Axis axis) { return axis == along; });
+  llvm::append_range(tile.loops, summed);
+  tile.masksEdges = machine.hasCheapMasks;
+}
+
+void MicroKernelPlanner::chooseUnrolling() {
+  // A short loop is unrolled to at most this many multiply-adds, and trips.
+  constexpr int64_t kMaxUnrolledUpdates = 32, kMaxUnrolledTrips = 8;
+  // A tile of this many vectors leaves few registers and issue slots to spare.
+  constexpr int64_t kLargeTile = 16;
+  // From this many steps on, such a tile takes two in each trip. On a core that
+  // two threads share, even the loop's own instructions count.
+  constexpr int64_t kLongSum = 32;
+  auto countVectors = [&](Axis axis, int64_t planned) {
+    int64_t step = axis == tile.lanes.axis ? tile.lanes.step : 1;
+    return std::clamp<int64_t>(ceilDiv(getLimits(block)[axis], step), 1,
+                               planned);
+  };
+  int64_t updates = countVectors(tile.rowAxis, tile.rows) *
+                    countVectors(tile.columnAxis, tile.columns) *
+                    getNumParts(block.sum->getType());
+  if (tile.sumsInTurn)
+    return;
+  bool isLarge = updates >= kLargeTile;
+  tile.anchorsReads = isLarge && sizes[innermost] > 2 * tile.getStep(innermost);
+  if (isLarge && !sumsLanes && sizes[innermost] >= kLongSum)
+    tile.stepsPerTrip = 2;
+  else
+    tile.unroll = std::clamp<int64_t>(kMaxUnrolledUpdates / updates, 1,
+                                      kMaxUnrolledTrips);
+}
+
+Sizes MicroKernelPlanner::findFactors(
+    function_ref<bool(const Operand &)> condition) const {
+  Sizes found;
+  for (auto [index, factor] : llvm::enumerate(block.sum->factors))
+    if (llvm::any_of(factor.reads, [&](const Operand &read) {
+          return read.buffer && condition(read);
+        }))
+      found.push_back(static_cast<int64_t>(index));
+  return found;
+}
+
+void MicroKernelPlanner::choosePrefetches() {
+  TilePrefetches &prefetches = tile.prefetches;
+  if (!sumsLanes && !block.writes.front().isCached)
+    prefetches.resultShares = summed.size() > 1 ? sizes[summed.front()] : 1;
+
+  // The hardware brings vectors from the second-level cache too late for a tile
+  // with this many rows. This many steps cover that cache's latency.
+  constexpr int64_t kMinRows = 4, kStepsAhead = 5, kMinSteps = 4 * kStepsAhead;
+  if (!sumsLanes && tile.rows >= kMinRows && sizes[innermost] >= kMinSteps)
+    prefetches.aheadFactors = findFactors([&](const Operand &read) {
+      return read.dependsOn(tile.lanes.axis) && !read.dependsOn(tile.rowAxis) &&
+             read.getFootprint(sizes) > machine.level1Bytes;
+    });
+  if (!prefetches.aheadFactors.empty())
+    prefetches.stepsAhead = kStepsAhead;
+
+  // Dot products within this many bytes of each other read a page out of order
+  // when they advance together, which misleads the hardware's prefetchers.
+  constexpr int64_t kMaxPitch = 1024;
+  if (sumsLanes && tile.rows == 1 && !tile.sumsInTurn &&
+      plan.lookahead.capacity == 0 && block.sum->factors.size() == 2)
+    prefetches.nextTileFactors = findFactors([&](const Operand &read) {
+      int64_t pitch = read.getPitch(tile.columnAxis);
+      return !read.isCached && pitch >= kLineBytes && pitch <= kMaxPitch;
+    });
+}
+
+void MicroKernelPlanner::paceLookahead(int64_t lines) {
+  auto linesPerLoop = static_cast<double>(lines);
+  for (Axis axis : block.getAxes())
+    if (axis != innermost)
+      linesPerLoop /=
+          static_cast<double>(ceilDiv(sizes[axis], tile.getStep(axis)));
+  int64_t steps = ceilDiv(sizes[innermost], tile.getStep(innermost));
+  auto getLines = [&](int64_t period) {
+    return linesPerLoop /
+           static_cast<double>(period ? ceilDiv(steps, period) : 1);
+  };
+  // The longest period wins in which the lines are still one harmless burst.
+  int64_t &period = plan.lookahead.period;
+  if (linesPerLoop > machine.prefetchBurstLines)
+    for (period = tile.stepsPerTrip;
+         getLines(2 * period) <= machine.prefetchBurstLines;)
+      period *= 2;
+  plan.lookahead.lines = static_cast<int64_t>(std::clamp<double>(
+      std::ceil(getLines(period)), 1, LookaheadPlan::kMaxLines));
+}
+
+/// Chooses what goes into the prefetch queue, and the queue's capacity. Returns
+/// the lines that the tiles of one block must take from it.
+static int64_t chooseLookahead(const Problem &problem, const Blocking &blocking,
+                               SumPlan &plan, std::array<bool, 2> isPrefetched,
+                               const MachineModel &machine) {
+  Sizes likely = getLikelySizes(blocking.blocks),
+        extents = problem.getEstimates();
+  auto rowBlocks = static_cast<int64_t>(
+      countPieces(getLikelySizes(blocking.tasks.cuts), likely, plan.rowAxes));
+
+  LookaheadPlan &lookahead = plan.lookahead;
+  lookahead.includesPackedRows = !blocking.kept.rows.empty();
+  if (lookahead.includesPackedRows)
+    lookahead.capacity = LineRuns::countLines(
+        blocking.getSlotBytes(*plan.packings[plan.getRowFactor()]));
+  int64_t linesPerBlock = lookahead.capacity, number = -1;
+  for (auto [index, factor] : llvm::enumerate(problem.sum->factors)) {
+    for (const Operand &read : factor.reads) {
+      ++number;
+      if (!isPrefetched[index] || !Traffic(read, machine).isDistant(extents))
+        continue;
+      lookahead.reads.push_back(number);
+      // All blocks of rows share the prefetching of the next block of columns.
+      LineRuns runs(read, likely);
+      bool hasColumns = static_cast<int64_t>(index) == plan.columnFactor;
+      linesPerBlock +=
+          ceilDiv(runs.countLines(likely), hasColumns ? rowBlocks : 1);
+      lookahead.capacity += runs.countLines(blocking.capacities);
+    }
+  }
+  lookahead.capacity =
+      std::min(lookahead.capacity,
+               static_cast<int64_t>(machine.level2Bytes) / kLineBytes);
+  return linesPerBlock;
+}
+
+/// `blocked` is `plan` with any axis that splitting the sum adds to `problem`.
+static void chooseBlockDetails(const Problem &problem, SumPlan &blocked,
+                               SumPlan &plan, const SumCost::Estimate &estimate,
+                               const SearchOptions &options) {
+  const MachineModel &machine = options.machine;
+  Schedule &schedule = blocked.schedule;
+  chooseThreads(schedule, problem.extents, estimate.cycles, options,
+                [&](Abbreviator &names) {
+                  return Partition(names, problem.extents, schedule);
+                });
+  plan.schedule.threads = schedule.threads;
+  plan.schedule.pointsPerThread = schedule.pointsPerThread;
+  plan.schedule.runsPerThread = schedule.runsPerThread;
+
+  Abbreviator names(problem.getPool());
+  Blocking blocking(names, problem, blocked);
+  Box block = blocking.getAnyBlock();
+  for (auto [index, packing] : llvm::enumerate(plan.packings))
+    if (packing)
+      packing->copy = planCopy(blocking.getPacking(index, block), machine);
+  if (plan.sumBuffer)
+    plan.sumBuffer->copy = planCopy(blocking.getEpilogue(block), machine);
+
+  int64_t lines =
+      chooseLookahead(problem, blocking, plan, estimate.isPrefetched, machine);
+  MicroKernelPlanner planner(blocking.getTiles(block), plan, machine);
+  planner.chooseLoops();
+  planner.chooseUnrolling();
+  planner.choosePrefetches();
+  if (plan.lookahead.capacity > 0)
+    planner.paceLookahead(lines);
+}
+
+void codegen::chooseDetails(const Problem &problem, SumPlan &plan,
+                            const SumCost::Estimate &estimate,
+                            const SearchOptions &options) {
+  plan.tile.sumsInTurn = shouldSumInTurn(problem, plan, options.machine);
+  if (plan.splitAxis == kNoAxis)
+    return chooseBlockDetails(problem, plan, plan, estimate, options);
+
+  SplitSum split(problem, plan);
+  chooseBlockDetails(split.pieces, split.plan, plan, estimate, options);
+  SearchOptions once = options;
+  once.count = 1;
+  once.isOneLaunch = true;
+  plan.rest = {findSumPlans(split.rest, once).front().plan};
+}

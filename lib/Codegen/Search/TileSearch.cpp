@@ -1,0 +1,90 @@
+//===- TileSearch.cpp - Choosing a register tile --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Search/TileSearch.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+/// The axes that may carry a tile's rows or columns, innermost first.
+static Axes listTileAxes(const TileCost &cost, const Sizes &sizes) {
+  // The search is quadratic in the axes. Beyond this many, it keeps only the
+  // longest few of each role.
+  constexpr size_t kMaxAxes = 4, kAxesPerRole = 2;
+  Axis along = cost.lanes.axis;
+  Axes axes =
+      llvm::filter_to_vector(llvm::reverse(cost.parallel), [&](Axis axis) {
+        return sizes[axis] > 1 || (!cost.isStatic[axis] && axis == along);
+      });
+  if (axes.size() > kMaxAxes) {
+    llvm::stable_sort(
+        axes, [&](Axis lhs, Axis rhs) { return sizes[lhs] > sizes[rhs]; });
+    std::map<std::pair<bool, bool>, size_t> seen;
+    llvm::erase_if(axes, [&](Axis axis) {
+      std::pair role(cost.sides.front().dependsOn[axis],
+                     cost.sides.back().dependsOn[axis]);
+      return axis != along && ++seen[role] > kAxesPerRole;
+    });
+  }
+  axes.push_back(kNoAxis);
+  return axes;
+}
+
+Tile codegen::findTile(const Problem &problem, const TileCost &cost,
+                       const Sizes &sizes, const MachineModel &machine,
+                       bool needsWideRows) {
+  // Half of the 32 registers of AVX-512, which leaves room for two columns.
+  constexpr int64_t kMaxRows = 16;
+  // A later tile must lower the time below this fraction to replace an earlier.
+  constexpr double kGainToReplace = 0.998;
+  const Lanes &lanes = cost.lanes;
+
+  // An edge gives each row its own address. So a side that is longer than there
+  // are registers for addresses must divide a static extent.
+  auto listCounts = [&](Axis axis, int64_t limit) {
+    Sizes counts;
+    int64_t available =
+        ceilDiv(sizes[axis], axis == lanes.axis ? lanes.step : 1);
+    int64_t multiple = problem.extents[axis].getConstant().value_or(1);
+    for (int64_t count = axis == kNoAxis ? 1 : 2;
+         count <= std::min(available, limit); ++count)
+      if (count <= machine.addressRegisters ||
+          (axis != lanes.axis && multiple % count == 0))
+        counts.push_back(count);
+    return counts;
+  };
+
+  // A single vector is not spread, just as a row along the lanes is not.
+  Tile best{lanes};
+  double bestCycles = cost.getCycles(best, sizes) *
+                      cost.getPenalty({lanes, kNoAxis, lanes.axis}, sizes);
+  Axes axes = listTileAxes(cost, sizes);
+  for (Axis rowAxis : axes) {
+    for (Axis columnAxis : axes) {
+      if ((rowAxis != kNoAxis &&
+           (rowAxis == lanes.axis || rowAxis == columnAxis)) ||
+          (needsWideRows && columnAxis != lanes.axis && columnAxis != kNoAxis))
+        continue;
+      Sizes columnCounts = listCounts(
+          columnAxis, cost.sumsLanes ? lanes.width : machine.addressRegisters);
+      for (int64_t rows : listCounts(rowAxis, kMaxRows)) {
+        for (int64_t columns : columnCounts) {
+          Tile tile{lanes, rowAxis, columnAxis, rows, columns};
+          if (!cost.fitsRegisters(tile))
+            break;
+          double cycles =
+              cost.getCycles(tile, sizes) * cost.getPenalty(tile, sizes);
+          if (cycles < bestCycles * kGainToReplace)
+            std::tie(best, bestCycles) = std::pair(tile, cycles);
+        }
+      }
+    }
+  }
+  return best;
+}

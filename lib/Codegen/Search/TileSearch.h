@@ -1,0 +1,21 @@
+//===- TileSearch.h - Choosing a register tile ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_SEARCH_TILESEARCH_H
+#define EINC_LIB_CODEGEN_SEARCH_TILESEARCH_H
+
+#include "Cost/TileCost.h"
+
+namespace mlir::ein::codegen {
+
+/// The cheapest tile for a box of some sizes. With `needsWideRows`, only tiles
+/// whose columns run along their lanes are tried.
+Tile findTile(const Problem &problem, const TileCost &cost, const Sizes &sizes,
+              const MachineModel &machine, bool needsWideRows);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_SEARCH_TILESEARCH_H

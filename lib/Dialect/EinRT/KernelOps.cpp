@@ -1,0 +1,256 @@
+//===- KernelOps.cpp - Syntax and structure of kernels --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/EinRT/EinRTOps.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::einrt;
+
+//===----------------------------------------------------------------------===//
+// PlanAttr
+//===----------------------------------------------------------------------===//
+
+static bool hasFields(Attribute value) {
+  auto list = dyn_cast<ArrayAttr>(value);
+  return list ? llvm::any_of(list, hasFields)
+              : isa<DictionaryAttr, PlanAttr>(value);
+}
+
+/// Prints a field's value without the types of its integers. A dictionary or
+/// list that holds a dictionary takes one line for each entry.
+static void printField(AsmPrinter &printer, Attribute value) {
+  auto printEntries = [&](auto entries, bool breaksLines, auto printEntry) {
+    if (!breaksLines)
+      return llvm::interleaveComma(entries, printer, printEntry);
+    printer.increaseIndent();
+    llvm::interleave(
+        entries,
+        [&](auto entry) {
+          printer.printNewline();
+          printEntry(entry);
+        },
+        [&] { printer << ','; });
+    printer.decreaseIndent();
+    printer.printNewline();
+  };
+  if (auto fields = dyn_cast<DictionaryAttr>(value)) {
+    printer << '{';
+    printEntries(fields,
+                 llvm::any_of(fields,
+                              [](NamedAttribute field) {
+                                return hasFields(field.getValue());
+                              }),
+                 [&](NamedAttribute field) {
+                   printer.printKeywordOrString(field.getName());
+                   printer << " = ";
+                   printField(printer, field.getValue());
+                 });
+    printer << '}';
+  } else if (auto list = dyn_cast<ArrayAttr>(value)) {
+    printer << '[';
+    printEntries(list, hasFields(list),
+                 [&](Attribute entry) { printField(printer, entry); });
+    printer << ']';
+  } else if (auto plan = dyn_cast<PlanAttr>(value)) {
+    printer << "#einrt.plan";
+    plan.print(printer);
+  } else if (auto integer = dyn_cast<IntegerAttr>(value);
+             integer && integer.getType().isSignlessInteger(64)) {
+    printer << integer.getInt();
+  } else {
+    printer << value;
+  }
+}
+
+void PlanAttr::print(AsmPrinter &printer) const {
+  printer << '<';
+  printer.printKeywordOrString(getFamily());
+  printer << ' ';
+  printField(printer, getFields());
+  printer << '>';
+}
+
+Attribute PlanAttr::parse(AsmParser &parser, Type) {
+  std::string family;
+  DictionaryAttr fields;
+  if (parser.parseLess() || parser.parseKeywordOrString(&family) ||
+      parser.parseAttribute(fields) || parser.parseGreater())
+    return {};
+  return get(parser.getContext(), family, fields);
+}
+
+//===----------------------------------------------------------------------===//
+// KernelOp
+//===----------------------------------------------------------------------===//
+
+ParseResult einrt::parseMap(OpAsmParser &parser, AffineMapAttr &attribute) {
+  AffineMap map;
+  if (parser.parseAffineMap(map))
+    return failure();
+  attribute = AffineMapAttr::get(map);
+  return success();
+}
+
+void einrt::printMap(OpAsmPrinter &printer, Operation *, AffineMapAttr map) {
+  printer.getStream() << map.getValue();
+}
+
+ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
+  Properties &properties = state.getOrAddProperties<Properties>();
+  properties.sizes = parser.getBuilder().getArrayAttr({});
+  SmallVector<OpAsmParser::Argument> arguments;
+  auto has = [&](StringRef keyword) {
+    return succeeded(parser.parseOptionalKeyword(keyword));
+  };
+  Region &body = *state.addRegion();
+  if (parser.parseSymbolName(properties.sym_name) ||
+      parser.parseArgumentList(arguments, AsmParser::Delimiter::Paren,
+                               /*allowType=*/true) ||
+      (has("sizes") && parser.parseAttribute(properties.sizes)) ||
+      (has("if") && parseMap(parser, properties.guard)) ||
+      parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
+      parser.parseRegion(body, arguments, /*enableNameShadowing=*/true) ||
+      (has("plan") && parser.parseAttribute(properties.plan)))
+    return failure();
+  if (body.empty())
+    body.emplaceBlock();
+  return success();
+}
+
+void KernelOp::print(OpAsmPrinter &printer) {
+  printer << ' ';
+  printer.printSymbolName(getSymName());
+  printer << '(';
+  llvm::interleaveComma(
+      getBody()->getArguments(), printer,
+      [&](BlockArgument argument) { printer.printRegionArgument(argument); });
+  printer << ')';
+  if (!getSizes().empty())
+    printer << " sizes " << getSizes();
+  if (getGuard()) {
+    printer << " if ";
+    printMap(printer, *this, getGuardAttr());
+  }
+  printer.printOptionalAttrDictWithKeyword((*this)->getAttrs(),
+                                           getAttributeNames());
+  printer << ' ';
+  printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false);
+  if (PlanAttr plan = getPlanAttr()) {
+    printer << " plan ";
+    printField(printer, plan);
+  }
+}
+
+/// Checks that a map has some dimensions and the kernel's sizes as symbols, and
+/// that it only adds and multiplies.
+static LogicalResult verifyMap(Operation *op, AffineMap map, size_t dimensions,
+                               size_t sizes, bool isList = false) {
+  if (map.getNumDims() != dimensions || map.getNumSymbols() != sizes ||
+      (!isList && map.getNumResults() != 1))
+    return op->emitOpError("needs a map of ")
+           << dimensions << " dimensions and " << sizes << " symbols"
+           << (isList ? "" : " to one result");
+  bool divides = false;
+  for (AffineExpr result : map.getResults())
+    result.walk([&](AffineExpr part) {
+      divides |= isa<AffineBinaryOpExpr>(part) &&
+                 part.getKind() != AffineExprKind::Add &&
+                 part.getKind() != AffineExprKind::Mul;
+    });
+  if (divides)
+    return op->emitOpError("needs a map that only adds and multiplies");
+  return success();
+}
+
+static bool areDistinctLoops(ArrayRef<int64_t> loops, NestOp nest) {
+  return llvm::all_of(loops, [&](int64_t loop) {
+    return loop >= 0 && loop < nest.getNumLoops() &&
+           llvm::count(loops, loop) == 1;
+  });
+}
+
+static LogicalResult verifyNest(NestOp nest, NestOp first, size_t sizes) {
+  if (failed(verifyMap(nest, nest.getExtents(), 0, sizes, /*isList=*/true)))
+    return failure();
+  for (Operation &op : *nest.getBody())
+    if (isa<ReadOp, PositionOp, GatherOp, WriteOp>(op) &&
+        failed(verifyMap(&op, op.getAttrOfType<AffineMapAttr>("map").getValue(),
+                         isa<GatherOp>(op) ? op.getNumOperands() - 1
+                                           : nest.getNumLoops(),
+                         sizes)))
+      return failure();
+  if (nest.getOps<WriteOp>().empty() ||
+      llvm::hasNItemsOrMore(nest.getOps<SumOp>(), 2))
+    return nest.emitOpError("needs a write, and at most one sum");
+
+  auto getSharedExtents = [](NestOp of) {
+    return llvm::map_to_vector(of.getShared(), [&](int64_t loop) {
+      return of.getExtents().getResult(loop);
+    });
+  };
+  if (!areDistinctLoops(nest.getShared(), nest) ||
+      getSharedExtents(nest) != getSharedExtents(first))
+    return nest.emitOpError(
+        "needs distinct shared loops, with the extents of the first nest's");
+  return success();
+}
+
+LogicalResult KernelOp::verifyRegions() {
+  size_t sizes = getSizes().size();
+  if (getGuard() && failed(verifyMap(*this, *getGuard(), 0, sizes)))
+    return failure();
+  if (getOps<NestOp>().empty() || !llvm::all_of(*getBody(), [](Operation &op) {
+        return isa<NestOp, TemporaryOp>(op) ||
+               op.hasTrait<OpTrait::ConstantLike>();
+      }))
+    return emitOpError(
+        "needs a body of nests, beside temporaries and constants");
+  for (NestOp nest : getOps<NestOp>())
+    if (failed(verifyNest(nest, *getOps<NestOp>().begin(), sizes)))
+      return failure();
+  const auto *generator = dyn_cast<KernelVerifier>((*this)->getDialect());
+  return generator ? generator->verify(*this) : success();
+}
+
+LogicalResult SumOp::verify() {
+  std::optional<vector::CombiningKind> kind =
+      vector::symbolizeCombiningKind(getKind());
+  if (!kind)
+    return emitOpError("has the unknown kind '") << getKind() << "'";
+  auto adds = getType().isInteger(1) ? vector::CombiningKind::OR
+                                     : vector::CombiningKind::ADD;
+  if (getFactors().size() > (kind == adds ? 2 : 1))
+    return emitOpError("takes one factor, or two if it adds");
+  auto complex = dyn_cast<ComplexType>(getType());
+  if (getIdentity().getType() !=
+      (complex ? complex.getElementType() : getType()))
+    return emitOpError("needs an identity of its own type");
+  if (!areDistinctLoops(getLoops(), getParentOp()))
+    return emitOpError("needs distinct loops of its nest");
+  return success();
+}
+
+LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto kernel =
+      symbols.lookupNearestSymbolFrom<KernelOp>(*this, getKernelAttr());
+  auto fits = [](Type given, Type taken) {
+    auto buffer = dyn_cast<MemRefType>(given);
+    return buffer
+               ? buffer.getLayout().isIdentity() &&
+                     taken == UnrankedMemRefType::get(buffer.getElementType(),
+                                                      buffer.getMemorySpace())
+               : given == taken && !isa<BaseMemRefType>(given);
+  };
+  if (!kernel || kernel.getSizes().size() != getSizes().size() ||
+      !llvm::all_of_zip(getArguments().getTypes(),
+                        kernel.getBody()->getArgumentTypes(), fits))
+    return emitOpError("needs a kernel that takes its arguments and sizes");
+  return success();
+}

@@ -1,0 +1,145 @@
+// RUN: my-opt %s --split-input-file --verify-diagnostics | my-opt --split-input-file | FileCheck %s
+
+// CHECK-LABEL: einrt.kernel @lookup(%arg0: memref<*xf32>, %arg1: f32, %arg2: memref<*xf32>)
+// CHECK-SAME: sizes [#einrt.size<likely = 9, min = 1>, #einrt.size<likely = 1, max = 1>] if ()[s0, s1] -> (s1)
+// CHECK: einrt.position (d0)[s0, s1] -> (-d0 + s0 - 1)
+// CHECK: einrt.gather %arg0[%0] at (d0)[s0, s1] -> (d0 * 2) : f32
+// CHECK: plan #einrt.plan<elementwise {unroll = 2}>
+einrt.kernel @lookup(%x: memref<*xf32>, %a: f32, %y: memref<*xf32>)
+    sizes [#einrt.size<likely = 9, min = 1>, #einrt.size<likely = 1, max = 1>] if ()[s0, s1] -> (s1) {
+  einrt.nest ()[s0, s1] -> (s0) {
+    %0 = einrt.position (d0)[s0, s1] -> (s0 - 1 - d0)
+    %1 = einrt.gather %x[%0] at (d0)[s0, s1] -> (d0 * 2) : f32
+    %2 = arith.mulf %1, %a : f32
+    einrt.write %2 to %y at (d0)[s0, s1] -> (d0) : f32
+  }
+} plan #einrt.plan<elementwise {unroll = 2}>
+
+// CHECK: einrt.call @lookup(%arg0, %arg1, %arg0) sizes [%arg2, %arg2] : memref<?xf32>, f32, memref<?xf32>
+func.func @caller(%x: memref<?xf32>, %a: f32, %n: index) {
+  einrt.call @lookup(%x, %a, %x) sizes [%n, %n] : memref<?xf32>, f32, memref<?xf32>
+  return
+}
+
+// -----
+
+einrt.kernel @fill(%a: f32, %y: memref<*xf32>) {
+  einrt.nest () -> (4) { einrt.write %a to %y at (d0) -> (d0) : f32 }
+}
+func.func @other_element(%a: f32, %y: memref<4xf64>) {
+  // expected-error @below {{needs a kernel that takes its arguments and sizes}}
+  einrt.call @fill(%a, %y) : f32, memref<4xf64>
+  return
+}
+
+// -----
+
+// expected-error @below {{needs a body of nests}}
+einrt.kernel @empty() {}
+
+// -----
+
+einrt.kernel @dimensions(%a: f32, %y: memref<*xf32>) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs a map of 1 dimensions and 0 symbols to one result}}
+    einrt.write %a to %y at (d0, d1) -> (d0) : f32
+  }
+}
+
+// -----
+
+einrt.kernel @division(%a: f32, %y: memref<*xf32>) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs a map that only adds and multiplies}}
+    einrt.write %a to %y at (d0) -> (d0 floordiv 2) : f32
+  }
+}
+
+// -----
+
+einrt.kernel @no_write() {
+  // expected-error @below {{needs a write, and at most one sum}}
+  einrt.nest () -> (4) { %0 = einrt.position (d0) -> (d0) }
+}
+
+// -----
+
+einrt.kernel @shared(%a: f32, %y: memref<*xf32>) {
+  einrt.nest () -> (4) shared [0] { einrt.write %a to %y at (d0) -> (d0) : f32 }
+  // expected-error @below {{needs distinct shared loops, with the extents of the first nest's}}
+  einrt.nest () -> (5) shared [0] { einrt.write %a to %y at (d0) -> (d0) : f32 }
+}
+
+// -----
+
+// expected-error @below {{belongs to no family of kernels}}
+einrt.kernel @nothing_shared(%a: f32, %y: memref<*xf32>) {
+  einrt.nest () -> (4) { einrt.write %a to %y at (d0) -> (d0) : f32 }
+  einrt.nest () -> (5) { einrt.write %a to %y at (d0) -> (d0) : f32 }
+}
+
+// -----
+
+einrt.kernel @kind(%a: f32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{has the unknown kind 'mean'}}
+    %0 = einrt.sum "mean" identity(0.0 : f32) over [0] of %a : f32
+  }
+}
+
+// -----
+
+einrt.kernel @factors(%a: f32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{takes one factor, or two if it adds}}
+    %0 = einrt.sum "mul" identity(1.0 : f32) over [0] of %a, %a : f32
+  }
+}
+
+// -----
+
+einrt.kernel @identity(%a: f32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs an identity of its own type}}
+    %0 = einrt.sum "add" identity(0 : i32) over [0] of %a : f32
+  }
+}
+
+// -----
+
+einrt.kernel @loops(%a: f32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs distinct loops of its nest}}
+    %0 = einrt.sum "add" identity(0.0 : f32) over [1] of %a : f32
+  }
+}
+
+// -----
+
+einrt.kernel @summed_write(%a: f32, %y: memref<*xf32>) {
+  // expected-error @below {{uses the summed loop 0 outside the factors of its sum}}
+  einrt.nest () -> (4) {
+    %0 = einrt.sum "add" identity(0.0 : f32) over [0] of %a : f32
+    einrt.write %0 to %y at (d0) -> (d0) : f32
+  }
+}
+
+// -----
+
+einrt.kernel @scalar_only(%a: complex<f32>, %y: memref<*xcomplex<f32>>) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{has no vector form}}
+    %0 = complex.exp %a : complex<f32>
+    einrt.write %0 to %y at (d0) -> (d0) : complex<f32>
+  }
+}
+
+// -----
+
+einrt.kernel @odd_type(%x: memref<*xi3>) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{has a type that no kernel can compute in}}
+    %0 = einrt.read %x at (d0) -> (d0) : i3
+    einrt.write %0 to %x at (d0) -> (d0) : i3
+  }
+}

@@ -1,0 +1,19 @@
+"""Checks that the includes of each layer follow docs/architecture.md."""
+
+import re
+import sys
+from pathlib import Path
+
+LAYERS = "Support Dialect Analysis Transforms Conversion Onnx Codegen Compiler CAPI".split()
+CODEGEN = "Problem Plan Cost Search Emit Families Passes".split()
+FORBIDDEN = {"Emit": {"Cost", "Search"}}
+
+root, faults, checked = Path(sys.argv[1]), [], 0
+for path in [*root.glob("lib/**/*.[ch]*"), *root.glob("include/**/*.h")]:
+    for included in re.findall(r'^#include "(\w+)/', path.read_text(), re.M):
+        for order in LAYERS, CODEGEN:
+            for own in set(path.relative_to(root).parts) & set(order) if included in order else ():
+                checked += 1
+                if order.index(included) > order.index(own) or included in FORBIDDEN.get(own, ()):
+                    faults.append(f"{path} includes from {included}")
+assert checked > 100 and not faults, faults
