@@ -34,8 +34,8 @@
 // RUN: my-opt %t.edited --ein-plans-to-llvm=cpu=x86-64-v2 | %{run} | FileCheck %s
 
 // An empty plan is scalar code, and one that is written by hand may use any loop for anything.
-// DEFINE: %{replan} = sed '/} plan #einrt/,/^  }>/c} plan #einrt.plan<product {%{fields}}>' %t.planned
 // DEFINE: %{fields} =
+// DEFINE: %{replan} = sed '/} plan #einrt/,/^  }>/c} plan #einrt.plan<product {%{fields}}>' %t.planned
 // RUN: %{replan} | my-opt --ein-plans-to-llvm | %{run} | FileCheck %s
 // REDEFINE: %{fields} = blocks = [2, 3, 2], pack_lhs = {layout = [[2], [0]]}, sum_buffer = {layout = [[1, 0]]}, \
 // REDEFINE:   tile = {lanes = {loop = 2, step = 2}, columns = 2, column_loop = 1}, tasks = {bounds = [4, 0, 0], threads = 2}
