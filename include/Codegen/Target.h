@@ -26,6 +26,8 @@ struct Target {
   /// Whether a masked load or store costs no more than a plain one.
   bool hasCheapMasks = false;
 
+  /// The sizes of one core's data caches. The host's real sizes replace these
+  /// for the CPU `native`.
   int64_t level1Bytes = 32 << 10;
   int64_t level2Bytes = 512 << 10;
 

@@ -105,8 +105,8 @@ bool Target::runsHere() const {
   auto subtarget = getSubtarget(triple, cpu, features);
   return llvm::none_of(
       llvm::sys::getHostCPUFeatures(), [&](const auto &feature) {
-        // Hypervisors hide system instructions, which generated code never
-        // uses.
+        // Only vector extensions are compared. Hypervisors hide system
+        // instructions, which generated code never uses.
         StringRef name = feature.getKey();
         bool isVector = name.starts_with("avx") || name.starts_with("sse") ||
                         name.starts_with("sve") || name.starts_with("fma");

@@ -24,12 +24,15 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::bufferization;
 
-/// Ops that shared a `linalg.fill` would copy it, and ops that shared a
-/// `tensor.empty` would take turns in one buffer.
+/// Gives an op its own copy of the `tensor.empty`, allocation or `linalg.fill`
+/// that produces its destination. If several ops shared a fill, bufferization
+/// would copy the filled buffer, and if they shared a `tensor.empty`, it would
+/// make them use the same buffer in turn.
 static void privatizeDestination(OpOperand &destination) {
   Operation *producer = destination.get().getDefiningOp();
   Operation *user = destination.getOwner();
-  // Only insertions may stand in the terminator of a parallel loop.
+  // The terminator of a parallel loop may hold only insertions, so new ops go
+  // before it.
   OpBuilder builder(
       isa<scf::InParallelOp>(user->getParentOp()) ? user->getParentOp() : user);
   if (auto empty = dyn_cast_or_null<tensor::EmptyOp>(producer)) {
@@ -45,8 +48,9 @@ static void privatizeDestination(OpOperand &destination) {
   }
 }
 
-/// Upstream's analysis misses that a result of an `scf.index_switch` aliases
-/// what its cases yield, and its lowering compares only 32 bits.
+/// Replaces an `scf.index_switch` with nested `scf.if` ops. Upstream's
+/// bufferization misses that a result of the switch aliases what its cases
+/// yield, and its lowering compares only 32 bits of the index.
 static void replaceWithBranches(scf::IndexSwitchOp op) {
   IRRewriter rewriter(op);
   Location loc = op.getLoc();
@@ -72,6 +76,8 @@ static void replaceWithBranches(scf::IndexSwitchOp op) {
   rewriter.eraseOp(yield);
 }
 
+/// Rewrites what One-Shot Bufferize handles badly, and marks the functions'
+/// tensor arguments as read-only, since they belong to the caller.
 static void prepare(ModuleOp module) {
   module.walk(replaceWithBranches);
   module.walk([](Operation *op) {
@@ -92,7 +98,8 @@ static void prepare(ModuleOp module) {
                             BoolAttr::get(module.getContext(), false));
 }
 
-/// Upstream would not say which op it failed on.
+/// Reports an op on tensors that cannot be bufferized. Upstream would fail
+/// without saying on which op.
 static WalkResult checkBufferizable(Operation *op) {
   if (isa<BufferizableOpInterface>(op) || !hasTensorSemantics(op))
     return WalkResult::advance();
@@ -118,8 +125,8 @@ struct Bufferize : ein::impl::BufferizeBase<Bufferize> {
     };
     options.memCpyFn = [&](OpBuilder &builder, Location loc, Value from,
                            Value to) -> LogicalResult {
-      // Filling a part of a buffer is what a concat, pad or insert_slice asks
-      // for.
+      // A copy into a part of a buffer is always allowed, since that is how a
+      // concat, a pad or an `insert_slice` is computed.
       if (forbidCopies && !to.getDefiningOp<memref::SubViewOp>())
         return emitError(loc,
                          "bufferization needs a copy that was not planned");

@@ -83,7 +83,8 @@ static double getStrideSlowdown(const Operand &read, Axis axis,
                                       : slowdown.adjacentElements;
   if (pitch % slowdown.aliasBytes == 0)
     return slowdown.aliased;
-  // Products across the batch load only vectors, so each split line counts.
+  // With lanes along the batch, both factors are loaded as vectors, so each
+  // load that straddles two cache lines costs time.
   return pitch > slowdown.nearBytes || isAcrossBatch ? slowdown.far
                                                      : slowdown.near;
 }
@@ -213,8 +214,9 @@ double SumCost::getSlowdown(const Sizes &blocks, const Sizes &panel) const {
   }
   if (total <= level1)
     return slowdown;
-  // Otherwise the panels come from the second-level cache for each tile, except
-  // for the smaller of two if it fits in half of the first-level cache.
+  // The blocks exceed the first-level cache, so each tile loads its panels from
+  // the second-level cache. The smaller of two panels is exempt if it fits in
+  // half of the first-level cache.
 
   double steps = getVolume(blocks, plan.summedAxes);
   if (problem.isSummed[plan.tile.lanes.axis])

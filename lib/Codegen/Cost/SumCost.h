@@ -25,7 +25,8 @@ public:
   /// The cost of register tiles, and the sizes of the largest box they may see.
   const TileCost &getTileCost() const { return *tiles; }
   const Sizes &getTileSizes() const { return tileSizes; }
-  /// Must be called before any of the estimates below.
+  /// Sets the register tile, which must be done before any of the estimates
+  /// below.
   void setTile(const Tile &tile);
 
   const SumPlan &getPlan() const { return plan; }
@@ -93,7 +94,8 @@ private:
   double getMovingCycles(const Stream &stream, const Sizes &extents,
                          const Sizes &blocks, const Sizes &panel, double passes,
                          bool isPrefetched) const;
-  /// The cycles to bring back the kept blocks that have left the caches.
+  /// The cycles to reload the packed blocks and buffered sums that a task comes
+  /// back to, if they have left the caches in the meantime.
   double getKeepingCycles(const Sizes &extents, const Sizes &tasks,
                           const Sizes &blocks) const;
   std::array<bool, 2> findPrefetchable(const Sizes &extents,
@@ -103,7 +105,7 @@ private:
   const Problem &problem;
   SumPlan plan;
   const MachineModel &machine;
-  /// The factors, and then the result.
+  /// There is one stream for each factor, and a last one for the result.
   SmallVector<Stream, 3> streams;
   Merging tileMerging;
   Sizes tileSizes;

@@ -19,7 +19,7 @@ public:
 
   /// The bytes that a box of these sizes touches.
   double getBytes(const Sizes &sizes) const;
-  /// How many of those bytes follow each other without a gap.
+  /// The bytes in one contiguous run of the addresses that the box touches.
   double getRun(const Sizes &sizes) const;
   /// The bytes that the box takes in a cache, which holds whole lines.
   double getRoom(const Sizes &sizes) const;

@@ -46,7 +46,8 @@ static double getPartLoadCycles(const Operand &operand, const Lanes &lanes,
 
 double codegen::getLoadCycles(const Operand &operand, const Lanes &lanes,
                               const MachineModel &machine) {
-  // A position is computed with a multiply and an add.
+  // An operand without a buffer is its own offset, which takes a multiply and
+  // an add to compute.
   if (!operand.buffer)
     return machine.integerMultiplyAddCycles;
   return getPartLoadCycles(operand, lanes, machine) * countParts(operand);
@@ -112,7 +113,8 @@ MapCost::MapCost(const Problem &problem, MapPlan mapPlan,
   for (const Operand &write : problem.writes)
     perVector += getStoreCycles(write, plan.lanes, machine);
   for (const Operand &read : problem.reads) {
-    // Each row of a square is loaded, and shuffled once for each bit of a lane.
+    // Each row of a square is loaded, and shuffled in each of the log2(width)
+    // rounds of the transposition.
     if (plan.transposes(read))
       stepCycles += countParts(read) *
                     (machine.squareCycles +

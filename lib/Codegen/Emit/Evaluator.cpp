@@ -1,4 +1,4 @@
-//===- Evaluator.cpp - The scalar body of a linalg op, on vectors ---------===//
+//===- Evaluator.cpp - The scalar ops of a nest, on vectors ---------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -82,8 +82,9 @@ Parts Evaluator::computeComplex(Operation *op, ArrayRef<Parts> x) {
   return {isa<complex::NegOp>(op) ? neg(x[0][0]) : x[0][0], neg(x[0][1])};
 }
 
-/// Dividing by 0 traps, even in a lane that does not count, and so may dividing
-/// by -1. As in NumPy, the first gives 0 and the second wraps.
+/// Emits an integer division or remainder that cannot trap. The hardware traps
+/// on a divisor of 0, even in an unused lane, and on the least integer divided
+/// by -1. As in NumPy, the first gives 0 and the second wraps around.
 static Value divideSafely(KernelBuilder &builder, Operation *op, Value lhs,
                           Value rhs, int64_t width) {
   auto constant = [&](int64_t value) {
@@ -148,7 +149,8 @@ Parts Evaluator::compute(Value scalar) {
 
   Parts result;
   for (size_t part = 0; part < operands.back().size(); ++part) {
-    // Only a select has several parts, and its condition serves both.
+    // Only a `select` can have complex operands here. It is cloned for the real
+    // and the imaginary part, with the same condition.
     Operation *clone = builder.clone(*op);
     for (auto [use, parts] : llvm::zip(clone->getOpOperands(), operands))
       use.set(parts[std::min(part, parts.size() - 1)]);

@@ -1,4 +1,4 @@
-//===- Evaluator.h - The scalar body of a linalg op, on vectors -*- C++ -*-===//
+//===- Evaluator.h - The scalar ops of a nest, on vectors -------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -12,7 +12,8 @@
 
 namespace mlir::ein::codegen {
 
-/// Computes values of a body for the lanes of one window.
+/// Emits the vector form of a nest's scalar ops, for the lanes of one window.
+/// Each value is loaded or computed once, when it is first needed.
 class Evaluator {
 public:
   Evaluator(KernelBuilder &builder, const Problem &problem,
@@ -20,6 +21,8 @@ public:
       : builder(builder), problem(problem), reads(reads),
         window(std::move(window)) {}
 
+  /// Supplies the vectors for a scalar, such as a finished sum, so that it is
+  /// neither loaded nor computed.
   void define(Value scalar, const Parts &parts) { known[scalar] = parts; }
   Parts evaluate(Value scalar);
 
@@ -35,7 +38,8 @@ private:
   DenseMap<Value, Parts> known;
 };
 
-/// `total + lhs * rhs`, in the arithmetic of an einsum.
+/// Emits `total + lhs * rhs`. For booleans, the product is `and` and the sum is
+/// `or`, as in NumPy's einsum.
 Parts multiplyAdd(KernelBuilder &builder, const Parts &lhs, const Parts &rhs,
                   const Parts &total);
 

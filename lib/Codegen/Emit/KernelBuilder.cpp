@@ -17,7 +17,8 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-/// Callers may have small stacks, so larger scratch memory is the host's.
+/// The most bytes that one allocation takes from the stack. A caller's thread
+/// may have a small stack, so the host allocates anything beyond a page.
 constexpr int64_t kMaxStackBytes = 4096;
 
 KernelBuilder::KernelBuilder(OpBuilder &host, Location loc, ExtentPool &pool,
@@ -199,8 +200,9 @@ Value KernelBuilder::capture(Value hostValue) {
 Value KernelBuilder::getAddress(Value buffer, Extent bytes) {
   if (bytes.is(0))
     return isa<BaseMemRefType>(buffer.getType()) ? capture(buffer) : buffer;
-  // The constant is added last, and before it what varies with the innermost
-  // loop. So the first steps leave the loop, and the last joins the access.
+  // The address is built as a sequence of additions. The constant comes last,
+  // and before it the terms that vary with the innermost loop. LLVM can then
+  // hoist the earlier additions, and fold the constant into the load or store.
   return remember(
       &Scope::addresses, std::pair(buffer, &bytes.getPolynomial()), [&] {
         ArrayRef<Term> terms = bytes.getPolynomial().getTerms();

@@ -22,71 +22,87 @@ namespace mlir::ein::codegen {
 /// launch it. Each thread runs one *part* of the launch.
 class KernelBuilder : public ImplicitLocOpBuilder, public Abbreviator {
 public:
-  /// `host` stands where the launch will go, and `sizes` are the host's values
-  /// of the pool's first atoms.
+  /// `host` inserts where the launch will go. `sizes[i]` is the host's value
+  /// for atom `i` of the pool.
   KernelBuilder(OpBuilder &host, Location loc, ExtentPool &pool,
                 ValueRange sizes, const Target &target);
 
   const Target &getTarget() const { return target; }
   Extent askForThreads() override;
 
-  /// Has the kernel run in `count` parts, and returns the number of the running
-  /// part. Scratch memory is reserved for `most`, unless the count is static.
+  /// Makes the kernel run in `count` parts, and returns the index of the
+  /// running part. Scratch memory is reserved for `most` parts, unless `count`
+  /// is static.
   Extent divide(Extent count, Extent most);
-  /// Unless a condition of the host holds, the kernel is one part and idle.
+  /// Emits `body` under a condition that the host can compute. If it is false,
+  /// the kernel is launched as one part, which does nothing.
   void restrictTo(Extent condition, function_ref<void()> body);
-  /// Emits a further kernel, which starts once all parts of this one are done.
+  /// A sequel emits a further kernel, which starts once all parts of this one
+  /// are done.
   using Sequel = std::function<void(KernelBuilder &)>;
   void setSequel(Sequel emit) { sequel = std::move(emit); }
   /// Emits the launch, and returns the sequel if there is one. `publish` takes
   /// the kernel and returns its symbol.
   Sequel launch(function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish);
-  /// The extent that an `i64` of the kernel holds.
+  /// Returns a new symbol for an `i64` value that the kernel has computed, and
+  /// that lies in `range`.
   Extent read(Value integer, Interval range);
 
+  /// These compute an extent in the kernel, as an `index`, an `i64` or an `i1`.
   Value getIndex(Extent extent);
   Value getInteger(Extent extent);
   Value getCondition(Extent condition);
   Value getConstant(TypedAttr value);
-  /// The kernel's argument for a value of the host. A memref is a pointer.
+  /// Passes a value of the host to the kernel, and returns the kernel's
+  /// argument for it. A memref arrives as a pointer.
   Value capture(Value hostValue);
   Value getAddress(Value buffer, Extent bytes);
-  /// Memory that belongs to the running part. The size must be the host's.
+  /// Allocates memory that is private to the running part. The host must be
+  /// able to compute the size.
   Value allocateScratch(Extent bytes);
-  /// Later code may use the scratch memory that `body` allocates for its own.
+  /// Runs `body`, and then releases the scratch memory that it has allocated,
+  /// for later code to reuse.
   void withTemporaryScratch(function_ref<void()> body);
-  /// Memory that the host allocates for all parts, and for later kernels.
+  /// Allocates `count` elements in the host, which all parts and any sequel
+  /// share.
   Value allocateShared(Extent count, Type element);
 
   using Values = SmallVector<Value>;
-  /// Counts from 0, and carries values from one trip to the next.
+  /// Emits a loop that counts from 0, and carries values from one trip to the
+  /// next. A static loop of at most `maxUnrolled` trips is unrolled.
   Values loop(Extent trips, ValueRange initial,
               function_ref<Values(Extent, ValueRange)> body,
               int64_t maxUnrolled = 1);
   void loop(Extent trips, function_ref<void(Extent)> body,
             int64_t maxUnrolled = 1);
-  /// Counts from 0 together with the other parts: each number goes to the first
-  /// part that is free. The count must be the host's.
+  /// Emits a loop that all parts share: each index below `count` goes to the
+  /// first part that is free. All parts must have the same count.
   void claimEach(Extent count, function_ref<void(Extent)> body);
-  /// Gives `otherwise` if the condition does not hold.
+  /// Emits `body` under a condition. Returns the body's results if the
+  /// condition holds, and `otherwise` if it does not.
   Values when(Extent condition, ValueRange otherwise,
               function_ref<Values()> body);
   void when(Extent condition, function_ref<void()> body);
 
 private:
-  /// What has been computed in a block, and may be used in those it holds.
+  /// Caches the values that a block has computed, for reuse in that block and
+  /// in those nested in it.
   struct Scope {
     DenseMap<const Polynomial *, Value> indices, integers;
     DenseMap<std::pair<Value, const Polynomial *>, Value> addresses;
   };
 
   void define(AtomId symbol, Extent extent) override;
+  /// Returns a new symbol that stands for a value of the kernel.
   Extent bind(Value value, Interval range, int64_t hint);
+  /// Whether the host can compute an atom or extent, because it depends on no
+  /// value of the kernel, such as a loop's index.
   bool belongsToHost(AtomId atom);
   bool belongsToHost(Extent extent);
   Value getAtom(AtomId atom);
   Value getHostIndex(Extent extent);
   Value getHostAtom(AtomId atom);
+  /// Emits `body` into a block of an `scf` op, and returns that op's results.
   Values fill(Block *block, function_ref<Values()> body);
   template <typename Map, typename Key>
   Value remember(Map Scope::*map, Key key, function_ref<Value()> build);
@@ -103,9 +119,11 @@ private:
   DenseMap<AtomId, bool> isHostAtom;
   DenseMap<Attribute, Value> constants;
   llvm::MapVector<Value, Value> captured;
-  /// Stands for the part's scratch memory until its size is known.
+  /// This is a placeholder for the address of the part's scratch memory.
+  /// `launch` replaces it once the total size is known.
   Value scratch;
-  /// What is allocated now, and the most that has been before.
+  /// The bytes of scratch memory that are in use now, and the most that were in
+  /// use before some were released.
   Extent scratchBytes, peakScratchBytes;
 };
 

@@ -27,7 +27,7 @@ public:
   void enterRowBlock(const Box &box, Extent isFirstColumnBlock,
                      function_ref<Value(const Shape &)> getSlot);
 
-  /// Null if the plan has no lookahead.
+  /// Returns the prefetch queue, or null if the plan has no lookahead.
   PrefetchQueue *getQueue() { return queue ? &*queue : nullptr; }
 
 private:

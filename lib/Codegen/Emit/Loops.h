@@ -11,7 +11,9 @@
 
 namespace mlir::ein::codegen {
 
-/// Visits the whole steps of an extent in a loop, and then what remains.
+/// Emits a loop over an extent in steps of `step` indices, and then a second
+/// copy of the body for any remainder. The body gets the first index and the
+/// number of indices that it covers.
 KernelBuilder::Values forEachStep(
     KernelBuilder &builder, Extent extent, int64_t step, ValueRange initial,
     function_ref<KernelBuilder::Values(Extent start, Extent count, ValueRange)>
@@ -20,10 +22,12 @@ KernelBuilder::Values forEachStep(
 void forEachStep(KernelBuilder &builder, Extent extent, int64_t step,
                  function_ref<void(Extent start, Extent count)> body,
                  int64_t maxUnrolled = 1);
-/// The same in one loop, whose last trip may have a smaller count.
+/// Emits one loop with one copy of the body, whose last trip may cover fewer
+/// indices than `step`.
 void forEachRaggedStep(KernelBuilder &builder, Extent extent, int64_t step,
                        function_ref<void(Extent start, Extent count)> body);
-/// What may remain of an extent after whole steps, if that is known.
+/// Returns the nonzero values that `extent % step` may have, or nothing if they
+/// are unknown. An empty list means that `step` divides the extent.
 std::optional<Sizes> getRemainders(KernelBuilder &builder, Extent extent,
                                    int64_t step);
 

@@ -13,7 +13,8 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-/// Transposes a square of vectors by swapping ever larger blocks.
+/// Transposes a square of vectors in registers. Each round swaps the blocks on
+/// either side of the diagonal, and the next round doubles their size.
 static void transpose(KernelBuilder &builder, MutableArrayRef<Parts> rows) {
   int64_t width = llvm::size(rows);
   for (int64_t block = 1; block < width; block *= 2) {
@@ -34,6 +35,8 @@ static void transpose(KernelBuilder &builder, MutableArrayRef<Parts> rows) {
 }
 
 namespace {
+/// Emits the loops of a map. The innermost body computes one vector or, if the
+/// plan has a cross axis, one square, which spans `crossCount` indices of it.
 class MapEmitter {
 public:
   MapEmitter(KernelBuilder &builder, const Problem &problem,
@@ -68,7 +71,8 @@ void MapEmitter::emitVector(const Window &window,
   for (auto [index, read] : llvm::enumerate(problem.reads))
     if (plan.transposes(read))
       evaluator.define(read.scalar, getTransposed(index));
-  // A write may overwrite what another one's value needs.
+  // All values are computed before the first store, which may overwrite an
+  // element that another value is computed from.
   for (const Operand &write : problem.writes)
     evaluator.evaluate(write.scalar);
   for (const Operand &write : problem.writes) {
@@ -85,7 +89,8 @@ SmallVector<Parts> MapEmitter::loadSquare(const Operand &read,
                 crossCount};
   SmallVector<Parts> rows;
   for (int64_t row = 0; row < plan.lanes.width; ++row) {
-    // Rows that do not count repeat the last.
+    // At an edge, the rows beyond the operand repeat its last row, so that no
+    // load is out of bounds.
     Extent index = builder.let(minOf(window.count - 1, row));
     if (plan.squarePrefetch)
       fetchBeyond(read, across.shift(plan.lanes.axis, index),
@@ -116,7 +121,8 @@ void MapEmitter::emitSquare(const Window &window, Extent crossCount) {
         },
         width);
 
-  // A loop cannot index registers, so the squares pass through the stack.
+  // The rows are too many to unroll, and a loop cannot index registers. So each
+  // transposed square is stored in scratch memory, and reloaded row by row.
   Window whole{plan.lanes, {}, builder.constant(width)};
   SmallVector<Operand> spilled = llvm::to_vector(problem.reads);
   for (auto [square, spill] : llvm::zip(squares, spilled)) {
@@ -143,7 +149,8 @@ void MapEmitter::emitLoops(ArrayRef<Axis> axes, const Window &window,
   if (axes.empty() && plan.crossAxis == kNoAxis)
     return emitVector(window, nullptr);
   if (axes.empty()) {
-    // One version serves the largest squares, and one all those at the edges.
+    // The body is emitted twice: with static sizes for full squares, and with
+    // masks for the partial squares at the edges.
     Window full = window;
     auto getLargest = [&](Extent count) {
       return count.getConstant() ? count : builder.constant(plan.lanes.width);

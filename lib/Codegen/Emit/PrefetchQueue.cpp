@@ -15,6 +15,7 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
+/// The bytes in one entry of the queue, which is a 64-bit address.
 constexpr int64_t kEntryBytes = 8;
 
 /// The most entries that one `drain` takes.
@@ -26,7 +27,8 @@ PrefetchQueue::PrefetchQueue(KernelBuilder &builder, int64_t capacity)
           builder.constant((capacity + 2 * kMaxLines) * kEntryBytes))),
       lengthSlot(builder.allocateScratch(builder.constant(kEntryBytes))) {
   setLength(builder.constant(0));
-  // A fetch may take more than is left.
+  // A `drain` may read past the last entry, so the spare entries there get an
+  // address that is harmless to prefetch.
   Value harmless =
       LLVM::PtrToIntOp::create(builder, builder.getI64Type(), entries);
   LLVM::StoreOp::create(builder, splat(builder, harmless, kMaxLines),
@@ -44,7 +46,8 @@ void PrefetchQueue::setLength(Extent length) {
 }
 
 Value PrefetchQueue::getHead(Extent length) {
-  // Both ends have spare entries, since they are written and read in groups.
+  // The buffer has `kMaxLines` spare entries at each end, since entries are
+  // written and read in groups that may overshoot.
   return builder.getAddress(entries,
                             (length * -1 + capacity + kMaxLines) * kEntryBytes);
 }
@@ -53,8 +56,8 @@ void PrefetchQueue::truncate(Extent length) {
   setLength(minOf(getLength(), length));
 }
 
-/// Puts the lines from `first` to `span` bytes beyond it at the head of a queue
-/// of some length.
+/// Writes the addresses of the `lines` cache lines from `first` to `span` bytes
+/// beyond it, at the head. `length` is the queue's length with these lines.
 void PrefetchQueue::listRun(Value first, Extent span, Extent lines,
                             Extent length) {
   Type integer = builder.getI64Type();
@@ -71,8 +74,9 @@ void PrefetchQueue::listRun(Value first, Extent span, Extent lines,
                  width);
   };
   Value last = getAddresses(span);
-  // The last vector comes first, and what is too much of the first vector lies
-  // before the head.
+  // The addresses are written one vector at a time, from the last line
+  // backwards. Surplus lanes of the final store so land before the head, where
+  // they overwrite no entry.
   builder.loop(ceilDiv(lines, width), [&](Extent trip) {
     Extent line = lines - (trip + 1) * width;
     Value addresses = arith::AddIOp::create(
@@ -125,7 +129,8 @@ void PrefetchQueue::push(const LineRuns &runs, const Box &box) {
     return count;
   };
 
-  // The last run goes in first. `length` is the queue's with the runs before.
+  // The runs are pushed in reverse, so that they are drained in order. `length`
+  // is the queue's length with all that has been pushed so far.
   std::function<void(ArrayRef<Axis>, Extent, Extent)> list =
       [&](ArrayRef<Axis> axes, Extent start, Extent length) {
         if (axes.empty())

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A burst of misses stalls a core, so memory must be fetched a few lines at a
-// time, from the loops that compute. Those have no registers to walk a box, so
-// its lines are listed beforehand.
+// A burst of cache misses stalls a core, so the next cache block is prefetched
+// a few lines at a time, from within the micro-kernel. That has no registers to
+// spare for walking a block, so the lines' addresses are listed beforehand.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,25 +18,32 @@
 
 namespace mlir::ein::codegen {
 
-/// Addresses of lines, in a part's scratch memory. The last box comes first.
+/// Emits code that keeps the addresses of cache lines in a thread's scratch
+/// memory. Lines are pushed and drained at the head, so the box that was pushed
+/// last is prefetched first. `capacity` and all lengths count lines.
 class PrefetchQueue {
 public:
   PrefetchQueue(KernelBuilder &builder, int64_t capacity);
 
   Extent getLength();
-  /// Forgets the first lines, so that at most `length` remain.
+  /// Drops lines from the head without prefetching them, until at most `length`
+  /// remain.
   void truncate(Extent length);
-  /// These do nothing if the lines do not fit.
+  /// These add the lines of an operand's box, or of a range of bytes. They do
+  /// nothing unless all the lines fit.
   void push(const LineRuns &runs, const Box &box);
   void push(Value start, int64_t bytes);
-  /// Takes some lines, if there are any, and has them fetched.
+  /// Removes `count` lines from the head and prefetches them, unless the queue
+  /// is empty.
   void drain(int64_t count);
 
 private:
   void setLength(Extent length);
-  /// The place of the first entry, when the queue has some length.
+  /// Returns the address of the head entry for a given length. The queue grows
+  /// towards lower addresses.
   Value getHead(Extent length);
-  /// Has `list` fill in so many more lines, given the length before them.
+  /// Adds `lines` entries if they fit. `list` gets the previous length, and
+  /// must write the new entries.
   void lengthen(Extent lines, function_ref<void(Extent)> list);
   void listRun(Value first, Extent span, Extent lines, Extent length);
 

@@ -53,7 +53,8 @@ Shape codegen::getNextStarts(KernelBuilder &builder, const Box &piece,
   return starts;
 }
 
-/// Visits the tasks in one of so many runs of about equal length.
+/// Divides the tasks into `runs` runs of about equal length, and emits a loop
+/// over the tasks of the run with index `run`.
 static void forEachInRun(KernelBuilder &builder, const Partition &tasks,
                          const Schedule &schedule, Extent run, Extent runs,
                          function_ref<void(const Box &)> body) {

@@ -18,12 +18,13 @@ void forEachTask(KernelBuilder &builder, const Partition &tasks,
                  const Schedule &schedule,
                  function_ref<void(const Box &)> body);
 
-/// Visits the pieces that cutting some axes of a box gives.
+/// Emits loops over the blocks into which `cuts` divide a box along some axes,
+/// which are listed outermost first.
 void forEachBlock(KernelBuilder &builder, const Box &box, const Cuts &cuts,
                   ArrayRef<Axis> axes, function_ref<void(const Box &)> body);
 
-/// Where the piece after `piece` starts, if `forEachBlock` goes through `box`
-/// and then through a box that starts at `following`.
+/// Returns the starts of the block that `forEachBlock` visits after `piece`. If
+/// `piece` is the last block of `box`, the result is `following`.
 Shape getNextStarts(KernelBuilder &builder, const Box &piece, const Box &box,
                     const Cuts &cuts, ArrayRef<Axis> axes,
                     const Shape &following);

@@ -18,6 +18,9 @@ using namespace mlir::ein::codegen;
 using Values = KernelBuilder::Values;
 
 namespace {
+/// Emits the loops over the register tiles of a cache block, and within them
+/// the micro-kernel. The accumulators of a tile, `totals`, are listed row by
+/// row, with one vector for each part of each column.
 class TileEmitter {
 public:
   TileEmitter(KernelBuilder &builder, const Problem &problem,
@@ -35,10 +38,14 @@ private:
   bool spreadsResultPrefetch() const {
     return summedLoops.size() > 1 && tile.prefetches.resultShares > 1;
   }
+  /// Returns the distance of each row or column of a tile from the first, if
+  /// `count` of the `planned` ones exist. See `TilePosition::rows`.
   Shape getDistances(int64_t planned, Extent count);
   Parts combine(const Parts &lhs, const Parts &rhs);
 
   void emitLoops(ArrayRef<Axis> axes, const TilePosition &position);
+  /// Emits the loop along the lanes' axis, for tiles whose columns are
+  /// successive vectors on that axis. Narrower tiles cover the edge.
   void emitWideRows(ArrayRef<Axis> inner, const TilePosition &position);
   void emitTile(const TilePosition &position);
   Values emitSumsInTurn(const TilePosition &position, Values totals);
@@ -48,8 +55,12 @@ private:
                           ValueRange totals);
   TilePosition advance(TilePosition position, Axis axis, Extent start,
                        Extent count);
+  /// Emits one step of the sum, which updates each accumulator once. For a
+  /// matrix product, this is BLIS's rank-1 update.
   Values emitStep(const TilePosition &position, ValueRange totals);
   Parts addLanes(ArrayRef<Parts> vectors);
+  /// Adds the partial sums of any earlier cache block to the accumulators,
+  /// applies the epilogue, and stores the results.
   void finish(ArrayRef<Window> windows, ValueRange totals);
 
   KernelBuilder &builder;
@@ -61,7 +72,8 @@ private:
   bool sumsLanes;
   Axes summedLoops;
   TilePrefetcher prefetcher;
-  /// The factors, with the pointers that the innermost loop now reads them by.
+  /// The factors as the current innermost loop reads them. If the plan anchors
+  /// reads, their pointers are relative to the start of that loop.
   SmallVector<Factor, 2> factors = sum.factors;
 };
 } // namespace
@@ -141,7 +153,9 @@ void TileEmitter::emitWideRows(ArrayRef<Axis> inner,
       emitColumns(start, ceilDiv(count.estimate(), lanes), count);
     });
 
-  // Tiles of each width in turn take what they can of the rest.
+  // The width of the edge is known only at run time. So there is a loop for
+  // each of several tile widths, widest first, and each covers as much as it
+  // can of what the earlier ones have left.
   Extent done = builder.constant(0);
   auto emitAll = [&](int64_t columns, bool masksLast) {
     int64_t reach = columns * lanes;
@@ -217,7 +231,8 @@ Values TileEmitter::emitSumsInTurn(const TilePosition &position,
   return totals;
 }
 
-/// Moves a tile to the step of a summed axis that has `count` of its indices.
+/// Moves a tile along a summed axis, to the step that covers `count` indices
+/// from `start` on.
 TilePosition TileEmitter::advance(TilePosition position, Axis axis,
                                   Extent start, Extent count) {
   position.window = position.window.shift(axis, start);
@@ -258,8 +273,8 @@ Values TileEmitter::emitInnermostSum(Axis axis, const TilePosition &position,
     return emitStep(step, carried);
   };
 
-  // Edges of half a tile or less take one step in each trip, to keep the code
-  // of a kernel small.
+  // An edge tile with at most half the vectors of a full one is not unrolled to
+  // several steps in each trip, which keeps the kernel's code small.
   bool isSmallEdge =
       2 * llvm::size(position.rows) * llvm::size(position.columns) <=
       tile.rows * tile.columns;
@@ -294,7 +309,8 @@ Values TileEmitter::emitStep(const TilePosition &position, ValueRange totals) {
   };
   Value mask = sumsLanes ? position.window.getMask(builder) : Value();
 
-  // The values of the shorter side stay in registers while the longer passes.
+  // The inner loop goes over the tile's shorter side, whose factor stays in
+  // registers. Each vector of the other factor is then needed only briefly.
   size_t rows = position.rows.size(), columns = position.columns.size();
   Values updated = totals;
   for (size_t index = 0; index < rows * columns; ++index) {
@@ -315,7 +331,8 @@ Values TileEmitter::emitStep(const TilePosition &position, ValueRange totals) {
   return updated;
 }
 
-/// A vector with the sum of each vector's lanes.
+/// Reduces each vector across its lanes. Lane `i` of the result is the sum of
+/// `vectors[i]`.
 Parts TileEmitter::addLanes(ArrayRef<Parts> vectors) {
   auto addPairs = [&](const Parts &lhs, const Parts &rhs, int64_t width) {
     Parts even, odd;
@@ -355,7 +372,8 @@ void TileEmitter::finish(ArrayRef<Window> windows, ValueRange totals) {
     return continued;
   });
 
-  // Rows may repeat, so nothing is stored until all has been read.
+  // At an edge, several rows of a tile may stand for the same elements. All
+  // results are computed before the first store, so that none is applied twice.
   SmallVector<Parts> results;
   for (auto [index, window] : llvm::enumerate(windows)) {
     Evaluator evaluator(builder, problem, problem.reads, window);

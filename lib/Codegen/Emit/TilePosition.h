@@ -12,6 +12,7 @@
 
 namespace mlir::ein::codegen {
 
+/// Tells which elements of a cache block one register tile covers.
 struct TilePosition {
   /// The tile's first vector.
   Window window;

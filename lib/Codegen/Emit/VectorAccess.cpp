@@ -29,7 +29,8 @@ Value codegen::shuffle(KernelBuilder &builder, Value lhs, Value rhs,
                                    llvm::map_to_vector(llvm::seq(width), pick));
 }
 
-/// The first `count` lanes. Null if that is all of them.
+/// Returns a mask of the first `count` lanes, or null if those are known to be
+/// all lanes.
 static Value getMask(KernelBuilder &builder, int64_t width, Extent count) {
   if (std::optional<int64_t> known = count.getConstant()) {
     if (*known >= width)
@@ -38,7 +39,8 @@ static Value getMask(KernelBuilder &builder, int64_t width, Extent count) {
     bits.resize(width);
     return builder.getConstant(builder.getBoolVectorAttr(bits));
   }
-  // LLVM sinks a comparison into the loops that use it, but leaves bits alone.
+  // The mask is made from the bits of an integer where possible. LLVM would
+  // sink a vector comparison into the loops that use it, and repeat it there.
   if (builder.getTarget().hasCheapMasks && width <= 32) {
     Value one = builder.getConstant(builder.getI64IntegerAttr(1));
     Value bits = arith::SubIOp::create(
@@ -70,7 +72,8 @@ Value Window::getMask(KernelBuilder &builder) const {
 // Elements in memory
 //===----------------------------------------------------------------------===//
 
-/// The type of a part in memory. LLVM moves 16-bit floats best as integers.
+/// Returns the type in which a real element, or half of a complex one, is
+/// loaded and stored. LLVM moves 16-bit floats best as integers.
 static Type getStoredType(Type element) {
   Type part = getPartType(element);
   if (part.isIndex() || part.getIntOrFloatBitWidth() < 32)
@@ -115,7 +118,8 @@ Operand codegen::anchor(KernelBuilder &builder, Operand operand,
   return operand;
 }
 
-/// Each lane's distance in elements from the first, plus `base`.
+/// Returns a vector with each lane's distance in elements from the first lane,
+/// plus `base`.
 static Value getOffsets(KernelBuilder &builder, const Operand &operand,
                         const Lanes &lanes, Extent base) {
   auto type = VectorType::get(lanes.width, builder.getIndexType());
@@ -191,7 +195,8 @@ static Parts loadUniform(KernelBuilder &builder, const Operand &operand,
   return parts;
 }
 
-/// Loads the first `span` elements, and gives each lane the one at its offset.
+/// Loads `span` successive elements from the window's position, and shuffles
+/// them so that lane `i` holds the one at `offsets[i]`.
 static Parts loadSpan(KernelBuilder &builder, const Operand &operand,
                       const Window &window, Extent span, const Sizes &offsets) {
   Type element = operand.getElementType();
@@ -304,6 +309,8 @@ void codegen::prefetch(KernelBuilder &builder, const Operand &operand,
 }
 
 void codegen::prefetch(KernelBuilder &builder, Value address, Cache nearest) {
+  // These are the codes of `llvm.prefetch` for a read and for the data cache. A
+  // locality of 3 asks for the first-level cache, and 2 for the second.
   constexpr uint32_t kToRead = 0, kData = 1;
   uint32_t locality = nearest == Cache::First ? 3 : 2;
   LLVM::Prefetch::create(builder, address, kToRead, locality, kData);

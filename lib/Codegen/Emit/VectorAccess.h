@@ -12,18 +12,20 @@
 
 namespace mlir::ein::codegen {
 
-/// A vector of real elements, or the two that make up complex ones.
+/// Holds one vector of real elements, or the real and the imaginary vector of
+/// complex ones.
 using Parts = SmallVector<Value, 2>;
 
-/// Where one vector lies. It holds `count` indices of the lanes' axis; no other
-/// element is touched, and the other lanes are unspecified.
+/// A window tells where one vector lies in a nest. It starts at `position` and
+/// covers `count` indices of the lanes' axis. An access touches no element
+/// beyond those, and a load leaves the remaining lanes unspecified.
 struct Window {
   Lanes lanes;
   Position position;
   Extent count;
 
   Window shift(Axis axis, Extent index) const;
-  /// Which lanes count. Null if all do.
+  /// Returns the mask of the lanes that are in use, or null if all are.
   Value getMask(KernelBuilder &builder) const;
 };
 
@@ -34,21 +36,24 @@ void store(KernelBuilder &builder, const Operand &operand, const Window &window,
 /// Loads the elements at a vector of `index` offsets.
 Parts gather(KernelBuilder &builder, Value buffer, Type element, Value offsets,
              const Window &window);
-/// The same operand, addressed from where a position lies. LLVM cannot look
-/// behind that pointer, and so keeps one register for all that lies near it.
-/// Otherwise its loop strength reduction may spill a pointer for each load.
+/// Returns the operand with a new base pointer, at the window's position. That
+/// pointer is opaque to LLVM, which therefore addresses all nearby elements
+/// from one register. Its loop strength reduction may otherwise keep, and
+/// spill, a pointer for each load.
 Operand anchor(KernelBuilder &builder, Operand operand, const Window &window);
 
 enum class Cache : uint8_t { First, Second };
 
-/// Hints that a vector will soon be needed. It may lie outside the operand.
+/// Prefetches a vector into the cache level `nearest`. The address may lie
+/// outside the operand, since a prefetch never faults.
 void prefetch(KernelBuilder &builder, const Operand &operand,
               const Window &window, Cache nearest);
 void prefetch(KernelBuilder &builder, Value address, Cache nearest);
 
 Value splat(KernelBuilder &builder, Value scalar, int64_t width);
 Value splat(KernelBuilder &builder, TypedAttr scalar, int64_t width);
-/// Lane `i` is lane `pick(i)` of `lhs` followed by `rhs`.
+/// Returns a vector whose lane `i` is lane `pick(i)` of the concatenation of
+/// `lhs` and `rhs`.
 Value shuffle(KernelBuilder &builder, Value lhs, Value rhs, int64_t width,
               function_ref<int64_t(int64_t)> pick);
 

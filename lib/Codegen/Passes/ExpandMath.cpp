@@ -22,6 +22,8 @@ namespace mlir::ein {
 
 using namespace mlir;
 
+/// Applies patterns to some ops and to those that the patterns create, and
+/// leaves the rest of the module alone.
 static void apply(ArrayRef<Operation *> ops, RewritePatternSet patterns) {
   (void)applyOpPatternsGreedily(
       ops, std::move(patterns),
@@ -29,7 +31,8 @@ static void apply(ArrayRef<Operation *> ops, RewritePatternSet patterns) {
           GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
-/// Upstream's expansion confuses the two bounds.
+/// Expands a clamp into a maximum and a minimum. Upstream's own expansion
+/// confuses the lower and the upper bound.
 static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
   Value raised = arith::MaximumFOp::create(rewriter, op.getLoc(), op.getValue(),
                                            op.getMin());
@@ -60,13 +63,15 @@ struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
         .add(testClass<math::IsInfOp, llvm::fcInf>)
         .add(testClass<math::IsNormalOp, llvm::fcNormal>);
     populateMathF32ExpansionPatterns(patterns, [](StringRef) { return true; });
-    // Upstream's other approximations are far from libm on some inputs.
+    // Only these three functions become polynomials. Upstream's approximations
+    // of the others are far from libm's results on some inputs.
     populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
       return llvm::is_contained({"math.erf", "math.exp", "math.tanh"}, name);
     });
     apply(ops, std::move(patterns));
 
-    // LLVM has intrinsics for the other functions.
+    // LLVM has no intrinsics for these functions, so what remains of them
+    // becomes calls of libm.
     ops.clear();
     getOperation().walk([&](Operation *op) {
       if (isa<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp,

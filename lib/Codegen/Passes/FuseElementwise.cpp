@@ -23,6 +23,8 @@ namespace {
 struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
+    // Upstream's patterns fuse only `linalg.generic` ops, so each
+    // `linalg.reduce` becomes one first.
     getOperation()->walk([&](linalg::ReduceOp op) {
       rewriter.setInsertionPoint(op);
       (void)linalg::generalizeNamedOp(rewriter, op);

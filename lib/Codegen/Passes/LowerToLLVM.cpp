@@ -40,14 +40,17 @@ static void setTarget(LLVM::LLVMFuncOp function, const Target &target) {
   Builder builder(function.getContext());
   function.setTargetCpu(target.cpu);
   function.setNoUnwind(true);
-  // LLVM would otherwise halve 512-bit vectors on Intel's CPUs.
+  // Without this attribute, LLVM splits each 512-bit vector in two on Intel's
+  // CPUs.
   function.setPreferVectorWidth(std::to_string(target.vectorBytes * 8));
   if (!target.features.empty())
     function.setTargetFeaturesAttr(
         LLVM::TargetFeaturesAttr::get(builder.getContext(), target.features));
 }
 
-/// LLVM writes an array of numbers one by one, but a string all at once.
+/// Turns a constant's data into a string of bytes, aligned to a cache line.
+/// That compiles faster, since LLVM writes an array to the object file number
+/// by number, but a string all at once.
 static void storeAsBytes(LLVM::GlobalOp global) {
   auto resource =
       dyn_cast_or_null<DenseResourceElementsAttr>(global.getValueOrNull());
@@ -63,7 +66,8 @@ static void storeAsBytes(LLVM::GlobalOp global) {
       std::max<uint64_t>(global.getAlignment().value_or(0), 64));
 }
 
-/// Upstream addresses a memref as if its strides could not be negative.
+/// Removes an op's promise of no unsigned overflow. Upstream puts that flag on
+/// the address arithmetic of memrefs, where a negative stride breaks it.
 static void allowNegativeOffsets(Operation *op) {
   if (auto address = dyn_cast<LLVM::GEPOp>(op))
     address.setNoWrapFlags(address.getNoWrapFlags() &

@@ -84,7 +84,7 @@ private:
   Builder builder;
   /// The fields that are left to read, or those that have been written.
   NamedAttrList entries;
-  /// Null while writing.
+  /// This gets the errors while reading, and is null while writing.
   Checker *checker = nullptr;
   size_t numAxes = 0;
   bool includesDefaults = false;

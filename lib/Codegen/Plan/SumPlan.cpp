@@ -50,7 +50,8 @@ void SumPlan::mapFields(Fields &fields, const Problem &problem) {
     split.mapNumber("pieces", splitCount, {1, kMaxPieces});
     if (splitAxis == kNoAxis)
       return;
-    // Only the number of its factors' reads matters to the rest's fields.
+    // Mapping the fields of the plan in `rest` needs a problem, but uses only
+    // the number of its factors' reads. So a placeholder is enough.
     Problem adding;
     adding.sum.emplace().factors.emplace_back().reads.resize(1);
     rest.resize(1);

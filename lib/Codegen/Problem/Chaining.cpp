@@ -30,7 +30,8 @@ void Chain::keepAxes(size_t count) {
     axes.truncate(std::min(count, axes.size()));
 }
 
-/// How many of the axes lead the operand's dense order.
+/// Counts how many of the axes, from the first on, are also the outermost axes
+/// of the operand's memory. The count is 0 unless the operand is dense.
 static size_t countLeading(const Problem &problem, const Operand &operand,
                            ArrayRef<Axis> axes) {
   Axes order = operand.getDenseOrder(problem.extents).value_or(Axes());
@@ -39,8 +40,8 @@ static size_t countLeading(const Problem &problem, const Operand &operand,
          axes.begin();
 }
 
-/// Finds the shared axes of the next problem from one buffer that it reads. It
-/// splits axes on both sides until they match.
+/// Finds the shared axes of `next` from its read of a buffer that step `writer`
+/// has written. The axes of all steps are split until their extents match.
 void Chain::alignAxes(Problem &next, const Operand &read, size_t writer) {
   const Problem &producer = steps[writer].problem;
   Shape source = producer.getExtents(
@@ -53,7 +54,8 @@ void Chain::alignAxes(Problem &next, const Operand &read, size_t writer) {
   source.erase(source.begin() + count, source.end() - 1);
 
   std::optional<Refinement> common = Refinement::find(source, target);
-  // What lies within the shared axes need not be split alike.
+  // The axes inside the shared ones need not match, so they count as one. While
+  // no common split exists, the innermost shared axis is given up to them.
   for (; !common && !target.empty() && count > 0;
        common = Refinement::find(source, target)) {
     source[count - 1] = source[count - 1] * source.pop_back_val();

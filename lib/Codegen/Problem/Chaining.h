@@ -20,15 +20,16 @@ public:
   explicit Chain(const Step &first);
 
   /// Adds a step, which may split axes and leave fewer of them shared. Returns
-  /// false if none is left, and the chain must then be dropped.
+  /// false if the step cannot join, after which the chain must not be used.
   bool append(Step next);
 
-  /// The chain as a kernel. Buffers that nothing else uses become temporaries.
+  /// Returns the chain as a kernel. Buffers that only pass values between its
+  /// steps become temporaries.
   Kernel getKernel() const;
 
 private:
   void alignAxes(Problem &next, const Operand &read, size_t writer);
-  /// Shares only so many of the outermost axes from now on.
+  /// Limits the shared axes to the outermost `count`.
   void keepAxes(size_t count);
   std::optional<size_t> findWriter(Value buffer) const;
 

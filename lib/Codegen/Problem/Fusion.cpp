@@ -18,7 +18,11 @@ static size_t countOps(linalg::LinalgOp op) {
   return op.getBlock()->getOperations().size();
 }
 
+/// Whether an op costs so little that computing it repeatedly is better than
+/// storing its result.
 static bool isCheap(linalg::LinalgOp op) {
+  // This many scalar ops, with the yield, cover a conversion, a scale and a
+  // shift, and add little to the loads and stores of packing.
   constexpr size_t kMaxOps = 6;
   return countOps(op) <= kMaxOps &&
          llvm::all_of(op.getBlock()->without_terminator(),
@@ -40,7 +44,8 @@ static bool isEpilogue(linalg::LinalgOp op) {
 }
 
 bool codegen::shouldFuseProducer(OpOperand *use) {
-  // These bound the size of a kernel, and the time that a long chain takes.
+  // A fused op has at most this many scalar ops and operands. That bounds the
+  // size of its kernel, and the time to fuse a long sequence of ops.
   constexpr size_t kMaxOps = 128, kMaxOperands = 12;
   auto producer = use->get().getDefiningOp<linalg::LinalgOp>();
   auto consumer = cast<linalg::LinalgOp>(use->getOwner());
@@ -54,7 +59,8 @@ bool codegen::shouldFuseProducer(OpOperand *use) {
       countOps(producer) + countOps(consumer) > kMaxOps ||
       producer->getNumOperands() + consumer->getNumOperands() > kMaxOperands)
     return false;
-  // Upstream would update the producer's destination in the consumer's loops.
+  // If the producer reads its own destination, upstream's fusion would update
+  // that destination in the consumer's loops, which changes the result.
   if (llvm::any_of(producer.getDpsInitsMutable(), [&](OpOperand &init) {
         return producer.payloadUsesValueFromOperand(&init);
       }))
@@ -62,7 +68,8 @@ bool codegen::shouldFuseProducer(OpOperand *use) {
   if (consumer.getMatchingIndexingMap(use).isPermutation() &&
       (consumer.getNumReductionLoops() == 0 || !isEpilogue(producer)))
     return true;
-  // A contraction computes each element again for every block that it packs.
+  // A contraction computes a fused element again each time that it packs it, so
+  // the producer must be cheap. An epilogue is better left to its own sum.
   return consumer.getNumReductionLoops() > 0 && isCheap(producer) &&
          !isEpilogue(producer);
 }
@@ -82,8 +89,8 @@ void codegen::moveSumsToEpilogues(Operation *root) {
   }
 }
 
-/// Lets a reduction start from the constant that `fill` would have stored, if
-/// that needs no addition. Returns whether the fill has become needless.
+/// Makes a reduction start from the constant that `fill` stores in its result.
+/// Returns whether that was possible, in which case the fill is not needed.
 static bool absorbFill(Problem &reduction, linalg::LinalgOp op,
                        linalg::LinalgOp fill) {
   Attribute start;
@@ -103,9 +110,11 @@ static bool absorbFill(Problem &reduction, linalg::LinalgOp op,
   Sum &sum = *reduction.sum;
   using Kind = vector::CombiningKind;
   auto parts = dyn_cast<ArrayAttr>(start);
+  // Every lane and block starts from the identity. A minimum, maximum, `and` or
+  // `or` may include the constant that often, but for the other kinds it must
+  // be the true identity.
   if (!llvm::is_contained({Kind::ADD, Kind::MUL, Kind::XOR}, sum.kind))
-    sum.identity =
-        cast<TypedAttr>(start); // It may be combined any number of times.
+    sum.identity = cast<TypedAttr>(start);
   else if (!llvm::all_of(parts ? parts.getValue() : ArrayRef(start),
                          [&](Attribute part) { return part == sum.identity; }))
     return false;
@@ -114,6 +123,9 @@ static bool absorbFill(Problem &reduction, linalg::LinalgOp op,
   return true;
 }
 
+/// Makes a map the epilogue of a reduction. Returns nothing unless the map
+/// reads each sum in exactly one iteration, and writes no buffer that the
+/// reduction uses. The axes of both are split until they match.
 static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
   Operand totals = reduction.writes.front();
   auto isTotal = [&](const Operand &operand) {

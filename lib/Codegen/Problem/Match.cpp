@@ -29,7 +29,8 @@ static bool isLinear(AffineExpr expr) {
                     isa<AffineConstantExpr>(binary.getRHS()));
 }
 
-/// The op that adds a term to the one accumulator.
+/// Returns the op that combines a term with the accumulator, or null if the
+/// body is not a plain reduction into one result.
 static Operation *getCombiner(linalg::LinalgOp op) {
   if (op.getNumDpsInits() != 1)
     return nullptr;
@@ -80,20 +81,23 @@ bool codegen::isSupported(linalg::LinalgOp op) {
   return true;
 }
 
-/// Null if there is none.
+/// Returns the neutral element of a combining op, or null if it has none.
 static TypedAttr getIdentity(Operation *combiner) {
   Type type = combiner->getResult(0).getType();
   if (isa<complex::AddOp>(combiner))
     return Builder(combiner).getZeroAttr(getPartType(type));
   if (!type.isIndex())
     return arith::getNeutralElement(combiner).value_or(TypedAttr());
-  // Upstream would ask `index` for its width.
+  // Upstream would ask for the bit width of `index`, which has none. So the
+  // identity is taken from a copy of the op on `i64`.
   OwningOpRef<Operation *> wide = combiner->clone();
   (*wide)->getResult(0).setType(Builder(combiner).getI64Type());
   return IntegerAttr::get(type,
                           cast<IntegerAttr>(getIdentity(*wide)).getValue());
 }
 
+/// Fills in the sum of a reduction op. A term that is a product becomes two
+/// factors, and any other term becomes one.
 static void matchSum(Problem &problem, linalg::LinalgOp op,
                      ArrayRef<Operand> reads) {
   Operation *combiner = getCombiner(op);

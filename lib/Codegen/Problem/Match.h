@@ -22,7 +22,8 @@ namespace mlir::ein::codegen {
 /// most one sum.
 bool isSupported(linalg::LinalgOp op);
 
-/// The problem of a supported op, unless an operand's strides are unknown.
+/// Describes a supported op as a problem. Returns nothing if an operand is not
+/// a known view of a plain buffer, or if the op's sum has no identity.
 std::optional<Problem> match(linalg::LinalgOp op, ShapeContext &shapes,
                              Layouts &layouts);
 

@@ -88,6 +88,8 @@ Extent Operand::layOut(ArrayRef<Axis> order, const Shape &extents,
 }
 
 int64_t Operand::getPitch(Axis axis) const {
+  // No stride in a 48-bit address space exceeds this many elements. The limit
+  // keeps a wild estimate from overflowing when it is converted to bytes.
   constexpr uint64_t kFarthest = 1ULL << 48;
   return static_cast<int64_t>(std::min(
              llvm::AbsoluteValue(strides[axis].estimate()), kFarthest)) *
@@ -173,6 +175,8 @@ SmallVector<const Operand *> Problem::getOperands() const {
       const_cast<Problem *>(this)->getOperands());
 }
 
+/// Sorts the operands from the largest to the smallest, but puts those in
+/// scratch memory and those without a buffer last.
 static SmallVector<const Operand *> sortByWeight(const Problem &problem) {
   Sizes sizes = problem.getEstimates();
   SmallVector<const Operand *> operands = problem.getOperands();
@@ -232,6 +236,8 @@ Problem Problem::slice(const Box &box) const {
   return result;
 }
 
+/// Returns a map without operands, over those axes of `whole` that `hasAxis`
+/// accepts. The other axes get extent 1.
 static Problem getMap(const Problem &whole, function_ref<bool(Axis)> hasAxis) {
   Problem map;
   map.extents = whole.extents;

@@ -4,9 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A problem is a box of loops, the strided operands that they walk, and the
-// scalar values of a linalg body that tie those together. Packing, blocking and
-// fusion all turn problems into smaller problems.
+// A problem is a nest of loops, the strided operands that they walk, and the
+// scalar values that tie those together. The scalars belong to the bodies of
+// `linalg` ops until a kernel is formed, and to an `einrt.nest` afterwards.
+// Packing and blocking turn a problem into smaller problems.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,10 +19,12 @@
 
 namespace mlir::ein::codegen {
 
-/// A cache line, and the alignment of the buffers that kernels lay out.
+/// The bytes in a cache line of x86-64 and most AArch64 cores. Buffers that
+/// kernels lay out are aligned to it, so that no vector straddles two lines.
 constexpr int64_t kLineBytes = 64;
 
-/// Axes keep their numbers for life: one that is merged away gets extent 1.
+/// An axis is a loop of a problem. Its number never changes, so an axis that is
+/// merged into another one remains, with extent 1.
 using Axis = unsigned;
 using Axes = SmallVector<Axis>;
 /// Every problem's first axis has extent 1, and stands for no axis.
@@ -31,22 +34,26 @@ constexpr Axis kNoAxis = 0;
 inline Axis getAxis(int64_t loop) { return static_cast<Axis>(loop + 1); }
 inline int64_t getLoop(Axis axis) { return static_cast<int64_t>(axis) - 1; }
 
-/// A planned number for each axis.
+/// Holds one number for each axis, such as the size of a cache block.
 using Sizes = SmallVector<int64_t>;
-/// An index on some axes, and 0 on the others.
+/// A point in a nest, as pairs of an axis and an index. The indices of one axis
+/// add up, and an axis that is not listed has index 0.
 using Position = SmallVector<std::pair<Axis, Extent>>;
 
-/// Pairs of an axis and the inner one that it has joined.
+/// Each pair is an outer axis, and the inner axis into which it was merged.
 using Merges = SmallVector<std::pair<Axis, Axis>>;
 
+/// A box is a range of indices on each axis.
 struct Box {
   Shape starts, sizes;
 
   static Box getWhole(const Shape &extents);
 };
 
+/// An operand is a strided read or write. Its offset and its stride on each
+/// axis count elements.
 struct Operand {
-  /// The value of the body that a read gives, or that a write stores.
+  /// The scalar that a read produces, or that a write stores.
   Value scalar;
   /// A memref of the host, or a pointer within the kernel. Without a buffer,
   /// the scalar is the element's own offset, as for `linalg.index`.
@@ -57,8 +64,9 @@ struct Operand {
   bool isCached = false;
   /// Whether the buffer is a constant, and so is aligned to a cache line.
   bool isConstant = false;
-  /// After each `width` indices of one axis, the operand skips `gap` elements.
-  /// Only one entry of a position may leave a panel.
+  /// A packed operand may be cut into panels along one axis: after each `width`
+  /// indices, it skips `gap` elements. If a position lists that axis several
+  /// times, only one of the indices may lead into another panel.
   struct {
     Axis axis = kNoAxis;
     int64_t width = 0, gap = 0;
@@ -76,20 +84,23 @@ struct Operand {
   Extent getOffset(const Position &position) const;
   /// Adds `stride` times an index that is linear in the loops to the address.
   void addIndex(AffineExpr index, Extent stride);
-  /// Lays out some axes, outermost first, without gaps between pieces of
-  /// `pitch` elements. Returns how many elements they span.
+  /// Gives some axes, listed outermost first, dense strides, of which the
+  /// innermost is `pitch`. Returns how many elements the axes span.
   Extent layOut(ArrayRef<Axis> order, const Shape &extents, int64_t pitch = 1);
   /// The estimated distance in bytes between neighbours on an axis.
   int64_t getPitch(Axis axis) const;
   /// The bytes that a box of these sizes touches.
   double getFootprint(const Sizes &sizes) const;
-  /// The axes that it depends on, from the longest stride to the shortest.
+  /// The axes that the operand depends on, from the longest stride to the
+  /// shortest.
   Axes getOrder() const;
-  /// The same, if they provably walk the buffer without gap or repetition.
+  /// Returns those axes, outermost first, if they provably walk the buffer
+  /// without gap or repetition.
   std::optional<Axes> getDenseOrder(const Shape &extents) const;
 };
 
-/// One side of a product that is summed.
+/// A factor is one of the values whose product is summed, together with the
+/// reads from which it is computed.
 struct Factor {
   Value value;
   SmallVector<Operand, 1> reads;
@@ -97,19 +108,22 @@ struct Factor {
   bool dependsOn(Axis axis) const;
 };
 
+/// A sum is any reduction over the summed axes. `kind` tells how its terms are
+/// combined, which may also be by a maximum, for example.
 struct Sum {
   vector::CombiningKind kind;
-  /// The identity of the real part and of any imaginary part.
+  /// The value from which the sum starts. A complex sum uses it for both parts.
   TypedAttr identity;
-  /// One value, or two that are multiplied.
+  /// Each term is one factor, or the product of two.
   SmallVector<Factor, 2> factors;
-  /// The values that stand for the finished sum.
+  /// The scalars by which the epilogue refers to the finished sum.
   SmallVector<Value, 1> totals;
 
   Type getType() const { return totals.front().getType(); }
 };
 
-/// A buffer that the body indexes by itself, with `memref.load`.
+/// A table is a buffer that is read at computed indices, as in a gather. It has
+/// a stride for each of its own dimensions, not for each axis.
 struct Table {
   Value buffer;
   Extent offset;
@@ -124,6 +138,8 @@ struct Problem {
   SmallVector<Operand, 2> reads;
   SmallVector<Operand, 1> writes;
   std::optional<Sum> sum;
+  /// Each table is keyed by the result of the op that reads it: a `memref.load`
+  /// in a `linalg` body, or an `einrt.gather` in a nest.
   llvm::SmallDenseMap<Value, Table, 1> tables;
 
   ExtentPool &getPool() const { return extents[kNoAxis].getPool(); }
@@ -136,21 +152,25 @@ struct Problem {
   Sizes getEstimates() const;
   SmallVector<Operand *> getOperands();
   SmallVector<const Operand *> getOperands() const;
-  /// All that it reads or writes, tables included. Some may be null.
+  /// Returns the buffers of all operands and tables. The entry of an operand
+  /// without a buffer is null.
   SmallVector<Value> getBuffers() const;
-  /// Orders loops, outermost first, so that heavy operands are walked in order.
+  /// Sorts axes, outermost first, so that the largest operands are walked in
+  /// the order of their memory. Operands in scratch memory count last.
   Axes orderLoops(Axes axes) const;
   /// How many lanes of the widest element fit in a vector.
   int64_t getMaxLanes(int64_t vectorBytes) const;
   /// Whether the epilogue only stores the sum.
   bool storesPlainSum() const;
 
+  /// Returns the part of the problem within a box, with indices that start at
+  /// 0.
   Problem slice(const Box &box) const;
-  /// The map that computes a factor into a buffer.
+  /// Returns the map that packs a factor, by computing it into `packed`.
   Problem getPacking(const Factor &factor, const Operand &packed) const;
-  /// The map that finishes the sums in a buffer.
+  /// Returns the map that applies the epilogue to the sums in `totals`.
   Problem getEpilogue(const Operand &totals) const;
-  /// Makes the sums go to a buffer as they are.
+  /// Removes the epilogue, so that the plain sums are stored in `totals`.
   void dropEpilogue(const Operand &totals);
 
   /// Rewrites the extents, offsets and strides by the facts that the pool
@@ -158,15 +178,18 @@ struct Problem {
   void simplify();
 
   Axis addAxis(Extent extent, bool summed);
-  /// Splits an axis into factors, outermost first.
+  /// Splits an axis into several, whose extents are `factors`. Both those and
+  /// the returned axes are listed outermost first.
   Axes splitAxis(Axis axis, ArrayRef<Extent> factors);
-  /// Splits each axis into the next `groups[i]` factors. Returns their axes.
+  /// Splits `axes[i]` into as many axes as `groups[i]` says, and takes their
+  /// extents from `factors` in turn. Returns all the resulting axes.
   Axes refine(ArrayRef<Axis> axes, ArrayRef<unsigned> groups,
               ArrayRef<Extent> factors);
   bool canMerge(Axis outer, Axis inner) const;
   void merge(Axis outer, Axis inner);
-  /// Merges all neighbours that every operand walks as one axis. Axes in `kept`
-  /// may grow but stay, and those in `fixed` do neither.
+  /// Merges each pair of axes that every operand walks as one. An axis in
+  /// `kept` may absorb others but is not absorbed, and one in `fixed` does not
+  /// change.
   Merges mergeAxes(ArrayRef<Axis> kept = {}, ArrayRef<Axis> fixed = {});
 };
 
@@ -183,7 +206,8 @@ Extent evaluateSymbols(AffineExpr expression, ExtentPool &pool);
 /// The product of the sizes of some axes.
 double getVolume(const Sizes &sizes, ArrayRef<Axis> axes);
 
-/// The number of pieces of some sizes, along some axes.
+/// Counts the pieces that result from cutting the extents of some axes to the
+/// given sizes.
 double countPieces(const Sizes &extents, const Sizes &sizes,
                    ArrayRef<Axis> axes);
 

@@ -11,14 +11,16 @@
 
 namespace mlir::ein::codegen {
 
-/// A problem, and the linalg ops that it stands for, in order.
+/// A step is a problem that is not yet part of a kernel, together with the
+/// `linalg` ops that it replaces, in program order.
 struct Step {
   Problem problem;
   SmallVector<Operation *, 2> ops;
   Location loc;
 };
 
-/// The location of a call that runs some steps, which keeps each step's own.
+/// Returns a location for a call that runs some steps. `getStepLocation`
+/// recovers each step's own location from it.
 Location joinStepLocations(ArrayRef<Step> steps);
 /// The location of one step of a call, or the call's if it has no such step.
 Location getStepLocation(Location call, size_t step);

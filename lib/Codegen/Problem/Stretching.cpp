@@ -10,7 +10,7 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-/// The extent that an atom compares with 1, or null.
+/// If an atom tests whether an extent is 1, returns that extent, or else null.
 static Extent getStretchingExtent(ExtentPool &pool, AtomId id) {
   if (pool.getAtom(id).kind != AtomKind::IsZero)
     return {};
@@ -26,7 +26,9 @@ std::optional<Unstretched> Unstretched::find(Problem problem) {
   std::set<Extent> equalities;
   for (Operand *operand : problem.getOperands()) {
     for (auto [stride, loop] : llvm::zip(operand->strides, problem.extents)) {
-      // If the extents are equal and are 1, the stride does not matter.
+      // A stride has a term that cancels it if the operand's extent is 1. If
+      // that extent equals the loop's, the term can go: it only applies to a
+      // loop of one iteration, whose stride does not matter.
       for (const Term &term : stride.getPolynomial().getTerms()) {
         for (AtomId factor : term.factors) {
           if (Extent extent = getStretchingExtent(pool, factor)) {

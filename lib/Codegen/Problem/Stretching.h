@@ -11,15 +11,18 @@
 
 namespace mlir::ein::codegen {
 
-/// A dynamic extent of an einsum may be 1 and stretch, so its stride may be 0.
-/// That slows loads and keeps axes apart, though it seldom happens.
+/// An operand of an einsum is broadcast, or *stretches*, if a dynamic extent
+/// turns out to be 1, so its stride may be 0 at run time. That is rare, but
+/// allowing for it slows loads and keeps axes from merging. This is a faster
+/// version of a problem, for the usual case.
 struct Unstretched {
-  /// That no operand stretches.
+  /// This condition holds at run time if no operand stretches.
   Extent condition;
-  /// What the problem then is.
+  /// The problem, simplified on the assumption that the condition holds.
   Problem problem;
 
-  /// Nothing if no operand may stretch.
+  /// Returns nothing if the condition is known at compile time, or is expected
+  /// to be false.
   static std::optional<Unstretched> find(Problem problem);
 };
 

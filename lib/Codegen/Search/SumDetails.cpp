@@ -184,7 +184,8 @@ void MicroKernelPlanner::paceLookahead(int64_t lines) {
     return linesPerLoop /
            static_cast<double>(period ? ceilDiv(steps, period) : 1);
   };
-  // The longest period wins in which the lines are still one harmless burst.
+  // The period is the longest one whose share of the lines can be prefetched at
+  // once without stalling the core.
   int64_t &period = plan.lookahead.period;
   if (linesPerLoop > machine.prefetchBurstLines)
     for (period = tile.stepsPerTrip;

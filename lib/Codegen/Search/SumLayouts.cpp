@@ -50,7 +50,8 @@ static void layOutScratch(const Problem &problem, SumPlan &plan) {
   Axes inLanes = plan.tile.lanes.folded;
   inLanes.insert(inLanes.begin(), along);
   auto isInLanes = [&](Axis axis) { return llvm::is_contained(inLanes, axis); };
-  // Each role follows the operands that stay in place, but ends in the lanes.
+  // The axes of each role (batch, columns, rows or summed) are ordered as in
+  // the operands that are not packed. The axes in the lanes go innermost.
   auto sortRole = [&](const Axes &axes) {
     Axes order = followOrder(problem, axes, inPlace);
     return llvm::is_contained(axes, along) ? arrange(order, inLanes) : order;
@@ -89,8 +90,8 @@ static void layOutScratch(const Problem &problem, SumPlan &plan) {
     plan.sumBuffer->layout.groups = {batch, rows, columns, batchLanes};
 }
 
-/// Lanes along each axis that some operand has innermost, and along the longest
-/// axis of the columns and of the batch.
+/// Lists the choices of lanes: along each axis that some operand has innermost,
+/// and along the longest axis of the columns and of the batch.
 static SmallVector<Lanes> listLanes(const Problem &problem,
                                     const SumPlan &roles,
                                     const MachineModel &machine) {

@@ -34,7 +34,7 @@ static std::deque<SumCost> chooseTiles(const Problem &problem,
     Tile tile = find(/*needsWideRows=*/false);
     cost.setTile(tile);
     // A tile that spans three axes needs large blocks, which may cost more than
-    // it gains. So the best tile of two axes stays in the race.
+    // it gains. So the best tile of two axes remains a candidate too.
     if (!problem.isSummed[tile.lanes.axis] && !tile.hasWideRows() &&
         tile.columns > 1 && tile.rows > 1)
       costs.emplace_back(cost).setTile(find(/*needsWideRows=*/true));

@@ -25,7 +25,8 @@ namespace mlir::ein::codegen {
 SmallVector<Priced<SumPlan>, 0> findSumPlans(Problem problem,
                                              const SearchOptions &options);
 
-/// Plans that have only their roles, lanes and layouts.
+/// Lists incomplete plans, in which only the axes' roles, the lanes and the
+/// layouts of scratch memory are chosen.
 SmallVector<SumPlan, 0> listLayouts(const Problem &problem,
                                     const MachineModel &machine);
 

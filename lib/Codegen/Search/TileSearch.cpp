@@ -60,7 +60,8 @@ Tile codegen::findTile(const Problem &problem, const TileCost &cost,
     return counts;
   };
 
-  // A single vector is not spread, just as a row along the lanes is not.
+  // The search starts from a tile of one vector. Like a tile whose columns run
+  // along the lanes, it has no penalty for vectors that lie apart in memory.
   Tile best{lanes};
   double bestCycles = cost.getCycles(best, sizes) *
                       cost.getPenalty({lanes, kNoAxis, lanes.axis}, sizes);
