@@ -42,7 +42,7 @@
 // RUN: %{replan} | my-opt --ein-plans-to-llvm | %{run} | FileCheck %s
 
 // A planned kernel in the program pins its plan, unless the program has no such kernel.
-// RUN: sed -n '/einrt.kernel/,/^  }>/p' %t.edited | cat %s - > %t.pinned
+// RUN: sed -n '/einrt.kernel/,/^  }>/p' %t.edited > %t.kernel && cat %s %t.kernel > %t.pinned
 // RUN: my-opt %t.pinned --ein-to-plans='cpu=x86-64-v2 threads=1' | FileCheck %s --check-prefix=PINNED
 // PINNED: rows = 2
 // PINNED-NOT: einrt.kernel
