@@ -42,13 +42,13 @@ def count_flops(equation: str, shapes: Shapes, path: object) -> float:
 
 def compare_path(equation: str, shapes: Shapes, peer: str) -> tuple[float, float]:
     """Our flops over the peer's, both as opt_einsum counts them, and our seconds to plan."""
-    from einc._contraction import find_path
+    from einc._native import find_path
 
     terms = equation.replace("->", ",").split(",")
     extents = dict(zip("".join(terms[:-1]), (n for shape in shapes for n in shape), strict=True))
     *inputs, output = (tuple(map(list(extents).index, term)) for term in terms)
     start = time.perf_counter()
-    path = find_path(inputs, output, list(extents.values()), np.inf)
+    path = list(map(tuple, find_path([*inputs, output], list(extents.values()))))
     seconds = time.perf_counter() - start
     return count_flops(equation, shapes, path) / count_flops(equation, shapes, peer), seconds
 

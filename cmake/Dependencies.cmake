@@ -5,7 +5,9 @@ endif()
 if(NOT TARGET MLIR OR NOT TARGET LLVM)
   message(FATAL_ERROR "Einc needs an MLIR built with -DLLVM_BUILD_LLVM_DYLIB=ON.")
 endif()
-find_package(ICU REQUIRED COMPONENTS uc)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# Whichever compiler builds the project, Clang makes the thread pool's bitcode.
+find_program(EINC_CLANG NAMES clang-22 clang HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Protobuf REQUIRED)
 # Debian's ONNXConfig.cmake names files that its package does not have.

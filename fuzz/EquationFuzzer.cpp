@@ -16,11 +16,10 @@ using namespace mlir::ein;
 /// The input is a digit for each operand's rank, a colon, and the equation.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   auto [digits, text] = llvm::toStringRef(ArrayRef(data, size)).split(':');
-  SmallVector<int64_t> ranks;
+  std::vector<int64_t> ranks;
   for (uint8_t digit : digits.bytes())
     ranks.push_back(static_cast<uint8_t>(digit - '0') % (kMaxRank + 1));
-  std::optional<Equation> equation =
-      llvm::expectedToOptional(Equation::parse(text, ranks));
+  Result<Equation> equation = Equation::parse(text, ranks);
   if (!equation)
     return 0;
 
@@ -28,8 +27,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   std::string spelled = equation->str();
   if (spelled.size() > kMaxEquationBytes)
     return 0;
-  std::optional<Equation> again =
-      llvm::expectedToOptional(Equation::parse(spelled, ranks));
+  Result<Equation> again = Equation::parse(spelled, ranks);
   if (!again || again->str() != spelled ||
       again->getLabels().size() != equation->getLabels().size())
     std::abort();

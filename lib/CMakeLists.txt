@@ -1,4 +1,6 @@
 add_subdirectory(Support)
+add_subdirectory(Runtime)
+add_subdirectory(Symbolic)
 add_subdirectory(Dialect)
 add_subdirectory(Analysis)
 add_subdirectory(Transforms)

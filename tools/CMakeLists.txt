@@ -1,3 +1,4 @@
+add_subdirectory(compiler)
 add_subdirectory(einc)
 add_subdirectory(lsp-server)
 add_subdirectory(opt-driver)

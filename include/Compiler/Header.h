@@ -7,7 +7,7 @@
 #ifndef EINC_COMPILER_HEADER_H
 #define EINC_COMPILER_HEADER_H
 
-#include "Compiler/Signature.h"
+#include "Support/Signature.h"
 
 namespace mlir::ein {
 

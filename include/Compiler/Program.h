@@ -7,27 +7,28 @@
 #ifndef EINC_COMPILER_PROGRAM_H
 #define EINC_COMPILER_PROGRAM_H
 
-#include "Compiler/Signature.h"
+#include "Support/Messages.h"
+
+#include "mlir/Support/LLVM.h"
+#include "llvm/Support/Error.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::ein {
 
-struct CompileOptions {
-  /// For each argument, a shape that is sharper than the declared one. May be
-  /// empty.
-  std::vector<Sizes> shapes;
-  /// For each argument, the sizes that dynamic extents are tuned for. May be
-  /// empty.
-  std::vector<Sizes> hints;
-  std::string cpu = "native";
-  std::string symbol = "einc_entry";
-  /// The threads to plan for, or 0 to ask at run time.
-  unsigned threads = 0;
-  uint64_t memoryLimit = 0;
-  bool optimize = true;
-  /// Unless it is 0, gives each kernel a random valid plan, for testing.
-  uint64_t planSeed = 0;
+/// Where machine code gets its thread pool.
+enum class Threads : uint8_t {
+  /// It carries its own, as a library does.
+  Included,
+  /// It calls the functions of `Runtime/Pool.h`.
+  Imported,
+};
+
+/// The error of a program that compiles only once its arguments' extents are
+/// known.
+struct NeedsShapesError : llvm::ErrorInfo<NeedsShapesError, llvm::StringError> {
+  using ErrorInfo::ErrorInfo;
+  static inline char ID = 0;
 };
 
 /// Machine code that exports one `EincEntry`.
@@ -52,7 +53,8 @@ public:
   const llvm::MemoryBuffer &getSource() const { return *source; }
 
   void print(raw_ostream &os, bool asBytecode) const;
-  llvm::Expected<Artifact> compile(const CompileOptions &options) const;
+  llvm::Expected<Artifact> compile(const CompileOptions &options,
+                                   Threads threads = Threads::Included) const;
 
 private:
   std::shared_ptr<const llvm::MemoryBuffer> source;

@@ -9,23 +9,25 @@
 
 #include "Support/Equation.h"
 
-#include "llvm/ADT/DenseMap.h"
+#include <unordered_map>
 
 namespace mlir::ein {
 
 /// Pairs of tensors to contract. The operands are numbered first, and the
 /// result of each step takes the next number.
-using ContractionPath = SmallVector<std::pair<unsigned, unsigned>>;
+using ContractionPath = std::vector<std::pair<unsigned, unsigned>>;
 
 /// Reads the format of `numpy.einsum_path`. A step of more than two operands
 /// contracts them from left to right.
-llvm::Expected<ContractionPath>
-convertNumPyPath(ArrayRef<ArrayRef<int64_t>> steps, size_t numOperands);
+Result<ContractionPath> convertNumPyPath(ArrayRef<std::vector<int64_t>> steps,
+                                         size_t numOperands);
+/// Writes that format, in which each step names positions in a shrinking list.
+std::vector<std::vector<int64_t>> toNumPyPath(const ContractionPath &path);
 
 /// An einsum with an extent for each label.
 struct Network {
   Equation equation;
-  DenseMap<Label, double> extents;
+  std::unordered_map<Label, double> extents;
 };
 
 struct PathCost {
@@ -35,7 +37,7 @@ struct PathCost {
 };
 
 /// The labels of each step's result, in no particular order.
-SmallVector<Labels> getStepLabels(const Equation &equation,
+std::vector<Labels> getStepLabels(const Equation &equation,
                                   const ContractionPath &path);
 
 PathCost getPathCost(const Network &network, const ContractionPath &path);

@@ -13,7 +13,7 @@ namespace mlir::ein {
 
 /// The labels of each step's result, in an order that the step can write and
 /// its consumer can read without a transposition, where there is one.
-SmallVector<Labels> orderStepLabels(const Network &network,
+std::vector<Labels> orderStepLabels(const Network &network,
                                     const ContractionPath &path);
 
 } // namespace mlir::ein

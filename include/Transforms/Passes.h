@@ -22,6 +22,9 @@ namespace mlir::ein {
 #define GEN_PASS_REGISTRATION
 #include "Transforms/Passes.h.inc"
 
+/// Whether an error would go away if the extents of the arguments were known.
+bool asksForShapes(Diagnostic &diagnostic);
+
 /// Inlines calls, inserts checks, and leaves types sharp and shapes folded.
 void buildShapePipeline(OpPassManager &manager,
                         const InsertChecksOptions &checks);

@@ -4,9 +4,10 @@
 |*
 |*===----------------------------------------------------------------------===*|
 |*
-|* Compiles programs and runs them in this process. A function that can fail
-|* returns null, or an error that the caller must free. Any function may be
-|* called from any thread, also on one executable at once.
+|* Runs einsums and compiled programs in this process. The compiler is a child
+|* process. A function that can fail returns null, or an error that the caller
+|* must free. Any function may be called from any thread, also on one executable
+|* at once.
 |*
 \*===----------------------------------------------------------------------===*/
 
@@ -35,7 +36,12 @@ typedef enum EincElement {
   EINC_F32,
   EINC_F64,
   EINC_COMPLEX_F32,
-  EINC_COMPLEX_F64
+  EINC_COMPLEX_F64,
+  /* Only an einsum takes these. */
+  EINC_U8,
+  EINC_U16,
+  EINC_U32,
+  EINC_U64
 } EincElement;
 
 typedef struct EincType {
@@ -49,7 +55,8 @@ typedef struct EincType {
 typedef struct EincOptions {
   /* The function to compile. By default `main`, or the only public one. */
   const char *entry;
-  /* The most threads to use. By default EINC_NUM_THREADS, or all cores. */
+  /* The most threads to use. By default EINC_NUM_THREADS, OMP_NUM_THREADS, or
+     the cores that the process may use. */
   int64_t threads;
   /* Bytes that an einsum's intermediates should stay within. */
   int64_t memory_limit;
@@ -80,7 +87,49 @@ EincError *eincQuery(const EincExecutable *executable,
 EincError *eincRun(const EincExecutable *executable,
                    const EincBuffer *arguments, const EincBuffer *results);
 
-/* `FILE:LINE:COL: error: ...`. It lives as long as the error. */
+typedef struct EincArray {
+  /* The element whose indices are all 0. */
+  void *data;
+  EincElement element;
+  size_t rank;
+  const int64_t *shape;
+  /* In bytes, and of any sign. Null stands for row-major. */
+  const int64_t *strides;
+} EincArray;
+
+/* Zero is the default of each field. */
+typedef struct EincEinsumOptions {
+  /* Each points to one number, or for a complex einsum to its two parts. They
+     are 1 and 0 by default. */
+  const double *alpha, *beta;
+  /* As in `EincOptions`. */
+  int64_t threads;
+  void *reserved[5];
+} EincEinsumOptions;
+
+/* Stores `alpha * einsum + beta * out`, computed in the element type of `out`,
+   to which the operands are converted. `out` may overlap them. Options may be
+   null. */
+EincError *eincEinsum(const char *subscripts, const EincArray *operands,
+                      size_t count, const EincArray *out,
+                      const EincEinsumOptions *options);
+
+/* Chooses when einsums are compiled: "background", "wait" or "never". The
+   default is EINC_COMPILE, or else the first. */
+EincError *eincSetCompilePolicy(const char *name);
+
+typedef enum EincErrorKind {
+  /* The program, the equation or an argument is at fault. */
+  EINC_INVALID,
+  /* The program compiles only with sharper types for its arguments. */
+  EINC_NEEDS_SHAPES,
+  EINC_OUT_OF_MEMORY,
+  /* The compiler could not be started, or died. */
+  EINC_COMPILER_FAILED
+} EincErrorKind;
+
+EincErrorKind eincErrorKind(const EincError *error);
+/* `FILE:LINE:COL: error: ...` for a program. It lives as long as the error. */
 const char *eincErrorMessage(const EincError *error);
 void eincErrorFree(EincError *error);
 

@@ -99,26 +99,39 @@ bool Target::hasHostArchitecture() const {
          llvm::Triple(llvm::sys::getProcessTriple()).getArch();
 }
 
+/// Whether a CPU feature serves only operating systems, cryptography or
+/// intrinsics. Generated code never uses those, and hypervisors often hide
+/// them.
+static bool isSystemFeature(StringRef name) {
+  static constexpr llvm::StringLiteral kPrefixes[] = {
+      "aes",       "amx-",     "cldemote", "clflushopt", "clwb",     "clzero",
+      "enqcmd",    "fsgsbase", "hreset",   "invpcid",    "kl",       "lwp",
+      "movdir",    "mwaitx",   "pclmul",   "pconfig",    "pku",      "prfchw",
+      "ptwrite",   "rdpid",    "rdpru",    "rdrnd",      "rdseed",   "rtm",
+      "serialize", "sgx",      "sha",      "shstk",      "tsxldtrk", "uintr",
+      "waitpkg",   "wbnoinvd", "widekl",   "xsave"};
+  return llvm::any_of(
+      kPrefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
+}
+
 bool Target::runsHere() const {
   if (!hasHostArchitecture())
     return false;
   auto subtarget = getSubtarget(triple, cpu, features);
-  return llvm::none_of(
-      llvm::sys::getHostCPUFeatures(), [&](const auto &feature) {
-        // Only vector extensions are compared. Hypervisors hide system
-        // instructions, which generated code never uses.
-        StringRef name = feature.getKey();
-        bool isVector = name.starts_with("avx") || name.starts_with("sse") ||
-                        name.starts_with("sve") || name.starts_with("fma");
-        return isVector && !feature.getValue() &&
-               subtarget->checkFeatures(("+" + name).str());
-      });
+  return llvm::none_of(llvm::sys::getHostCPUFeatures(),
+                       [&](const auto &feature) {
+                         StringRef name = feature.getKey();
+                         return !feature.getValue() && !isSystemFeature(name) &&
+                                subtarget->checkFeatures(("+" + name).str());
+                       });
 }
 
 std::unique_ptr<llvm::TargetMachine> Target::createMachine() const {
   llvm::Triple parsed(triple);
+  llvm::TargetOptions options;
+  options.UseInitArray = true;
   return std::unique_ptr<llvm::TargetMachine>(
-      getBackend(parsed).createTargetMachine(
-          parsed, cpu, features, llvm::TargetOptions(), llvm::Reloc::PIC_,
-          std::nullopt, llvm::CodeGenOptLevel::Less));
+      getBackend(parsed).createTargetMachine(parsed, cpu, features, options,
+                                             llvm::Reloc::PIC_, std::nullopt,
+                                             llvm::CodeGenOptLevel::Less));
 }

@@ -173,13 +173,14 @@ llvm::Expected<Array> ein::readNpy(ByteSource read,
   uint64_t position = 0;
   std::string text;
   Header header;
-  int64_t bytes = 0;
   if (llvm::Error error = readHeaderText(read, position).moveInto(text))
     return error;
   if (llvm::Error error = parseHeader(text).moveInto(header))
     return error;
-  if (llvm::Error error = countBytes(header.type).moveInto(bytes))
-    return error;
+  Result<int64_t> size = countBytes(header.type);
+  if (!size)
+    return createStringError(size.getError().message);
+  int64_t bytes = *size;
   if (fileBytes && *fileBytes - position != static_cast<uint64_t>(bytes))
     return createStringError(
         formatv("expected {0} bytes of data for a {1}, but the file has {2}",

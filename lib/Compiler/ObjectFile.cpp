@@ -10,9 +10,11 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/AsmParser/Parser.h"
+#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetMachine.h"
@@ -74,6 +76,42 @@ static void supplyRoundingToBFloat(llvm::Module &module) {
   llvm::parseAssemblyInto({kRoundingToBFloat, ""}, &module, nullptr, unused);
 }
 
+// The bitcode of `Runtime/Pool.c` lies between these two symbols.
+extern "C" const char eincPoolStart[], eincPoolEnd[];
+asm(".pushsection .rodata\n"
+    ".balign 8\n"
+    "eincPoolStart: .incbin \"" EINC_POOL_BITCODE "\"\n"
+    "eincPoolEnd: .popsection");
+
+/// The lowering asks OpenMP for threads, so that its output runs under any
+/// tool. In an object file, our own pool takes the place of OpenMP's.
+static void useOwnPool(llvm::Module &module, ein::Threads threads) {
+  constexpr std::pair<const char *, const char *> kReplacements[] = {
+      {"GOMP_parallel", "eincRunInParallel"},
+      {"omp_get_max_threads", "eincGetDefaultThreads"}};
+  bool usesPool = false;
+  for (auto [theirs, ours] : kReplacements) {
+    if (llvm::Function *function = module.getFunction(theirs)) {
+      function->setName(ours);
+      usesPool = true;
+    }
+  }
+  if (!usesPool || threads == ein::Threads::Imported)
+    return;
+
+  std::unique_ptr<llvm::Module> pool = llvm::cantFail(llvm::parseBitcodeFile(
+      {StringRef(eincPoolStart, eincPoolEnd - eincPoolStart), "pool"},
+      module.getContext()));
+  pool->setTargetTriple(module.getTargetTriple());
+  pool->setDataLayout(module.getDataLayout());
+  for (llvm::Function &function : *pool)
+    for (StringRef attribute : {"target-cpu", "target-features", "tune-cpu"})
+      function.removeFnAttr(attribute);
+  llvm::Linker::linkModules(module, std::move(pool));
+  for (auto [theirs, ours] : kReplacements)
+    module.getFunction(ours)->setLinkage(llvm::GlobalValue::InternalLinkage);
+}
+
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -90,8 +128,8 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   manager.run(module, modules);
 }
 
-FailureOr<std::string> ein::emitObjectFile(ModuleOp module,
-                                           const Target &target) {
+FailureOr<std::string>
+ein::emitObjectFile(ModuleOp module, const Target &target, Threads threads) {
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
   llvm::LLVMContext context;
@@ -103,6 +141,7 @@ FailureOr<std::string> ein::emitObjectFile(ModuleOp module,
   std::unique_ptr<llvm::TargetMachine> machine = target.createMachine();
   translated->setDataLayout(machine->createDataLayout());
   optimize(*translated, *machine);
+  useOwnPool(*translated, threads);
   supplyRoundingToBFloat(*translated);
 
   SmallString<0> object;

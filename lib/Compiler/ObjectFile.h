@@ -8,12 +8,14 @@
 #define EINC_LIB_COMPILER_OBJECTFILE_H
 
 #include "Codegen/Target.h"
+#include "Compiler/Program.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::ein {
 
-FailureOr<std::string> emitObjectFile(ModuleOp module, const Target &target);
+FailureOr<std::string> emitObjectFile(ModuleOp module, const Target &target,
+                                      Threads threads);
 
 } // namespace mlir::ein
 

@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Program.h"
-#include "ObjectFile.h"
 #include "Onnx/Import.h"
 #include "Session.h"
 
@@ -61,21 +60,13 @@ void Program::print(raw_ostream &os, bool asBytecode) const {
     session.module->print(os);
 }
 
-llvm::Expected<Artifact> Program::compile(const CompileOptions &options) const {
-  llvm::Expected<Target> target = Target::get(options.cpu);
-  if (!target)
-    return target.takeError();
+llvm::Expected<Artifact> Program::compile(const CompileOptions &options,
+                                          Threads threads) const {
   Session session;
-  if (failed(session.open(*this, options)) ||
-      failed(session.run(buildGraphStage)))
+  if (failed(session.open(*this, options)))
     return session.takeError();
-  FailureOr<Signature> sharpened = session.getSignature(session.getEntry());
-  if (failed(sharpened) || failed(session.run(buildKernelStage)) ||
-      failed(session.run(buildLLVMStage)))
-    return session.takeError();
-  FailureOr<std::string> object = emitObjectFile(*session.module, *target);
-  if (failed(object))
-    return session.takeError();
-  sharpened->name = signature.name;
-  return Artifact{*sharpened, std::move(*object)};
+  llvm::Expected<Artifact> artifact = session.compile(nullptr, threads);
+  if (artifact)
+    artifact->signature.name = signature.name;
+  return artifact;
 }

@@ -7,7 +7,9 @@
 #include "Session.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "ObjectFile.h"
 #include "Onnx/Import.h"
+#include "Transforms/Passes.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -32,6 +34,7 @@ static const DialectRegistry &getRegistry() {
 Session::Session() : context(getRegistry(), MLIRContext::Threading::DISABLED) {
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+    needsShapes |= asksForShapes(diagnostic);
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
       diagnostics += einrt::getErrorPrefix(diagnostic.getLocation()) +
                      diagnostic.str() + "\n";
@@ -39,7 +42,11 @@ Session::Session() : context(getRegistry(), MLIRContext::Threading::DISABLED) {
 }
 
 llvm::Error Session::takeError() {
-  return llvm::createStringError(StringRef(diagnostics).rtrim());
+  StringRef message = StringRef(diagnostics).rtrim();
+  if (needsShapes)
+    return llvm::make_error<NeedsShapesError>(message,
+                                              llvm::inconvertibleErrorCode());
+  return llvm::createStringError(message);
 }
 
 LogicalResult Session::parse(const llvm::MemoryBuffer &source) {
@@ -143,9 +150,7 @@ LogicalResult Session::open(const Program &program,
   func::FuncOp entry = findEntry(program.getSignature().name).clone();
   for (auto symbol : module->getOps<SymbolOpInterface>())
     symbol.setPrivate();
-  entry.setName(kEntryName);
-  entry.setPublic();
-  module->push_back(entry);
+  adopt(entry, options);
 
   for (auto [argument, shape] : llvm::zip(entry.getArguments(), options.shapes))
     sharpenArgument(argument, shape);
@@ -160,6 +165,13 @@ LogicalResult Session::open(const Program &program,
       entry.setArgAttr(index, EinDialect::kSizeHintAttrName,
                        DenseI64ArrayAttr::get(&context, options.hints[index]));
   }
+  return success();
+}
+
+void Session::adopt(func::FuncOp entry, const CompileOptions &options) {
+  entry.setName(kEntryName);
+  entry.setPublic();
+  module->push_back(entry);
   pipeline.entry = kEntryName;
   pipeline.symbol = options.symbol;
   pipeline.cpu = options.cpu;
@@ -167,7 +179,24 @@ LogicalResult Session::open(const Program &program,
   pipeline.memoryLimit = options.memoryLimit;
   pipeline.optimize = options.optimize;
   pipeline.planSeed = options.planSeed;
-  return success();
+}
+
+llvm::Expected<Artifact>
+Session::compile(function_ref<LogicalResult()> editBuffers, Threads threads) {
+  llvm::Expected<Target> target = Target::get(pipeline.cpu);
+  if (!target)
+    return target.takeError();
+  if (failed(run(buildGraphStage)))
+    return takeError();
+  FailureOr<Signature> sharpened = getSignature(getEntry());
+  if (failed(sharpened) || failed(run(buildBufferStage)) ||
+      (editBuffers && failed(editBuffers())) || failed(run(buildPlanStage)) ||
+      failed(run(buildEmitStage)) || failed(run(buildLLVMStage)))
+    return takeError();
+  FailureOr<std::string> object = emitObjectFile(*module, *target, threads);
+  if (failed(object))
+    return takeError();
+  return Artifact{*sharpened, std::move(*object)};
 }
 
 func::FuncOp Session::getEntry() {

@@ -28,7 +28,13 @@ public:
   /// Parses the program, and leaves a sharpened copy of its entry point as the
   /// only public function, `getEntry()`.
   LogicalResult open(const Program &program, const CompileOptions &options);
+  /// Makes a function that is in no module the entry point.
+  void adopt(func::FuncOp entry, const CompileOptions &options);
   func::FuncOp getEntry();
+  /// Runs all stages. `editBuffers`, unless it is null, may change the module
+  /// once that holds linalg ops on buffers.
+  llvm::Expected<Artifact> compile(function_ref<LogicalResult()> editBuffers,
+                                   Threads threads = Threads::Imported);
   LogicalResult
   run(function_ref<void(OpPassManager &, const PipelineOptions &)> buildStage);
 
@@ -43,6 +49,7 @@ private:
   std::shared_ptr<llvm::SourceMgr> sources =
       std::make_shared<llvm::SourceMgr>();
   std::string diagnostics;
+  bool needsShapes = false;
 };
 
 } // namespace mlir::ein

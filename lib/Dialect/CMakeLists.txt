@@ -18,4 +18,4 @@ add_einc_library(Dialect
   Ein/TransposeOp.cpp
   EinRT/EinRTOps.cpp
   EinRT/KernelOps.cpp
-  LINK EincSupport MLIR)
+  LINK EincSymbolic MLIR)

@@ -13,10 +13,10 @@ using namespace mlir::ein::importer;
 
 static Outputs convertEinsum(TensorBuilder &b, const Node &node) {
   StringRef text = node.getString("equation", "");
-  llvm::Expected<Equation> equation =
+  Result<Equation> equation =
       Equation::parse(text, llvm::map_to_vector(node.inputs, b.getRank));
   if (!equation) {
-    b.fail(toString(equation.takeError()));
+    b.fail(equation.getError().message);
     return {};
   }
   return {b.einsum(text, node.inputs, llvm::size(equation->output))};

@@ -1,13 +1,10 @@
-add_einc_library(Support PLAIN
+add_einc_library(Support WITHOUT_LLVM
+  Contraction.cpp
   ContractionPath.cpp
   Equation.cpp
-  Extent.cpp
-  ExtentFacts.cpp
+  KernelCatalog.cpp
   LabelOrder.cpp
+  Memory.cpp
+  Messages.cpp
   PathSearch.cpp
-  Polynomial.cpp
-  Strides.cpp
-  LINK LLVM ICU::uc)
-
-# Unlike the other layers, this one has hot loops of its own.
-target_compile_options(EincSupport PRIVATE $<$<CONFIG:Release>:-O2>)
+  Signature.cpp)

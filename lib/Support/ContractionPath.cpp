@@ -6,25 +6,26 @@
 
 #include "Support/ContractionPath.h"
 
-#include "llvm/ADT/Sequence.h"
-#include "llvm/ADT/SetVector.h"
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::ein;
 
-llvm::Expected<ContractionPath>
-ein::convertNumPyPath(ArrayRef<ArrayRef<int64_t>> steps, size_t numOperands) {
-  auto list = llvm::to_vector(llvm::seq<unsigned>(numOperands));
+Result<ContractionPath>
+ein::convertNumPyPath(ArrayRef<std::vector<int64_t>> steps,
+                      size_t numOperands) {
+  std::vector<unsigned> list(numOperands);
+  std::iota(list.begin(), list.end(), 0);
   ContractionPath path;
   for (auto [index, step] : llvm::enumerate(steps)) {
-    auto positions = llvm::to_vector(step);
+    std::vector<int64_t> positions = step;
     llvm::sort(positions);
     if (positions.empty() || positions.front() < 0 ||
         positions.back() >= llvm::size(list) ||
         llvm::adjacent_find(positions) != positions.end())
-      return llvm::createStringError(
-          "step %zu of the path must name distinct positions below %zu", index,
-          list.size());
+      return invalid("step ", index,
+                     " of the path must name distinct positions below ",
+                     list.size());
     unsigned result = list[positions.front()];
     for (int64_t position : llvm::drop_begin(positions)) {
       path.emplace_back(result, list[position]);
@@ -35,35 +36,57 @@ ein::convertNumPyPath(ArrayRef<ArrayRef<int64_t>> steps, size_t numOperands) {
     list.push_back(result);
   }
   if (list.size() != 1)
-    return llvm::createStringError("the path leaves %zu operands, not 1",
-                                   list.size());
+    return invalid("the path leaves ", list.size(), " operands, not 1");
   return path;
 }
 
-using LabelSet = llvm::SmallSetVector<Label, 8>;
+std::vector<std::vector<int64_t>>
+ein::toNumPyPath(const ContractionPath &path) {
+  std::vector<unsigned> list(path.size() + 1);
+  std::iota(list.begin(), list.end(), 0);
+  std::vector<std::vector<int64_t>> steps;
+  for (auto [lhs, rhs] : path) {
+    // The list stays sorted, as each result has the highest number so far.
+    auto [first, second] =
+        std::minmax({llvm::lower_bound(list, lhs) - list.begin(),
+                     llvm::lower_bound(list, rhs) - list.begin()});
+    list.push_back(path.size() + 1 + steps.size());
+    list.erase(list.begin() + second);
+    list.erase(list.begin() + first);
+    steps.push_back({first, second});
+  }
+  return steps;
+}
 
-SmallVector<Labels> ein::getStepLabels(const Equation &equation,
+/// The labels of either list, each once and in their order of appearance.
+static Labels uniteLabels(ArrayRef<Label> first, ArrayRef<Label> second = {}) {
+  Labels all;
+  for (Label label : llvm::concat<const Label>(first, second))
+    if (!llvm::is_contained(all, label))
+      all.push_back(label);
+  return all;
+}
+
+std::vector<Labels> ein::getStepLabels(const Equation &equation,
                                        const ContractionPath &path) {
   // How many tensors that are still to be contracted, or the output, hold each.
-  DenseMap<Label, int> holders;
-  SmallVector<LabelSet, 0> tensors;
+  std::unordered_map<Label, int> holders;
+  std::vector<Labels> tensors;
   for (const Labels &input : equation.inputs)
-    for (Label label : tensors.emplace_back(input.begin(), input.end()))
+    for (Label label : tensors.emplace_back(uniteLabels(input)))
       ++holders[label];
   for (Label label : equation.output)
     ++holders[label];
 
-  SmallVector<Labels> results;
+  std::vector<Labels> results;
   for (auto [lhs, rhs] : path) {
-    LabelSet kept;
-    for (Label label : llvm::concat<const Label>(tensors[lhs], tensors[rhs])) {
+    Labels kept = uniteLabels(tensors[lhs], tensors[rhs]);
+    for (Label label : llvm::concat<const Label>(tensors[lhs], tensors[rhs]))
       --holders[label];
-      kept.insert(label);
-    }
-    kept.remove_if([&](Label label) { return holders[label] == 0; });
+    llvm::erase_if(kept, [&](Label label) { return holders[label] == 0; });
     for (Label label : kept)
       ++holders[label];
-    results.emplace_back(kept.begin(), kept.end());
+    results.push_back(kept);
     tensors.push_back(std::move(kept));
   }
   return results;
@@ -71,14 +94,12 @@ SmallVector<Labels> ein::getStepLabels(const Equation &equation,
 
 PathCost ein::getPathCost(const Network &network, const ContractionPath &path) {
   auto getSize = [&](ArrayRef<Label> first, ArrayRef<Label> second = {}) {
-    LabelSet labels(first.begin(), first.end());
-    labels.insert_range(second);
     double size = 1;
-    for (Label label : labels)
-      size *= network.extents.lookup(label);
+    for (Label label : uniteLabels(first, second))
+      size *= network.extents.at(label);
     return size;
   };
-  SmallVector<Labels> tensors = network.equation.inputs;
+  std::vector<Labels> tensors = network.equation.inputs;
   llvm::append_range(tensors, getStepLabels(network.equation, path));
   PathCost cost;
   for (auto [index, step] : llvm::enumerate(path)) {

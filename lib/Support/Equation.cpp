@@ -1,4 +1,4 @@
-//===- Equation.cpp - Einsum equations ------------------------------------===//
+//===- Equation.cpp - The subscripts of an einsum -------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,15 +7,13 @@
 #include "Support/Equation.h"
 #include "Support/Limits.h"
 
-#include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/FormatVariadic.h"
 
-#include <map>
-#include <unicode/uchar.h>
+#include <codecvt>
+#include <iomanip>
+#include <locale>
+#include <unordered_map>
+#include <unordered_set>
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -27,140 +25,166 @@ struct Subscripts {
   /// The number of letters before the ellipsis, if there is one.
   std::optional<size_t> ellipsis;
 
-  Labels expand(int64_t ellipsisRank) const {
-    Labels labels = letters;
+  Labels expand(int64_t ellipsisRank) && {
     if (ellipsis)
       for (Label axis = 1; axis <= ellipsisRank; ++axis)
-        labels.insert(labels.begin() + *ellipsis, -axis);
-    return labels;
+        letters.insert(letters.begin() + *ellipsis, -axis);
+    return std::move(letters);
   }
 };
 
 struct Syntax {
-  SmallVector<Subscripts> inputs;
+  std::vector<Subscripts> inputs;
   Subscripts output;
 };
+
+using Utf8 = std::wstring_convert<std::codecvt_utf8<char32_t>, char32_t>;
 } // namespace
 
-template <typename... Args>
-static llvm::Error fail(const char *format, Args &&...args) {
-  return llvm::createStringError(
-      llvm::formatv(format, std::forward<Args>(args)...).str());
-}
+/// The first code point outside ASCII, and the range that UTF-16 reserves.
+constexpr char32_t kBeyondAscii = 0x80, kFirstSurrogate = 0xD800,
+                   kLastSurrogate = 0xDFFF;
 
-static std::string toUTF8(Label codePoint) {
-  char bytes[UNI_MAX_UTF8_BYTES_PER_CODE_POINT];
-  char *end = bytes;
-  llvm::ConvertCodePointToUTF8(codePoint, end);
-  return {bytes, end};
+static bool isLabel(char32_t character) {
+  return character < kBeyondAscii
+             ? llvm::isAlnum(static_cast<char>(character))
+             : character < kFirstSurrogate || character > kLastSurrogate;
 }
 
 std::string ein::describeLabel(Label label) {
-  return "'" + (label < 0 ? "..." : toUTF8(label)) + "'";
+  return "'" + (label < 0 ? "..." : Utf8("?").to_bytes(label)) + "'";
 }
 
-static llvm::Expected<Subscripts> parseSubscripts(StringRef text) {
+static Result<Subscripts> parseSubscripts(std::u32string_view text) {
   Subscripts subscripts;
-  while (!(text = text.ltrim()).empty()) {
-    if (text.consume_front("...")) {
+  subscripts.letters.reserve(text.size());
+  for (size_t index = 0; index < text.size(); ++index) {
+    char32_t character = text[index];
+    if (isLabel(character)) {
+      subscripts.letters.push_back(static_cast<Label>(character));
+    } else if (text.substr(index, 3) == U"...") {
       if (subscripts.ellipsis)
-        return fail("subscripts may have only one ellipsis");
+        return invalid("subscripts may have only one ellipsis");
       subscripts.ellipsis = subscripts.letters.size();
-      continue;
+      index += 2;
+    } else if (character == '.') {
+      return invalid("the equation has a '.' that is not part of an ellipsis");
+    } else if (auto ascii = static_cast<char>(character);
+               character >= kBeyondAscii || !llvm::isSpace(ascii)) {
+      bool isShown = character < kBeyondAscii && llvm::isPrint(ascii);
+      return invalid(describeLabel(isShown ? ascii : '?'), " (U+", std::hex,
+                     std::uppercase, std::setfill('0'), std::setw(4),
+                     static_cast<Label>(character),
+                     ") in the equation is not a letter or a digit");
     }
-    const llvm::UTF8 *next = text.bytes_begin();
-    llvm::UTF32 decoded = 0;
-    if (llvm::convertUTF8Sequence(&next, text.bytes_end(), &decoded,
-                                  llvm::strictConversion) != llvm::conversionOK)
-      return fail("the equation is not valid UTF-8");
-    text = text.drop_front(next - text.bytes_begin());
-    auto letter = static_cast<Label>(decoded);
-    if (letter == '.')
-      return fail("the equation has a '.' that is not part of an ellipsis");
-    if (!u_isalpha(letter))
-      return fail("{0} (U+{1:X-4}) in the equation is not a letter",
-                  describeLabel(u_isprint(letter) ? letter : '?'), decoded);
-    subscripts.letters.push_back(letter);
   }
   return subscripts;
 }
 
-static llvm::Expected<Syntax> parseSyntax(StringRef text, size_t numOperands) {
-  if (text.size() > kMaxEquationBytes)
-    return fail("the equation has {0} bytes, over the limit of 64 KiB",
-                text.size());
+/// Checks an explicit output, or derives the implicit one if there is none.
+static MaybeError completeOutput(Syntax &syntax, bool isExplicit) {
+  Labels all;
+  for (const Subscripts &input : syntax.inputs)
+    llvm::append_range(all, input.letters);
+  llvm::sort(all);
+  auto count = [&](const Labels &sorted, Label letter) {
+    auto [first, end] = std::equal_range(sorted.begin(), sorted.end(), letter);
+    return end - first;
+  };
+  Labels &output = syntax.output.letters;
+  if (!isExplicit) {
+    syntax.output.ellipsis = 0;
+    llvm::copy_if(all, std::back_inserter(output),
+                  [&](Label letter) { return count(all, letter) == 1; });
+    return std::nullopt;
+  }
+  Labels sorted = output;
+  llvm::sort(sorted);
+  for (Label letter : output) {
+    if (count(all, letter) == 0)
+      return invalid("output label ", describeLabel(letter),
+                     " is in no operand");
+    if (count(sorted, letter) > 1)
+      return invalid("output label ", describeLabel(letter), " is repeated");
+  }
+  return std::nullopt;
+}
+
+static Result<Syntax> parseSyntax(std::string_view bytes, size_t numOperands) {
+  if (bytes.size() > kMaxEquationBytes)
+    return invalid("the equation has ", bytes.size(),
+                   " bytes, over the limit of 64 KiB");
   if (numOperands > kMaxOperands)
-    return fail("{0} operands are over the limit of {1} operands", numOperands,
-                kMaxOperands);
-  if (text.count("->") > 1)
-    return fail("the equation has more than one '->'");
+    return invalid(numOperands, " operands are over the limit of ",
+                   kMaxOperands, " operands");
+  Utf8 converter("", U"?");
+  std::u32string decoded = converter.from_bytes(bytes.begin(), bytes.end());
+  if (converter.converted() != bytes.size())
+    return invalid("the equation is not valid UTF-8");
+  std::u32string_view text = decoded;
+  size_t arrow = text.find(U"->");
+  if (arrow != text.rfind(U"->"))
+    return invalid("the equation has more than one '->'");
 
   Syntax syntax;
-  std::map<Label, int> occurrences;
-  auto [inputs, output] = text.split("->");
-  SmallVector<StringRef> terms;
-  inputs.split(terms, ',');
-  for (StringRef input : terms) {
-    if (llvm::Error error =
-            parseSubscripts(input).moveInto(syntax.inputs.emplace_back()))
-      return error;
-    for (Label letter : syntax.inputs.back().letters)
-      ++occurrences[letter];
+  std::u32string_view inputs = text.substr(0, arrow);
+  for (size_t start = 0, end = 0; end != inputs.npos; start = end + 1) {
+    end = inputs.find(',', start);
+    Result<Subscripts> input =
+        parseSubscripts(inputs.substr(start, end - start));
+    if (!input)
+      return input.getError();
+    syntax.inputs.push_back(std::move(*input));
   }
   if (syntax.inputs.size() != numOperands)
-    return fail(
-        "the equation has subscripts for {0} operands, but there are {1}",
-        syntax.inputs.size(), numOperands);
-
-  if (!text.contains("->")) {
-    syntax.output.ellipsis = 0;
-    for (auto [letter, count] : occurrences)
-      if (count == 1)
-        syntax.output.letters.push_back(letter);
-    return syntax;
+    return invalid("the equation has subscripts for ", syntax.inputs.size(),
+                   " operands, but there are ", numOperands);
+  if (arrow != text.npos) {
+    Result<Subscripts> output = parseSubscripts(text.substr(arrow + 2));
+    if (!output)
+      return output.getError();
+    syntax.output = std::move(*output);
   }
-  if (llvm::Error error = parseSubscripts(output).moveInto(syntax.output))
-    return error;
-  DenseSet<Label> seen;
-  for (Label letter : syntax.output.letters) {
-    if (!occurrences.count(letter))
-      return fail("output label {0} is in no operand", describeLabel(letter));
-    if (!seen.insert(letter).second)
-      return fail("output label {0} is repeated", describeLabel(letter));
-  }
+  if (MaybeError error = completeOutput(syntax, arrow != text.npos))
+    return *error;
   return syntax;
 }
 
-llvm::Error Equation::check(StringRef text, size_t numOperands) {
-  return parseSyntax(text, numOperands).takeError();
+MaybeError Equation::check(std::string_view text, size_t numOperands) {
+  Result<Syntax> syntax = parseSyntax(text, numOperands);
+  return syntax ? MaybeError() : syntax.getError();
 }
 
-llvm::Expected<Equation> Equation::parse(StringRef text,
-                                         ArrayRef<int64_t> ranks) {
-  llvm::Expected<Syntax> syntax = parseSyntax(text, ranks.size());
+Result<Equation> Equation::parse(std::string_view text,
+                                 ArrayRef<int64_t> ranks) {
+  Result<Syntax> syntax = parseSyntax(text, ranks.size());
   if (!syntax)
-    return syntax.takeError();
-
+    return syntax.getError();
   Equation equation;
   int64_t ellipsisRank = 0;
   for (auto [index, input, rank] : llvm::enumerate(syntax->inputs, ranks)) {
     int64_t unnamed = rank - static_cast<int64_t>(input.letters.size());
     if (unnamed < 0 || (unnamed > 0 && !input.ellipsis))
-      return fail(
-          "operand {0} has rank {1}, but its subscripts have {2} labels", index,
-          rank, input.letters.size());
+      return invalid("operand ", index, " has rank ", rank,
+                     ", but its subscripts have ", input.letters.size(),
+                     " labels");
     ellipsisRank = std::max(ellipsisRank, unnamed);
-    equation.inputs.push_back(input.expand(unnamed));
+    equation.inputs.push_back(std::move(input).expand(unnamed));
   }
-  equation.output = syntax->output.expand(ellipsisRank);
+  equation.output = std::move(syntax->output).expand(ellipsisRank);
   return equation;
 }
 
 Labels Equation::getLabels() const {
-  llvm::SmallSetVector<Label, 16> labels(output.begin(), output.end());
-  for (const Labels &input : inputs)
-    labels.insert_range(input);
-  return {labels.begin(), labels.end()};
+  Labels labels;
+  std::unordered_set<Label> seen;
+  auto add = [&](const Labels &term) {
+    llvm::copy_if(term, std::back_inserter(labels),
+                  [&](Label label) { return seen.insert(label).second; });
+  };
+  add(output);
+  llvm::for_each(inputs, add);
+  return labels;
 }
 
 Label Equation::getUnusedLabel() const {
@@ -171,21 +195,27 @@ Label Equation::getUnusedLabel() const {
 }
 
 std::string Equation::str() const {
+  // Letters beyond the alphabet start here, at the first one of Latin-1.
+  constexpr Label kFirstAccented = 0xC0;
   Labels labels = getLabels();
-  DenseSet<Label> taken(labels.begin(), labels.end());
-  DenseMap<Label, Label> letters;
-  Label spare = 'a';
+  std::unordered_set<Label> taken(labels.begin(), labels.end());
+  std::unordered_map<Label, char32_t> letters;
+  Label spare = 'a' - 1;
   for (Label label : labels) {
-    while (label < 0 && (taken.contains(spare) || !u_isalpha(spare)))
-      ++spare;
-    letters[label] = label < 0 ? spare++ : label;
+    if (label < 0) {
+      do
+        spare = spare == 'z' ? kFirstAccented : spare + 1;
+      while (taken.count(spare) || !isLabel(spare));
+    }
+    letters[label] = label < 0 ? spare : label;
   }
-
+  std::u32string text;
   auto spell = [&](const Labels &term) {
-    std::string text;
     for (Label label : term)
-      text += toUTF8(letters[label]);
-    return text;
+      text += letters[label];
   };
-  return llvm::join(llvm::map_range(inputs, spell), ",") + "->" + spell(output);
+  llvm::interleave(inputs, spell, [&] { text += ','; });
+  text += U"->";
+  spell(output);
+  return Utf8("?").to_bytes(text);
 }

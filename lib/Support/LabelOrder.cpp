@@ -36,10 +36,10 @@ static Labels orderForConsumer(Labels labels, const Labels &sibling,
   return labels;
 }
 
-SmallVector<Labels> ein::orderStepLabels(const Network &network,
+std::vector<Labels> ein::orderStepLabels(const Network &network,
                                          const ContractionPath &path) {
   size_t numInputs = network.equation.inputs.size();
-  SmallVector<Labels> tensors = network.equation.inputs;
+  std::vector<Labels> tensors = network.equation.inputs;
   llvm::append_range(tensors, getStepLabels(network.equation, path));
   tensors.back() = network.equation.output;
   for (size_t step = path.size(); step-- > 0;) {
@@ -49,5 +49,5 @@ SmallVector<Labels> ein::orderStepLabels(const Network &network,
         tensors[operand] = orderForConsumer(tensors[operand], tensors[sibling],
                                             tensors[numInputs + step]);
   }
-  return llvm::to_vector(llvm::drop_begin(tensors, numInputs));
+  return {tensors.begin() + numInputs, tensors.end()};
 }

@@ -18,6 +18,7 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <queue>
 #include <random>
 
@@ -35,7 +36,7 @@ constexpr double kMaxSize = 1e280;
 
 namespace {
 /// Sorted indices of labels.
-using Legs = SmallVector<unsigned, 6>;
+using Legs = std::vector<unsigned>;
 
 struct Node {
   Legs legs;
@@ -78,10 +79,10 @@ static Legs unite(const Legs &lhs, const Legs &rhs) {
 PathSearch::PathSearch(const Network &network, double trafficWeight,
                        double maxElements)
     : trafficWeight(trafficWeight), maxElements(maxElements) {
-  DenseMap<Label, unsigned> indices;
+  std::unordered_map<Label, unsigned> indices;
   for (Label label : network.equation.getLabels()) {
     indices[label] = extents.size();
-    extents.push_back(std::max(1.0, network.extents.lookup(label)));
+    extents.push_back(std::max(1.0, network.extents.at(label)));
   }
   auto getLegs = [&](const Labels &labels) {
     Legs legs;
@@ -129,7 +130,7 @@ Tree PathSearch::searchGreedily(double operandWeight, double noise,
   // A label that very many tensors hold would make all of them neighbours.
   constexpr size_t kMaxNeighbours = 16;
   Tree tree = operands;
-  std::vector<SmallVector<unsigned>> holders(extents.size());
+  std::vector<std::vector<unsigned>> holders(extents.size());
   auto join = [&](unsigned lhs, unsigned rhs) {
     Legs legs = unite(tree[lhs].legs, tree[rhs].legs);
     llvm::erase_if(legs, [&](unsigned leg) {
@@ -254,12 +255,11 @@ void PathSearch::anneal(Tree &tree) const {
 /// Gives the top of the subtree, down to `maxLeaves` tensors, its best order.
 void PathSearch::reorderSubtree(Tree &tree, unsigned root,
                                 unsigned maxLeaves) const {
-  SmallVector<unsigned> leaves{root}, steps;
+  std::vector<unsigned> leaves{root}, steps;
   while (leaves.size() < maxLeaves) {
-    unsigned *costliest =
-        llvm::max_element(leaves, [&](unsigned a, unsigned b) {
-          return getCost(tree, a) < getCost(tree, b);
-        });
+    auto costliest = llvm::max_element(leaves, [&](unsigned a, unsigned b) {
+      return getCost(tree, a) < getCost(tree, b);
+    });
     const auto &children = tree[*costliest].children;
     if (!children)
       break;
@@ -280,7 +280,7 @@ void PathSearch::reorderSubtree(Tree &tree, unsigned root,
   std::map<unsigned, double> merged;
   for (auto [leg, mask] : holders)
     merged.try_emplace(mask, 1).first->second *= extents[leg];
-  SmallVector<std::pair<unsigned, double>> bundles(merged.begin(),
+  std::vector<std::pair<unsigned, double>> bundles(merged.begin(),
                                                    merged.end());
   auto isLeg = [](unsigned mask, unsigned subset) {
     return (mask & subset) &&
@@ -315,7 +315,7 @@ void PathSearch::reorderSubtree(Tree &tree, unsigned root,
   }
 
   // The new steps take the places of the old ones, the root first.
-  const unsigned *place = steps.begin();
+  auto place = steps.begin();
   std::function<unsigned(unsigned)> build = [&](unsigned subset) {
     if (llvm::has_single_bit(subset))
       return leaves[llvm::countr_zero(subset)];
@@ -331,15 +331,17 @@ void PathSearch::reorderSubtree(Tree &tree, unsigned root,
 
 static ContractionPath getPath(const Tree &tree, unsigned numOperands) {
   // Children come before parents in the reverse of this order.
-  SmallVector<unsigned> order, pending{static_cast<unsigned>(tree.size() - 1)};
+  std::vector<unsigned> order, pending{static_cast<unsigned>(tree.size() - 1)};
   while (!pending.empty()) {
-    unsigned node = pending.pop_back_val();
+    unsigned node = pending.back();
+    pending.pop_back();
     if (const auto &children = tree[node].children) {
       order.push_back(node);
-      pending.append({children->first, children->second});
+      pending.insert(pending.end(), {children->first, children->second});
     }
   }
-  auto numbers = llvm::to_vector(llvm::seq<unsigned>(tree.size()));
+  std::vector<unsigned> numbers(tree.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
   ContractionPath path;
   for (unsigned node : llvm::reverse(order)) {
     if (const auto &children = tree[node].children)
@@ -367,7 +369,7 @@ ContractionPath PathSearch::run() {
     if (getCost(tree) < getCost(best))
       best = std::move(tree);
   }
-  SmallVector<Tree, 2> finalists{best, best};
+  std::vector<Tree> finalists{best, best};
   anneal(finalists.back());
   for (Tree &tree : finalists) {
     unsigned effort = 0;

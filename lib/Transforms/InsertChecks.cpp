@@ -111,11 +111,29 @@ LogicalResult CheckInserter::declareResults(Operation *terminator) {
   return success();
 }
 
+/// The metadata of an error that known extents would mend.
+constexpr llvm::StringLiteral kNeedsShapes = "needs shapes";
+
+static LogicalResult emitNeedForShapes(Operation *op, StringRef question) {
+  InFlightDiagnostic error = op->emitError(question);
+  error.getUnderlyingDiagnostic()->getMetadata().emplace_back(kNeedsShapes);
+  return error;
+}
+
+bool ein::asksForShapes(Diagnostic &diagnostic) {
+  return llvm::any_of(
+      diagnostic.getMetadata(), [](const DiagnosticArgument &tag) {
+        return tag.getKind() ==
+                   DiagnosticArgument::DiagnosticArgumentKind::String &&
+               tag.getAsString() == kNeedsShapes;
+      });
+}
+
 LogicalResult CheckInserter::visit(Operation *op) {
   size_t position = positions.size() + 1;
   positions[op] = position;
   if (!context.getOpenQuestion().empty())
-    return op->emitError(context.getOpenQuestion());
+    return emitNeedForShapes(op, context.getOpenQuestion());
   if (isa<einrt::AssertOp>(op)) {
     if (isUnconditional(op))
       for (const Requirement &requirement : context.getRequirements())

@@ -20,14 +20,14 @@ using namespace mlir;
 using namespace mlir::ein;
 
 /// Each operand's labels without those that are summed in it alone.
-static SmallVector<Labels> getSharedLabels(const Equation &equation) {
+static std::vector<Labels> getSharedLabels(const Equation &equation) {
   DenseMap<Label, size_t> holders;
   for (Label label : equation.output)
     ++holders[label];
   for (const Labels &input : equation.inputs)
     for (Label label : DenseSet<Label>(input.begin(), input.end()))
       ++holders[label];
-  SmallVector<Labels> result;
+  std::vector<Labels> result;
   for (const Labels &input : equation.inputs) {
     Labels &kept = result.emplace_back();
     for (Label label : input)
@@ -40,7 +40,7 @@ static SmallVector<Labels> getSharedLabels(const Equation &equation) {
 static ContractionPath getPath(EinsumOp op, const Network &network,
                                uint64_t memoryLimit) {
   if (ArrayAttr path = op.getPathAttr())
-    return llvm::cantFail(EinsumOp::parsePath(path, op.getInputs().size()));
+    return *EinsumOp::parsePath(path, op.getInputs().size());
   Type stored = getAccumulatorType(op.getType().getElementType());
   double maxElements = static_cast<double>(memoryLimit) /
                        static_cast<double>(getElementBytes(stored));
@@ -84,7 +84,7 @@ static LogicalResult order(EinsumOp op, ShapeContext &context,
   Type accumulator = getAccumulatorType(element);
 
   SmallVector<Value> tensors(op.getInputs());
-  SmallVector<Labels> labels = equation->inputs;
+  std::vector<Labels> labels = equation->inputs;
   for (auto [index, tensor] : llvm::enumerate(tensors)) {
     if (accumulator != element)
       tensor = evaluated(arith::ExtFOp::create(

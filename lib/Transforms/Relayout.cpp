@@ -69,7 +69,7 @@ EinsumOp Relayout::splitLabels(EinsumOp op, const Factors &factors,
       llvm::append_range(expanded, parts[label]);
     return expanded;
   };
-  Equation split{llvm::map_to_vector(equation.inputs, expand),
+  Equation split{ArrayRef<Labels>(llvm::map_to_vector(equation.inputs, expand)),
                  expand(equation.output)};
   auto isTooLong = [](const Labels &labels) {
     return llvm::size(labels) > kMaxRank;
@@ -77,7 +77,8 @@ EinsumOp Relayout::splitLabels(EinsumOp op, const Factors &factors,
   if (llvm::any_of(split.inputs, isTooLong) || isTooLong(split.output))
     return {};
   if (!order.empty())
-    applyPermutationToVector(split.output, order);
+    split.output =
+        ArrayRef<Label>(applyPermutation<Label>(split.output, order));
 
   OpBuilder builder(op);
   SmallVector<Value> inputs;

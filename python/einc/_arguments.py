@@ -2,19 +2,19 @@
 
 import math
 import operator
-import string
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _native
-from ._arrays import Array, as_array, element_of
+from ._arrays import Array, element_of
 
 Labels = tuple[int, ...]
 Path = tuple[tuple[int, ...], ...]
 
-_LETTERS = string.ascii_uppercase + string.ascii_lowercase
+_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+_FIRST_IDEOGRAPH = 0x4E00
 _STRATEGIES = {
     *("greedy", "optimal", "auto", "auto-hq", "dp"),
     *("branch-all", "branch-2", "branch-1", "random-greedy"),
@@ -27,6 +27,11 @@ class Equation(NamedTuple):
     inputs: list[Labels]
     output: Labels
     extents: dict[int, int]
+
+
+def spell(labels: Sequence[int]) -> str:
+    """A character for each number, in the same order."""
+    return "".join(_LETTERS[n] if n < len(_LETTERS) else chr(_FIRST_IDEOGRAPH + n) for n in labels)
 
 
 def _spell_sublist(sublist: Any) -> str:
@@ -79,28 +84,21 @@ def parse(subscripts: str, shapes: Sequence[Sequence[int]]) -> Equation:
     return Equation(inputs, output, extents)
 
 
-def as_arrays(operands: Sequence[Any], dtype: Any, casting: Any, out: Array | None) -> list[Array]:
-    """The operands in the type of the arithmetic. Only those of another type are copied."""
-    arrays = list(map(as_array, operands))
+def choose_dtype(
+    arrays: Sequence[Array], dtype: Any, casting: Any, out: Array | None
+) -> np.dtype[Any]:
+    """The type of the arithmetic, in the machine's byte order."""
     if dtype is None:
         dtype = np.result_type(*(array.dtype for array in [*arrays, out] if array is not None))
-    dtype = np.dtype(dtype)
-    if element_of(dtype) is None:
-        raise TypeError(f"einc has no arithmetic for {dtype}")
+    chosen: np.dtype[Any] = np.dtype(dtype)
+    if element_of(chosen) is None:
+        raise TypeError(f"einc has no arithmetic for {chosen}")
     for index, array in enumerate(arrays):
-        if not np.can_cast(array.dtype, dtype, casting):
+        if not np.can_cast(array.dtype, chosen, casting):
             raise TypeError(
-                f"cannot cast operand {index} from {array.dtype} to {dtype} by the rule {casting!r}"
+                f"cannot cast operand {index} from {array.dtype} to {chosen} by the rule {casting!r}"
             )
-    native = dtype if dtype.isnative else dtype.newbyteorder("=")
-    return [
-        array if array.dtype == native and _has_whole_strides(array) else array.astype(native)
-        for array in arrays
-    ]
-
-
-def _has_whole_strides(array: Array) -> bool:
-    return array.flags.aligned and all(stride % array.itemsize == 0 for stride in array.strides)
+    return chosen if chosen.isnative else chosen.newbyteorder("=")
 
 
 def read_optimize(optimize: Any, num_operands: int) -> tuple[Path | None, float]:
@@ -128,41 +126,9 @@ def read_optimize(optimize: Any, num_operands: int) -> tuple[Path | None, float]
     raise TypeError(f"optimize={optimize!r} is neither a strategy nor a path")
 
 
-def order_axes(order: Any, equation: Equation, arrays: Sequence[Array]) -> list[int]:
-    """The result's axes, from the longest stride to the shortest."""
-    axes = list(range(len(equation.output)))
+def read_order(order: Any) -> str:
     if not isinstance(order, str | None):
         raise TypeError(f"order must be a str, not {type(order).__name__}")
-    match (order or "K").upper():
-        case "C":
-            return axes
-        case "F":
-            return axes[::-1]
-        case "A":
-            return axes[::-1] if all(array.flags.f_contiguous for array in arrays) else axes
-        case "K":
-            return _follow_operands(equation, arrays)
-    raise ValueError(f"order must be one of 'C', 'F', 'A' or 'K', not {order!r}")
-
-
-def _follow_operands(equation: Equation, arrays: Sequence[Array]) -> list[int]:
-    """Leaves row-major order where all operands that have two axes disagree with it."""
-    operands = [
-        {
-            label: abs(stride)
-            for label, stride, extent in zip(labels, array.strides, array.shape, strict=True)
-            if extent != 1 and stride != 0
-        }
-        for labels, array in zip(equation.inputs, arrays, strict=True)
-    ]
-    placed: list[int] = []
-    for label in reversed(equation.output):
-        position = 0
-        for index, other in enumerate(placed):
-            votes = [own[label] < own[other] for own in operands if label in own and other in own]
-            if not all(votes):
-                break
-            if votes:
-                position = index + 1
-        placed.insert(position, label)
-    return [equation.output.index(label) for label in placed]
+    if (letter := (order or "K").upper()) not in ("C", "F", "A", "K"):
+        raise ValueError(f"order must be one of 'C', 'F', 'A' or 'K', not {order!r}")
+    return letter

@@ -1,13 +1,12 @@
 """Between NumPy's arrays and the compiler's tensors."""
 
-import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from . import _native
+
+Array = np.ndarray[Any, np.dtype[Any]]
 Shape = tuple[int, ...]
 
 _DTYPE_NAMES = {
@@ -24,9 +23,6 @@ _DTYPE_NAMES = {
     "complex<f64>": "complex128",
 }
 _ELEMENTS = {name: element for element, name in _DTYPE_NAMES.items()}
-_CACHE_LINE = 64
-# Below this, aligning a result takes longer than it saves.
-ALIGNED_BYTES = 1 << 15
 
 
 def element_of(dtype: np.dtype[Any]) -> str | None:
@@ -48,10 +44,9 @@ def as_array(value: Any) -> Array:
     return np.asarray(value)
 
 
-def allocate(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
-    """An array whose vectors, if it is large, do not straddle cache lines."""
-    size = math.prod(shape) * dtype.itemsize
-    if size < ALIGNED_BYTES:
-        return np.empty(shape, dtype)
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+def make_usable(array: Array, dtype: np.dtype[Any]) -> Array:
+    """The array, or a copy in `dtype` if kernels cannot read its type, byte order or alignment."""
+    if _native.is_usable(array):
+        return array
+    distinct = array[(..., *(slice(None if stride else 1) for stride in array.strides))]
+    return np.broadcast_to(distinct.astype(dtype), array.shape)

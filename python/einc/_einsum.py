@@ -1,118 +1,85 @@
 """`einsum`, and the functions that make the package a backend for opt_einsum."""
 
-import contextlib
-import math
+import functools
 import operator
 from collections.abc import Sequence
-from typing import Any
+from math import inf
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
-from numpy.typing import DTypeLike
 
-from . import _arguments, _contraction, _threads
-from ._arrays import ALIGNED_BYTES, Array, allocate, as_array
-from ._kernels import Kernel
+from . import _arguments, _native
+from ._arrays import Array, as_array, make_usable
 
-_MAX_PLANS = 2048
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
-
-class _Plan:
-    """All that a call decides from its subscripts, options and the layout of its operands."""
-
-    def __init__(self, subscripts: str, arrays: Sequence[Array], order: Any, optimize: Any) -> None:
-        equation = _arguments.parse(subscripts, [array.shape for array in arrays])
-        self.axes = _arguments.order_axes(order, equation, arrays)
-        stored = equation._replace(output=tuple(equation.output[axis] for axis in self.axes))
-        self.shape = tuple(equation.extents[label] for label in equation.output)
-        self.stored_shape = tuple(self.shape[axis] for axis in self.axes)
-        self.dtype = arrays[0].dtype
-        self.is_small = math.prod(self.shape) * self.dtype.itemsize < ALIGNED_BYTES
-        self.inverse = None if self.axes == sorted(self.axes) else tuple(np.argsort(self.axes))
-        path, max_elements = _arguments.read_optimize(optimize, len(arrays))
-        self.kernel = Kernel(
-            _contraction.describe(stored, arrays, path, max_elements), _threads.count
-        )
-
-    def __call__(self, arrays: tuple[Array, ...]) -> Any:
-        result = (np.empty if self.is_small else allocate)(self.stored_shape, self.dtype)
-        self.kernel.run(arrays, result)
-        if self.inverse:
-            return result.transpose(self.inverse)
-        return result if self.shape else result[()]
-
-
-_plans: dict[tuple[Any, ...], _Plan] = {}
-
-
-def _get_plan(subscripts: str, arrays: Sequence[Array], order: Any, optimize: Any) -> _Plan:
-    key = _get_key(subscripts, arrays, order, True if optimize is True else repr(optimize))
-    plan = _plans.get(key)
-    if plan is None:
-        plan = _plans[key] = _Plan(subscripts, arrays, order, optimize)
-        if len(_plans) > _MAX_PLANS:
-            # Another thread may be at it too.
-            with contextlib.suppress(KeyError, RuntimeError):
-                del _plans[next(iter(_plans))]
-    return plan
-
-
-def _get_key(subscripts: str, arrays: Sequence[Any], order: Any, optimize: Any) -> tuple[Any, ...]:
-    key: tuple[Any, ...] = (subscripts, order, optimize, _threads.count)
-    for array in arrays:
-        if type(array) is not np.ndarray:
-            return ()
-        key += (array.dtype, array.shape, array.strides)
-    return key
+_run = _native.einsum
 
 
 def einsum(
     subscripts: Any = None,
     *operands: Any,
     out: Array | None = None,
-    dtype: DTypeLike | None = None,
+    dtype: "DTypeLike | None" = None,
     order: str | None = "K",
     casting: Any = "safe",
     optimize: Any = True,
+    alpha: complex = 1,
+    beta: complex = 0,
 ) -> Any:
-    """`numpy.einsum`, on compiled kernels. The result is never a view of an operand.
+    """`numpy.einsum`, on Einc's kernels. The result is never a view of an operand.
 
+    It stores `alpha * einsum + beta * out`. With a `beta` of 0, what `out` holds does not matter.
     Operands may also be DLPack tensors on the CPU. The order of contractions is always optimized,
     unless `optimize` is an explicit path.
     """
-    is_plain = out is None and dtype is None and casting == "safe" and optimize is True
-    if is_plain and type(subscripts) is str:
-        plan = _plans.get(_get_key(subscripts, operands, order, True))
-        if plan is not None:
-            return plan(operands)
+    if dtype is None and casting == "safe" and (optimize is True or optimize is False):
+        result = _run(subscripts, operands, out, None, order, alpha, beta, None, inf)
+        if result is not NotImplemented:
+            return result
 
     text, values = _arguments.split((subscripts, *operands))
     if out is not None and not isinstance(out, np.ndarray):
         raise TypeError(f"out must be an array, not {type(out).__name__}")
-    arrays = tuple(_arguments.as_arrays(values, dtype, casting, out))
+    arrays = [as_array(value) for value in values]
+    computed = _arguments.choose_dtype(arrays, dtype, casting, out)
+    usable = tuple(make_usable(array, computed) for array in arrays)
+    options = (
+        _arguments.read_order(order),
+        alpha,
+        beta,
+        *_arguments.read_optimize(optimize, len(arrays)),
+    )
     if out is None:
-        return _get_plan(text, arrays, order, optimize)(arrays)
+        return _run(text, usable, None, computed, *options)
 
     # With a named strategy or a path, NumPy assigns to `out` whatever its type.
-    if isinstance(optimize, bool) and not np.can_cast(arrays[0].dtype, out.dtype, casting):
+    if isinstance(optimize, bool) and not np.can_cast(computed, out.dtype, casting):
         raise TypeError(
-            f"cannot cast the result from {arrays[0].dtype} to {out.dtype} by the rule {casting!r}"
+            f"cannot cast the result from {computed} to {out.dtype} by the rule {casting!r}"
         )
-    is_transposed = out.flags.f_contiguous and not out.flags.c_contiguous
-    plan = _get_plan(text, arrays, "F" if is_transposed else "C", optimize)
-    if out.ndim != len(plan.shape) or np.broadcast_shapes(out.shape, plan.shape) != out.shape:
-        raise ValueError(f"out has shape {out.shape}, but the result has shape {plan.shape}")
-    stored = out.T if is_transposed else out
-    fits = stored.flags.carray and (out.shape, out.dtype) == (plan.shape, plan.dtype)
-    if fits and not any(np.may_share_memory(out, array) for array in arrays):
-        plan.kernel.run(arrays, stored)
-    else:
-        np.copyto(out, plan(arrays), casting="unsafe")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only")
+    if _native.is_usable(out):
+        return _run(text, usable, out, computed, *options)
+    stand_in = out.astype(computed) if beta else np.empty(out.shape, computed)
+    np.copyto(out, _run(text, usable, stand_in, computed, *options), casting="unsafe")
     return out
 
 
+@functools.lru_cache(1024)
+def _spell_tensordot(rank_a: int, rank_b: int, of_a: tuple[int, ...], of_b: tuple[int, ...]) -> str:
+    left, right = list(range(rank_a)), list(range(rank_a, rank_a + rank_b))
+    for axis_of_a, axis_of_b in zip(of_a, of_b, strict=True):
+        right[axis_of_b] = axis_of_a
+    # The implicit output has the labels that occur once, in their order.
+    return f"{_arguments.spell(left)},{_arguments.spell(right)}"
+
+
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
-    """`numpy.tensordot`, on compiled kernels."""
+    """`numpy.tensordot`, on Einc's kernels."""
     a, b = as_array(a), as_array(b)
     if not np.iterable(axes):
         axes = (range(-operator.index(axes), 0), range(axes))
@@ -120,12 +87,7 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
     of_a, of_b = normalize_axis_tuple(of_a, a.ndim), normalize_axis_tuple(of_b, b.ndim)
     if [a.shape[axis] for axis in of_a] != [b.shape[axis] for axis in of_b]:
         raise ValueError(f"cannot sum axes {of_a} of shape {a.shape} with axes {of_b} of {b.shape}")
-    left, right = list(range(a.ndim)), list(range(a.ndim, a.ndim + b.ndim))
-    for axis_of_a, axis_of_b in zip(of_a, of_b, strict=True):
-        right[axis_of_b] = axis_of_a
-    # The implicit output has the labels that occur once, in their order.
-    subscripts = f"{_contraction.spell(left)},{_contraction.spell(right)}"
-    return np.asarray(einsum(subscripts, a, b, order="C"))
+    return np.asarray(einsum(_spell_tensordot(a.ndim, b.ndim, of_a, of_b), a, b, order="C"))
 
 
 def transpose(a: Any, axes: Sequence[int] | None = None) -> Array:

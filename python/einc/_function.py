@@ -1,22 +1,17 @@
 """Programs in MLIR or ONNX as Python functions."""
 
-import functools
 import operator
 import os
-import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _native, _threads
-from ._arrays import Array, Shape, allocate, as_array, dtype_of, element_of
-from ._kernels import HOT_SECONDS
+from . import _native
+from ._arrays import Array, Shape, as_array, dtype_of, element_of
 
 _ANY_SIZE = -1
-_MAX_EXECUTABLES = 32
-_MAX_TIMED_SHAPES = 4096
-# A larger source would stall a call for seconds, and its weights would be held once more.
+# A source of more bytes would compile for seconds, and its weights would be held once more.
 _MAX_SPECIALIZED_BYTES = 1 << 14
 
 
@@ -38,16 +33,12 @@ class Function:
     def __init__(self, program: _native.Program, options: _Options) -> None:
         self._program, self._options = program, options
         shapes, memory_limit, cpu, specialize = options
-        self._seconds: dict[tuple[Shape, ...], float] = {}
         # Each is empty unless the program comes from an ONNX model.
         self.argument_names, self.result_names = (
             tuple(name.decode(errors="replace") for name in names) for names in program.names
         )
         self._arguments = program.arguments
         self._dtypes = [dtype_of(element) for element, _ in program.results]
-        self._compile = functools.lru_cache(_MAX_EXECUTABLES)(
-            lambda shapes, threads: program.compile(shapes, [], threads, memory_limit, cpu)
-        )
         if shapes is not None:
             self._check_count(len(shapes))
             for index, shape in enumerate(shapes):
@@ -57,59 +48,29 @@ class Function:
                 for (element, _), shape in zip(self._arguments, shapes, strict=True)
             ]
 
-        # Ranks that depend on the arguments' extents have to wait for a call.
-        self._declared: tuple[Shape, ...] | None = None
-        if all(shape is not None for _, shape in self._arguments):
-            declared = tuple(tuple(shape or ()) for _, shape in self._arguments)
-            try:
-                self._compile(declared, _threads.count)
-                self._declared = declared
-            except _native.Error as error:
-                if "needs `axes`" not in str(error):
-                    raise
-
-        self._waits_for_hot_shapes = specialize and any(
-            _ANY_SIZE in shape for shape in self._declared or ()
-        )
+        self._code = _native.Function(program, shapes or (), memory_limit, cpu, specialize)
+        self._code.compile()
 
     def __call__(self, *values: Any, out: Array | tuple[Array, ...] | None = None) -> Any:
         """One array, or a tuple of them. `out` has row-major arrays to hold them."""
         self._check_count(len(values))
         arrays = tuple(self._convert(index, value) for index, value in enumerate(values))
-        shapes = tuple(array.shape for array in arrays)
-        threads = _threads.count
-        is_hot = self._seconds.get(shapes, 0) > HOT_SECONDS
-        executable = self._compile(
-            shapes if is_hot or self._declared is None else self._declared, threads
-        )
-        call = _native.Call(executable, shapes, [], threads)
-        result_shapes = call.query(arrays)
+        result_shapes = self._code.query(arrays)
         if out is None:
-            results = tuple(map(allocate, result_shapes, self._dtypes))
+            results = tuple(map(_native.allocate, result_shapes, self._dtypes))
         else:
             results = tuple(out) if isinstance(out, tuple | list) else (out,)
             self._check_out(results, result_shapes, arrays)
-        start = time.perf_counter()
-        call.run(arrays, *results)
-        if self._waits_for_hot_shapes and not is_hot:
-            self._add_time(shapes, time.perf_counter() - start)
+        self._code.run(arrays, results)
         return results[0] if len(results) == 1 else results
 
     def __reduce__(self) -> tuple[Any, ...]:
         program = self._program
-        return _restore, (program.source, program.name, program.entry, *self._options)
+        return _restore, (program.source, os.fsdecode(program.name), program.entry, *self._options)
 
     def __repr__(self) -> str:
         arguments = ", ".join(_spell(*argument) for argument in self._arguments)
         return f"<einc.Function @{self._program.entry}({arguments})>"
-
-    def _add_time(self, shapes: tuple[Shape, ...], seconds: float) -> None:
-        if shapes in self._seconds or len(self._seconds) < _MAX_TIMED_SHAPES:
-            self._seconds[shapes] = self._seconds.get(shapes, 0) + seconds
-        # All hot shapes must fit among the executables, or they would evict each other.
-        if self._seconds.get(shapes, 0) > HOT_SECONDS:
-            hot = sum(total > HOT_SECONDS for total in self._seconds.copy().values())
-            self._waits_for_hot_shapes = hot < _MAX_EXECUTABLES // 2
 
     def _check_count(self, count: int) -> None:
         if count != (wanted := len(self._arguments)):
@@ -160,7 +121,7 @@ class Function:
 
 
 def _restore(source: bytes, name: str, entry: str, *options: Any) -> Function:
-    return Function(_native.Program.parse(source, name, entry), _Options(*options))
+    return Function(_native.Program.parse(source, os.fsencode(name), entry), _Options(*options))
 
 
 def compile(
@@ -188,12 +149,12 @@ def compile(
     if isinstance(source, str) and "{" in source and not os.path.exists(source):
         source = source.encode()
     if isinstance(source, bytes):
-        program = _native.Program.parse(source, "<string>", entry)
+        program = _native.Program.parse(source, b"<string>", entry)
     elif not isinstance(source, str | os.PathLike):
         raise TypeError(f"source must be MLIR or a path to a file, not {type(source).__name__}")
     else:
         os.stat(source)  # A missing file is an OSError, as elsewhere in Python.
-        program = _native.Program.load(os.fspath(source), entry)
+        program = _native.Program.load(os.fsencode(source), entry)
     try:
         fixed = None if shapes is None else tuple(tuple(map(operator.index, s)) for s in shapes)
     except TypeError:
@@ -201,5 +162,5 @@ def compile(
             "shapes must hold a shape for each argument, with -1 for any size"
         ) from None
     if specialize is None:
-        specialize = len(program.source) <= _MAX_SPECIALIZED_BYTES
-    return Function(program, _Options(fixed, int(memory_limit), cpu, specialize))
+        specialize = program.size <= _MAX_SPECIALIZED_BYTES
+    return Function(program, _Options(fixed, int(memory_limit), cpu, bool(specialize)))

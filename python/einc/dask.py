@@ -6,7 +6,7 @@ import dask.array as da
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _arguments, _contraction, _einsum
+from . import _arguments, _einsum, _native
 from ._arguments import Labels
 from ._arrays import Array
 
@@ -23,14 +23,14 @@ def _contract_chunks(
 def _contract(terms: list[tuple[Any, Labels]], output: Labels, dtype: np.dtype[Any]) -> Any:
     """Contracts each combination of chunks, and adds up those of the summed labels."""
     summed = sorted({label for _, labels in terms for label in labels} - set(output))
-    inputs = ",".join(_contraction.spell(labels) for _, labels in terms)
+    inputs = ",".join(_arguments.spell(labels) for _, labels in terms)
     partial = da.blockwise(
         _contract_chunks,
         (*output, *summed),
         *(part for term in terms for part in term),
         adjust_chunks=dict.fromkeys(summed, 1),
         meta=np.empty((0,) * (len(output) + len(summed)), dtype),
-        subscripts=f"{inputs}->{_contraction.spell(output)}",
+        subscripts=f"{inputs}->{_arguments.spell(output)}",
         num_summed=len(summed),
         dtype_=dtype,
     )
@@ -44,7 +44,7 @@ def einsum(*arguments: Any, dtype: DTypeLike | None = None, casting: Any = "safe
     if any(np.isnan(array.size) for array in arrays):
         raise ValueError("an operand's shape is unknown; call its compute_chunk_sizes() first")
     samples = [np.empty(0, array.dtype) for array in arrays]
-    wanted = _arguments.as_arrays(samples, dtype, casting, None)[0].dtype
+    wanted = _arguments.choose_dtype(samples, dtype, casting, None)
     equation = _arguments.parse(subscripts, [array.shape for array in arrays])
     numbers = {label: number for number, label in enumerate(equation.extents)}
     *inputs, output = (
@@ -54,7 +54,7 @@ def einsum(*arguments: Any, dtype: DTypeLike | None = None, casting: Any = "safe
     # Halves keep their partial sums in single precision.
     wide = np.dtype(np.float32) if wanted.itemsize == 2 and wanted.kind not in "iu" else wanted
 
-    path = _contraction.find_path(inputs, output, list(equation.extents.values()), np.inf)
+    path = _native.find_path([*inputs, output], list(equation.extents.values()))
     for step in path[:-1]:
         pair = [terms.pop(position) for position in sorted(step, reverse=True)]
         needed = {*output, *(label for _, labels in terms for label in labels)}

@@ -52,8 +52,12 @@ def test_random_large_product(program_seed, threads):
     [
         ("ki,kj->ij", {"i": 701, "j": 1003, "k": 999}, "keeps packed rows"),
         ("ikc,jkc->ijc", {"i": 121, "j": 127, "k": 50, "c": 135}, "across the batch.*keeps packed"),
-        ("ikc,jkc->ijc", {"i": 101, "j": 97, "k": 150, "c": 72}, "packed rows; keeps staged sums"),
-        ("ceda,dbe->cba", {"a": 33, "b": 29, "c": 31, "d": 47, "e": 55}, "keeps staged sums"),
+        (
+            "ikc,jkc->ijc",
+            {"i": 101, "j": 97, "k": 150, "c": 72},
+            "packed rows; keeps buffered sums",
+        ),
+        ("ceda,dbe->cba", {"a": 33, "b": 29, "c": 31, "d": 47, "e": 55}, "keeps buffered sums"),
         ("ik,kj->ij", {"i": 3001, "j": 70, "k": 301}, "prefetches lhs"),
         ("ik,kj->ij", {"i": 70, "j": 3001, "k": 301}, "prefetches rhs"),
     ],

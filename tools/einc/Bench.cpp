@@ -41,21 +41,22 @@ static void bench() {
   CompileOptions options = flags.getOptions();
   specialize(options, program.getSignature(), getShapes(arguments),
              !flags.noSpecialize);
-  std::shared_ptr<Executable> executable;
+  std::shared_ptr<const Executable> executable;
   double compileTime =
       getSeconds([&] { executable = compileHere(program, options); });
 
   std::vector<Array> results =
-      check(executable->call(arguments, options.threads), flags.file);
+      call(*executable, arguments, options.threads, flags.file);
   SmallVector<EincBuffer> from = getBuffers(arguments),
                           to = getBuffers(results);
-  int64_t workspaceBytes = check(executable->query(from, to));
+  int64_t workspaceBytes = check(executable->query(from.data(), to.data()));
   std::vector<double> times;
   for (double total = 0; times.size() < kMinCalls ||
                          (total < duration && times.size() < kMaxCalls);
        total += times.back())
     times.push_back(getSeconds([&] {
-      check(executable->run(from, to, workspaceBytes, options.threads));
+      check(executable->run(from.data(), to.data(), workspaceBytes,
+                            options.threads));
     }));
   llvm::sort(times);
 

@@ -7,7 +7,9 @@
 #ifndef EINC_TOOLS_EINC_COMMANDS_H
 #define EINC_TOOLS_EINC_COMMANDS_H
 
-#include "Compiler/Executable.h"
+#include "Compiler/Array.h"
+#include "Compiler/Program.h"
+#include "Runtime/Executable.h"
 
 #include "llvm/Support/CommandLine.h"
 
@@ -33,6 +35,18 @@ inline void check(llvm::Error error, StringRef file = "") {
 template <typename T>
 T check(llvm::Expected<T> value, StringRef file = "") {
   check(value.takeError(), file);
+  return std::move(*value);
+}
+
+inline void check(const MaybeError &error, StringRef file = "") {
+  if (error)
+    fail(error->message, file);
+}
+
+template <typename T>
+T check(Result<T> value, StringRef file = "") {
+  if (!value)
+    fail(value.getError().message, file);
   return std::move(*value);
 }
 
@@ -73,8 +87,14 @@ void specialize(CompileOptions &options, const Signature &signature,
                 ArrayRef<Sizes> shapes, bool onExtents);
 std::vector<Sizes> getShapes(ArrayRef<Array> arrays);
 /// Compiles and loads, unless this machine cannot run the code.
-std::shared_ptr<Executable> compileHere(const Program &program,
-                                        const CompileOptions &options);
+std::shared_ptr<const Executable> compileHere(const Program &program,
+                                              const CompileOptions &options);
+
+SmallVector<EincBuffer> getBuffers(MutableArrayRef<Array> arrays);
+/// Allocates the results of a call, and runs it. Errors are those of `file`.
+std::vector<Array> call(const Executable &code,
+                        MutableArrayRef<Array> arguments, unsigned threads,
+                        StringRef file);
 
 struct OutputFile {
   std::string path;

@@ -63,8 +63,6 @@ static llvm::Expected<std::string> linkLibrary(StringRef object,
   arguments.front() = *program;
   arguments.append({"-shared", "-o", libraryPath, objectPath, "-Xlinker",
                     soname, "-Wl,--as-needed,-z,defs", "-lm"});
-  if (flags.threads != 1)
-    arguments.push_back("-l:libgomp.so.1");
   if (sys::ExecuteAndWait(*program, arguments) != 0)
     return llvm::createStringError("'" + driver +
                                    "' could not link the library");

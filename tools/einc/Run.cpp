@@ -95,9 +95,8 @@ static void run() {
       getInputs(signature, inputs, /*allowShapes=*/false);
   CompileOptions options = flags.getOptions();
   specialize(options, signature, getShapes(arguments), !flags.noSpecialize);
-  std::vector<Array> results =
-      check(compileHere(program, options)->call(arguments, options.threads),
-            flags.file);
+  std::vector<Array> results = call(*compileHere(program, options), arguments,
+                                    options.threads, flags.file);
 
   std::vector<OutputFile> files;
   for (auto [path, result] : llvm::zip(outputs, results))

@@ -6,7 +6,8 @@
 
 #include "Codegen/Target.h"
 #include "Commands.h"
-#include "Compiler/ThreadPool.h"
+#include "Compiler/Link.h"
+#include "Runtime/Pool.h"
 
 #include "llvm/Support/InitLLVM.h"
 
@@ -42,8 +43,8 @@ ProgramFlags::ProgramFlags(Command &command, StringRef what)
                 "Function to compile (default: main, or the only public one)"),
             cl::value_desc("name"), cl::sub(command)),
       threads("threads",
-              cl::desc("Threads to use (default: EINC_NUM_THREADS or all "
-                       "cores; for a library, OpenMP's)"),
+              cl::desc("Threads to use (default: EINC_NUM_THREADS, "
+                       "OMP_NUM_THREADS or all cores)"),
               cl::value_desc("n"), cl::sub(command)),
       memoryLimit(
           "memory-limit",
@@ -62,10 +63,11 @@ CallFlags::CallFlags(Command &command, StringRef what)
                    cl::sub(command)) {}
 
 CompileOptions ProgramFlags::getOptions() const {
-  if (threads.getNumOccurrences() && (threads == 0 || threads > kMaxThreads))
-    fail("--threads must be from 1 to " + Twine(kMaxThreads));
+  if (threads.getNumOccurrences() &&
+      (threads == 0 || threads > EINC_MAX_THREADS))
+    fail("--threads must be from 1 to " + Twine(int(EINC_MAX_THREADS)));
   CompileOptions options;
-  options.threads = threads ? threads : getDefaultThreads();
+  options.threads = threads ? threads : eincGetDefaultThreads();
   options.memoryLimit = memoryLimit;
   options.cpu = cpu;
   options.optimize = !noOptimize;
@@ -73,11 +75,37 @@ CompileOptions ProgramFlags::getOptions() const {
   return options;
 }
 
-std::shared_ptr<Executable> tool::compileHere(const Program &program,
-                                              const CompileOptions &options) {
+std::shared_ptr<const Executable>
+tool::compileHere(const Program &program, const CompileOptions &options) {
   if (!check(Target::get(options.cpu)).runsHere())
     fail("this machine cannot run code for " + options.cpu);
-  return check(Executable::load(check(program.compile(options))));
+  Artifact artifact = check(program.compile(options, Threads::Imported));
+  return check(Executable::load(
+      check(linkImage(artifact.object, options.symbol)), artifact.signature));
+}
+
+SmallVector<EincBuffer> tool::getBuffers(MutableArrayRef<Array> arrays) {
+  SmallVector<EincBuffer> buffers;
+  for (Array &array : arrays)
+    buffers.push_back({array.memory.data(), array.type.shape.data()});
+  return buffers;
+}
+
+std::vector<Array> tool::call(const Executable &code,
+                              MutableArrayRef<Array> arguments,
+                              unsigned threads, StringRef file) {
+  std::vector<Array> results;
+  for (const TensorSpec &type : code.getSignature().results)
+    results.push_back({type, {}});
+  SmallVector<EincBuffer> from = getBuffers(arguments);
+  int64_t workspaceBytes =
+      check(code.query(from.data(), getBuffers(results).data()), file);
+  for (Array &result : results)
+    result = check(Array::allocate(result.type), file);
+  check(code.run(from.data(), getBuffers(results).data(), workspaceBytes,
+                 threads),
+        file);
+  return results;
 }
 
 /// LLVM's shared library registers a few options with every subcommand.

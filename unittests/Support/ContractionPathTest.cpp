@@ -28,15 +28,15 @@ static Network getChain(ArrayRef<double> extents) {
 }
 
 TEST(ContractionPath, NumPyPositionsShift) {
-  EXPECT_THAT(cantFail(convertNumPyPath({{1, 2}, {0, 1}, {0, 1}}, 4)),
+  EXPECT_THAT(*convertNumPyPath({{1, 2}, {0, 1}, {0, 1}}, 4),
               ElementsAre(Pair(1, 2), Pair(0, 3), Pair(4, 5)));
-  EXPECT_EQ(cantFail(convertNumPyPath({{0, 1, 2}}, 3)).size(), 2u);
+  EXPECT_EQ(convertNumPyPath({{0, 1, 2}}, 3)->size(), 2u);
 }
 
 TEST(ContractionPath, InvalidNumPyPaths) {
-  EXPECT_TRUE(errorToBool(convertNumPyPath({{0, 2}}, 2).takeError()));
-  EXPECT_TRUE(errorToBool(convertNumPyPath({{1, 1}}, 2).takeError()));
-  EXPECT_TRUE(errorToBool(convertNumPyPath({{0, 1}}, 3).takeError()));
+  EXPECT_FALSE(convertNumPyPath({{0, 2}}, 2));
+  EXPECT_FALSE(convertNumPyPath({{1, 1}}, 2));
+  EXPECT_FALSE(convertNumPyPath({{0, 1}}, 3));
 }
 
 TEST(ContractionPath, LabelsAndCost) {

@@ -16,27 +16,28 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 /// The explicit equation, or the error.
-static std::string expand(StringRef text, ArrayRef<int64_t> ranks) {
-  llvm::Expected<Equation> equation = Equation::parse(text, ranks);
-  return equation ? equation->str() : toString(equation.takeError());
+static std::string expand(std::string_view text, ArrayRef<int64_t> ranks) {
+  Result<Equation> equation = Equation::parse(text, ranks);
+  return equation ? equation->str() : equation.getError().message;
 }
 
 TEST(Equation, ImplicitOutputHasLoneLabelsInCodePointOrder) {
   EXPECT_EQ(expand("ij,jk", {2, 2}), "ij,jk->ik");
   EXPECT_EQ(expand("baC", {3}), "baC->Cab");
   EXPECT_EQ(expand("ii", {2}), "ii->");
+  EXPECT_EQ(expand("a1,→", {2, 1}), "a1,→->1a→");
   EXPECT_EQ(expand("βα,z", {2, 1}), "βα,z->zαβ");
 }
 
 TEST(Equation, ScalarsAndWhitespace) {
   EXPECT_EQ(expand("", {0}), "->");
-  EXPECT_EQ(expand(StringRef(), {0}), "->");
+  EXPECT_EQ(expand(std::string_view(), {0}), "->");
   EXPECT_EQ(expand(",i", {0, 1}), ",i->i");
   EXPECT_EQ(expand(" i j ,\tj -> i ", {2, 1}), "ij,j->i");
 }
 
 TEST(Equation, EllipsesAlignAtTheRight) {
-  Equation equation = cantFail(Equation::parse("...i,i...", {3, 2}));
+  Equation equation = *Equation::parse("...i,i...", {3, 2});
   EXPECT_THAT(equation.inputs[0], ElementsAre(-2, -1, 'i'));
   EXPECT_THAT(equation.inputs[1], ElementsAre('i', -1));
   EXPECT_THAT(equation.output, ElementsAre(-2, -1));
@@ -52,7 +53,7 @@ TEST(Equation, EllipsisGetsUnusedLetters) {
 
 TEST(Equation, TextRoundTripsBeyondTheAlphabet) {
   std::string text = expand("...", {kMaxRank});
-  Equation equation = cantFail(Equation::parse(text, {kMaxRank}));
+  Equation equation = *Equation::parse(text, {kMaxRank});
   EXPECT_EQ(equation.getLabels().size(), size_t{kMaxRank});
   EXPECT_EQ(equation.inputs[0], equation.output);
 }
@@ -61,7 +62,7 @@ TEST(Equation, SyntaxErrors) {
   EXPECT_THAT(expand("i->i->i", {1}), HasSubstr("more than one '->'"));
   EXPECT_THAT(expand("...i...", {3}), HasSubstr("only one ellipsis"));
   EXPECT_THAT(expand("..i", {3}), HasSubstr("not part of an ellipsis"));
-  EXPECT_THAT(expand("i1", {2}), HasSubstr("'1' (U+0031)"));
+  EXPECT_THAT(expand("i$", {2}), HasSubstr("'$' (U+0024)"));
   EXPECT_THAT(expand("i- >i", {1}), HasSubstr("'-' (U+002D)"));
   EXPECT_THAT(expand("i->i,", {1}), HasSubstr("',' (U+002C)"));
   EXPECT_THAT(expand("i\xCE", {2}), HasSubstr("not valid UTF-8"));
@@ -80,7 +81,7 @@ TEST(Equation, Limits) {
   EXPECT_THAT(expand(std::string(kMaxEquationBytes + 1, ' '), {0}),
               HasSubstr("limit of 64 KiB"));
   std::string commas(kMaxOperands - 1, ',');
-  EXPECT_EQ(toString(Equation::check(commas, kMaxOperands)), "");
-  EXPECT_THAT(toString(Equation::check(commas + ",", kMaxOperands + 1)),
+  EXPECT_FALSE(Equation::check(commas, kMaxOperands));
+  EXPECT_THAT(Equation::check(commas + ",", kMaxOperands + 1).value().message,
               HasSubstr("limit of 4096 operands"));
 }

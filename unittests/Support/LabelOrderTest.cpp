@@ -11,10 +11,10 @@
 using namespace mlir::ein;
 
 /// The first intermediate, when the first two of three operands go first.
-static std::string orderIntermediate(llvm::StringRef text,
+static std::string orderIntermediate(std::string_view text,
                                      llvm::ArrayRef<int64_t> ranks) {
   Network network;
-  network.equation = llvm::cantFail(Equation::parse(text, ranks));
+  network.equation = *Equation::parse(text, ranks);
   Labels labels = orderStepLabels(network, {{0, 1}, {3, 2}}).front();
   return {labels.begin(), labels.end()};
 }

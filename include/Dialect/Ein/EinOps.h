@@ -10,7 +10,7 @@
 #include "Dialect/Ein/ShapeContext.h"
 #include "Support/ContractionPath.h"
 #include "Support/Equation.h"
-#include "Support/Strides.h"
+#include "Symbolic/Strides.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"

@@ -255,7 +255,7 @@ def Ein_EinsumOp : Ein_Op<"einsum"> {
   let extraClassDeclaration = commonDeclaration # [{
     /// The equation with a label for each axis, if all operands are ranked.
     std::optional<Equation> parseEquation();
-    static llvm::Expected<ContractionPath> parsePath(ArrayAttr path,
+    static Result<ContractionPath> parsePath(ArrayAttr path,
                                                      size_t numInputs);
 
     /// The extent of each label, after broadcasting.

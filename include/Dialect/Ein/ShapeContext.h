@@ -7,7 +7,7 @@
 #ifndef EINC_DIALECT_EIN_SHAPECONTEXT_H
 #define EINC_DIALECT_EIN_SHAPECONTEXT_H
 
-#include "Support/Extent.h"
+#include "Symbolic/Extent.h"
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/OpDefinition.h"

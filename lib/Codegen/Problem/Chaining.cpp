@@ -6,7 +6,7 @@
 
 #include "Problem/Chaining.h"
 
-#include "Support/Strides.h"
+#include "Symbolic/Strides.h"
 
 using namespace mlir;
 using namespace mlir::ein;

@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Problem/Fusion.h"
-#include "Support/Strides.h"
+#include "Symbolic/Strides.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
@@ -25,12 +26,13 @@ static bool isCheap(linalg::LinalgOp op) {
   // shift, and add little to the loads and stores of packing.
   constexpr size_t kMaxOps = 6;
   return countOps(op) <= kMaxOps &&
-         llvm::all_of(op.getBlock()->without_terminator(),
-                      [](Operation &scalar) {
-                        return (isa<arith::ArithDialect>(scalar.getDialect()) &&
-                                !isa<arith::DivFOp, arith::RemFOp>(scalar)) ||
-                               isa<math::AbsFOp, math::AbsIOp>(scalar);
-                      });
+         llvm::all_of(
+             op.getBlock()->without_terminator(), [](Operation &scalar) {
+               return (isa<arith::ArithDialect>(scalar.getDialect()) &&
+                       !isa<arith::DivFOp, arith::RemFOp>(scalar)) ||
+                      isa<math::AbsFOp, math::AbsIOp, complex::CreateOp,
+                          complex::ReOp, complex::ImOp>(scalar);
+             });
 }
 
 /// Whether a reduction's kernel can apply the op as it stores its result.

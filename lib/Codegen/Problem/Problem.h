@@ -14,7 +14,7 @@
 #ifndef EINC_LIB_CODEGEN_PROBLEM_PROBLEM_H
 #define EINC_LIB_CODEGEN_PROBLEM_PROBLEM_H
 
-#include "Support/Extent.h"
+#include "Symbolic/Extent.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::ein::codegen {

@@ -16,7 +16,8 @@ std::optional<Equation> EinsumOp::parseEquation() {
       return std::nullopt;
     ranks.push_back(cast<RankedTensorType>(type).getRank());
   }
-  return llvm::expectedToOptional(Equation::parse(getEquation(), ranks));
+  Result<Equation> equation = Equation::parse(getEquation(), ranks);
+  return equation ? std::optional(std::move(*equation)) : std::nullopt;
 }
 
 DenseMap<Label, Extent> EinsumOp::getLabelExtents(ShapeContext &context,
@@ -34,9 +35,8 @@ DenseMap<Label, Extent> EinsumOp::getLabelExtents(ShapeContext &context,
   return extents;
 }
 
-llvm::Expected<ContractionPath> EinsumOp::parsePath(ArrayAttr path,
-                                                    size_t numInputs) {
-  SmallVector<ArrayRef<int64_t>> steps;
+Result<ContractionPath> EinsumOp::parsePath(ArrayAttr path, size_t numInputs) {
+  SmallVector<std::vector<int64_t>> steps;
   for (auto step : path.getAsRange<DenseI64ArrayAttr>())
     steps.push_back(step.asArrayRef());
   return convertNumPyPath(steps, numInputs);
@@ -44,11 +44,11 @@ llvm::Expected<ContractionPath> EinsumOp::parsePath(ArrayAttr path,
 
 std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
   ValueRange inputs = op.getInputs();
-  if (llvm::Error error = Equation::check(op.getEquation(), inputs.size()))
-    return context.fail(llvm::toString(std::move(error)));
+  if (MaybeError error = Equation::check(op.getEquation(), inputs.size()))
+    return context.fail(error->message);
   if (ArrayAttr path = op.getPathAttr())
-    if (llvm::Error error = parsePath(path, inputs.size()).takeError())
-      return context.fail(llvm::toString(std::move(error)));
+    if (Result<ContractionPath> pairs = parsePath(path, inputs.size()); !pairs)
+      return context.fail(pairs.getError().message);
 
   SmallVector<int64_t> ranks;
   for (Value input : inputs) {
@@ -57,9 +57,9 @@ std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
       return std::nullopt;
     ranks.push_back(shape->size());
   }
-  llvm::Expected<Equation> equation = Equation::parse(op.getEquation(), ranks);
+  Result<Equation> equation = Equation::parse(op.getEquation(), ranks);
   if (!equation)
-    return context.fail(llvm::toString(equation.takeError()));
+    return context.fail(equation.getError().message);
 
   // Each extent is checked against the broadcast of the ones before it.
   DenseMap<Label, Extent> extents;

@@ -28,9 +28,9 @@ static LogicalResult foldTransposedOperand(EinsumOp op,
         transpose ? op.parseEquation() : std::nullopt;
     if (!equation)
       continue;
-    applyPermutationToVector(
-        equation->inputs[index],
-        invertPermutationVector(transpose.getPermutation()));
+    Labels &labels = equation->inputs[index];
+    labels = ArrayRef<Label>(applyPermutation<Label>(
+        labels, invertPermutationVector(transpose.getPermutation())));
     setOperand(rewriter, op, index, transpose.getInput(), *equation);
     return success();
   }
@@ -93,7 +93,8 @@ static LogicalResult foldTransposedResult(TransposeOp op,
       einsum && einsum->hasOneUse() ? einsum.parseEquation() : std::nullopt;
   if (!equation || equation->output.size() != op.getAxes().size())
     return failure();
-  applyPermutationToVector(equation->output, op.getPermutation());
+  equation->output = ArrayRef<Label>(
+      applyPermutation<Label>(equation->output, op.getPermutation()));
   rewriter.setInsertionPoint(einsum);
   rewriter.replaceOpWithNewOp<EinsumOp>(op, op.getType(), equation->str(),
                                         einsum.getInputs(),

@@ -1,0 +1,107 @@
+//===- Einsum.h - Einsums on arrays in memory -------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_RUNTIME_EINSUM_H
+#define EINC_RUNTIME_EINSUM_H
+
+#include "Runtime/Settings.h"
+#include "Support/Contraction.h"
+
+#include <cmath>
+#include <complex>
+#include <memory>
+
+namespace mlir::ein {
+
+class Contractor;
+
+/// A scalar that is exact whether the arithmetic is of integers or not.
+struct Number {
+  Number(int64_t integer)
+      : integer(integer), value(static_cast<double>(integer)) {}
+  Number(std::complex<double> value) : value(value) {}
+
+  int64_t integer = 0;
+  std::complex<double> value;
+};
+
+/// Two numbers, one after the other, as elements of some type.
+struct Scalars {
+  alignas(std::complex<double>) char bytes[2 * sizeof(std::complex<double>)];
+};
+
+/// An einsum stores `alpha * sum + beta * old`.
+struct Factors {
+  Number alpha = 1, beta = 0;
+
+  Scaling getScaling() const {
+    return beta.value != 0.0    ? Scaling::AlphaBeta
+           : alpha.value != 1.0 ? Scaling::Alpha
+                                : Scaling::None;
+  }
+  /// The element must be one that kernels compute in.
+  Scalars getScalars(Element element) const;
+};
+
+/// The type and the layout of an array, whose strides are in bytes and must be
+/// multiples of its element's size.
+struct ArrayLayout {
+  Element element;
+  ArrayRef<int64_t> shape, strides;
+};
+
+struct EinsumOptions {
+  /// The type of the arithmetic.
+  Element element = Element::F32;
+  /// The order of a new result's axes, as in NumPy: 'C', 'F', 'A' or 'K'.
+  char order = 'K';
+  Scaling scaling = Scaling::None;
+  unsigned threads = 1;
+  /// The order of the steps in NumPy's format, or none to search for one.
+  ArrayRef<std::vector<int64_t>> path = {};
+  /// The most elements that an intermediate should have.
+  double maxElements = INFINITY;
+};
+
+/// An einsum that is ready to run on any arrays of given layouts. Threads may
+/// share it.
+class Einsum {
+public:
+  /// The einsum for these arguments, which is remembered for later calls.
+  /// Without `out`, it chooses the layout of a new result.
+  static Result<std::shared_ptr<const Einsum>>
+  get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
+      const ArrayLayout *out, const EinsumOptions &options);
+
+  /// Takes the address of each array's first element. The result may overlap
+  /// the operands. The factors must have the scaling that the options gave.
+  MaybeError run(ArrayRef<const char *> operands, char *result,
+                 const Factors &factors, Interrupt interrupt) const;
+
+  /// Whether a call takes so little time that it need not let other threads of
+  /// an interpreter run.
+  bool isBrief() const;
+
+  /// The result's shape, and its strides in bytes.
+  Sizes shape, strides;
+
+private:
+  MaybeError runThroughCopy(ArrayRef<const char *> operands, char *result,
+                            const Factors &factors, CompilePolicy policy,
+                            Interrupt interrupt) const;
+
+  /// Null if the result has no elements.
+  std::shared_ptr<Contractor> contractor;
+  /// Whether a sum has no terms, so that the contractor only reads a zero.
+  bool sumsNothing = false;
+  /// If the result was given: the bytes that it spans from its first element,
+  /// and then those of each operand.
+  std::vector<std::pair<int64_t, int64_t>> spans;
+};
+
+} // namespace mlir::ein
+
+#endif // EINC_RUNTIME_EINSUM_H

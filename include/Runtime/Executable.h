@@ -1,0 +1,40 @@
+//===- Executable.h - Compiled code in this process -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_RUNTIME_EXECUTABLE_H
+#define EINC_RUNTIME_EXECUTABLE_H
+
+#include "Support/Memory.h"
+#include "Support/Messages.h"
+#include "einc/abi.h"
+
+namespace mlir::ein {
+
+/// Any number of threads may call one executable at once.
+class Executable {
+public:
+  static Result<std::shared_ptr<const Executable>> load(const Image &image,
+                                                        Signature signature);
+
+  const Signature &getSignature() const { return signature; }
+
+  /// Checks the arguments, sets the shape of each result, and gives the bytes
+  /// of workspace that the call needs.
+  Result<int64_t> query(const EincBuffer *arguments,
+                        const EincBuffer *results) const;
+  /// Fills the results, with what `query` gave for these arguments.
+  MaybeError run(const EincBuffer *arguments, const EincBuffer *results,
+                 int64_t workspaceBytes, unsigned threads) const;
+
+private:
+  Signature signature;
+  Memory memory;
+  EincEntry *entry = nullptr;
+};
+
+} // namespace mlir::ein
+
+#endif // EINC_RUNTIME_EXECUTABLE_H

@@ -1,0 +1,70 @@
+//===- Function.h - Programs, compiled by a child process -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_RUNTIME_FUNCTION_H
+#define EINC_RUNTIME_FUNCTION_H
+
+#include "Runtime/Executable.h"
+#include "Runtime/Settings.h"
+
+namespace mlir::ein {
+
+/// A valid program with a chosen entry point.
+struct ParsedProgram {
+  /// Takes MLIR text or bytecode. Without an entry, that is `main` or the only
+  /// public function.
+  static Result<ParsedProgram> parse(Source source, Interrupt interrupt);
+  /// Also takes an ONNX model, in a file whose name ends in `.onnx`.
+  static Result<ParsedProgram> load(std::string path, std::string entry,
+                                    Interrupt interrupt);
+
+  std::shared_ptr<const Source> source;
+  Signature signature;
+};
+
+/// A program and its compiled versions. Threads may share it.
+class Function {
+public:
+  /// With `specializes`, shapes that run often get code of their own, as the
+  /// compile policy says. The options' threads are those of each call instead.
+  Function(ParsedProgram program, CompileOptions options, bool specializes);
+  ~Function();
+
+  /// Waits for the code that serves all shapes, and returns its signature.
+  /// After an error of the kind `NeedsShapes`, calls still work, but each new
+  /// shape waits for its own code.
+  Result<Signature> compile(unsigned threads, Interrupt interrupt);
+
+  /// The arguments of a call, and their shapes.
+  struct Arguments {
+    const EincBuffer *buffers;
+    const std::vector<Sizes> &shapes;
+    unsigned threads;
+  };
+  /// Checks the arguments, and gives the shape of each result.
+  Result<std::vector<Sizes>> query(const Arguments &arguments,
+                                   Interrupt interrupt);
+  /// Fills the results, which must have those shapes and overlap nothing.
+  MaybeError run(const Arguments &arguments, const EincBuffer *results,
+                 Interrupt interrupt);
+
+private:
+  struct Versions;
+
+  Request describe(const std::vector<Sizes> &shapes, unsigned threads) const;
+  Result<std::shared_ptr<const Executable>>
+  getGeneral(const std::vector<Sizes> &shapes, unsigned threads,
+             Interrupt interrupt);
+
+  ParsedProgram program;
+  CompileOptions options;
+  bool specializes;
+  std::unique_ptr<Versions> versions;
+};
+
+} // namespace mlir::ein
+
+#endif // EINC_RUNTIME_FUNCTION_H

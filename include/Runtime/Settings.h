@@ -1,0 +1,41 @@
+//===- Settings.h - What all calls of a process share -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_RUNTIME_SETTINGS_H
+#define EINC_RUNTIME_SETTINGS_H
+
+#include "Support/Error.h"
+
+#include <functional>
+
+namespace mlir::ein {
+
+/// When the compiler runs for an einsum.
+enum class CompilePolicy : uint8_t {
+  /// A call never waits. Code that will repay its compilation is compiled
+  /// meanwhile, and is used if it turns out faster.
+  Background,
+  /// A call waits for its own code, and timing never chooses a kernel.
+  Wait,
+  /// Only the prebuilt kernels run.
+  Never,
+};
+
+/// The policy that was set last, or else the one that `EINC_COMPILE` names.
+Result<CompilePolicy> getCompilePolicy();
+/// Takes `background`, `wait` or `never`.
+MaybeError setCompilePolicy(std::string_view name);
+
+/// How many compilations this process has had the compiler finish.
+int64_t countCompilations();
+
+/// A long call asks this now and then, on the calling thread, whether to stop.
+/// It may be null.
+using Interrupt = bool (*)();
+
+} // namespace mlir::ein
+
+#endif // EINC_RUNTIME_SETTINGS_H

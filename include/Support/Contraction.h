@@ -1,0 +1,76 @@
+//===- Contraction.h - An einsum on strided memory --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_SUPPORT_CONTRACTION_H
+#define EINC_SUPPORT_CONTRACTION_H
+
+#include "Support/ContractionPath.h"
+#include "Support/Signature.h"
+
+namespace mlir::ein {
+
+/// An operand or the result of a contraction.
+struct StridedTensor {
+  struct Axis {
+    Label label;
+    /// The distance between neighbours, in elements. It may be 0 or negative.
+    int64_t stride;
+  };
+
+  Element element = Element::F32;
+  /// No label repeats, since a diagonal is one axis with the sum of its
+  /// strides.
+  std::vector<Axis> axes;
+
+  Labels getLabels() const;
+  /// Sorts the axes from the longest stride to the shortest.
+  void sortAxes();
+  /// Lays the axes out in their order without gaps. Returns the number of
+  /// elements, or nothing if their bytes are beyond `int64_t`.
+  std::optional<int64_t> layOutDensely(ArrayRef<int64_t> extents);
+  bool isDense(ArrayRef<int64_t> extents) const;
+  /// The offsets of the lowest and the highest element, from the first.
+  std::pair<int64_t, int64_t> getSpan(ArrayRef<int64_t> extents) const;
+};
+
+/// What is stored, if `sum` is the einsum's value and `old` is the result's.
+enum class Scaling : uint8_t {
+  /// `sum`
+  None,
+  /// `alpha * sum`
+  Alpha,
+  /// `alpha * sum + beta * old`
+  AlphaBeta,
+};
+
+/// All that either tier needs to know about an einsum, apart from the addresses
+/// of its tensors. Equal descriptions share their code.
+struct Contraction {
+  /// The type of the arithmetic. Operands of other types are converted to it.
+  Element element = Element::F32;
+  /// The extent of each label, which are numbered from 0. Each is at least 2.
+  Sizes extents;
+  std::vector<StridedTensor> operands;
+  /// Each of its labels is also an operand's, if only with a stride of 0.
+  StridedTensor result;
+  /// The order of the steps. It is empty for one operand.
+  ContractionPath path;
+  Scaling scaling = Scaling::None;
+
+  /// Sorts each tensor's axes by their strides, and numbers the labels in the
+  /// order in which they then appear. So neither the letters of an equation nor
+  /// the order of an array's axes tells contractions apart. `known` gives the
+  /// labels' extents, if they are not this contraction's own.
+  void canonicalize(ArrayRef<int64_t> known = {});
+
+  /// The network whose order must be chosen. It lacks the labels that only one
+  /// operand has, since those are summed first.
+  Network getNetwork() const;
+};
+
+} // namespace mlir::ein
+
+#endif // EINC_SUPPORT_CONTRACTION_H

@@ -1,0 +1,101 @@
+//===- Messages.h - Between the runtime and the compiler --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The runtime runs the compiler as a child process. It sends requests over a
+// socket, and keeps the replies in its disk cache. Both sides come from one
+// build, so the encoding is private and has no version.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_SUPPORT_MESSAGES_H
+#define EINC_SUPPORT_MESSAGES_H
+
+#include "Support/Contraction.h"
+
+#include <memory>
+
+namespace mlir::ein {
+
+struct CompileOptions {
+  /// For each argument, a shape that is sharper than the declared one. May be
+  /// empty.
+  std::vector<Sizes> shapes;
+  /// For each argument, the sizes that dynamic extents are tuned for. May be
+  /// empty.
+  std::vector<Sizes> hints;
+  std::string cpu = "native";
+  std::string symbol = "einc_entry";
+  /// The threads to plan for, or 0 to ask at run time.
+  unsigned threads = 0;
+  uint64_t memoryLimit = 0;
+  bool optimize = true;
+  /// Unless it is 0, gives each kernel a random valid plan, for testing.
+  uint64_t planSeed = 0;
+};
+
+/// Linked machine code that runs at any address that starts a page.
+struct Image {
+  /// A pointer within the image, which the loader sets to an address plus the
+  /// addend: that of the named function or, without a name, the image's own.
+  struct Fixup {
+    uint64_t offset;
+    std::string symbol;
+    int64_t addend;
+  };
+
+  /// Code and constants, and from `writableOffset` on the variables.
+  std::string bytes;
+  uint64_t writableOffset = 0;
+  /// The offset of the `EincEntry`.
+  uint64_t entryOffset = 0;
+  std::vector<Fixup> fixups;
+};
+
+/// A program's text or bytecode. Errors call it by its name.
+struct Source {
+  std::string name, entry, bytes;
+};
+
+struct Request {
+  enum class Kind : uint8_t {
+    /// Replies with the signature of the source.
+    Parse,
+    /// Reads the file that the source names, relative to `folder`, and replies
+    /// with its signature and its bytes. An ONNX model is imported.
+    Load,
+    /// These reply with an image and its signature.
+    CompileSource,
+    CompileContraction,
+  };
+
+  Kind kind = Kind::Parse;
+  std::shared_ptr<const Source> source = {};
+  CompileOptions options = {};
+  Contraction contraction = {};
+  std::string folder = {};
+};
+
+struct Reply {
+  MaybeError error;
+  Signature signature = {};
+  std::string source = {};
+  Image image = {};
+};
+
+std::string encode(const Contraction &contraction);
+std::string encode(const Request &request);
+std::string encode(const Reply &reply);
+/// These trust the bytes to come from `encode`.
+Request decodeRequest(std::string_view bytes);
+Reply decodeReply(std::string_view bytes);
+
+/// These return false, or nothing, once the other side is gone.
+bool sendMessage(int socket, std::string_view bytes);
+std::optional<std::string> receiveMessage(int socket);
+
+} // namespace mlir::ein
+
+#endif // EINC_SUPPORT_MESSAGES_H

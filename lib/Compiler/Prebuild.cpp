@@ -1,0 +1,325 @@
+//===- Prebuild.cpp - Compiling the prebuilt kernels ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each kernel is an `einrt.kernel` whose extents and strides are all sizes,
+// with a plan of one block on one thread, since the runtime does the blocking.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compiler/Prebuild.h"
+#include "Codegen/Passes.h"
+#include "Dialect/EinRT/EinRTOps.h"
+#include "ObjectFile.h"
+#include "Scalars.h"
+#include "Session.h"
+#include "Support/KernelCatalog.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::prebuilt;
+
+/// The numbers in a `Nest`, each of which is a size of every kernel.
+constexpr unsigned kNumSizes = sizeof(Nest) / sizeof(int64_t);
+
+namespace {
+using Walks = std::array<Walk, kNumLoops>;
+
+class CatalogBuilder {
+public:
+  CatalogBuilder(ModuleOp module, const Target &target)
+      : module(module), builder(module.getLoc(), module.getContext()),
+        registers{target.vectorBytes, target.vectorRegisters},
+        hasCheapMasks(target.hasCheapMasks), names(countKernels()) {}
+
+  /// Adds the kernels, and returns the name of the function for each index.
+  std::vector<std::string> build();
+
+private:
+  /// Adds a kernel with so many loops, counted from the last, and the function
+  /// that calls it. Leaves the builder in its nest.
+  void startKernel(size_t index, const Twine &name,
+                   std::array<Type, kNumRoles> elements, size_t numLoops,
+                   const std::string &plan);
+  AffineExpr getStride(Role role, size_t loop);
+  AffineMap getMap(Role role, Walks walks);
+  Value read(Role role, Walks walks);
+  void write(Value value, Walks walks);
+  std::string planSum(const Form &form, Element element);
+  void addSum(size_t index, const Form &form, Element element, bool isScaled);
+  void addCopy(Copy copy, Element element);
+  void addConversion(Element from, Element to);
+
+  ModuleOp module;
+  ImplicitLocOpBuilder builder;
+  Registers registers;
+  bool hasCheapMasks;
+  std::vector<std::string> names;
+  /// The arguments of the kernel that is being built: its tensors, then the
+  /// two scalars.
+  ValueRange arguments;
+};
+} // namespace
+
+void CatalogBuilder::startKernel(size_t index, const Twine &name,
+                                 std::array<Type, kNumRoles> elements,
+                                 size_t numLoops, const std::string &plan) {
+  names[index] = name.str();
+  SmallVector<Type> buffers;
+  for (Type element : elements)
+    buffers.push_back(MemRefType::get(1, element));
+  buffers.push_back(MemRefType::get(2, elements[Out]));
+  buffers.push_back(MemRefType::get(kNumSizes, builder.getIndexType()));
+
+  builder.setInsertionPointToEnd(module.getBody());
+  auto caller = func::FuncOp::create(builder, names[index],
+                                     builder.getFunctionType(buffers, {}));
+  caller->setAttr("llvm.bareptr", builder.getUnitAttr());
+  builder.setInsertionPointToStart(caller.addEntryBlock());
+  auto load = [&](unsigned argument, int64_t place) -> Value {
+    return memref::LoadOp::create(
+        builder, caller.getArgument(argument),
+        arith::ConstantIndexOp::create(builder, place).getResult());
+  };
+  SmallVector<Value> passed(caller.getArguments().take_front(kNumRoles)), sizes;
+  passed.append({load(kNumRoles, 0), load(kNumRoles, 1)});
+  SmallVector<Attribute> ranges;
+  for (unsigned size = 0; size < kNumSizes; ++size) {
+    sizes.push_back(load(kNumRoles + 1, size));
+    ranges.push_back(builder.getAttr<einrt::SizeAttr>(
+        ExtentPool::kDefaultHint, size < kNumLoops ? 1 : INT64_MIN, INT64_MAX));
+  }
+  std::string kernelName = names[index] + "_kernel";
+  einrt::CallOp::create(builder, kernelName, passed, sizes);
+  func::ReturnOp::create(builder);
+
+  builder.setInsertionPointToEnd(module.getBody());
+  auto kernel = einrt::KernelOp::create(
+      builder, kernelName, builder.getArrayAttr(ranges), AffineMapAttr(),
+      cast<einrt::PlanAttr>(
+          parseAttribute("#einrt.plan<" + plan + ">", builder.getContext())));
+  Block *body = builder.createBlock(&kernel.getBodyRegion());
+  for (Type element : elements)
+    body->addArgument(UnrankedMemRefType::get(element, Attribute()),
+                      builder.getLoc());
+  body->addArguments({elements[Out], elements[Out]},
+                     {builder.getLoc(), builder.getLoc()});
+  arguments = body->getArguments();
+
+  SmallVector<AffineExpr> extents;
+  for (size_t loop = 0; loop < kNumLoops; ++loop)
+    extents.push_back(loop + numLoops < kNumLoops
+                          ? builder.getAffineConstantExpr(1)
+                          : builder.getAffineSymbolExpr(loop));
+  auto nest =
+      einrt::NestOp::create(builder,
+                            AffineMapAttr::get(AffineMap::get(
+                                0, kNumSizes, extents, builder.getContext())),
+                            DenseI64ArrayAttr());
+  builder.createBlock(&nest.getBodyRegion());
+}
+
+AffineExpr CatalogBuilder::getStride(Role role, size_t loop) {
+  return builder.getAffineSymbolExpr((role + 1) * kNumLoops + loop);
+}
+
+AffineMap CatalogBuilder::getMap(Role role, Walks walks) {
+  AffineExpr offset = builder.getAffineConstantExpr(0);
+  for (auto [loop, walk] : llvm::enumerate(walks)) {
+    AffineExpr index = builder.getAffineDimExpr(loop);
+    if (walk != Walk::None)
+      offset =
+          offset + (walk == Walk::Unit ? index : index * getStride(role, loop));
+  }
+  return AffineMap::get(kNumLoops, kNumSizes, offset);
+}
+
+Value CatalogBuilder::read(Role role, Walks walks) {
+  return einrt::ReadOp::create(builder, getElementTypeOrSelf(arguments[role]),
+                               arguments[role], getMap(role, walks));
+}
+
+void CatalogBuilder::write(Value value, Walks walks) {
+  einrt::WriteOp::create(builder, value, arguments[Out], getMap(Out, walks));
+}
+
+std::string CatalogBuilder::planSum(const Form &form, Element element) {
+  std::string tile =
+      llvm::formatv("order = [0, 1, 2, 3], masks_edges = {0}", hasCheapMasks);
+  int64_t lanes = getLanes(element, registers);
+  if (form.lanes >= 0)
+    tile +=
+        llvm::formatv(", lanes = {{loop = {0}, step = {1}}", form.lanes, lanes);
+  // The last loop with several vectors has the columns, and any other the rows.
+  bool hasColumns = false;
+  for (size_t loop : llvm::reverse(llvm::seq(kNumLoops))) {
+    int64_t count = form.loops[loop].tile;
+    if (count == 1 && !(form.kind == Form::Kind::Matrix &&
+                        static_cast<int>(loop) == form.lanes))
+      continue;
+    if (std::exchange(hasColumns, true))
+      tile += llvm::formatv(", row_loop = {0}, rows = {1}", loop, count);
+    else
+      tile += llvm::formatv(
+          ", column_loop = {0}, columns = {1}", loop,
+          form.loops[form.lanes].isSummed() ? std::min(count, lanes) : count);
+  }
+  // These are the choices of the planner for a large product.
+  if (form.kind == Form::Kind::Matrix)
+    tile += ", anchors = true, prefetch = {result = 1, ahead = [1], steps = 5}";
+  return llvm::formatv("{0} {{tile = {{{1}}}",
+                       form.hasTwoFactors() ? "product" : "reduction", tile);
+}
+
+void CatalogBuilder::addSum(size_t index, const Form &form, Element element,
+                            bool isScaled) {
+  Type type = getType(builder.getContext(), element);
+  startKernel(index,
+              llvm::formatv("{0}_{1}{2}", form.name, static_cast<int>(element),
+                            isScaled ? "_scaled" : ""),
+              {type, type, type}, kNumLoops, planSum(form, element));
+  std::array<Walks, kNumRoles> walks;
+  SmallVector<int64_t> summed;
+  for (auto [index, loop] : llvm::enumerate(form.loops)) {
+    for (Role role : {Lhs, Rhs, Out})
+      walks[role][index] = loop.walks[role];
+    if (loop.isSummed())
+      summed.push_back(static_cast<int64_t>(index));
+  }
+  SmallVector<Value> factors{read(Lhs, walks[Lhs])};
+  if (form.hasTwoFactors())
+    factors.push_back(read(Rhs, walks[Rhs]));
+  auto complex = dyn_cast<ComplexType>(type);
+  Value value = einrt::SumOp::create(
+      builder, type, element == Element::I1 ? "or" : "add",
+      builder.getZeroAttr(complex ? complex.getElementType() : type), summed,
+      factors);
+  if (isScaled) {
+    Value alpha = arguments[kNumRoles], beta = arguments[kNumRoles + 1];
+    Value scaled = multiplyScalars(builder, alpha, value);
+    Value added = addScalars(
+        builder, scaled, multiplyScalars(builder, beta, read(Out, walks[Out])));
+    value = arith::SelectOp::create(
+        builder, convertScalar(builder, beta, element, Element::I1), added,
+        scaled);
+  }
+  write(value, walks[Out]);
+}
+
+void CatalogBuilder::addCopy(Copy copy, Element element) {
+  constexpr Walk N = Walk::None, S = Walk::Strided, U = Walk::Unit;
+  bool transposes = copy == Copy::Squares || copy == Copy::SmallSquares;
+  std::string fields = "order = [1, 2, 3]";
+  if (transposes)
+    fields += llvm::formatv(
+        ", lanes = {{loop = 3, step = {0}}, transpose = 2, unroll = {0}",
+        getSquareSide(copy, element, registers));
+  else if (copy == Copy::Rows)
+    fields += llvm::formatv(", lanes = {{loop = 3, step = {0}}",
+                            getLanes(element, registers));
+
+  Type type = getType(builder.getContext(), element);
+  int64_t bytes = getInfo(element).bytes;
+  startKernel(getCopyIndex(copy, bytes),
+              llvm::formatv("copy_{0}_of_{1}", static_cast<int>(copy), bytes),
+              {type, builder.getIndexType(), type}, /*numLoops=*/3,
+              "elementwise {" + fields + "}");
+  Walks written{N, S, S, copy == Copy::Elements ? S : U};
+  if (copy != Copy::Gathered)
+    return write(read(Lhs, transposes ? Walks{N, S, U, S} : written), written);
+  Value offsets[] = {
+      einrt::PositionOp::create(builder, getMap(Lhs, {N, S, S, N})),
+      read(Rhs, {N, N, N, U})};
+  AffineExpr sum = builder.getAffineDimExpr(0) + builder.getAffineDimExpr(1);
+  write(einrt::GatherOp::create(builder, type, arguments[Lhs], offsets,
+                                AffineMap::get(2, kNumSizes, sum)),
+        written);
+}
+
+void CatalogBuilder::addConversion(Element from, Element to) {
+  constexpr Walks kContiguous = {Walk::None, Walk::None, Walk::None,
+                                 Walk::Unit};
+  Type source = getType(builder.getContext(), from);
+  startKernel(getConversionIndex(from, to),
+              llvm::formatv("convert_{0}_to_{1}", static_cast<int>(from),
+                            static_cast<int>(to)),
+              {source, source, getType(builder.getContext(), to)},
+              /*numLoops=*/1,
+              llvm::formatv(
+                  "elementwise {{lanes = {{loop = 3, step = {0}}}",
+                  std::min({getLanes(from, registers), getLanes(to, registers),
+                            getLanes(Element::F32, registers)})));
+  write(convertScalar(builder, read(Lhs, kContiguous), from, to), kContiguous);
+}
+
+std::vector<std::string> CatalogBuilder::build() {
+  for (Element element : kComputedElements) {
+    Forms forms = getForms(getInfo(element).kind == 'c', registers);
+    for (auto [index, form] : llvm::enumerate(forms))
+      for (bool isScaled : {false, true})
+        addSum(getSumIndex(index, element, isScaled), form, element, isScaled);
+  }
+  for (Element element : kCopiedElements)
+    for (size_t copy = 0; copy < kNumCopies; ++copy)
+      addCopy(static_cast<Copy>(copy), element);
+  for (const ElementInfo &from : getAllElements())
+    for (const ElementInfo &to : getAllElements())
+      addConversion(from.element, to.element);
+  return names;
+}
+
+/// Adds the table of the named functions, and hides those.
+static void addTable(ModuleOp module, StringRef symbol,
+                     ArrayRef<std::string> names) {
+  auto builder =
+      ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
+  auto pointer = builder.getType<LLVM::LLVMPointerType>();
+  auto type = LLVM::LLVMArrayType::get(pointer, names.size());
+  auto table =
+      LLVM::GlobalOp::create(builder, type, /*isConstant=*/true,
+                             LLVM::Linkage::External, symbol, Attribute());
+  table.setVisibility_(LLVM::Visibility::Hidden);
+  builder.createBlock(&table.getInitializerRegion());
+  Value addresses = LLVM::ZeroOp::create(builder, type);
+  for (auto [index, name] : llvm::enumerate(names))
+    addresses = LLVM::InsertValueOp::create(
+        builder, addresses, LLVM::AddressOfOp::create(builder, pointer, name),
+        static_cast<int64_t>(index));
+  LLVM::ReturnOp::create(builder, addresses);
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (!function.isExternal())
+      function.setLinkage(LLVM::Linkage::Internal);
+}
+
+llvm::Expected<std::string> ein::compileKernelCatalog(StringRef cpu,
+                                                      StringRef symbol) {
+  llvm::Expected<Target> target = Target::get(cpu);
+  if (!target)
+    return target.takeError();
+  Session session;
+  session.context.loadDialect<arith::ArithDialect, complex::ComplexDialect,
+                              einrt::EinRTDialect, func::FuncDialect,
+                              memref::MemRefDialect>();
+  session.module = ModuleOp::create(UnknownLoc::get(&session.context));
+  session.pipeline.cpu = cpu;
+  std::vector<std::string> names =
+      CatalogBuilder(*session.module, *target).build();
+  if (failed(verify(*session.module)) || failed(session.run(buildEmitStage)) ||
+      failed(session.run(buildLLVMStage)))
+    return session.takeError();
+  addTable(*session.module, symbol, names);
+  FailureOr<std::string> object =
+      emitObjectFile(*session.module, *target, Threads::Imported);
+  if (failed(object))
+    return session.takeError();
+  return *object;
+}

@@ -1,0 +1,41 @@
+# Each set of prebuilt kernels, with LLVM's name for the least CPU that runs it.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(kernel_sets avx512=x86-64-v4 avx2=x86-64-v3 baseline=x86-64)
+else()
+  set(kernel_sets baseline=cortex-a53)
+endif()
+foreach(kernel_set ${kernel_sets})
+  string(REPLACE "=" ";" kernel_set ${kernel_set})
+  list(POP_FRONT kernel_set name cpu)
+  add_custom_command(OUTPUT ${name}.o
+    COMMAND einc-prebuild ${cpu} einc_kernels_${name} ${name}.o DEPENDS einc-prebuild)
+  list(APPEND kernels ${name}.o)
+endforeach()
+
+add_einc_library(Runtime WITHOUT_LLVM
+  Compiler/DiskCache.cpp
+  Compiler/Jobs.cpp
+  Compiler/Process.cpp
+  Contractor.cpp
+  Describe.cpp
+  Einsum.cpp
+  Executable.cpp
+  Function.cpp
+  Lock.cpp
+  Pool.c
+  Prebuilt/BlockCost.cpp
+  Prebuilt/BlockSearch.cpp
+  Prebuilt/BoxCopy.cpp
+  Prebuilt/Kernels.cpp
+  Prebuilt/Step.cpp
+  Prebuilt/StepRunner.cpp
+  Sequence.cpp
+  Settings.cpp
+  SharedCode.cpp
+  Specializer.cpp
+  Workspace.cpp
+  ${kernels}
+  LINK EincSupport Threads::Threads)
+target_include_directories(EincRuntime PRIVATE . ${XXHASH_INCLUDE_DIR})
+# Its threads may outlive a `dlclose`, so a library that holds it stays loaded.
+target_link_options(EincRuntime INTERFACE LINKER:-z,nodelete)

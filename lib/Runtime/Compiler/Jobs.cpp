@@ -1,0 +1,197 @@
+//===- Jobs.cpp - Requests on their way to the compiler -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compiler/Jobs.h"
+#include "Compiler/DiskCache.h"
+#include "Compiler/Process.h"
+#include "Lock.h"
+#include "Runtime/Pool.h"
+
+#include <cmath>
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <pthread.h>
+
+using namespace mlir;
+using namespace mlir::ein;
+
+using namespace std::chrono_literals;
+
+namespace {
+/// A queue of jobs, and the threads that serve it.
+struct Lane {
+  bool isBackground;
+  std::deque<std::weak_ptr<Job>> queue = {};
+  size_t numThreads = 0, numIdle = 0;
+  std::condition_variable hasWork = {};
+};
+
+struct Lanes {
+  unsigned forks = countForks();
+  Lane foreground{false}, background{true};
+  std::condition_variable jobIsDone;
+};
+} // namespace
+
+static std::atomic<int64_t> numCompilations = 0;
+
+int64_t ein::countCompilations() { return numCompilations; }
+
+/// Needs the lock. The lanes are never destroyed, because their threads outlive
+/// `main`. A child of `fork` has none of those, and starts afresh.
+static Lanes &getLanes() {
+  static Lanes *lanes = nullptr;
+  if (!lanes || lanes->forks != countForks())
+    lanes = new Lanes;
+  return *lanes;
+}
+
+bool Job::isOrphaned() const { return !isDone && forks != countForks(); }
+
+/// The compiler's reply, from the disk cache if that has it.
+static Reply fetchReply(const std::shared_ptr<Job> &job,
+                        CompilerProcess &compiler) {
+  std::string request = encode(job->request),
+              key = digest(CompilerProcess::describe() + digest(request));
+  // A file may change, and so may the other files that an ONNX model names.
+  bool isCached = job->request.kind != Request::Kind::Load;
+  DiskCache cache(isCached ? DiskCache::getDefaultFolder() : "");
+  if (std::optional<std::string> stored = cache.read(key))
+    return decodeReply(*stored);
+  if (job->urgency == Urgency::Lookup)
+    return {Error{ErrorKind::CompilerFailed, "the code is not in the cache"}};
+
+  Result<std::string> bytes =
+      compiler.ask(request, [&] { return job.use_count() == 1; });
+  if (!bytes)
+    return {bytes.getError()};
+  Reply reply = decodeReply(*bytes);
+  if (!reply.error) {
+    cache.write(key, *bytes);
+    numCompilations += !reply.image.bytes.empty();
+  }
+  return reply;
+}
+
+static void runJob(const std::shared_ptr<Job> &job, CompilerProcess &compiler) {
+  try {
+    job->reply = fetchReply(job, compiler);
+    Image image = std::exchange(job->reply.image, {});
+    if (image.bytes.empty())
+      return;
+    auto executable = Executable::load(image, job->reply.signature);
+    if (executable)
+      job->executable = std::move(*executable);
+    else
+      job->reply.error = executable.getError();
+  } catch (const std::bad_alloc &) {
+    // A reply may be half read, so the child cannot be asked again.
+    compiler.stop();
+    job->reply.error = {ErrorKind::OutOfMemory, "out of memory"};
+  }
+}
+
+/// Needs the lock. Returns null if all jobs in the queue have been abandoned.
+static std::shared_ptr<Job> takeJob(Lane &lane) {
+  auto getPriority = [](const std::weak_ptr<Job> &waiting) {
+    std::shared_ptr<Job> job = waiting.lock();
+    return job ? job->priority.load() : INFINITY;
+  };
+  auto best = llvm::max_element(lane.queue, [&](auto &lhs, auto &rhs) {
+    return getPriority(lhs) < getPriority(rhs);
+  });
+  std::shared_ptr<Job> job = best->lock();
+  lane.queue.erase(best);
+  return job;
+}
+
+static void *serveLane(void *data) {
+  // Starting the compiler takes about 0.1 s. After this long without a job, it
+  // and its thread end, and give their memory back.
+  constexpr auto kPatience = 2s;
+  Lane &lane = *static_cast<Lane *>(data);
+  CompilerProcess compiler(lane.isBackground);
+  auto lock = lockRuntime();
+  while (lane.hasWork.wait_for(lock, kPatience,
+                               [&] { return !lane.queue.empty(); })) {
+    std::shared_ptr<Job> job = takeJob(lane);
+    if (!job)
+      continue;
+    --lane.numIdle;
+    lock.unlock();
+    runJob(job, compiler);
+    job->request = {};
+    lock.lock();
+    job->isDone = true;
+    getLanes().jobIsDone.notify_all();
+    ++lane.numIdle;
+  }
+  --lane.numIdle;
+  --lane.numThreads;
+  return nullptr;
+}
+
+/// Needs the lock.
+static void addThread(Lane &lane) {
+  // These bytes are ample, as the deep recursion happens in the child.
+  constexpr size_t kStackBytes = 256 << 10;
+  // Signals are for the program's own threads. With all of them blocked, a full
+  // disk or a limit on the size of files is only a failed write.
+  sigset_t all;
+  sigfillset(&all);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_attr_setsigmask_np(&attributes, &all);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  if (pthread_t thread;
+      pthread_create(&thread, &attributes, serveLane, &lane) == 0) {
+    ++lane.numThreads;
+    ++lane.numIdle;
+  }
+  pthread_attr_destroy(&attributes);
+}
+
+std::shared_ptr<Job> ein::submit(Request request, Urgency urgency,
+                                 const std::unique_lock<std::mutex> &) {
+  auto job = std::make_shared<Job>();
+  job->request = std::move(request);
+  job->urgency = urgency;
+  job->forks = countForks();
+
+  Lane &lane = urgency == Urgency::Background ? getLanes().background
+                                              : getLanes().foreground;
+  size_t maxThreads =
+      urgency == Urgency::Foreground ? eincGetDefaultThreads() : 1;
+  if (lane.numIdle <= lane.queue.size() && lane.numThreads < maxThreads)
+    addThread(lane);
+  if (lane.numThreads == 0) {
+    job->reply.error = {ErrorKind::CompilerFailed,
+                        "cannot start a thread to wait for the compiler"};
+    job->isDone = true;
+    return job;
+  }
+  lane.queue.push_back(job);
+  lane.hasWork.notify_one();
+  return job;
+}
+
+MaybeError ein::await(const Job &job, Interrupt interrupt) {
+  // Nobody notices this delay after Ctrl-C.
+  constexpr auto kPollInterval = 50ms;
+  while (!job.isDone) {
+    {
+      auto lock = lockRuntime();
+      if (getLanes().jobIsDone.wait_for(lock, kPollInterval,
+                                        [&] { return job.isDone.load(); }))
+        break;
+    }
+    if ((interrupt && interrupt()) || job.isOrphaned())
+      return Error{ErrorKind::Interrupted, "interrupted"};
+  }
+  return job.reply.error;
+}

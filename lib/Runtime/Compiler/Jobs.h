@@ -1,0 +1,62 @@
+//===- Jobs.h - Requests on their way to the compiler -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Threads of the runtime do all the work of a request: they read the disk
+// cache, ask the compiler, and load the code. A caller so needs no deep stack,
+// and can stop waiting at any time.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_RUNTIME_COMPILER_JOBS_H
+#define EINC_LIB_RUNTIME_COMPILER_JOBS_H
+
+#include "Runtime/Executable.h"
+#include "Runtime/Settings.h"
+
+#include <atomic>
+#include <mutex>
+
+namespace mlir::ein {
+
+enum class Urgency : uint8_t {
+  /// Only the disk cache is asked.
+  Lookup,
+  /// The compiler runs on cores that are otherwise idle, one job at a time.
+  Background,
+  /// A caller waits for it.
+  Foreground,
+};
+
+/// A job lasts while someone holds it. One that nobody holds is abandoned.
+struct Job {
+  Request request;
+  Urgency urgency = Urgency::Lookup;
+  /// Of the jobs in the background, the one with the highest runs first.
+  std::atomic<double> priority = 0;
+  /// The count of forks in the process whose threads work on it.
+  unsigned forks = 0;
+
+  /// The fields below are final once this is set.
+  std::atomic<bool> isDone = false;
+  /// The reply, without its image, which has become the executable.
+  Reply reply;
+  std::shared_ptr<const Executable> executable;
+
+  /// Whether it is not done, and never will be.
+  bool isOrphaned() const;
+};
+
+/// Needs the runtime's lock, so that of all threads that want a job only one
+/// submits it. If the job cannot be started, it is done at once, with an error.
+std::shared_ptr<Job> submit(Request request, Urgency urgency,
+                            const std::unique_lock<std::mutex> &lock);
+
+/// Waits until a job is done, and gives its error. Any number of threads may.
+MaybeError await(const Job &job, Interrupt interrupt);
+
+} // namespace mlir::ein
+
+#endif // EINC_LIB_RUNTIME_COMPILER_JOBS_H

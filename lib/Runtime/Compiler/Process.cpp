@@ -1,0 +1,137 @@
+//===- Process.cpp - The compiler as a child process ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compiler/Process.h"
+
+#include "Support/Messages.h"
+
+#include <csignal>
+#include <cstring>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <filesystem>
+#include <fstream>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+using namespace mlir::ein;
+
+/// The compiler lies beside the binary that holds the runtime. Its path is
+/// found when that is loaded, since a relative one depends on the current
+/// folder.
+static const std::string &compilerPath = *[] {
+  Dl_info binary{};
+  dladdr(reinterpret_cast<void *>(&CompilerProcess::describe), &binary);
+  std::error_code ignored;
+  return new std::string(std::filesystem::absolute(binary.dli_fname, ignored)
+                             .replace_filename("einc-compiler"));
+}();
+
+std::string CompilerProcess::describe() {
+  struct stat status = {};
+  stat(compilerPath.c_str(), &status);
+  std::string text = EINC_VERSION;
+  for (long number : {status.st_size, status.st_mtim.tv_sec,
+                      status.st_mtim.tv_nsec, sysconf(_SC_LEVEL1_DCACHE_SIZE),
+                      sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_PAGESIZE)})
+    text += " " + std::to_string(number);
+  // These lines give the first core's model and features, on x86 and on Arm.
+  std::ifstream cores("/proc/cpuinfo");
+  for (std::string line; std::getline(cores, line) && !line.empty();)
+    for (const char *start :
+         {"cpu family", "model", "flags", "Features", "CPU"})
+      if (line.rfind(start, 0) == 0)
+        text += line;
+  return text;
+}
+
+MaybeError CompilerProcess::start() {
+  auto fail = [](int number) {
+    return Error{ErrorKind::CompilerFailed, "cannot start the compiler " +
+                                                compilerPath + ": " +
+                                                std::strerror(number)};
+  };
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    return fail(errno);
+  Descriptor own(ends[0]), theirs(ends[1]);
+
+  // What the host preloads, such as a profiler or a sanitizer, is not for the
+  // child.
+  std::vector<char *> variables;
+  for (char **variable = environ; variable && *variable; ++variable)
+    if (std::string_view(*variable).rfind("LD_PRELOAD=", 0) != 0)
+      variables.push_back(*variable);
+  variables.push_back(nullptr);
+
+  // The child gets the socket as its input, and none of the host's files, which
+  // it would keep open. In a group of its own, it gets no Ctrl-C either.
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, *theirs, STDIN_FILENO);
+  for (int output : {STDOUT_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_addopen(&files, output, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  char *arguments[] = {const_cast<char *>(compilerPath.c_str()), nullptr};
+  int error = posix_spawn(&child, arguments[0], &files, &attributes, arguments,
+                          variables.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error)
+    return fail(error);
+  if (sched_param priority{}; isInBackground)
+    sched_setscheduler(child, SCHED_IDLE, &priority);
+  socket = std::move(own);
+  return std::nullopt;
+}
+
+int CompilerProcess::stop() {
+  if (!socket)
+    return 0;
+  // The host may have reaped the child, whose number may then be another's.
+  int status = 0;
+  if (waitpid(child, &status, WNOHANG) == 0 && kill(child, SIGKILL) == 0)
+    waitpid(child, &status, 0);
+  socket = {};
+  return status;
+}
+
+Result<std::string>
+CompilerProcess::ask(std::string_view request,
+                     llvm::function_ref<bool()> isAbandoned) {
+  // An abandoned compilation wastes a core for at most this many milliseconds.
+  constexpr int kPollMilliseconds = 100;
+  // A child that has died since its last reply is replaced.
+  if (pollfd idle{*socket, POLLIN, 0}; poll(&idle, 1, 0) != 0)
+    stop();
+  if (MaybeError error = socket ? std::nullopt : start())
+    return *error;
+
+  if (sendMessage(*socket, request)) {
+    for (pollfd reply{*socket, POLLIN, 0};
+         poll(&reply, 1, kPollMilliseconds) <= 0;) {
+      if (isAbandoned()) {
+        stop();
+        return Error{ErrorKind::Interrupted, "the compilation was abandoned"};
+      }
+    }
+    if (std::optional<std::string> reply = receiveMessage(*socket))
+      return std::move(*reply);
+  }
+  int status = stop();
+  return Error{ErrorKind::CompilerFailed,
+               "the compiler ended with " +
+                   (WIFSIGNALED(status)
+                        ? "signal " + std::to_string(WTERMSIG(status))
+                        : "status " + std::to_string(WEXITSTATUS(status))) +
+                   "; it may have run out of memory"};
+}

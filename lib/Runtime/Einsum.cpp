@@ -1,0 +1,207 @@
+//===- Einsum.cpp - Einsums on arrays in memory ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Einsum.h"
+#include "Contractor.h"
+#include "Describe.h"
+#include "RecentCache.h"
+
+#include <cstring>
+
+using namespace mlir;
+using namespace mlir::ein;
+
+Scalars Factors::getScalars(Element element) const {
+  Scalars scalars;
+  auto store = [&](auto convert) {
+    auto pair = std::array{convert(alpha), convert(beta)};
+    std::memcpy(scalars.bytes, pair.data(), sizeof(pair));
+  };
+  switch (element) {
+  case Element::I1:
+    store([](const Number &x) { return x.integer != 0; });
+    break;
+  case Element::I32:
+    store([](const Number &x) { return static_cast<int32_t>(x.integer); });
+    break;
+  case Element::I64:
+    store([](const Number &x) { return x.integer; });
+    break;
+  case Element::F32:
+    store([](const Number &x) { return static_cast<float>(x.value.real()); });
+    break;
+  case Element::F64:
+    store([](const Number &x) { return x.value.real(); });
+    break;
+  case Element::C64:
+    store([](const Number &x) { return std::complex<float>(x.value); });
+    break;
+  default:
+    store([](const Number &x) { return x.value; });
+  }
+  return scalars;
+}
+
+/// The calls that are remembered have about this many operands in all, and at
+/// most twice as many. That is a few MiB.
+constexpr size_t kRememberedOperands = 8192;
+static RecentCache<const Einsum> &recentCalls =
+    *new RecentCache<const Einsum>(kRememberedOperands);
+
+static void writeKey(std::string &key, std::string_view subscripts,
+                     ArrayRef<ArrayLayout> operands, const ArrayLayout *out,
+                     const EinsumOptions &options) {
+  auto add = [&](ArrayRef<int64_t> numbers) {
+    key.append(reinterpret_cast<const char *>(numbers.data()),
+               numbers.size() * sizeof(int64_t));
+  };
+  auto addArray = [&](const ArrayLayout &array) {
+    add(llvm::size(array.shape) << 8 | static_cast<int64_t>(array.element));
+    add(array.shape);
+    add(array.strides);
+  };
+  key.clear();
+  add({llvm::size(subscripts), llvm::size(operands), llvm::size(options.path),
+       llvm::bit_cast<int64_t>(options.maxElements), options.threads});
+  key += {static_cast<char>(options.element),
+          static_cast<char>(options.scaling), out ? 'O' : options.order};
+  key += subscripts;
+  llvm::for_each(operands, addArray);
+  if (out)
+    addArray(*out);
+  for (const std::vector<int64_t> &step : options.path) {
+    add(llvm::size(step));
+    add(step);
+  }
+}
+
+/// Makes a contraction whose sum has no terms read a single zero instead.
+static void replaceByZero(Contraction &contraction) {
+  StridedTensor zero{contraction.element, contraction.result.axes};
+  for (StridedTensor::Axis &axis : zero.axes)
+    axis.stride = 0;
+  contraction.operands = {zero};
+}
+
+static MaybeError choosePath(Contraction &contraction,
+                             const EinsumOptions &options) {
+  size_t count = contraction.operands.size();
+  if (count > 2 && options.path.empty()) {
+    contraction.path =
+        findContractionPath(contraction.getNetwork(), options.maxElements);
+  } else if (count > 2) {
+    Result<ContractionPath> path = convertNumPyPath(options.path, count);
+    if (!path)
+      return path.getError();
+    contraction.path = std::move(*path);
+  } else if (count == 2) {
+    contraction.path = {{0, 1}};
+  }
+  return std::nullopt;
+}
+
+Result<std::shared_ptr<const Einsum>>
+Einsum::get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
+            const ArrayLayout *out, const EinsumOptions &options) {
+  // This keeps its memory from call to call.
+  thread_local std::string key;
+  writeKey(key, subscripts, operands, out, options);
+  if (std::shared_ptr<const Einsum> known = recentCalls.find(key))
+    return known;
+
+  Result<Description> description =
+      describe(subscripts, operands, out, options);
+  if (!description)
+    return description.getError();
+  auto einsum = std::make_shared<Einsum>();
+  einsum->shape = std::move(description->shape);
+  einsum->strides = std::move(description->strides);
+  if (llvm::is_contained(einsum->shape, 0))
+    return einsum;
+
+  Contraction &contraction = description->contraction;
+  einsum->sumsNothing = llvm::is_contained(contraction.extents, 0);
+  if (einsum->sumsNothing)
+    replaceByZero(contraction);
+  contraction.canonicalize();
+  if (MaybeError error = choosePath(contraction, options))
+    return *error;
+  auto addSpan = [&](const StridedTensor &tensor) {
+    auto [lowest, highest] = tensor.getSpan(contraction.extents);
+    int64_t bytes = getInfo(tensor.element).bytes;
+    einsum->spans.emplace_back(lowest * bytes, (highest + 1) * bytes);
+  };
+  if (out) {
+    addSpan(contraction.result);
+    llvm::for_each(contraction.operands, addSpan);
+  }
+
+  auto contractor = Contractor::get(std::move(contraction), options.threads);
+  if (!contractor)
+    return contractor.getError();
+  einsum->contractor = std::move(*contractor);
+  return recentCalls.insert(key, std::move(einsum), operands.size());
+}
+
+bool Einsum::isBrief() const {
+  // Handing an interpreter's lock to another thread takes about this many
+  // cycles.
+  constexpr double kBriefCycles = 20'000;
+  Result<CompilePolicy> policy = getCompilePolicy();
+  return !contractor || (policy && contractor->getCycles() < kBriefCycles &&
+                         !contractor->mayWait(*policy));
+}
+
+MaybeError Einsum::run(ArrayRef<const char *> operands, char *result,
+                       const Factors &factors, Interrupt interrupt) const {
+  Result<CompilePolicy> policy = getCompilePolicy();
+  if (!policy)
+    return policy.getError();
+  if (!contractor)
+    return std::nullopt;
+  static const Scalars zeros = {};
+  const char *zero = zeros.bytes;
+  if (sumsNothing)
+    operands = zero;
+
+  for (size_t index = 1; index < spans.size(); ++index)
+    if (result + spans[0].first < operands[index - 1] + spans[index].second &&
+        operands[index - 1] + spans[index].first < result + spans[0].second)
+      return runThroughCopy(operands, result, factors, *policy, interrupt);
+  return contractor->run(operands, result, factors, *policy, interrupt);
+}
+
+/// A result that may overlap an operand is computed in a temporary first.
+MaybeError Einsum::runThroughCopy(ArrayRef<const char *> operands, char *result,
+                                  const Factors &factors, CompilePolicy policy,
+                                  Interrupt interrupt) const {
+  Contraction first = contractor->getContraction(), second = first;
+  first.scaling = Scaling::None;
+  first.result.element = first.element;
+  std::optional<int64_t> count = first.result.layOutDensely(first.extents);
+  if (!count)
+    return Error{ErrorKind::OutOfMemory,
+                 "a copy of the result is over the limit of int64 bytes"};
+  second.operands = {first.result};
+  second.path.clear();
+  second.canonicalize();
+
+  Workspace temporary;
+  if (MaybeError error =
+          temporary.reserve(*count * getInfo(first.element).bytes))
+    return error;
+  auto run = [&](Contraction contraction, ArrayRef<const char *> from, char *to,
+                 const Factors &own) -> MaybeError {
+    auto step =
+        Contractor::get(std::move(contraction), contractor->getThreads());
+    return step ? (*step)->run(from, to, own, policy, interrupt)
+                : step.getError();
+  };
+  const char *computed = temporary.data();
+  MaybeError error =
+      run(std::move(first), operands, temporary.data(), Factors());
+  return error ? error : run(std::move(second), computed, result, factors);
+}

@@ -1,0 +1,24 @@
+//===- Lock.h - The one lock of the runtime ---------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_RUNTIME_LOCK_H
+#define EINC_LIB_RUNTIME_LOCK_H
+
+#include <mutex>
+
+namespace mlir::ein {
+
+/// Guards the runtime's caches and its queue of compilations, and is held only
+/// briefly. `fork` takes it too, so a child finds them whole and unlocked.
+std::unique_lock<std::mutex> lockRuntime();
+
+/// How many times the process has been replaced by a child of `fork`. What
+/// another thread was doing at an earlier count will never be finished.
+unsigned countForks();
+
+} // namespace mlir::ein
+
+#endif // EINC_LIB_RUNTIME_LOCK_H

@@ -1,0 +1,170 @@
+//===- BoxCopy.cpp - Copying a strided box of any rank --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Prebuilt/BoxCopy.h"
+
+#include <cmath>
+
+using namespace mlir::ein;
+using namespace mlir::ein::prebuilt;
+
+/// The bytes in the widest element that the kernels copy.
+constexpr int64_t kWidestElement = 16;
+
+// The cycles for a call of a kernel, for entering its innermost loop, and for
+// moving one element or vector within the first-level cache. They were fitted
+// to timings on a Zen 5 core.
+constexpr double kCallCycles = 20, kRowCycles = 2, kMoveCycles = 1;
+
+void BoxCopy::mergeAxes() {
+  for (size_t index = 1; index < axes.size();) {
+    Axis &inner = axes[index - 1];
+    if (axes[index].from == inner.from * inner.size &&
+        axes[index].to == inner.to * inner.size)
+      inner.size *= axes.take(index).size;
+    else
+      ++index;
+  }
+}
+
+void BoxCopy::widenElements() {
+  if (axes.empty())
+    return;
+  auto [size, from, to] = axes[0];
+  if (from != 1 || to != 1 || size * bytes > kWidestElement ||
+      !llvm::isPowerOf2_64(size) ||
+      llvm::any_of(llvm::drop_begin(axes), [size = size](const Axis &axis) {
+        return ((axis.from | axis.to) & (size - 1)) != 0;
+      }))
+    return;
+  bytes *= axes.take(0).size;
+  for (Axis &axis : axes)
+    axis = {axis.size, axis.from / size, axis.to / size};
+}
+
+size_t BoxCopy::countTableAxes() const {
+  size_t count = 0;
+  for (int64_t volume = 1; count < axes.size() && axes[count].to == volume &&
+                           (volume *= axes[count].size) <= kMaxTable;)
+    ++count;
+  return count;
+}
+
+double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
+  bytes = elementBytes;
+  mergeAxes();
+  widenElements();
+  if (axes.empty())
+    axes.push_back({1, 1, 1});
+  double volume = 1;
+  for (const Axis &axis : axes)
+    volume *= static_cast<double>(axis.size);
+  auto getSize = [&](size_t index) {
+    return index < axes.size() ? static_cast<double>(axes[index].size) : 1;
+  };
+  // The cycles if a kernel takes `cycles` for each `count` elements, and its
+  // other loops cover `repeats` of those.
+  double best = INFINITY;
+  auto consider = [&](Copy kind, double count, double cycles, double repeats) {
+    double total = volume / count * (cycles + kCallCycles / repeats);
+    if (total < best)
+      std::tie(best, copy) = std::pair(total, kind);
+  };
+
+  const Axis &inner = axes[0];
+  double length = getSize(0);
+  double elementCycles = kMoveCycles * (bytes == kWidestElement ? 1.5 : 1);
+  consider(Copy::Elements, length, length * elementCycles + kRowCycles,
+           getSize(1) * getSize(2));
+  if (inner.to != 1)
+    return best;
+  if (inner.from == 1) {
+    auto vectors = llvm::divideCeil(inner.size * bytes, set.registers.bytes);
+    consider(Copy::Rows, length,
+             static_cast<double>(vectors) * kMoveCycles + kRowCycles,
+             getSize(1) * getSize(2));
+  }
+  if (size_t count = countTableAxes(); count > 1) {
+    double entries =
+        static_cast<double>(axes[count - 1].to) * getSize(count - 1);
+    consider(Copy::Gathered, entries, entries * elementCycles + kRowCycles,
+             getSize(count) * getSize(count + 1));
+  }
+  crossAxis = llvm::find_if(axes, [](const Axis &x) { return x.from == 1; }) -
+              axes.begin();
+  if (crossAxis == 0 || crossAxis == axes.size())
+    return best;
+  Element element = kCopiedElements[llvm::Log2_64(bytes)];
+  for (Copy kind : {Copy::Squares, Copy::SmallSquares}) {
+    // Each row of a square is loaded, stored, and shuffled once for each bit of
+    // a lane. A square at an edge also passes through the stack.
+    int64_t side = getSquareSide(kind, element, set.registers);
+    int64_t across = axes[crossAxis].size;
+    int64_t all = llvm::divideCeil(inner.size, side) *
+                  llvm::divideCeil(across, side),
+            full = (inner.size / side) * (across / side);
+    double square = static_cast<double>(side) *
+                    (bytes == kWidestElement ? 3 : 1) *
+                    (kMoveCycles + 0.5 * llvm::Log2_64(side));
+    consider(kind, length * getSize(crossAxis),
+             (square + kRowCycles) * static_cast<double>(3 * all - 2 * full),
+             getSize(crossAxis == 1 ? 2 : 1));
+  }
+  return best;
+}
+
+void BoxCopy::prepare(const KernelSet &set) {
+  // Vectors of the widest elements would be split into two parts for nothing.
+  if (copy == Copy::Rows && bytes == kWidestElement) {
+    bytes /= 2;
+    for (Axis &axis : axes)
+      axis = {axis.size, 2 * axis.from, 2 * axis.to};
+    axes[0] = {2 * axes[0].size, 1, 1};
+  }
+  kernel = set.table[getCopyIndex(copy, bytes)];
+
+  size_t loop = kNumLoops;
+  auto addLoop = [&](Axis axis) {
+    nest.extents[--loop] = axis.size;
+    nest.strides[Lhs][loop] = axis.from;
+    nest.strides[Out][loop] = axis.to;
+  };
+  if (copy == Copy::Gathered) {
+    int64_t entries = 1;
+    table[0] = 0;
+    for (size_t count = countTableAxes(); count > 0; --count) {
+      Axis axis = axes.take(0);
+      for (int64_t entry = entries; entry < entries * axis.size; ++entry)
+        table[entry] = table[entry - entries] + axis.from;
+      entries *= axis.size;
+    }
+    addLoop({entries, 0, 1});
+  } else if (copy == Copy::Squares || copy == Copy::SmallSquares) {
+    addLoop(axes.take(0));
+    addLoop(axes.take(crossAxis - 1));
+  }
+  while (loop > 1)
+    addLoop(axes.empty() ? Axis{1, 0, 0} : axes.take(0));
+}
+
+void BoxCopy::run(const char *from, char *to) const {
+  std::array<int64_t, kMaxLoops> indices;
+  std::fill_n(indices.begin(), axes.size(), 0);
+  for (size_t carried = 0;; carried = 0) {
+    kernel(from, table.data(), to, nullptr, &nest);
+    for (; carried < axes.size() && ++indices[carried] == axes[carried].size;
+         ++carried) {
+      const Axis &axis = axes[carried];
+      indices[carried] = 0;
+      from -= (axis.size - 1) * axis.from * bytes;
+      to -= (axis.size - 1) * axis.to * bytes;
+    }
+    if (carried == axes.size())
+      return;
+    from += axes[carried].from * bytes;
+    to += axes[carried].to * bytes;
+  }
+}

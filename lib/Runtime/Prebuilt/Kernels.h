@@ -1,0 +1,35 @@
+//===- Kernels.h - The prebuilt kernels for this CPU ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_RUNTIME_PREBUILT_KERNELS_H
+#define EINC_LIB_RUNTIME_PREBUILT_KERNELS_H
+
+#include "Support/KernelCatalog.h"
+
+namespace mlir::ein::prebuilt {
+
+struct KernelSet {
+  /// The name that `EINC_KERNELS` may give.
+  const char *name;
+  Kernel *const *table;
+  Registers registers;
+  /// The forms for real elements, and for complex ones.
+  std::array<Forms, 2> forms = {getForms(false, registers),
+                                getForms(true, registers)};
+  /// The bytes in one core's second-level cache.
+  int64_t level2Bytes = 0;
+
+  const Forms &getFormsFor(Element element) const {
+    return forms[getInfo(element).kind == 'c'];
+  }
+};
+
+/// The widest set that the CPU can run, or the one that `EINC_KERNELS` names.
+const Result<KernelSet> &getKernelSet();
+
+} // namespace mlir::ein::prebuilt
+
+#endif // EINC_LIB_RUNTIME_PREBUILT_KERNELS_H

@@ -1,0 +1,44 @@
+//===- Settings.cpp - What all calls of a process share -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Settings.h"
+
+#include <atomic>
+
+using namespace mlir::ein;
+
+static Result<CompilePolicy> parsePolicy(std::string_view name,
+                                         std::string_view what) {
+  if (name == "background")
+    return CompilePolicy::Background;
+  if (name == "wait")
+    return CompilePolicy::Wait;
+  if (name == "never")
+    return CompilePolicy::Never;
+  return invalid(what, " must be 'background', 'wait' or 'never', not '", name,
+                 "'");
+}
+
+static std::atomic<std::optional<CompilePolicy>> chosenPolicy{std::nullopt};
+
+Result<CompilePolicy> mlir::ein::getCompilePolicy() {
+  if (std::optional<CompilePolicy> policy = chosenPolicy)
+    return *policy;
+  const char *name = std::getenv("EINC_COMPILE");
+  Result<CompilePolicy> policy =
+      parsePolicy(name && *name ? name : "background", "EINC_COMPILE");
+  if (policy)
+    chosenPolicy = *policy;
+  return policy;
+}
+
+MaybeError mlir::ein::setCompilePolicy(std::string_view name) {
+  Result<CompilePolicy> policy = parsePolicy(name, "the compile policy");
+  if (!policy)
+    return policy.getError();
+  chosenPolicy = *policy;
+  return std::nullopt;
+}

@@ -1,0 +1,49 @@
+//===- Workspace.cpp - Memory for the intermediates of a call -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Workspace.h"
+
+#include <array>
+#include <utility>
+
+using namespace mlir::ein;
+
+/// A stack, since a call's steps have workspaces of their own, and since a
+/// signal handler that it lets run may make another call. Deeper ones are not
+/// kept.
+static thread_local std::array<std::optional<Memory>, 3> keptWorkspaces;
+static thread_local size_t workspacesInUse = 0;
+
+MaybeError Workspace::reserve(int64_t bytes) {
+  if (bytes == 0)
+    return std::nullopt;
+  level = workspacesInUse++;
+  if (*level < keptWorkspaces.size())
+    memory = std::exchange(keptWorkspaces[*level], std::nullopt);
+  if (memory && memory->size() >= bytes)
+    return std::nullopt;
+  memory.reset();
+  // Pages that are never touched cost nothing, so a workspace below this many
+  // bytes gets room to double. Sizes that creep up then seldom need a new one.
+  constexpr int64_t kMaxRoomyBytes = 64 << 20;
+  Result<Memory> larger =
+      Memory::allocate(bytes < kMaxRoomyBytes ? 2 * bytes : bytes);
+  if (!larger)
+    return larger.getError();
+  memory = std::move(*larger);
+  return std::nullopt;
+}
+
+Workspace::~Workspace() {
+  // This bounds the bytes that an idle thread holds.
+  constexpr int64_t kMaxKeptBytes = 256 << 20;
+  if (!level)
+    return;
+  workspacesInUse = *level;
+  if (memory && memory->size() <= kMaxKeptBytes &&
+      *level < keptWorkspaces.size())
+    keptWorkspaces[*level] = std::move(memory);
+}

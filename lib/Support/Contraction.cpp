@@ -1,0 +1,97 @@
+//===- Contraction.cpp - An einsum on strided memory ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Support/Contraction.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+Labels StridedTensor::getLabels() const {
+  Labels labels;
+  labels.reserve(axes.size());
+  for (const Axis &axis : axes)
+    labels.push_back(axis.label);
+  return labels;
+}
+
+void StridedTensor::sortAxes() {
+  llvm::sort(axes, [](const Axis &lhs, const Axis &rhs) {
+    return std::pair(std::abs(lhs.stride), rhs.label) >
+           std::pair(std::abs(rhs.stride), lhs.label);
+  });
+}
+
+std::optional<int64_t> StridedTensor::layOutDensely(ArrayRef<int64_t> extents) {
+  int64_t count = 1, bytes = getInfo(element).bytes;
+  for (Axis &axis : llvm::reverse(axes)) {
+    if (llvm::MulOverflow(bytes, extents[axis.label], bytes))
+      return std::nullopt;
+    axis.stride = std::exchange(count, count * extents[axis.label]);
+  }
+  return count;
+}
+
+bool StridedTensor::isDense(ArrayRef<int64_t> extents) const {
+  int64_t count = 1;
+  return llvm::all_of(llvm::reverse(axes), [&](const Axis &axis) {
+    return axis.stride == count &&
+           !llvm::MulOverflow(count, extents[axis.label], count);
+  });
+}
+
+std::pair<int64_t, int64_t>
+StridedTensor::getSpan(ArrayRef<int64_t> extents) const {
+  int64_t lowest = 0, highest = 0;
+  for (auto [label, stride] : axes)
+    (stride < 0 ? lowest : highest) += (extents[label] - 1) * stride;
+  return {lowest, highest};
+}
+
+void Contraction::canonicalize(ArrayRef<int64_t> known) {
+  Sizes own = std::exchange(extents, {});
+  if (known.empty())
+    known = own;
+  // A step of a large network has few of its labels, so they are listed.
+  constexpr size_t kFewOperands = 2;
+  Labels seen, numbers(operands.size() > kFewOperands ? known.size() : 0, -1);
+  auto renumber = [&](StridedTensor &tensor) {
+    tensor.sortAxes();
+    for (StridedTensor::Axis &axis : tensor.axes) {
+      auto next = static_cast<Label>(seen.size());
+      Label number =
+          !numbers.empty()
+              ? numbers[axis.label]
+              : static_cast<Label>(llvm::find(seen, axis.label) - seen.begin());
+      if (number < 0 || number == next) {
+        seen.push_back(axis.label);
+        extents.push_back(known[axis.label]);
+        number = next;
+        if (!numbers.empty())
+          numbers[axis.label] = next;
+      }
+      axis.label = number;
+    }
+  };
+  llvm::for_each(operands, renumber);
+  renumber(result);
+}
+
+Network Contraction::getNetwork() const {
+  Network network;
+  network.equation.output = result.getLabels();
+  std::vector<unsigned> holders(extents.size());
+  for (Label label : network.equation.output)
+    ++holders[label];
+  for (const StridedTensor &operand : operands)
+    for (Label label :
+         network.equation.inputs.emplace_back(operand.getLabels()))
+      ++holders[label];
+  for (Labels &input : network.equation.inputs)
+    llvm::erase_if(input, [&](Label label) { return holders[label] == 1; });
+  for (auto [label, extent] : llvm::enumerate(extents))
+    network.extents[static_cast<Label>(label)] = static_cast<double>(extent);
+  return network;
+}

@@ -1,0 +1,38 @@
+//===- Memory.cpp - Memory straight from the system -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Support/Memory.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <sys/mman.h>
+
+using namespace mlir::ein;
+
+void Memory::Unmap::operator()(void *address) const { munmap(address, bytes); }
+
+Result<Memory> Memory::allocate(int64_t bytes) {
+  // Small pages fall on a cache's sets unevenly, and overflow the TLB. Beyond
+  // the second number of bytes, that costs more than clearing a huge page.
+  constexpr uint64_t kHugePageBytes = 2 << 20, kMaxSmallBytes = 128 << 10;
+  uint64_t size = std::max<int64_t>(bytes, 1);
+  uint64_t alignment = size > kMaxSmallBytes ? kHugePageBytes : 1;
+  size = llvm::alignTo(size, alignment);
+  size_t mapped = size + alignment - 1;
+  void *address = mmap(nullptr, mapped, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (address == MAP_FAILED)
+    return Error{ErrorKind::OutOfMemory,
+                 "cannot allocate " + std::to_string(bytes) + " bytes"};
+  Memory memory;
+  memory.mapping = {address, {mapped}};
+  memory.start = static_cast<char *>(address) +
+                 -reinterpret_cast<uintptr_t>(address) % alignment;
+  memory.bytes = bytes;
+  if (size > kMaxSmallBytes)
+    madvise(memory.start, size, MADV_HUGEPAGE);
+  return memory;
+}

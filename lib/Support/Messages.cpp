@@ -1,0 +1,153 @@
+//===- Messages.cpp - Between the runtime and the compiler ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Support/Messages.h"
+
+#include "llvm/Support/Errno.h"
+
+#include <cstring>
+#include <sys/socket.h>
+
+using namespace mlir;
+using namespace mlir::ein;
+
+namespace {
+/// Writes values to bytes, or reads them back. Each record lists its fields
+/// once, for both directions.
+template <bool IsReading>
+struct Coder {
+  template <typename... Values>
+  void operator()(Values &...values) {
+    (code(values), ...);
+  }
+
+  void codeBytes(void *data, size_t size) {
+    if constexpr (IsReading)
+      input.remove_prefix(input.copy(static_cast<char *>(data), size));
+    else
+      output.append(static_cast<char *>(data), size);
+  }
+
+  template <typename Container>
+  void codeSize(Container &container) {
+    uint64_t size = container.size();
+    code(size);
+    if constexpr (IsReading)
+      container.resize(size);
+  }
+
+  template <typename T, typename = std::enable_if_t<std::is_scalar_v<T>>>
+  void code(T &value) {
+    codeBytes(&value, sizeof(T));
+  }
+  void code(std::string &text) {
+    codeSize(text);
+    codeBytes(text.data(), text.size());
+  }
+  template <typename T>
+  void code(std::vector<T> &values) {
+    codeSize(values);
+    for (T &value : values)
+      code(value);
+  }
+  template <typename Pointer, typename Create>
+  void codeOptional(Pointer &pointer, Create create) {
+    bool exists = static_cast<bool>(pointer);
+    code(exists);
+    if (IsReading && exists)
+      pointer = create();
+    if (exists)
+      code(const_cast<std::decay_t<decltype(*pointer)> &>(*pointer));
+  }
+
+  void code(std::pair<unsigned, unsigned> &x) { (*this)(x.first, x.second); }
+  void code(Error &x) { (*this)(x.kind, x.message); }
+  void code(TensorSpec &x) { (*this)(x.element, x.shape, x.isRanked, x.name); }
+  void code(Signature &x) { (*this)(x.name, x.arguments, x.results); }
+  void code(StridedTensor::Axis &x) { (*this)(x.label, x.stride); }
+  void code(StridedTensor &x) { (*this)(x.element, x.axes); }
+  void code(Source &x) { (*this)(x.name, x.entry, x.bytes); }
+  void code(Image::Fixup &x) { (*this)(x.offset, x.symbol, x.addend); }
+  void code(Contraction &x) {
+    (*this)(x.element, x.extents, x.operands, x.result, x.path, x.scaling);
+  }
+  void code(CompileOptions &x) {
+    (*this)(x.shapes, x.hints, x.cpu, x.symbol, x.threads, x.memoryLimit,
+            x.optimize, x.planSeed);
+  }
+  void code(Image &x) {
+    (*this)(x.writableOffset, x.entryOffset, x.fixups, x.bytes);
+  }
+  void code(Request &x) {
+    (*this)(x.kind, x.options, x.contraction, x.folder);
+    codeOptional(x.source, [] { return std::make_shared<Source>(); });
+  }
+  void code(Reply &x) {
+    codeOptional(x.error, [] { return Error(); });
+    (*this)(x.signature, x.source, x.image);
+  }
+
+  std::string_view input;
+  std::string output;
+};
+} // namespace
+
+template <typename T>
+static std::string encodeRecord(const T &record) {
+  Coder</*IsReading=*/false> writer;
+  writer.code(const_cast<T &>(record));
+  return std::move(writer.output);
+}
+
+template <typename T>
+static T decodeRecord(std::string_view bytes) {
+  T record;
+  Coder</*IsReading=*/true>{bytes, {}}.code(record);
+  return record;
+}
+
+std::string ein::encode(const Contraction &contraction) {
+  return encodeRecord(contraction);
+}
+std::string ein::encode(const Request &request) {
+  return encodeRecord(request);
+}
+std::string ein::encode(const Reply &reply) { return encodeRecord(reply); }
+Request ein::decodeRequest(std::string_view bytes) {
+  return decodeRecord<Request>(bytes);
+}
+Reply ein::decodeReply(std::string_view bytes) {
+  return decodeRecord<Reply>(bytes);
+}
+
+/// Calls `send` or `recv` until it has moved all bytes.
+template <typename Function, typename Byte>
+static bool transferAll(Function transfer, int socket, Byte *bytes,
+                        size_t size) {
+  for (ssize_t done = 0; size > 0; bytes += done, size -= done)
+    if ((done = llvm::sys::RetryAfterSignal(-1, transfer, socket, bytes, size,
+                                            int(MSG_NOSIGNAL))) <= 0)
+      return false;
+  return true;
+}
+
+bool ein::sendMessage(int socket, std::string_view bytes) {
+  uint64_t size = bytes.size();
+  return transferAll(&::send, socket, reinterpret_cast<char *>(&size),
+                     sizeof(size)) &&
+         transferAll(&::send, socket, bytes.data(), size);
+}
+
+std::optional<std::string> ein::receiveMessage(int socket) {
+  uint64_t size = 0;
+  if (!transferAll(&::recv, socket, reinterpret_cast<char *>(&size),
+                   sizeof(size)))
+    return std::nullopt;
+  std::string bytes(size, '\0');
+  if (!transferAll(&::recv, socket, bytes.data(), size))
+    return std::nullopt;
+  return bytes;
+}

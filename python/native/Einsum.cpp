@@ -1,0 +1,178 @@
+//===- Einsum.cpp - Einsums on NumPy's arrays -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Einsum.h"
+#include "Native.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::python;
+
+/// Nothing if kernels cannot read elements of this type as they lie in memory.
+static std::optional<Element> findElement(PyArray_Descr *type) {
+  if (!PyArray_ISNBO(type->byteorder))
+    return std::nullopt;
+  if (PyTypeNum_ISUSERDEF(type->type_num)) {
+    nb::str name = nb::type_name(reinterpret_cast<PyObject *>(type->typeobj));
+    return std::string_view(name.c_str()) == "ml_dtypes.bfloat16"
+               ? std::optional(Element::BF16)
+               : std::nullopt;
+  }
+  for (const ElementInfo &info : getAllElements())
+    if (info.kind == type->kind && info.bytes == PyDataType_ELSIZE(type) &&
+        info.element != Element::BF16)
+      return info.element;
+  return std::nullopt;
+}
+
+static PyArrayObject *asArray(nb::handle object) {
+  return reinterpret_cast<PyArrayObject *>(object.ptr());
+}
+
+/// Nothing if kernels cannot use the object in place.
+static std::optional<ArrayLayout> findLayout(nb::handle object) {
+  if (!PyArray_Check(object.ptr()) || !PyArray_ISALIGNED(asArray(object)))
+    return std::nullopt;
+  PyArrayObject *array = asArray(object);
+  std::optional<Element> element = findElement(PyArray_DESCR(array));
+  if (!element)
+    return std::nullopt;
+  auto rank = static_cast<size_t>(PyArray_NDIM(array));
+  ArrayLayout layout{
+      *element, {PyArray_DIMS(array), rank}, {PyArray_STRIDES(array), rank}};
+  for (auto [extent, stride] : llvm::zip(layout.shape, layout.strides))
+    if (extent > 1 && (stride & (getInfo(*element).bytes - 1)) != 0)
+      return std::nullopt;
+  return layout;
+}
+
+static Number readNumber(nb::handle number, Element element, const char *name) {
+  char kind = getInfo(element).kind;
+  bool isInteger = kind == 'b' || kind == 'i' || kind == 'u';
+  if (isInteger && PyIndex_Check(number.ptr())) {
+    // Integers wrap, as in the einsum itself.
+    auto wrapped =
+        static_cast<int64_t>(PyLong_AsUnsignedLongLongMask(number.ptr()));
+    if (PyErr_Occurred())
+      throw nb::python_error();
+    return wrapped;
+  }
+  if (!isInteger &&
+      (PyLong_CheckExact(number.ptr()) || PyFloat_CheckExact(number.ptr())))
+    return std::complex<double>(nb::cast<double>(number));
+  if (!isInteger && PyNumber_Check(number.ptr())) {
+    nb::object value =
+        nb::handle(reinterpret_cast<PyObject *>(&PyComplex_Type))(number);
+    std::complex<double> parts(PyComplex_RealAsDouble(value.ptr()),
+                               PyComplex_ImagAsDouble(value.ptr()));
+    if (kind == 'c' || parts.imag() == 0)
+      return parts;
+  }
+  nb::raise_type_error("%s must be %s for this einsum, not %s", name,
+                       isInteger     ? "an integer"
+                       : kind == 'c' ? "a number"
+                                     : "a real number",
+                       nb::repr(number).c_str());
+}
+
+/// Returns `NotImplemented` for what the package must first put in order: other
+/// objects than arrays, arrays that kernels cannot use in place, mixed types
+/// without a `dtype`, and an `order` that is not one of four capital letters.
+static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
+                            nb::handle out, nb::handle dtype, nb::handle order,
+                            nb::handle alpha, nb::handle beta, nb::handle path,
+                            double maxElements) {
+  std::string_view text, letter;
+  if (operands.size() == 0 || !nb::try_cast(subscripts, text) ||
+      !nb::try_cast(order, letter) || letter.size() != 1 ||
+      !llvm::is_contained({'C', 'F', 'A', 'K'}, letter[0]))
+    return nb::not_implemented();
+  std::vector<ArrayLayout> layouts;
+  std::vector<const char *> addresses;
+  layouts.reserve(operands.size() + 1);
+  addresses.reserve(operands.size());
+  auto add = [&](nb::handle array) {
+    std::optional<ArrayLayout> layout = findLayout(array);
+    if (layout)
+      layouts.push_back(*layout);
+    return layout &&
+           (!dtype.is_none() || layout->element == layouts.front().element);
+  };
+  for (nb::handle operand : operands) {
+    if (!add(operand))
+      return nb::not_implemented();
+    addresses.push_back(PyArray_BYTES(asArray(operand)));
+  }
+  if (!out.is_none() && (!add(out) || !PyArray_ISWRITEABLE(asArray(out))))
+    return nb::not_implemented();
+
+  PyArray_Descr *type = dtype.is_none()
+                            ? PyArray_DESCR(asArray(operands[0]))
+                            : reinterpret_cast<PyArray_Descr *>(dtype.ptr());
+  EinsumOptions options{dtype.is_none() ? layouts.front().element
+                                        : findElement(type).value(),
+                        letter[0]};
+  Factors factors{readNumber(alpha, options.element, "alpha"),
+                  readNumber(beta, options.element, "beta")};
+  options.scaling = factors.getScaling();
+  if (options.scaling == Scaling::AlphaBeta && out.is_none())
+    throw nb::value_error("beta needs an array in out");
+  auto steps = path.is_none() ? std::vector<Sizes>()
+                              : nb::cast<std::vector<Sizes>>(path);
+  options.path = steps;
+  options.maxElements = maxElements;
+  options.threads = getThreads();
+
+  std::shared_ptr<const Einsum> einsum = check([&] {
+    // The search for the order of more operands than this may take a while.
+    constexpr size_t kFewOperands = 6;
+    WithoutGil released(operands.size() > kFewOperands);
+    return Einsum::get(text, ArrayRef(layouts).take_front(addresses.size()),
+                       out.is_none() ? nullptr : &layouts.back(), options);
+  }());
+  nb::object result =
+      out.is_none() ? allocateArray(type, einsum->shape, einsum->strides.data())
+                    : nb::borrow(out);
+  char *data = PyArray_BYTES(asArray(result));
+  check([&] {
+    WithoutGil released(!einsum->isBrief());
+    return einsum->run(addresses, data, factors, runSignalHandlers);
+  }());
+  return out.is_none() ? nb::steal(PyArray_Return(asArray(result.release())))
+                       : result;
+}
+
+/// The labels of each operand, and then those of the result.
+static std::vector<Labels> parseEquation(std::string_view text,
+                                         const Sizes &ranks) {
+  Equation equation = check(Equation::parse(text, ranks));
+  equation.inputs.push_back(equation.output);
+  return equation.inputs;
+}
+
+static std::vector<Sizes> findPath(std::vector<Labels> terms,
+                                   const std::vector<double> &extents) {
+  Network network;
+  network.equation = {{terms.begin(), terms.end() - 1}, terms.back()};
+  for (auto [label, extent] : llvm::enumerate(extents))
+    network.extents[static_cast<Label>(label)] = extent;
+  WithoutGil released;
+  return toNumPyPath(findContractionPath(network, INFINITY));
+}
+
+void python::defineEinsum(nb::module_ &module) {
+  auto any = nb::arg().none();
+  module.def("einsum", runEinsum, any, nb::arg(), any, any, any, any, any, any,
+             nb::arg());
+  module.def("is_usable",
+             [](nb::handle array) { return findLayout(array).has_value(); });
+  module.def("parse_equation", parseEquation);
+  module.def("find_path", findPath);
+}

@@ -1,0 +1,166 @@
+//===- Function.cpp - Programs in Python ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A thin and trusting layer: the package checks arrays before they come here.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Function.h"
+#include "Native.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::python;
+
+using Type = std::pair<std::string, std::optional<Sizes>>;
+
+static std::vector<Type> describeTypes(ArrayRef<TensorSpec> specs) {
+  std::vector<Type> types;
+  for (const TensorSpec &spec : specs)
+    types.emplace_back(getInfo(spec.element).name,
+                       spec.isRanked ? std::optional(spec.shape)
+                                     : std::nullopt);
+  return types;
+}
+
+static nb::bytes toBytes(const std::string &bytes) {
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+static std::string fromBytes(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+static std::vector<nb::bytes> getNames(ArrayRef<TensorSpec> specs) {
+  std::vector<nb::bytes> names;
+  for (const TensorSpec &spec : specs)
+    names.push_back(toBytes(spec.name));
+  return names;
+}
+
+/// Runs a call of the runtime that may take long, and raises its error.
+template <typename Call>
+static auto wait(Call call) {
+  return check([&] {
+    WithoutGil released;
+    return call(runSignalHandlers);
+  }());
+}
+
+namespace {
+/// The buffers of some row-major arrays, which the caller keeps alive.
+struct Buffers {
+  explicit Buffers(const nb::tuple &arrays) {
+    shapes.reserve(arrays.size());
+    for (nb::handle object : arrays) {
+      auto *array = reinterpret_cast<PyArrayObject *>(object.ptr());
+      Sizes &shape = shapes.emplace_back(
+          PyArray_DIMS(array), PyArray_DIMS(array) + PyArray_NDIM(array));
+      buffers.push_back({PyArray_DATA(array), shape.data()});
+    }
+  }
+
+  std::vector<Sizes> shapes;
+  std::vector<EincBuffer> buffers;
+};
+} // namespace
+
+static void defineProgram(nb::module_ &module) {
+  nb::class_<ParsedProgram>(module, "Program")
+      .def_static("parse",
+                  [](const nb::bytes &bytes, const nb::bytes &name,
+                     const std::string &entry) {
+                    Source source{fromBytes(name), entry, fromBytes(bytes)};
+                    return wait([&](Interrupt interrupt) {
+                      return ParsedProgram::parse(std::move(source), interrupt);
+                    });
+                  })
+      .def_static("load",
+                  [](const nb::bytes &path, const std::string &entry) {
+                    return wait(
+                        [&, path = fromBytes(path)](Interrupt interrupt) {
+                          return ParsedProgram::load(path, entry, interrupt);
+                        });
+                  })
+      .def_prop_ro(
+          "source",
+          [](const ParsedProgram &self) { return toBytes(self.source->bytes); })
+      .def_prop_ro(
+          "size",
+          [](const ParsedProgram &self) { return self.source->bytes.size(); })
+      .def_prop_ro(
+          "name",
+          [](const ParsedProgram &self) { return toBytes(self.source->name); })
+      .def_prop_ro(
+          "entry",
+          [](const ParsedProgram &self) { return self.signature.name; })
+      .def_prop_ro("arguments",
+                   [](const ParsedProgram &self) {
+                     return describeTypes(self.signature.arguments);
+                   })
+      .def_prop_ro("results",
+                   [](const ParsedProgram &self) {
+                     return describeTypes(self.signature.results);
+                   })
+      .def_prop_ro("names", [](const ParsedProgram &self) {
+        return std::pair(getNames(self.signature.arguments),
+                         getNames(self.signature.results));
+      });
+}
+
+static void compile(Function *self, const ParsedProgram &program,
+                    std::vector<Sizes> shapes, uint64_t memoryLimit,
+                    const std::string &cpu, bool specializes) {
+  CompileOptions options;
+  options.shapes = std::move(shapes);
+  options.memoryLimit = memoryLimit;
+  options.cpu = cpu;
+  new (self) Function(program, options, specializes);
+}
+
+void python::defineFunction(nb::module_ &module) {
+  defineProgram(module);
+  nb::class_<Function>(module, "Function")
+      .def("__init__", compile)
+      .def("compile",
+           [](Function &self) {
+             wait([&](Interrupt interrupt) -> MaybeError {
+               // A program whose ranks depend on its extents has to wait for a
+               // call.
+               Result<Signature> compiled =
+                   self.compile(getThreads(), interrupt);
+               if (compiled ||
+                   compiled.getError().kind == ErrorKind::NeedsShapes)
+                 return std::nullopt;
+               return compiled.getError();
+             });
+           })
+      .def("query",
+           [](Function &self, const nb::tuple &arrays) {
+             Buffers from(arrays);
+             return wait([&](Interrupt interrupt) {
+               return self.query(
+                   {from.buffers.data(), from.shapes, getThreads()}, interrupt);
+             });
+           })
+      .def("run", [](Function &self, const nb::tuple &arrays,
+                     const nb::tuple &results) {
+        Buffers from(arrays), to(results);
+        wait([&](Interrupt interrupt) {
+          return self.run({from.buffers.data(), from.shapes, getThreads()},
+                          to.buffers.data(), interrupt);
+        });
+      });
+  module.def("allocate", [](const Sizes &shape, nb::handle dtype) {
+    return allocateArray(reinterpret_cast<PyArray_Descr *>(dtype.ptr()), shape,
+                         nullptr);
+  });
+}

@@ -1,0 +1,95 @@
+//===- Module.cpp - The extension einc._native ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#define EINC_IMPORTS_NUMPY
+#include "Native.h"
+
+#include "Runtime/Pool.h"
+
+#include <nanobind/stl/string_view.h>
+
+#include <atomic>
+#include <unistd.h>
+
+using namespace mlir::ein;
+using namespace mlir::ein::python;
+
+static PyObject *errorType;
+
+void python::raise(const Error &error) {
+  // A signal handler has already set the exception that interrupted the call.
+  if (!PyErr_Occurred()) {
+    nb::object message = nb::steal(PyUnicode_DecodeUTF8(
+        error.message.data(), llvm::size(error.message), "replace"));
+    PyErr_SetObject(error.kind == ErrorKind::OutOfMemory ? PyExc_MemoryError
+                                                         : errorType,
+                    message.ptr());
+  }
+  throw nb::python_error();
+}
+
+/// The limit that the user has set, or 0.
+static std::atomic<unsigned> chosenThreads = 0;
+
+unsigned python::getThreads() {
+  return chosenThreads ? chosenThreads.load() : eincGetDefaultThreads();
+}
+
+/// The state of this thread while it has released the interpreter's lock.
+static thread_local PyThreadState *releasedState = nullptr;
+
+/// While the interpreter shuts down, Python before 3.14 ends a thread that asks
+/// for its lock by unwinding the stack, which would terminate the process. Such
+/// a thread sleeps instead, as it does in later versions.
+static void reacquire(PyThreadState *state) {
+  try {
+    PyEval_RestoreThread(state);
+  } catch (...) {
+    for (;;)
+      pause();
+  }
+}
+
+WithoutGil::WithoutGil(bool releases)
+    : state(releases ? PyEval_SaveThread() : nullptr),
+      outer(std::exchange(releasedState, state)) {}
+
+WithoutGil::~WithoutGil() {
+  releasedState = outer;
+  if (state)
+    reacquire(state);
+}
+
+bool python::runSignalHandlers() {
+  if (releasedState)
+    reacquire(releasedState);
+  bool hasRaised = PyErr_CheckSignals() != 0;
+  if (releasedState)
+    PyEval_SaveThread();
+  return hasRaised;
+}
+
+NB_MODULE(_native, module) {
+  if (PyArray_ImportNumPyAPI() < 0)
+    throw nb::python_error();
+  // Daemon threads may hold objects until the process ends.
+  nb::set_leak_warnings(false);
+  errorType = PyErr_NewException("einc.Error", PyExc_ValueError, nullptr);
+  module.attr("Error") = nb::handle(errorType);
+  module.attr("version") = EINC_VERSION;
+  module.attr("max_threads") = int(EINC_MAX_THREADS);
+  module.def("get_num_threads", getThreads);
+  module.def("set_num_threads", [](unsigned count) { chosenThreads = count; });
+  module.def("set_compile_policy",
+             [](std::string_view name) { check(setCompilePolicy(name)); });
+  module.def("get_compile_policy", [] {
+    constexpr const char *kNames[] = {"background", "wait", "never"};
+    return kNames[static_cast<size_t>(check(getCompilePolicy()))];
+  });
+  module.def("count_compilations", countCompilations);
+  defineEinsum(module);
+  defineFunction(module);
+}

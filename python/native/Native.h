@@ -1,0 +1,71 @@
+//===- Native.h - What the files of the extension share ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_PYTHON_NATIVE_NATIVE_H
+#define EINC_PYTHON_NATIVE_NATIVE_H
+
+#include "Runtime/Settings.h"
+#include "Support/Signature.h"
+
+#include <nanobind/nanobind.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL eincNumPyApi
+#ifndef EINC_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+namespace mlir::ein::python {
+
+namespace nb = nanobind;
+
+void defineEinsum(nb::module_ &module);
+void defineFunction(nb::module_ &module);
+
+/// Raises the Python exception for an error.
+[[noreturn]] void raise(const Error &error);
+
+inline void check(const MaybeError &error) {
+  if (error)
+    raise(*error);
+}
+
+template <typename T>
+T check(Result<T> result) {
+  if (!result)
+    raise(result.getError());
+  return std::move(*result);
+}
+
+/// The most threads that calls may use.
+unsigned getThreads();
+
+/// Releases the interpreter's lock while it lives, if it is asked to.
+class WithoutGil {
+public:
+  explicit WithoutGil(bool releases = true);
+  WithoutGil(const WithoutGil &) = delete;
+  WithoutGil &operator=(const WithoutGil &) = delete;
+  ~WithoutGil();
+
+private:
+  PyThreadState *state, *outer;
+};
+
+/// The `Interrupt` for calls that run within a `WithoutGil`. It runs Python's
+/// signal handlers, and asks to stop if one raises an exception.
+bool runSignalHandlers();
+
+/// A new array that owns its elements. If it is large, they start a cache line.
+/// Without strides, it is row-major.
+nb::object allocateArray(PyArray_Descr *type, ArrayRef<int64_t> shape,
+                         const int64_t *strides);
+
+} // namespace mlir::ein::python
+
+#endif // EINC_PYTHON_NATIVE_NATIVE_H
