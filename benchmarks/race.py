@@ -115,6 +115,7 @@ def main() -> int:
     # Freed memory stays with the process, so that no engine is charged for page faults.
     os.environ.update(MALLOC_MMAP_MAX_="0", MALLOC_TRIM_THRESHOLD_=str(1 << 31))
     os.environ.update(OMP_NUM_THREADS=str(options.threads), JAX_PLATFORMS="cpu")
+    os.environ.setdefault("EINC_COMPILE", "wait")
 
     cases = json.loads(options.cases.read_text())
     cases = [case for case in cases if not options.family or case["family"] in options.family]

@@ -24,6 +24,10 @@ enum { EINC_MAX_THREADS = 1024 };
 /// use.
 int eincGetDefaultThreads(void);
 
+/// Lets the calling thread use all cores of the process. A thread starts on the
+/// cores of its creator, which may be pinned to one.
+void eincUnpinThread(void);
+
 /// Has the calling thread call `work`, and at most `threads - 1` others while
 /// it does. So `work` must claim its share, and go on until none is left. The
 /// signature is that of `GOMP_parallel`, whose flags are ignored.

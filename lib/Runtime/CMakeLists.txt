@@ -13,9 +13,9 @@ foreach(kernel_set ${kernel_sets})
 endforeach()
 
 add_einc_library(Runtime WITHOUT_LLVM
-  Compiler/DiskCache.cpp
-  Compiler/Jobs.cpp
-  Compiler/Process.cpp
+  Requests/DiskCache.cpp
+  Requests/Jobs.cpp
+  Requests/Process.cpp
   Contractor.cpp
   Describe.cpp
   Einsum.cpp

@@ -129,11 +129,14 @@ static void waitForTicket(void) {
   }
 }
 
-static void *serve(void *unused) {
-  // A thread starts on the cores of its creator, which may be pinned to one.
+void eincUnpinThread(void) {
   cpu_set_t cores;
   if (getProcessCores(&cores))
     sched_setaffinity(0, sizeof cores, &cores);
+}
+
+static void *serve(void *unused) {
+  eincUnpinThread();
   for (waitForTicket(); !pool.stops; waitForTicket()) {
     pool.work(pool.data);
     ++pool.finished;

@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_RUNTIME_SHAREDCODE_H
 #define EINC_LIB_RUNTIME_SHAREDCODE_H
 
-#include "Compiler/Jobs.h"
+#include "Requests/Jobs.h"
 
 namespace mlir::ein {
 

@@ -32,6 +32,8 @@ MaybeError Workspace::reserve(int64_t bytes) {
   Result<Memory> larger =
       Memory::allocate(bytes < kMaxRoomyBytes ? 2 * bytes : bytes);
   if (!larger)
+    larger = Memory::allocate(bytes);
+  if (!larger)
     return larger.getError();
   memory = std::move(*larger);
   return std::nullopt;

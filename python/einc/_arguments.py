@@ -96,7 +96,8 @@ def choose_dtype(
     for index, array in enumerate(arrays):
         if not np.can_cast(array.dtype, chosen, casting):
             raise TypeError(
-                f"cannot cast operand {index} from {array.dtype} to {chosen} by the rule {casting!r}"
+f"cannot cast operand {index} from {array.dtype} to {chosen} "
+                f"by the rule {casting!r}"
             )
     return chosen if chosen.isnative else chosen.newbyteorder("=")
 

@@ -116,6 +116,16 @@ def threads():
 
 
 @pytest.fixture
+def policy():
+    """Sets the compile policy, for one test."""
+    import einc
+
+    before = einc.get_compile_policy()
+    yield einc.set_compile_policy
+    einc.set_compile_policy(before)
+
+
+@pytest.fixture
 def build():
     return BUILD
 

@@ -10,6 +10,11 @@ from guard_pages import guarded
 rng = np.random.default_rng(0)
 
 
+@pytest.fixture(autouse=True, params=["never", "wait"])
+def _each_tier(request, policy):
+    policy(request.param)
+
+
 def integers(*shape, dtype=np.float64):
     return rng.integers(0, 4, shape).astype(dtype)
 
@@ -88,6 +93,35 @@ def test_order(order):
     x = np.asfortranarray(integers(3, 4))
     actual = check("ij,ij->ij", x, x, order=order)
     assert actual.flags.f_contiguous == (order != "C")
+
+
+@pytest.mark.parametrize("equation", ["ijk->ijk", "ijk,ijk->kji", "ijk,ljk->lij", "ijk->ki"])
+def test_order_k_follows_the_operands(equation):
+    operands = [integers(4, 5, 3).transpose(2, 0, 1)] * (equation.count(",") + 1)
+    assert check(equation, *operands).strides == np.einsum(equation, *operands).copy("K").strides
+
+
+def test_a_large_result_owns_its_elements():
+    result = einc.einsum("i,j", integers(300), integers(300))
+    assert result.flags.owndata and result.ctypes.data % 64 == 0
+    result.resize(7)
+
+
+def test_out_of_high_rank():
+    x = integers(*[1] * 38, 2, 3)
+    out = np.empty_like(x)
+    np.testing.assert_array_equal(einc.einsum("...,...", x, x, out=out), x * x)
+
+
+def test_alpha_and_beta():
+    a, out = integers(5, 5) + 1j, np.full((5, 5), np.nan + 0j)
+    einc.einsum("ij,jk", a, a, out=out.T, alpha=2j)
+    einc.einsum("ij,jk", a, a, out=out.T, alpha=-1, beta=0.5)
+    np.testing.assert_array_equal(out.T, (1j - 1) * (a @ a))
+    with pytest.raises(ValueError, match="beta needs"):
+        einc.einsum("ij", a, beta=1)
+    with pytest.raises(TypeError, match="alpha must be an integer"):
+        einc.einsum("i", np.arange(3), alpha=0.5)
 
 
 def test_out_may_be_an_operand_or_a_view():
@@ -173,4 +207,4 @@ def test_opt_einsum_backend():
     before = einc.count_compilations()
     actual = opt_einsum.contract(equation, *arrays, backend="einc")
     np.testing.assert_array_equal(actual, np.einsum(equation, *arrays))
-    assert einc.count_compilations() > before
+    assert (einc.count_compilations() > before) == (einc.get_compile_policy() == "wait")

@@ -83,6 +83,7 @@ def test_dask_cluster():
         LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster,
         Client(cluster) as client,
     ):
+        client.run(einc.set_compile_policy, "wait")
         for equation in ("ij,jkl,li->k", "ij,jkl,lm->mik"):
             actual = einc.dask.einsum(equation, *chunked).compute()
             np.testing.assert_array_equal(actual, np.einsum(equation, a, b, c), strict=True)

@@ -4,9 +4,10 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = "Support Dialect Analysis Transforms Conversion Onnx Codegen Compiler CAPI".split()
-CODEGEN = "Problem Plan Cost Search Emit Families Passes".split()
-FORBIDDEN = {"Emit": {"Cost", "Search"}}
+LAYERS = ["Support", "Runtime", "Symbolic", "Dialect", "Analysis", "Transforms", "Conversion"]
+LAYERS += ["Onnx", "Codegen", "Compiler", "CAPI"]
+CODEGEN = ["Problem", "Plan", "Cost", "Search", "Emit", "Families", "Passes"]
+FORBIDDEN = {"Emit": {"Cost", "Search"}, "CAPI": set(LAYERS[2:-1])}
 
 root, faults, checked = Path(sys.argv[1]), [], 0
 for path in [*root.glob("lib/**/*.[ch]*"), *root.glob("include/**/*.h")]:

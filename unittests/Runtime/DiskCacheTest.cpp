@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Compiler/DiskCache.h"
+#include "Requests/DiskCache.h"
 
 #include "llvm/Support/FileSystem.h"
 

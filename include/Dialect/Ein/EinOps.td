@@ -227,8 +227,8 @@ def Ein_EinsumOp : Ein_Op<"einsum"> {
   let description = [{
     As `numpy.einsum`, on operands of one element type. An extent of 1
     broadcasts across operands, also when it is dynamic, but not inside a
-    diagonal. Any Unicode letter is a label, and an ellipsis missing from the
-    output is summed. `f16` and `bf16` accumulate, and keep intermediates, in
+    diagonal. A digit or any character outside ASCII is a label too, and an
+    ellipsis missing from the output is summed. `f16` and `bf16` accumulate, and keep intermediates, in
     `f32`. Integers wrap; `i1` is or/and. Sums may be reassociated.
 
     `path` fixes the contraction order, in NumPy's format: each step names

@@ -1,8 +1,8 @@
 // RUN: my-opt %s -split-input-file -verify-diagnostics
 
-func.func @not_a_letter(%a: tensor<2x3xf32>) {
-  // expected-error @+1 {{'1' (U+0031) in the equation is not a letter}}
-  %y = ein.einsum "i1" %a : (tensor<2x3xf32>) -> tensor<*xf32>
+func.func @not_a_label(%a: tensor<2x3xf32>) {
+  // expected-error @+1 {{'$' (U+0024) in the equation is not a}}
+  %y = ein.einsum "i$" %a : (tensor<2x3xf32>) -> tensor<*xf32>
   return
 }
 

@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Compiler/Jobs.h"
-#include "Compiler/DiskCache.h"
-#include "Compiler/Process.h"
+#include "Requests/Jobs.h"
 #include "Lock.h"
+#include "Requests/DiskCache.h"
+#include "Requests/Process.h"
 #include "Runtime/Pool.h"
 
 #include <cmath>
@@ -113,6 +113,7 @@ static void *serveLane(void *data) {
   // Starting the compiler takes about 0.1 s. After this long without a job, it
   // and its thread end, and give their memory back.
   constexpr auto kPatience = 2s;
+  eincUnpinThread();
   Lane &lane = *static_cast<Lane *>(data);
   CompilerProcess compiler(lane.isBackground);
   auto lock = lockRuntime();

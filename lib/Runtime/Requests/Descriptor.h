@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_LIB_RUNTIME_COMPILER_DESCRIPTOR_H
-#define EINC_LIB_RUNTIME_COMPILER_DESCRIPTOR_H
+#ifndef EINC_LIB_RUNTIME_REQUESTS_DESCRIPTOR_H
+#define EINC_LIB_RUNTIME_REQUESTS_DESCRIPTOR_H
 
 #include <unistd.h>
 #include <utility>
@@ -36,4 +36,4 @@ private:
 
 } // namespace mlir::ein
 
-#endif // EINC_LIB_RUNTIME_COMPILER_DESCRIPTOR_H
+#endif // EINC_LIB_RUNTIME_REQUESTS_DESCRIPTOR_H

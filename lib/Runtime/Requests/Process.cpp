@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Compiler/Process.h"
+#include "Requests/Process.h"
 
 #include "Support/Messages.h"
 

@@ -10,10 +10,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_LIB_RUNTIME_COMPILER_PROCESS_H
-#define EINC_LIB_RUNTIME_COMPILER_PROCESS_H
+#ifndef EINC_LIB_RUNTIME_REQUESTS_PROCESS_H
+#define EINC_LIB_RUNTIME_REQUESTS_PROCESS_H
 
-#include "Compiler/Descriptor.h"
+#include "Requests/Descriptor.h"
 #include "Support/Error.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -50,4 +50,4 @@ private:
 
 } // namespace mlir::ein
 
-#endif // EINC_LIB_RUNTIME_COMPILER_PROCESS_H
+#endif // EINC_LIB_RUNTIME_REQUESTS_PROCESS_H

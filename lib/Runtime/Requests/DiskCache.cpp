@@ -9,8 +9,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Compiler/DiskCache.h"
-#include "Compiler/Descriptor.h"
+#include "Requests/DiskCache.h"
+#include "Requests/Descriptor.h"
 
 #include "Support/Ranges.h"
 

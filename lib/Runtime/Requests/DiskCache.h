@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_LIB_RUNTIME_COMPILER_DISKCACHE_H
-#define EINC_LIB_RUNTIME_COMPILER_DISKCACHE_H
+#ifndef EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
+#define EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
 
 #include <cstdint>
 #include <optional>
@@ -44,4 +44,4 @@ private:
 
 } // namespace mlir::ein
 
-#endif // EINC_LIB_RUNTIME_COMPILER_DISKCACHE_H
+#endif // EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H

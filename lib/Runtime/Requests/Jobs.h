@@ -10,8 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_LIB_RUNTIME_COMPILER_JOBS_H
-#define EINC_LIB_RUNTIME_COMPILER_JOBS_H
+#ifndef EINC_LIB_RUNTIME_REQUESTS_JOBS_H
+#define EINC_LIB_RUNTIME_REQUESTS_JOBS_H
 
 #include "Runtime/Executable.h"
 #include "Runtime/Settings.h"
@@ -59,4 +59,4 @@ MaybeError await(const Job &job, Interrupt interrupt);
 
 } // namespace mlir::ein
 
-#endif // EINC_LIB_RUNTIME_COMPILER_JOBS_H
+#endif // EINC_LIB_RUNTIME_REQUESTS_JOBS_H

@@ -1,0 +1,153 @@
+"""Einc never kills, hangs or surprises the process that it runs in."""
+
+import os
+
+import pytest
+
+pytestmark = pytest.mark.unsanitized
+
+START = """
+    import ctypes, os, resource, shutil, signal, threading, time, einc, numpy as np
+    x = np.ones((300, 300))
+    def square():
+        return einc.einsum("ij,jk->ik", x, x)[-1, -1]
+"""
+LIBRARY = """
+    func.func @main(%x: tensor<300x300xf64>) -> tensor<300x300xf64> {
+      %y = ein.einsum "ij,jk->ik" %x, %x
+          : (tensor<300x300xf64>, tensor<300x300xf64>) -> tensor<300x300xf64>
+      return %y : tensor<300x300xf64>
+    }
+"""
+
+
+@pytest.fixture
+def run(tools, tmp_path):
+    """What a script prints that has to compile its einsums."""
+    settings = {"XDG_CACHE_HOME": str(tmp_path), "EINC_COMPILE": "wait", "EINC_NUM_THREADS": "2"}
+    return lambda script, **more: tools.python(START + script, **settings | more)
+
+
+def test_no_llvm_is_loaded(run):
+    script = """
+    square()
+    print(einc.count_compilations(), "LLVM" in open("/proc/self/maps").read())
+    """
+    assert run(script) == "1 False"
+
+
+def test_the_cache_may_vanish(run):
+    script = """
+    square()
+    shutil.rmtree(os.environ["XDG_CACHE_HOME"] + "/einc")
+    print(einc.einsum("ij->", x))
+    """
+    assert run(script) == "90000.0"
+
+
+def test_a_thread_with_a_small_stack(run):
+    script = """
+    threading.stack_size(128 << 10)
+    threading.Thread(target=lambda: print(square(), einc.count_compilations())).start()
+    """
+    assert run(script) == "300.0 1"
+
+
+def test_no_memory_for_the_compiler_or_for_threads(run):
+    script = """
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (8 << 20),) * 2)
+    einc.set_num_threads(12)
+    print(square(), einc.count_compilations())
+    """
+    assert run(script, OPENBLAS_NUM_THREADS="1") == "300.0 0"
+
+
+def test_a_signal_interrupts_a_compilation(run):
+    script = """
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    lines = "".join(f"%{n + 1} = math.exp %{n} : !t\\n" for n in range(20_000))
+    source = f"!t = tensor<?xf32> func.func @main(%0: !t) -> !t {{ {lines} return %20000 : !t }}"
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        einc.compile(source)
+    except KeyboardInterrupt:
+        print(einc.count_compilations(), square())
+    """
+    assert run(script) == "0 300.0"
+
+
+def test_exit_while_a_daemon_thread_computes(run):
+    script = """
+    def work():
+        while square():
+            pass
+    threading.Thread(target=work, daemon=True).start()
+    time.sleep(0.3)
+    print("done")
+    """
+    assert run(script) == run(script, EINC_COMPILE="never") == "done"
+
+
+def test_workers_block_signals_and_are_not_pinned_with_their_creator(run):
+    script = """
+    before, cores = set(os.listdir("/proc/self/task")), os.sched_getaffinity(0)
+    def work():
+        os.sched_setaffinity(0, [min(cores)])
+        before.add(str(threading.get_native_id()))
+        square()
+    (thread := threading.Thread(target=work)).start()
+    thread.join()
+    [worker] = set(os.listdir("/proc/self/task")) - before
+    while os.sched_getaffinity(int(worker)) != cores:
+        time.sleep(0.01)
+    blocked = open(f"/proc/self/task/{worker}/status").read().split("SigBlk:")[1].split()[0]
+    print(int(blocked, 16) >> signal.SIGINT - 1 & 1)
+    """
+    assert run(script, EINC_COMPILE="never") == "1"
+
+
+@pytest.mark.parametrize(
+    ("own", "openmp", "expected"),
+    [("", "3,2", 3), ("5", "3", 5), ("", "none", len(os.sched_getaffinity(0)))],
+)
+def test_default_threads(run, own, openmp, expected):
+    script = "    print(einc.get_num_threads())"
+    assert run(script, EINC_NUM_THREADS=own, OMP_NUM_THREADS=openmp) == str(expected)
+
+
+def test_a_conversion_does_not_expand_its_operand(run):
+    script = """
+    wide = np.broadcast_to(np.ones(1 << 14, "f4"), (1 << 14, 1 << 14))
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(einc.einsum("ij,j->", wide, np.ones(1 << 14)))
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 64 << 10)
+    """
+    assert run(script, EINC_COMPILE="never").split() == [str(2.0**28), "True"]
+
+
+def test_a_compiled_library_survives_fork_and_dlclose(tools, tmp_path, run):
+    (tmp_path / "square.mlir").write_text(LIBRARY)
+    assert "gomp" not in tools.shell("einc compile square.mlir -o libsquare.so; ldd libsquare.so")
+    script = """
+    import _ctypes
+    def call(library):
+        y, state = np.zeros_like(x), ctypes.create_string_buffer(4096)
+        shape = np.array(x.shape)
+        buffers = [np.array([array.ctypes.data, shape.ctypes.data]) for array in (x, y)]
+        assert library.square_entry(buffers[0].ctypes, buffers[1].ctypes, state) == 0
+        return int(y[-1, -1] == 300)
+    before = len(os.listdir("/proc/self/task"))
+    for _ in range(3):
+        library = ctypes.CDLL("./libsquare.so")
+        call(library)
+        assert len(os.listdir("/proc/self/task")) == before + 1
+        if (child := os.fork()) == 0:
+            os._exit(call(library))
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
+        _ctypes.dlclose(library._handle)
+        while len(os.listdir("/proc/self/task")) > before:
+            time.sleep(0.01)
+    print("done")
+    """
+    assert run(script, OPENBLAS_NUM_THREADS="1") == "done"
