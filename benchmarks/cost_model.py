@@ -6,11 +6,12 @@ import re
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
+from statistics import geometric_mean
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).parents[1]
+ELEMENTS = {"float32": "f32", "float64": "f64"}
+ELEMENTS |= {"complex64": "complex<f32>", "complex128": "complex<f64>"}
 
 
 class Candidate(NamedTuple):
@@ -33,64 +34,47 @@ def write_program(equation: str, sizes: dict[str, int], element: str) -> tuple[s
     return program, ["x".join(shape) for shape in shapes]
 
 
-def measure(program: str, shapes: list[str], options: argparse.Namespace) -> list[Candidate]:
-    """Pins each candidate plan in turn, and times the program."""
-    threads = f"threads={options.threads}"
-    candidates: list[Candidate] = []
-    for rank in range(options.candidates):
-        passes = ["--ein-to-buffers", f"--ein-form-kernels={threads}"]
-        passes.append(f"--ein-plan-kernels={threads} candidate={rank} remarks")
-        planned = subprocess.run(
-            [options.bin / "my-opt", *passes],
-            input=program,
-            capture_output=True,
-            text=True,
-            check=True,
-        )
-        predictions = re.findall(r"candidate (\d+) .* take (\d+) cycles", planned.stderr)
-        if all(int(taken) < rank for taken, _ in predictions):
-            break
-        kernels = re.findall(
-            r"^  einrt\.kernel .*?^  }(?: plan [^\n]*})?>$", planned.stdout, re.M | re.S
-        )
-        with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
-            print(program, *kernels, sep="\n", file=file, flush=True)
-            flags = [file.name, *shapes, f"--{threads}"]
-            einc = options.bin / "einc"
-            timing = subprocess.check_output([einc, "bench", *flags, "--seconds=0.2"], text=True)
-            explanation = subprocess.check_output([einc, "explain", *flags], text=True)
-        candidates.append(
-            Candidate(
-                sum(float(cycles) for _, cycles in predictions),
-                float(re.findall(r"best ([\d.]+) ms", timing)[0]) / 1e3,
-                re.findall(r"kernels\n.*?: (.*)", explanation)[0],
-            )
-        )
-    return candidates
+def tune(case: dict[str, Any], options: argparse.Namespace) -> list[list[Candidate]]:
+    """The candidates of each of a case's kernels, as `einc compile --tune` reports them."""
+    program, shapes = write_program(case["equation"], case["sizes"], ELEMENTS[case["dtype"]])
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "case.mlir").write_text(program)
+        flags = ["--tune", f"--threads={options.threads}", f"--candidates={options.candidates}"]
+        command = [options.bin / "einc", "compile", "case.mlir", *shapes, "-o", "case.o", *flags]
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        tables = Path(folder, "case.tuned.mlir").read_text().split("// Milliseconds")[1:]
+    return [
+        [
+            Candidate(float(cycles), float(milliseconds) / 1e3, summary)
+            for milliseconds, cycles, summary in re.findall(r"// [* ] +(\S+) +(\S+) +(.*)", table)
+        ]
+        for table in tables
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="cases of cases.json (default: all)")
-    parser.add_argument("--candidates", type=int, default=8, help="the most plans of each kernel")
+    parser.add_argument("names", nargs="*", help="only these cases (default: all)")
+    parser.add_argument("--cases", type=Path, default=ROOT / "benchmarks/cases.json")
+    parser.add_argument("--candidates", type=int, default=24, help="the most plans of each kernel")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--bin", type=Path, default=ROOT / "build/bin")
     options = parser.parse_args()
 
     regrets = []
-    for case in json.loads((ROOT / "benchmarks/cases.json").read_text()):
+    for case in json.loads(options.cases.read_text()):
         if options.names and case["name"] not in options.names:
             continue
-        program, shapes = write_program(case["equation"], case["sizes"], "f" + case["dtype"][-2:])
-        candidates = measure(program, shapes, options)
-        chosen = candidates[0]
-        regrets.append(chosen.seconds / min(candidate.seconds for candidate in candidates))
-        print(f"{case['name']}: {chosen.cycles / chosen.seconds / 1e9:.2f} predicted cycles a ns")
-        print("  predicted  measured  (each over the chosen plan's)")
-        for cycles, seconds, description in candidates:
-            print(f"  {cycles / chosen.cycles:9.2f} {seconds / chosen.seconds:9.2f}  {description}")
-    mean = np.exp(np.mean(np.log(regrets)))
-    print(f"chosen over fastest: geometric mean {mean:.3f}, worst {max(regrets):.2f}")
+        kernels = tune(case, options)
+        seconds = sum(candidates[0].seconds for candidates in kernels)
+        regrets.append(seconds / sum(min(x.seconds for x in candidates) for candidates in kernels))
+        print(f"{case['name']}: the chosen plans take {regrets[-1]:.2f} of the fastest ones' time")
+        for candidates in kernels:
+            chosen = candidates[0]
+            print(f"  predicted  measured  (over {chosen.cycles:.0f} cycles, {chosen.seconds} s)")
+            for cycles, seconds, summary in candidates:
+                print(f"  {cycles / chosen.cycles:9.2f} {seconds / chosen.seconds:9.2f}  {summary}")
+    print(f"chosen over fastest: geometric mean {geometric_mean(regrets):.3f}")
 
 
 if __name__ == "__main__":

@@ -44,6 +44,17 @@ def PackWeights : Pass<"ein-pack-weights", "ModuleOp"> {
   let dependentDialects = ["memref::MemRefDialect"];
 }
 
+def VersionKernels : Pass<"ein-version-kernels", "ModuleOp"> {
+  let summary = "Clone a dynamic sum for the sizes that its plan would serve badly";
+  let description = [{
+    A clone has other likely sizes, and so gets another plan: for an extent that
+    would leave most lanes or rows of the tile idle, or that is far longer than
+    its hint. Guards choose among at most four versions at run time.
+  }];
+  let options = [cpuOption, threadsOption];
+  let dependentDialects = ["arith::ArithDialect"];
+}
+
 def PlanKernels : Pass<"ein-plan-kernels", "ModuleOp"> {
   let summary = "Give each `einrt.kernel` the plan that the cost model likes best";
   let description = [{
@@ -64,7 +75,7 @@ def PlanKernels : Pass<"ein-plan-kernels", "ModuleOp"> {
 def EmitKernels : Pass<"ein-emit-kernels", "ModuleOp"> {
   let summary = "Turn each planned kernel into a function of vector code, and its calls into launches";
   let description = [{
-    If the module calls no kernel, the three passes above run first.
+    If the module calls no kernel, it first forms, packs and plans them.
   }];
   let options = [
     cpuOption, threadsOption,

@@ -19,6 +19,7 @@ add_einc_library(Codegen
   Families/Elementwise.cpp
   Families/Family.cpp
   Families/Sum.cpp
+  Passes/Candidates.cpp
   Passes/EmitKernels.cpp
   Passes/ExpandMath.cpp
   Passes/FormKernels.cpp
@@ -26,6 +27,7 @@ add_einc_library(Codegen
   Passes/LowerToLLVM.cpp
   Passes/PackWeights.cpp
   Passes/PlanKernels.cpp
+  Passes/VersionKernels.cpp
   Plan/Abbreviator.cpp
   Plan/Blocking.cpp
   Plan/ChainPlan.cpp
@@ -54,6 +56,7 @@ add_einc_library(Codegen
   Search/SumDetails.cpp
   Search/SumLayouts.cpp
   Search/SumSearch.cpp
+  Search/SumVariants.cpp
   Search/TileSearch.cpp
   Target.cpp
   LINK EincTransforms)

@@ -5,9 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/ContractionProgram.h"
+#include "Compiler/Session.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Scalars.h"
-#include "Session.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -208,10 +208,13 @@ ein::compileContraction(const Contraction &contraction,
       ContractionBuilder(contraction, &session.context).build("einsum");
   session.module = ModuleOp::create(entry.getLoc());
   session.adopt(entry, options);
-  return session.compile([&] {
+  auto editBuffers = [&] {
     return contraction.result.isDense(contraction.extents)
                ? success()
                : setStrides(session.getEntry().getArguments().back(),
                             contraction.result);
-  });
+  };
+  if (failed(session.plan(editBuffers)))
+    return session.takeError();
+  return session.emit(Threads::Imported);
 }

@@ -6,9 +6,9 @@
 
 #include "Compiler/Explanation.h"
 #include "Analysis/SymbolicShapes.h"
+#include "Compiler/Session.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
-#include "Session.h"
 
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -103,10 +103,8 @@ llvm::Expected<Explanation> Explanation::get(const Program &program,
       &session.context, [&](Diagnostic &diagnostic) {
         if (diagnostic.getSeverity() != DiagnosticSeverity::Remark)
           return failure();
-        std::string place = einrt::getErrorPrefix(diagnostic.getLocation());
-        auto [file, name] = StringRef(place).split("error: ");
         explanation.kernels.push_back(
-            file.str() + name.str() +
+            einrt::describePlace(diagnostic.getLocation()) + ": " +
             StringRef(diagnostic.str()).split(": ").second.str());
         return success();
       });

@@ -49,6 +49,8 @@ void ein::buildPlanStage(OpPassManager &manager,
                          const PipelineOptions &options) {
   manager.addPass(createFormKernels({options.cpu, options.threads}));
   manager.addPass(createPackWeights({options.cpu}));
+  if (options.optimize)
+    manager.addPass(createVersionKernels({options.cpu, options.threads}));
   manager.addPass(createPlanKernels(
       {options.cpu, options.threads, options.candidate, options.planSeed}));
 }

@@ -11,10 +11,10 @@
 
 #include "Compiler/Prebuild.h"
 #include "Codegen/Passes.h"
+#include "Compiler/Session.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "ObjectFile.h"
 #include "Scalars.h"
-#include "Session.h"
 #include "Support/KernelCatalog.h"
 
 #include "mlir/AsmParser/AsmParser.h"

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Program.h"
+#include "Compiler/Session.h"
 #include "Onnx/Import.h"
-#include "Session.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 
@@ -63,9 +63,9 @@ void Program::print(raw_ostream &os, bool asBytecode) const {
 llvm::Expected<Artifact> Program::compile(const CompileOptions &options,
                                           Threads threads) const {
   Session session;
-  if (failed(session.open(*this, options)))
+  if (failed(session.open(*this, options)) || failed(session.plan()))
     return session.takeError();
-  llvm::Expected<Artifact> artifact = session.compile(nullptr, threads);
+  llvm::Expected<Artifact> artifact = session.emit(threads);
   if (artifact)
     artifact->signature.name = signature.name;
   return artifact;

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Session.h"
+#include "Compiler/Session.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "ObjectFile.h"
@@ -181,22 +181,28 @@ void Session::adopt(func::FuncOp entry, const CompileOptions &options) {
   pipeline.planSeed = options.planSeed;
 }
 
-llvm::Expected<Artifact>
-Session::compile(function_ref<LogicalResult()> editBuffers, Threads threads) {
+LogicalResult Session::plan(function_ref<LogicalResult()> editBuffers) {
+  if (failed(run(buildGraphStage)))
+    return failure();
+  FailureOr<Signature> sharpened = getSignature(getEntry());
+  if (failed(sharpened))
+    return failure();
+  signature = std::move(*sharpened);
+  return failure(failed(run(buildBufferStage)) ||
+                 (editBuffers && failed(editBuffers())) ||
+                 failed(run(buildPlanStage)));
+}
+
+llvm::Expected<Artifact> Session::emit(Threads threads) {
   llvm::Expected<Target> target = Target::get(pipeline.cpu);
   if (!target)
     return target.takeError();
-  if (failed(run(buildGraphStage)))
-    return takeError();
-  FailureOr<Signature> sharpened = getSignature(getEntry());
-  if (failed(sharpened) || failed(run(buildBufferStage)) ||
-      (editBuffers && failed(editBuffers())) || failed(run(buildPlanStage)) ||
-      failed(run(buildEmitStage)) || failed(run(buildLLVMStage)))
+  if (failed(run(buildEmitStage)) || failed(run(buildLLVMStage)))
     return takeError();
   FailureOr<std::string> object = emitObjectFile(*module, *target, threads);
   if (failed(object))
     return takeError();
-  return Artifact{*sharpened, std::move(*object)};
+  return Artifact{signature, std::move(*object)};
 }
 
 func::FuncOp Session::getEntry() {

@@ -126,15 +126,6 @@ static Value buildArithmetic(OpBuilder &builder, Location loc, Value lhs,
   return IntegerOp::create(builder, loc, lhs, rhs);
 }
 
-static Value buildZero(OpBuilder &builder, Location loc, Type type) {
-  if (auto complexType = dyn_cast<ComplexType>(type)) {
-    Attribute zero = builder.getZeroAttr(complexType.getElementType());
-    return complex::ConstantOp::create(builder, loc, type,
-                                       builder.getArrayAttr({zero, zero}));
-  }
-  return arith::ConstantOp::create(builder, loc, builder.getZeroAttr(type));
-}
-
 Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
   Equation equation = op.parseEquation().value_or(Equation());
   DenseMap<Label, Extent> extentOf =

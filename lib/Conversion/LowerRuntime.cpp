@@ -315,6 +315,19 @@ void RuntimeLowering::run(StringRef symbol) {
 }
 
 namespace {
+/// Any byte but 0 is true, as in NumPy, but LLVM reads only the lowest bit.
+void loadWholeByte(LLVM::LoadOp op) {
+  if (!op.getType().isInteger(1))
+    return;
+  IRRewriter rewriter(op);
+  Type byte = rewriter.getI8Type();
+  Value loaded =
+      LLVM::LoadOp::create(rewriter, op.getLoc(), byte, op.getAddr());
+  rewriter.replaceOpWithNewOp<LLVM::ICmpOp>(
+      op, LLVM::ICmpPredicate::ne, loaded,
+      LLVM::ZeroOp::create(rewriter, op.getLoc(), byte));
+}
+
 struct LowerRuntime : ein::impl::LowerRuntimeBase<LowerRuntime> {
   using Base::Base;
 
@@ -329,6 +342,7 @@ struct LowerRuntime : ein::impl::LowerRuntimeBase<LowerRuntime> {
     SmallVector<UnrealizedConversionCastOp> casts;
     module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
     reconcileUnrealizedCasts(casts);
+    module.walk(loadWholeByte);
 
     WalkResult result = module.getBody()->walk([](Operation *op) -> WalkResult {
       if (isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()) ||

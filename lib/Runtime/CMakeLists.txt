@@ -33,6 +33,7 @@ add_einc_library(Runtime WITHOUT_LLVM
   Settings.cpp
   SharedCode.cpp
   Specializer.cpp
+  Symmetry.cpp
   Workspace.cpp
   ${kernels}
   LINK EincSupport Threads::Threads)

@@ -61,6 +61,7 @@ MaybeError Contractor::plan() {
   if (!set || !problem)
     return set ? problem.getError() : set.getError();
   step.emplace(std::move(*problem), *set, threads);
+  symmetry = Symmetry::find(contraction);
   return std::nullopt;
 }
 
@@ -75,6 +76,9 @@ bool Contractor::mayWait(CompilePolicy policy) const {
 MaybeError Contractor::run(ArrayRef<const char *> operands, char *result,
                            const Factors &factors, CompilePolicy policy,
                            Interrupt interrupt) {
+  if (symmetry && operands[0] == operands[1])
+    return symmetry->run(contraction, threads, operands[0], result, factors,
+                         policy, interrupt);
   if (!specializer)
     return sequence->run(operands, result, factors, policy, interrupt);
   return specializer->call(policy, interrupt, [&](const Executable *code) {

@@ -9,6 +9,7 @@
 
 #include "Prebuilt/Step.h"
 #include "Specializer.h"
+#include "Symmetry.h"
 #include "Workspace.h"
 
 namespace mlir::ein {
@@ -49,6 +50,7 @@ private:
   /// The first tier is either one step, or a sequence of other contractors.
   std::optional<prebuilt::Step> step;
   std::unique_ptr<Sequence> sequence;
+  std::optional<Symmetry> symmetry;
   /// A contraction of many operands has none, and its steps have their own.
   std::optional<Specializer> specializer;
   /// The workspace that the compiled code needs, or -1 until it has been asked.

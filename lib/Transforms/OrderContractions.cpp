@@ -47,6 +47,44 @@ static ContractionPath getPath(EinsumOp op, const Network &network,
   return findContractionPath(network, memoryLimit ? maxElements : INFINITY);
 }
 
+/// Whether some summed label is empty. The result is then 0, although steps in
+/// turn would multiply that 0 by other operands, which may be infinite.
+static Extent isSumEmpty(EinsumOp op, const Equation &equation,
+                         ShapeContext &context) {
+  Extent isEmpty = context.constant(0);
+  if (op.getType().getElementType().isInteger())
+    return isEmpty;
+  DenseMap<Label, Extent> extents =
+      EinsumOp::getLabelExtents(context, equation, op.getInputs());
+  Labels labels = equation.getLabels();
+  for (Label label : llvm::drop_begin(labels, equation.output.size()))
+    isEmpty = isEmpty | eq(extents[label], 0);
+  return isEmpty;
+}
+
+/// Replaces each element by 0 if a condition holds.
+static Value buildZeroIf(OpBuilder &builder, Location loc,
+                         ShapeContext &context, Extent condition,
+                         Value tensor) {
+  ExtentBuilder extents(context, builder, loc);
+  auto type = cast<RankedTensorType>(tensor.getType());
+  Shape shape = context.getRankedShape(tensor);
+  auto spread = [&](Value scalar) -> Value {
+    Type element = scalar.getType();
+    Value single = tensor::FromElementsOp::create(
+        builder, loc, RankedTensorType::get({}, element), scalar);
+    Value all =
+        BroadcastOp::create(builder, loc, single, extents.getMixed(shape));
+    all.setType(type.clone(element));
+    return all;
+  };
+  Value isZero = spread(extents.getCondition(condition));
+  Value zeros = spread(buildZero(builder, loc, type.getElementType()));
+  Value result = arith::SelectOp::create(builder, loc, isZero, zeros, tensor);
+  context.setShape(result, shape);
+  return result;
+}
+
 static LogicalResult order(EinsumOp op, ShapeContext &context,
                            uint64_t memoryLimit) {
   std::optional<Equation> equation = op.parseEquation();
@@ -107,6 +145,8 @@ static LogicalResult order(EinsumOp op, ShapeContext &context,
   }
 
   Value result = tensors.back();
+  if (Extent isEmpty = isSumEmpty(op, *equation, context); !isEmpty.is(0))
+    result = buildZeroIf(builder, loc, context, isEmpty, result);
   if (accumulator != element)
     result = evaluated(arith::TruncFOp::create(
         builder, loc, withElement(result, element), result));

@@ -96,7 +96,7 @@ def choose_dtype(
     for index, array in enumerate(arrays):
         if not np.can_cast(array.dtype, chosen, casting):
             raise TypeError(
-f"cannot cast operand {index} from {array.dtype} to {chosen} "
+                f"cannot cast operand {index} from {array.dtype} to {chosen} "
                 f"by the rule {casting!r}"
             )
     return chosen if chosen.isnative else chosen.newbyteorder("=")

@@ -65,7 +65,7 @@ func.func @no_chain_across_the_batch(%a: !Batch, %b: !Batch) -> !Batch {
 !Matrix = tensor<?x?xf32>
 func.func @extents_that_may_stretch(%a: !Matrix, %b: !Matrix) -> !Matrix {
   // expected-remark @below {{kernel: elementwise}}
-  // expected-remark @below {{only if an extent of 1 broadcasts}}
+  // expected-remark @below {{only for other sizes}}
   %y = ein.einsum "ij,ij->ij" %a, %b : (!Matrix, !Matrix) -> !Matrix
   return %y : !Matrix
 }

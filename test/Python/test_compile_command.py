@@ -105,3 +105,23 @@ def test_failure_leaves_no_files(tools):
         done = tools.call("einc", "compile", *arguments)
         assert done.returncode == 1 and message in done.stderr
         assert not list(tools.folder.glob("*out*"))
+
+
+def test_tuning_pins_the_fastest_plans(tools, root, tmp_path):
+    shapes = "2x24x512 512x512 512x512 512x512 512x512"
+    flags = f"--entry attention {shapes} --tune --candidates 3"
+    assert "once tuned" in tools.shell(
+        f"einc compile {root}/examples/attention.mlir {flags} -o a.o"
+    )
+    tools.shell(f"einc compile a.tuned.mlir --entry attention {shapes} -o b.o")
+    tools.shell(f"einc compile a.tuned.mlir {flags} -o c.o")
+    first, again = ((tmp_path / f"{name}.tuned.mlir").read_text() for name in "ac")
+    assert first.count("// * ") == first.count("einrt.kernel") == again.count("einrt.kernel") > 1
+    plans = tools.shell(f"einc explain a.tuned.mlir --entry attention {shapes} --no-specialize")
+    winners = [line.split(None, 4)[4] for line in first.splitlines() if line.startswith("// * ")]
+    assert all(step in plans for winner in winners for step in winner.split(" / "))
+
+
+def test_profile_names_each_source_op(tools, root):
+    lines = tools.shell(f"einc bench {root}/examples/product.mlir 9x2 9x8 --profile --seconds 0")
+    assert "100.0%  product" in lines and "examples/product.mlir:" in lines

@@ -56,8 +56,8 @@ def test_a_thread_with_a_small_stack(run):
 def test_no_memory_for_the_compiler_or_for_threads(run):
     script = """
     used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (used + (8 << 20),) * 2)
-    einc.set_num_threads(12)
+    resource.setrlimit(resource.RLIMIT_AS, (used + (24 << 20),) * 2)
+    einc.set_num_threads(32)
     print(square(), einc.count_compilations())
     """
     assert run(script, OPENBLAS_NUM_THREADS="1") == "300.0 0"

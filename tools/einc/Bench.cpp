@@ -6,6 +6,7 @@
 
 #include "Commands.h"
 #include "Compiler/Explanation.h"
+#include "Profile/Profile.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -25,6 +26,24 @@ static cl::opt<double> duration("seconds",
                                 cl::desc("How long to repeat the call"),
                                 cl::init(1), cl::sub(command));
 
+static cl::opt<bool> profiles("profile",
+                              cl::desc("Also time each kernel, by source op"),
+                              cl::sub(command));
+
+static void printProfile(std::vector<KernelTime> times) {
+  double total = 0;
+  for (const KernelTime &time : times)
+    total += time.seconds;
+  llvm::stable_sort(times, [](const KernelTime &lhs, const KernelTime &rhs) {
+    return lhs.seconds > rhs.seconds;
+  });
+  llvm::outs() << "kernels\n";
+  for (const auto &[place, kernel, seconds] : times)
+    llvm::outs() << llvm::formatv("  {0,9:F4} ms {1,6:P1}  {2,-16} {3}\n",
+                                  seconds * 1e3, seconds / total, kernel,
+                                  place);
+}
+
 template <typename Action>
 static double getSeconds(Action action) {
   auto start = std::chrono::steady_clock::now();
@@ -36,32 +55,27 @@ static double getSeconds(Action action) {
 static void bench() {
   constexpr size_t kMinCalls = 5, kMaxCalls = 1000000;
   Program program = flags.load();
-  std::vector<Array> arguments =
-      getInputs(program.getSignature(), inputs, /*allowShapes=*/true);
   CompileOptions options = flags.getOptions();
-  specialize(options, program.getSignature(), getShapes(arguments),
+  RepeatedCall call(
+      getInputs(program.getSignature(), inputs, /*allowShapes=*/true),
+      options.threads, flags.file);
+  specialize(options, program.getSignature(), getShapes(call.arguments),
              !flags.noSpecialize);
   std::shared_ptr<const Executable> executable;
   double compileTime =
       getSeconds([&] { executable = compileHere(program, options); });
 
-  std::vector<Array> results =
-      call(*executable, arguments, options.threads, flags.file);
-  SmallVector<EincBuffer> from = getBuffers(arguments),
-                          to = getBuffers(results);
-  int64_t workspaceBytes = check(executable->query(from.data(), to.data()));
+  call(*executable);
   std::vector<double> times;
   for (double total = 0; times.size() < kMinCalls ||
                          (total < duration && times.size() < kMaxCalls);
        total += times.back())
-    times.push_back(getSeconds([&] {
-      check(executable->run(from.data(), to.data(), workspaceBytes,
-                            options.threads));
-    }));
+    times.push_back(getSeconds([&] { call(*executable); }));
   llvm::sort(times);
 
   double median = times[times.size() / 2], bytes = 0;
-  for (const Array &array : llvm::concat<const Array>(arguments, results))
+  for (const Array &array :
+       llvm::concat<const Array>(call.arguments, call.results))
     bytes += static_cast<double>(array.memory.size());
   double flops = check(Explanation::get(program, options)).getFlops();
   llvm::outs() << llvm::formatv("compile  {0:F0} ms\n", compileTime * 1e3)
@@ -72,4 +86,6 @@ static void bench() {
                                 options.threads == 1 ? "" : "s")
                << llvm::formatv("speed    {0:F1} GFLOP/s, {1:F1} GB/s\n",
                                 flops / median / 1e9, bytes / median / 1e9);
+  if (profiles)
+    printProfile(check(profile(program, options, call, duration)));
 }

@@ -7,4 +7,4 @@ add_einc_tool(einc
   OutputFiles.cpp
   Run.cpp
   einc.cpp
-  LINK EincCompiler EincRuntime)
+  LINK EincProfile)

@@ -86,6 +86,8 @@ std::optional<Sizes> parseShape(StringRef text);
 void specialize(CompileOptions &options, const Signature &signature,
                 ArrayRef<Sizes> shapes, bool onExtents);
 std::vector<Sizes> getShapes(ArrayRef<Array> arrays);
+/// Fails unless this machine can run the code.
+void requireRunsHere(const CompileOptions &options);
 /// Compiles and loads, unless this machine cannot run the code.
 std::shared_ptr<const Executable> compileHere(const Program &program,
                                               const CompileOptions &options);
@@ -95,6 +97,23 @@ SmallVector<EincBuffer> getBuffers(MutableArrayRef<Array> arrays);
 std::vector<Array> call(const Executable &code,
                         MutableArrayRef<Array> arguments, unsigned threads,
                         StringRef file);
+
+/// Calls programs again and again, with the same arguments and results.
+class RepeatedCall {
+public:
+  RepeatedCall(std::vector<Array> arguments, unsigned threads, StringRef file)
+      : arguments(std::move(arguments)), threads(threads), file(file) {}
+  void operator()(const Executable &code);
+
+  std::vector<Array> arguments, results;
+
+private:
+  unsigned threads;
+  StringRef file;
+  /// The code that was called last, and the workspace that it needs.
+  const Executable *last = nullptr;
+  int64_t workspaceBytes = 0;
+};
 
 struct OutputFile {
   std::string path;

@@ -7,8 +7,10 @@
 #include "Codegen/Target.h"
 #include "Commands.h"
 #include "Compiler/Header.h"
+#include "Profile/Profile.h"
 
 #include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
@@ -31,6 +33,32 @@ static cl::list<std::string>
 static cl::opt<std::string>
     output("o", cl::Required, cl::desc("The library; NAME.h goes beside it"),
            cl::value_desc("libNAME.so | NAME.o"), cl::sub(command));
+
+static cl::opt<bool> tunes("tune",
+                           cl::desc("Time each kernel's plans here, and pin "
+                                    "the fastest in NAME.tuned.mlir"),
+                           cl::sub(command));
+static cl::opt<unsigned>
+    candidates("candidates",
+               cl::desc("The most plans of a kernel that --tune times"),
+               cl::value_desc("n"), cl::init(24), cl::sub(command));
+
+/// Replaces a program by the same with pinned plans.
+static void tuneProgram(Program &program, const CompileOptions &options) {
+  requireRunsHere(options);
+  if (candidates == 0)
+    fail("--candidates must be at least 1");
+  RepeatedCall call(
+      getInputs(program.getSignature(), hints, /*allowShapes=*/true),
+      flags.getOptions().threads, flags.file);
+  Tuning tuning = check(tune(program, options, call, candidates));
+  llvm::outs() << llvm::formatv(
+      "kernels  {0:F4} ms, and {1:F4} ms once tuned\n",
+      tuning.secondsBefore * 1e3, tuning.secondsAfter * 1e3);
+  program = check(Program::parse(
+      llvm::MemoryBuffer::getMemBufferCopy(tuning.source, flags.file),
+      program.getSignature().name));
+}
 
 static llvm::Expected<std::string> linkLibrary(StringRef object,
                                                StringRef fileName) {
@@ -96,6 +124,8 @@ static void compile() {
     specialize(options, program.getSignature(),
                getInputShapes(program.getSignature(), hints),
                /*onExtents=*/false);
+  if (tunes)
+    tuneProgram(program, options);
   Artifact artifact = check(program.compile(options));
   std::string code =
       isLibrary
@@ -103,10 +133,18 @@ static void compile() {
                   output)
           : artifact.object;
 
-  SmallString<128> header(sys::path::parent_path(output));
-  sys::path::append(header, stem + ".h");
-  writeFiles({{output, [&](raw_ostream &os) { os << code; }, isLibrary},
-              {header.str().str(), [&](raw_ostream &os) {
-                 writeHeader(os, artifact.signature, name);
-               }}});
+  auto getPath = [&](StringRef ending) {
+    SmallString<128> path(sys::path::parent_path(output));
+    sys::path::append(path, stem + ending);
+    return path.str().str();
+  };
+  std::vector<OutputFile> files{
+      {output, [&](raw_ostream &os) { os << code; }, isLibrary},
+      {getPath(".h"),
+       [&](raw_ostream &os) { writeHeader(os, artifact.signature, name); }}};
+  if (tunes)
+    files.push_back({getPath(".tuned.mlir"), [&](raw_ostream &os) {
+                       os << program.getSource().getBuffer();
+                     }});
+  writeFiles(files);
 }

@@ -6,7 +6,7 @@
 
 #include "Codegen/Target.h"
 #include "Commands.h"
-#include "Compiler/Link.h"
+#include "Profile/Profile.h"
 #include "Runtime/Pool.h"
 
 #include "llvm/Support/InitLLVM.h"
@@ -75,13 +75,16 @@ CompileOptions ProgramFlags::getOptions() const {
   return options;
 }
 
-std::shared_ptr<const Executable>
-tool::compileHere(const Program &program, const CompileOptions &options) {
+void tool::requireRunsHere(const CompileOptions &options) {
   if (!check(Target::get(options.cpu)).runsHere())
     fail("this machine cannot run code for " + options.cpu);
-  Artifact artifact = check(program.compile(options, Threads::Imported));
-  return check(Executable::load(
-      check(linkImage(artifact.object, options.symbol)), artifact.signature));
+}
+
+std::shared_ptr<const Executable>
+tool::compileHere(const Program &program, const CompileOptions &options) {
+  requireRunsHere(options);
+  return check(loadHere(check(program.compile(options, Threads::Imported)),
+                        options.symbol));
 }
 
 SmallVector<EincBuffer> tool::getBuffers(MutableArrayRef<Array> arrays) {
@@ -106,6 +109,16 @@ std::vector<Array> tool::call(const Executable &code,
                  threads),
         file);
   return results;
+}
+
+void RepeatedCall::operator()(const Executable &code) {
+  if (!last)
+    results = call(code, arguments, threads, file);
+  SmallVector<EincBuffer> from = getBuffers(arguments),
+                          to = getBuffers(results);
+  if (std::exchange(last, &code) != &code)
+    workspaceBytes = check(code.query(from.data(), to.data()), file);
+  check(code.run(from.data(), to.data(), workspaceBytes, threads), file);
 }
 
 /// LLVM's shared library registers a few options with every subcommand.

@@ -21,7 +21,7 @@ def Ein_Dialect : Dialect {
     is an error, and one that is sharper is checked at run time.
   }];
   let dependentDialects = [
-    "arith::ArithDialect", "tensor::TensorDialect"
+"arith::ArithDialect", "complex::ComplexDialect", "tensor::TensorDialect"
   ];
   let hasConstantMaterializer = 1;
   let hasCanonicalizer = 1;

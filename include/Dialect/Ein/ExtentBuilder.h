@@ -50,6 +50,9 @@ private:
   DenseMap<AtomId, Value> atoms;
 };
 
+/// A scalar constant 0 of any element type.
+Value buildZero(OpBuilder &builder, Location loc, Type type);
+
 /// The value, cast to the type if it has another.
 Value castTensor(OpBuilder &builder, Location loc, Value value, Type type);
 

@@ -34,6 +34,8 @@ namespace mlir::einrt {
 
 /// `FILE:LINE:COL: error: `, as a diagnostic at the location would start.
 std::string getErrorPrefix(Location loc);
+/// The same place alone, with the name of its node if it has one.
+std::string describePlace(Location loc);
 
 /// Checks a kernel against what the code generator can do, and its plan against
 /// the rules of its family. The code generator adds this interface to the

@@ -93,7 +93,10 @@ struct MachineModel {
   /// The time to write a line over the time to read it, as it is fetched first.
   double writeFactor = 1.5;
   /// The hardware's prefetchers follow one run in each of so many pages.
-  double pageBytes = 4096, prefetchedPages = 32;
+  double pageBytes = 4096, prefetchedPages = 16;
+  /// The cycles that a line costs more if they miss it, because a tile goes
+  /// back and forth within its page or touches too many pages.
+  double unfollowedLineCycles = 4;
   /// The lines that prefetches may miss at once, and still leave a core enough
   /// of its ten or more miss buffers for its own loads.
   double prefetchBurstLines = 4;

@@ -328,8 +328,15 @@ std::array<bool, 2> SumCost::findPrefetchable(const Sizes &extents,
       if (operand.isDistant(extents))
         room += operand.getRoom(blocks);
     lines += visits[index].passes * visits[index].blocks * room / kLineBytes;
-    factors[index] =
-        room > 0 && room <= machine.usableShare * machine.level2Bytes;
+    // Small tiles that go through one run in order leave that to the hardware.
+    bool isOneRun =
+        !stream.scratch && !problem.isSummed[plan.tile.lanes.axis] &&
+        llvm::all_of(stream.operands, [&](const Traffic &operand) {
+          return operand.getRun(blocks) >= operand.getBytes(blocks) &&
+                 operand.getBytes(getPanel(blocks)) <= machine.pageBytes / 2;
+        });
+    factors[index] = !isOneRun && room > 0 &&
+                     room <= machine.usableShare * machine.level2Bytes;
   }
   Axes axes = problem.getAxes();
   double cycles = tileCycles / getVolume(problem.getEstimates(), axes) *

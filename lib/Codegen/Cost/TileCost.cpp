@@ -39,6 +39,10 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
     for (Axis axis : llvm::seq<Axis>(problem.extents.size()))
       side.dependsOn.push_back(factor.dependsOn(axis));
   }
+  for (const Operand *operand : problem.getOperands())
+    if (Traffic traffic(*operand, machine);
+        !operand->isScratch() && traffic.isDistant(problem.getEstimates()))
+      distant.push_back(traffic);
   bool isFloat = isa<FloatType>(getPartType(problem.sum->getType()));
   multiplyCycles =
       (isFloat || sides.size() == 1 ? machine.simpleOpCycles
@@ -158,6 +162,32 @@ double TileCost::getStarvationPenalty(const Tile &tile,
          machine->starvedShare * std::max(machine->enoughUses / uses - 1, 0.0);
 }
 
+/// A tile should take only a few lines of a distant operand at once, and each
+/// of its runs from another page, if the operand has an axis that leads there.
+double TileCost::getStreamPenalty(const Tile &tile, const Sizes &sizes) const {
+  Sizes step(sizes.size(), 1);
+  for (Axis axis : {tile.rowAxis, tile.columnAxis, lanes.axis})
+    step[axis] = std::min(sizes[axis], tile.getStep(axis));
+  for (Axis axis : lanes.folded)
+    step[axis] = sizes[axis];
+  double lines = 0;
+  for (const Traffic &operand : distant) {
+    if (llvm::none_of(parallel, [&](Axis axis) {
+          return sizes[axis] > 1 &&
+                 operand.getPitch(axis) >= machine->pageBytes;
+        }))
+      continue;
+    double bytes = operand.getBytes(step), runs = bytes / operand.getRun(step);
+    double served = std::min({1.0, operand.getPages(step) / runs,
+                              machine->prefetchedPages * kLineBytes / bytes});
+    lines += operand.getBytes(sizes) / kLineBytes * (1 - served);
+  }
+  return lines == 0 ? 1
+                    : 1 + lines * machine->unfollowedLineCycles /
+                              getCycles(tile, sizes);
+}
+
 double TileCost::getPenalty(const Tile &tile, const Sizes &sizes) const {
-  return getStarvationPenalty(tile, sizes) * getSpreadPenalty(tile);
+  return getStarvationPenalty(tile, sizes) * getSpreadPenalty(tile) *
+         getStreamPenalty(tile, sizes);
 }

@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_CODEGEN_COST_TILECOST_H
 #define EINC_LIB_CODEGEN_COST_TILECOST_H
 
-#include "Cost/MachineModel.h"
+#include "Cost/Traffic.h"
 #include "Plan/Tile.h"
 
 namespace mlir::ein::codegen {
@@ -51,7 +51,11 @@ private:
   double getSpreadPenalty(const Tile &tile) const;
   double getStarvationPenalty(const Tile &tile, const Sizes &sizes) const;
 
+  double getStreamPenalty(const Tile &tile, const Sizes &sizes) const;
+
   const MachineModel *machine;
+  /// The operands that the tiles use in place although they are distant.
+  SmallVector<Traffic, 0> distant;
   /// The vectors that one element takes: two if it is complex.
   int64_t parts;
   double multiplyCycles;

@@ -21,6 +21,13 @@ Traffic::Traffic(const Operand &operand, const MachineModel &machine)
     pitches.emplace_back(axis, static_cast<double>(operand.getPitch(axis)));
 }
 
+double Traffic::getPitch(Axis axis) const {
+  for (auto [own, pitch] : pitches)
+    if (own == axis)
+      return pitch;
+  return 0;
+}
+
 double Traffic::getBytes(const Sizes &sizes) const {
   double bytes = elementBytes;
   for (auto [axis, pitch] : pitches)

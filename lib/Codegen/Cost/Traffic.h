@@ -19,6 +19,8 @@ public:
 
   /// The bytes that a box of these sizes touches.
   double getBytes(const Sizes &sizes) const;
+  /// The bytes between neighbours on an axis.
+  double getPitch(Axis axis) const;
   /// The bytes in one contiguous run of the addresses that the box touches.
   double getRun(const Sizes &sizes) const;
   /// The bytes that the box takes in a cache, which holds whole lines.

@@ -169,19 +169,32 @@ ChainFamily::findPlans(const Kernel &kernel,
   Partition tasks = plan.getTasks(names, kernel);
   Box task = tasks.getAnyTask(names);
 
-  double cycles = 0;
+  // The chain's plan of some rank gives each step its own plan of that rank.
+  SmallVector<std::pair<StringRef, SmallVector<Candidate>>, 0> steps;
   for (size_t nest = 0; nest < kernel.nests.size(); ++nest) {
     Kernel step(ChainStep(kernel, nest, task).problem);
-    const KernelFamily &family = *findFamily(step);
-    Candidate best = family.findPlans(step, {options.machine}).front();
-    plan.steps.push_back(
-        einrt::PlanAttr::get(kernel.getContext(), family.getName(), best.plan));
-    cycles += best.cycles;
+    steps.emplace_back(findFamily(step)->getName(),
+                       findDistinctPlans(step, {options.machine, /*threads=*/1,
+                                                options.count}));
   }
-  Extent tasksPerThread = ceilDiv(tasks.numTasks, tasks.busyThreads);
-  return {{Fields::write(kernel.getContext(),
-                         [&](Fields &fields) { plan.mapFields(fields); }),
-           cycles * static_cast<double>(tasksPerThread.estimate())}};
+  auto tasksPerThread = static_cast<double>(
+      ceilDiv(tasks.numTasks, tasks.busyThreads).estimate());
+  SmallVector<Candidate> candidates;
+  for (size_t rank = 0; rank < options.count; ++rank) {
+    double cycles = 0;
+    plan.steps.clear();
+    for (auto &[family, found] : steps) {
+      const Candidate &taken = found[rank < found.size() ? rank : 0];
+      plan.steps.push_back(
+          einrt::PlanAttr::get(kernel.getContext(), family, taken.plan));
+      cycles += taken.cycles;
+    }
+    candidates.push_back(
+        {Fields::write(kernel.getContext(),
+                       [&](Fields &fields) { plan.mapFields(fields); }),
+         cycles * tasksPerThread});
+  }
+  return candidates;
 }
 
 std::unique_ptr<CheckedPlan> ChainFamily::check(const Kernel &kernel,

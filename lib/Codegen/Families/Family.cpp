@@ -70,3 +70,16 @@ void ein::registerKernelVerifier(DialectRegistry &registry) {
     dialect->addInterfaces<FamilyVerifier>();
   });
 }
+
+SmallVector<Candidate>
+codegen::findDistinctPlans(const Kernel &kernel, const SearchOptions &options) {
+  const KernelFamily &family = *findFamily(kernel);
+  SmallVector<Candidate> distinct;
+  DenseSet<Attribute> seen;
+  for (const Candidate &candidate : family.findPlans(kernel, options))
+    if (Checker checker;
+        distinct.size() < options.count && seen.insert(candidate.plan).second &&
+        (distinct.empty() || family.check(kernel, candidate.plan, checker)))
+      distinct.push_back(candidate);
+  return distinct;
+}

@@ -54,9 +54,17 @@ public:
                                      const SearchOptions &options) const {
     return std::nullopt;
   }
-  /// At least one plan for a kernel that the family recognizes, the best first.
+  /// Plans for a kernel that the family recognizes. The first is the best, and
+  /// must be valid.
   virtual SmallVector<Candidate>
   findPlans(const Kernel &kernel, const SearchOptions &options) const = 0;
+  /// Axes of the kernel's one nest, each with the extent up to which the best
+  /// plan would waste most of its work.
+  virtual SmallVector<std::pair<Axis, int64_t>>
+  findWastefulExtents(const Kernel &kernel,
+                      const SearchOptions &options) const {
+    return {};
+  }
   /// Reads a plan's fields. Returns null, and tells the checker why, if they
   /// are not valid for the kernel, which must outlive the result.
   virtual std::unique_ptr<CheckedPlan> check(const Kernel &kernel,
@@ -69,6 +77,11 @@ ArrayRef<const KernelFamily *> getFamilies();
 
 /// The first family that recognizes a kernel, or null.
 const KernelFamily *findFamily(const Kernel &kernel);
+
+/// The valid ones among the plans that a kernel's family finds, each once, and
+/// no more than the options ask for.
+SmallVector<Candidate> findDistinctPlans(const Kernel &kernel,
+                                         const SearchOptions &options);
 
 /// Checks a plan with the family that it names.
 std::unique_ptr<CheckedPlan> checkPlan(const Kernel &kernel,

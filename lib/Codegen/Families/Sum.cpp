@@ -104,7 +104,7 @@ public:
   findPlans(const Kernel &kernel, const SearchOptions &options) const override {
     const Problem &problem = kernel.nests.front();
     SmallVector<Candidate> candidates;
-    for (Priced<SumPlan> &found : findSumPlans(problem, options))
+    for (Priced<SumPlan> &found : findSumVariants(problem, options))
       candidates.push_back({Fields::write(kernel.getContext(),
                                           [&](Fields &fields) {
                                             found.plan.mapFields(fields,
@@ -112,6 +112,19 @@ public:
                                           }),
                             found.cycles});
     return candidates;
+  }
+
+  SmallVector<std::pair<Axis, int64_t>>
+  findWastefulExtents(const Kernel &kernel,
+                      const SearchOptions &options) const override {
+    SumPlan plan = findSumPlans(kernel.nests.front(), options).front().plan;
+    const Tile &tile = plan.tile;
+    SmallVector<std::pair<Axis, int64_t>> extents{
+        {tile.lanes.axis, tile.lanes.step * 3 / 4}};
+    // With several axes of rows, a short one is seldom all that there is.
+    if (plan.rowAxes == Axes{tile.rowAxis})
+      extents.emplace_back(tile.rowAxis, tile.rows / 3);
+    return extents;
   }
 
   std::unique_ptr<CheckedPlan> check(const Kernel &kernel,

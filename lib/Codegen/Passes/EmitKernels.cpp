@@ -57,7 +57,7 @@ static LogicalResult emitKernel(einrt::KernelOp op, const Target &target,
   launches.descriptions = plan->describe();
   if (kernel->guard.estimate() == 0)
     for (std::string &line : launches.descriptions)
-      line.insert(0, "only if an extent of 1 broadcasts, ");
+      line.insert(0, "only for other sizes, ");
 
   auto host = OpBuilder(op.getContext());
   host.setInsertionPointToEnd(&launches.host);

@@ -47,12 +47,32 @@ static LogicalResult testClass(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Upstream's polynomial for `erf` loses the sign of a zero.
+static void keepSign(math::ErfOp op) {
+  OpBuilder builder(op->getBlock(), std::next(op->getIterator()));
+  auto corrected =
+      math::CopySignOp::create(builder, op.getLoc(), op, op.getOperand());
+  op.getResult().replaceAllUsesExcept(corrected, corrected);
+}
+
+/// The terms of a polynomial need not be fused, which on a CPU without such an
+/// instruction would take a call of libm for each lane.
+static void loosen(math::FmaOp op) {
+  IRRewriter rewriter(op);
+  rewriter.replaceOpWithNewOp<LLVM::FMulAddOp>(op, op.getA(), op.getB(),
+                                               op.getC());
+}
+
 namespace {
 struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
   void runOnOperation() override {
+    getOperation().walk(keepSign);
     SmallVector<Operation *> ops;
+    DenseSet<Operation *> exact;
     getOperation().walk([&](Operation *op) {
-      if (isa_and_nonnull<math::MathDialect>(op->getDialect()))
+      if (isa<math::FmaOp>(op))
+        exact.insert(op);
+      else if (isa_and_nonnull<math::MathDialect>(op->getDialect()))
         ops.push_back(op);
     });
     if (ops.empty())
@@ -69,6 +89,10 @@ struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
       return llvm::is_contained({"math.erf", "math.exp", "math.tanh"}, name);
     });
     apply(ops, std::move(patterns));
+    getOperation().walk([&](math::FmaOp op) {
+      if (!exact.contains(op))
+        loosen(op);
+    });
 
     // LLVM has no intrinsics for these functions, so what remains of them
     // becomes calls of libm.

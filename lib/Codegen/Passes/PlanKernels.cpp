@@ -83,7 +83,7 @@ einrt::PlanAttr PlanKernels::choosePlan(einrt::KernelOp op,
                                         const SearchOptions &options,
                                         std::mt19937_64 &random) {
   const KernelFamily &family = *findFamily(kernel);
-  SmallVector<Candidate> candidates = family.findPlans(kernel, options);
+  SmallVector<Candidate> candidates = findDistinctPlans(kernel, options);
   size_t rank = seed ? random() % candidates.size() : candidates.size() - 1;
   DictionaryAttr fields = candidates[rank].plan;
   if (remarks)

@@ -20,6 +20,8 @@ struct SearchOptions {
   size_t count = 1;
   /// Whether the plan must be one launch, as a step of a chain must.
   bool isOneLaunch = false;
+  /// Unless it is 0, the number of columns that a register tile should have.
+  int64_t tileColumns = 0;
 
   int64_t getLikelyThreads() const {
     return threads ? threads : kLikelyThreads;

@@ -151,8 +151,21 @@ double codegen::shareWork(const Problem &problem, const SumCost &cost,
                  static_cast<double>(getElementBytes(problem.sum->getType()));
   double splitTime = cycles / static_cast<double>(busy) + machine.launchCycles +
                      bytes / machine.partialSumBytesPerCycle;
-  if (options.isOneLaunch || busy == 1 || bytes > kMaxPartialBytes ||
-      splitTime > kGainToSplit * time)
+  // Blocks are added one by one, and beyond this many that loses digits. Such a
+  // sum is split whatever it costs, so that it is added up in two levels.
+  constexpr double kMaxBlocksInTurn = 256;
+  double numBlocks = countPieces(extents, plan.blocks, plan.summedAxes);
+  auto levelPieces =
+      roundUp(static_cast<int64_t>(std::sqrt(numBlocks)), pieces);
+  bool isLong =
+      numBlocks > kMaxBlocksInTurn &&
+      isa<FloatType>(getPartType(problem.sum->getType())) &&
+      bytes * static_cast<double>(levelPieces) <= machine.getResidentBytes();
+  if (isLong)
+    pieces = levelPieces;
+  if (options.isOneLaunch ||
+      (!isLong && (busy == 1 || bytes > kMaxPartialBytes ||
+                   splitTime > kGainToSplit * time)))
     return time;
   for (Axis axis : plan.summedAxes) {
     if (plan.tile.lanes.folds(axis) ||

@@ -21,14 +21,15 @@ using namespace mlir::ein::codegen;
 
 /// The cost of each layout with its best register tile.
 static std::deque<SumCost> chooseTiles(const Problem &problem,
-                                       const MachineModel &machine) {
+                                       const SearchOptions &options) {
+  const MachineModel &machine = options.machine;
   std::deque<SumCost> costs;
   for (SumPlan &plan : listLayouts(problem, machine)) {
     SumCost &cost = costs.emplace_back(
         problem, std::move(plan), machine,
         [&](const Problem &map) { return findMapPlan(map, machine); });
     auto find = [&](bool needsWideRows) {
-      return findTile(problem, cost.getTileCost(), cost.getTileSizes(), machine,
+      return findTile(problem, cost.getTileCost(), cost.getTileSizes(), options,
                       needsWideRows);
     };
     Tile tile = find(/*needsWideRows=*/false);
@@ -85,7 +86,7 @@ static Priced<SumPlan> complete(const Problem &problem, Draft draft,
 SmallVector<Priced<SumPlan>, 0>
 codegen::findSumPlans(Problem problem, const SearchOptions &options) {
   expectCached(problem, options.machine, options.getLikelyThreads());
-  std::deque<SumCost> costs = chooseTiles(problem, options.machine);
+  std::deque<SumCost> costs = chooseTiles(problem, options);
   auto ranked = llvm::to_vector(llvm::make_pointer_range(costs));
   llvm::stable_sort(ranked, [](const SumCost *lhs, const SumCost *rhs) {
     return lhs->getLeastCycles() < rhs->getLeastCycles();

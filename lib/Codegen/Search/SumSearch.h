@@ -25,6 +25,11 @@ namespace mlir::ein::codegen {
 SmallVector<Priced<SumPlan>, 0> findSumPlans(Problem problem,
                                              const SearchOptions &options);
 
+/// The same plans, in turns with others that differ in their tiles, blocks and
+/// orders of loops. Some of those may be equal, or invalid.
+SmallVector<Priced<SumPlan>, 0> findSumVariants(const Problem &problem,
+                                                SearchOptions options);
+
 /// Lists incomplete plans, in which only the axes' roles, the lanes and the
 /// layouts of scratch memory are chosen.
 SmallVector<SumPlan, 0> listLayouts(const Problem &problem,

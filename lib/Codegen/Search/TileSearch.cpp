@@ -37,8 +37,9 @@ static Axes listTileAxes(const TileCost &cost, const Sizes &sizes) {
 }
 
 Tile codegen::findTile(const Problem &problem, const TileCost &cost,
-                       const Sizes &sizes, const MachineModel &machine,
+                       const Sizes &sizes, const SearchOptions &options,
                        bool needsWideRows) {
+  const MachineModel &machine = options.machine;
   // Half of the 32 registers of AVX-512, which leaves room for two columns.
   constexpr int64_t kMaxRows = 16;
   // A later tile must lower the time below this fraction to replace an earlier.
@@ -79,6 +80,8 @@ Tile codegen::findTile(const Problem &problem, const TileCost &cost,
           Tile tile{lanes, rowAxis, columnAxis, rows, columns};
           if (!cost.fitsRegisters(tile))
             break;
+          if (options.tileColumns && columns != options.tileColumns)
+            continue;
           double cycles =
               cost.getCycles(tile, sizes) * cost.getPenalty(tile, sizes);
           if (cycles < bestCycles * kGainToReplace)

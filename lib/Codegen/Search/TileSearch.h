@@ -8,13 +8,14 @@
 #define EINC_LIB_CODEGEN_SEARCH_TILESEARCH_H
 
 #include "Cost/TileCost.h"
+#include "Search/SearchOptions.h"
 
 namespace mlir::ein::codegen {
 
 /// The cheapest tile for a box of some sizes. With `needsWideRows`, only tiles
 /// whose columns run along their lanes are tried.
 Tile findTile(const Problem &problem, const TileCost &cost, const Sizes &sizes,
-              const MachineModel &machine, bool needsWideRows);
+              const SearchOptions &options, bool needsWideRows);
 
 } // namespace mlir::ein::codegen
 

@@ -7,6 +7,7 @@
 #include "Dialect/Ein/ExtentBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -229,4 +230,13 @@ SmallVector<OpFoldResult> ExtentBuilder::getMixed(ArrayRef<Extent> extents) {
   for (Extent extent : extents)
     values.push_back(getMixed(extent));
   return values;
+}
+
+Value ein::buildZero(OpBuilder &builder, Location loc, Type type) {
+  if (auto complexType = dyn_cast<ComplexType>(type)) {
+    Attribute zero = builder.getZeroAttr(complexType.getElementType());
+    return complex::ConstantOp::create(builder, loc, type,
+                                       builder.getArrayAttr({zero, zero}));
+  }
+  return arith::ConstantOp::create(builder, loc, builder.getZeroAttr(type));
 }

@@ -57,6 +57,12 @@ std::string einrt::getErrorPrefix(Location loc) {
   return "error: ";
 }
 
+std::string einrt::describePlace(Location loc) {
+  std::string prefix = getErrorPrefix(loc);
+  auto [file, name] = StringRef(prefix).split("error: ");
+  return StringRef((file + name).str()).rtrim(": ").str();
+}
+
 void AssertOp::build(OpBuilder &builder, OperationState &state,
                      ein::ExtentBuilder &extents,
                      const ein::Requirement &requirement) {

@@ -54,6 +54,9 @@ private:
   const StepProblem &problem;
   size_t formIndex;
   const Form &form;
+  /// Whether the lanes run along long rows of a large factor, each vector of
+  /// which is used once, as when a few vectors multiply a wide matrix.
+  bool streamsRows = false;
   /// For each slot, the iterations of all loops that it admits, and its size in
   /// a block: the one that is reserved for it, until it has been filled.
   std::array<int64_t, kNumLoops> available, planned;
@@ -69,6 +72,16 @@ BlockBuilder::BlockBuilder(const StepAnalysis &step, size_t formIndex)
     for (const Loop &loop : problem.loops)
       volume *= admits(slot, loop) ? loop.extent : 1;
   }
+  // A row of this many bytes is long enough for the hardware to prefetch it.
+  constexpr int64_t kLongRowBytes = 1024;
+  if (form.lanes != 2 || step.largest == Out ||
+      step.footprints[step.largest] <=
+          static_cast<double>(step.set.level2Bytes) ||
+      (form.kind == Form::Kind::Matrix && available[1] > form.loops[1].tile))
+    return;
+  const Loop &row = problem.loops[step.byStride[step.largest][0]];
+  streamsRows = admits(2, row) && row.strides[step.largest] == 1 &&
+                row.extent * step.bytes >= kLongRowBytes;
 }
 
 bool BlockBuilder::admits(size_t slot, const Loop &loop) const {
@@ -108,6 +121,8 @@ int64_t BlockBuilder::getReserve(size_t slot) const {
   // prefetchers can follow. Its outer loops get room for as many.
   constexpr int64_t kStreams = 8;
   const Form::Loop &loop = form.loops[slot];
+  if (streamsRows && slot + 1 == kNumLoops)
+    return kStreams;
   if (form.kind != Form::Kind::Streaming)
     return slot == 0 && form.lanes != 0 ? 1 : kMatrixSide;
   if (loop.tile > 1 || (loop.isSummed() && slot + 1 == kNumLoops))
@@ -132,6 +147,12 @@ int64_t BlockBuilder::getRoom(size_t slot) const {
   int64_t room = form.kind == Form::Kind::Matrix && slot + 1 == kNumLoops
                      ? std::min(kMaxRowBytes / step.bytes, kMaxRowSteps)
                      : INT64_MAX;
+  // The hardware's prefetchers follow at most this many rows at once.
+  constexpr int64_t kMaxStreams = 16;
+  if (streamsRows && slot + 1 == kNumLoops)
+    room = kMaxStreams;
+  auto kind =
+      static_cast<size_t>(streamsRows ? Form::Kind::MatrixOfDots : form.kind);
   for (Role role : {Lhs, Rhs, Out}) {
     if (form.loops[slot].walks[role] == Walk::None)
       continue;
@@ -139,9 +160,8 @@ int64_t BlockBuilder::getRoom(size_t slot) const {
     for (auto [other, loop] : llvm::enumerate(form.loops))
       if (other != slot && loop.walks[role] != Walk::None)
         bytes *= planned[other];
-    room = std::min(room, step.set.level2Bytes / 32 *
-                              kShares[static_cast<size_t>(form.kind)][role] /
-                              bytes);
+    room =
+        std::min(room, step.set.level2Bytes / 32 * kShares[kind][role] / bytes);
   }
   return std::max(room, getGrain(slot));
 }
@@ -317,9 +337,10 @@ bool BlockBuilder::build(Appetite appetite, Blocks &blocks) {
 
   // The lanes are filled first, but a matrix product's sum before even those.
   taken = 0;
-  size_t first = form.lanes < 0 || form.kind == Form::Kind::Matrix
-                     ? kNumLoops - 1
-                     : form.lanes;
+  size_t first =
+      form.lanes < 0 || (form.kind == Form::Kind::Matrix && !streamsRows)
+          ? kNumLoops - 1
+          : form.lanes;
   bool leavesLoops = fill(first, appetite, blocks);
   for (size_t slot = kNumLoops; slot-- > 0;) {
     // The outer loops of a kernel have any strides, and one loop each is

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_LIB_COMPILER_SESSION_H
-#define EINC_LIB_COMPILER_SESSION_H
+#ifndef EINC_COMPILER_SESSION_H
+#define EINC_COMPILER_SESSION_H
 
 #include "Compiler/Pipeline.h"
 #include "Compiler/Program.h"
@@ -31,10 +31,11 @@ public:
   /// Makes a function that is in no module the entry point.
   void adopt(func::FuncOp entry, const CompileOptions &options);
   func::FuncOp getEntry();
-  /// Runs all stages. `editBuffers`, unless it is null, may change the module
-  /// once that holds linalg ops on buffers.
-  llvm::Expected<Artifact> compile(function_ref<LogicalResult()> editBuffers,
-                                   Threads threads = Threads::Imported);
+  /// Runs the stages up to planned kernels. `editBuffers`, unless it is null,
+  /// may change the module once that holds linalg ops on buffers.
+  LogicalResult plan(function_ref<LogicalResult()> editBuffers = nullptr);
+  /// Runs the remaining stages.
+  llvm::Expected<Artifact> emit(Threads threads);
   LogicalResult
   run(function_ref<void(OpPassManager &, const PipelineOptions &)> buildStage);
 
@@ -48,10 +49,12 @@ public:
 private:
   std::shared_ptr<llvm::SourceMgr> sources =
       std::make_shared<llvm::SourceMgr>();
+  /// That of the entry point, once its types are sharpened.
+  Signature signature;
   std::string diagnostics;
   bool needsShapes = false;
 };
 
 } // namespace mlir::ein
 
-#endif // EINC_LIB_COMPILER_SESSION_H
+#endif // EINC_COMPILER_SESSION_H

@@ -1,0 +1,51 @@
+//===- Profile.h - The time of each kernel ----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_PROFILE_PROFILE_H
+#define EINC_PROFILE_PROFILE_H
+
+#include "Compiler/Program.h"
+#include "Runtime/Executable.h"
+
+namespace mlir::ein {
+
+/// Links code that imports its threads, and loads it into this process.
+llvm::Expected<std::shared_ptr<const Executable>>
+loadHere(const Artifact &artifact, StringRef symbol);
+
+/// Calls a program once, on typical arguments.
+using Workload = function_ref<void(const Executable &)>;
+
+/// The time that one place in a program spends in its kernel, in one call.
+struct KernelTime {
+  /// The source location, and the name of the node if it has one.
+  std::string place, kernel;
+  double seconds = 0;
+};
+
+/// Compiles a program with a stopwatch around each kernel, calls it for about
+/// so many seconds, and gives the best time of each kernel that ran.
+llvm::Expected<std::vector<KernelTime>> profile(const Program &program,
+                                                const CompileOptions &options,
+                                                Workload workload,
+                                                double seconds);
+
+struct Tuning {
+  /// The program as MLIR text, with the fastest plan of each kernel pinned.
+  /// Comments give the times of all plans.
+  std::string source;
+  /// The time in all kernels with their chosen plans, and with the fastest.
+  double secondsBefore = 0, secondsAfter = 0;
+};
+
+/// Times up to `count` plans for each kernel, in their places in the program.
+llvm::Expected<Tuning> tune(const Program &program,
+                            const CompileOptions &options, Workload workload,
+                            size_t count);
+
+} // namespace mlir::ein
+
+#endif // EINC_PROFILE_PROFILE_H

@@ -1,0 +1,49 @@
+//===- Stopwatches.h - A program that times its kernels ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_PROFILE_STOPWATCHES_H
+#define EINC_LIB_PROFILE_STOPWATCHES_H
+
+#include "Compiler/Session.h"
+#include "Profile/Profile.h"
+
+#include <chrono>
+
+namespace mlir::ein {
+
+/// A program that is compiled into this process with a stopwatch around each
+/// call of a kernel.
+class Stopwatches {
+public:
+  /// Compiles a copy of the session's module, which has planned kernels.
+  llvm::Error compile(Session &session);
+  /// Calls the program at least once, and until so many seconds have passed.
+  void run(Workload workload, double seconds);
+  /// The best time of each call of a kernel so far.
+  std::vector<KernelTime> getTimes() const;
+
+private:
+  using Clock = std::chrono::steady_clock;
+  struct Watch {
+    KernelTime best;
+    /// The time within the current call of the program.
+    Clock::duration elapsed = {};
+  };
+  static void start(Watch *watch) {
+    watch->elapsed -= Clock::now().time_since_epoch();
+  }
+  static void stop(Watch *watch) {
+    watch->elapsed += Clock::now().time_since_epoch();
+  }
+
+  /// The code holds the address of each.
+  std::vector<std::unique_ptr<Watch>> watches;
+  std::shared_ptr<const Executable> executable;
+};
+
+} // namespace mlir::ein
+
+#endif // EINC_LIB_PROFILE_STOPWATCHES_H
