@@ -42,13 +42,11 @@ def count_flops(equation: str, shapes: Shapes, path: object) -> float:
 
 def compare_path(equation: str, shapes: Shapes, peer: str) -> tuple[float, float]:
     """Our flops over the peer's, both as opt_einsum counts them, and our seconds to plan."""
-    from einc._native import find_path
+    import einc
 
-    terms = equation.replace("->", ",").split(",")
-    extents = dict(zip("".join(terms[:-1]), (n for shape in shapes for n in shape), strict=True))
-    *inputs, output = (tuple(map(list(extents).index, term)) for term in terms)
+    arrays = [np.broadcast_to(0.0, shape) for shape in shapes]
     start = time.perf_counter()
-    path = list(map(tuple, find_path([*inputs, output], list(extents.values()))))
+    path = einc.einsum_path(equation, *arrays)[0][1:]
     seconds = time.perf_counter() - start
     return count_flops(equation, shapes, path) / count_flops(equation, shapes, peer), seconds
 

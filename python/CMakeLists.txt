@@ -8,7 +8,7 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN einc
-  native/Allocate.cpp native/Einsum.cpp native/Function.cpp native/Module.cpp)
+  native/Allocate.cpp native/Einsum.cpp native/Function.cpp native/Module.cpp native/Plan.cpp)
 use_einc_runtime(_native)
 target_link_libraries(_native PRIVATE Python::NumPy)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)

@@ -16,9 +16,10 @@ from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 import numpy as np
+from networks import NETWORKS
 from programs import PROGRAMS
 
-GROUPS = {"programs": PROGRAMS}
+GROUPS = {"programs": PROGRAMS, "networks": NETWORKS}
 WORKLOADS = {name: workload for group in GROUPS.values() for name, workload in group.items()}
 # Later runs go on for this many seconds, so that the best of them is undisturbed.
 REPEAT_SECONDS = 1.0

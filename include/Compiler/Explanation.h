@@ -18,12 +18,14 @@ struct Explanation {
     std::string operation, type;
     /// Earlier nodes.
     SmallVector<size_t> inputs;
-    double flops = 0, bytes = 0;
+    /// The flops are those of all its runs, if it is in a loop.
+    double flops = 0, bytes = 0, runs = 1;
     bool isCopy = false, isResult = false;
   };
   std::vector<Node> nodes;
   /// Each kernel's location and plan, in the order in which they run.
   std::vector<std::string> kernels;
+  std::string warnings;
   double argumentBytes = 0, resultBytes = 0, workspaceBytes = 0;
 
   static llvm::Expected<Explanation> get(const Program &program,

@@ -45,6 +45,8 @@ public:
   MLIRContext context;
   OwningOpRef<ModuleOp> module;
   PipelineOptions pipeline;
+  /// A line for each warning so far.
+  std::string warnings;
 
 private:
   std::shared_ptr<llvm::SourceMgr> sources =

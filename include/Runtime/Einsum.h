@@ -62,9 +62,16 @@ struct EinsumOptions {
   unsigned threads = 1;
   /// The order of the steps in NumPy's format, or none to search for one.
   ArrayRef<std::vector<int64_t>> path = {};
-  /// The most elements that an intermediate should have.
+  /// The slices for that path, by the labels of the equation. Without any, they
+  /// are chosen for `maxElements`.
+  ArrayRef<SlicedLabel> slices = {};
+  /// The most elements of an intermediate.
   double maxElements = INFINITY;
 };
+
+/// The order that some options give or ask for.
+Result<ContractionOrder> chooseOrder(const Network &network,
+                                     const EinsumOptions &options);
 
 /// An einsum that is ready to run on any arrays of given layouts. Threads may
 /// share it.
@@ -87,6 +94,8 @@ public:
 
   /// The result's shape, and its strides in bytes.
   Sizes shape, strides;
+  /// What to tell the user if the memory limit is exceeded.
+  std::optional<std::string> warning;
 
 private:
   MaybeError runThroughCopy(ArrayRef<const char *> operands, char *result,

@@ -33,8 +33,9 @@ MaybeError setCompilePolicy(std::string_view name);
 int64_t countCompilations();
 
 /// A long call asks this now and then, on the calling thread, whether to stop.
-/// It may be null.
-using Interrupt = bool (*)();
+/// It passes the share of its work that is done, or NaN while it waits for the
+/// compiler. It may be null.
+using Interrupt = bool (*)(double done);
 
 } // namespace mlir::ein
 

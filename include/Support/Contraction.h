@@ -26,6 +26,7 @@ struct StridedTensor {
   std::vector<Axis> axes;
 
   Labels getLabels() const;
+  std::optional<int64_t> findStride(Label label) const;
   /// Sorts the axes from the longest stride to the shortest.
   void sortAxes();
   /// Lays the axes out in their order without gaps. Returns the number of
@@ -35,6 +36,12 @@ struct StridedTensor {
   /// The offsets of the lowest and the highest element, from the first.
   std::pair<int64_t, int64_t> getSpan(ArrayRef<int64_t> extents) const;
 };
+
+/// Halves keep their intermediates in single precision.
+inline Element getIntermediateElement(Element element) {
+  return element == Element::F16 || element == Element::BF16 ? Element::F32
+                                                             : element;
+}
 
 /// What is stored, if `sum` is the einsum's value and `old` is the result's.
 enum class Scaling : uint8_t {
@@ -56,18 +63,19 @@ struct Contraction {
   std::vector<StridedTensor> operands;
   /// Each of its labels is also an operand's, if only with a stride of 0.
   StridedTensor result;
-  /// The order of the steps. It is empty for one operand.
-  ContractionPath path;
+  /// It has no steps for one operand.
+  ContractionOrder order;
   Scaling scaling = Scaling::None;
+  /// The limit that the slices were chosen for.
+  double maxElements = INFINITY;
 
   /// Sorts each tensor's axes by their strides, and numbers the labels in the
   /// order in which they then appear. So neither the letters of an equation nor
   /// the order of an array's axes tells contractions apart. `known` gives the
-  /// labels' extents, if they are not this contraction's own.
+  /// labels' extents, if they are not this contraction's own. Labels of extent
+  /// 1 are dropped.
   void canonicalize(ArrayRef<int64_t> known = {});
 
-  /// The network whose order must be chosen. It lacks the labels that only one
-  /// operand has, since those are summed first.
   Network getNetwork() const;
 };
 

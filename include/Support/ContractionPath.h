@@ -9,6 +9,7 @@
 
 #include "Support/Equation.h"
 
+#include <cmath>
 #include <unordered_map>
 
 namespace mlir::ein {
@@ -24,28 +25,61 @@ Result<ContractionPath> convertNumPyPath(ArrayRef<std::vector<int64_t>> steps,
 /// Writes that format, in which each step names positions in a shrinking list.
 std::vector<std::vector<int64_t>> toNumPyPath(const ContractionPath &path);
 
-/// An einsum with an extent for each label.
+/// An einsum with an extent of at least 1 for each label.
 struct Network {
   Equation equation;
   std::unordered_map<Label, double> extents;
+  /// The labels whose extents are only estimates.
+  Labels dynamic = {};
 };
 
-struct PathCost {
-  double multiplyAdds = 0;
-  /// Elements that the steps read and write.
-  double traffic = 0;
+/// A label that is cut into slices of so many indices. The last may be shorter.
+struct SlicedLabel {
+  Label label;
+  int64_t size;
 };
+
+/// How an einsum is contracted: by the same steps for each combination of
+/// slices.
+struct ContractionOrder {
+  ContractionPath path;
+  /// From the outermost loop.
+  std::vector<SlicedLabel> slices = {};
+};
+
+/// Each operand's labels that another operand or the output has too, each once.
+std::vector<Labels> getSharedLabels(const Equation &equation);
+
+/// Whether an operand has labels beside its shared ones. Those are summed
+/// first.
+inline bool sumsAlone(const Labels &all, const Labels &shared) {
+  return llvm::any_of(
+      all, [&](Label label) { return !llvm::is_contained(shared, label); });
+}
 
 /// The labels of each step's result, in no particular order.
 std::vector<Labels> getStepLabels(const Equation &equation,
                                   const ContractionPath &path);
 
-PathCost getPathCost(const Network &network, const ContractionPath &path);
+/// A memory limit is exceeded only if it would multiply the work by more than
+/// this.
+constexpr double kMaxWorkForMemory = 100;
+
+struct OrderOptions {
+  /// The most elements of an intermediate.
+  double maxElements = INFINITY;
+  /// Unless it is empty, the path is this one, and only the slices are chosen.
+  ArrayRef<ContractionPath::value_type> path = {};
+  /// How often the einsum is likely to run, which makes it worth a longer
+  /// search.
+  double runs = 1;
+};
 
 /// Finds an order that is cheap in arithmetic and in memory traffic: the best
-/// one for a few operands, and a good one in bounded time for many. It keeps
-/// intermediates within `maxElements` if it finds a way.
-ContractionPath findContractionPath(const Network &network, double maxElements);
+/// one for a few operands, and a good one for many. The result depends only on
+/// the arguments, and not on the order of an operand's axes.
+ContractionOrder findContractionOrder(const Network &network,
+                                      const OrderOptions &options = {});
 
 } // namespace mlir::ein
 

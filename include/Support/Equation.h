@@ -17,14 +17,28 @@ namespace mlir::ein {
 using Label = int32_t;
 using Labels = std::vector<Label>;
 
+/// An equation as it is written, before the operands' ranks are known.
+struct Subscripts {
+  struct Term {
+    Labels letters;
+    /// The number of letters before the ellipsis, if there is one.
+    std::optional<size_t> ellipsis;
+  };
+  std::vector<Term> inputs;
+  /// An implicit output is spelled out here.
+  Term output;
+
+  static Result<Subscripts> parse(std::string_view text);
+  MaybeError checkOperandCount(size_t count) const;
+};
+
 /// An equation with one label for each axis of its operands and its result.
 struct Equation {
   std::vector<Labels> inputs;
   Labels output;
 
-  /// Checks all that can be checked without knowing the operands' ranks.
-  static MaybeError check(std::string_view text, size_t numOperands);
-  /// Expands ellipses and an implicit output for operands of these ranks.
+  /// Expands the ellipses for operands of these ranks.
+  static Result<Equation> get(Subscripts subscripts, ArrayRef<int64_t> ranks);
   static Result<Equation> parse(std::string_view text, ArrayRef<int64_t> ranks);
 
   /// The output's labels, then the summed ones in order of appearance.

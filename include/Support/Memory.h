@@ -13,6 +13,10 @@
 
 namespace mlir::ein {
 
+/// The bytes of the machine's memory and swap space, or any fewer that the
+/// process's control group allows.
+int64_t getMemoryCapacity();
+
 /// Zeroed pages, which are huge ones if they are many.
 class Memory {
 public:

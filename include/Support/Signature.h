@@ -79,6 +79,8 @@ struct TensorSpec {
 struct Signature {
   std::string name;
   std::vector<TensorSpec> arguments, results;
+  /// What the compiler had to say of the entry point, a line for each warning.
+  std::string warnings = {};
 
   /// Fails, with what was expected and what came, unless the argument may have
   /// this type.

@@ -78,7 +78,13 @@ def OrderContractions : EinPass<"ein-order-contractions"> {
     Follows the op's `path`, or else searches for the order that costs least in
     arithmetic and memory traffic. Dynamic extents count as their argument's
     `ein.size_hint`. A label that only one operand has is summed first.
+
+    To meet a memory limit, labels are cut into slices, each with an `scf.for`
+    around the steps that depend on it. A dynamic label of an intermediate is
+    always sliced then, so that the limit holds for any size. If it would take
+    over 100 times the work, the limit is exceeded with a warning.
   }];
+  let dependentDialects = ["EinDialect", "einrt::EinRTDialect", "linalg::LinalgDialect", "scf::SCFDialect"];
   let options = [
     Option<"memoryLimit", "memory-limit", "uint64_t", "0",
            "Bytes that an intermediate should not exceed, or 0 for no limit">

@@ -104,7 +104,10 @@ typedef struct EincEinsumOptions {
   const double *alpha, *beta;
   /* As in `EincOptions`. */
   int64_t threads;
-  void *reserved[5];
+  /* The most elements of an intermediate. If that would take over 100 times the
+     work, it is exceeded with a warning on stderr. */
+  int64_t max_elements;
+  void *reserved[4];
 } EincEinsumOptions;
 
 /* Stores `alpha * einsum + beta * out`, computed in the element type of `out`,

@@ -94,10 +94,14 @@ EincError *eincEinsum(const char *subscripts, const EincArray *operands,
     Factors factors{*alpha, *beta};
     options.scaling = factors.getScaling();
     options.threads = *threads;
+    if (given.max_elements > 0)
+      options.maxElements = static_cast<double>(given.max_elements);
     auto einsum = Einsum::get(subscripts, ArrayRef(arrays.layouts).drop_back(),
                               &arrays.layouts.back(), options);
     if (!einsum)
       return einsum.getError();
+    if ((*einsum)->warning)
+      fprintf(stderr, "einc: warning: %s\n", (*einsum)->warning->c_str());
     return (*einsum)->run(addresses, static_cast<char *>(out->data), factors,
                           nullptr);
   });

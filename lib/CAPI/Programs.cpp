@@ -66,6 +66,7 @@ compile(llvm::function_ref<Result<ParsedProgram>(std::string entry)> parse,
   Result<Signature> signature = compiled->function->compile(*threads, nullptr);
   if (!signature)
     return signature.getError();
+  fputs(signature->warnings.c_str(), stderr);
   compiled->signature = std::move(*signature);
   compiled->arguments = toC(compiled->signature.arguments);
   compiled->results = toC(compiled->signature.results);

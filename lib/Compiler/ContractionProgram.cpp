@@ -155,7 +155,7 @@ func::FuncOp ContractionBuilder::build(StringRef name) {
   einsum.getResult().setType(getTensorType(contraction.result, computed));
   if (inputs.size() > 2)
     einsum.setPathAttr(builder.getArrayAttr(
-        llvm::map_to_vector(toNumPyPath(contraction.path),
+        llvm::map_to_vector(toNumPyPath(contraction.order.path),
                             [&](ArrayRef<int64_t> step) -> Attribute {
                               return builder.getDenseI64ArrayAttr(step);
                             })));

@@ -11,6 +11,7 @@
 #include "Dialect/EinRT/EinRTOps.h"
 
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/GraphWriter.h"
 
@@ -31,7 +32,7 @@ static double countFlops(ShapeContext &shapes, Operation *op) {
   DenseMap<int64_t, Extent> loops;
   double flops = 0;
   if (auto einsum = dyn_cast<EinsumOp>(op)) {
-    Equation equation = einsum.parseEquation().value_or(Equation());
+    Equation equation = einsum.expandEquation();
     loops.insert_range(
         EinsumOp::getLabelExtents(shapes, equation, einsum.getInputs()));
     flops =
@@ -49,6 +50,22 @@ static double countFlops(ShapeContext &shapes, Operation *op) {
   for (Extent extent : llvm::make_second_range(loops))
     flops *= static_cast<double>(extent.estimate());
   return flops;
+}
+
+/// How often an op runs in one call, as far as the bounds of its loops tell.
+static double countRuns(ShapeContext &shapes, Operation *op) {
+  double runs = 1;
+  for (auto loop = op->getParentOfType<scf::ForOp>(); loop;
+       loop = loop->getParentOfType<scf::ForOp>()) {
+    auto estimate = [&](Value bound) {
+      return static_cast<double>(shapes.getScalar(bound).estimate());
+    };
+    runs *= std::ceil(std::max(estimate(loop.getUpperBound()) -
+                                   estimate(loop.getLowerBound()),
+                               0.0) /
+                      std::max(estimate(loop.getStep()), 1.0));
+  }
+  return runs;
 }
 
 static LogicalResult describeGraph(func::FuncOp entry,
@@ -69,10 +86,12 @@ static LogicalResult describeGraph(func::FuncOp entry,
             .bytes;
 
   return walkShapes(entry, shapes, [&](Operation *op) {
-    if (op->getParentOp() != entry)
+    if (op->getParentOfType<linalg::LinalgOp>())
       return success();
     SmallVector<size_t> inputs;
-    for (Value operand : op->getOperands())
+    auto loop = dyn_cast<scf::ForOp>(op);
+    for (Value operand :
+         loop ? loop.getYieldedValues() : ValueRange(op->getOperands()))
       if (auto found = numbers.find(operand); found != numbers.end())
         inputs.push_back(found->second);
     if (isa<func::ReturnOp>(op)) {
@@ -88,7 +107,10 @@ static LogicalResult describeGraph(func::FuncOp entry,
       if (auto einsum = dyn_cast<EinsumOp>(op))
         node.operation += " " + einsum.getEquation().str();
       node.inputs = inputs;
-      node.flops = result.getResultNumber() == 0 ? countFlops(shapes, op) : 0;
+      node.runs = countRuns(shapes, op);
+      node.flops = result.getResultNumber() == 0
+                       ? node.runs * countFlops(shapes, op)
+                       : 0;
       node.isCopy = isa<ContiguousOp>(op);
     }
     return success();
@@ -123,6 +145,7 @@ llvm::Expected<Explanation> Explanation::get(const Program &program,
         return success();
       })))
     return session.takeError();
+  explanation.warnings = session.warnings;
   return explanation;
 }
 
@@ -160,6 +183,8 @@ void Explanation::print(raw_ostream &os) const {
     for (size_t input : node.inputs)
       os << " %" << input;
     os << " : " << node.type;
+    if (node.runs != 1)
+      os << llvm::formatv(", {0:F0} times", node.runs);
     if (node.flops > 0)
       os << ", " << formatFlops(node.flops);
     os << (node.isCopy ? ", copy" : "")
@@ -187,6 +212,8 @@ void Explanation::printGraphviz(raw_ostream &os) const {
     os << "  n" << number << " [label=\"{"
        << llvm::DOT::EscapeString(node.operation) << "|"
        << llvm::DOT::EscapeString(node.type)
+       << (node.runs != 1 ? llvm::formatv("|{0:F0} times", node.runs).str()
+                          : "")
        << (node.flops > 0 ? "|" + formatFlops(node.flops) : "") << "}\"";
     if (node.isCopy || node.flops > 0)
       os << ", style=filled, fillcolor="

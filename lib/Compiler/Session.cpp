@@ -38,6 +38,9 @@ Session::Session() : context(getRegistry(), MLIRContext::Threading::DISABLED) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
       diagnostics += einrt::getErrorPrefix(diagnostic.getLocation()) +
                      diagnostic.str() + "\n";
+    else if (diagnostic.getSeverity() == DiagnosticSeverity::Warning)
+      warnings += einrt::describePlace(diagnostic.getLocation()) +
+                  ": warning: " + diagnostic.str() + "\n";
   });
 }
 
@@ -202,6 +205,7 @@ llvm::Expected<Artifact> Session::emit(Threads threads) {
   FailureOr<std::string> object = emitObjectFile(*module, *target, threads);
   if (failed(object))
     return takeError();
+  signature.warnings = warnings;
   return Artifact{signature, std::move(*object)};
 }
 

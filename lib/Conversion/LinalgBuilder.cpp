@@ -127,7 +127,7 @@ static Value buildArithmetic(OpBuilder &builder, Location loc, Value lhs,
 }
 
 Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
-  Equation equation = op.parseEquation().value_or(Equation());
+  Equation equation = op.expandEquation();
   DenseMap<Label, Extent> extentOf =
       EinsumOp::getLabelExtents(context, equation, op.getInputs());
   Shape shape = context.getRankedShape(op);

@@ -2,6 +2,7 @@ add_einc_library(Dialect
   Ein/BroadcastOp.cpp
   Ein/EinDialect.cpp
   Ein/EinsumOp.cpp
+  Ein/EquationAttr.cpp
   Ein/ExtentBuilder.cpp
   Ein/FoldEinsums.cpp
   Ein/FoldShapes.cpp

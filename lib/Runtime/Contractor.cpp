@@ -41,7 +41,8 @@ Contractor::Contractor(Contraction contraction, unsigned threads)
 Contractor::~Contractor() = default;
 
 MaybeError Contractor::plan() {
-  if (contraction.operands.size() <= kMaxFusedOperands)
+  if (contraction.operands.size() <= kMaxFusedOperands &&
+      contraction.order.slices.empty())
     specializer.emplace(
         [this] {
           Request request{Request::Kind::CompileContraction};
@@ -52,8 +53,8 @@ MaybeError Contractor::plan() {
         /*callsBeforeWaiting=*/0);
 
   if (!Sequence::isOneStep(contraction)) {
-    sequence = std::make_unique<Sequence>();
-    return sequence->plan(contraction, threads);
+    sequence = std::make_unique<Sequence>(contraction, threads);
+    return sequence->plan();
   }
   const Result<prebuilt::KernelSet> &set = prebuilt::getKernelSet();
   Result<prebuilt::StepProblem> problem =

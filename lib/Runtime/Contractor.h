@@ -51,7 +51,8 @@ private:
   std::optional<prebuilt::Step> step;
   std::unique_ptr<Sequence> sequence;
   std::optional<Symmetry> symmetry;
-  /// A contraction of many operands has none, and its steps have their own.
+  /// A contraction of many operands or of slices has none, and its steps have
+  /// their own.
   std::optional<Specializer> specializer;
   /// The workspace that the compiled code needs, or -1 until it has been asked.
   std::atomic<int64_t> workspaceBytes = -1;

@@ -181,7 +181,7 @@ Result<Description> ein::describe(std::string_view subscripts,
 
   Description description;
   Contraction &contraction = description.contraction;
-  Labels names = numberLabels(*equation);
+  const Labels &names = description.names = numberLabels(*equation);
   const Labels &output = equation->output;
   contraction.element = options.element;
   contraction.scaling = options.scaling;

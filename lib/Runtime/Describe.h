@@ -17,6 +17,8 @@ struct Description {
   Contraction contraction;
   /// The result's shape, and its strides in bytes.
   Sizes shape, strides;
+  /// The equation's label for each of the contraction's, in rising order.
+  Labels names;
 };
 
 /// Applies NumPy's rules for diagonals, broadcasts and the result's layout.

@@ -8,6 +8,7 @@
 #include "Contractor.h"
 #include "Describe.h"
 #include "RecentCache.h"
+#include "Sequence.h"
 
 #include <cstring>
 
@@ -65,7 +66,8 @@ static void writeKey(std::string &key, std::string_view subscripts,
   };
   key.clear();
   add({llvm::size(subscripts), llvm::size(operands), llvm::size(options.path),
-       llvm::bit_cast<int64_t>(options.maxElements), options.threads});
+       llvm::size(options.slices), llvm::bit_cast<int64_t>(options.maxElements),
+       options.threads});
   key += {static_cast<char>(options.element),
           static_cast<char>(options.scaling), out ? 'O' : options.order};
   key += subscripts;
@@ -76,6 +78,8 @@ static void writeKey(std::string &key, std::string_view subscripts,
     add(llvm::size(step));
     add(step);
   }
+  for (auto [label, size] : options.slices)
+    add({label, size});
 }
 
 /// Makes a contraction whose sum has no terms read a single zero instead.
@@ -86,20 +90,52 @@ static void replaceByZero(Contraction &contraction) {
   contraction.operands = {zero};
 }
 
-static MaybeError choosePath(Contraction &contraction,
-                             const EinsumOptions &options) {
-  size_t count = contraction.operands.size();
-  if (count > 2 && options.path.empty()) {
-    contraction.path =
-        findContractionPath(contraction.getNetwork(), options.maxElements);
-  } else if (count > 2) {
-    Result<ContractionPath> path = convertNumPyPath(options.path, count);
-    if (!path)
-      return path.getError();
-    contraction.path = std::move(*path);
-  } else if (count == 2) {
-    contraction.path = {{0, 1}};
+Result<ContractionOrder> ein::chooseOrder(const Network &network,
+                                          const EinsumOptions &options) {
+  if (options.path.empty())
+    return findContractionOrder(network, {options.maxElements});
+  Result<ContractionPath> path =
+      convertNumPyPath(options.path, network.equation.inputs.size());
+  if (!path)
+    return path.getError();
+  if (options.slices.empty())
+    return findContractionOrder(network, {options.maxElements, *path});
+  ContractionOrder order{std::move(*path)};
+  for (SlicedLabel slice : options.slices) {
+    auto extent = network.extents.find(slice.label);
+    if (extent == network.extents.end() || slice.size < 1)
+      return invalid("the path slices a label that the einsum does not have");
+    if (static_cast<double>(slice.size) < extent->second)
+      order.slices.push_back(slice);
   }
+  return order;
+}
+
+/// Gives a contraction its order, while its labels still follow the equation's.
+static MaybeError setOrder(Description &description, EinsumOptions options,
+                           std::optional<std::string> &warning) {
+  Contraction &contraction = description.contraction;
+  if (Sequence::isOneStep(contraction)) {
+    contraction.order.path.assign(contraction.operands.size() - 1, {0, 1});
+    return std::nullopt;
+  }
+  std::vector<SlicedLabel> slices = options.slices;
+  for (SlicedLabel &slice : slices)
+    slice.label = static_cast<Label>(
+        llvm::find(description.names, slice.label) - description.names.begin());
+  options.slices = slices;
+  Network network = contraction.getNetwork();
+  Result<ContractionOrder> order = chooseOrder(network, options);
+  if (!order)
+    return order.getError();
+  contraction.order = std::move(*order);
+  contraction.maxElements = options.maxElements;
+  if (std::isfinite(options.maxElements))
+    warning =
+        ContractionTree(network, contraction.order, options.maxElements)
+            .describeExcess(
+                options.maxElements,
+                getInfo(getIntermediateElement(contraction.element)).bytes);
   return std::nullopt;
 }
 
@@ -126,9 +162,9 @@ Einsum::get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
   einsum->sumsNothing = llvm::is_contained(contraction.extents, 0);
   if (einsum->sumsNothing)
     replaceByZero(contraction);
-  contraction.canonicalize();
-  if (MaybeError error = choosePath(contraction, options))
+  if (MaybeError error = setOrder(*description, options, einsum->warning))
     return *error;
+  contraction.canonicalize();
   auto addSpan = [&](const StridedTensor &tensor) {
     auto [lowest, highest] = tensor.getSpan(contraction.extents);
     int64_t bytes = getInfo(tensor.element).bytes;
@@ -186,7 +222,7 @@ MaybeError Einsum::runThroughCopy(ArrayRef<const char *> operands, char *result,
     return Error{ErrorKind::OutOfMemory,
                  "a copy of the result is over the limit of int64 bytes"};
   second.operands = {first.result};
-  second.path.clear();
+  second.order = {};
   second.canonicalize();
 
   Workspace temporary;

@@ -6,10 +6,7 @@
 
 #include "Sequence.h"
 
-#include "Support/LabelOrder.h"
-
 #include <map>
-#include <numeric>
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -27,89 +24,156 @@ bool Sequence::isOneStep(const Contraction &contraction) {
   return !llvm::is_contained(holders, 1);
 }
 
-static Error describeTooLarge() {
-  return {ErrorKind::OutOfMemory,
-          "an intermediate of the einsum is over the limit of int64 bytes"};
+Sequence::Sequence(const Contraction &whole, unsigned threads)
+    : whole(whole), threads(threads),
+      tree(whole.getNetwork(), whole.order, whole.maxElements),
+      element(getIntermediateElement(whole.element)), sizes(whole.extents) {
+  for (auto [loop, slice] : llvm::enumerate(whole.order.slices)) {
+    sizes[slice.label] = slice.size;
+    if (!whole.result.findStride(slice.label))
+      summedLoops.push_back(loop);
+  }
 }
 
-MaybeError Sequence::plan(const Contraction &whole, unsigned threads) {
-  // Halves keep their intermediates in single precision.
-  Element element =
-      whole.element == Element::F16 || whole.element == Element::BF16
-          ? Element::F32
-          : whole.element;
-  std::vector<StridedTensor> tensors = whole.operands;
-  auto addStep = [&](std::vector<TensorId> inputs, const Labels &labels,
-                     bool isLast) -> MaybeError {
-    Contraction step;
-    step.element = element;
-    for (TensorId input : inputs)
-      step.operands.push_back(tensors[input]);
-    if (inputs.size() == 2)
-      step.path = {{0, 1}};
-    step.result.element = element;
-    for (Label label : labels)
-      step.result.axes.push_back({label, 0});
-    std::optional<int64_t> count = step.result.layOutDensely(whole.extents);
+int64_t Sequence::countTrips(size_t loop) const {
+  auto [label, size] = whole.order.slices[loop];
+  return llvm::divideCeilSigned(whole.extents[label], size);
+}
+
+Error Sequence::describeTooLarge() const {
+  constexpr double kGiB = 1 << 30;
+  auto bytes = static_cast<double>(getInfo(element).bytes);
+  return {ErrorKind::OutOfMemory,
+          invalid("the einsum's intermediates need ",
+                  tree.getPeak() * bytes / kGiB,
+                  " GiB, but the process may have ",
+                  static_cast<double>(getMemoryCapacity()) / kGiB,
+                  " GiB; give a memory limit, such as optimize=('greedy', ",
+                  llvm::bit_floor(static_cast<uint64_t>(
+                      getMemoryCapacity() / getInfo(element).bytes / 16)),
+                  ")")
+              .message};
+}
+
+void Sequence::addWholeTensor(const StridedTensor &layout) {
+  Tensor &tensor = tensors.emplace_back(Tensor{layout});
+  for (auto [loop, slice] : llvm::enumerate(whole.order.slices))
+    if (std::optional<int64_t> stride = layout.findStride(slice.label))
+      tensor.pitches.emplace_back(loop, *stride * slice.size *
+                                            getInfo(layout.element).bytes);
+}
+
+MaybeError Sequence::layOutTensors() {
+  for (const StridedTensor &operand : whole.operands)
+    addWholeTensor(operand);
+  for (const ContractionTree::Step &step : llvm::drop_end(tree.steps)) {
+    Tensor &tensor = tensors.emplace_back(Tensor{{element, {}}});
+    for (Label label : step.labels)
+      tensor.layout.axes.push_back({label, 0});
+    std::optional<int64_t> count = tensor.layout.layOutDensely(sizes);
     if (!count)
       return describeTooLarge();
-    tensors.push_back(step.result);
-    if (isLast)
-      std::tie(step.result, step.scaling) =
-          std::tie(whole.result, whole.scaling);
-    step.canonicalize(whole.extents);
-    auto contractor = Contractor::get(std::move(step), threads);
-    if (!contractor)
-      return contractor.getError();
-    cycles += (*contractor)->getCycles();
-    steps.push_back({std::move(*contractor), std::move(inputs), 0,
-                     isLast ? 0 : *count * getInfo(element).bytes});
+    tensor.bytes = *count * getInfo(element).bytes;
+  }
+  if (summedLoops.empty() || whole.result.element == element) {
+    addWholeTensor(whole.result);
     return std::nullopt;
-  };
-
-  // The labels that only one operand has are summed first. `current` maps the
-  // numbers of the path to the tensors that then stand for them.
-  Network network = whole.getNetwork();
-  std::vector<TensorId> current(whole.operands.size());
-  for (auto [index, labels] : llvm::enumerate(network.equation.inputs)) {
-    current[index] = index;
-    if (labels.size() == tensors[index].axes.size())
-      continue;
-    if (MaybeError error = addStep({current[index]}, labels, /*isLast=*/false))
-      return error;
-    current[index] = tensors.size() - 1;
   }
-  for (auto [index, pair, labels] :
-       llvm::enumerate(whole.path, orderStepLabels(network, whole.path))) {
-    if (MaybeError error = addStep({current[pair.first], current[pair.second]},
-                                   labels, index + 1 == whole.path.size()))
-      return error;
-    current.push_back(tensors.size() - 1);
-  }
-  return placeIntermediates(whole.operands.size());
+  StridedTensor sums{element, whole.result.axes};
+  std::optional<int64_t> count = sums.layOutDensely(whole.extents);
+  if (!count)
+    return describeTooLarge();
+  addWholeTensor(sums);
+  tensors.back().bytes = *count * getInfo(element).bytes;
+  Contraction store{element, {}, {sums}, whole.result, {}, whole.scaling};
+  store.canonicalize(whole.extents);
+  auto contractor = Contractor::get(std::move(store), threads);
+  if (!contractor)
+    return contractor.getError();
+  finish = std::move(*contractor);
+  return std::nullopt;
 }
 
-MaybeError Sequence::placeIntermediates(size_t numOperands) {
+MaybeError Sequence::placeIntermediates() {
   // Each intermediate starts a cache line of this many bytes.
   constexpr int64_t kLineBytes = 64;
-  // The start and the end of each intermediate that is live.
+  // The start and the end of each intermediate that is live. Any partial sums
+  // of the result come first.
   std::map<int64_t, int64_t> live;
-  for (Step &step : llvm::drop_end(steps)) {
+  workspaceBytes =
+      static_cast<int64_t>(llvm::alignTo(tensors.back().bytes, kLineBytes));
+  live[-1] = workspaceBytes;
+  for (auto [index, step] : llvm::enumerate(llvm::drop_end(tree.steps))) {
+    Tensor &tensor = tensors[tree.numOperands + index];
     for (auto [start, end] : live) {
-      if (start - step.offset >= step.bytes)
+      if (start - tensor.offset >= tensor.bytes)
         break;
-      step.offset = end;
+      tensor.offset = end;
     }
     int64_t end = 0;
-    if (llvm::AddOverflow(step.offset + kLineBytes - 1, step.bytes, end))
+    if (llvm::AddOverflow(tensor.offset + kLineBytes - 1, tensor.bytes, end))
       return describeTooLarge();
-    live[step.offset] = end / kLineBytes * kLineBytes;
+    live[tensor.offset] = end / kLineBytes * kLineBytes;
     workspaceBytes = std::max(workspaceBytes, end);
-    for (TensorId input : step.inputs)
-      if (input >= numOperands)
-        live.erase(steps[input - numOperands].offset);
+    for (unsigned input : step.inputs)
+      if (input >= tree.numOperands && !tree.isKept(input - tree.numOperands))
+        live.erase(tensors[input].offset);
   }
+  // Asking the system takes longer than a small contraction, which fits anyway.
+  constexpr int64_t kSmallBytes = 64 << 20;
+  if (workspaceBytes > kSmallBytes && workspaceBytes > getMemoryCapacity())
+    return describeTooLarge();
   return std::nullopt;
+}
+
+MaybeError Sequence::planStep(const ContractionTree::Step &node, bool isLast) {
+  Contraction full{
+      element, {}, {}, tensors[tree.numOperands + steps.size()].layout, {}};
+  for (unsigned input : node.inputs)
+    full.operands.push_back(tensors[input].layout);
+  if (node.inputs.size() == 2)
+    full.order.path = {{0, 1}};
+  Step &step = steps.emplace_back();
+  for (auto [loop, slice] : llvm::enumerate(whole.order.slices))
+    if (whole.extents[slice.label] % slice.size != 0 &&
+        llvm::any_of(full.operands,
+                     [label = slice.label](const StridedTensor &operand) {
+                       return operand.findStride(label).has_value();
+                     }))
+      step.raggedLoops.push_back(loop);
+
+  size_t numShapes = size_t(1) << step.raggedLoops.size();
+  for (size_t version = 0;
+       version < numShapes * (isLast && !summedLoops.empty() ? 2 : 1);
+       ++version) {
+    Contraction part = full;
+    part.scaling = version >= numShapes ? Scaling::AlphaBeta
+                   : isLast && !finish  ? whole.scaling
+                                        : Scaling::None;
+    for (auto [bit, loop] : llvm::enumerate(step.raggedLoops)) {
+      auto [label, size] = whole.order.slices[loop];
+      sizes[label] = version >> bit & 1 ? whole.extents[label] % size : size;
+    }
+    part.canonicalize(sizes);
+    auto contractor = Contractor::get(std::move(part), threads);
+    if (!contractor)
+      return contractor.getError();
+    step.contractors.push_back(std::move(*contractor));
+  }
+  for (size_t loop : step.raggedLoops)
+    sizes[whole.order.slices[loop].label] = whole.order.slices[loop].size;
+  cycles += step.contractors.front()->getCycles() * tree.repeats[node.depth];
+  return std::nullopt;
+}
+
+MaybeError Sequence::plan() {
+  MaybeError error = layOutTensors();
+  if (!error)
+    error = placeIntermediates();
+  for (const ContractionTree::Step &node : tree.steps)
+    if (!error)
+      error = planStep(node, &node == &tree.steps.back());
+  return error;
 }
 
 MaybeError Sequence::run(ArrayRef<const char *> operands, char *result,
@@ -120,26 +184,60 @@ MaybeError Sequence::run(ArrayRef<const char *> operands, char *result,
   Workspace workspace;
   if (MaybeError error = workspace.reserve(workspaceBytes))
     return error;
-  double cyclesSincePoll = 0;
-  for (const Step &step : steps) {
-    if (cyclesSincePoll > kCyclesBetweenPolls) {
-      if (interrupt && interrupt())
-        return Error{ErrorKind::Interrupted, "interrupted"};
-      cyclesSincePoll = 0;
-    }
-    cyclesSincePoll += step.contractor->getCycles();
+  Sizes trips(whole.order.slices.size());
+  auto locate = [&](size_t number) {
+    const Tensor &tensor = tensors[number];
+    char *address = number < operands.size()
+                        ? const_cast<char *>(operands[number])
+                    : tensor.bytes > 0 ? workspace.data() + tensor.offset
+                                       : result;
+    for (auto [loop, pitch] : tensor.pitches)
+      address += trips[loop] * pitch;
+    return address;
+  };
+  Factors first = finish ? Factors() : factors, later{first.alpha, Number(1)};
+  double done = 0, polledAt = 0;
+  auto runStep = [&](size_t index) -> MaybeError {
+    if (done - polledAt > kCyclesBetweenPolls && interrupt &&
+        interrupt((polledAt = done) / cycles))
+      return Error{ErrorKind::Interrupted, "interrupted"};
+    const Step &step = steps[index];
+    done += step.contractors.front()->getCycles();
+    bool isLast = index + 1 == steps.size(),
+         adds = isLast && llvm::any_of(summedLoops, [&](size_t loop) {
+                  return trips[loop] > 0;
+                });
+    size_t version = adds;
+    for (size_t loop : llvm::reverse(step.raggedLoops))
+      version = 2 * version + (trips[loop] + 1 == countTrips(loop));
+    const std::vector<unsigned> &inputs = tree.steps[index].inputs;
+    std::array<const char *, 2> addresses{locate(inputs.front()),
+                                          locate(inputs.back())};
+    return step.contractors[version]->run(
+        ArrayRef(addresses).take_front(inputs.size()),
+        locate(operands.size() + index),
+        adds     ? later
+        : isLast ? first
+                 : Factors(),
+        policy, interrupt);
+  };
 
-    std::array<const char *, 2> inputs;
-    for (auto [address, input] : llvm::zip(inputs, step.inputs))
-      address = input < operands.size()
-                    ? operands[input]
-                    : workspace.data() + steps[input - operands.size()].offset;
-    bool isLast = &step == &steps.back();
-    if (MaybeError error = step.contractor->run(
-            ArrayRef(inputs).take_front(step.inputs.size()),
-            isLast ? result : workspace.data() + step.offset,
-            isLast ? factors : Factors(), policy, interrupt))
-      return error;
+  // The loops advance as the digits of a counter do. Only the steps within the
+  // outermost loop that has moved run again.
+  for (size_t depth = 0;;) {
+    auto start = llvm::partition_point(
+        tree.steps, [&](const auto &step) { return step.depth < depth; });
+    for (size_t index = start - tree.steps.begin(); index < steps.size();
+         ++index)
+      if (MaybeError error = runStep(index))
+        return error;
+    for (depth = trips.size();
+         depth > 0 && ++trips[depth - 1] == countTrips(depth - 1); --depth)
+      trips[depth - 1] = 0;
+    if (depth == 0)
+      break;
   }
-  return std::nullopt;
+  const char *sums = workspace.data();
+  return finish ? finish->run(sums, result, factors, policy, interrupt)
+                : std::nullopt;
 }

@@ -8,40 +8,67 @@
 #define EINC_LIB_RUNTIME_SEQUENCE_H
 
 #include "Contractor.h"
+#include "Support/ContractionTree.h"
 
 namespace mlir::ein {
 
-/// Runs a contraction's steps, each through a contractor of its own, with the
-/// intermediates in one workspace.
+/// Runs a contraction's steps for each of its slices, each step through a
+/// contractor of its own, with the intermediates in one workspace.
 class Sequence {
 public:
   /// Whether a contraction has at most two operands, and neither of two has a
   /// label that is summed in it alone.
   static bool isOneStep(const Contraction &contraction);
 
-  MaybeError plan(const Contraction &whole, unsigned threads);
+  /// The contraction must outlive the sequence.
+  Sequence(const Contraction &whole, unsigned threads);
+  MaybeError plan();
   double getCycles() const { return cycles; }
   MaybeError run(ArrayRef<const char *> operands, char *result,
                  const Factors &factors, CompilePolicy policy,
                  Interrupt interrupt) const;
 
 private:
-  /// An operand by its number or, from the number of operands on, the result of
-  /// a step.
-  using TensorId = unsigned;
-
-  struct Step {
-    std::shared_ptr<Contractor> contractor;
-    std::vector<TensorId> inputs;
-    /// The place of its result in the workspace, unless it is the last step.
+  /// An operand, or the result of a step.
+  struct Tensor {
+    StridedTensor layout;
+    /// The place of an intermediate in the workspace.
     int64_t offset = 0, bytes = 0;
+    /// If all its slices are there: each loop that moves through it, and how
+    /// many bytes one trip does.
+    std::vector<std::pair<size_t, int64_t>> pitches = {};
+  };
+  struct Step {
+    /// The loops whose last slice is a shorter one for this step.
+    std::vector<size_t> raggedLoops;
+    /// A contractor for each subset of those. If the step adds to what earlier
+    /// slices have left, as many follow that do so.
+    std::vector<std::shared_ptr<Contractor>> contractors;
   };
 
+  int64_t countTrips(size_t loop) const;
+  void addWholeTensor(const StridedTensor &layout);
+  MaybeError layOutTensors();
   /// Gives each intermediate the first gap that is free for as long as it
   /// lives.
-  MaybeError placeIntermediates(size_t numOperands);
+  MaybeError placeIntermediates();
+  MaybeError planStep(const ContractionTree::Step &node, bool isLast);
+  Error describeTooLarge() const;
 
+  const Contraction &whole;
+  unsigned threads;
+  ContractionTree tree;
+  /// The type of the intermediates.
+  Element element;
+  /// The indices of each label in one slice.
+  Sizes sizes;
+  /// The loops whose slices are added up.
+  std::vector<size_t> summedLoops;
+  std::vector<Tensor> tensors;
   std::vector<Step> steps;
+  /// If the result's type would round the partial sums, they are in the
+  /// workspace, and this stores them at the end.
+  std::shared_ptr<Contractor> finish;
   int64_t workspaceBytes = 0;
   double cycles = 0;
 };

@@ -12,14 +12,6 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-static std::optional<int64_t> findStride(const StridedTensor &tensor,
-                                         Label label) {
-  for (const StridedTensor::Axis &axis : tensor.axes)
-    if (axis.label == label)
-      return axis.stride;
-  return std::nullopt;
-}
-
 std::optional<Symmetry> Symmetry::find(const Contraction &contraction) {
   // A strip needs this many rows to repay packing its columns, and a sum this
   // many terms to take much longer than mirroring its result.
@@ -37,7 +29,7 @@ std::optional<Symmetry> Symmetry::find(const Contraction &contraction) {
   int64_t rows = 1, terms = 1, longest = 0;
   for (auto [lhs, rhs] : llvm::zip(operands[0].axes, operands[1].axes)) {
     int64_t extent = extents[lhs.label];
-    bool isKept = findStride(contraction.result, lhs.label).has_value();
+    bool isKept = contraction.result.findStride(lhs.label).has_value();
     if (lhs.stride != rhs.stride || extent != extents[rhs.label])
       return std::nullopt;
     symmetry.mirrored[lhs.label] = rhs.label;
@@ -46,9 +38,8 @@ std::optional<Symmetry> Symmetry::find(const Contraction &contraction) {
       terms *= isKept ? 1 : extent;
       continue;
     }
-    if (!isKept || !findStride(contraction.result, rhs.label) ||
-        findStride(operands[1], lhs.label) ||
-        findStride(operands[0], rhs.label))
+    if (!isKept || !contraction.result.findStride(rhs.label) ||
+        operands[1].findStride(lhs.label) || operands[0].findStride(rhs.label))
       return std::nullopt;
     rows *= extent;
     if (extent > longest)
@@ -68,8 +59,7 @@ MaybeError Symmetry::run(const Contraction &contraction, unsigned threads,
                          Interrupt interrupt) const {
   Label across = mirrored[cut];
   auto getPitch = [](const StridedTensor &tensor, Label label) {
-    return findStride(tensor, label).value_or(0) *
-           getInfo(tensor.element).bytes;
+    return tensor.findStride(label).value_or(0) * getInfo(tensor.element).bytes;
   };
   int64_t extent = contraction.extents[cut],
           pitch = getPitch(contraction.operands[0], cut),

@@ -1,10 +1,14 @@
 add_einc_library(Support WITHOUT_LLVM
   Contraction.cpp
   ContractionPath.cpp
+  ContractionTree.cpp
   Equation.cpp
   KernelCatalog.cpp
   LabelOrder.cpp
   Memory.cpp
   Messages.cpp
-  PathSearch.cpp
+  Search/Greedy.cpp
+  Search/OrderSearch.cpp
+  Search/Reorder.cpp
+  Search/SearchTree.cpp
   Signature.cpp)

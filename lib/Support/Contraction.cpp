@@ -17,6 +17,13 @@ Labels StridedTensor::getLabels() const {
   return labels;
 }
 
+std::optional<int64_t> StridedTensor::findStride(Label label) const {
+  for (const Axis &axis : axes)
+    if (axis.label == label)
+      return axis.stride;
+  return std::nullopt;
+}
+
 void StridedTensor::sortAxes() {
   llvm::sort(axes, [](const Axis &lhs, const Axis &rhs) {
     return std::pair(std::abs(lhs.stride), rhs.label) >
@@ -58,6 +65,8 @@ void Contraction::canonicalize(ArrayRef<int64_t> known) {
   constexpr size_t kFewOperands = 2;
   Labels seen, numbers(operands.size() > kFewOperands ? known.size() : 0, -1);
   auto renumber = [&](StridedTensor &tensor) {
+    llvm::erase_if(tensor.axes,
+                   [&](auto axis) { return known[axis.label] == 1; });
     tensor.sortAxes();
     for (StridedTensor::Axis &axis : tensor.axes) {
       auto next = static_cast<Label>(seen.size());
@@ -77,20 +86,19 @@ void Contraction::canonicalize(ArrayRef<int64_t> known) {
   };
   llvm::for_each(operands, renumber);
   renumber(result);
+  llvm::erase_if(order.slices, [&](SlicedLabel slice) {
+    return slice.size >= known[slice.label];
+  });
+  for (SlicedLabel &slice : order.slices)
+    slice.label =
+        static_cast<Label>(llvm::find(seen, slice.label) - seen.begin());
 }
 
 Network Contraction::getNetwork() const {
   Network network;
   network.equation.output = result.getLabels();
-  std::vector<unsigned> holders(extents.size());
-  for (Label label : network.equation.output)
-    ++holders[label];
   for (const StridedTensor &operand : operands)
-    for (Label label :
-         network.equation.inputs.emplace_back(operand.getLabels()))
-      ++holders[label];
-  for (Labels &input : network.equation.inputs)
-    llvm::erase_if(input, [&](Label label) { return holders[label] == 1; });
+    network.equation.inputs.push_back(operand.getLabels());
   for (auto [label, extent] : llvm::enumerate(extents))
     network.extents[static_cast<Label>(label)] = static_cast<double>(extent);
   return network;

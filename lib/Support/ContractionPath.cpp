@@ -67,6 +67,19 @@ static Labels uniteLabels(ArrayRef<Label> first, ArrayRef<Label> second = {}) {
   return all;
 }
 
+std::vector<Labels> ein::getSharedLabels(const Equation &equation) {
+  std::unordered_map<Label, int> holders;
+  std::vector<Labels> shared;
+  for (const Labels &input : equation.inputs)
+    for (Label label : shared.emplace_back(uniteLabels(input)))
+      ++holders[label];
+  for (Label label : equation.output)
+    ++holders[label];
+  for (Labels &labels : shared)
+    llvm::erase_if(labels, [&](Label label) { return holders[label] == 1; });
+  return shared;
+}
+
 std::vector<Labels> ein::getStepLabels(const Equation &equation,
                                        const ContractionPath &path) {
   // How many tensors that are still to be contracted, or the output, hold each.
@@ -90,23 +103,4 @@ std::vector<Labels> ein::getStepLabels(const Equation &equation,
     tensors.push_back(std::move(kept));
   }
   return results;
-}
-
-PathCost ein::getPathCost(const Network &network, const ContractionPath &path) {
-  auto getSize = [&](ArrayRef<Label> first, ArrayRef<Label> second = {}) {
-    double size = 1;
-    for (Label label : uniteLabels(first, second))
-      size *= network.extents.at(label);
-    return size;
-  };
-  std::vector<Labels> tensors = network.equation.inputs;
-  llvm::append_range(tensors, getStepLabels(network.equation, path));
-  PathCost cost;
-  for (auto [index, step] : llvm::enumerate(path)) {
-    const Labels &lhs = tensors[step.first], &rhs = tensors[step.second];
-    double size = getSize(tensors[network.equation.inputs.size() + index]);
-    cost.multiplyAdds += getSize(lhs, rhs);
-    cost.traffic += getSize(lhs) + getSize(rhs) + size;
-  }
-  return cost;
 }

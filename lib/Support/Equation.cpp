@@ -18,28 +18,15 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-namespace {
-/// One operand's subscripts as written.
-struct Subscripts {
-  Labels letters;
-  /// The number of letters before the ellipsis, if there is one.
-  std::optional<size_t> ellipsis;
-
-  Labels expand(int64_t ellipsisRank) && {
-    if (ellipsis)
-      for (Label axis = 1; axis <= ellipsisRank; ++axis)
-        letters.insert(letters.begin() + *ellipsis, -axis);
-    return std::move(letters);
-  }
-};
-
-struct Syntax {
-  std::vector<Subscripts> inputs;
-  Subscripts output;
-};
-
+using Term = Subscripts::Term;
 using Utf8 = std::wstring_convert<std::codecvt_utf8<char32_t>, char32_t>;
-} // namespace
+
+static Labels expand(Term term, int64_t ellipsisRank) {
+  if (term.ellipsis)
+    for (Label axis = 1; axis <= ellipsisRank; ++axis)
+      term.letters.insert(term.letters.begin() + *term.ellipsis, -axis);
+  return std::move(term.letters);
+}
 
 /// The first code point outside ASCII, and the range that UTF-16 reserves.
 constexpr char32_t kBeyondAscii = 0x80, kFirstSurrogate = 0xD800,
@@ -55,8 +42,8 @@ std::string ein::describeLabel(Label label) {
   return "'" + (label < 0 ? "..." : Utf8("?").to_bytes(label)) + "'";
 }
 
-static Result<Subscripts> parseSubscripts(std::u32string_view text) {
-  Subscripts subscripts;
+static Result<Term> parseTerm(std::u32string_view text) {
+  Term subscripts;
   subscripts.letters.reserve(text.size());
   for (size_t index = 0; index < text.size(); ++index) {
     char32_t character = text[index];
@@ -82,9 +69,9 @@ static Result<Subscripts> parseSubscripts(std::u32string_view text) {
 }
 
 /// Checks an explicit output, or derives the implicit one if there is none.
-static MaybeError completeOutput(Syntax &syntax, bool isExplicit) {
+static MaybeError completeOutput(Subscripts &syntax, bool isExplicit) {
   Labels all;
-  for (const Subscripts &input : syntax.inputs)
+  for (const Term &input : syntax.inputs)
     llvm::append_range(all, input.letters);
   llvm::sort(all);
   auto count = [&](const Labels &sorted, Label letter) {
@@ -110,13 +97,10 @@ static MaybeError completeOutput(Syntax &syntax, bool isExplicit) {
   return std::nullopt;
 }
 
-static Result<Syntax> parseSyntax(std::string_view bytes, size_t numOperands) {
+Result<Subscripts> Subscripts::parse(std::string_view bytes) {
   if (bytes.size() > kMaxEquationBytes)
     return invalid("the equation has ", bytes.size(),
                    " bytes, over the limit of 64 KiB");
-  if (numOperands > kMaxOperands)
-    return invalid(numOperands, " operands are over the limit of ",
-                   kMaxOperands, " operands");
   Utf8 converter("", U"?");
   std::u32string decoded = converter.from_bytes(bytes.begin(), bytes.end());
   if (converter.converted() != bytes.size())
@@ -126,21 +110,17 @@ static Result<Syntax> parseSyntax(std::string_view bytes, size_t numOperands) {
   if (arrow != text.rfind(U"->"))
     return invalid("the equation has more than one '->'");
 
-  Syntax syntax;
+  Subscripts syntax;
   std::u32string_view inputs = text.substr(0, arrow);
   for (size_t start = 0, end = 0; end != inputs.npos; start = end + 1) {
     end = inputs.find(',', start);
-    Result<Subscripts> input =
-        parseSubscripts(inputs.substr(start, end - start));
+    Result<Term> input = parseTerm(inputs.substr(start, end - start));
     if (!input)
       return input.getError();
     syntax.inputs.push_back(std::move(*input));
   }
-  if (syntax.inputs.size() != numOperands)
-    return invalid("the equation has subscripts for ", syntax.inputs.size(),
-                   " operands, but there are ", numOperands);
   if (arrow != text.npos) {
-    Result<Subscripts> output = parseSubscripts(text.substr(arrow + 2));
+    Result<Term> output = parseTerm(text.substr(arrow + 2));
     if (!output)
       return output.getError();
     syntax.output = std::move(*output);
@@ -150,28 +130,38 @@ static Result<Syntax> parseSyntax(std::string_view bytes, size_t numOperands) {
   return syntax;
 }
 
-MaybeError Equation::check(std::string_view text, size_t numOperands) {
-  Result<Syntax> syntax = parseSyntax(text, numOperands);
-  return syntax ? MaybeError() : syntax.getError();
+MaybeError Subscripts::checkOperandCount(size_t count) const {
+  if (count > kMaxOperands)
+    return invalid(count, " operands are over the limit of ", kMaxOperands,
+                   " operands");
+  if (inputs.size() != count)
+    return invalid("the equation has subscripts for ", inputs.size(),
+                   " operands, but there are ", count);
+  return std::nullopt;
 }
 
 Result<Equation> Equation::parse(std::string_view text,
                                  ArrayRef<int64_t> ranks) {
-  Result<Syntax> syntax = parseSyntax(text, ranks.size());
-  if (!syntax)
-    return syntax.getError();
+  Result<Subscripts> subscripts = Subscripts::parse(text);
+  return subscripts ? get(std::move(*subscripts), ranks)
+                    : subscripts.getError();
+}
+
+Result<Equation> Equation::get(Subscripts subscripts, ArrayRef<int64_t> ranks) {
+  if (MaybeError error = subscripts.checkOperandCount(ranks.size()))
+    return *error;
   Equation equation;
   int64_t ellipsisRank = 0;
-  for (auto [index, input, rank] : llvm::enumerate(syntax->inputs, ranks)) {
+  for (auto [index, input, rank] : llvm::enumerate(subscripts.inputs, ranks)) {
     int64_t unnamed = rank - static_cast<int64_t>(input.letters.size());
     if (unnamed < 0 || (unnamed > 0 && !input.ellipsis))
       return invalid("operand ", index, " has rank ", rank,
                      ", but its subscripts have ", input.letters.size(),
                      " labels");
     ellipsisRank = std::max(ellipsisRank, unnamed);
-    equation.inputs.push_back(std::move(input).expand(unnamed));
+    equation.inputs.push_back(expand(std::move(input), unnamed));
   }
-  equation.output = std::move(syntax->output).expand(ellipsisRank);
+  equation.output = expand(std::move(subscripts.output), ellipsisRank);
   return equation;
 }
 

@@ -8,9 +8,24 @@
 
 #include "llvm/Support/MathExtras.h"
 
+#include <fstream>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
 using namespace mlir::ein;
+
+int64_t mlir::ein::getMemoryCapacity() {
+  struct sysinfo machine = {};
+  sysinfo(&machine);
+  auto bytes = static_cast<int64_t>((machine.totalram + machine.totalswap) *
+                                    machine.mem_unit);
+  // A container sees its own group at these paths, in either version of them.
+  for (const char *path : {"/sys/fs/cgroup/memory.max",
+                           "/sys/fs/cgroup/memory/memory.limit_in_bytes"})
+    if (int64_t limit = 0; std::ifstream(path) >> limit)
+      bytes = std::min(bytes, limit);
+  return bytes;
+}
 
 void Memory::Unmap::operator()(void *address) const { munmap(address, bytes); }
 

@@ -66,13 +66,17 @@ struct Coder {
   void code(std::pair<unsigned, unsigned> &x) { (*this)(x.first, x.second); }
   void code(Error &x) { (*this)(x.kind, x.message); }
   void code(TensorSpec &x) { (*this)(x.element, x.shape, x.isRanked, x.name); }
-  void code(Signature &x) { (*this)(x.name, x.arguments, x.results); }
+  void code(Signature &x) {
+    (*this)(x.name, x.arguments, x.results, x.warnings);
+  }
   void code(StridedTensor::Axis &x) { (*this)(x.label, x.stride); }
   void code(StridedTensor &x) { (*this)(x.element, x.axes); }
   void code(Source &x) { (*this)(x.name, x.entry, x.bytes); }
   void code(Image::Fixup &x) { (*this)(x.offset, x.symbol, x.addend); }
+  void code(SlicedLabel &x) { (*this)(x.label, x.size); }
   void code(Contraction &x) {
-    (*this)(x.element, x.extents, x.operands, x.result, x.path, x.scaling);
+    (*this)(x.element, x.extents, x.operands, x.result, x.order.path,
+            x.order.slices, x.scaling, x.maxElements);
   }
   void code(CompileOptions &x) {
     (*this)(x.shapes, x.hints, x.cpu, x.symbol, x.threads, x.memoryLimit,

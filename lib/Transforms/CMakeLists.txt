@@ -10,5 +10,6 @@ add_einc_library(Transforms
   Relayout.cpp
   ReportCopies.cpp
   ShieldIntegerOps.cpp
+  StepBuilder.cpp
   Utils.cpp
   LINK EincAnalysis)

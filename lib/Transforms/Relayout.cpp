@@ -55,7 +55,7 @@ static Shape splitExtent(Extent extent, const Shape &factors) {
 /// permutes the new result.
 EinsumOp Relayout::splitLabels(EinsumOp op, const Factors &factors,
                                ArrayRef<int64_t> order) {
-  Equation equation = op.parseEquation().value_or(Equation());
+  Equation equation = op.expandEquation();
   DenseMap<Label, Labels> parts;
   Label unused = equation.getUnusedLabel();
   for (Label label : equation.getLabels()) {
@@ -225,7 +225,7 @@ Value Relayout::rewriteProducer(Value value) {
   if (auto einsum = dyn_cast<EinsumOp>(moved)) {
     Factors factors;
     for (auto [label, parts] :
-         llvm::zip(einsum.parseEquation().value_or(Equation()).output, groups))
+         llvm::zip(einsum.expandEquation().output, groups))
       factors[label] = parts;
     EinsumOp rewritten = splitLabels(einsum, factors, order);
     result = rewritten ? rewritten.getResult() : Value();

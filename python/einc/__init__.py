@@ -1,9 +1,17 @@
 """Einsums and tensor programs, compiled to native CPU code."""
 
-from ._einsum import einsum, tensordot, transpose
+from ._backend import abs as abs
+from ._backend import astype as astype
+from ._backend import log10 as log10
+from ._backend import max as max
+from ._backend import reshape as reshape
+from ._backend import stack as stack
+from ._backend import tensordot, transpose
+from ._einsum import einsum
 from ._function import Function, compile
 from ._native import Error, count_compilations
 from ._native import version as __version__
+from ._paths import einsum_path
 from ._settings import get_compile_policy, get_num_threads, set_compile_policy, set_num_threads
 
 __all__ = [
@@ -13,6 +21,7 @@ __all__ = [
     "compile",
     "count_compilations",
     "einsum",
+    "einsum_path",
     "get_compile_policy",
     "get_num_threads",
     "set_compile_policy",

@@ -1,6 +1,5 @@
 """The arguments of `numpy.einsum`, with its rules and its exceptions."""
 
-import math
 import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,14 +10,9 @@ from . import _native
 from ._arrays import Array, element_of
 
 Labels = tuple[int, ...]
-Path = tuple[tuple[int, ...], ...]
 
 _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 _FIRST_IDEOGRAPH = 0x4E00
-_STRATEGIES = {
-    *("greedy", "optimal", "auto", "auto-hq", "dp"),
-    *("branch-all", "branch-2", "branch-1", "random-greedy"),
-}
 
 
 class Equation(NamedTuple):
@@ -100,31 +94,6 @@ def choose_dtype(
                 f"by the rule {casting!r}"
             )
     return chosen if chosen.isnative else chosen.newbyteorder("=")
-
-
-def read_optimize(optimize: Any, num_operands: int) -> tuple[Path | None, float]:
-    """An explicit path, and the most elements that an intermediate should have."""
-    match optimize:
-        case None | bool() | np.bool_():
-            return None, math.inf
-        case str() if optimize in _STRATEGIES:
-            return None, math.inf
-        case [str() as strategy, int() | float() as limit] if strategy in _STRATEGIES:
-            return None, float(limit)
-        case ["einsum_path", *steps] | [*steps] if all(
-            isinstance(step, tuple | list) for step in steps
-        ):
-            path = tuple(tuple(map(operator.index, step)) for step in steps)
-            for step in path:
-                if not step or len(set(step) & set(range(num_operands))) != len(step):
-                    raise ValueError(
-                        f"step {step} must name distinct positions below {num_operands}"
-                    )
-                num_operands -= len(step) - 1
-            if num_operands != 1:
-                raise RuntimeError(f"the path leaves {num_operands} operands, not 1")
-            return path, math.inf
-    raise TypeError(f"optimize={optimize!r} is neither a strategy nor a path")
 
 
 def read_order(order: Any) -> str:

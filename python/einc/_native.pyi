@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,31 @@ _Arrays = tuple[NDArray[Any], ...]
 _Lists = Sequence[Sequence[int]]
 _Type = tuple[str, list[int] | None]
 
+_Wishes = tuple[_Lists, Sequence[tuple[int, int]], float]
+
 version: str
 max_threads: int
 
 class Error(ValueError): ...
+
+class Plan:
+    path: list[list[int]]
+    slices: list[tuple[int, int]]
+    steps: list[tuple[list[int], list[int], float, float, float]]
+    num_slices: float
+    work: float
+    largest: float
+    peak: float
+    warning: str | None
+    def __init__(
+        self,
+        inputs: _Lists,
+        output: Sequence[int],
+        extents: dict[int, int],
+        wishes: _Wishes,
+        element_bytes: int,
+        /,
+    ) -> None: ...
 
 class Program:
     source: bytes
@@ -45,11 +66,10 @@ def einsum(
     order: Any,
     alpha: complex,
     beta: complex,
-    path: _Lists | None,
-    max_elements: float,
+    wishes: _Wishes | None,
+    progress: Callable[[float], object] | None,
     /,
 ) -> Any: ...
-def find_path(terms: _Lists, extents: Sequence[float], /) -> list[list[int]]: ...
 def get_compile_policy() -> str: ...
 def get_num_threads() -> int: ...
 def is_usable(array: NDArray[Any], /) -> bool: ...

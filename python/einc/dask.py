@@ -1,16 +1,27 @@
-"""Einsums on Dask arrays, whose chunks Einc's kernels contract."""
+"""Einsums on a Dask cluster: of chunked arrays, or of a network's slices."""
 
-from typing import Any
+import functools
+import math
+import operator
+from collections.abc import Sequence
 
+from typing import Any, NamedTuple
+
+import dask
 import dask.array as da
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _arguments, _einsum, _native
+from . import _arguments, _einsum, _paths
 from ._arguments import Labels
-from ._arrays import Array
+from ._arrays import Array, as_array
 
-__all__ = ["einsum"]
+__all__ = ["contract", "einsum"]
+
+
+def _widen(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Halves keep their partial sums in single precision."""
+    return np.dtype(np.float32) if dtype.itemsize == 2 and dtype.kind not in "iu" else dtype
 
 
 def _contract_chunks(
@@ -51,13 +62,78 @@ def einsum(*arguments: Any, dtype: DTypeLike | None = None, casting: Any = "safe
         tuple(numbers[label] for label in labels) for labels in [*equation.inputs, equation.output]
     )
     terms = list(zip(arrays, inputs, strict=True))
-    # Halves keep their partial sums in single precision.
-    wide = np.dtype(np.float32) if wanted.itemsize == 2 and wanted.kind not in "iu" else wanted
-
-    path = _native.find_path([*inputs, output], list(equation.extents.values()))
-    for step in path[:-1]:
+    wide = _widen(wanted)
+    for step in _paths.find_plan(equation, _paths.Wishes()).path[:-1]:
         pair = [terms.pop(position) for position in sorted(step, reverse=True)]
         needed = {*output, *(label for _, labels in terms for label in labels)}
         kept = tuple(sorted({label for _, labels in pair for label in labels} & needed))
         terms.append((_contract(pair, kept, wide), kept))
     return _contract(terms, output, wide).astype(wanted)
+
+
+class _Part(NamedTuple):
+    """What all tasks of `contract` share."""
+
+    subscripts: str
+    inputs: list[Labels]
+    arrays: list[Array]
+    path: _paths.Path
+    dtype: np.dtype[Any]
+
+
+def _contract_part(part: _Part, windows: dict[int, slice]) -> Array:
+    """Contracts a window of some labels, in which the other slices are still a loop."""
+    views = []
+    for labels, array in zip(part.inputs, part.arrays, strict=True):
+        pairs = zip(labels, array.shape, strict=True)
+        cuts = (windows.get(x, slice(None)) if extent > 1 else slice(None) for x, extent in pairs)
+        views.append(array[(..., *cuts)])
+    options: dict[str, Any] = {"optimize": part.path, "dtype": part.dtype, "casting": "unsafe"}
+    return np.asarray(_einsum.einsum(part.subscripts, *views, **options))
+
+
+def _cut_into_tasks(
+    equation: _arguments.Equation, slices: Sequence[tuple[int, int]], tasks: int
+) -> dict[int, list[slice]]:
+    """The windows of the outermost sliced labels, whose combinations are about so many."""
+    windows = {}
+    for label, size in slices:
+        extent = equation.extents[label]
+        if tasks > 1:
+            step = size * math.ceil(extent / size / tasks)
+            windows[label] = [slice(start, start + step) for start in range(0, extent, step)]
+            tasks //= len(windows[label])
+    return windows
+
+
+def contract(
+    *arguments: Any, optimize: Any, dtype: DTypeLike | None = None, tasks: int = 64
+) -> Any:
+    """A sliced einsum of arrays in memory, as a lazy Dask array.
+
+    `optimize` gives a memory limit, a path from `einsum_path` or a tree of cotengra. At most so
+    many tasks share the slices. Their results are added in an order that no worker can change.
+    """
+    subscripts, operands = _arguments.split(arguments)
+    arrays = [as_array(operand) for operand in operands]
+    wanted = _arguments.choose_dtype(arrays, dtype, "safe", None)
+    equation = _arguments.parse(subscripts, [array.shape for array in arrays])
+    path, _ = _paths.einsum_path(subscripts, *arrays, optimize=optimize)
+    part = _Part(subscripts, equation.inputs, arrays, path, _widen(wanted))
+    # A task hides the arrays from Dask, which would search them for other tasks.
+    shared = dask.delayed(functools.partial(_contract_part, part), traverse=False, pure=False)
+    windows = _cut_into_tasks(equation, path.wishes.slices, tasks)
+
+    def build(fixed: dict[int, slice]) -> Any:
+        label = next((label for label in windows if label not in fixed), None)
+        if label is None:
+            shape = [
+                len(range(equation.extents[x])[fixed.get(x, slice(None))]) for x in equation.output
+            ]
+            return da.from_delayed(shared(fixed), shape, part.dtype)
+        pieces = [build(fixed | {label: window}) for window in windows[label]]
+        if label in equation.output:
+            return da.concatenate(pieces, equation.output.index(label))
+        return functools.reduce(operator.add, pieces)
+
+    return build({}).astype(wanted)

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Einsum.h"
 #include "Native.h"
+#include "Wishes.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -87,8 +87,8 @@ static Number readNumber(nb::handle number, Element element, const char *name) {
 /// without a `dtype`, and an `order` that is not one of four capital letters.
 static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
                             nb::handle out, nb::handle dtype, nb::handle order,
-                            nb::handle alpha, nb::handle beta, nb::handle path,
-                            double maxElements) {
+                            nb::handle alpha, nb::handle beta,
+                            nb::handle wishes, nb::handle progress) {
   std::string_view text, letter;
   if (operands.size() == 0 || !nb::try_cast(subscripts, text) ||
       !nb::try_cast(order, letter) || letter.size() != 1 ||
@@ -124,10 +124,8 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
   options.scaling = factors.getScaling();
   if (options.scaling == Scaling::AlphaBeta && out.is_none())
     throw nb::value_error("beta needs an array in out");
-  auto steps = path.is_none() ? std::vector<Sizes>()
-                              : nb::cast<std::vector<Sizes>>(path);
-  options.path = steps;
-  options.maxElements = maxElements;
+  Wishes asked = wishes.is_none() ? Wishes() : Wishes(wishes);
+  asked.applyTo(options);
   options.threads = getThreads();
 
   std::shared_ptr<const Einsum> einsum = check([&] {
@@ -137,6 +135,9 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
     return Einsum::get(text, ArrayRef(layouts).take_front(addresses.size()),
                        out.is_none() ? nullptr : &layouts.back(), options);
   }());
+  if (einsum->warning)
+    warn(*einsum->warning);
+  Progress reporting(progress);
   nb::object result =
       out.is_none() ? allocateArray(type, einsum->shape, einsum->strides.data())
                     : nb::borrow(out);
@@ -149,30 +150,10 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
                        : result;
 }
 
-/// The labels of each operand, and then those of the result.
-static std::vector<Labels> parseEquation(std::string_view text,
-                                         const Sizes &ranks) {
-  Equation equation = check(Equation::parse(text, ranks));
-  equation.inputs.push_back(equation.output);
-  return equation.inputs;
-}
-
-static std::vector<Sizes> findPath(std::vector<Labels> terms,
-                                   const std::vector<double> &extents) {
-  Network network;
-  network.equation = {{terms.begin(), terms.end() - 1}, terms.back()};
-  for (auto [label, extent] : llvm::enumerate(extents))
-    network.extents[static_cast<Label>(label)] = extent;
-  WithoutGil released;
-  return toNumPyPath(findContractionPath(network, INFINITY));
-}
-
 void python::defineEinsum(nb::module_ &module) {
   auto any = nb::arg().none();
   module.def("einsum", runEinsum, any, nb::arg(), any, any, any, any, any, any,
-             nb::arg());
+             any);
   module.def("is_usable",
              [](nb::handle array) { return findLayout(array).has_value(); });
-  module.def("parse_equation", parseEquation);
-  module.def("find_path", findPath);
 }

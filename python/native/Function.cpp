@@ -132,16 +132,19 @@ void python::defineFunction(nb::module_ &module) {
       .def("__init__", compile)
       .def("compile",
            [](Function &self) {
-             wait([&](Interrupt interrupt) -> MaybeError {
-               // A program whose ranks depend on its extents has to wait for a
-               // call.
-               Result<Signature> compiled =
-                   self.compile(getThreads(), interrupt);
-               if (compiled ||
-                   compiled.getError().kind == ErrorKind::NeedsShapes)
-                 return std::nullopt;
-               return compiled.getError();
-             });
+             std::string warnings =
+                 wait([&](Interrupt interrupt) -> Result<std::string> {
+                   // A program whose ranks depend on its extents has to wait
+                   // for a call.
+                   Result<Signature> compiled =
+                       self.compile(getThreads(), interrupt);
+                   if (!compiled &&
+                       compiled.getError().kind != ErrorKind::NeedsShapes)
+                     return compiled.getError();
+                   return compiled ? compiled->warnings : "";
+                 });
+             if (!warnings.empty())
+               warn(warnings);
            })
       .def("query",
            [](Function &self, const nb::tuple &arrays) {

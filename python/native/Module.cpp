@@ -12,6 +12,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include <atomic>
+#include <cmath>
 #include <unistd.h>
 
 using namespace mlir::ein;
@@ -63,10 +64,20 @@ WithoutGil::~WithoutGil() {
     reacquire(state);
 }
 
-bool python::runSignalHandlers() {
+void python::warn(const std::string &message) {
+  if (PyErr_WarnFormat(PyExc_RuntimeWarning, /*stack_level=*/2, "%s",
+                       message.c_str()) != 0)
+    throw nb::python_error();
+}
+
+bool python::runSignalHandlers(double done) {
   if (releasedState)
     reacquire(releasedState);
   bool hasRaised = PyErr_CheckSignals() != 0;
+  if (nb::handle report = Progress::current;
+      !hasRaised && report && !report.is_none() && !std::isnan(done))
+    hasRaised =
+        !nb::steal(PyObject_CallFunction(report.ptr(), "d", done)).is_valid();
   if (releasedState)
     PyEval_SaveThread();
   return hasRaised;
@@ -91,5 +102,6 @@ NB_MODULE(_native, module) {
   });
   module.def("count_compilations", countCompilations);
   defineEinsum(module);
+  definePlan(module);
   defineFunction(module);
 }

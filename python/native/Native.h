@@ -25,6 +25,7 @@ namespace mlir::ein::python {
 namespace nb = nanobind;
 
 void defineEinsum(nb::module_ &module);
+void definePlan(nb::module_ &module);
 void defineFunction(nb::module_ &module);
 
 /// Raises the Python exception for an error.
@@ -59,7 +60,26 @@ private:
 
 /// The `Interrupt` for calls that run within a `WithoutGil`. It runs Python's
 /// signal handlers, and asks to stop if one raises an exception.
-bool runSignalHandlers();
+bool runSignalHandlers(double done);
+
+/// While it lives, this thread's `runSignalHandlers` also calls a function with
+/// the share of the work that is done, unless that function is `None`.
+class Progress {
+public:
+  explicit Progress(nb::handle report)
+      : outer(std::exchange(current, report)) {}
+  Progress(const Progress &) = delete;
+  Progress &operator=(const Progress &) = delete;
+  ~Progress() { current = outer; }
+
+  static inline thread_local nb::handle current;
+
+private:
+  nb::handle outer;
+};
+
+/// Issues a `RuntimeWarning` at the caller of a function of the package.
+void warn(const std::string &message);
 
 /// A new array that owns its elements. If it is large, they start a cache line.
 /// Without strides, it is row-major.

@@ -1,5 +1,7 @@
 """The package as a guest: among threads, across `fork`, in a cluster, and for a long time."""
 
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import dask.array as da
@@ -105,3 +107,18 @@ def test_dask_array_of_unknown_size():
     x = da.arange(6, chunks=2)
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         einc.dask.einsum("i->", x[x > 1])
+
+
+def test_dask_adds_slices_in_one_order_although_a_worker_dies(monkeypatch):
+    monkeypatch.setenv("EINC_COMPILE", "never")
+    rng = np.random.default_rng(0)
+    equation, arrays = "ab,bc,cd,de,ea->", [rng.normal(size=(200, 200)) for _ in range(5)]
+    lazy = einc.dask.contract(equation, *arrays, optimize=("greedy", 200))
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
+        whole = lazy.compute()
+        again = client.compute(einc.dask.contract(equation, *arrays, optimize=("greedy", 200)))
+        os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
+        assert again.result() == whole == pytest.approx(einc.einsum(equation, *arrays))

@@ -127,6 +127,7 @@ static void compile() {
   if (tunes)
     tuneProgram(program, options);
   Artifact artifact = check(program.compile(options));
+  llvm::errs() << artifact.signature.warnings;
   std::string code =
       isLibrary
           ? check(linkLibrary(artifact.object, sys::path::filename(output)),

@@ -77,6 +77,7 @@ static void explain() {
     llvm::errs() << "einc: note: dynamic extents are guessed; give a shape for "
                     "each argument\n";
   Explanation explanation = check(Explanation::get(program, options));
+  llvm::errs() << explanation.warnings;
   dot ? explanation.printGraphviz(llvm::outs())
       : explanation.print(llvm::outs());
 }

@@ -83,8 +83,9 @@ void tool::requireRunsHere(const CompileOptions &options) {
 std::shared_ptr<const Executable>
 tool::compileHere(const Program &program, const CompileOptions &options) {
   requireRunsHere(options);
-  return check(loadHere(check(program.compile(options, Threads::Imported)),
-                        options.symbol));
+  Artifact artifact = check(program.compile(options, Threads::Imported));
+  llvm::errs() << artifact.signature.warnings;
+  return check(loadHere(artifact, options.symbol));
 }
 
 SmallVector<EincBuffer> tool::getBuffers(MutableArrayRef<Array> arrays) {

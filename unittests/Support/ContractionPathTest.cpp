@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Support/ContractionPath.h"
+#include "Support/ContractionTree.h"
 
 #include "gmock/gmock.h"
 
@@ -44,7 +44,7 @@ TEST(ContractionPath, LabelsAndCost) {
   ContractionPath path{{0, 1}, {3, 2}};
   EXPECT_THAT(getStepLabels(chain.equation, path).front(),
               UnorderedElementsAre(1, 3));
-  EXPECT_EQ(getPathCost(chain, path).multiplyAdds, 2 * 3 * 4 + 2 * 4 * 5);
+  EXPECT_EQ(ContractionTree(chain, {path}).getWork(), 2 * 3 * 4 + 2 * 4 * 5);
 }
 
 TEST(ContractionPath, ChainsOfAnyLengthStartAtTheirVector) {
@@ -52,9 +52,9 @@ TEST(ContractionPath, ChainsOfAnyLengthStartAtTheirVector) {
     std::vector<double> extents(count, 100);
     extents.push_back(1);
     Network chain = getChain(extents);
-    ContractionPath path = findContractionPath(chain, INFINITY);
-    EXPECT_EQ(path.size(), count - 1);
-    EXPECT_EQ(getPathCost(chain, path).multiplyAdds, 1e4 * (count - 1.0));
+    ContractionOrder order = findContractionOrder(chain);
+    EXPECT_EQ(order.path.size(), count - 1);
+    EXPECT_EQ(ContractionTree(chain, order).getWork(), 1e4 * (count - 1.0));
   }
 }
 
@@ -74,7 +74,26 @@ TEST(ContractionPath, ALatticeCostsNoMoreThanASweepRowByRow) {
     }
     sweep.emplace_back(site == 1 ? 0 : kSide * kSide + site - 2, site);
   }
-  EXPECT_LE(
-      getPathCost(lattice, findContractionPath(lattice, INFINITY)).multiplyAdds,
-      getPathCost(lattice, sweep).multiplyAdds);
+  EXPECT_LE(ContractionTree(lattice, findContractionOrder(lattice)).getWork(),
+            ContractionTree(lattice, {sweep}).getWork());
+}
+
+TEST(ContractionTree, StepsRunOnlyForTheSlicesThatTheyDependOn) {
+  Network chain = getChain({10, 3, 4, 5});
+  ContractionTree tree(chain, {{{1, 2}, {0, 3}}, {{1, 4}}});
+  EXPECT_THAT(tree.repeats, ElementsAre(1, 3));
+  EXPECT_TRUE(tree.isKept(0));
+  EXPECT_EQ(tree.getWork(), 3 * 4 * 5 + 3 * (4 * 3 * 5));
+}
+
+TEST(ContractionTree, ALimitIsMetUnlessItTakesAHundredTimesTheWork) {
+  Network ring = getChain({32, 32, 32, 32, 32, 32, 32, 32});
+  ring.equation.inputs.back().back() = 1;
+  ring.equation.output.clear();
+  double unsliced = ContractionTree(ring, findContractionOrder(ring)).getWork();
+  for (double limit : {500, 32, 1}) {
+    ContractionTree tree(ring, findContractionOrder(ring, {limit}), limit);
+    EXPECT_EQ(tree.describeExcess(limit, 8).has_value(), limit == 1);
+    EXPECT_LE(tree.getWork(), 100 * unsliced);
+  }
 }

@@ -81,7 +81,7 @@ TEST(Equation, Limits) {
   EXPECT_THAT(expand(std::string(kMaxEquationBytes + 1, ' '), {0}),
               HasSubstr("limit of 64 KiB"));
   std::string commas(kMaxOperands - 1, ',');
-  EXPECT_FALSE(Equation::check(commas, kMaxOperands));
-  EXPECT_THAT(Equation::check(commas + ",", kMaxOperands + 1).value().message,
+  EXPECT_EQ(expand(commas, std::vector<int64_t>(kMaxOperands)), commas + "->");
+  EXPECT_THAT(expand(commas + ",", std::vector<int64_t>(kMaxOperands + 1)),
               HasSubstr("limit of 4096 operands"));
 }

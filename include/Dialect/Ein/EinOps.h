@@ -24,6 +24,13 @@
 
 #include "Dialect/Ein/EinOpsDialect.h.inc"
 
+namespace mlir::ein::detail {
+struct EquationAttrStorage;
+} // namespace mlir::ein::detail
+
+#define GET_ATTRDEF_CLASSES
+#include "Dialect/Ein/EinOpsAttrs.h.inc"
+
 #define GET_OP_CLASSES
 #include "Dialect/Ein/EinOps.h.inc"
 

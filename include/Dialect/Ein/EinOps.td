@@ -8,6 +8,7 @@
 #define EINC_DIALECT_EIN_EINOPS_TD
 
 include "Dialect/Ein/EinInterfaces.td"
+include "mlir/IR/AttrTypeBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -23,15 +24,42 @@ def Ein_Dialect : Dialect {
   let dependentDialects = [
 "arith::ArithDialect", "complex::ComplexDialect", "tensor::TensorDialect"
   ];
+  let useDefaultAttributePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasCanonicalizer = 1;
   let hasRegionArgAttrVerify = 1;
   let extraClassDeclaration = [{
+    void registerAttributes();
+
     /// Typical extents of a function's argument, which guide cost models.
     static constexpr ::llvm::StringLiteral kSizeHintAttrName = "ein.size_hint";
     /// Marks a `tensor.extract` whose indices need no check.
     static constexpr ::llvm::StringLiteral kInBoundsAttrName = "ein.in_bounds";
   }];
+}
+
+def Ein_EquationAttr : AttrDef<Ein_Dialect, "Equation"> {
+  let mnemonic = "equation";
+  let summary = "The text of an equation, and its parsed form";
+  let description = [{
+    A text is parsed once, when its attribute is created. One that is invalid
+    keeps its error, for the verifier of the op to report.
+  }];
+  let parameters = (ins StringRefParameter<>:$text);
+  let assemblyFormat = "`<` $text `>`";
+  let genStorageClass = 0;
+  let extraClassDeclaration = [{
+    const Result<Subscripts> &getSubscripts() const;
+    /// Takes an equation, or the string by which version 1 of the dialect held one.
+    static EquationAttr convert(Attribute stored);
+  }];
+}
+
+def Ein_Equation : Attr<Or<[Ein_EquationAttr.predicate, StrAttr.predicate]>, "equation"> {
+  let storageType = "::mlir::Attribute";
+  let returnType = "::llvm::StringRef";
+  let convertFromStorage = "::mlir::ein::EquationAttr::convert($_self).getText()";
+  let constBuilderCall = "::mlir::ein::EquationAttr::get($_builder.getContext(), $0)";
 }
 
 def Ein_Tensor : TensorOf<[I1, I8, I16, I32, I64, F16, BF16, F32, F64,
@@ -241,7 +269,7 @@ def Ein_EinsumOp : Ein_Op<"einsum"> {
         : (tensor<?x?xf32>, tensor<?x?xf32>, tensor<?xf32>) -> tensor<?xf32>
     ```
   }];
-  let arguments = (ins StrAttr:$equation, Variadic<Ein_Tensor>:$inputs,
+  let arguments = (ins Ein_Equation:$equation, Variadic<Ein_Tensor>:$inputs,
       OptionalAttr<TypedArrayAttrBase<DenseI64ArrayAttr, "steps">>:$path);
   let assemblyFormat = [{
     custom<EquationText>($equation) $inputs attr-dict `:`
@@ -253,7 +281,9 @@ def Ein_EinsumOp : Ein_Op<"einsum"> {
     }]>
   ];
   let extraClassDeclaration = commonDeclaration # [{
-    /// The equation with a label for each axis, if all operands are ranked.
+    /// The equation with a label for each axis. All operands must be ranked.
+    Equation expandEquation();
+    /// The same, or nothing if one is not.
     std::optional<Equation> parseEquation();
     static Result<ContractionPath> parsePath(ArrayAttr path,
                                                      size_t numInputs);

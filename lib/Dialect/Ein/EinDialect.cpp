@@ -38,7 +38,8 @@ struct EinBytecodeInterface : BytecodeDialectInterface {
 
   /// Raise this when the encoding or the meaning of an op changes, and convert
   /// older files in `upgradeFromVersion`.
-  static constexpr uint64_t kVersion = 1;
+  /// Version 1 held an equation as a string, which `ein.einsum` still takes.
+  static constexpr uint64_t kVersion = 2;
 
   void writeVersion(DialectBytecodeWriter &writer) const final {
     writer.writeVarInt(kVersion);
@@ -64,6 +65,7 @@ void EinDialect::initialize() {
 #define GET_OP_LIST
 #include "Dialect/Ein/EinOps.cpp.inc"
       >();
+  registerAttributes();
   addInterfaces<EinBytecodeInterface, EinInlinerInterface>();
 }
 
@@ -131,17 +133,20 @@ static void printSharedType(OpAsmPrinter &printer, Operation *, Type input,
     printer << " -> " << result;
 }
 
-static ParseResult parseEquationText(OpAsmParser &parser,
-                                     StringAttr &equation) {
-  return parser.parseAttribute(equation, parser.getBuilder().getNoneType());
+static ParseResult parseEquationText(OpAsmParser &parser, Attribute &equation) {
+  StringAttr text;
+  if (parser.parseAttribute(text, parser.getBuilder().getNoneType()))
+    return failure();
+  equation = EquationAttr::convert(text);
+  return success();
 }
 
 /// Keeps letters beyond ASCII readable. An op is printed in this form only if
 /// it is valid, and then its equation holds no quote or backslash.
 static void printEquationText(OpAsmPrinter &printer, Operation *,
-                              StringAttr equation) {
+                              Attribute equation) {
   printer << '"';
-  for (char byte : equation)
+  for (char byte : EquationAttr::convert(equation).getText())
     printer.getStream() << (llvm::isSpace(byte) ? ' ' : byte);
   printer << '"';
 }

@@ -9,6 +9,14 @@
 using namespace mlir;
 using namespace mlir::ein;
 
+Equation EinsumOp::expandEquation() {
+  std::optional<Equation> equation = parseEquation();
+  if (!equation)
+    llvm::reportFatalInternalError(
+        "an einsum is invalid, or has an unranked operand");
+  return std::move(*equation);
+}
+
 std::optional<Equation> EinsumOp::parseEquation() {
   SmallVector<int64_t> ranks;
   for (Type type : getOperandTypes()) {
@@ -16,7 +24,10 @@ std::optional<Equation> EinsumOp::parseEquation() {
       return std::nullopt;
     ranks.push_back(cast<RankedTensorType>(type).getRank());
   }
-  Result<Equation> equation = Equation::parse(getEquation(), ranks);
+  const Result<Subscripts> &subscripts =
+      EquationAttr::convert(getEquationAttr()).getSubscripts();
+  Result<Equation> equation =
+      subscripts ? Equation::get(*subscripts, ranks) : subscripts.getError();
   return equation ? std::optional(std::move(*equation)) : std::nullopt;
 }
 
@@ -44,7 +55,11 @@ Result<ContractionPath> EinsumOp::parsePath(ArrayAttr path, size_t numInputs) {
 
 std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
   ValueRange inputs = op.getInputs();
-  if (MaybeError error = Equation::check(op.getEquation(), inputs.size()))
+  const Result<Subscripts> &subscripts =
+      EquationAttr::convert(op.getEquationAttr()).getSubscripts();
+  if (MaybeError error = subscripts
+                             ? subscripts->checkOperandCount(inputs.size())
+                             : subscripts.getError())
     return context.fail(error->message);
   if (ArrayAttr path = op.getPathAttr())
     if (Result<ContractionPath> pairs = parsePath(path, inputs.size()); !pairs)
@@ -57,7 +72,7 @@ std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
       return std::nullopt;
     ranks.push_back(shape->size());
   }
-  Result<Equation> equation = Equation::parse(op.getEquation(), ranks);
+  Result<Equation> equation = Equation::get(*subscripts, ranks);
   if (!equation)
     return context.fail(equation.getError().message);
 

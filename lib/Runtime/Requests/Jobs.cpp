@@ -191,7 +191,7 @@ MaybeError ein::await(const Job &job, Interrupt interrupt) {
                                         [&] { return job.isDone.load(); }))
         break;
     }
-    if ((interrupt && interrupt()) || job.isOrphaned())
+    if ((interrupt && interrupt(NAN)) || job.isOrphaned())
       return Error{ErrorKind::Interrupted, "interrupted"};
   }
   return job.reply.error;

@@ -1,0 +1,104 @@
+//===- SearchTree.h - A contraction tree that a search edits ----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_SUPPORT_SEARCH_SEARCHTREE_H
+#define EINC_LIB_SUPPORT_SEARCH_SEARCHTREE_H
+
+#include "Support/ContractionPath.h"
+
+#include <random>
+
+namespace mlir::ein::search {
+
+/// The labels of a tensor as dense numbers, in any order.
+using Legs = std::vector<unsigned>;
+
+struct Node {
+  static constexpr unsigned kLeaf = ~0U;
+
+  Legs legs;
+  /// The elements of one slice of it, and the multiply-adds that compute those.
+  double size = 1, work = 0;
+  unsigned lhs = kLeaf, rhs = kLeaf;
+  /// Operands and the result are not.
+  bool isIntermediate = true;
+
+  bool isLeaf() const { return lhs == kLeaf; }
+};
+
+/// The leaves come first, then the steps in any order, and the root last. Costs
+/// are in multiply-adds.
+struct SearchTree {
+  double getSize(const Legs &legs) const;
+  /// Sets the size and the work of each node.
+  void measure();
+  /// The cost of a step with so much work and tensors of these sizes. The
+  /// result's counts only if it is an intermediate.
+  double price(double work, double lhs, double rhs, double result) const {
+    return work + trafficWeight * (lhs + rhs + result) +
+           (result > maxElements ? excessWeight * result : 0);
+  }
+  double getCost(const Node &node) const;
+  /// The cost of all steps of all slices.
+  double getCost() const;
+  bool exceedsLimit(const Node &node) const {
+    return node.isIntermediate && node.size > maxElements;
+  }
+  bool fits() const;
+  /// Appends the steps to a path, in which the leaves have the given numbers
+  /// and there are so many operands.
+  void appendPath(ContractionPath &path, std::vector<unsigned> numbers,
+                  size_t numOperands) const;
+
+  std::vector<Node> nodes;
+  size_t numLeaves = 0;
+  Legs output;
+  /// For each leg, its extent and the indices in one slice.
+  std::vector<double> extents, sizes;
+  /// The cost of moving one element, and of each element of an intermediate
+  /// that has more than `maxElements`.
+  double trafficWeight = 0, excessWeight = 0, maxElements = INFINITY;
+};
+
+/// What a search has spent, in about one core's cycles. It is counted and not
+/// timed, so that the result does not depend on the machine.
+struct Effort {
+  double cycles = 0;
+  std::mt19937 random;
+};
+
+/// Contracts the leaves that cost next to nothing and leave nothing larger,
+/// such as vectors and small matrices. Adds those steps to a path, and returns
+/// the number in the path of each leaf that remains.
+std::vector<unsigned> simplify(SearchTree &tree, ContractionPath &path);
+/// Replaces all steps by repeatedly contracting the neighbours that shrink the
+/// network most. `operandWeight` values what a step consumes against what it
+/// makes.
+void buildGreedily(SearchTree &tree, double operandWeight, double noise,
+                   Effort &effort);
+
+void buildFromPath(SearchTree &tree, const ContractionPath &path);
+
+/// Turns `(a b) c` into `(a c) b` at each step in turn, so many times over. A
+/// move that costs more is taken ever less often, as the coldness rises from
+/// its start.
+void anneal(SearchTree &tree, double sweeps, double coldness, Effort &effort);
+/// Gives the top of a subtree, down to `maxLeaves` tensors, its best order.
+void reorderSubtree(SearchTree &tree, unsigned root, unsigned maxLeaves,
+                    Effort &effort);
+/// Does that for the costly steps, for as long as it helps.
+void polish(SearchTree &tree, Effort &effort);
+
+/// A leg, and the size of its slices.
+using Cut = std::pair<unsigned, double>;
+/// The cut that frees most memory for the work that it adds. The tree must not
+/// fit. With a generator, each cut's merit is scaled by a random factor from 1
+/// to 4.
+Cut chooseCut(const SearchTree &tree, std::mt19937 *noise = nullptr);
+
+} // namespace mlir::ein::search
+
+#endif // EINC_LIB_SUPPORT_SEARCH_SEARCHTREE_H

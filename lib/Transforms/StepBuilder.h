@@ -1,0 +1,59 @@
+//===- StepBuilder.h - The ops for an einsum's steps ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_TRANSFORMS_STEPBUILDER_H
+#define EINC_LIB_TRANSFORMS_STEPBUILDER_H
+
+#include "Dialect/Ein/ExtentBuilder.h"
+#include "Support/ContractionTree.h"
+
+#include "Dialect/Ein/EinOps.h"
+
+namespace mlir::ein {
+
+/// Builds the steps of a contraction tree before an einsum, within an `scf.for`
+/// for each sliced label.
+class StepBuilder {
+public:
+  StepBuilder(EinsumOp op, const Equation &equation,
+              const ContractionTree &tree, ArrayRef<SlicedLabel> slices,
+              ShapeContext &context);
+  /// Returns a value of the op's type.
+  Value build();
+
+private:
+  /// The start and the size of a label's current slice.
+  struct Window {
+    OpFoldResult start, size;
+  };
+
+  Value evaluate(Operation *op);
+  Value getOperand(unsigned index);
+  void getWindows(const Labels &labels, SmallVectorImpl<OpFoldResult> &starts,
+                  SmallVectorImpl<OpFoldResult> &sizes);
+  void buildSteps(size_t depth);
+  /// Builds the loops from some depth inwards, and returns the updated result.
+  Value buildLoops(size_t depth, Value result);
+  Value storeSlice(Value result);
+  Value zeroIfSumIsEmpty(Value result);
+
+  EinsumOp op;
+  const Equation &equation;
+  const ContractionTree &tree;
+  ArrayRef<SlicedLabel> slices;
+  ShapeContext &context;
+  ImplicitLocOpBuilder builder;
+  Type accumulator;
+  DenseMap<Label, Extent> extents;
+  /// The window of each label: all of it, unless a loop is being built for it.
+  DenseMap<Label, Window> windows;
+  /// The operands, which are stretched if they are sliced, and then the steps.
+  SmallVector<Value> tensors;
+};
+
+} // namespace mlir::ein
+
+#endif // EINC_LIB_TRANSFORMS_STEPBUILDER_H

@@ -1,0 +1,139 @@
+"""The order and the slices of an einsum, as other libraries give and take them."""
+
+import math
+import operator
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _arguments, _native
+from ._arguments import Equation, Labels
+from ._arrays import as_array
+
+_STRATEGIES = {
+    *("greedy", "optimal", "auto", "auto-hq", "dp"),
+    *("branch-all", "branch-2", "branch-1", "random-greedy"),
+}
+
+
+class Wishes(NamedTuple):
+    """What `optimize` asks for. Slices are pairs of a label and its indices in one slice."""
+
+    steps: Sequence[Sequence[int]] = ()
+    slices: Sequence[tuple[int, int]] = ()
+    max_elements: float = math.inf
+
+
+class Path(list[Any]):
+    """NumPy's `["einsum_path", step, ...]`, with the slices that `einc.einsum` also follows.
+
+    `slices` maps each sliced label to its indices in one slice, from the outermost loop. `work`
+    counts multiply-adds, `largest` the elements of an intermediate, and `peak` those of all that
+    are live at once.
+    """
+
+    def __init__(self, plan: _native.Plan, max_elements: float) -> None:
+        super().__init__(["einsum_path", *map(tuple, plan.path or [[0]])])
+        self.wishes = Wishes(self[1:], plan.slices, max_elements)
+        self.slices = {_name(label): size for label, size in plan.slices}
+        self.num_slices = int(plan.num_slices)
+        self.work, self.largest, self.peak = plan.work, plan.largest, plan.peak
+
+
+def _name(label: int) -> str:
+    return chr(label) if label >= 0 else f"...[{label}]"
+
+
+def _check_steps(steps: Sequence[Sequence[int]], count: int) -> list[Labels]:
+    path = [tuple(map(operator.index, step)) for step in steps]
+    for step in path:
+        if not step or len({place for place in step if 0 <= place < count}) != len(step):
+            raise ValueError(f"step {step} must name distinct positions below {count}")
+        count -= len(step) - 1
+    if count != 1:
+        raise RuntimeError(f"the path leaves {count} operands, not 1")
+    return path
+
+
+def _read_tree(tree: Any, equation: Equation) -> Wishes:
+    """Takes a tree of cotengra, whose indices may have other names than the labels."""
+    if list(map(len, tree.inputs)) != list(map(len, equation.inputs)):
+        raise ValueError("the contraction tree is for other operands")
+    labels = {
+        name: label
+        for names, term in zip(tree.inputs, equation.inputs, strict=True)
+        for name, label in zip(names, term, strict=True)
+    }
+    steps = _check_steps(tree.get_path(), len(equation.inputs))
+    return Wishes(steps, [(labels[name], 1) for name in tree.sliced_inds])
+
+
+def _ask_optimizer(optimizer: Any, equation: Equation) -> Wishes:
+    *inputs, output = (tuple(map(_name, term)) for term in [*equation.inputs, equation.output])
+    sizes = {_name(label): extent for label, extent in equation.extents.items()}
+    if hasattr(optimizer, "search"):
+        return _read_tree(optimizer.search(inputs, output, sizes), equation)
+    steps = optimizer(list(map(frozenset, inputs)), frozenset(output), sizes, None)
+    return Wishes(_check_steps(steps, len(inputs)))
+
+
+def read_optimize(optimize: Any, subscripts: str, arrays: Sequence[Any]) -> Wishes:
+    match optimize:
+        case None | bool() | np.bool_():
+            return Wishes()
+        case str() if optimize in _STRATEGIES:
+            return Wishes()
+        case Path():
+            return optimize.wishes._replace(steps=_check_steps(optimize[1:], len(arrays)))
+        case [str() as strategy, int() | float() | np.number() as limit] if strategy in _STRATEGIES:
+            # A limit of -1 is none in opt_einsum.
+            return Wishes(max_elements=math.inf if limit < 0 else max(float(limit), 1))
+        case ["einsum_path", *steps] | [*steps] if all(
+            isinstance(step, tuple | list) for step in steps
+        ):
+            return Wishes(_check_steps(steps, len(arrays)))
+    if not hasattr(optimize, "sliced_inds") and not callable(optimize):
+        raise TypeError(f"optimize={optimize!r} is no strategy, path, tree or optimizer")
+    equation = _arguments.parse(subscripts, [array.shape for array in arrays])
+    return (_ask_optimizer if callable(optimize) else _read_tree)(optimize, equation)
+
+
+def find_plan(equation: Equation, wishes: Wishes, element_bytes: int = 8) -> _native.Plan:
+    plan = _native.Plan(equation.inputs, equation.output, equation.extents, wishes, element_bytes)
+    if plan.warning:
+        warnings.warn(plan.warning, RuntimeWarning, stacklevel=3)
+    return plan
+
+
+def _describe_steps(plan: _native.Plan, equation: Equation) -> list[str]:
+    terms = ["".join(map(_name, term)) for term in equation.inputs]
+    lines = []
+    for inputs, labels, work, size, repeats in plan.steps:
+        terms.append("".join(map(_name, labels)))
+        step = ",".join(terms[number] for number in inputs) + "->" + terms[-1]
+        lines.append(f"{work:14.3e}{size:12.3e}{repeats:10.0f}  {step}")
+    return lines
+
+
+def einsum_path(*arguments: Any, optimize: Any = True) -> tuple[Path, str]:
+    """`numpy.einsum_path`: the path that `einsum` would take, and a report on it."""
+    subscripts, operands = _arguments.split(arguments)
+    arrays = [as_array(operand) for operand in operands]
+    equation = _arguments.parse(subscripts, [array.shape for array in arrays])
+    element_bytes = np.result_type(*{array.dtype for array in arrays}).itemsize
+    wishes = read_optimize(optimize, subscripts, arrays)
+    plan = find_plan(equation, wishes, element_bytes)
+    path = Path(plan, wishes.max_elements)
+    cuts = ", ".join(f"{name} by {size}" for name, size in path.slices.items())
+    facts: Mapping[str, str] = {
+        "Complete contraction": subscripts,
+        "Multiply-adds": f"{path.work:.3e}",
+        "Slices": f"{path.num_slices}" + f" ({cuts})" * bool(cuts),
+        "Largest intermediate": f"{path.largest:.3e} elements",
+        "Peak memory": f"{path.peak * element_bytes / 2**20:.3f} MiB of intermediates",
+    }
+    lines = [f"{name:>22}:  {value}" for name, value in facts.items()]
+    lines.append(f"{'multiply-adds':>14}{'elements':>12}{'times':>10}  step")
+    return path, "\n".join(lines + _describe_steps(plan, equation))
