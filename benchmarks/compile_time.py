@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 SIZES = (5_000, 50_000)
-MAX_RATIO = 15
+MAX_RATIO = 12
 
 # Each layer makes %x1 from %x0, and its other names end in the layer's number.
 LAYERS = {

@@ -10,5 +10,8 @@ find_package(Einc 0.1 REQUIRED)
 add_executable(use-dialect UseDialect.cpp)
 target_link_libraries(use-dialect PRIVATE Einc::Transforms)
 
+add_executable(use-passes UsePasses.cpp)
+target_link_libraries(use-passes PRIVATE Einc::Conversion)
+
 add_executable(use-compiler use_compiler.c)
 target_link_libraries(use-compiler PRIVATE Einc::C)

@@ -26,6 +26,8 @@ struct Explanation {
   /// Each kernel's location and plan, in the order in which they run.
   std::vector<std::string> kernels;
   std::string warnings;
+  size_t copies = 0;
+  double copiedBytes = 0;
   double argumentBytes = 0, resultBytes = 0, workspaceBytes = 0;
 
   static llvm::Expected<Explanation> get(const Program &program,

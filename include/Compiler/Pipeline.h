@@ -23,6 +23,8 @@ struct PipelineOptions {
   uint64_t memoryLimit = 0;
   /// Whether to fold, cancel copies and fuse. Results are the same without.
   bool optimize = true;
+  /// Whether an einsum may be merged into its user, for a better order of both.
+  bool reassociate = true;
   /// Makes a copy that `--ein-optimize` did not plan an error.
   bool forbidCopies = false;
   /// Describes each kernel in a remark.

@@ -27,6 +27,13 @@ def LowerToLinalg : Pass<"ein-lower-to-linalg", "ModuleOp"> {
   ];
 }
 
+def FromTosa : Pass<"ein-from-tosa", "ModuleOp"> {
+  let summary = "Lower any TOSA ops with upstream's conversions";
+  let description = [{
+    A module without TOSA ops is left as it is.
+  }];
+}
+
 def Decompose : Pass<"ein-decompose", "ModuleOp"> {
   let summary = "Rewrite `linalg.softmax`, `pack`, `unpack` and `tensor.bitcast` as plainer ops";
   let description = [{

@@ -31,7 +31,7 @@ struct CompileOptions {
   /// The threads to plan for, or 0 to ask at run time.
   unsigned threads = 0;
   uint64_t memoryLimit = 0;
-  bool optimize = true;
+  bool optimize = true, reassociate = true;
   /// Unless it is 0, gives each kernel a random valid plan, for testing.
   uint64_t planSeed = 0;
 };

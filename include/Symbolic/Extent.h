@@ -9,12 +9,12 @@
 
 #include "Symbolic/Polynomial.h"
 
-#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/Support/Allocator.h"
 
 #include <array>
 #include <deque>
 #include <map>
-#include <unordered_set>
 #include <vector>
 
 namespace mlir::ein {
@@ -107,6 +107,12 @@ public:
   ExtentPool(const ExtentPool &) = delete;
   ExtentPool &operator=(const ExtentPool &) = delete;
 
+  /// Makes the pool know only constants: every other extent is then one
+  /// unknown, of which nothing is proved. That is far quicker, and enough for a
+  /// verifier.
+  void forgoSymbols() { unknown = symbol(); }
+  bool hasSymbols() const { return !unknown; }
+
   Extent get(Polynomial polynomial);
   Extent constant(int64_t value);
   Extent symbol(Interval range = {}, int64_t hint = kDefaultHint);
@@ -153,12 +159,18 @@ private:
     SmallVector<Extent, 1> zeros;
   };
   using Memo = DenseMap<AtomId, Extent>;
-  struct Hash {
-    size_t operator()(const Polynomial &polynomial) const {
-      return polynomial.hash();
+  /// Finds an interned polynomial by its value.
+  struct PolynomialInfo : llvm::DenseMapInfo<const Polynomial *> {
+    static unsigned getHashValue(const Polynomial *polynomial) {
+      return llvm::DenseMapInfo<uint64_t>::getHashValue(polynomial->hash());
+    }
+    static bool isEqual(const Polynomial *lhs, const Polynomial *rhs) {
+      return lhs == rhs ||
+             (rhs != getEmptyKey() && rhs != getTombstoneKey() && *lhs == *rhs);
     }
   };
 
+  Extent foldWithoutSymbols(AtomKind kind, ArrayRef<Extent> operands);
   Extent intern(AtomKind kind, ArrayRef<Extent> operands);
   Extent foldRing(AtomKind kind, Extent lhs, Extent rhs);
   Extent foldDiv(Extent dividend, Extent divisor);
@@ -177,7 +189,9 @@ private:
   Interval getAtomRange(AtomId id, int depth) const;
   Interval deriveRange(const Atom &atom, int depth) const;
 
-  std::unordered_set<Polynomial, Hash> polynomials;
+  llvm::SpecificBumpPtrAllocator<Polynomial> storage;
+  llvm::SmallDenseSet<const Polynomial *, 32, PolynomialInfo> polynomials;
+  Extent unknown;
   /// The constants from -1 to 2, which every rule uses.
   Extent smallConstants[4];
   /// Results of arithmetic, which rules ask for again and again.
@@ -186,7 +200,7 @@ private:
   std::deque<Atom> atoms;
   /// Each atom as an extent.
   SmallVector<Extent> atomExtents;
-  std::map<std::pair<AtomKind, SmallVector<Extent, 2>>, AtomId> atomIds;
+  DenseMap<SmallVector<uintptr_t, 3>, AtomId> atomIds;
   DenseMap<AtomId, Facts> facts;
   SmallVector<std::pair<AtomId, Facts>, 0> history;
   /// Results of `simplify`, each with the `version` of the facts that it used.

@@ -32,7 +32,8 @@ void buildShapePipeline(OpPassManager &manager,
 /// `--ein-optimize`.
 void buildOptimizePipeline(OpPassManager &manager,
                            const InsertChecksOptions &checks = {},
-                           const OrderContractionsOptions &order = {});
+                           const OrderContractionsOptions &order = {},
+                           const MergeEinsumsOptions &merging = {});
 
 /// Registers the passes and their pipelines.
 void registerTransforms();

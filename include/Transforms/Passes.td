@@ -24,6 +24,9 @@ def InsertChecks : EinPass<"ein-insert-checks"> {
     becomes an assertion that fails. Assertions keep their order, and go as
     early as the values that they read allow.
 
+    A `cf.assert` is such a precondition too: it goes if it is proved, and is
+    otherwise a fact for what follows.
+
     A `tensor.extract` with the attribute `ein.in_bounds` is taken on trust.
   }];
   let options = [
@@ -68,8 +71,35 @@ def FoldShapes : EinPass<"ein-fold-shapes"> {
   let description = [{
     Does for a function, in one pass, what canonicalization does near each op.
     It also removes proven assertions, and leaves no `tensor.dim` of a value
-    whose extent has an earlier source. It assumes that the program is valid.
+    whose extent has an earlier source, and merges or cancels views. It assumes that the program is valid.
   }];
+}
+
+def RaiseOps : EinPass<"ein-raise-ops"> {
+  let summary = "Turn upstream's contractions, views and copies into `ein` ops";
+  let description = [{
+    `--ein-raise` is `--ein-insert-checks` and then this pass, which assumes that
+    the program is valid. It takes named and generic `linalg` ops, and `tensor`'s
+    reshapes. A contraction's accumulator, unless it is 0, is added afterwards.
+
+    It leaves an op whose meaning would change: a sum that is rounded to halves, a
+    window, a read of one index of a longer axis, or a body that reads a tensor at
+    indices which are not provably those of a broadcast.
+  }];
+  let dependentDialects = ["EinDialect", "einrt::EinRTDialect", "linalg::LinalgDialect"];
+}
+
+def MergeEinsums : EinPass<"ein-merge-einsums"> {
+  let summary = "Merge einsums where one would be faster than several";
+  let description = [{
+    An einsum joins its only user if the best order of all their operands has at
+    most 0.8 of the work, and no more for other sizes of dynamic extents. Narrow
+    products that share a large operand become one, which reads it once.
+  }];
+  let options = [
+    Option<"reassociate", "reassociate", "bool", "true",
+           "Merge an einsum into its user, which changes the rounding">
+  ];
 }
 
 def OrderContractions : EinPass<"ein-order-contractions"> {

@@ -20,6 +20,17 @@ LogicalResult
 forEachFunction(ModuleOp module,
                 function_ref<LogicalResult(FunctionOpInterface)> run);
 
+/// Whether any op within another is of some kind. A pass asks this before it
+/// spends the time to evaluate shapes.
+inline bool contains(Operation *root,
+                     function_ref<bool(Operation *)> isWanted) {
+  return root
+      ->walk([&](Operation *op) {
+        return isWanted(op) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 } // namespace mlir::ein
 
 #endif // EINC_TRANSFORMS_UTILS_H

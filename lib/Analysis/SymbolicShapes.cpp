@@ -7,6 +7,7 @@
 #include "Analysis/SymbolicShapes.h"
 #include "Dialect/EinRT/EinRTOps.h"
 
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringExtras.h"
@@ -114,7 +115,42 @@ static std::optional<Shape> join(ArrayRef<std::optional<Shape>> branches) {
   return common;
 }
 
+/// Front ends compute with extents in tensors of one integer. An op on those
+/// runs its body once, so its values can be followed through that.
+static bool mapsOneInteger(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  return structured && op->getNumResults() == 1 &&
+         llvm::all_of(op->getOperandTypes(), [](Type type) {
+           auto tensor = dyn_cast<RankedTensorType>(type);
+           return getElementTypeOrSelf(type).isIntOrIndex() &&
+                  (tensor
+                       ? tensor.hasStaticShape() && tensor.getNumElements() == 1
+                       : !isa<ShapedType>(type));
+         });
+}
+
+/// Gives a value the contents of another, unless they are known only within
+/// `scope`.
+static void passContents(ShapeContext &context, Value from, Value to,
+                         Operation *scope) {
+  std::optional<Shape> contents = context.getElements(from);
+  if (contents &&
+      llvm::all_of(context.getPool().getSymbols(*contents), [&](AtomId symbol) {
+        const SymbolOrigin *origin = context.getOrigin(symbol);
+        return origin &&
+               !scope->isAncestor(
+                   Value(origin->value).getParentBlock()->getParentOp());
+      }))
+    context.setElements(to, *contents);
+}
+
 LogicalResult ShapeWalker::walkRegions(Operation *op) {
+  bool followsContents = mapsOneInteger(op);
+  if (followsContents)
+    for (auto [operand, argument] :
+         llvm::zip(cast<linalg::LinalgOp>(op).getDpsInputs(),
+                   op->getRegion(0).getArguments()))
+      passContents(context, operand, argument, op);
   bool isBranch = isa<scf::IfOp, scf::IndexSwitchOp>(op);
   SmallVector<SmallVector<std::optional<Shape>, 2>, 1> yielded(
       isBranch ? op->getNumResults() : 0);
@@ -133,6 +169,9 @@ LogicalResult ShapeWalker::walkRegions(Operation *op) {
       (void)context.evaluate(op);
       context.setShape(result, *shape);
     }
+  if (followsContents)
+    passContents(context, op->getRegion(0).front().back().getOperand(0),
+                 op->getResult(0), op);
   leave(op);
   return success();
 }

@@ -11,6 +11,7 @@
 #include "Dialect/EinRT/EinRTOps.h"
 
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/GraphWriter.h"
@@ -19,7 +20,7 @@ using namespace mlir;
 using namespace mlir::ein;
 
 static double getBytes(ShapeContext &shapes, Value value) {
-  if (!isa<TensorType>(value.getType()))
+  if (!isa<ShapedType>(value.getType()))
     return 0;
   auto bytes =
       static_cast<double>(getElementBytes(getElementTypeOrSelf(value)));
@@ -89,9 +90,7 @@ static LogicalResult describeGraph(func::FuncOp entry,
     if (op->getParentOfType<linalg::LinalgOp>())
       return success();
     SmallVector<size_t> inputs;
-    auto loop = dyn_cast<scf::ForOp>(op);
-    for (Value operand :
-         loop ? loop.getYieldedValues() : ValueRange(op->getOperands()))
+    for (Value operand : op->getOperands())
       if (auto found = numbers.find(operand); found != numbers.end())
         inputs.push_back(found->second);
     if (isa<func::ReturnOp>(op)) {
@@ -117,6 +116,38 @@ static LogicalResult describeGraph(func::FuncOp entry,
   });
 }
 
+/// Counts the ops on buffers that only move elements, whichever ops they came
+/// from.
+static LogicalResult countCopies(func::FuncOp entry, Explanation &explanation) {
+  ShapeContext shapes;
+  return walkShapes(entry, shapes, [&](Operation *any) {
+    auto op = dyn_cast<linalg::LinalgOp>(any);
+    if (op && op.getNumDpsInputs() == 1 &&
+        isa<MemRefType>(op.getDpsInputs().front().getType()) &&
+        op.getBlock()->without_terminator().empty() &&
+        op.getBlock()->back().getOperand(0) == op.getBlock()->getArgument(0)) {
+      ++explanation.copies;
+      explanation.copiedBytes +=
+          countRuns(shapes, op) * getBytes(shapes, op.getDpsInits().front());
+    }
+    return success();
+  });
+}
+
+/// The workspace, and each buffer that is allocated beside it.
+static LogicalResult countIntermediates(func::FuncOp entry,
+                                        Explanation &explanation) {
+  ShapeContext shapes;
+  return walkShapes(entry, shapes, [&](Operation *op) {
+    if (auto workspace = dyn_cast<einrt::WorkspaceOp>(op))
+      explanation.workspaceBytes += static_cast<double>(
+          shapes.getScalar(workspace.getBytes()).estimate());
+    else if (auto alloc = dyn_cast<memref::AllocOp>(op))
+      explanation.workspaceBytes += getBytes(shapes, alloc);
+    return success();
+  });
+}
+
 llvm::Expected<Explanation> Explanation::get(const Program &program,
                                              const CompileOptions &options) {
   Explanation explanation;
@@ -134,16 +165,11 @@ llvm::Expected<Explanation> Explanation::get(const Program &program,
   if (failed(session.open(program, options)) ||
       failed(session.run(buildGraphStage)) ||
       failed(describeGraph(session.getEntry(), explanation)) ||
-      failed(session.run(buildKernelStage)))
-    return session.takeError();
-
-  ShapeContext shapes;
-  if (failed(walkShapes(session.getEntry(), shapes, [&](Operation *op) {
-        if (auto workspace = dyn_cast<einrt::WorkspaceOp>(op))
-          explanation.workspaceBytes = static_cast<double>(
-              shapes.getScalar(workspace.getBytes()).estimate());
-        return success();
-      })))
+      failed(session.run(buildBufferStage)) ||
+      failed(countCopies(session.getEntry(), explanation)) ||
+      failed(session.run(buildPlanStage)) ||
+      failed(session.run(buildEmitStage)) ||
+      failed(countIntermediates(session.getEntry(), explanation)))
     return session.takeError();
   explanation.warnings = session.warnings;
   return explanation;
@@ -175,8 +201,6 @@ static std::string formatFlops(double flops) {
 }
 
 void Explanation::print(raw_ostream &os) const {
-  size_t copies = 0;
-  double copiedBytes = 0;
   os << "order\n";
   for (auto [number, node] : llvm::enumerate(nodes)) {
     os << "  %" << number << " = " << node.operation;
@@ -189,8 +213,6 @@ void Explanation::print(raw_ostream &os) const {
       os << ", " << formatFlops(node.flops);
     os << (node.isCopy ? ", copy" : "")
        << (node.isResult ? ", result\n" : "\n");
-    copies += node.isCopy;
-    copiedBytes += node.isCopy ? node.bytes : 0;
   }
   os << "kernels\n";
   for (const std::string &kernel : kernels)

@@ -25,10 +25,11 @@ using namespace mlir::ein;
 
 void ein::buildGraphStage(OpPassManager &manager,
                           const PipelineOptions &options) {
+  manager.addPass(createFromTosa());
   manager.addPass(createDecompose());
   if (options.optimize)
     return buildOptimizePipeline(manager, {options.entry},
-                                 {options.memoryLimit});
+                                 {options.memoryLimit}, {options.reassociate});
   buildShapePipeline(manager, {options.entry});
   manager.addPass(createOrderContractions({options.memoryLimit}));
   manager.addPass(createPlaceCopies());
@@ -107,6 +108,11 @@ struct ToLLVMOptions : PassPipelineOptions<ToLLVMOptions> {
   Option<bool> optimize{*this, "optimize",
                         llvm::cl::desc("Fold, cancel copies and fuse"),
                         llvm::cl::init(true)};
+  Option<bool> reassociate{
+      *this, "reassociate",
+      llvm::cl::desc(
+          "Choose one order for an einsum and the einsum that uses it"),
+      llvm::cl::init(true)};
   Option<bool> forbidCopies{
       *this, "forbid-copies",
       llvm::cl::desc("Make a copy that was not planned an error")};
@@ -120,6 +126,7 @@ struct ToLLVMOptions : PassPipelineOptions<ToLLVMOptions> {
     options.threads = threads;
     options.memoryLimit = memoryLimit;
     options.optimize = optimize;
+    options.reassociate = reassociate;
     options.forbidCopies = forbidCopies;
     options.remarks = remarks;
     return options;

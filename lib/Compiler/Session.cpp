@@ -181,6 +181,7 @@ void Session::adopt(func::FuncOp entry, const CompileOptions &options) {
   pipeline.threads = options.threads;
   pipeline.memoryLimit = options.memoryLimit;
   pipeline.optimize = options.optimize;
+  pipeline.reassociate = options.reassociate;
   pipeline.planSeed = options.planSeed;
 }
 

@@ -4,6 +4,7 @@ add_einc_library(Conversion
   Deallocate.cpp
   Decompose.cpp
   EntryPoint.cpp
+  FromTosa.cpp
   LinalgBuilder.cpp
   LowerRuntime.cpp
   LowerToLinalg.cpp

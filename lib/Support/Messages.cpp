@@ -80,7 +80,7 @@ struct Coder {
   }
   void code(CompileOptions &x) {
     (*this)(x.shapes, x.hints, x.cpu, x.symbol, x.threads, x.memoryLimit,
-            x.optimize, x.planSeed);
+            x.optimize, x.reassociate, x.planSeed);
   }
   void code(Image &x) {
     (*this)(x.writableOffset, x.entryOffset, x.fixups, x.bytes);

@@ -73,7 +73,10 @@ static SmallVector<int64_t> estimateAll(ArrayRef<Extent> extents) {
 }
 
 Extent ExtentPool::get(Polynomial polynomial) {
-  return {this, &*polynomials.insert(std::move(polynomial)).first};
+  auto [entry, isNew] = polynomials.insert(&polynomial);
+  if (isNew)
+    *entry = new (storage.Allocate()) Polynomial(std::move(polynomial));
+  return {this, *entry};
 }
 
 Extent ExtentPool::constant(int64_t value) {
@@ -84,6 +87,8 @@ Extent ExtentPool::constant(int64_t value) {
 }
 
 Extent ExtentPool::symbol(Interval range, int64_t hint) {
+  if (unknown)
+    return unknown;
   atoms.push_back({AtomKind::Symbol, {}, range, 1, hint});
   return atomExtents.emplace_back(get(Polynomial({1, {getNumAtoms() - 1}})));
 }
@@ -133,10 +138,16 @@ SmallVector<AtomId> ExtentPool::getSymbols(ArrayRef<Extent> extents) const {
 }
 
 Extent ExtentPool::intern(AtomKind kind, ArrayRef<Extent> operands) {
-  SmallVector<Extent, 2> key(operands);
-  auto [entry, isNew] = atomIds.try_emplace({kind, key}, getNumAtoms());
+  SmallVector<uintptr_t, 3> key{static_cast<uintptr_t>(kind)};
+  for (Extent operand : operands)
+    key.push_back(reinterpret_cast<uintptr_t>(&operand.getPolynomial()));
+  auto [entry, isNew] = atomIds.try_emplace(std::move(key), getNumAtoms());
   if (isNew) {
-    Atom atom{kind, key, {}, 1, compute(kind, estimateAll(operands))};
+    Atom atom{kind,
+              SmallVector<Extent, 2>(operands),
+              {},
+              1,
+              compute(kind, estimateAll(operands))};
     atom.range = deriveRange(atom, /*depth=*/0);
     for (Extent operand : operands)
       atom.weight = llvm::SaturatingAdd(atom.weight, getWeight(operand));
@@ -245,9 +256,24 @@ Extent ExtentPool::foldProductFits(ArrayRef<Extent> factors) {
   return intern(AtomKind::ProductFits, open);
 }
 
+/// Folds what one constant operand decides.
+Extent ExtentPool::foldWithoutSymbols(AtomKind kind, ArrayRef<Extent> x) {
+  if (kind == AtomKind::Select)
+    return x[0].getConstant() ? x[x[0].is(0) ? 2 : 1] : unknown;
+  for (Extent operand : x)
+    if (kind == AtomKind::Mul || kind == AtomKind::And ? operand.is(0)
+        : kind == AtomKind::Or ? operand.is(1)
+                               : kind == AtomKind::Broadcast &&
+                                     operand.getConstant() && !operand.is(1))
+      return operand;
+  return unknown;
+}
+
 Extent ExtentPool::apply(AtomKind kind, ArrayRef<Extent> x) {
   if (llvm::all_of(x, [](Extent e) { return e.getConstant().has_value(); }))
     return constant(compute(kind, estimateAll(x)));
+  if (unknown)
+    return foldWithoutSymbols(kind, x);
   switch (kind) {
   case AtomKind::Add:
   case AtomKind::Mul:
@@ -319,7 +345,7 @@ Extent ein::select(Extent condition, ExtentOrInt ifTrue, ExtentOrInt ifFalse) {
 }
 
 Extent ein::eq(Extent lhs, ExtentOrInt rhs) {
-  if (lhs == rhs.extent)
+  if (lhs == rhs.extent && lhs.getPool().hasSymbols())
     return lhs.getPool().constant(1);
   return lhs.getPool().apply(AtomKind::IsZero, lhs - rhs);
 }

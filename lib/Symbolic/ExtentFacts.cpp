@@ -157,6 +157,8 @@ void ExtentPool::assumeZero(Extent value) {
 }
 
 void ExtentPool::assume(Extent condition) {
+  if (unknown)
+    return;
   std::optional<AtomId> id = condition.getPolynomial().getAtom();
   bool holds = id.has_value();
   if (!holds && !(id = negate(condition).getPolynomial().getAtom()))

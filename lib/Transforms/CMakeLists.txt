@@ -3,10 +3,12 @@ add_einc_library(Transforms
   FoldShapes.cpp
   InferShapes.cpp
   InsertChecks.cpp
+  MergeEinsums.cpp
   OrderContractions.cpp
   Pipelines.cpp
   PlaceCopies.cpp
   PrintShapes.cpp
+  RaiseOps.cpp
   Relayout.cpp
   ReportCopies.cpp
   ShieldIntegerOps.cpp

@@ -7,6 +7,7 @@
 #include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
+#include "Dialect/Ein/ViewFolds.h"
 #include "Transforms/Passes.h"
 
 namespace mlir::ein {
@@ -48,9 +49,47 @@ static void foldIndexOperands(ShapeContext &context, Operation *op) {
   }
 }
 
+namespace {
+/// Leaves a replaced op in place, as a walk over shapes needs, and tells the
+/// context of its replacement.
+struct KeepingRewriter : PatternRewriter {
+  KeepingRewriter(MLIRContext *ir, ShapeContext &shapes)
+      : PatternRewriter(ir), shapes(shapes) {}
+
+  void replaceOp(Operation *op, Operation *other) override {
+    replaceOp(op, other->getResults());
+  }
+  void replaceOp(Operation *op, ValueRange values) override {
+    replacement = values.front();
+    if (std::optional<Shape> shape = shapes.getShape(op->getResult(0)))
+      for (Value value = replacement;
+           !shapes.knows(value) && value.getDefiningOp();
+           value = value.getDefiningOp()->getOperand(0)) {
+        shapes.setShape(value, *shape);
+        if (!value.getDefiningOp<tensor::CastOp>())
+          break;
+      }
+    op->replaceAllUsesWith(values);
+  }
+
+  ShapeContext &shapes;
+  Value replacement;
+};
+} // namespace
+
+/// Folds a view, and then the new view that takes its place.
+static void foldViews(KeepingRewriter &rewriter, Operation *op) {
+  for (; op; op = rewriter.replacement.getDefiningOp()) {
+    rewriter.setInsertionPoint(op);
+    if (failed(foldEvaluatedView(op, rewriter.shapes, rewriter)) ||
+        !rewriter.replacement.hasOneUse())
+      return;
+  }
+}
+
 static LogicalResult foldShapes(FunctionOpInterface function) {
   ShapeContext context;
-  IRRewriter rewriter(function.getContext());
+  KeepingRewriter rewriter(function.getContext(), context);
   SmallVector<Operation *> proven;
   LogicalResult status = walkShapes(function, context, [&](Operation *op) {
     if (isa<einrt::AssertOp>(op) && context.getRequirements().empty())
@@ -60,6 +99,7 @@ static LogicalResult foldShapes(FunctionOpInterface function) {
     else if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
       foldIndexOperands(context, op);
     (void)normalizeEntries(rewriter, context, op);
+    foldViews(rewriter, op);
     return success();
   });
   for (Operation *op : proven)

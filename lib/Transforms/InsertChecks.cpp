@@ -11,6 +11,7 @@
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 
 namespace mlir::ein {
@@ -26,6 +27,9 @@ class CheckInserter : public FailureWalker {
 public:
   CheckInserter(ShapeContext &context, bool isEntry)
       : FailureWalker(context), isEntry(isEntry) {}
+
+  /// The `cf.assert` ops whose places our own checks have taken.
+  SmallVector<Operation *> upstreamChecks;
 
 private:
   /// Where the next check of a block goes.
@@ -157,7 +161,9 @@ LogicalResult CheckInserter::visit(Operation *op) {
       isa<FunctionOpInterface>(op->getParentOp()))
     return declareResults(op);
   // What a program prints before its fault must still be printed.
-  if (!isMemoryEffectFree(op))
+  if (isa<cf::AssertOp>(op))
+    upstreamChecks.push_back(op);
+  else if (!isMemoryEffectFree(op))
     advance(op->getBlock(), op);
   return success();
 }
@@ -224,6 +230,8 @@ struct InsertChecks : ein::impl::InsertChecksBase<InsertChecks> {
       if (failed(inserter.walk(function)))
         return failure();
       inserter.replaceInvalidOps();
+      for (Operation *check : inserter.upstreamChecks)
+        check->erase();
       eraseUnreachableOps(function);
       return success();
     };

@@ -68,6 +68,8 @@ struct OrderContractions : ein::impl::OrderContractionsBase<OrderContractions> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (!contains(getOperation(), llvm::IsaPred<EinsumOp>))
+      return markAllAnalysesPreserved();
     auto run = [&](FunctionOpInterface function) {
       ShapeContext context;
       LogicalResult status = walkShapes(function, context, [&](Operation *op) {

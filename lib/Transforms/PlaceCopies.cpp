@@ -198,7 +198,11 @@ static void dropCopies(Operation *root) {
 
 namespace {
 struct DropCopies : ein::impl::DropCopiesBase<DropCopies> {
-  void runOnOperation() override { dropCopies(getOperation()); }
+  void runOnOperation() override {
+    if (!contains(getOperation(), llvm::IsaPred<ContiguousOp>))
+      return markAllAnalysesPreserved();
+    dropCopies(getOperation());
+  }
 };
 
 struct PlaceCopies : ein::impl::PlaceCopiesBase<PlaceCopies> {

@@ -9,6 +9,7 @@
 #include "Dialect/Ein/Rewrites.h"
 #include "Support/Limits.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -170,12 +171,54 @@ static bool isOnlyUseOf(Value root, Value value) {
   return true;
 }
 
+/// Gives a generic the loops of `split`, in another order. `counts` tells how
+/// many of those each of its own loops has.
+Value Relayout::splitLoops(linalg::GenericOp op, const Shape &split,
+                           ArrayRef<unsigned> counts, ArrayRef<int64_t> order) {
+  OpBuilder builder(op);
+  SmallVector<int64_t> places = invertPermutationVector(order);
+  SmallVector<AffineMap> maps;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    Shape shape;
+    SmallVector<AffineExpr> indices;
+    for (AffineExpr index : op.getMatchingIndexingMap(input).getResults()) {
+      auto loop = dyn_cast<AffineDimExpr>(index);
+      if (!loop)
+        continue;
+      unsigned first = llvm::sum_of(counts.take_front(loop.getPosition()));
+      for (unsigned part = first; part < first + counts[loop.getPosition()];
+           ++part) {
+        shape.push_back(split[part]);
+        indices.push_back(builder.getAffineDimExpr(places[part]));
+      }
+    }
+    input->set(reshape(builder, input->get(), shape));
+    maps.push_back(AffineMap::get(split.size(), 0, indices, op.getContext()));
+  }
+  maps.push_back(builder.getMultiDimIdentityMap(split.size()));
+  Shape shape(applyPermutation(ArrayRef(split), order));
+  Value empty = tensor::EmptyOp::create(
+      builder, op.getLoc(),
+      ExtentBuilder(context, builder, op.getLoc()).getMixed(shape),
+      getElementTypeOrSelf(op.getResult(0)));
+  context.setShape(empty, shape);
+  auto result = linalg::GenericOp::create(
+      builder, op.getLoc(), empty.getType(), op.getInputs(), empty, maps,
+      SmallVector<utils::IteratorType>(split.size(),
+                                       utils::IteratorType::parallel));
+  builder.cloneRegionBefore(op.getRegion(), result.getRegion(),
+                            result.getRegion().end());
+  context.setShape(result.getResult(0), shape);
+  return result.getResult(0);
+}
+
 Value Relayout::rewriteProducer(Value value) {
   auto [root, layout] = layouts.get(value);
   Operation *producer = root.getDefiningOp();
   if (!producer || producer->getNumResults() != 1 ||
       !isOnlyUseOf(root, value) ||
-      !(isa<EinsumOp>(producer) || isElementwiseOnTensors(producer)))
+      !(isa<EinsumOp>(producer) || isElementwiseOnTensors(producer) ||
+        isElementwiseGeneric(producer)))
     return {};
   Shape produced = context.getRankedShape(root);
   std::optional<SmallVector<int64_t>> storage = getStorageOrder(layout);
@@ -229,6 +272,14 @@ Value Relayout::rewriteProducer(Value value) {
       factors[label] = parts;
     EinsumOp rewritten = splitLabels(einsum, factors, order);
     result = rewritten ? rewritten.getResult() : Value();
+  } else if (auto generic = dyn_cast<linalg::GenericOp>(moved)) {
+    result = splitLoops(generic, split,
+                        llvm::map_to_vector(groups,
+                                            [](const Shape &parts) {
+                                              return std::max<unsigned>(
+                                                  parts.size(), 1);
+                                            }),
+                        order);
   } else {
     builder.setInsertionPoint(moved);
     for (OpOperand &operand : moved->getOpOperands())

@@ -9,6 +9,8 @@
 
 #include "Analysis/Layouts.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
 #include "mlir/IR/Builders.h"
 
 namespace mlir::ein {
@@ -38,6 +40,8 @@ private:
   using Factors = DenseMap<Label, Shape>;
 
   Value reshape(OpBuilder &builder, Value value, ArrayRef<Extent> shape);
+  Value splitLoops(linalg::GenericOp op, const Shape &split,
+                   ArrayRef<unsigned> counts, ArrayRef<int64_t> order);
   EinsumOp splitLabels(EinsumOp op, const Factors &factors,
                        ArrayRef<int64_t> order = {});
 

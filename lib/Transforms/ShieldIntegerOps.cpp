@@ -22,6 +22,11 @@ static bool needsShield(Operation *op) {
   return isa<arith::CmpIOp, arith::SubIOp, arith::XOrIOp>(op);
 }
 
+static bool isOnDynamicTensors(Operation *op) {
+  auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
+  return type && !type.hasStaticShape();
+}
+
 static void moveIntoGeneric(RewriterBase &rewriter, Operation *op,
                             RankedTensorType type) {
   rewriter.setInsertionPoint(op);
@@ -68,18 +73,21 @@ struct ShieldIntegerOps : ein::impl::ShieldIntegerOpsBase<ShieldIntegerOps> {
 
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
-    if (undo) {
-      getOperation()->walk(
-          [&](linalg::GenericOp op) { moveOutOfGeneric(rewriter, op); });
-      return;
-    }
+    SmallVector<Operation *> ops;
     getOperation()->walk([&](Operation *op) {
-      if (!needsShield(op))
-        return;
-      auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
-      if (type && !type.hasStaticShape())
-        moveIntoGeneric(rewriter, op, type);
+      if (undo ? isa<linalg::GenericOp>(op)
+               : needsShield(op) && isOnDynamicTensors(op))
+        ops.push_back(op);
     });
+    if (ops.empty())
+      return markAllAnalysesPreserved();
+    for (Operation *op : ops) {
+      if (undo)
+        moveOutOfGeneric(rewriter, cast<linalg::GenericOp>(op));
+      else
+        moveIntoGeneric(rewriter, op,
+                        cast<RankedTensorType>(op->getResult(0).getType()));
+    }
   }
 };
 } // namespace

@@ -25,6 +25,7 @@ class _Options(NamedTuple):
     memory_limit: int
     cpu: str
     specialize: bool
+    reassociate: bool = True
 
 
 class Function:
@@ -32,7 +33,7 @@ class Function:
 
     def __init__(self, program: _native.Program, options: _Options) -> None:
         self._program, self._options = program, options
-        shapes, memory_limit, cpu, specialize = options
+        shapes = options.shapes
         # Each is empty unless the program comes from an ONNX model.
         self.argument_names, self.result_names = (
             tuple(name.decode(errors="replace") for name in names) for names in program.names
@@ -48,7 +49,7 @@ class Function:
                 for (element, _), shape in zip(self._arguments, shapes, strict=True)
             ]
 
-        self._code = _native.Function(program, shapes or (), memory_limit, cpu, specialize)
+        self._code = _native.Function(program, shapes or (), *options[1:])
         self._code.compile()
 
     def __call__(self, *values: Any, out: Array | tuple[Array, ...] | None = None) -> Any:
@@ -132,6 +133,7 @@ def compile(
     memory_limit: int = 0,
     cpu: str = "native",
     specialize: bool | None = None,
+    reassociate: bool = True,
 ) -> Function:
     """Compiles MLIR text or bytecode, or the `.mlir` or `.onnx` file at a path.
 
@@ -139,7 +141,7 @@ def compile(
     serves all sizes of dynamic extents; `shapes` fixes those of each argument, except where it
     has -1. `memory_limit` is the size in bytes that an einsum's intermediates should stay within.
     With `specialize`, which is the default for a small source, shapes that have run for a while get
-    code of their own.
+    code of their own. Without `reassociate`, no einsum is merged into the einsum that uses it.
     """
     for name, text in [("entry", entry), ("cpu", cpu)]:
         if not isinstance(text, str):
@@ -163,4 +165,6 @@ def compile(
         ) from None
     if specialize is None:
         specialize = program.size <= _MAX_SPECIALIZED_BYTES
-    return Function(program, _Options(fixed, int(memory_limit), cpu, bool(specialize)))
+    return Function(
+        program, _Options(fixed, int(memory_limit), cpu, bool(specialize), bool(reassociate))
+    )

@@ -50,7 +50,14 @@ class Program:
 
 class Function:
     def __init__(
-        self, program: Program, shapes: _Lists, memory_limit: int, cpu: str, specialize: bool, /
+        self,
+        program: Program,
+        shapes: _Lists,
+        memory_limit: int,
+        cpu: str,
+        specialize: bool,
+        reassociate: bool,
+        /,
     ) -> None: ...
     def compile(self) -> None: ...
     def query(self, arrays: _Arrays, /) -> list[list[int]]: ...

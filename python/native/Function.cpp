@@ -118,11 +118,13 @@ static void defineProgram(nb::module_ &module) {
 
 static void compile(Function *self, const ParsedProgram &program,
                     std::vector<Sizes> shapes, uint64_t memoryLimit,
-                    const std::string &cpu, bool specializes) {
+                    const std::string &cpu, bool specializes,
+                    bool reassociates) {
   CompileOptions options;
   options.shapes = std::move(shapes);
   options.memoryLimit = memoryLimit;
   options.cpu = cpu;
+  options.reassociate = reassociates;
   new (self) Function(program, options, specializes);
 }
 

@@ -7,6 +7,16 @@ from conftest import CPUS
 from random_program import RandomProgram
 
 
+def check_raising(tools, source, lowered):
+    """What is lowered and raised again has no more copies than it had."""
+    direct, raised = (
+        tools.call("my-opt", "--ein-raise", "--ein-optimize", input=text)
+        for text in (source, lowered)
+    )
+    assert raised.returncode == 0, raised.stderr
+    assert raised.stdout.count("ein.contiguous") <= direct.stdout.count("ein.contiguous")
+
+
 def test_random_program(tools, program_seed):
     program, rng = RandomProgram(program_seed), random.Random(-program_seed)
     flags = [f"--threads={rng.randint(1, 4)}", f"--cpu={rng.choice(CPUS)}"]
@@ -36,6 +46,8 @@ def test_random_program(tools, program_seed):
     if first_pass:
         done = tools.call("my-opt", f"--{first_pass}", input=source)
         assert done.returncode == 0, done.stderr
+        if first_pass == "convert-ein-to-linalg":
+            check_raising(tools, source, done.stdout)
         source = done.stdout
     results = tools.run(source, *arrays, flags=flags, results=len(program.results))
     for result, expected in zip(results, program.results, strict=True):

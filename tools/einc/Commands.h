@@ -62,7 +62,7 @@ struct ProgramFlags {
   cl::opt<unsigned> threads;
   cl::opt<uint64_t> memoryLimit;
   cl::opt<std::string> cpu;
-  cl::opt<bool> noOptimize;
+  cl::opt<bool> noOptimize, noReassociate;
   cl::opt<uint64_t> planSeed;
 };
 

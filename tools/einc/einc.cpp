@@ -54,6 +54,10 @@ ProgramFlags::ProgramFlags(Command &command, StringRef what)
           cl::value_desc("name"), cl::init("native"), cl::sub(command)),
       noOptimize("no-optimize", cl::desc("Do not fold, cancel copies or fuse"),
                  cl::sub(command)),
+      noReassociate(
+          "no-reassociate",
+          cl::desc("Do not merge an einsum into the einsum that uses it"),
+          cl::sub(command)),
       planSeed("plan-seed", cl::desc("Use random valid plans, for testing"),
                cl::Hidden, cl::sub(command)) {}
 
@@ -71,6 +75,7 @@ CompileOptions ProgramFlags::getOptions() const {
   options.memoryLimit = memoryLimit;
   options.cpu = cpu;
   options.optimize = !noOptimize;
+  options.reassociate = !noReassociate;
   options.planSeed = planSeed;
   return options;
 }

@@ -49,6 +49,9 @@ bool isChoiceOfTensors(Operation *op);
 /// Whether an op maps tensors of one shape element by element.
 bool isElementwiseOnTensors(Operation *op);
 
+/// Whether an op is a `linalg.generic` that computes each element of one result
+/// from elements of its inputs, and not from its position.
+bool isElementwiseGeneric(Operation *op);
 /// Whether a view has all its operand's elements, in order, whatever the
 /// shapes.
 bool isReshaping(Operation *op);
@@ -60,6 +63,8 @@ bool readsAnyLayout(OpOperand &use);
 bool isIntegerDivision(Operation *op);
 bool isSignedDivision(Operation *op);
 
+/// Whether the dialect's ops take tensors of this element.
+bool isEinElement(Type element);
 /// The bytes that one element takes in memory.
 int64_t getElementBytes(Type element);
 

@@ -83,6 +83,12 @@ class Ein_Op<string mnemonic, list<Trait> traits = []>
   code commonDeclaration = [{
     /// The shape rule. Gives nothing if the rank is unknown or the op invalid.
     static std::optional<Shape> inferShape(ShapeContext &context, Adaptor op);
+    /// Any declared type stands, since `verify` checks it by the same rule.
+    static LogicalResult refineReturnTypes(
+        MLIRContext *, std::optional<Location>, ValueRange, DictionaryAttr,
+        OpaqueProperties, RegionRange, SmallVectorImpl<Type> &) {
+      return success();
+    }
   }];
   code commonDefinition = [{
     void $cppClass::applyShapeRule(ShapeContext &context) {

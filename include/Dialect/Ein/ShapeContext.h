@@ -48,8 +48,7 @@ struct SymbolOrigin {
 /// a new context sees one op locally and a well-fed one sees a whole function.
 class ShapeContext {
 public:
-  ShapeContext()
-      : ownedPool(std::make_unique<ExtentPool>()), pool(*ownedPool) {}
+  ShapeContext() : ownedPool(std::in_place), pool(*ownedPool) {}
   explicit ShapeContext(ExtentPool &pool) : pool(pool) {}
 
   /// Applies the op's rule, if it has one, and assumes that the op is valid.
@@ -70,6 +69,8 @@ public:
   /// Null for a symbol of another context.
   const SymbolOrigin *getOrigin(AtomId symbol) const;
 
+  /// Whether the context has met a value's shape.
+  bool knows(Value value) const { return shapes.contains(value); }
   /// Nothing if the rank is unknown.
   std::optional<Shape> getShape(Value value);
   Shape getRankedShape(Value value);
@@ -105,7 +106,7 @@ public:
   /// is known to be invalid.
   template <typename... Parts>
   bool require(Extent condition, const Parts &...parts) {
-    if (!error && !condition.is(1)) {
+    if (!error && (pool.hasSymbols() ? !condition.is(1) : condition.is(0))) {
       Message message;
       (void)(message << ... << parts);
       addRequirement(condition, std::move(message));
@@ -126,7 +127,7 @@ private:
   Shape abbreviate(ArrayRef<Extent> extents, Value value,
                    SymbolOrigin::Kind kind);
 
-  std::unique_ptr<ExtentPool> ownedPool;
+  std::optional<ExtentPool> ownedPool;
   ExtentPool &pool;
   DenseMap<Value, Shape> shapes, unwieldyShapes, elements;
   DenseMap<AtomId, SymbolOrigin> origins;

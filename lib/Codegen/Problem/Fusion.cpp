@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Problem/Fusion.h"
+#include "Dialect/Ein/EinOps.h"
 #include "Symbolic/Strides.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -84,10 +85,18 @@ void codegen::moveSumsToEpilogues(Operation *root) {
       reductions.push_back(op);
   });
   for (Operation *op : reductions) {
-    auto user = dyn_cast<linalg::LinalgOp>(*op->user_begin());
+    // The epilogue may read the sums through views.
+    SmallVector<Operation *> chain{op};
+    Operation *next = *op->user_begin();
+    for (; isa<StridedViewOpInterface>(next) && next->hasOneUse() &&
+           next->getBlock() == op->getBlock();
+         next = *next->user_begin())
+      chain.push_back(next);
+    auto user = dyn_cast<linalg::LinalgOp>(next);
     if (user && user->getBlock() == op->getBlock() &&
         user.getNumReductionLoops() == 0)
-      op->moveBefore(user);
+      for (Operation *link : chain)
+        link->moveBefore(user);
   }
 }
 

@@ -14,10 +14,12 @@ using namespace mlir;
 using namespace mlir::ein;
 
 /// Reads operands from before the casts that made their types vaguer.
-static LogicalResult absorbCasts(Operation *op, PatternRewriter &rewriter) {
+template <typename Op>
+static LogicalResult absorbCasts(Op op, PatternRewriter &rewriter) {
   bool changed = false;
   for (OpOperand &operand : op->getOpOperands()) {
-    auto cast = operand.get().getDefiningOp<tensor::CastOp>();
+    Value value = operand.get();
+    auto cast = value.getDefiningOp<tensor::CastOp>();
     if (cast && (tensor::canFoldIntoConsumerOp(cast) ||
                  isa<UnrankedTensorType>(cast.getType()))) {
       rewriter.modifyOpInPlace(op, [&] { operand.set(cast.getSource()); });
@@ -32,8 +34,7 @@ static LogicalResult useKnownShapes(Op op, PatternRewriter &rewriter) {
   ShapeContext context;
   if (failed(context.evaluateWithProducers(op)))
     return failure();
-  if (succeeded(absorbCasts(op, rewriter)) ||
-      succeeded(normalizeEntries(rewriter, context, op)))
+  if (succeeded(normalizeEntries(rewriter, context, op)))
     return success();
   Type sharpest = context.getSharpestType(op);
   if (sharpest == op.getType())
@@ -64,13 +65,14 @@ static LogicalResult resolveDim(tensor::DimOp dim, PatternRewriter &rewriter) {
   return success();
 }
 
+template <typename... Ops>
+static void addForEach(RewritePatternSet &patterns) {
+  (patterns.add(absorbCasts<Ops>), ...);
+  (ein::detail::addShapePattern(patterns, useKnownShapes<Ops>), ...);
+}
+
 void ein::detail::populateShapeFolds(RewritePatternSet &patterns) {
-  patterns.add(useKnownShapes<ReshapeOp>)
-      .add(useKnownShapes<SqueezeOp>)
-      .add(useKnownShapes<UnsqueezeOp>)
-      .add(useKnownShapes<BroadcastOp>)
-      .add(useKnownShapes<TransposeOp>)
-      .add(useKnownShapes<ContiguousOp>)
-      .add(useKnownShapes<EinsumOp>)
-      .add(resolveDim);
+  addForEach<ReshapeOp, SqueezeOp, UnsqueezeOp, BroadcastOp, TransposeOp,
+             ContiguousOp, EinsumOp>(patterns);
+  addShapePattern(patterns, resolveDim);
 }

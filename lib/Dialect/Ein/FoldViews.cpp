@@ -68,25 +68,31 @@ static void replaceByReshaping(Operation *op, Value source,
   replaceWithCast(rewriter, op, source);
 }
 
-/// Evaluates an op, and tells whether its shape can be rebuilt from the source.
-static bool evaluateForRebuild(ShapeContext &context, Operation *op,
-                               Value source) {
-  if (!isa<RankedTensorType>(source.getType()) ||
-      failed(context.evaluateWithProducers(op)))
-    return false;
-  std::optional<Shape> shape = context.getShape(op->getResult(0));
-  return shape && isIndependentOf(context, *shape, op);
+/// Gives a context that has evaluated an op, or null if the op is invalid.
+using Evaluate = function_ref<ShapeContext *()>;
+
+/// The same, but also null unless the op's shape can be rebuilt from the
+/// source.
+static ShapeContext *evaluateForRebuild(Evaluate evaluate, Operation *op,
+                                        Value source) {
+  ShapeContext *context =
+      isa<RankedTensorType>(source.getType()) ? evaluate() : nullptr;
+  std::optional<Shape> shape =
+      context ? context->getShape(op->getResult(0)) : std::nullopt;
+  return shape && isIndependentOf(*context, *shape, op) ? context : nullptr;
 }
 
-template <typename Op>
-static LogicalResult removeIdentity(Op op, PatternRewriter &rewriter) {
-  ShapeContext context;
-  if (failed(verifyCompatibleShape(op.getInput().getType(), op.getType())) ||
-      !evaluateForRebuild(context, op, op.getInput()) ||
-      !provesEqual(context.getRankedShape(op.getInput()),
-                   context.getRankedShape(op)))
+static LogicalResult removeIdentity(Operation *op, Evaluate evaluate,
+                                    PatternRewriter &rewriter) {
+  Value source = op->getOperand(0), result = op->getResult(0);
+  ShapeContext *context =
+      succeeded(verifyCompatibleShape(source.getType(), result.getType()))
+          ? evaluateForRebuild(evaluate, op, source)
+          : nullptr;
+  if (!context || !provesEqual(context->getRankedShape(source),
+                               context->getRankedShape(result)))
     return failure();
-  replaceWithCast(rewriter, op, op.getInput());
+  replaceWithCast(rewriter, op, source);
   return success();
 }
 
@@ -95,18 +101,20 @@ static bool hasRunTimeAxes(Operation *op) {
   return isa<SqueezeOp, UnsqueezeOp>(op) && op->getNumOperands() > 1;
 }
 
-template <typename Op>
-static LogicalResult mergeReshapes(Op op, PatternRewriter &rewriter) {
-  Operation *inner = op.getInput().getDefiningOp();
-  if (!isa_and_nonnull<ReshapeOp, SqueezeOp, UnsqueezeOp>(inner) ||
+static LogicalResult mergeReshapes(Operation *op, Evaluate evaluate,
+                                   PatternRewriter &rewriter) {
+  Operation *inner = op->getOperand(0).getDefiningOp();
+  if (isa<BroadcastOp>(op) ||
+      !isa_and_nonnull<ReshapeOp, SqueezeOp, UnsqueezeOp>(inner) ||
       hasRunTimeAxes(op) || hasRunTimeAxes(inner))
     return failure();
-  ShapeContext context;
   Value source = inner->getOperand(0);
-  if (!evaluateForRebuild(context, op, source) ||
-      !isIndependentOf(context, context.getRankedShape(op), inner))
+  ShapeContext *context = evaluateForRebuild(evaluate, op, source);
+  if (!context ||
+      !isIndependentOf(*context, context->getRankedShape(op->getResult(0)),
+                       inner))
     return failure();
-  replaceByReshaping(op, source, context, rewriter);
+  replaceByReshaping(op, source, *context, rewriter);
   return success();
 }
 
@@ -171,12 +179,16 @@ static bool keepsOrder(ShapeContext &context, ArrayRef<Operation *> chain) {
 }
 
 /// Cancels a shuffle against its inverse, whatever views lie between them.
-static LogicalResult cancelShuffles(TransposeOp op, PatternRewriter &rewriter) {
+static LogicalResult cancelShuffles(TransposeOp op, Evaluate evaluate,
+                                    PatternRewriter &rewriter) {
   SmallVector<Operation *> chain = getViewChain(op, /*throughCopies=*/true);
-  ShapeContext context;
-  if (llvm::count_if(chain, llvm::IsaPred<TransposeOp>) < 2 ||
-      !evaluateForRebuild(context, op, op.getInput()))
+  ShapeContext *evaluated =
+      llvm::count_if(chain, llvm::IsaPred<TransposeOp>) > 1
+          ? evaluateForRebuild(evaluate, op, op.getInput())
+          : nullptr;
+  if (!evaluated)
     return failure();
+  ShapeContext &context = *evaluated;
   for (; chain.size() > 1; chain.pop_back()) {
     Value source = chain.back()->getOperand(0);
     if (!isa<TransposeOp>(chain.back()) ||
@@ -190,6 +202,37 @@ static LogicalResult cancelShuffles(TransposeOp op, PatternRewriter &rewriter) {
     return success();
   }
   return failure();
+}
+
+static LogicalResult foldWithShapes(Operation *op, Evaluate evaluate,
+                                    PatternRewriter &rewriter) {
+  if (auto transpose = dyn_cast<TransposeOp>(op))
+    return cancelShuffles(transpose, evaluate, rewriter);
+  return success(isa<ReshapeOp, SqueezeOp, UnsqueezeOp, BroadcastOp>(op) &&
+                 (succeeded(removeIdentity(op, evaluate, rewriter)) ||
+                  succeeded(mergeReshapes(op, evaluate, rewriter))));
+}
+
+LogicalResult ein::foldEvaluatedView(Operation *op, ShapeContext &context,
+                                     PatternRewriter &rewriter) {
+  auto transpose = dyn_cast<TransposeOp>(op);
+  return success(
+      (transpose && succeeded(mergeTransposes(transpose, rewriter))) ||
+      succeeded(foldWithShapes(op, [&] { return &context; }, rewriter)));
+}
+
+template <typename Op>
+static LogicalResult foldWithNearShapes(Op op, PatternRewriter &rewriter) {
+  std::optional<ShapeContext> context;
+  bool isValid = false;
+  return foldWithShapes(
+      op,
+      [&] {
+        if (!context)
+          isValid = succeeded(context.emplace().evaluateWithProducers(op));
+        return isValid ? &*context : nullptr;
+      },
+      rewriter);
 }
 
 static bool isKnownRowMajor(ContiguousOp op) {
@@ -215,15 +258,11 @@ static LogicalResult removeCopy(ContiguousOp op, PatternRewriter &rewriter) {
 }
 
 void ein::detail::populateViewFolds(RewritePatternSet &patterns) {
-  patterns.add(removeIdentity<ReshapeOp>)
-      .add(removeIdentity<SqueezeOp>)
-      .add(removeIdentity<UnsqueezeOp>)
-      .add(removeIdentity<BroadcastOp>)
-      .add(mergeReshapes<ReshapeOp>)
-      .add(mergeReshapes<SqueezeOp>)
-      .add(mergeReshapes<UnsqueezeOp>)
-      .add(mergeTransposes)
-      .add(mergeBroadcasts)
-      .add(cancelShuffles)
-      .add(removeCopy);
+  patterns.add(mergeTransposes).add(mergeBroadcasts);
+  addShapePattern(patterns, foldWithNearShapes<ReshapeOp>);
+  addShapePattern(patterns, foldWithNearShapes<SqueezeOp>);
+  addShapePattern(patterns, foldWithNearShapes<UnsqueezeOp>);
+  addShapePattern(patterns, foldWithNearShapes<BroadcastOp>);
+  addShapePattern(patterns, foldWithNearShapes<TransposeOp>);
+  addShapePattern(patterns, removeCopy);
 }

@@ -7,7 +7,7 @@
 #include "Dialect/Ein/EinOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -23,6 +23,36 @@ bool ein::isChoiceOfTensors(Operation *op) {
 bool ein::isElementwiseOnTensors(Operation *op) {
   return !isChoiceOfTensors(op) && OpTrait::hasElementwiseMappableTraits(op) &&
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+}
+
+bool ein::isElementwiseGeneric(Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (!generic || op->getNumResults() != 1 ||
+      generic.getNumReductionLoops() > 0 || generic.hasIndexSemantics() ||
+      !isMemoryEffectFree(op) ||
+      generic.payloadUsesValueFromOperand(generic.getDpsInitOperand(0)) ||
+      !generic.getIndexingMapsArray().back().isIdentity())
+    return false;
+  return llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+    auto type = dyn_cast<RankedTensorType>(operand.get().getType());
+    AffineMap map = generic.getMatchingIndexingMap(&operand);
+    return type && isEinElement(type.getElementType()) &&
+           map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
+           llvm::all_of(llvm::zip(map.getResults(), type.getShape()),
+                        [](auto axis) {
+                          return isa<AffineDimExpr>(std::get<0>(axis)) ||
+                                 std::get<1>(axis) == 1;
+                        });
+  });
+}
+
+bool ein::isEinElement(Type element) {
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return isa<Float32Type, Float64Type>(complex.getElementType());
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element) ||
+         (element.isSignlessInteger() &&
+          llvm::is_contained({1U, 8U, 16U, 32U, 64U},
+                             element.getIntOrFloatBitWidth()));
 }
 
 bool ein::isReshaping(Operation *op) {

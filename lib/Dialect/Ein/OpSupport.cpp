@@ -46,7 +46,10 @@ void ein::detail::defineResult(ShapeContext &context, Operation *op,
 }
 
 LogicalResult ein::detail::verifyByRule(Operation *op) {
+  // This runs after every pass, so it checks only static facts. The others are
+  // left to `--ein-insert-checks`.
   ShapeContext context;
+  context.getPool().forgoSymbols();
   Type element = getElementTypeOrSelf(op->getResult(0));
   OperandRange data = op->getOperands();
   for (Value operand : isa<EinsumOp>(op) ? data : data.take_front()) {

@@ -7,7 +7,7 @@
 #ifndef EINC_DIALECT_EIN_OPSUPPORT_H
 #define EINC_DIALECT_EIN_OPSUPPORT_H
 
-#include "Dialect/Ein/EinOps.h"
+#include "Dialect/Ein/ViewFolds.h"
 #include "Support/Limits.h"
 
 namespace mlir::ein::detail {
@@ -24,6 +24,15 @@ LogicalResult inferType(ShapeContext &context,
                         SmallVectorImpl<Type> &types);
 
 OpFoldResult foldView(Operation *op, Attribute input);
+/// Adds a pattern that evaluates the shapes near its op, with the label that
+/// says so.
+template <typename Op>
+void addShapePattern(RewritePatternSet &patterns,
+                     LogicalResult (*rewrite)(Op, PatternRewriter &)) {
+  patterns.add(rewrite);
+  patterns.getNativePatterns().back()->addDebugLabels(kEvaluatesShapes);
+}
+
 void populateShapeFolds(RewritePatternSet &patterns);
 void populateViewFolds(RewritePatternSet &patterns);
 void populateEinsumFolds(RewritePatternSet &patterns);

@@ -56,6 +56,8 @@ static int64_t getSizeHint(Value value, int64_t axis) {
 }
 
 Extent ShapeContext::createSymbol(SymbolOrigin origin) {
+  if (!pool.hasSymbols())
+    return pool.symbol();
   origins[pool.getNumAtoms()] = origin;
   if (origin.kind == SymbolOrigin::Dim)
     return pool.symbol({0, INT64_MAX}, getSizeHint(origin.value, origin.index));

@@ -7,6 +7,8 @@
 #include "Dialect/Ein/EinOps.h"
 #include "UpstreamRules.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -288,6 +290,44 @@ static void applyRule(scf::ForallOp op, ShapeContext &context) {
     requireStep(context, first, end, step);
 }
 
+static void applyRule(cf::AssertOp op, ShapeContext &context) {
+  context.require(context.getScalar(op.getArg()), op.getMsg());
+}
+
+/// The value of an affine expression, or null if it divides what may be
+/// negative.
+static Extent evaluateAffine(AffineExpr expr, ArrayRef<Extent> dims,
+                             ArrayRef<Extent> symbols, ExtentPool &pool) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return pool.constant(constant.getValue());
+  if (auto dim = dyn_cast<AffineDimExpr>(expr))
+    return dims[dim.getPosition()];
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return symbols[symbol.getPosition()];
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  Extent lhs = evaluateAffine(binary.getLHS(), dims, symbols, pool),
+         rhs = evaluateAffine(binary.getRHS(), dims, symbols, pool);
+  if (!lhs || !rhs)
+    return {};
+  if (expr.getKind() == AffineExprKind::Add ||
+      expr.getKind() == AffineExprKind::Mul)
+    return expr.getKind() == AffineExprKind::Add ? lhs + rhs : lhs * rhs;
+  if (pool.getRange(lhs).lower < 0 || pool.getRange(rhs).lower < 1)
+    return {};
+  return expr.getKind() == AffineExprKind::Mod       ? lhs - lhs / rhs * rhs
+         : expr.getKind() == AffineExprKind::CeilDiv ? ceilDiv(lhs, rhs)
+                                                     : lhs / rhs;
+}
+
+static void applyRule(affine::AffineApplyOp op, ShapeContext &context) {
+  Shape operands = context.getScalars(getAsOpFoldResult(op.getMapOperands()));
+  AffineMap map = op.getMap();
+  context.setElements(
+      op, evaluateAffine(map.getResult(0), operands,
+                         ArrayRef(operands).drop_front(map.getNumDims()),
+                         context.getPool()));
+}
+
 static void applyRule(memref::AllocOp op, ShapeContext &context) {
   context.setShape(op, context.getScalars(op.getMixedSizes()));
 }
@@ -386,6 +426,12 @@ void ein::registerUpstreamRules(DialectRegistry &registry) {
         context);
     attach<ViewModel, CastOp, CollapseShapeOp, ExpandShapeOp, ExtractSliceOp,
            tensor::ReshapeOp>(context);
+  });
+  registry.addExtension(+[](MLIRContext *context, affine::AffineDialect *) {
+    attach<RuleModel, affine::AffineApplyOp>(context);
+  });
+  registry.addExtension(+[](MLIRContext *context, cf::ControlFlowDialect *) {
+    attach<RuleModel, cf::AssertOp>(context);
   });
   registry.addExtension(+[](MLIRContext *context, scf::SCFDialect *) {
     attach<RuleModel, scf::ForallOp, scf::ForOp, scf::InParallelOp>(context);
