@@ -12,6 +12,10 @@
 
 namespace mlir::ein {
 
+/// On a constant buffer whose resource has no data, holds the numbers of the `Packing`
+/// that gives the buffer's bytes from the resource's.
+constexpr llvm::StringLiteral kPackingAttrName = "einrt.packing";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "Codegen/Passes.h.inc"

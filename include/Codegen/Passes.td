@@ -38,10 +38,22 @@ def PackWeights : Pass<"ein-pack-weights", "ModuleOp"> {
   let summary = "Lay out the constant factors of products in panels";
   let description = [{
     A product then reads its columns in order, and packs nothing when it runs.
+    Columns that fill no panel get a kernel of their own. A resource without data is
+    not copied: its new buffer says in `einrt.packing` how the loader must pack it.
     A kernel that already has a plan keeps its layout.
   }];
   let options = [cpuOption];
   let dependentDialects = ["memref::MemRefDialect"];
+}
+
+def GroupBytes : Pass<"ein-group-bytes", "ModuleOp"> {
+  let summary = "Multiply four bytes at a time";
+  let description = [{
+    A product of widened bytes, whose sum has a length that 4 divides, becomes one of
+    32-bit words with `signed_bytes`. That is one VNNI or `sdot` instruction a step,
+    where the CPU has it. A kernel that already has a plan stays as it is.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
 }
 
 def VersionKernels : Pass<"ein-version-kernels", "ModuleOp"> {

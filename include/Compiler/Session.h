@@ -22,6 +22,8 @@ public:
   Session();
 
   LogicalResult parse(const llvm::MemoryBuffer &source);
+  /// Parses a program, and reads its stored tensors into their resources.
+  llvm::Error parseWhole(const Program &program);
   /// Null, after an error, if there is no such function.
   func::FuncOp findEntry(StringRef name);
   FailureOr<Signature> getSignature(func::FuncOp function);
@@ -47,13 +49,16 @@ public:
   PipelineOptions pipeline;
   /// A line for each warning so far.
   std::string warnings;
+  /// Gets the name of each stage as that starts.
+  std::function<void(StringRef)> report = [](StringRef) {};
 
 private:
   std::shared_ptr<llvm::SourceMgr> sources =
       std::make_shared<llvm::SourceMgr>();
   /// That of the entry point, once its types are sharpened.
   Signature signature;
-  std::string diagnostics;
+  std::vector<StoredTensor> tensors;
+  std::string diagnostics, weightFile;
   bool needsShapes = false;
 };
 

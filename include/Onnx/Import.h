@@ -7,6 +7,8 @@
 #ifndef EINC_ONNX_IMPORT_H
 #define EINC_ONNX_IMPORT_H
 
+#include "Support/Weights.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::ein {
@@ -14,10 +16,15 @@ namespace mlir::ein {
 /// Holds the model's name for an argument or a result.
 constexpr llvm::StringLiteral kOnnxNameAttrName = "onnx.name";
 
+/// Marks an argument or a result whose bytes the model counts as unsigned.
+constexpr llvm::StringLiteral kOnnxUnsignedAttrName = "onnx.unsigned";
+
 /// Turns the ONNX model in a file into a function `main`. Its external data
 /// must be in the same folder. Returns null after a diagnostic.
-OwningOpRef<ModuleOp> importOnnx(StringRef bytes, StringRef path,
-                                 MLIRContext &context);
+///
+/// With `stored`, large tensors are not read. Their resources have no data, and the
+/// list tells where in the files that lies.
+OwningOpRef<ModuleOp> importOnnx(StringRef bytes, StringRef path, MLIRContext &context, std::vector<StoredTensor> *stored = nullptr);
 
 } // namespace mlir::ein
 

@@ -16,8 +16,8 @@ namespace mlir::ein {
 /// Any number of threads may call one executable at once.
 class Executable {
 public:
-  static Result<std::shared_ptr<const Executable>> load(const Image &image,
-                                                        Signature signature);
+  /// `files` has the stored tensors, if the image has weights from those.
+  static Result<std::shared_ptr<const Executable>> load(const Image &image, Signature signature, const TensorFiles *files = nullptr);
 
   const Signature &getSignature() const { return signature; }
 
@@ -32,6 +32,7 @@ public:
 private:
   Signature signature;
   Memory memory;
+  std::map<std::string, std::shared_ptr<const char>> weights;
   EincEntry *entry = nullptr;
 };
 

@@ -21,8 +21,13 @@ struct ParsedProgram {
   static Result<ParsedProgram> load(std::string path, std::string entry,
                                     Interrupt interrupt);
 
+  /// A source that needs no other file.
+  Result<std::string> getWholeSource(Interrupt interrupt) const;
+
   std::shared_ptr<const Source> source;
   Signature signature;
+  /// Null unless the source has stored tensors.
+  std::shared_ptr<const TensorFiles> files = {};
 };
 
 /// A program and its compiled versions. Threads may share it.

@@ -14,6 +14,7 @@
 #define EINC_SUPPORT_MESSAGES_H
 
 #include "Support/Contraction.h"
+#include "Support/Weights.h"
 
 #include <memory>
 
@@ -34,12 +35,15 @@ struct CompileOptions {
   bool optimize = true, reassociate = true;
   /// Unless it is 0, gives each kernel a random valid plan, for testing.
   uint64_t planSeed = 0;
+  /// The name of a file beside a library that holds its weights. Without one, the library
+  /// holds them itself.
+  std::string weightFile = {};
 };
 
 /// Linked machine code that runs at any address that starts a page.
 struct Image {
   /// A pointer within the image, which the loader sets to an address plus the
-  /// addend: that of the named function or, without a name, the image's own.
+  /// addend: that of the named function or weight or, without a name, the image's own.
   struct Fixup {
     uint64_t offset;
     std::string symbol;
@@ -52,11 +56,14 @@ struct Image {
   /// The offset of the `EincEntry`.
   uint64_t entryOffset = 0;
   std::vector<Fixup> fixups;
+  std::vector<Weight> weights;
 };
 
 /// A program's text or bytecode. Errors call it by its name.
 struct Source {
   std::string name, entry, bytes;
+  /// The resources that have no data in it. To compile it, their names are enough.
+  std::vector<StoredTensor> tensors = {};
 };
 
 struct Request {
@@ -64,8 +71,10 @@ struct Request {
     /// Replies with the signature of the source.
     Parse,
     /// Reads the file that the source names, relative to `folder`, and replies
-    /// with its signature and its bytes. An ONNX model is imported.
+    /// with its signature and its source. An ONNX model is imported.
     Load,
+    /// Replies with a source that holds the data of the stored tensors.
+    Export,
     /// These reply with an image and its signature.
     CompileSource,
     CompileContraction,
@@ -76,12 +85,16 @@ struct Request {
   CompileOptions options = {};
   Contraction contraction = {};
   std::string folder = {};
+  /// The state of the file to load.
+  FileStamp stamp = {};
+  /// Where the weights of the reply's image come from. This stays in the runtime.
+  std::shared_ptr<const TensorFiles> files = {};
 };
 
 struct Reply {
   MaybeError error;
   Signature signature = {};
-  std::string source = {};
+  Source source = {};
   Image image = {};
 };
 

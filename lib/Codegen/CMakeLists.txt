@@ -3,6 +3,7 @@ add_einc_library(Codegen
   Cost/TileCost.cpp
   Cost/Traffic.cpp
   Cost/VectorCost.cpp
+  Emit/ByteDots.cpp
   Emit/Evaluator.cpp
   Emit/KernelBuilder.cpp
   Emit/Lookahead.cpp
@@ -24,6 +25,8 @@ add_einc_library(Codegen
   Passes/ExpandMath.cpp
   Passes/FormKernels.cpp
   Passes/FuseElementwise.cpp
+  Passes/GroupBytes.cpp
+  Passes/KernelEditor.cpp
   Passes/LowerToLLVM.cpp
   Passes/PackWeights.cpp
   Passes/PlanKernels.cpp
@@ -40,6 +43,7 @@ add_einc_library(Codegen
   Plan/ScratchLayout.cpp
   Plan/SumPlan.cpp
   Plan/Tile.cpp
+  Problem/ByteProducts.cpp
   Problem/Chaining.cpp
   Problem/Fusion.cpp
   Problem/Kernel.cpp

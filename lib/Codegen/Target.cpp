@@ -42,13 +42,17 @@ static void describeVectors(Target &target) {
   if (!subtarget->getTargetTriple().isX86()) {
     target.vectorBytes = 16;
     target.vectorRegisters = 32;
+    target.hasMixedByteDots = subtarget->checkFeatures("+i8mm");
+    target.hasLikeByteDots = subtarget->checkFeatures("+dotprod");
   } else if (subtarget->checkFeatures("+avx512f,+avx512bw,+avx512vl")) {
+    target.hasMixedByteDots = subtarget->checkFeatures("+avx512vnni");
     target.vectorBytes = 64;
     target.vectorRegisters = 32;
     target.hasCheapMasks = true;
     target.level2Bytes = 1 << 20;
   } else {
     target.vectorBytes = subtarget->checkFeatures("+avx") ? 32 : 16;
+    target.hasMixedByteDots = subtarget->checkFeatures("+avxvnni");
   }
 }
 

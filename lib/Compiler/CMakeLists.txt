@@ -12,16 +12,20 @@ add_einc_library(Compiler
   Program.cpp
   Scalars.cpp
   Session.cpp
+  WeightFile.cpp
   LINK EincCodegen EincConversion EincOnnx)
 
-# Compiled libraries carry the runtime's thread pool.
-set(pool ${PROJECT_SOURCE_DIR}/lib/Runtime/Pool.c)
-set(pool_bitcode ${CMAKE_CURRENT_BINARY_DIR}/Pool.bc)
-add_custom_command(OUTPUT ${pool_bitcode} DEPENDS ${pool}
-  COMMAND ${EINC_CLANG} -c -emit-llvm -O1 -fPIC -fno-stack-protector -U_FORTIFY_SOURCE
-          -I${PROJECT_SOURCE_DIR}/include ${pool} -o ${pool_bitcode})
-set_source_files_properties(ObjectFile.cpp PROPERTIES OBJECT_DEPENDS ${pool_bitcode}
-  COMPILE_DEFINITIONS EINC_POOL_BITCODE="${pool_bitcode}")
+# Compiled libraries carry some C code, which a source file embeds as bitcode.
+function(embed_bitcode code user macro)
+  set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${macro}.bc)
+  add_custom_command(OUTPUT ${bitcode} DEPENDS ${code}
+    COMMAND ${EINC_CLANG} -c -emit-llvm -O1 -fPIC -fno-stack-protector -U_FORTIFY_SOURCE
+            -I${PROJECT_SOURCE_DIR}/include ${code} -o ${bitcode})
+  set_source_files_properties(${user} PROPERTIES OBJECT_DEPENDS ${bitcode}
+    COMPILE_DEFINITIONS ${macro}="${bitcode}")
+endfunction()
+embed_bitcode(${PROJECT_SOURCE_DIR}/lib/Runtime/Pool.c ObjectFile.cpp EINC_POOL_BITCODE)
+embed_bitcode(${CMAKE_CURRENT_SOURCE_DIR}/WeightLoader.c WeightFile.cpp EINC_LOADER_BITCODE)
 
 # Generated headers repeat the ABI, so that they need no other file.
 set(abi_path ${PROJECT_SOURCE_DIR}/include/einc/abi.h)

@@ -45,9 +45,8 @@ static llvm::Expected<Element> parseElement(StringRef descr) {
   if (code.starts_with("O"))
     return createStringError(
         "expected an array of numbers, but it holds pickled Python objects");
-  for (const ElementInfo &info : getElements())
-    if (code == (Twine(info.kind) + Twine(info.bytes)).str() ||
-        (info.kind == 'i' && code == ("u" + Twine(info.bytes)).str()))
+  for (const ElementInfo &info : getAllElements())
+    if (code == (Twine(info.kind) + Twine(info.bytes)).str())
       return info.element;
   return createStringError("expected booleans, integers, floats or complex "
                            "numbers of up to 64 bits, but the dtype is '" +

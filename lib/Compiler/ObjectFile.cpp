@@ -76,12 +76,17 @@ static void supplyRoundingToBFloat(llvm::Module &module) {
   llvm::parseAssemblyInto({kRoundingToBFloat, ""}, &module, nullptr, unused);
 }
 
-// The bitcode of `Runtime/Pool.c` lies between these two symbols.
-extern "C" const char eincPoolStart[], eincPoolEnd[];
-asm(".pushsection .rodata\n"
-    ".balign 8\n"
-    "eincPoolStart: .incbin \"" EINC_POOL_BITCODE "\"\n"
-    "eincPoolEnd: .popsection");
+EINC_EMBED_BITCODE(eincPool, EINC_POOL_BITCODE);
+
+void ein::linkBitcode(llvm::Module &module, StringRef bitcode) {
+  std::unique_ptr<llvm::Module> part = llvm::cantFail(llvm::parseBitcodeFile({bitcode, "runtime"}, module.getContext()));
+  part->setTargetTriple(module.getTargetTriple());
+  part->setDataLayout(module.getDataLayout());
+  for (llvm::Function &function : *part)
+    for (StringRef attribute : {"target-cpu", "target-features", "tune-cpu"})
+      function.removeFnAttr(attribute);
+  llvm::Linker::linkModules(module, std::move(part));
+}
 
 /// The lowering asks OpenMP for threads, so that its output runs under any
 /// tool. In an object file, our own pool takes the place of OpenMP's.
@@ -99,15 +104,7 @@ static void useOwnPool(llvm::Module &module, ein::Threads threads) {
   if (!usesPool || threads == ein::Threads::Imported)
     return;
 
-  std::unique_ptr<llvm::Module> pool = llvm::cantFail(llvm::parseBitcodeFile(
-      {StringRef(eincPoolStart, eincPoolEnd - eincPoolStart), "pool"},
-      module.getContext()));
-  pool->setTargetTriple(module.getTargetTriple());
-  pool->setDataLayout(module.getDataLayout());
-  for (llvm::Function &function : *pool)
-    for (StringRef attribute : {"target-cpu", "target-features", "tune-cpu"})
-      function.removeFnAttr(attribute);
-  llvm::Linker::linkModules(module, std::move(pool));
+  ein::linkBitcode(module, StringRef(eincPoolStart, eincPoolEnd - eincPoolStart));
   for (auto [theirs, ours] : kReplacements)
     module.getFunction(ours)->setLinkage(llvm::GlobalValue::InternalLinkage);
 }
@@ -129,7 +126,7 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
 }
 
 FailureOr<std::string>
-ein::emitObjectFile(ModuleOp module, const Target &target, Threads threads) {
+ein::emitObjectFile(ModuleOp module, const Target &target, Threads threads, function_ref<void(llvm::Module &)> finish) {
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
   llvm::LLVMContext context;
@@ -143,6 +140,8 @@ ein::emitObjectFile(ModuleOp module, const Target &target, Threads threads) {
   optimize(*translated, *machine);
   useOwnPool(*translated, threads);
   supplyRoundingToBFloat(*translated);
+  if (finish)
+    finish(*translated);
 
   SmallString<0> object;
   llvm::raw_svector_ostream stream(object);

@@ -202,7 +202,7 @@ void CatalogBuilder::addSum(size_t index, const Form &form, Element element,
   Value value = einrt::SumOp::create(
       builder, type, element == Element::I1 ? "or" : "add",
       builder.getZeroAttr(complex ? complex.getElementType() : type), summed,
-      factors);
+      factors, DenseBoolArrayAttr());
   if (isScaled) {
     Value alpha = arguments[kNumRoles], beta = arguments[kNumRoles + 1];
     Value scaled = multiplyScalars(builder, alpha, value);

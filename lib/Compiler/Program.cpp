@@ -8,13 +8,18 @@
 #include "Compiler/Session.h"
 #include "Onnx/Import.h"
 
+#include "Dialect/Ein/EinOps.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
 using namespace mlir::ein;
 
 llvm::Expected<Program>
-Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry) {
+Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry, std::vector<StoredTensor> tensors) {
   Session session;
   if (failed(session.parse(*source)))
     return session.takeError();
@@ -27,42 +32,88 @@ Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry) {
   Program program;
   program.source = std::move(source);
   program.signature = *signature;
+  program.tensors = std::move(tensors);
   return program;
 }
 
+/// Replaces each resource whose data lies in the bytes of a file by one without data.
+static void detachResources(ModuleOp module, StringRef bytes, StringRef path, std::vector<StoredTensor> &tensors) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](DenseResourceElementsAttr resource) -> Attribute {
+    ArrayRef<char> data = resource.getData();
+    if (data.empty() || data.begin() < bytes.begin() || data.end() > bytes.end() ||
+        llvm::size(data) != resource.getNumElements() * getElementBytes(resource.getElementType()))
+      return resource;
+    auto handle = DenseResourceElementsHandle::getManagerInterface(module.getContext()).insert(resource.getRawHandle().getKey());
+    tensors.push_back({handle.getKey().str(), path.str(), data.begin() - bytes.begin(), llvm::size(data)});
+    return DenseResourceElementsAttr::get(resource.getType(), handle);
+  });
+  replacer.recursivelyReplaceElementsIn(module);
+}
+
 llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
-  // Volatile, so that the file is read and may then change.
-  auto source = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                            /*RequiresNullTerminator=*/true,
-                                            /*IsVolatile=*/true);
+  // A program of fewer bytes holds its own data, and so never depends on its file.
+  constexpr int64_t kMinStoredBytes = 1 << 20;
+  FileStamp stamp = FileStamp::get(path.str());
+  bool isOnnx = path.ends_with_insensitive(".onnx");
+  auto open = [&](bool isKept) {
+    return llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/isKept, /*IsVolatile=*/isKept);
+  };
+  auto source = open(/*isKept=*/stamp.bytes < kMinStoredBytes);
+  bool isLargeBytecode = source && stamp.bytes >= kMinStoredBytes && isBytecode(**source);
+  if (source && !isOnnx && !isLargeBytecode && stamp.bytes >= kMinStoredBytes)
+    source = open(/*isKept=*/true);
   if (!source)
-    return llvm::createStringError(path +
-                                   ": error: " + source.getError().message());
-  if (!path.ends_with_insensitive(".onnx"))
+    return llvm::createStringError(path + ": error: " + source.getError().message());
+  if (!isOnnx && !isLargeBytecode)
     return parse(std::move(*source), entry);
 
   Session session;
-  session.module = importOnnx((*source)->getBuffer(), path, session.context);
+  std::vector<StoredTensor> tensors;
+  if (isOnnx)
+    session.module = importOnnx((*source)->getBuffer(), path, session.context, &tensors);
+  else if (succeeded(session.parse(**source)))
+    detachResources(*session.module, (*source)->getBuffer(), path, tensors);
+  if (!session.module)
+    return session.takeError();
+  int64_t bytes = 0;
+  for (StoredTensor &tensor : tensors) {
+    tensor.stamp = tensor.path == path ? stamp : FileStamp::get(tensor.path);
+    SmallString<128> absolute(tensor.path);
+    std::ignore = llvm::sys::fs::make_absolute(absolute);
+    tensor.path = absolute.str();
+    bytes += tensor.bytes;
+  }
+  if (isOnnx && bytes < kMinStoredBytes && !std::exchange(tensors, {}).empty())
+    session.module = importOnnx((*source)->getBuffer(), path, session.context);
+
   SmallString<0> bytecode;
   llvm::raw_svector_ostream stream(bytecode);
   if (!session.module || failed(writeBytecodeToFile(*session.module, stream)))
     return session.takeError();
-  return parse(llvm::MemoryBuffer::getMemBufferCopy(bytecode, path), entry);
+  return parse(llvm::MemoryBuffer::getMemBufferCopy(bytecode, path), entry, std::move(tensors));
 }
 
-void Program::print(raw_ostream &os, bool asBytecode) const {
-  // The source has been parsed before.
+llvm::Error Program::write(raw_ostream &os, bool asBytecode) const {
   Session session;
-  std::ignore = session.parse(*source);
+  if (llvm::Error error = session.parseWhole(*this))
+    return error;
   if (asBytecode)
     std::ignore = writeBytecodeToFile(*session.module, os);
   else
     session.module->print(os);
+  return llvm::Error::success();
 }
 
-llvm::Expected<Artifact> Program::compile(const CompileOptions &options,
-                                          Threads threads) const {
+void Program::print(raw_ostream &os, bool asBytecode) const {
+  if (llvm::Error error = write(os, asBytecode))
+    llvm::reportFatalUsageError(std::move(error));
+}
+
+llvm::Expected<Artifact> Program::compile(const CompileOptions &options, Threads threads, function_ref<void(StringRef)> report) const {
   Session session;
+  if (report)
+    session.report = report;
   if (failed(session.open(*this, options)) || failed(session.plan()))
     return session.takeError();
   llvm::Expected<Artifact> artifact = session.emit(threads);

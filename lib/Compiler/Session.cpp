@@ -10,9 +10,11 @@
 #include "ObjectFile.h"
 #include "Onnx/Import.h"
 #include "Transforms/Passes.h"
+#include "WeightFile.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -61,13 +63,32 @@ LogicalResult Session::parse(const llvm::MemoryBuffer &source) {
         "expected MLIR as UTF-8 text or as bytecode, or a file named *.onnx, "
         "but this is other binary data");
   sources->AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBuffer(bytes, source.getBufferIdentifier()),
+      llvm::MemoryBuffer::getMemBuffer(bytes, source.getBufferIdentifier(), /*RequiresNullTerminator=*/false),
       SMLoc());
   module = parseSourceFile<ModuleOp>(sources, &context);
   if (module && !isa<FileLineColLoc>(module->getLoc()))
     module.get()->setLoc(
         FileLineColLoc::get(&context, source.getBufferIdentifier(), 0, 0));
   return success(static_cast<bool>(module));
+}
+
+llvm::Error Session::parseWhole(const Program &program) {
+  auto files = TensorFiles::open(program.getTensors());
+  if (!files)
+    return llvm::createStringError(files.getError().message);
+  if (failed(parse(program.getSource())))
+    return takeError();
+  auto &resources = DenseResourceElementsHandle::getManagerInterface(&context).getBlobManager();
+  for (const StoredTensor &tensor : program.getTensors()) {
+    // No op may be left that uses it.
+    if (!resources.lookup(tensor.name))
+      continue;
+    AsmResourceBlob blob = HeapAsmResourceBlob::allocate(tensor.bytes, alignof(int64_t));
+    if (MaybeError error = (*files)->read(tensor.name, Packing::getWhole(tensor.bytes), blob.getMutableData().data()))
+      return llvm::createStringError(error->message);
+    resources.update(tensor.name, std::move(blob));
+  }
+  return llvm::Error::success();
 }
 
 func::FuncOp Session::findEntry(StringRef name) {
@@ -123,6 +144,8 @@ FailureOr<Signature> Session::getSignature(func::FuncOp function) {
                                : function.getArgAttrOfType<StringAttr>(
                                      index, kOnnxNameAttrName))
         spec->name = name.str();
+      if (spec->element == Element::I8 && (isResult ? function.getResultAttr(index, kOnnxUnsignedAttrName) : function.getArgAttr(index, kOnnxUnsignedAttrName)))
+        spec->element = Element::U8;
       (isResult ? signature.results : signature.arguments).push_back(*spec);
     }
   }
@@ -148,6 +171,7 @@ LogicalResult Session::open(const Program &program,
                             const CompileOptions &options) {
   if (failed(parse(program.getSource())))
     return failure();
+  tensors = program.getTensors();
   context.loadDialect<EinDialect, tensor::TensorDialect>();
   // A copy, because the program may call its own entry point.
   func::FuncOp entry = findEntry(program.getSignature().name).clone();
@@ -183,15 +207,18 @@ void Session::adopt(func::FuncOp entry, const CompileOptions &options) {
   pipeline.optimize = options.optimize;
   pipeline.reassociate = options.reassociate;
   pipeline.planSeed = options.planSeed;
+  weightFile = options.weightFile;
 }
 
 LogicalResult Session::plan(function_ref<LogicalResult()> editBuffers) {
+  report("optimizing the graph");
   if (failed(run(buildGraphStage)))
     return failure();
   FailureOr<Signature> sharpened = getSignature(getEntry());
   if (failed(sharpened))
     return failure();
   signature = std::move(*sharpened);
+  report("planning kernels");
   return failure(failed(run(buildBufferStage)) ||
                  (editBuffers && failed(editBuffers())) ||
                  failed(run(buildPlanStage)));
@@ -201,13 +228,40 @@ llvm::Expected<Artifact> Session::emit(Threads threads) {
   llvm::Expected<Target> target = Target::get(pipeline.cpu);
   if (!target)
     return target.takeError();
-  if (failed(run(buildEmitStage)) || failed(run(buildLLVMStage)))
+  report("emitting kernels");
+  if (failed(run(buildEmitStage)))
     return takeError();
-  FailureOr<std::string> object = emitObjectFile(*module, *target, threads);
+  llvm::StringSet<> stored;
+  for (const StoredTensor &tensor : tensors)
+    stored.insert(tensor.name);
+  Artifact artifact{signature, {}, takeWeights(*module, stored), tensors};
+  if (failed(run(buildLLVMStage)))
+    return takeError();
+
+  std::optional<WeightFile> file;
+  if (threads == Threads::Included && !(artifact.weights.empty() && weightFile.empty())) {
+    report("packing weights");
+    auto files = TensorFiles::open(tensors);
+    Result<WeightFile> packed = files ? WeightFile::get(std::exchange(artifact.weights, {}), files->get()) : files.getError();
+    if (!packed)
+      return llvm::createStringError(packed.getError().message);
+    file = std::move(*packed);
+    // LLVM's assembler counts the bytes of a section in 32 bits.
+    if (weightFile.empty() && file->bytes.size() > UINT32_MAX - UINT16_MAX)
+      return llvm::createStringError("a library can hold 4 GiB of weights; use --separate-weights");
+  }
+  report("generating machine code");
+  FailureOr<std::string> object = emitObjectFile(*module, *target, threads, [&](llvm::Module &code) {
+    if (file)
+      weightFile.empty() ? file->embed(code) : file->refer(code, pipeline.symbol, weightFile);
+  });
   if (failed(object))
     return takeError();
-  signature.warnings = warnings;
-  return Artifact{signature, std::move(*object)};
+  artifact.object = std::move(*object);
+  artifact.signature.warnings = warnings;
+  if (file)
+    artifact.weightFile = std::move(file->bytes);
+  return artifact;
 }
 
 func::FuncOp Session::getEntry() {

@@ -161,6 +161,9 @@ static void buildWorkspace(Operation *declaration,
 /// at that declaration. Every other allocation stays, and gets an overflow
 /// check.
 static LogicalResult planWorkspace(FunctionOpInterface function) {
+  // The scratch memory of kernels depends on the number of threads, so that is asked first.
+  for (auto threads : llvm::to_vector(function.getFunctionBody().getOps<einrt::ThreadsOp>()))
+    threads->moveBefore(&function.front(), function.front().begin());
   ShapeContext context;
   Operation *declaration = nullptr;
   AtomId firstLateSymbol = 0;

@@ -19,7 +19,9 @@ ein::loadHere(const Artifact &artifact, StringRef symbol) {
   llvm::Expected<Image> image = linkImage(artifact.object, symbol);
   if (!image)
     return image.takeError();
-  auto executable = Executable::load(*image, artifact.signature);
+  image->weights = artifact.weights;
+  auto files = TensorFiles::open(artifact.tensors);
+  auto executable = files ? Executable::load(*image, artifact.signature, files->get()) : files.getError();
   if (!executable)
     return llvm::createStringError(executable.getError().message);
   return *executable;

@@ -52,10 +52,11 @@ static void printPin(raw_ostream &os, TunedKernel &kernel, StringRef name) {
 }
 
 /// Prints the program without any pins that it had, and then the new ones.
-static void printTuned(raw_ostream &os, const Program &program,
+static llvm::Error printTuned(raw_ostream &os, const Program &program,
                        llvm::MapVector<StringRef, TunedKernel> &kernels) {
   Session session;
-  std::ignore = session.parse(program.getSource());
+  if (llvm::Error error = session.parseWhole(program))
+    return error;
   ModuleOp module = *session.module;
   for (auto pin : llvm::make_early_inc_range(module.getOps<einrt::KernelOp>()))
     if (pin.symbolKnownUseEmpty(module))
@@ -70,6 +71,7 @@ static void printTuned(raw_ostream &os, const Program &program,
   for (auto &[name, kernel] : kernels)
     printPin(os, kernel, ("tuned." + name).str());
   os << StringRef(text).drop_front(end + 1);
+  return llvm::Error::success();
 }
 
 llvm::Expected<Tuning> ein::tune(const Program &program,
@@ -117,6 +119,7 @@ llvm::Expected<Tuning> ein::tune(const Program &program,
     tuning.secondsAfter += kernel.seconds[kernel.findWinner()];
   }
   llvm::raw_string_ostream os(tuning.source);
-  printTuned(os, program, kernels);
+  if (llvm::Error error = printTuned(os, program, kernels))
+    return error;
   return tuning;
 }

@@ -22,6 +22,7 @@ add_einc_library(Runtime WITHOUT_LLVM
   Executable.cpp
   Function.cpp
   Lock.cpp
+  PackedWeights.cpp
   Pool.c
   Prebuilt/BlockCost.cpp
   Prebuilt/BlockSearch.cpp

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Executable.h"
+#include "PackedWeights.h"
 #include "Runtime/Pool.h"
 #include "Workspace.h"
 
@@ -32,15 +33,22 @@ static void *findFunction(const std::string &name) {
 }
 
 Result<std::shared_ptr<const Executable>>
-Executable::load(const Image &image, Signature signature) {
+Executable::load(const Image &image, Signature signature, const TensorFiles *files) {
+  auto executable = std::make_shared<Executable>();
+  for (const Weight &weight : image.weights) {
+    Result<std::shared_ptr<const char>> bytes = loadWeight(weight, files);
+    if (!bytes)
+      return bytes.getError();
+    executable->weights[weight.symbol] = std::move(*bytes);
+  }
   Result<Memory> memory = Memory::allocate(llvm::size(image.bytes));
   if (!memory)
     return memory.getError();
   char *base = memory->data();
   llvm::copy(image.bytes, base);
   for (const auto &[offset, symbol, addend] : image.fixups) {
-    auto *address =
-        static_cast<char *>(symbol.empty() ? base : findFunction(symbol));
+    auto weight = executable->weights.find(symbol);
+    const char *address = symbol.empty() ? base : weight != executable->weights.end() ? weight->second.get() : static_cast<char *>(findFunction(symbol));
     if (!address)
       return invalid("cannot link @", signature.name, ": there is no function ",
                      symbol);
@@ -53,7 +61,6 @@ Executable::load(const Image &image, Signature signature) {
                  std::string("cannot make code executable: ") +
                      std::strerror(errno)};
 
-  auto executable = std::make_shared<Executable>();
   executable->signature = std::move(signature);
   executable->memory = std::move(*memory);
   executable->entry = reinterpret_cast<EincEntry *>(base + image.entryOffset);

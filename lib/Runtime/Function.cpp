@@ -13,40 +13,47 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-static Result<ParsedProgram> askForProgram(const Request &request,
-                                           Interrupt interrupt) {
-  std::shared_ptr<Job> job =
-      submit(request, Urgency::Foreground, lockRuntime());
+static Result<Reply> ask(const Request &request, Interrupt interrupt) {
+  std::shared_ptr<Job> job = submit(request, Urgency::Foreground, lockRuntime());
   if (MaybeError error = await(*job, interrupt))
     return *error;
-  Reply &reply = job->reply;
-  if (request.kind == Request::Kind::Parse)
-    return ParsedProgram{request.source, std::move(reply.signature)};
-  return ParsedProgram{std::make_shared<Source>(
-                           Source{request.source->name, request.source->entry,
-                                  std::move(reply.source)}),
-                       std::move(reply.signature)};
+  return std::move(job->reply);
 }
 
 Result<ParsedProgram> ParsedProgram::parse(Source source, Interrupt interrupt) {
-  return askForProgram(
-      {Request::Kind::Parse, std::make_shared<Source>(std::move(source))},
-      interrupt);
+  Request request{Request::Kind::Parse, std::make_shared<Source>(std::move(source))};
+  Result<Reply> reply = ask(request, interrupt);
+  if (!reply)
+    return reply.getError();
+  return ParsedProgram{request.source, std::move(reply->signature)};
 }
 
-Result<ParsedProgram> ParsedProgram::load(std::string path, std::string entry,
-                                          Interrupt interrupt) {
-  Request request{
-      Request::Kind::Load,
-      std::make_shared<Source>(Source{std::move(path), std::move(entry), {}})};
+Result<ParsedProgram> ParsedProgram::load(std::string path, std::string entry, Interrupt interrupt) {
+  Request request{Request::Kind::Load, std::make_shared<Source>(Source{std::move(path), std::move(entry), {}})};
   std::error_code ignored;
   request.folder = std::filesystem::current_path(ignored);
-  return askForProgram(request, interrupt);
+  request.stamp = FileStamp::get(request.source->name);
+  Result<Reply> reply = ask(request, interrupt);
+  auto files = reply ? TensorFiles::open(reply->source.tensors) : reply.getError();
+  if (!files)
+    return files.getError();
+  // Models that differ only in their weights so share their code.
+  for (StoredTensor &tensor : reply->source.tensors)
+    tensor = {tensor.name};
+  return ParsedProgram{std::make_shared<Source>(std::move(reply->source)), std::move(reply->signature), *files};
+}
+
+Result<std::string> ParsedProgram::getWholeSource(Interrupt interrupt) const {
+  if (source->tensors.empty())
+    return source->bytes;
+  Result<Reply> reply = ask({Request::Kind::Export, std::make_shared<Source>(Source{source->name, source->entry, source->bytes, files->share()})}, interrupt);
+  if (!reply)
+    return reply.getError();
+  return std::move(reply->source.bytes);
 }
 
 struct Function::Versions {
-  /// Each of these holds the program's weights, so only a few are kept: for
-  /// numbers of threads or, if the program needs them, for shapes.
+  /// These serve numbers of threads or, if the program needs them, shapes.
   RecentCache<SharedCode> general{16};
   RecentCache<Specializer> special{256};
   std::atomic<bool> needsShapes = false;
@@ -74,6 +81,7 @@ Request Function::describe(const std::vector<Sizes> &shapes,
   Request request{Request::Kind::CompileSource, program.source, options};
   request.options.shapes = shapes;
   request.options.threads = threads;
+  request.files = program.files;
   return request;
 }
 

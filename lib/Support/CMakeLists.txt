@@ -7,8 +7,10 @@ add_einc_library(Support WITHOUT_LLVM
   LabelOrder.cpp
   Memory.cpp
   Messages.cpp
+  Progress.cpp
   Search/Greedy.cpp
   Search/OrderSearch.cpp
   Search/Reorder.cpp
   Search/SearchTree.cpp
-  Signature.cpp)
+  Signature.cpp
+  Weights.cpp)

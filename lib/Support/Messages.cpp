@@ -71,7 +71,10 @@ struct Coder {
   }
   void code(StridedTensor::Axis &x) { (*this)(x.label, x.stride); }
   void code(StridedTensor &x) { (*this)(x.element, x.axes); }
-  void code(Source &x) { (*this)(x.name, x.entry, x.bytes); }
+  void code(FileStamp &x) { (*this)(x.device, x.inode, x.bytes, x.written, x.changed, x.isSettled); }
+  void code(StoredTensor &x) { (*this)(x.name, x.path, x.offset, x.bytes, x.stamp); }
+  void code(Weight &x) { (*this)(x.symbol, x.tensor, x.packing.numbers, x.bytes); }
+  void code(Source &x) { (*this)(x.name, x.entry, x.bytes, x.tensors); }
   void code(Image::Fixup &x) { (*this)(x.offset, x.symbol, x.addend); }
   void code(SlicedLabel &x) { (*this)(x.label, x.size); }
   void code(Contraction &x) {
@@ -83,10 +86,10 @@ struct Coder {
             x.optimize, x.reassociate, x.planSeed);
   }
   void code(Image &x) {
-    (*this)(x.writableOffset, x.entryOffset, x.fixups, x.bytes);
+    (*this)(x.writableOffset, x.entryOffset, x.fixups, x.weights, x.bytes);
   }
   void code(Request &x) {
-    (*this)(x.kind, x.options, x.contraction, x.folder);
+    (*this)(x.kind, x.options, x.contraction, x.folder, x.stamp);
     codeOptional(x.source, [] { return std::make_shared<Source>(); });
   }
   void code(Reply &x) {

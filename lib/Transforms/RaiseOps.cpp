@@ -14,6 +14,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -313,7 +314,9 @@ Value Raiser::raiseContraction(linalg::LinalgOp op, const Labels &output) {
     return result;
   if (result.getType() != init.getType())
     result = record(tensor::CastOp::create(builder, init.getType(), result));
-  return record(linalg::AddOp::create(builder, ValueRange{result, init}, init));
+  Value empty = record(tensor::EmptyOp::create(builder, init.getType(), tensor::createDynamicDimValues(builder, op.getLoc(), init)));
+  context.setShape(empty, context.getRankedShape(init));
+  return record(linalg::AddOp::create(builder, ValueRange{result, init}, empty));
 }
 
 LogicalResult Raiser::visit(Operation *op) {

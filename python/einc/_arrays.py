@@ -12,6 +12,7 @@ Shape = tuple[int, ...]
 _DTYPE_NAMES = {
     "i1": "bool",
     "i8": "int8",
+    "ui8": "uint8",
     "i16": "int16",
     "i32": "int32",
     "i64": "int64",

@@ -39,7 +39,7 @@ class Function:
             tuple(name.decode(errors="replace") for name in names) for names in program.names
         )
         self._arguments = program.arguments
-        self._dtypes = [dtype_of(element) for element, _ in program.results]
+        self._dtypes = tuple(dtype_of(element) for element, _ in program.results)
         if shapes is not None:
             self._check_count(len(shapes))
             for index, shape in enumerate(shapes):
@@ -50,15 +50,19 @@ class Function:
             ]
 
         self._code = _native.Function(program, shapes or (), *options[1:])
-        self._code.compile()
+        self._code.compile(program.name)
+        self._argument_dtypes = tuple(dtype_of(element) for element, _ in self._arguments)
+        self._argument_shapes = tuple(shape for _, shape in self._arguments)
 
     def __call__(self, *values: Any, out: Array | tuple[Array, ...] | None = None) -> Any:
         """One array, or a tuple of them. `out` has row-major arrays to hold them."""
         self._check_count(len(values))
-        arrays = tuple(self._convert(index, value) for index, value in enumerate(values))
+        arrays = values
+        if not _native.are_ready(values, self._argument_dtypes, self._argument_shapes):
+            arrays = tuple(self._convert(index, value) for index, value in enumerate(values))
         result_shapes = self._code.query(arrays)
         if out is None:
-            results = tuple(map(_native.allocate, result_shapes, self._dtypes))
+            results = _native.allocate_all(result_shapes, self._dtypes)
         else:
             results = tuple(out) if isinstance(out, tuple | list) else (out,)
             self._check_out(results, result_shapes, arrays)
@@ -110,12 +114,18 @@ class Function:
 
     def _convert(self, index: int, value: Any) -> Array:
         array = as_array(value)
+        wanted = self._argument_dtypes[index]
         # Python's own numbers have no width, so they take the argument's.
         if type(value) in (int, float, complex, list, tuple):
-            wanted = dtype_of(self._arguments[index][0])
-            if array.size == 0 or np.can_cast(array.dtype, wanted, "same_kind"):
+            kinds = array.dtype.kind + wanted.kind
+            if array.size == 0 or kinds == "iu" or np.can_cast(array.dtype, wanted, "same_kind"):
                 array = np.asarray(value, wanted)
-        self._check(index, element_of(array.dtype) or array.dtype.name, array.shape)
+        element = element_of(array.dtype) or array.dtype.name
+        # A model's integers are signed or not, so an array must have a value that they can hold.
+        if array.dtype.kind == "u" and self.argument_names[index]:
+            if wanted.kind == "u" or array.max(initial=0) >> 8 * array.itemsize - 1:
+                element = "u" + element
+        self._check(index, element, array.shape)
         if array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative:
             return array
         return array.astype(array.dtype.newbyteorder("="), order="C")

@@ -10,6 +10,7 @@
 
 #include "Runtime/Function.h"
 #include "Native.h"
+#include "Support/Progress.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -90,9 +91,9 @@ static void defineProgram(nb::module_ &module) {
                           return ParsedProgram::load(path, entry, interrupt);
                         });
                   })
-      .def_prop_ro(
-          "source",
-          [](const ParsedProgram &self) { return toBytes(self.source->bytes); })
+      .def_prop_ro("source", [](const ParsedProgram &self) {
+        return toBytes(wait([&](Interrupt interrupt) { return self.getWholeSource(interrupt); }));
+      })
       .def_prop_ro(
           "size",
           [](const ParsedProgram &self) { return self.source->bytes.size(); })
@@ -128,12 +129,31 @@ static void compile(Function *self, const ParsedProgram &program,
   new (self) Function(program, options, specializes);
 }
 
+/// Whether the values are row-major arrays of these types and shapes, in which a size may
+/// be left open.
+static bool areReady(const nb::tuple &values, const nb::tuple &dtypes, const nb::tuple &shapes) {
+  for (size_t index = 0; index < values.size(); ++index) {
+    auto *array = reinterpret_cast<PyArrayObject *>(values[index].ptr());
+    nb::handle shape = shapes[index];
+    if (!PyArray_CheckExact(values[index].ptr()) || !PyArray_ISCARRAY_RO(array) || shape.is_none() ||
+        !PyArray_EquivTypes(PyArray_DESCR(array), reinterpret_cast<PyArray_Descr *>(dtypes[index].ptr())) ||
+        nb::len(shape) != static_cast<size_t>(PyArray_NDIM(array)))
+      return false;
+    const npy_intp *given = PyArray_DIMS(array);
+    for (nb::handle size : shape)
+      if (!llvm::is_contained({kAnySize, *given++}, nb::cast<int64_t>(size)))
+        return false;
+  }
+  return true;
+}
+
 void python::defineFunction(nb::module_ &module) {
   defineProgram(module);
   nb::class_<Function>(module, "Function")
       .def("__init__", compile)
       .def("compile",
-           [](Function &self) {
+           [](Function &self, const nb::bytes &name) {
+             ProgressLine progress("compiling " + fromBytes(name));
              std::string warnings =
                  wait([&](Interrupt interrupt) -> Result<std::string> {
                    // A program whose ranks depend on its extents has to wait
@@ -164,8 +184,11 @@ void python::defineFunction(nb::module_ &module) {
                           to.buffers.data(), interrupt);
         });
       });
-  module.def("allocate", [](const Sizes &shape, nb::handle dtype) {
-    return allocateArray(reinterpret_cast<PyArray_Descr *>(dtype.ptr()), shape,
-                         nullptr);
+  module.def("are_ready", areReady);
+  module.def("allocate_all", [](const std::vector<Sizes> &shapes, const nb::tuple &dtypes) {
+    nb::list arrays;
+    for (auto [index, shape] : llvm::enumerate(shapes))
+      arrays.append(allocateArray(reinterpret_cast<PyArray_Descr *>(dtypes[index].ptr()), shape, nullptr));
+    return nb::tuple(arrays);
   });
 }

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 LAYERS = ["Support", "Runtime", "Symbolic", "Dialect", "Analysis", "Transforms", "Conversion"]
-LAYERS += ["Onnx", "Codegen", "Compiler", "Profile", "CAPI"]
+LAYERS += ["Import", "Onnx", "Codegen", "Compiler", "Profile", "CAPI"]
 CODEGEN = ["Problem", "Plan", "Cost", "Search", "Emit", "Families", "Passes"]
 FORBIDDEN = {"Emit": {"Cost", "Search"}, "CAPI": set(LAYERS[2:-1])}
 

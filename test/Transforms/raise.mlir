@@ -13,7 +13,7 @@ func.func @filled_product(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>) -> tensor<2x
 
 // CHECK-LABEL: func @accumulating_contract
 // CHECK-NEXT: %[[Y:.*]] = ein.einsum "ca,cb->ab" %arg0, %arg1
-// CHECK-NEXT: linalg.add ins(%[[Y]], %arg2
+// CHECK: linalg.add ins(%[[Y]], %arg2
 func.func @accumulating_contract(%a: tensor<3x2xf32>, %b: tensor<3x4xf32>, %c: tensor<2x4xf32>) -> tensor<2x4xf32> {
   %y = linalg.contract indexing_maps = [affine_map<(i, j, k) -> (k, i)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>]
       ins(%a, %b : tensor<3x2xf32>, tensor<3x4xf32>) outs(%c : tensor<2x4xf32>) -> tensor<2x4xf32>

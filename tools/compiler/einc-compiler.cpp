@@ -26,7 +26,7 @@ using namespace mlir::ein;
 static llvm::Expected<Program> parse(const Source &source) {
   return Program::parse(
       llvm::MemoryBuffer::getMemBuffer(source.bytes, source.name),
-      source.entry);
+      source.entry, source.tensors);
 }
 
 static llvm::Expected<Reply> load(const Request &request) {
@@ -36,8 +36,17 @@ static llvm::Expected<Reply> load(const Request &request) {
       Program::load(request.source->name, request.source->entry);
   if (!program)
     return program.takeError();
-  return Reply{
-      {}, program->getSignature(), program->getSource().getBuffer().str()};
+  return Reply{{}, program->getSignature(),
+               {request.source->name, request.source->entry, program->getSource().getBuffer().str(), program->getTensors()}};
+}
+
+static llvm::Expected<Reply> makeWhole(const Source &source) {
+  Reply reply;
+  llvm::raw_string_ostream bytes(reply.source.bytes);
+  llvm::Expected<Program> program = parse(source);
+  if (llvm::Error error = program ? program->write(bytes, /*asBytecode=*/true) : program.takeError())
+    return error;
+  return reply;
 }
 
 static llvm::Expected<Artifact> compile(const Request &request) {
@@ -58,6 +67,8 @@ static llvm::Expected<Artifact> compile(const Request &request) {
 static llvm::Expected<Reply> answer(const Request &request) {
   if (request.kind == Request::Kind::Load)
     return load(request);
+  if (request.kind == Request::Kind::Export)
+    return makeWhole(*request.source);
   if (request.kind == Request::Kind::Parse) {
     llvm::Expected<Program> program = parse(*request.source);
     if (!program)
@@ -71,6 +82,7 @@ static llvm::Expected<Reply> answer(const Request &request) {
   if (llvm::Error error = linkImage(artifact->object, request.options.symbol)
                               .moveInto(reply.image))
     return error;
+  reply.image.weights = std::move(artifact->weights);
   return reply;
 }
 

@@ -88,6 +88,9 @@ void specialize(CompileOptions &options, const Signature &signature,
 std::vector<Sizes> getShapes(ArrayRef<Array> arrays);
 /// Fails unless this machine can run the code.
 void requireRunsHere(const CompileOptions &options);
+/// Compiles with progress on a terminal, and prints any warnings.
+Artifact compileVisibly(const Program &program, const CompileOptions &options, Threads threads);
+
 /// Compiles and loads, unless this machine cannot run the code.
 std::shared_ptr<const Executable> compileHere(const Program &program,
                                               const CompileOptions &options);

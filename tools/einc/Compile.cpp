@@ -34,6 +34,8 @@ static cl::opt<std::string>
     output("o", cl::Required, cl::desc("The library; NAME.h goes beside it"),
            cl::value_desc("libNAME.so | NAME.o"), cl::sub(command));
 
+static cl::opt<bool> separatesWeights("separate-weights",
+    cl::desc("Write the weights to NAME.weights, which the library maps from its own folder"), cl::sub(command));
 static cl::opt<bool> tunes("tune",
                            cl::desc("Time each kernel's plans here, and pin "
                                     "the fastest in NAME.tuned.mlir"),
@@ -126,13 +128,12 @@ static void compile() {
                /*onExtents=*/false);
   if (tunes)
     tuneProgram(program, options);
-  Artifact artifact = check(program.compile(options));
-  llvm::errs() << artifact.signature.warnings;
-  std::string code =
-      isLibrary
-          ? check(linkLibrary(artifact.object, sys::path::filename(output)),
-                  output)
-          : artifact.object;
+  if (separatesWeights)
+    options.weightFile = (stem + ".weights").str();
+  Artifact artifact = compileVisibly(program, options, Threads::Included);
+  std::string code = std::move(artifact.object);
+  if (isLibrary)
+    code = check(linkLibrary(std::exchange(code, {}), sys::path::filename(output)), output);
 
   auto getPath = [&](StringRef ending) {
     SmallString<128> path(sys::path::parent_path(output));
@@ -143,6 +144,8 @@ static void compile() {
       {output, [&](raw_ostream &os) { os << code; }, isLibrary},
       {getPath(".h"),
        [&](raw_ostream &os) { writeHeader(os, artifact.signature, name); }}};
+  if (separatesWeights)
+    files.push_back({getPath(".weights"), [&](raw_ostream &os) { os << artifact.weightFile; }});
   if (tunes)
     files.push_back({getPath(".tuned.mlir"), [&](raw_ostream &os) {
                        os << program.getSource().getBuffer();

@@ -48,8 +48,8 @@ static void printElement(const ElementInfo &info, const char *bytes) {
                                             : APFloat::BFloat();
   if (info.kind == 'b')
     llvm::outs() << (*bytes ? "true" : "false");
-  else if (info.kind == 'i')
-    llvm::outs() << load(bytes).getSExtValue();
+  else if (info.kind == 'i' || info.kind == 'u')
+    load(bytes).print(llvm::outs(), /*isSigned=*/info.kind == 'i');
   else
     printFloat(semantics, load(bytes));
   if (info.kind == 'c')

@@ -6,6 +6,7 @@
 
 #include "Codegen/Target.h"
 #include "Commands.h"
+#include "Support/Progress.h"
 #include "Profile/Profile.h"
 #include "Runtime/Pool.h"
 
@@ -85,12 +86,19 @@ void tool::requireRunsHere(const CompileOptions &options) {
     fail("this machine cannot run code for " + options.cpu);
 }
 
+Artifact tool::compileVisibly(const Program &program, const CompileOptions &options, Threads threads) {
+  Artifact artifact = check([&] {
+    ProgressLine progress("compiling " + program.getSource().getBufferIdentifier().str());
+    return program.compile(options, threads, [&](StringRef stage) { progress.setStage(stage); });
+  }());
+  llvm::errs() << artifact.signature.warnings;
+  return artifact;
+}
+
 std::shared_ptr<const Executable>
 tool::compileHere(const Program &program, const CompileOptions &options) {
   requireRunsHere(options);
-  Artifact artifact = check(program.compile(options, Threads::Imported));
-  llvm::errs() << artifact.signature.warnings;
-  return check(loadHere(artifact, options.symbol));
+  return check(loadHere(compileVisibly(program, options, Threads::Imported), options.symbol));
 }
 
 SmallVector<EincBuffer> tool::getBuffers(MutableArrayRef<Array> arrays) {

@@ -138,12 +138,16 @@ def EinRT_SumOp : EinRT_NestedOp<"sum", [Pure, SameOperandsAndResultType]> {
     combined any number of times, and serves both parts of a complex number.
     A nest has at most one sum, and only its factors may use its loops.
 
+    With `signed_bytes`, both factors are `i32` words, and a term is the dot product of
+    their four bytes. It says for each factor whether those are signed.
+
     ```mlir
     %2 = einrt.sum "add" identity(0.0 : f32) over [2] of %0, %1 : f32
     ```
   }];
   let arguments = (ins StrAttr:$kind, TypedAttrInterface:$identity,
-                       DenseI64ArrayAttr:$loops, Variadic<Element>:$factors);
+                       DenseI64ArrayAttr:$loops, Variadic<Element>:$factors,
+                       OptionalAttr<DenseBoolArrayAttr>:$signed_bytes);
   let results = (outs Element:$result);
   let assemblyFormat = [{
     $kind `identity` `(` $identity `)` `over` $loops `of` $factors attr-dict `:` type($result)

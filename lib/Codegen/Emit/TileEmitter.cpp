@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emit/Emitters.h"
+#include "Emit/ByteDots.h"
 #include "Emit/Evaluator.h"
 #include "Emit/Loops.h"
 #include "Emit/TilePrefetcher.h"
@@ -321,10 +322,12 @@ Values TileEmitter::emitStep(const TilePosition &position, ValueRange totals) {
         MutableArrayRef(updated).slice((row * columns + column) * parts, parts);
     Parts total(slot.begin(), slot.end()),
         first = get(factors.front(), row, column);
-    total = sum.factors.size() == 1
-                ? combine(total, first)
-                : multiplyAdd(builder, first, get(factors.back(), row, column),
-                              total);
+    if (sum.factors.size() == 1)
+      total = combine(total, first);
+    else if (Parts second = get(factors.back(), row, column); sum.signedBytes.empty())
+      total = multiplyAdd(builder, first, second, total);
+    else
+      total = {addByteProducts(builder, {first[0], second[0]}, sum.signedBytes, total[0])};
     for (auto [old, value] : llvm::zip(slot, total))
       old = mask ? arith::SelectOp::create(builder, mask, value, old) : value;
   }

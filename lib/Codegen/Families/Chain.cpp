@@ -22,8 +22,14 @@ using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
 /// A plan whose tasks keep their intermediates resident in the cache.
-static ChainPlan draftPlan(const MachineModel &machine) {
+static ChainPlan draftPlan(const Kernel &chain, const MachineModel &machine) {
+  // If the innermost shared axis gives a product its rows, a task takes enough of them
+  // that reading the other factor again, as the keys of an attention, costs little.
+  constexpr int64_t kMinRows = 24;
   ChainPlan plan;
+  for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared))
+    if (nest.sum && llvm::any_of(nest.sum->factors, [axis = axes.back()](const Factor &factor) { return !factor.dependsOn(axis); }))
+      plan.minIndices = kMinRows;
   plan.taskBytes = static_cast<int64_t>(machine.getResidentBytes());
   return plan;
 }
@@ -32,7 +38,10 @@ static ChainPlan draftPlan(const MachineModel &machine) {
 static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
   // With fewer indices than this for each thread, they would be ill balanced.
   constexpr double kMinIndicesPerThread = 8;
-  Shape bounds = draftPlan(options.machine).getBounds(chain);
+  // Intermediates that exceed the cache many times over, as the scores of a long
+  // sequence do, are not stored whole if that repeats at most this many times their bytes.
+  constexpr double kMaxRepetition = 8, kHugeInCaches = 32;
+  Shape bounds = draftPlan(chain, options.machine).getBounds(chain);
   double indices = 1, indicesInTask = 1, repeatedBytes = 0;
   for (auto [extent, bound] : llvm::zip(getSharedExtents(chain), bounds)) {
     indices *= static_cast<double>(extent.estimate());
@@ -51,8 +60,9 @@ static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
         repeatedBytes += operand->getFootprint(sizes);
   }
   auto bytes = static_cast<double>(getIntermediateBytes(chain).estimate());
-  return bytes <= options.machine.getResidentBytes() &&
-         repeatedBytes <= bytes * indicesInTask &&
+  double resident = options.machine.getResidentBytes();
+  bool isHuge = bytes * indices > kHugeInCaches * resident && bytes * indicesInTask > resident && indicesInTask > 1;
+  return (bytes <= resident || isHuge) && repeatedBytes <= bytes * indicesInTask * (isHuge ? kMaxRepetition : 1) &&
          indices >= kMinIndicesPerThread *
                         static_cast<double>(options.getLikelyThreads());
 }
@@ -70,7 +80,7 @@ static int64_t chooseGrain(int64_t room) {
 
 /// Plans the tasks of a chain, but not yet its steps.
 static ChainPlan planTasks(const Kernel &chain, const SearchOptions &options) {
-  ChainPlan plan = draftPlan(options.machine);
+  ChainPlan plan = draftPlan(chain, options.machine);
   Shape extents = getSharedExtents(chain);
   Schedule &schedule = plan.schedule;
   schedule.bounds.assign(extents.size(), kWhole);

@@ -97,6 +97,7 @@ LogicalResult EmitKernels::planIfNeeded() {
   OpPassManager manager(ModuleOp::getOperationName());
   manager.addPass(createFormKernels({cpu, threads}));
   manager.addPass(createPackWeights({cpu}));
+  manager.addPass(createGroupBytes());
   manager.addPass(createPlanKernels({cpu, threads}));
   return runPipeline(manager, getOperation());
 }

@@ -1,207 +1,193 @@
-//===- PackWeights.cpp - Laying out constants for products ----------------===//
+//===- PackWeights.cpp - Constant factors in panels -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/Passes.h"
+#include "Passes/KernelEditor.h"
 #include "Passes/PassSupport.h"
-#include "Problem/Outline.h"
-#include "Transforms/Utils.h"
+#include "Problem/ByteProducts.h"
+#include "Support/Weights.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "llvm/ADT/StringSet.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_PACKWEIGHTS
 #include "Codegen/Passes.h.inc"
 } // namespace mlir::ein
 
+
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
+
 namespace {
-/// A way through a buffer: each axis's extent, and its stride in bytes.
-using Walk = SmallVector<std::pair<int64_t, int64_t>>;
+/// The constant that gives a product its columns.
+struct Columns {
+  Operand *read;
+  Axis axis;
+  memref::GlobalOp global;
+  /// Whether the other factor has the axis too, as in a depthwise convolution.
+  bool isBatch;
+};
 
 class WeightPacker {
 public:
-  WeightPacker(ModuleOp module, const MachineModel &machine)
-      : symbols(module), machine(machine) {}
+  WeightPacker(SymbolTable &symbols, const MachineModel &machine) : symbols(symbols), machine(machine) {}
 
-  /// Has a call use packed copies of its constants, where that helps. Adds the
-  /// kernel that it no longer calls to `abandoned`.
-  LogicalResult pack(einrt::CallOp call, SetVector<Operation *> &abandoned);
+  /// The kernels that do the same with packed copies of the constants, if that helps.
+  SmallVector<Kernel, 1> pack(einrt::CallOp call, Kernel kernel);
 
 private:
+  std::optional<Columns> findColumns(Problem &problem, ArrayRef<Axis> shared, einrt::CallOp call);
+  int64_t getWidestPanel(const Problem &problem) const;
+  int64_t choosePanelWidth(const Problem &problem, const Columns &columns) const;
   bool pack(Problem &problem, ArrayRef<Axis> shared, einrt::CallOp call);
-  Value getPackedCopy(memref::GetGlobalOp original, ArrayRef<char> bytes,
-                      const Walk &walk, einrt::CallOp call);
+  memref::GlobalOp getPackedCopy(memref::GlobalOp original, const Packing &packing);
 
-  SymbolTable symbols;
+  SymbolTable &symbols;
   const MachineModel &machine;
-  KernelSet kernels;
   /// Products that read one constant in the same order share its copy.
-  std::map<std::pair<StringRef, Walk>, StringAttr> copies;
+  std::map<std::pair<Operation *, std::vector<int64_t>>, memref::GlobalOp> copies;
 };
 } // namespace
 
-/// The elements of a constant buffer, or nothing if it does not list each.
-static ArrayRef<char> getConstantBytes(memref::GetGlobalOp access,
-                                       SymbolTable &symbols) {
-  auto global =
-      access ? symbols.lookup<memref::GlobalOp>(access.getName()) : nullptr;
-  ElementsAttr value = global ? global.getConstantInitValue() : nullptr;
-  if (auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(value))
-    return resource.getData();
-  auto dense = dyn_cast_or_null<DenseIntOrFPElementsAttr>(value);
-  return dense && !dense.isSplat() && !dense.getElementType().isInteger(1)
-             ? dense.getRawData()
-             : ArrayRef<char>();
+static bool listsElements(memref::GlobalOp global) {
+  ElementsAttr value = global.getConstantInitValue();
+  return isa_and_nonnull<DenseResourceElementsAttr, DenseIntOrFPElementsAttr>(value) && !value.getElementType().isInteger(1) &&
+         !isa<SplatElementsAttr>(value) && !global->hasAttr(kPackingAttrName);
 }
 
-/// Copies elements in the order of a walk, and returns the end of the copy.
-static char *gatherBytes(char *to, const char *from,
-                         ArrayRef<std::pair<int64_t, int64_t>> walk,
-                         int64_t elementBytes) {
-  if (walk.empty())
-    return std::copy_n(from, elementBytes, to);
-  auto [extent, stride] = walk.front();
-  if (walk.size() == 1 && stride == elementBytes)
-    return std::copy_n(from, extent * elementBytes, to);
-  for (int64_t index = 0; index < extent; ++index)
-    to =
-        gatherBytes(to, from + index * stride, walk.drop_front(), elementBytes);
-  return to;
+memref::GlobalOp WeightPacker::getPackedCopy(memref::GlobalOp original, const Packing &packing) {
+  memref::GlobalOp &copy = copies[{original, packing.numbers}];
+  if (copy)
+    return copy;
+  Type element = original.getType().getElementType();
+  auto type = RankedTensorType::get(packing.getBytes() / getElementBytes(element), element);
+  auto resource = dyn_cast<DenseResourceElementsAttr>(original.getConstantInitValue());
+  ArrayRef<char> bytes = resource ? resource.getData() : cast<DenseElementsAttr>(original.getConstantInitValue()).getRawData();
+  OpBuilder builder(original.getContext());
+  copy = memref::GlobalOp::create(builder, original.getLoc(), "packed", builder.getStringAttr("private"),
+      MemRefType::get(type.getShape(), element), Attribute(), /*constant=*/true, builder.getI64IntegerAttr(kLineBytes));
+  if (bytes.empty()) {
+    copy.setInitialValueAttr(DenseResourceElementsAttr::get(type, resource.getRawHandle()));
+    copy->setAttr(kPackingAttrName, builder.getDenseI64ArrayAttr(packing.numbers));
+  } else {
+    AsmResourceBlob blob = HeapAsmResourceBlob::allocate(packing.getBytes(), kLineBytes);
+    packing.apply(bytes.data(), blob.getMutableData().data());
+    copy.setInitialValueAttr(DenseResourceElementsAttr::get(type, "packed", std::move(blob)));
+  }
+  symbols.insert(copy);
+  return copy;
 }
 
-/// The width of a panel that a good register tile covers and that divides the
-/// extent, or 0 if there is none.
-static int64_t choosePanelWidth(int64_t extent, int64_t lanes,
-                                const MachineModel &machine) {
+std::optional<Columns> WeightPacker::findColumns(Problem &problem, ArrayRef<Axis> shared, einrt::CallOp call) {
+  Axes written = problem.writes.front().getOrder();
+  if (!problem.sum || problem.sum->factors.size() != 2 || written.empty() || llvm::is_contained(shared, written.back()))
+    return std::nullopt;
+  Axis axis = written.back();
+  for (auto [index, factor] : llvm::enumerate(problem.sum->factors)) {
+    for (Operand &read : factor.reads) {
+      auto access = read.isConstant ? KernelEditor::getPassedValue(read.buffer, call).getDefiningOp<memref::GetGlobalOp>() : nullptr;
+      auto global = access ? symbols.lookup<memref::GlobalOp>(access.getName()) : nullptr;
+      Axes axes = read.getOrder();
+      auto isStatic = [&](Axis own) { return problem.extents[own].getConstant() > 0 && read.strides[own].getConstant(); };
+      // A read that repeats elements, as through a window, would make the copy larger.
+      if (global && listsElements(global) && read.dependsOn(axis) && read.offset.getConstant() && llvm::all_of(axes, isStatic) &&
+          llvm::any_of(axes, [&](Axis own) { return problem.isSummed[own]; }) &&
+          getVolume(problem.getEstimates(), axes) <= static_cast<double>(global.getType().getNumElements()))
+        return Columns{&read, axis, global, problem.sum->factors[1 - index].dependsOn(axis)};
+    }
+  }
+  return std::nullopt;
+}
+
+int64_t WeightPacker::getWidestPanel(const Problem &problem) const {
   // A column of a tile needs about six sums and its share of the factors.
   constexpr int64_t kRegistersPerColumn = 8;
-  int64_t most = machine.vectorRegisters / kRegistersPerColumn;
-  if (extent <= most * lanes)
+  return machine.vectorRegisters / kRegistersPerColumn * problem.getMaxLanes(machine.vectorBytes);
+}
+
+/// The width of a panel that a good register tile covers and that divides the columns, or
+/// 0 if there is none.
+int64_t WeightPacker::choosePanelWidth(const Problem &problem, const Columns &columns) const {
+  int64_t extent = problem.extents[columns.axis].estimate(), lanes = problem.getMaxLanes(machine.vectorBytes);
+  if (extent <= getWidestPanel(problem) || columns.isBatch)
     return extent;
-  for (int64_t columns = most; columns >= 2; --columns)
-    if (extent % (columns * lanes) == 0)
-      return columns * lanes;
+  for (int64_t width = getWidestPanel(problem); width >= 2 * lanes; width -= lanes)
+    if (extent % width == 0)
+      return width;
   return 0;
 }
 
-/// The value that a call passes for one of its kernel's arguments. Any other
-/// value stands for itself.
-static Value getPassedValue(Value value, einrt::CallOp call) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  return argument ? call.getArguments()[argument.getArgNumber()] : value;
-}
-
-Value WeightPacker::getPackedCopy(memref::GetGlobalOp original,
-                                  ArrayRef<char> bytes, const Walk &walk,
-                                  einrt::CallOp call) {
-  Type element = original.getType().getElementType();
-  int64_t elementBytes = getElementBytes(element);
-  auto type = MemRefType::get(llvm::size(bytes) / elementBytes, element);
-  OpBuilder builder(call.getContext());
-  StringAttr &name = copies[{original.getName(), walk}];
-  if (!name) {
-    AsmResourceBlob blob =
-        HeapAsmResourceBlob::allocate(bytes.size(), kLineBytes);
-    gatherBytes(blob.getMutableData().data(), bytes.data(), walk, elementBytes);
-    name = symbols.insert(memref::GlobalOp::create(
-        builder, original.getLoc(), "packed", builder.getStringAttr("private"),
-        type,
-        DenseResourceElementsAttr::get(
-            RankedTensorType::get(type.getShape(), element), "packed",
-            std::move(blob)),
-        /*constant=*/true, builder.getI64IntegerAttr(kLineBytes)));
-  }
-  builder.setInsertionPoint(call);
-  return memref::GetGlobalOp::create(builder, original.getLoc(), type,
-                                     name.getValue());
-}
-
-/// If the columns of a product come from a constant, has the product read a
-/// copy that is laid out in panels. Returns whether it does.
-bool WeightPacker::pack(Problem &problem, ArrayRef<Axis> shared,
-                        einrt::CallOp call) {
-  Axes written = problem.writes.front().getOrder();
-  if (!problem.sum || problem.sum->factors.size() != 2 || written.empty())
+/// If the columns of a product come from a constant, has the product read a copy that is
+/// laid out in panels. Returns whether it does.
+bool WeightPacker::pack(Problem &problem, ArrayRef<Axis> shared, einrt::CallOp call) {
+  std::optional<Columns> columns = findColumns(problem, shared, call);
+  int64_t width = columns ? choosePanelWidth(problem, *columns) : 0;
+  if (width < problem.getMaxLanes(machine.vectorBytes))
     return false;
-  Axis axis = written.back();
-  MutableArrayRef<Factor> factors = problem.sum->factors;
-  bool isFirst = factors.front().dependsOn(axis);
-  Factor &columns = factors[isFirst ? 0 : 1], &rows = factors[isFirst ? 1 : 0];
-  if (rows.dependsOn(axis) || !columns.dependsOn(axis) ||
-      columns.reads.size() != 1 || !columns.reads.front().isConstant ||
-      llvm::is_contained(shared, axis))
-    return false;
+  Operand &read = *columns->read;
+  Axis axis = columns->axis, word = findByteAxis(problem);
+  auto split = [&](Axis whole, int64_t inner) {
+    if (Extent extent = problem.extents[whole]; extent.estimate() > inner)
+      problem.splitAxis(whole, {extent / inner, problem.getPool().constant(inner)});
+  };
+  split(axis, width);
+  split(word, kWordBytes);
 
-  // Broadcast axes have no stride, so a dense read takes each element once.
-  Operand &read = columns.reads.front();
-  auto original =
-      getPassedValue(read.buffer, call).getDefiningOp<memref::GetGlobalOp>();
-  ArrayRef<char> bytes = getConstantBytes(original, symbols);
-  ExtentPool &pool = problem.getPool();
-  std::optional<Axes> dense = read.getDenseOrder(problem.extents);
-  if (bytes.empty() || !dense || !read.offset.is(0) ||
-      !(pool.product(problem.getExtents(*dense)) * read.getElementBytes())
-           .is(llvm::size(bytes)))
-    return false;
-  int64_t extent = problem.extents[axis].estimate(),
-          lanes = problem.getMaxLanes(machine.vectorBytes);
-  int64_t width = choosePanelWidth(extent, lanes, machine);
-  if (width < lanes)
-    return false;
-
-  // A panel holds all steps of the sum, each with its share of the columns.
-  if (width < extent)
-    problem.splitAxis(axis,
-                      {pool.constant(extent / width), pool.constant(width)});
+  // A panel holds all steps of the sum, each with its share of the columns. The bytes of a
+  // word stay together.
   Axes order = problem.orderLoops(read.getOrder());
-  llvm::stable_sort(order, [&](Axis lhs, Axis rhs) {
-    return std::pair(lhs == axis, problem.isSummed[lhs]) <
-           std::pair(rhs == axis, problem.isSummed[rhs]);
-  });
-  Walk walk;
+  // The steps follow the other factor's order, so that their loops can merge.
+  Problem other = problem;
+  for (Factor &factor : other.sum->factors)
+    llvm::erase_if(factor.reads, [&](const Operand &operand) { return operand.scalar == read.scalar; });
+  Axes steps = other.orderLoops(problem.getSummedAxes());
+  auto getRank = [&](Axis own) { return std::tuple(own == word, own == axis, problem.isSummed[own], llvm::find(steps, own)); };
+  llvm::stable_sort(order, [&](Axis lhs, Axis rhs) { return getRank(lhs) < getRank(rhs); });
+
+  int64_t run = read.getElementBytes();
+  Packing packing{{read.offset.estimate() * run}};
   for (Axis next : order)
-    walk.emplace_back(problem.extents[next].estimate(), read.getPitch(next));
-  read.buffer = getPackedCopy(original, bytes, walk, call);
+    llvm::append_values(packing.numbers, problem.extents[next].estimate(), read.strides[next].estimate() * read.getElementBytes());
+  for (std::vector<int64_t> &numbers = packing.numbers; numbers.size() > 1 && numbers.back() == run; numbers.resize(numbers.size() - 2))
+    run *= numbers.end()[-2];
+  llvm::append_values(packing.numbers, run, 1);
+
+  memref::GlobalOp copy = getPackedCopy(columns->global, packing);
+  OpBuilder builder(call);
+  read.buffer = memref::GetGlobalOp::create(builder, call.getLoc(), copy.getType(), copy.getSymName());
+  read.offset = problem.getPool().constant(0);
   read.layOut(order, problem.extents);
+  if (word == kNoAxis)
+    problem.mergeAxes(/*kept=*/{}, /*fixed=*/problem.getParallelAxes());
   return true;
 }
 
-LogicalResult WeightPacker::pack(einrt::CallOp call,
-                                 SetVector<Operation *> &abandoned) {
-  auto op = symbols.lookup<einrt::KernelOp>(call.getKernel());
-  if (op.getPlan() || llvm::none_of(call.getArguments(), [](Value argument) {
-        return argument.getDefiningOp<memref::GetGlobalOp>();
-      }))
-    return success();
-  ExtentPool pool;
-  FailureOr<Kernel> kernel = readKernel(op, pool);
-  if (failed(kernel))
-    return failure();
+SmallVector<Kernel, 1> WeightPacker::pack(einrt::CallOp call, Kernel kernel) {
+  SmallVector<Kernel, 1> parts{kernel};
+  Problem &whole = kernel.nests.front();
+  // The columns that fill no panel get a kernel of their own.
+  if (std::optional<Columns> columns = kernel.isOneNest() ? findColumns(whole, {}, call) : std::nullopt;
+      columns && choosePanelWidth(whole, *columns) == 0) {
+    Box box = Box::getWhole(whole.extents);
+    Extent extent = whole.extents[columns->axis], filled = extent / getWidestPanel(whole) * getWidestPanel(whole);
+    box.sizes[columns->axis] = filled;
+    parts.front().nests.front() = whole.slice(box);
+    box.starts[columns->axis] = filled;
+    box.sizes[columns->axis] = extent - filled;
+    parts.emplace_back(kernel).nests.front() = whole.slice(box);
+  }
   bool hasChanged = false;
-  for (auto [nest, shared] : llvm::zip(kernel->nests, kernel->shared))
-    hasChanged |= pack(nest, shared, call);
-  if (!hasChanged)
-    return success();
-
-  OutlinedKernel outlined = outline(*kernel, "packed_product", op.getLoc());
-  call.setKernel(kernels.intern(std::move(outlined.op), symbols).getSymName());
-  call.getArgumentsMutable().assign(
-      llvm::map_to_vector(outlined.arguments, [&](Value argument) {
-        return getPassedValue(argument, call);
-      }));
-  call.getSizesMutable().assign(llvm::map_to_vector(
-      outlined.sizes, [&](AtomId size) { return call.getSizes()[size]; }));
-  abandoned.insert(op);
-  return success();
+  for (Kernel &part : parts)
+    for (auto [nest, shared] : llvm::zip(part.nests, part.shared))
+      hasChanged |= pack(nest, shared, call);
+  return hasChanged ? parts : SmallVector<Kernel, 1>();
 }
 
 namespace {
@@ -209,25 +195,21 @@ struct PackWeights : ein::impl::PackWeightsBase<PackWeights> {
   using Base::Base;
 
   void runOnOperation() override {
-    ModuleOp module = getOperation();
-    FailureOr<Target> target = getTarget(module, cpu);
+    FailureOr<Target> target = getTarget(getOperation(), cpu);
     if (failed(target))
       return signalPassFailure();
     MachineModel machine(*target);
-    WeightPacker packer(module, machine);
-    SetVector<Operation *> abandoned;
-    llvm::StringSet<> called;
-    for (einrt::CallOp call : getKernelCalls(module)) {
-      if (failed(packer.pack(call, abandoned)))
-        return signalPassFailure();
-      called.insert(call.getKernel());
-    }
-    if (abandoned.empty())
-      return markAllAnalysesPreserved();
-    for (Operation *kernel : abandoned)
-      if (!called.contains(SymbolTable::getSymbolName(kernel)))
-        kernel->erase();
-    eraseDeadOps(module);
+    KernelEditor editor(getOperation());
+    WeightPacker packer(editor.symbols, machine);
+    auto passesConstant = [](einrt::CallOp call, einrt::KernelOp) {
+      return llvm::any_of(call.getArguments(), [](Value argument) { return argument.getDefiningOp<memref::GetGlobalOp>(); });
+    };
+    FailureOr<bool> hasChanged = editor.run("packed_product", passesConstant,
+        [&](einrt::CallOp call, Kernel kernel) { return packer.pack(call, std::move(kernel)); });
+    if (failed(hasChanged))
+      signalPassFailure();
+    else if (!*hasChanged)
+      markAllAnalysesPreserved();
   }
 };
 } // namespace

@@ -46,14 +46,27 @@ static bool isEpilogue(linalg::LinalgOp op) {
   });
 }
 
+/// Whether an op only converts the elements of one operand to a wider type.
+static bool onlyWidens(linalg::LinalgOp op) {
+  return countOps(op) == 2 && isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(op.getBlock()->front());
+}
+
 bool codegen::shouldFuseProducer(OpOperand *use) {
   // A fused op has at most this many scalar ops and operands. That bounds the
   // size of its kernel, and the time to fuse a long sequence of ops.
   constexpr size_t kMaxOps = 128, kMaxOperands = 12;
   auto producer = use->get().getDefiningOp<linalg::LinalgOp>();
   auto consumer = cast<linalg::LinalgOp>(use->getOwner());
-  if (!producer || producer->getBlock() != consumer->getBlock() ||
-      !llvm::all_of(producer->getUses(),
+  if (!producer || producer->getBlock() != consumer->getBlock())
+    return false;
+  // Narrow elements are worth keeping in memory, however many sums read them. A product
+  // must find bytes there to multiply four at a time.
+  bool sums = consumer.getNumReductionLoops() > 0;
+  if (sums && onlyWidens(producer) && !producer.payloadUsesValueFromOperand(producer.getDpsInitOperand(0)))
+    return true;
+  if (getElementTypeOrSelf(use->get()).isInteger(8) && (sums || onlyWidens(consumer)))
+    return false;
+  if (!llvm::all_of(producer->getUses(),
                     [&](OpOperand &other) {
                       return other.getOwner() == consumer &&
                              consumer.getMatchingIndexingMap(&other) ==

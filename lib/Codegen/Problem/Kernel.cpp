@@ -31,6 +31,7 @@ static void readSum(einrt::SumOp op, ArrayRef<Operand> reads,
   sum.kind = *vector::symbolizeCombiningKind(op.getKind());
   sum.identity = op.getIdentity();
   sum.totals = {op};
+  sum.signedBytes.assign(op.getSignedBytes().value_or(ArrayRef<bool>()));
   for (Value factor : op.getFactors())
     sum.factors.push_back({factor, findReads(factor, reads)});
   for (int64_t loop : op.getLoops())

@@ -192,7 +192,7 @@ Value Outliner::buildSum(const Sum &sum) {
       summed.push_back(static_cast<int64_t>(loop));
   return einrt::SumOp::create(builder, sum.getType(),
                               vector::stringifyCombiningKind(sum.kind),
-                              sum.identity, summed, factors);
+sum.identity, summed, factors, sum.signedBytes.empty() ? nullptr : builder.getDenseBoolArrayAttr(sum.signedBytes));
 }
 
 void Outliner::buildNest(ArrayRef<Axis> shared) {

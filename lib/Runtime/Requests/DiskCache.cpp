@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Requests/DiskCache.h"
-#include "Requests/Descriptor.h"
+#include "Support/Descriptor.h"
 
 #include "Support/Ranges.h"
 
@@ -20,6 +20,7 @@
 #include <atomic>
 #include <fcntl.h>
 #include <filesystem>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -62,21 +63,44 @@ static bool moveAll(Function move, int file, Byte *bytes, size_t size) {
   return true;
 }
 
-std::optional<std::string> DiskCache::read(const std::string &key) const {
+static size_t getTrailerBytes(const std::string &key) { return key.size() + digest("").size(); }
+
+/// Checks an entry against its trailer, and marks it as used.
+static bool isIntact(const Descriptor &file, const std::string &key, std::string_view entry) {
+  size_t bytes = entry.size() - getTrailerBytes(key);
+  futimens(*file, nullptr);
+  return entry.substr(bytes) == key + digest(entry.substr(0, bytes));
+}
+
+Descriptor DiskCache::open(const std::string &key, size_t &bytes) const {
   struct stat status;
   Descriptor directory = openTrusted(AT_FDCWD, folder, O_DIRECTORY, status);
   Descriptor file = openTrusted(*directory, key, O_RDONLY, status);
-  auto trailerBytes = static_cast<off_t>(key.size() + digest("").size());
-  if (!file || status.st_size < trailerBytes || status.st_size > maxBytes)
+  if (!file || status.st_size < static_cast<off_t>(getTrailerBytes(key)) || status.st_size > maxBytes)
+    return {};
+  bytes = status.st_size - getTrailerBytes(key);
+  return file;
+}
+
+std::optional<std::string> DiskCache::read(const std::string &key) const {
+  size_t bytes = 0;
+  Descriptor file = open(key, bytes);
+  std::string entry(bytes + getTrailerBytes(key), '\0');
+  if (!file || !moveAll(::read, *file, entry.data(), entry.size()) || !isIntact(file, key, entry))
     return std::nullopt;
-  std::string contents(status.st_size - trailerBytes, '\0'),
-      trailer(trailerBytes, '\0');
-  if (!moveAll(::read, *file, contents.data(), contents.size()) ||
-      !moveAll(::read, *file, trailer.data(), trailer.size()) ||
-      trailer != key + digest(contents))
-    return std::nullopt;
-  futimens(*file, nullptr);
-  return contents;
+  entry.resize(bytes);
+  return entry;
+}
+
+std::shared_ptr<const char> DiskCache::map(const std::string &key, size_t bytes) const {
+  size_t found = 0, size = bytes + getTrailerBytes(key);
+  Descriptor file = open(key, found);
+  void *address = file && found == bytes ? mmap(nullptr, size, PROT_READ, MAP_SHARED, *file, 0) : MAP_FAILED;
+  if (address == MAP_FAILED)
+    return nullptr;
+  madvise(address, size, MADV_HUGEPAGE);
+  std::shared_ptr<char> entry(static_cast<char *>(address), [size](char *start) { munmap(start, size); });
+  return isIntact(file, key, {entry.get(), size}) ? entry : nullptr;
 }
 
 void DiskCache::write(const std::string &key, std::string_view contents) const {
@@ -85,6 +109,9 @@ void DiskCache::write(const std::string &key, std::string_view contents) const {
   std::error_code ignored;
   fs::create_directories(fs::path(folder).parent_path(), ignored);
   mkdir(folder.c_str(), S_IRWXU);
+  // A cache must not be what fills the disk.
+  if (fs::space(folder, ignored).available / 2 < contents.size())
+    return;
   struct stat status;
   Descriptor directory = openTrusted(AT_FDCWD, folder, O_DIRECTORY, status);
 
@@ -104,7 +131,9 @@ void DiskCache::write(const std::string &key, std::string_view contents) const {
 
   // A scan of a full folder takes as long as a compilation. So a process scans
   // after its first entry, and then whenever it has added a 64th of the limit.
-  static std::atomic<int64_t> bytesUntilScan = 0;
+  // Each bound has its own count, by its number of bits.
+  static std::atomic<int64_t> counts[64] = {};
+  std::atomic<int64_t> &bytesUntilScan = counts[llvm::Log2_64(maxBytes | 1)];
   if ((bytesUntilScan -= llvm::size(contents)) < 0) {
     bytesUntilScan = maxBytes / 64;
     prune();

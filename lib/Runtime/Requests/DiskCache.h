@@ -7,7 +7,10 @@
 #ifndef EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
 #define EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
 
+#include "Support/Descriptor.h"
+
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -32,9 +35,13 @@ public:
 
   /// A key must be a file name.
   std::optional<std::string> read(const std::string &key) const;
+  /// Maps an entry of so many bytes. Gives null if there is none, or if it is damaged.
+  std::shared_ptr<const char> map(const std::string &key, size_t bytes) const;
   void write(const std::string &key, std::string_view contents) const;
 
 private:
+  /// Opens an entry, and gives the bytes of its contents.
+  Descriptor open(const std::string &key, size_t &bytes) const;
   /// Removes the entries that were used longest ago, until the rest fit.
   void prune() const;
 

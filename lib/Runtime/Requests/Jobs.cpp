@@ -57,11 +57,20 @@ static Reply fetchReply(const std::shared_ptr<Job> &job,
                         CompilerProcess &compiler) {
   std::string request = encode(job->request),
               key = digest(CompilerProcess::describe() + digest(request));
-  // A file may change, and so may the other files that an ONNX model names.
-  bool isCached = job->request.kind != Request::Kind::Load;
-  DiskCache cache(isCached ? DiskCache::getDefaultFolder() : "");
+  // A small file is read again. A large one is known by its stamp, and so are the other
+  // files that it names.
+  Request::Kind kind = job->request.kind;
+  auto isCached = [&](const Reply &reply) {
+    const std::vector<StoredTensor> &tensors = reply.source.tensors;
+    return kind != Request::Kind::Export && (kind != Request::Kind::Load ||
+           (job->request.stamp.isSettled && !tensors.empty() && llvm::all_of(tensors, [](const StoredTensor &tensor) {
+             return tensor.stamp.isSettled && tensor.stamp.str() == FileStamp::get(tensor.path).str();
+           })));
+  };
+  DiskCache cache(DiskCache::getDefaultFolder());
   if (std::optional<std::string> stored = cache.read(key))
-    return decodeReply(*stored);
+    if (Reply reply = decodeReply(*stored); isCached(reply))
+      return reply;
   if (job->urgency == Urgency::Lookup)
     return {Error{ErrorKind::CompilerFailed, "the code is not in the cache"}};
 
@@ -70,7 +79,7 @@ static Reply fetchReply(const std::shared_ptr<Job> &job,
   if (!bytes)
     return {bytes.getError()};
   Reply reply = decodeReply(*bytes);
-  if (!reply.error) {
+  if (!reply.error && isCached(reply)) {
     cache.write(key, *bytes);
     numCompilations += !reply.image.bytes.empty();
   }
@@ -83,7 +92,7 @@ static void runJob(const std::shared_ptr<Job> &job, CompilerProcess &compiler) {
     Image image = std::exchange(job->reply.image, {});
     if (image.bytes.empty())
       return;
-    auto executable = Executable::load(image, job->reply.signature);
+    auto executable = Executable::load(image, job->reply.signature, job->request.files.get());
     if (executable)
       job->executable = std::move(*executable);
     else

@@ -13,7 +13,7 @@
 #ifndef EINC_LIB_RUNTIME_REQUESTS_PROCESS_H
 #define EINC_LIB_RUNTIME_REQUESTS_PROCESS_H
 
-#include "Requests/Descriptor.h"
+#include "Support/Descriptor.h"
 #include "Support/Error.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"

@@ -1,0 +1,216 @@
+//===- TensorReader.cpp - ONNX's types and stored tensors -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Onnx/TensorReader.h"
+#include "Dialect/Ein/EinOps.h"
+#include "Support/Limits.h"
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+#include <google/protobuf/wire_format_lite.h>
+#include <onnx/onnx_pb.h>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::importer;
+using llvm::createStringError;
+using onnx::TensorProto;
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+llvm::Expected<Type> importer::readElementType(int64_t code,
+                                               MLIRContext *context) {
+  Builder builder(context);
+  switch (code) {
+  case TensorProto::BOOL:
+    return builder.getI1Type();
+  case TensorProto::INT8:
+  case TensorProto::UINT8:
+    return builder.getI8Type();
+  case TensorProto::INT16:
+    return builder.getI16Type();
+  case TensorProto::INT32:
+    return builder.getI32Type();
+  case TensorProto::INT64:
+    return builder.getI64Type();
+  case TensorProto::FLOAT16:
+    return builder.getF16Type();
+  case TensorProto::BFLOAT16:
+    return builder.getBF16Type();
+  case TensorProto::FLOAT:
+    return builder.getF32Type();
+  case TensorProto::DOUBLE:
+    return builder.getF64Type();
+  default:
+    bool isNamed = llvm::isInt<32>(code) &&
+                   TensorProto::DataType_IsValid(static_cast<int>(code));
+    return createStringError(
+        "element type " +
+        (isNamed ? TensorProto::DataType_Name(
+                       static_cast<TensorProto::DataType>(code))
+                 : std::to_string(code)) +
+        " is not supported");
+  }
+}
+
+/// Whether a file is in the model's folder or, if the model is a link as in a
+/// download cache, in the folder of its target.
+static bool isBesideModel(StringRef file, StringRef folder, StringRef model) {
+  SmallString<128> realFile, realFolder, realModel;
+  if (fs::real_path(file, realFile) || fs::real_path(folder, realFolder) ||
+      fs::real_path(model, realModel))
+    return false;
+  for (StringRef parent = path::parent_path(realFile); !parent.empty();
+       parent = path::parent_path(parent))
+    if (parent == realFolder)
+      return true;
+  return path::parent_path(realFile) == path::parent_path(realModel);
+}
+
+static std::string getResourceName(StringRef name) {
+  std::string key = "w_";
+  for (char letter : name)
+    key += llvm::isAlnum(letter) ? letter : '_';
+  return key;
+}
+
+static ElementsAttr makeAttribute(RankedTensorType type, StringRef name,
+                                  ArrayRef<char> bytes) {
+  if (type.getElementType().isInteger(1))
+    return DenseElementsAttr::get(
+        type, ArrayRef(llvm::map_to_vector(
+                  bytes, [](char byte) { return byte != 0; })));
+  if (type.getNumElements() <= kMaxRank)
+    return DenseElementsAttr::getFromRawBuffer(type, bytes);
+  return DenseResourceElementsAttr::get(
+      type, getResourceName(name),
+      HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, alignof(int64_t),
+                                                    /*dataIsMutable=*/false));
+}
+
+ElementsAttr TensorReader::refer(RankedTensorType type, StringRef name, StringRef file, uint64_t offset) {
+  if (!stored || type.getElementType().isInteger(1) || type.getNumElements() <= kMaxRank)
+    return nullptr;
+  DenseResourceElementsHandle handle = DenseResourceElementsHandle::getManagerInterface(context).insert(getResourceName(name));
+  stored->push_back({handle.getKey().str(), file.str(), static_cast<int64_t>(offset), type.getNumElements() * getElementBytes(type.getElementType())});
+  return DenseResourceElementsAttr::get(type, handle);
+}
+
+/// Merges a message's bytes into it, except for the nested bytes of one field, which go
+/// to `take`.
+static bool parseExcept(StringRef bytes, google::protobuf::MessageLite &message, int field, function_ref<bool(StringRef)> take) {
+  using Wire = google::protobuf::internal::WireFormatLite;
+  google::protobuf::io::CodedInputStream input(bytes.bytes_begin(), static_cast<int>(bytes.size()));
+  std::string rest;
+  for (size_t start = 0; start < bytes.size(); start = input.CurrentPosition()) {
+    uint32_t tag = input.ReadTag();
+    if (tag != Wire::MakeTag(field, Wire::WIRETYPE_LENGTH_DELIMITED)) {
+      if (!Wire::SkipField(&input, tag))
+        return false;
+      rest += bytes.slice(start, input.CurrentPosition());
+    } else if (int size = 0; !input.ReadVarintSizeAsInt(&size) || !input.Skip(size) ||
+               !take(bytes.substr(input.CurrentPosition() - size, size))) {
+      return false;
+    }
+  }
+  return message.MergeFromString(rest);
+}
+
+LogicalResult TensorReader::parse(onnx::ModelProto &model) {
+  auto takeInitializer = [&](StringRef bytes) {
+    TensorProto *tensor = model.mutable_graph()->add_initializer();
+    return parseExcept(bytes, *tensor, TensorProto::kRawDataFieldNumber, [&](StringRef data) {
+      rawData[tensor] = data;
+      return true;
+    });
+  };
+  return success(modelBytes.size() <= INT_MAX && parseExcept(modelBytes, model, onnx::ModelProto::kGraphFieldNumber, [&](StringRef bytes) {
+    return parseExcept(bytes, *model.mutable_graph(), onnx::GraphProto::kInitializerFieldNumber, takeInitializer);
+  }) && model.has_graph());
+}
+
+llvm::Expected<ElementsAttr> TensorReader::readExternal(const TensorProto &tensor, RankedTensorType type, uint64_t bytes) {
+  StringRef model = modelPath;
+  std::string location;
+  uint64_t offset = 0, length = bytes, size = 0;
+  for (const auto &entry : tensor.external_data()) {
+    if (entry.key() == "location")
+      location = entry.value();
+    else if (entry.key() == "offset" || entry.key() == "length")
+      if (StringRef(entry.value())
+              .getAsInteger(10, entry.key() == "offset" ? offset : length))
+        return createStringError("its external " + entry.key() + " '" +
+                                 entry.value() + "' is no number");
+  }
+  StringRef folder =
+      path::has_parent_path(model) ? path::parent_path(model) : ".";
+  SmallString<128> file(location);
+  path::remove_dots(file, /*remove_dot_dot=*/true);
+  bool leaves = path::is_absolute(file) || *path::begin(file) == "..";
+  file = (folder + "/" + location).str();
+  if (leaves || (fs::exists(file) && !isBesideModel(file, folder, model)))
+    return createStringError("its data '" + location +
+                             "' is outside the model's folder");
+  if (std::error_code code = fs::file_size(file, size))
+    return llvm::createFileError(file, code);
+  if (length != bytes)
+    return createStringError("it needs " + Twine(bytes) + " bytes, but has " +
+                             Twine(length) + " in '" + location + "'");
+  if (offset > size || size - offset < bytes)
+    return createStringError("it needs " + Twine(bytes) + " bytes at offset " +
+                             Twine(offset) + ", but '" + location +
+                             "' ends after " + Twine(size));
+  if (ElementsAttr reference = refer(type, tensor.name(), file, offset))
+    return reference;
+  auto slice = llvm::MemoryBuffer::getFileSlice(file, bytes, offset,
+                                                /*IsVolatile=*/true);
+  if (!slice)
+    return llvm::createFileError(file, slice.getError());
+  return makeAttribute(type, tensor.name(), {(*slice)->getBufferStart(), (*slice)->getBufferSize()});
+}
+
+/// The bytes of a tensor that lists its numbers. Narrow ones are kept as int32.
+static std::string readListed(const TensorProto &tensor, size_t elementBytes) {
+  std::string bytes;
+  auto append = [&](const auto &numbers) {
+    for (auto number : numbers)
+      bytes.append(reinterpret_cast<const char *>(&number),
+                   std::min(sizeof(number), elementBytes));
+  };
+  append(tensor.float_data());
+  append(tensor.double_data());
+  append(tensor.int32_data());
+  append(tensor.int64_data());
+  return bytes;
+}
+
+llvm::Expected<ElementsAttr> TensorReader::read(const TensorProto &tensor) {
+  llvm::Expected<Type> element = readElementType(tensor.data_type(), context);
+  if (!element)
+    return element.takeError();
+  SmallVector<int64_t> shape(tensor.dims().begin(), tensor.dims().end());
+  int64_t bytes = getElementBytes(*element);
+  for (int64_t extent : shape)
+    if (extent < 0 || llvm::MulOverflow(bytes, extent, bytes))
+      return createStringError("it has an impossible extent, " + Twine(extent));
+  auto type = RankedTensorType::get(shape, *element);
+
+  if (tensor.data_location() == TensorProto::EXTERNAL)
+    return readExternal(tensor, type, bytes);
+  std::string listed = readListed(tensor, getElementBytes(*element));
+  StringRef data = rawData.lookup_or(&tensor, tensor.has_raw_data() ? tensor.raw_data() : listed);
+  if (static_cast<int64_t>(data.size()) != bytes)
+    return createStringError("it needs " + Twine(bytes) + " bytes, but has " +
+                             Twine(data.size()));
+  if (rawData.contains(&tensor))
+    if (ElementsAttr reference = refer(type, tensor.name(), modelPath, data.data() - modelBytes.data()))
+      return reference;
+  return makeAttribute(type, tensor.name(), {data.data(), data.size()});
+}

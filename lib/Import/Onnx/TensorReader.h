@@ -1,0 +1,52 @@
+//===- TensorReader.h - ONNX's types and stored tensors -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_IMPORT_ONNX_TENSORREADER_H
+#define EINC_LIB_IMPORT_ONNX_TENSORREADER_H
+
+#include "Support/Weights.h"
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "llvm/Support/Error.h"
+
+namespace onnx {
+class ModelProto;
+class TensorProto;
+} // namespace onnx
+
+namespace mlir::ein::importer {
+
+/// Takes a `TensorProto::DataType`.
+llvm::Expected<Type> readElementType(int64_t code, MLIRContext *context);
+
+/// Reads a model's file, and then the tensors in it or beside it. A large tensor becomes
+/// a resource.
+class TensorReader {
+public:
+  /// With `stored`, a large tensor stays in its file. Its resource then has no data, and
+  /// the list tells where that lies.
+  TensorReader(StringRef bytes, StringRef path, MLIRContext *context, std::vector<StoredTensor> *stored)
+      : modelBytes(bytes), modelPath(path), context(context), stored(stored) {}
+
+  /// Parses the model, without copying the data of its initializers.
+  LogicalResult parse(onnx::ModelProto &model);
+  llvm::Expected<ElementsAttr> read(const onnx::TensorProto &tensor);
+
+private:
+  llvm::Expected<ElementsAttr> readExternal(const onnx::TensorProto &tensor, RankedTensorType type, uint64_t bytes);
+  /// A resource without data for a range of a file, or null if the tensor must be read.
+  ElementsAttr refer(RankedTensorType type, StringRef name, StringRef file, uint64_t offset);
+
+  StringRef modelBytes, modelPath;
+  MLIRContext *context;
+  std::vector<StoredTensor> *stored;
+  /// The `raw_data` of each initializer that has it.
+  DenseMap<const onnx::TensorProto *, StringRef> rawData;
+};
+
+} // namespace mlir::ein::importer
+
+#endif // EINC_LIB_IMPORT_ONNX_TENSORREADER_H
