@@ -156,14 +156,36 @@ static void buildWorkspace(Operation *declaration,
   }
 }
 
+/// Moves before the declaration of the results all arithmetic on the sizes of buffers
+/// that needs no later value. Kernels compute the sizes of their scratch memory, and ask
+/// for the number of threads, right where they are launched.
+static void hoistSizes(FunctionOpInterface function) {
+  auto declarations = function.front().getOps<einrt::DeclareResultsOp>();
+  if (declarations.empty())
+    return;
+  Operation *declaration = *declarations.begin();
+  auto later = llvm::to_vector(llvm::make_pointer_range(llvm::make_range(++declaration->getIterator(), function.front().end())));
+  DenseSet<Operation *> sizes, late(later.begin(), later.end());
+  auto isArithmetic = [](Operation *op) { return isa<arith::ArithDialect>(op->getDialect()) || isa<einrt::ThreadsOp, memref::DimOp>(op); };
+  for (Operation *op : llvm::reverse(later))
+    if (isa<memref::AllocOp>(op) || (sizes.contains(op) && isArithmetic(op)))
+      for (Value operand : op->getOperands())
+        sizes.insert(operand.getDefiningOp());
+  for (Operation *op : later) {
+    if (sizes.contains(op) && isArithmetic(op) &&
+        llvm::none_of(op->getOperands(), [&](Value operand) { return late.contains(operand.getDefiningOp()); })) {
+      late.erase(op);
+      op->moveBefore(declaration);
+    }
+  }
+}
+
 /// Moves into the workspace each allocation that follows
 /// `einrt.declare_results`, runs unconditionally, and has a size that is known
 /// at that declaration. Every other allocation stays, and gets an overflow
 /// check.
 static LogicalResult planWorkspace(FunctionOpInterface function) {
-  // The scratch memory of kernels depends on the number of threads, so that is asked first.
-  for (auto threads : llvm::to_vector(function.getFunctionBody().getOps<einrt::ThreadsOp>()))
-    threads->moveBefore(&function.front(), function.front().begin());
+  hoistSizes(function);
   ShapeContext context;
   Operation *declaration = nullptr;
   AtomId firstLateSymbol = 0;

@@ -48,6 +48,12 @@ static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
     indicesInTask *=
         static_cast<double>(std::min(extent.estimate(), bound.estimate()));
   }
+  // Tasks that cut the columns of a constant could not read it in packed panels.
+  for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared))
+    if (Axes written = nest.writes.front().getOrder(); nest.sum && !written.empty() && llvm::is_contained(axes, written.back()))
+      for (const Factor &factor : nest.sum->factors)
+        if (nest.sum->factors.size() == 2 && llvm::any_of(factor.reads, [&](const Operand &read) { return read.isConstant && read.dependsOn(written.back()); }))
+          return false;
   // Every task reads again, and may pack again, what it shares with others.
   for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared)) {
     Sizes extents = nest.getEstimates(), sizes = extents;
@@ -254,7 +260,7 @@ void CheckedChainPlan::emit(KernelBuilder &builder, const Kernel &chain) const {
       continue;
     Extent span = write.strides[axes.back()];
     for (auto [axis, cut] : llvm::zip(axes, llvm::drop_begin(tasks.cuts)))
-      span = span + (maxOf(cut.size, 1) - 1) * write.strides[axis];
+      span = span + (maxOf(minOf(cut.size, nest.extents[axis]), 1) - 1) * write.strides[axis];
     temporaries[write.buffer] =
         builder.allocateScratch(builder.let(span * write.getElementBytes()));
   }

@@ -133,7 +133,8 @@ Tensor importer::convolveTransposed(Tensor image, Tensor weights, ArrayRef<Windo
 /// Pools a padded tensor whose channels are last, after more padding if `roundsUp`.
 static Tensor pool(Tensor padded, ArrayRef<WindowAxis> window, bool roundsUp, Kind kind, Tensor filler) {
   SmallVector<WindowAxis> overhang(window);
-  for (auto [axis, extent] : llvm::zip(overhang, llvm::drop_begin(SmallVector<Extent>(padded.getShape())))) {
+  Shape shape = padded.getShape();
+  for (auto [axis, extent] : llvm::zip(overhang, llvm::drop_begin(shape))) {
     Extent last = minOf(ceilDiv(maxOf(extent - axis.getSpan(), 0), axis.stride), maxOf(extent - axis.end - 1, 0) / axis.stride);
     axis.start = padded.getBuilder().constant(0);
     axis.end = roundsUp ? maxOf(last * axis.stride + axis.getSpan() - extent, 0) : axis.start;

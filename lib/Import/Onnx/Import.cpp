@@ -69,6 +69,18 @@ DictionaryAttr GraphImporter::describe(StringRef name, bool isUnsigned) {
   return attributes.getDictionary(builder.getContext());
 }
 
+/// The sizes that deployed models mostly get, which the kernels are planned for: one
+/// sequence, or one image of ImageNet's size. Rows of features come in any number.
+static SmallVector<int64_t> guessSizes(ArrayRef<int64_t> shape) {
+  constexpr int64_t kImageSide = 224, kMaxColors = 4;
+  bool isImage = shape.size() == 4 && 0 < shape[1] && shape[1] <= kMaxColors && ShapedType::isDynamic(shape[3]);
+  SmallVector<int64_t> sizes(shape);
+  llvm::replace(sizes, ShapedType::kDynamic, isImage ? kImageSide : ExtentPool::kDefaultHint);
+  if (ShapedType::isDynamic(shape.front()) && (shape.size() > 2 || (shape.size() == 2 && ShapedType::isDynamic(shape.back()))))
+    sizes.front() = 1;
+  return sizes;
+}
+
 void GraphImporter::addInput(const onnx::ValueInfoProto &input) {
   const onnx::TypeProto::Tensor &type = input.type().tensor_type();
   const auto &dims = type.shape().dim();
@@ -84,6 +96,8 @@ void GraphImporter::addInput(const onnx::ValueInfoProto &input) {
   unsigned position = function.getNumArguments();
   bool isUnsigned = type.elem_type() == onnx::TensorProto::UINT8;
   (void)function.insertArgument(position, RankedTensorType::get(shape, *element), describe(input.name(), isUnsigned), builder.getLoc());
+  if (ShapedType::isDynamicShape(shape))
+    function.setArgAttr(position, EinDialect::kSizeHintAttrName, builder.getDenseI64ArrayAttr(guessSizes(shape)));
   Value argument = function.getArgument(position);
   names[input.name()] = {argument, isUnsigned};
   for (auto [dim, extent] : llvm::zip(dims, builder.getShape(argument))) {

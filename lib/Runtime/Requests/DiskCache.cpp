@@ -100,7 +100,11 @@ std::shared_ptr<const char> DiskCache::map(const std::string &key, size_t bytes)
     return nullptr;
   madvise(address, size, MADV_HUGEPAGE);
   std::shared_ptr<char> entry(static_cast<char *>(address), [size](char *start) { munmap(start, size); });
-  return isIntact(file, key, {entry.get(), size}) ? entry : nullptr;
+  if (!isIntact(file, key, {entry.get(), size}))
+    return nullptr;
+  // Most of an embedding table is never read again, and need not count as our memory.
+  madvise(address, size, MADV_DONTNEED);
+  return entry;
 }
 
 void DiskCache::write(const std::string &key, std::string_view contents) const {
