@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.20)
 include(cmake/Toolchain.cmake)
-project(Einc VERSION 0.1.0 LANGUAGES C CXX)
+project(Einc VERSION 0.2.0 LANGUAGES C CXX)
 
 option(EINC_BUILD_TESTS "Build the tests" ON)
+option(EINC_LINK_STATIC "Link MLIR's and LLVM's archives, and leave out the plugin" OFF)
 option(EINC_PRECOMPILE_HEADERS "Precompile MLIR's headers" ON)
 option(EINC_SANITIZE "Build with ASan and UBSan, and build the fuzzers" OFF)
 

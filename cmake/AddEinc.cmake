@@ -72,9 +72,16 @@ function(use_einc_runtime target)
   add_dependencies(${target} einc-compiler)
 endfunction()
 
+# A tool starts at the function that MAIN names, in a library `NAME-code` that the wheel's one
+# executable links too.
 function(add_einc_tool name)
-  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
-  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
-  target_link_libraries(${name} PRIVATE ${ARG_LINK})
-  install(TARGETS ${name} COMPONENT Tools)
+  cmake_parse_arguments(ARG "" "MAIN" "LINK" ${ARGN})
+  add_library(${name}-code OBJECT ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name}-code PUBLIC ${ARG_LINK})
+  target_include_directories(${name}-code PUBLIC ${PROJECT_SOURCE_DIR}/tools/driver)
+  file(CONFIGURE OUTPUT ${name}-main.cpp CONTENT [[#include "Tools.h"
+int main(int argc, char **argv) { return mlir::ein::${ARG_MAIN}(argc, argv); }
+]])
+  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}-main.cpp)
+  target_link_libraries(${name} PRIVATE ${name}-code)
 endfunction()

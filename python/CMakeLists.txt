@@ -1,4 +1,4 @@
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module NumPy ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 if(NOT SKBUILD AND (NOT Python_FOUND OR NOT nanobind_DIR))
@@ -7,8 +7,10 @@ if(NOT SKBUILD AND (NOT Python_FOUND OR NOT nanobind_DIR))
 endif()
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN einc
-  native/Allocate.cpp native/Einsum.cpp native/Function.cpp native/Module.cpp native/Plan.cpp)
+# The stable ABI applies where pip asks for it, from Python 3.12 on.
+nanobind_add_module(_native STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN einc
+  native/Allocate.cpp native/Einsum.cpp native/Function.cpp native/Module.cpp
+  native/Pattern.cpp native/Plan.cpp)
 use_einc_runtime(_native)
 target_link_libraries(_native PRIVATE Python::NumPy)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
@@ -25,6 +27,6 @@ endforeach()
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/einc-compiler ${package}/einc-compiler SYMBOLIC)
 
 if(SKBUILD)
-  install(TARGETS _native einc-compiler DESTINATION einc COMPONENT Python)
-  install(TARGETS einc my-opt RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT Python)
+  install(TARGETS _native einc-driver DESTINATION einc COMPONENT Python)
+  install(FILES _einc_tools.py DESTINATION . COMPONENT Python)
 endif()

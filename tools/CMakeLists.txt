@@ -2,7 +2,12 @@ add_subdirectory(compiler)
 add_subdirectory(einc)
 add_subdirectory(lsp-server)
 add_subdirectory(opt-driver)
-add_subdirectory(plugin)
+add_subdirectory(driver)
+install(TARGETS ein-lsp-server einc my-opt COMPONENT Tools)
+# A plugin shares its host's copy of MLIR.
+if(NOT EINC_LINK_STATIC)
+  add_subdirectory(plugin)
+endif()
 
 # Stock mlir-runner, also under the name that it had before LLVM 20.
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

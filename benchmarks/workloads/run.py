@@ -18,8 +18,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from networks import NETWORKS
 from programs import PROGRAMS
+from training import TRAINING
 
-GROUPS = {"programs": PROGRAMS, "networks": NETWORKS}
+GROUPS = {"programs": PROGRAMS, "networks": NETWORKS, "training": TRAINING}
 WORKLOADS = {name: workload for group in GROUPS.values() for name, workload in group.items()}
 # Later runs go on for this many seconds, so that the best of them is undisturbed.
 REPEAT_SECONDS = 1.0

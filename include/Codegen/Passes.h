@@ -12,8 +12,8 @@
 
 namespace mlir::ein {
 
-/// On a constant buffer whose resource has no data, holds the numbers of the `Packing`
-/// that gives the buffer's bytes from the resource's.
+/// On a constant buffer whose resource has no data, holds the numbers of the
+/// `Packing` that gives the buffer's bytes from the resource's.
 constexpr llvm::StringLiteral kPackingAttrName = "einrt.packing";
 
 #define GEN_PASS_DECL

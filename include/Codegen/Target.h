@@ -25,8 +25,8 @@ struct Target {
   int64_t vectorRegisters = 16;
   /// Whether a masked load or store costs no more than a plain one.
   bool hasCheapMasks = false;
-  /// Whether one instruction sums four products of bytes in each lane: of an unsigned
-  /// and a signed factor, and of two that are alike.
+  /// Whether one instruction sums four products of bytes in each lane: of an
+  /// unsigned and a signed factor, and of two that are alike.
   bool hasMixedByteDots = false, hasLikeByteDots = false;
 
   /// The sizes of one core's data caches. The host's real sizes replace these

@@ -35,7 +35,8 @@ struct NeedsShapesError : llvm::ErrorInfo<NeedsShapesError, llvm::StringError> {
 struct Artifact {
   Signature signature;
   std::string object;
-  /// What code that imports its threads imports too, and the tensors that those come from.
+  /// What code that imports its threads imports too, and the tensors that those
+  /// come from.
   std::vector<Weight> weights = {};
   std::vector<StoredTensor> tensors = {};
   /// The contents for `CompileOptions::weightFile`.
@@ -50,9 +51,11 @@ public:
   /// Takes MLIR text or bytecode. Without `entry`, the entry point is `main` or
   /// the only public function.
   static llvm::Expected<Program>
-  parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry = "", std::vector<StoredTensor> tensors = {});
-  /// Also takes an ONNX model, in a file whose name ends in `.onnx`. The tensors of a large
-  /// model, or of large bytecode, stay in their files until the program needs them.
+  parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry = "",
+        std::vector<StoredTensor> tensors = {});
+  /// Also takes an ONNX model, in a file whose name ends in `.onnx`. The
+  /// tensors of a large model, or of large bytecode, stay in their files until
+  /// the program needs them.
   static llvm::Expected<Program> load(StringRef path, StringRef entry = "");
 
   const Signature &getSignature() const { return signature; }
@@ -66,8 +69,9 @@ public:
   /// The same, but a failure is fatal.
   void print(raw_ostream &os, bool asBytecode) const;
   /// `report`, unless it is null, gets the name of each stage as that starts.
-  llvm::Expected<Artifact> compile(const CompileOptions &options, Threads threads = Threads::Included,
-                                   function_ref<void(StringRef)> report = nullptr) const;
+  llvm::Expected<Artifact>
+  compile(const CompileOptions &options, Threads threads = Threads::Included,
+          function_ref<void(StringRef)> report = nullptr) const;
 
 private:
   std::shared_ptr<const llvm::MemoryBuffer> source;

@@ -22,9 +22,11 @@ constexpr llvm::StringLiteral kOnnxUnsignedAttrName = "onnx.unsigned";
 /// Turns the ONNX model in a file into a function `main`. Its external data
 /// must be in the same folder. Returns null after a diagnostic.
 ///
-/// With `stored`, large tensors are not read. Their resources have no data, and the
-/// list tells where in the files that lies.
-OwningOpRef<ModuleOp> importOnnx(StringRef bytes, StringRef path, MLIRContext &context, std::vector<StoredTensor> *stored = nullptr);
+/// With `stored`, large tensors are not read. Their resources have no data, and
+/// the list tells where in the files that lies.
+OwningOpRef<ModuleOp> importOnnx(StringRef bytes, StringRef path,
+                                 MLIRContext &context,
+                                 std::vector<StoredTensor> *stored = nullptr);
 
 } // namespace mlir::ein
 

@@ -67,6 +67,8 @@ struct EinsumOptions {
   ArrayRef<SlicedLabel> slices = {};
   /// The most elements of an intermediate.
   double maxElements = INFINITY;
+  /// With any other than a sum, the operand must have elements.
+  Reduction reduction = Reduction::Sum;
 };
 
 /// The order that some options give or ask for.

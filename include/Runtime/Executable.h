@@ -17,7 +17,9 @@ namespace mlir::ein {
 class Executable {
 public:
   /// `files` has the stored tensors, if the image has weights from those.
-  static Result<std::shared_ptr<const Executable>> load(const Image &image, Signature signature, const TensorFiles *files = nullptr);
+  static Result<std::shared_ptr<const Executable>>
+  load(const Image &image, Signature signature,
+       const TensorFiles *files = nullptr);
 
   const Signature &getSignature() const { return signature; }
 

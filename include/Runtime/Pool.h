@@ -34,6 +34,13 @@ void eincUnpinThread(void);
 void eincRunInParallel(void (*work)(void *), void *data, unsigned threads,
                        unsigned flags);
 
+typedef void EincParallelEntry(void (*)(void *), void *, unsigned, unsigned);
+
+/// Has the calling thread's later calls run on a team of so many threads, which
+/// `entry` starts as `GOMP_parallel` does. With null, they use our own threads
+/// again.
+void eincBorrowThreads(EincParallelEntry *entry, unsigned count);
+
 #ifdef __cplusplus
 }
 #endif

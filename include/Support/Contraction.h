@@ -53,6 +53,18 @@ enum class Scaling : uint8_t {
   AlphaBeta,
 };
 
+/// How terms are combined. Any other than a sum takes one operand, which is not
+/// complex, and has no scaling.
+enum class Reduction : uint8_t {
+  Sum,
+  Product,
+  Max,
+  Min,
+  UnsignedMax,
+  UnsignedMin
+};
+constexpr size_t kNumReductions = 6;
+
 /// All that either tier needs to know about an einsum, apart from the addresses
 /// of its tensors. Equal descriptions share their code.
 struct Contraction {
@@ -68,6 +80,7 @@ struct Contraction {
   Scaling scaling = Scaling::None;
   /// The limit that the slices were chosen for.
   double maxElements = INFINITY;
+  Reduction reduction = Reduction::Sum;
 
   /// Sorts each tensor's axes by their strides, and numbers the labels in the
   /// order in which they then appear. So neither the letters of an equation nor

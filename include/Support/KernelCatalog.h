@@ -13,7 +13,7 @@
 #ifndef EINC_SUPPORT_KERNELCATALOG_H
 #define EINC_SUPPORT_KERNELCATALOG_H
 
-#include "Support/Signature.h"
+#include "Support/Contraction.h"
 
 #include <array>
 
@@ -33,7 +33,9 @@ struct Nest {
 };
 
 /// A scaled kernel stores `scalars[0] * sum + scalars[1] * old`, where the old
-/// value counts as 0 if `scalars[1]` is. Any other kernel ignores the scalars.
+/// value counts as 0 if `scalars[1]` is. For another reduction than a sum, it
+/// combines its result with the old value. Any other kernel ignores the
+/// scalars.
 using Kernel = void(const void *lhs, const void *rhs, void *out,
                     const void *scalars, const Nest *nest);
 
@@ -137,7 +139,8 @@ inline int64_t getSquareSide(Copy copy, Element element, Registers registers) {
 
 /// The place of each kernel in the table of an instruction set. A conversion
 /// reads `lhs` and writes `out` with the stride 1, along its last loop alone.
-size_t getSumIndex(size_t form, Element element, bool isScaled);
+size_t getSumIndex(size_t form, Element element, Reduction reduction,
+                   bool isScaled);
 size_t getCopyIndex(Copy copy, int64_t elementBytes);
 size_t getConversionIndex(Element from, Element to);
 size_t countKernels();

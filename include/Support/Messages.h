@@ -35,15 +35,16 @@ struct CompileOptions {
   bool optimize = true, reassociate = true;
   /// Unless it is 0, gives each kernel a random valid plan, for testing.
   uint64_t planSeed = 0;
-  /// The name of a file beside a library that holds its weights. Without one, the library
-  /// holds them itself.
+  /// The name of a file beside a library that holds its weights. Without one,
+  /// the library holds them itself.
   std::string weightFile = {};
 };
 
 /// Linked machine code that runs at any address that starts a page.
 struct Image {
   /// A pointer within the image, which the loader sets to an address plus the
-  /// addend: that of the named function or weight or, without a name, the image's own.
+  /// addend: that of the named function or weight or, without a name, the
+  /// image's own.
   struct Fixup {
     uint64_t offset;
     std::string symbol;
@@ -62,7 +63,8 @@ struct Image {
 /// A program's text or bytecode. Errors call it by its name.
 struct Source {
   std::string name, entry, bytes;
-  /// The resources that have no data in it. To compile it, their names are enough.
+  /// The resources that have no data in it. To compile it, their names are
+  /// enough.
   std::vector<StoredTensor> tensors = {};
 };
 
@@ -87,7 +89,8 @@ struct Request {
   std::string folder = {};
   /// The state of the file to load.
   FileStamp stamp = {};
-  /// Where the weights of the reply's image come from. This stays in the runtime.
+  /// Where the weights of the reply's image come from. This stays in the
+  /// runtime.
   std::shared_ptr<const TensorFiles> files = {};
 };
 

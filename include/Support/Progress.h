@@ -11,12 +11,11 @@
 #include <string>
 #include <thread>
 
-
 namespace mlir::ein {
 
-
-/// While it lives, keeps a line on standard error up to date with what is going on, and
-/// for how long. It stays silent unless that is a terminal and the work is long.
+/// While it lives, keeps a line on standard error up to date with what is going
+/// on, and for how long. It stays silent unless that is a terminal and the work
+/// is long.
 class ProgressLine {
 public:
   explicit ProgressLine(std::string subject);

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The compiler never sees the elements of a model's weights. It tells in which order
-// its code wants them, and the loader packs them so.
+// The compiler never sees the elements of a model's weights. It tells in which
+// order its code wants them, and the loader packs them so.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,15 +19,14 @@
 #include <memory>
 #include <vector>
 
-
 namespace mlir::ein {
-
 
 /// What tells one state of a file from another.
 struct FileStamp {
   uint64_t device = 0, inode = 0;
   int64_t bytes = -1;
-  /// When its contents, and when anything about it, last changed, in nanoseconds.
+  /// When its contents, and when anything about it, last changed, in
+  /// nanoseconds.
   int64_t written = 0, changed = 0;
   /// Whether the file was so old that any later change must give another stamp.
   bool isSettled = false;
@@ -47,8 +46,9 @@ struct StoredTensor {
 
 /// A selection of a tensor's bytes, in a new order.
 struct Packing {
-  /// The offset of the first byte. The axes follow, outermost first, each as its extent
-  /// and then its stride in bytes. The last one runs over successive bytes.
+  /// The offset of the first byte. The axes follow, outermost first, each as
+  /// its extent and then its stride in bytes. The last one runs over successive
+  /// bytes.
   std::vector<int64_t> numbers;
 
   static Packing getWhole(int64_t bytes) { return {{0, bytes, 1}}; }
@@ -67,19 +67,25 @@ struct Weight {
   std::string bytes = {};
 };
 
-/// Keeps the files of some tensors open, so that they may be removed or replaced. It
-/// reads them and never maps them, as a mapped file that is cut kills its process.
+/// Keeps the files of some tensors open, so that they may be removed or
+/// replaced. It reads them and never maps them, as a mapped file that is cut
+/// kills its process.
 class TensorFiles {
 public:
-  static Result<std::shared_ptr<const TensorFiles>> open(const std::vector<StoredTensor> &tensors);
+  static Result<std::shared_ptr<const TensorFiles>>
+  open(const std::vector<StoredTensor> &tensors);
 
   /// A number that no other object of this class in the process has had.
   uint64_t getNumber() const { return number; }
-  const StoredTensor &get(const std::string &name) const { return tensors.at(name); }
-  /// The tensors, with paths by which another process opens the very same files.
+  const StoredTensor &get(const std::string &name) const {
+    return tensors.at(name);
+  }
+  /// The tensors, with paths by which another process opens the very same
+  /// files.
   std::vector<StoredTensor> share() const;
   /// Fails if the file has been written to since it was opened.
-  MaybeError read(const std::string &name, const Packing &packing, char *packed) const;
+  MaybeError read(const std::string &name, const Packing &packing,
+                  char *packed) const;
 
 private:
   uint64_t number = 0;

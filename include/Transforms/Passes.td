@@ -75,6 +75,15 @@ def FoldShapes : EinPass<"ein-fold-shapes"> {
   }];
 }
 
+def ExpandNamedEinsums : Pass<"ein-expand-named", "ModuleOp"> {
+  let summary = "Rewrite each named einsum as reshapes around an einsum or a transpose";
+  let description = [{
+    New names become a broadcast, and a diagonal of the result a `linalg.generic`. Run
+    `--ein-insert-checks` first, so that errors speak of the pattern.
+  }];
+  let dependentDialects = ["linalg::LinalgDialect"];
+}
+
 def RaiseOps : EinPass<"ein-raise-ops"> {
   let summary = "Turn upstream's contractions, views and copies into `ein` ops";
   let description = [{

@@ -22,9 +22,14 @@ using namespace mlir::ein;
 static const llvm::Target &getBackend(const llvm::Triple &triple) {
   static std::once_flag once;
   std::call_once(once, [] {
-    llvm::InitializeAllTargets();
-    llvm::InitializeAllTargetMCs();
-    llvm::InitializeAllAsmPrinters();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
   });
   std::string ignored;
   return *llvm::TargetRegistry::lookupTarget(triple, ignored);

@@ -21,8 +21,8 @@ function(embed_bitcode code user macro)
   add_custom_command(OUTPUT ${bitcode} DEPENDS ${code}
     COMMAND ${EINC_CLANG} -c -emit-llvm -O1 -fPIC -fno-stack-protector -U_FORTIFY_SOURCE
             -I${PROJECT_SOURCE_DIR}/include ${code} -o ${bitcode})
-  set_source_files_properties(${user} PROPERTIES OBJECT_DEPENDS ${bitcode}
-    COMPILE_DEFINITIONS ${macro}="${bitcode}")
+  set_source_files_properties(${user} PROPERTIES OBJECT_DEPENDS ${bitcode})
+  target_compile_definitions(EincCompiler PRIVATE ${macro}="${bitcode}")
 endfunction()
 embed_bitcode(${PROJECT_SOURCE_DIR}/lib/Runtime/Pool.c ObjectFile.cpp EINC_POOL_BITCODE)
 embed_bitcode(${CMAKE_CURRENT_SOURCE_DIR}/WeightLoader.c WeightFile.cpp EINC_LOADER_BITCODE)

@@ -38,6 +38,8 @@ private:
   /// Converts an element from its type in memory to `computed`, by way of the
   /// contraction's own type.
   Value read(Value scalar, Element stored);
+  /// Builds a reduction other than a sum.
+  Value reduce(Value input);
   Value finish(Value sums);
 
   const Contraction &contraction;
@@ -94,6 +96,37 @@ Value ContractionBuilder::read(Value scalar, Element stored) {
       contraction.element, computed);
 }
 
+Value ContractionBuilder::reduce(Value input) {
+  arith::AtomicRMWKind kind = *getCombiner(contraction.reduction, computed);
+  Labels labels = contraction.operands.front().getLabels(),
+         kept = contraction.result.getLabels();
+  RankedTensorType type = getTensorType(contraction.result, computed);
+  Value start =
+      linalg::FillOp::create(
+          builder,
+          arith::getIdentityValue(kind, type.getElementType(), builder,
+                                  builder.getLoc()),
+          tensor::EmptyOp::create(builder, type, ValueRange()).getResult())
+          .getResult(0);
+  AffineMap all = builder.getMultiDimIdentityMap(labels.size());
+  auto places = llvm::map_to_vector(kept, [&](Label label) -> unsigned {
+    return llvm::find(labels, label) - labels.begin();
+  });
+  auto iterators = llvm::map_to_vector(labels, [&](Label label) {
+    return llvm::is_contained(kept, label) ? utils::IteratorType::parallel
+                                           : utils::IteratorType::reduction;
+  });
+  return linalg::GenericOp::create(
+             builder, type, input, start, ArrayRef{all, all.getSubMap(places)},
+             iterators,
+             [&](OpBuilder &body, Location loc, ValueRange pair) {
+               linalg::YieldOp::create(
+                   body, loc,
+                   arith::getReductionOp(kind, body, loc, pair[1], pair[0]));
+             })
+      .getResult(0);
+}
+
 /// Scales the sums and converts them, which becomes the kernel's epilogue.
 Value ContractionBuilder::finish(Value sums) {
   Element stored = contraction.result.element;
@@ -126,7 +159,8 @@ func::FuncOp ContractionBuilder::build(StringRef name) {
   // Halves are scaled before they are rounded, as on the prebuilt kernels.
   computed = contraction.element;
   if (getInfo(computed).computed == Element::F32 &&
-      contraction.scaling != Scaling::None)
+      (contraction.scaling != Scaling::None ||
+       contraction.reduction != Reduction::Sum))
     computed = Element::F32;
 
   auto function =
@@ -151,15 +185,18 @@ func::FuncOp ContractionBuilder::build(StringRef name) {
       });
   }
 
-  auto einsum = EinsumOp::create(builder, equation, inputs);
-  einsum.getResult().setType(getTensorType(contraction.result, computed));
-  if (inputs.size() > 2)
-    einsum.setPathAttr(builder.getArrayAttr(
-        llvm::map_to_vector(toNumPyPath(contraction.order.path),
-                            [&](ArrayRef<int64_t> step) -> Attribute {
-                              return builder.getDenseI64ArrayAttr(step);
-                            })));
-  Value result = finish(einsum);
+  Value result;
+  if (contraction.reduction == Reduction::Sum) {
+    auto einsum = EinsumOp::create(builder, equation, inputs);
+    (result = einsum).setType(getTensorType(contraction.result, computed));
+    if (inputs.size() > 2)
+      einsum.setPathAttr(builder.getArrayAttr(
+          llvm::map_to_vector(toNumPyPath(contraction.order.path),
+                              [&](ArrayRef<int64_t> step) -> Attribute {
+                                return builder.getDenseI64ArrayAttr(step);
+                              })));
+  }
+  result = finish(result ? result : reduce(inputs.front()));
   func::ReturnOp::create(builder, result);
   function.setType(
       builder.getFunctionType(body->getArgumentTypes(), result.getType()));

@@ -79,7 +79,8 @@ static void supplyRoundingToBFloat(llvm::Module &module) {
 EINC_EMBED_BITCODE(eincPool, EINC_POOL_BITCODE);
 
 void ein::linkBitcode(llvm::Module &module, StringRef bitcode) {
-  std::unique_ptr<llvm::Module> part = llvm::cantFail(llvm::parseBitcodeFile({bitcode, "runtime"}, module.getContext()));
+  std::unique_ptr<llvm::Module> part = llvm::cantFail(
+      llvm::parseBitcodeFile({bitcode, "runtime"}, module.getContext()));
   part->setTargetTriple(module.getTargetTriple());
   part->setDataLayout(module.getDataLayout());
   for (llvm::Function &function : *part)
@@ -104,7 +105,8 @@ static void useOwnPool(llvm::Module &module, ein::Threads threads) {
   if (!usesPool || threads == ein::Threads::Imported)
     return;
 
-  ein::linkBitcode(module, StringRef(eincPoolStart, eincPoolEnd - eincPoolStart));
+  ein::linkBitcode(module,
+                   StringRef(eincPoolStart, eincPoolEnd - eincPoolStart));
   for (auto [theirs, ours] : kReplacements)
     module.getFunction(ours)->setLinkage(llvm::GlobalValue::InternalLinkage);
 }
@@ -126,7 +128,8 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
 }
 
 FailureOr<std::string>
-ein::emitObjectFile(ModuleOp module, const Target &target, Threads threads, function_ref<void(llvm::Module &)> finish) {
+ein::emitObjectFile(ModuleOp module, const Target &target, Threads threads,
+                    function_ref<void(llvm::Module &)> finish) {
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
   llvm::LLVMContext context;

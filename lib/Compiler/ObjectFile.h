@@ -17,17 +17,21 @@ class Module;
 } // namespace llvm
 
 /// Puts a file of bitcode between the symbols `NAMEStart` and `NAMEEnd`.
-#define EINC_EMBED_BITCODE(NAME, PATH) \
-  extern "C" const char NAME##Start[], NAME##End[]; \
-  asm(".pushsection .rodata\n.balign 8\n" #NAME "Start: .incbin \"" PATH "\"\n" #NAME "End: .popsection")
+#define EINC_EMBED_BITCODE(NAME, PATH)                                         \
+  extern "C" const char NAME##Start[], NAME##End[];                            \
+  asm(".pushsection .rodata\n.balign 8\n" #NAME "Start: .incbin \"" PATH       \
+      "\"\n" #NAME "End: .popsection")
 
 namespace mlir::ein {
 
-/// Adds portable code, which was compiled for the host, to a module for any CPU.
+/// Adds portable code, which was compiled for the host, to a module for any
+/// CPU.
 void linkBitcode(llvm::Module &module, StringRef bitcode);
 
 /// `finish`, unless it is null, may change the module once that is optimized.
-FailureOr<std::string> emitObjectFile(ModuleOp module, const Target &target, Threads threads, function_ref<void(llvm::Module &)> finish = nullptr);
+FailureOr<std::string>
+emitObjectFile(ModuleOp module, const Target &target, Threads threads,
+               function_ref<void(llvm::Module &)> finish = nullptr);
 
 } // namespace mlir::ein
 

@@ -20,6 +20,7 @@
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -55,7 +56,8 @@ private:
   Value read(Role role, Walks walks);
   void write(Value value, Walks walks);
   std::string planSum(const Form &form, Element element);
-  void addSum(size_t index, const Form &form, Element element, bool isScaled);
+  void addSum(size_t index, const Form &form, Element element,
+              Reduction reduction, bool isScaled);
   void addCopy(Copy copy, Element element);
   void addConversion(Element from, Element to);
 
@@ -181,12 +183,17 @@ std::string CatalogBuilder::planSum(const Form &form, Element element) {
 }
 
 void CatalogBuilder::addSum(size_t index, const Form &form, Element element,
-                            bool isScaled) {
+                            Reduction reduction, bool isScaled) {
+  std::optional<arith::AtomicRMWKind> combiner =
+      getCombiner(reduction, element);
+  if (reduction != Reduction::Sum && (!combiner || form.hasTwoFactors()))
+    return;
   Type type = getType(builder.getContext(), element);
-  startKernel(index,
-              llvm::formatv("{0}_{1}{2}", form.name, static_cast<int>(element),
-                            isScaled ? "_scaled" : ""),
-              {type, type, type}, kNumLoops, planSum(form, element));
+  startKernel(
+      index,
+      llvm::formatv("{0}_{1}_{2}{3}", form.name, static_cast<int>(element),
+                    static_cast<int>(reduction), isScaled ? "_scaled" : ""),
+      {type, type, type}, kNumLoops, planSum(form, element));
   std::array<Walks, kNumRoles> walks;
   SmallVector<int64_t> summed;
   for (auto [index, loop] : llvm::enumerate(form.loops)) {
@@ -198,6 +205,26 @@ void CatalogBuilder::addSum(size_t index, const Form &form, Element element,
   SmallVector<Value> factors{read(Lhs, walks[Lhs])};
   if (form.hasTwoFactors())
     factors.push_back(read(Rhs, walks[Rhs]));
+  if (combiner) {
+    // The op that would combine two terms tells the kind, as it does in any
+    // other kernel.
+    Operation *sample =
+        arith::getReductionOp(*combiner, builder, builder.getLoc(), factors[0],
+                              factors[0])
+            .getDefiningOp();
+    StringRef kind =
+        vector::stringifyCombiningKind(*linalg::getCombinerOpKind(sample));
+    sample->erase();
+    Value value = einrt::SumOp::create(
+        builder, type, kind,
+        arith::getIdentityValueAttr(*combiner, type, builder, builder.getLoc()),
+        summed, factors, DenseBoolArrayAttr());
+    return write(isScaled ? arith::getReductionOp(*combiner, builder,
+                                                  builder.getLoc(), value,
+                                                  read(Out, walks[Out]))
+                          : value,
+                 walks[Out]);
+  }
   auto complex = dyn_cast<ComplexType>(type);
   Value value = einrt::SumOp::create(
       builder, type, element == Element::I1 ? "or" : "add",
@@ -265,8 +292,11 @@ std::vector<std::string> CatalogBuilder::build() {
   for (Element element : kComputedElements) {
     Forms forms = getForms(getInfo(element).kind == 'c', registers);
     for (auto [index, form] : llvm::enumerate(forms))
-      for (bool isScaled : {false, true})
-        addSum(getSumIndex(index, element, isScaled), form, element, isScaled);
+      for (size_t variant = 0; variant < 2 * kNumReductions; ++variant) {
+        auto reduction = static_cast<Reduction>(variant / 2);
+        addSum(getSumIndex(index, element, reduction, variant % 2), form,
+               element, reduction, variant % 2);
+      }
   }
   for (Element element : kCopiedElements)
     for (size_t copy = 0; copy < kNumCopies; ++copy)
@@ -291,9 +321,10 @@ static void addTable(ModuleOp module, StringRef symbol,
   builder.createBlock(&table.getInitializerRegion());
   Value addresses = LLVM::ZeroOp::create(builder, type);
   for (auto [index, name] : llvm::enumerate(names))
-    addresses = LLVM::InsertValueOp::create(
-        builder, addresses, LLVM::AddressOfOp::create(builder, pointer, name),
-        static_cast<int64_t>(index));
+    if (!name.empty())
+      addresses = LLVM::InsertValueOp::create(
+          builder, addresses, LLVM::AddressOfOp::create(builder, pointer, name),
+          static_cast<int64_t>(index));
   LLVM::ReturnOp::create(builder, addresses);
   for (auto function : module.getOps<LLVM::LLVMFuncOp>())
     if (!function.isExternal())

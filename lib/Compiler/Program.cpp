@@ -19,7 +19,8 @@ using namespace mlir;
 using namespace mlir::ein;
 
 llvm::Expected<Program>
-Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry, std::vector<StoredTensor> tensors) {
+Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry,
+               std::vector<StoredTensor> tensors) {
   Session session;
   if (failed(session.parse(*source)))
     return session.takeError();
@@ -36,42 +37,55 @@ Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry, std:
   return program;
 }
 
-/// Replaces each resource whose data lies in the bytes of a file by one without data.
-static void detachResources(ModuleOp module, StringRef bytes, StringRef path, std::vector<StoredTensor> &tensors) {
+/// Replaces each resource whose data lies in the bytes of a file by one without
+/// data.
+static void detachResources(ModuleOp module, StringRef bytes, StringRef path,
+                            std::vector<StoredTensor> &tensors) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](DenseResourceElementsAttr resource) -> Attribute {
     ArrayRef<char> data = resource.getData();
-    if (data.empty() || data.begin() < bytes.begin() || data.end() > bytes.end() ||
-        llvm::size(data) != resource.getNumElements() * getElementBytes(resource.getElementType()))
+    if (data.empty() || data.begin() < bytes.begin() ||
+        data.end() > bytes.end() ||
+        llvm::size(data) != resource.getNumElements() *
+                                getElementBytes(resource.getElementType()))
       return resource;
-    auto handle = DenseResourceElementsHandle::getManagerInterface(module.getContext()).insert(resource.getRawHandle().getKey());
-    tensors.push_back({handle.getKey().str(), path.str(), data.begin() - bytes.begin(), llvm::size(data)});
+    auto handle =
+        DenseResourceElementsHandle::getManagerInterface(module.getContext())
+            .insert(resource.getRawHandle().getKey());
+    tensors.push_back({handle.getKey().str(), path.str(),
+                       data.begin() - bytes.begin(), llvm::size(data)});
     return DenseResourceElementsAttr::get(resource.getType(), handle);
   });
   replacer.recursivelyReplaceElementsIn(module);
 }
 
 llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
-  // A program of fewer bytes holds its own data, and so never depends on its file.
+  // A program of fewer bytes holds its own data, and so never depends on its
+  // file.
   constexpr int64_t kMinStoredBytes = 1 << 20;
   FileStamp stamp = FileStamp::get(path.str());
   bool isOnnx = path.ends_with_insensitive(".onnx");
   auto open = [&](bool isKept) {
-    return llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/isKept, /*IsVolatile=*/isKept);
+    return llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                       /*RequiresNullTerminator=*/isKept,
+                                       /*IsVolatile=*/isKept);
   };
   auto source = open(/*isKept=*/stamp.bytes < kMinStoredBytes);
-  bool isLargeBytecode = source && stamp.bytes >= kMinStoredBytes && isBytecode(**source);
+  bool isLargeBytecode =
+      source && stamp.bytes >= kMinStoredBytes && isBytecode(**source);
   if (source && !isOnnx && !isLargeBytecode && stamp.bytes >= kMinStoredBytes)
     source = open(/*isKept=*/true);
   if (!source)
-    return llvm::createStringError(path + ": error: " + source.getError().message());
+    return llvm::createStringError(path +
+                                   ": error: " + source.getError().message());
   if (!isOnnx && !isLargeBytecode)
     return parse(std::move(*source), entry);
 
   Session session;
   std::vector<StoredTensor> tensors;
   if (isOnnx)
-    session.module = importOnnx((*source)->getBuffer(), path, session.context, &tensors);
+    session.module =
+        importOnnx((*source)->getBuffer(), path, session.context, &tensors);
   else if (succeeded(session.parse(**source)))
     detachResources(*session.module, (*source)->getBuffer(), path, tensors);
   if (!session.module)
@@ -91,7 +105,8 @@ llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
   llvm::raw_svector_ostream stream(bytecode);
   if (!session.module || failed(writeBytecodeToFile(*session.module, stream)))
     return session.takeError();
-  return parse(llvm::MemoryBuffer::getMemBufferCopy(bytecode, path), entry, std::move(tensors));
+  return parse(llvm::MemoryBuffer::getMemBufferCopy(bytecode, path), entry,
+               std::move(tensors));
 }
 
 llvm::Error Program::write(raw_ostream &os, bool asBytecode) const {
@@ -110,7 +125,9 @@ void Program::print(raw_ostream &os, bool asBytecode) const {
     llvm::reportFatalUsageError(std::move(error));
 }
 
-llvm::Expected<Artifact> Program::compile(const CompileOptions &options, Threads threads, function_ref<void(StringRef)> report) const {
+llvm::Expected<Artifact>
+Program::compile(const CompileOptions &options, Threads threads,
+                 function_ref<void(StringRef)> report) const {
   Session session;
   if (report)
     session.report = report;

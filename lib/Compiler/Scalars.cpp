@@ -114,3 +114,19 @@ Value ein::multiplyScalars(ImplicitLocOpBuilder &builder, Value lhs,
   return combineScalars<complex::MulOp, arith::MulFOp, arith::AndIOp,
                         arith::MulIOp>(builder, lhs, rhs);
 }
+
+std::optional<arith::AtomicRMWKind> ein::getCombiner(Reduction reduction,
+                                                     Element element) {
+  using Kind = arith::AtomicRMWKind;
+  // Each row is a reduction, with its op for floats and that for integers.
+  constexpr std::optional<Kind> kKinds[kNumReductions][2] = {
+      {},
+      {Kind::mulf, Kind::muli},
+      {Kind::maximumf, Kind::maxs},
+      {Kind::minimumf, Kind::mins},
+      {{}, Kind::maxu},
+      {{}, Kind::minu}};
+  char kind = getInfo(getInfo(element).computed).kind;
+  return kind == 'c' ? std::nullopt
+                     : kKinds[static_cast<size_t>(reduction)][kind != 'f'];
+}

@@ -7,7 +7,9 @@
 #ifndef EINC_LIB_COMPILER_SCALARS_H
 #define EINC_LIB_COMPILER_SCALARS_H
 
-#include "Support/Signature.h"
+#include "Support/Contraction.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
@@ -19,6 +21,11 @@ Type getType(MLIRContext *context, Element element);
 /// Converts a scalar as `numpy.ndarray.astype` does.
 Value convertScalar(ImplicitLocOpBuilder &builder, Value value, Element from,
                     Element to);
+
+/// The op that a reduction other than a sum combines such elements with, if
+/// there is one.
+std::optional<arith::AtomicRMWKind> getCombiner(Reduction reduction,
+                                                Element element);
 
 /// These compute in the scalars' own type. For `i1` they are "or" and "and".
 Value addScalars(ImplicitLocOpBuilder &builder, Value lhs, Value rhs);

@@ -63,7 +63,8 @@ LogicalResult Session::parse(const llvm::MemoryBuffer &source) {
         "expected MLIR as UTF-8 text or as bytecode, or a file named *.onnx, "
         "but this is other binary data");
   sources->AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBuffer(bytes, source.getBufferIdentifier(), /*RequiresNullTerminator=*/false),
+      llvm::MemoryBuffer::getMemBuffer(bytes, source.getBufferIdentifier(),
+                                       /*RequiresNullTerminator=*/false),
       SMLoc());
   module = parseSourceFile<ModuleOp>(sources, &context);
   if (module && !isa<FileLineColLoc>(module->getLoc()))
@@ -78,13 +79,17 @@ llvm::Error Session::parseWhole(const Program &program) {
     return llvm::createStringError(files.getError().message);
   if (failed(parse(program.getSource())))
     return takeError();
-  auto &resources = DenseResourceElementsHandle::getManagerInterface(&context).getBlobManager();
+  auto &resources = DenseResourceElementsHandle::getManagerInterface(&context)
+                        .getBlobManager();
   for (const StoredTensor &tensor : program.getTensors()) {
     // No op may be left that uses it.
     if (!resources.lookup(tensor.name))
       continue;
-    AsmResourceBlob blob = HeapAsmResourceBlob::allocate(tensor.bytes, alignof(int64_t));
-    if (MaybeError error = (*files)->read(tensor.name, Packing::getWhole(tensor.bytes), blob.getMutableData().data()))
+    AsmResourceBlob blob =
+        HeapAsmResourceBlob::allocate(tensor.bytes, alignof(int64_t));
+    if (MaybeError error =
+            (*files)->read(tensor.name, Packing::getWhole(tensor.bytes),
+                           blob.getMutableData().data()))
       return llvm::createStringError(error->message);
     resources.update(tensor.name, std::move(blob));
   }
@@ -144,7 +149,9 @@ FailureOr<Signature> Session::getSignature(func::FuncOp function) {
                                : function.getArgAttrOfType<StringAttr>(
                                      index, kOnnxNameAttrName))
         spec->name = name.str();
-      if (spec->element == Element::I8 && (isResult ? function.getResultAttr(index, kOnnxUnsignedAttrName) : function.getArgAttr(index, kOnnxUnsignedAttrName)))
+      if (spec->element == Element::I8 &&
+          (isResult ? function.getResultAttr(index, kOnnxUnsignedAttrName)
+                    : function.getArgAttr(index, kOnnxUnsignedAttrName)))
         spec->element = Element::U8;
       (isResult ? signature.results : signature.arguments).push_back(*spec);
     }
@@ -239,22 +246,29 @@ llvm::Expected<Artifact> Session::emit(Threads threads) {
     return takeError();
 
   std::optional<WeightFile> file;
-  if (threads == Threads::Included && !(artifact.weights.empty() && weightFile.empty())) {
+  if (threads == Threads::Included &&
+      !(artifact.weights.empty() && weightFile.empty())) {
     report("packing weights");
     auto files = TensorFiles::open(tensors);
-    Result<WeightFile> packed = files ? WeightFile::get(std::exchange(artifact.weights, {}), files->get()) : files.getError();
+    Result<WeightFile> packed =
+        files
+            ? WeightFile::get(std::exchange(artifact.weights, {}), files->get())
+            : files.getError();
     if (!packed)
       return llvm::createStringError(packed.getError().message);
     file = std::move(*packed);
     // LLVM's assembler counts the bytes of a section in 32 bits.
     if (weightFile.empty() && file->bytes.size() > UINT32_MAX - UINT16_MAX)
-      return llvm::createStringError("a library can hold 4 GiB of weights; use --separate-weights");
+      return llvm::createStringError(
+          "a library can hold 4 GiB of weights; use --separate-weights");
   }
   report("generating machine code");
-  FailureOr<std::string> object = emitObjectFile(*module, *target, threads, [&](llvm::Module &code) {
-    if (file)
-      weightFile.empty() ? file->embed(code) : file->refer(code, pipeline.symbol, weightFile);
-  });
+  FailureOr<std::string> object =
+      emitObjectFile(*module, *target, threads, [&](llvm::Module &code) {
+        if (file)
+          weightFile.empty() ? file->embed(code)
+                             : file->refer(code, pipeline.symbol, weightFile);
+      });
   if (failed(object))
     return takeError();
   artifact.object = std::move(*object);

@@ -17,37 +17,42 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
 
-
 using namespace mlir;
 using namespace mlir::ein;
-
 
 EINC_EMBED_BITCODE(eincLoader, EINC_LOADER_BITCODE);
 
 /// The bytes of a cache line, and of the file's header.
 constexpr int64_t kAlignment = 64;
 
-std::vector<Weight> ein::takeWeights(ModuleOp module, const llvm::StringSet<> &stored) {
+std::vector<Weight> ein::takeWeights(ModuleOp module,
+                                     const llvm::StringSet<> &stored) {
   std::vector<Weight> weights;
   for (auto global : module.getOps<memref::GlobalOp>()) {
-    auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(global.getConstantInitValue());
+    auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(
+        global.getConstantInitValue());
     if (!resource)
       continue;
     StringRef key = resource.getRawHandle().getKey();
-    int64_t bytes = resource.getNumElements() * getElementBytes(resource.getElementType());
+    int64_t bytes =
+        resource.getNumElements() * getElementBytes(resource.getElementType());
     ArrayRef<char> data = resource.getData();
     if (bytes == 0 || (llvm::size(data) != bytes && !stored.contains(key)))
       continue;
     auto packing = global->getAttrOfType<DenseI64ArrayAttr>(kPackingAttrName);
-    weights.push_back({global.getSymName().str(), data.empty() ? key.str() : "",
-                       packing ? Packing{packing.asArrayRef().vec()} : Packing::getWhole(bytes), {data.begin(), data.end()}});
+    weights.push_back({global.getSymName().str(),
+                       data.empty() ? key.str() : "",
+                       packing ? Packing{packing.asArrayRef().vec()}
+                               : Packing::getWhole(bytes),
+                       {data.begin(), data.end()}});
     global.removeInitialValueAttr();
     global.setPublic();
   }
   return weights;
 }
 
-Result<WeightFile> WeightFile::get(ArrayRef<Weight> weights, const TensorFiles *files) {
+Result<WeightFile> WeightFile::get(ArrayRef<Weight> weights,
+                                   const TensorFiles *files) {
   WeightFile file;
   int64_t end = kAlignment;
   for (const Weight &weight : weights) {
@@ -59,18 +64,27 @@ Result<WeightFile> WeightFile::get(ArrayRef<Weight> weights, const TensorFiles *
     char *packed = file.bytes.data() + place.second;
     if (weight.tensor.empty())
       llvm::copy(weight.bytes, packed);
-    else if (MaybeError error = files->read(weight.tensor, weight.packing, packed))
+    else if (MaybeError error =
+                 files->read(weight.tensor, weight.packing, packed))
       return *error;
   }
-  llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(file.bytes));
-  llvm::copy(llvm::formatv("einc weights 1 {0:x-16}{1:x-16}\n", hash.high64, hash.low64).str(), file.bytes.begin());
+  llvm::XXH128_hash_t hash =
+      llvm::xxh3_128bits(llvm::arrayRefFromStringRef(file.bytes));
+  llvm::copy(llvm::formatv("einc weights 1 {0:x-16}{1:x-16}\n", hash.high64,
+                           hash.low64)
+                 .str(),
+             file.bytes.begin());
   return file;
 }
 
-/// Defines `eincWeights`, the address of the file, and has the code find each weight from
-/// that. Code can so be any distance from its weights.
-static llvm::GlobalVariable *redirect(llvm::Module &module, const WeightFile &file, llvm::Constant *address) {
-  auto *start = new llvm::GlobalVariable(module, address->getType(), /*isConstant=*/false, llvm::GlobalValue::ExternalLinkage, address, "eincWeights");
+/// Defines `eincWeights`, the address of the file, and has the code find each
+/// weight from that. Code can so be any distance from its weights.
+static llvm::GlobalVariable *redirect(llvm::Module &module,
+                                      const WeightFile &file,
+                                      llvm::Constant *address) {
+  auto *start = new llvm::GlobalVariable(
+      module, address->getType(), /*isConstant=*/false,
+      llvm::GlobalValue::ExternalLinkage, address, "eincWeights");
   for (const auto &[symbol, offset] : file.offsets) {
     llvm::GlobalVariable *weight = module.getGlobalVariable(symbol);
     if (!weight)
@@ -78,11 +92,14 @@ static llvm::GlobalVariable *redirect(llvm::Module &module, const WeightFile &fi
     llvm::convertUsersOfConstantsToInstructions(weight);
     DenseMap<llvm::Function *, llvm::Value *> addresses;
     for (llvm::Use &use : llvm::make_early_inc_range(weight->uses())) {
-      llvm::Function *function = cast<llvm::Instruction>(use.getUser())->getFunction();
+      llvm::Function *function =
+          cast<llvm::Instruction>(use.getUser())->getFunction();
       llvm::Value *&found = addresses[function];
       llvm::IRBuilder<> builder(&function->getEntryBlock().front());
       if (!found)
-        found = builder.CreatePtrAdd(builder.CreateLoad(address->getType(), start), builder.getInt64(offset));
+        found =
+            builder.CreatePtrAdd(builder.CreateLoad(address->getType(), start),
+                                 builder.getInt64(offset));
       use.set(found);
     }
     weight->eraseFromParent();
@@ -90,13 +107,18 @@ static llvm::GlobalVariable *redirect(llvm::Module &module, const WeightFile &fi
   return start;
 }
 
-static llvm::GlobalVariable *defineConstant(llvm::Module &module, StringRef name, llvm::Constant *value) {
-  return new llvm::GlobalVariable(module, value->getType(), /*isConstant=*/true, llvm::GlobalValue::ExternalLinkage, value, name);
+static llvm::GlobalVariable *
+defineConstant(llvm::Module &module, StringRef name, llvm::Constant *value) {
+  return new llvm::GlobalVariable(module, value->getType(), /*isConstant=*/true,
+                                  llvm::GlobalValue::ExternalLinkage, value,
+                                  name);
 }
 
 void WeightFile::embed(llvm::Module &module) {
-  llvm::GlobalVariable *data = defineConstant(module, "eincWeightFile",
-      llvm::ConstantDataArray::getString(module.getContext(), std::exchange(bytes, {}), /*AddNull=*/false));
+  llvm::GlobalVariable *data = defineConstant(
+      module, "eincWeightFile",
+      llvm::ConstantDataArray::getString(
+          module.getContext(), std::exchange(bytes, {}), /*AddNull=*/false));
   data->setLinkage(llvm::GlobalValue::InternalLinkage);
   data->setAlignment(llvm::Align(kAlignment));
   // On x86-64, this puts it behind all that code reaches by 32-bit distances.
@@ -104,16 +126,25 @@ void WeightFile::embed(llvm::Module &module) {
   redirect(module, *this, data)->setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
-void WeightFile::refer(llvm::Module &module, StringRef entry, StringRef fileName) const {
+void WeightFile::refer(llvm::Module &module, StringRef entry,
+                       StringRef fileName) const {
   llvm::LLVMContext &context = module.getContext();
   llvm::IRBuilder<> builder(context);
   llvm::Function *inner = module.getFunction(entry);
   inner->setName("eincCallWithoutCheck");
-  llvm::GlobalValue *own[] = {inner, redirect(module, *this, llvm::ConstantPointerNull::get(builder.getPtrTy())),
-      defineConstant(module, "eincWeightFileName", llvm::ConstantDataArray::getString(context, fileName)),
-      defineConstant(module, "eincWeightHeader", llvm::ConstantDataArray::getString(context, bytes.c_str())),
-      defineConstant(module, "eincWeightFileBytes", builder.getInt64(bytes.size()))};
-  linkBitcode(module, StringRef(eincLoaderStart, eincLoaderEnd - eincLoaderStart));
+  llvm::GlobalValue *own[] = {
+      inner,
+      redirect(module, *this,
+               llvm::ConstantPointerNull::get(builder.getPtrTy())),
+      defineConstant(module, "eincWeightFileName",
+                     llvm::ConstantDataArray::getString(context, fileName)),
+      defineConstant(
+          module, "eincWeightHeader",
+          llvm::ConstantDataArray::getString(context, bytes.c_str())),
+      defineConstant(module, "eincWeightFileBytes",
+                     builder.getInt64(bytes.size()))};
+  linkBitcode(module,
+              StringRef(eincLoaderStart, eincLoaderEnd - eincLoaderStart));
   for (llvm::GlobalValue *value : own)
     value->setLinkage(llvm::GlobalValue::InternalLinkage);
   module.getFunction("eincCallWithWeights")->setName(entry);

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A file of weights starts with a line that holds a digest of the rest. Each weight
-// follows in its packed order, at a multiple of 64 bytes.
+// A file of weights starts with a line that holds a digest of the rest. Each
+// weight follows in its packed order, at a multiple of 64 bytes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,18 +21,19 @@ namespace llvm {
 class Module;
 } // namespace llvm
 
-
 namespace mlir::ein {
 
-
-/// Makes each constant buffer whose value is a resource an external one, and lists
-/// them. A resource without data must be among the `stored` ones.
-std::vector<Weight> takeWeights(ModuleOp module, const llvm::StringSet<> &stored);
+/// Makes each constant buffer whose value is a resource an external one, and
+/// lists them. A resource without data must be among the `stored` ones.
+std::vector<Weight> takeWeights(ModuleOp module,
+                                const llvm::StringSet<> &stored);
 
 struct WeightFile {
-  static Result<WeightFile> get(ArrayRef<Weight> weights, const TensorFiles *files);
+  static Result<WeightFile> get(ArrayRef<Weight> weights,
+                                const TensorFiles *files);
 
-  /// Has a module's code find the weights in its own data, to which they are moved.
+  /// Has a module's code find the weights in its own data, to which they are
+  /// moved.
   void embed(llvm::Module &module);
   /// Has its entry point map them from a file of some name, beside the library.
   void refer(llvm::Module &module, StringRef entry, StringRef fileName) const;

@@ -147,6 +147,8 @@ LogicalResult Lowering::visit(Operation *op) {
                    llvm::IsaPred<UnrankedTensorType>))
     return isOurs ? op->emitError("cannot infer the rank of a tensor")
                   : success();
+  if (isa<NamedEinsumOp>(op))
+    return op->emitError("a named einsum needs --ein-expand-named first");
   if (!isIndependentOf(context, context.getDefiningShape(op->getResult(0)), op))
     return op->emitError("cannot compute the shape of the result");
 
@@ -224,6 +226,7 @@ void ein::registerConversions() {
       "Check, order contractions and lower to upstream ops",
       [](OpPassManager &manager) {
         manager.addPass(createInsertChecks());
+        manager.addPass(createExpandNamedEinsums());
         manager.addPass(createInferShapes());
         manager.addPass(createFoldShapes());
         manager.addPass(createOrderContractions());

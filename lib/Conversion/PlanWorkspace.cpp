@@ -156,24 +156,31 @@ static void buildWorkspace(Operation *declaration,
   }
 }
 
-/// Moves before the declaration of the results all arithmetic on the sizes of buffers
-/// that needs no later value. Kernels compute the sizes of their scratch memory, and ask
-/// for the number of threads, right where they are launched.
+/// Moves before the declaration of the results all arithmetic on the sizes of
+/// buffers that needs no later value. Kernels compute the sizes of their
+/// scratch memory, and ask for the number of threads, right where they are
+/// launched.
 static void hoistSizes(FunctionOpInterface function) {
   auto declarations = function.front().getOps<einrt::DeclareResultsOp>();
   if (declarations.empty())
     return;
   Operation *declaration = *declarations.begin();
-  auto later = llvm::to_vector(llvm::make_pointer_range(llvm::make_range(++declaration->getIterator(), function.front().end())));
+  auto later = llvm::to_vector(llvm::make_pointer_range(
+      llvm::make_range(++declaration->getIterator(), function.front().end())));
   DenseSet<Operation *> sizes, late(later.begin(), later.end());
-  auto isArithmetic = [](Operation *op) { return isa<arith::ArithDialect>(op->getDialect()) || isa<einrt::ThreadsOp, memref::DimOp>(op); };
+  auto isArithmetic = [](Operation *op) {
+    return isa<arith::ArithDialect>(op->getDialect()) ||
+           isa<einrt::ThreadsOp, memref::DimOp>(op);
+  };
   for (Operation *op : llvm::reverse(later))
     if (isa<memref::AllocOp>(op) || (sizes.contains(op) && isArithmetic(op)))
       for (Value operand : op->getOperands())
         sizes.insert(operand.getDefiningOp());
   for (Operation *op : later) {
     if (sizes.contains(op) && isArithmetic(op) &&
-        llvm::none_of(op->getOperands(), [&](Value operand) { return late.contains(operand.getDefiningOp()); })) {
+        llvm::none_of(op->getOperands(), [&](Value operand) {
+          return late.contains(operand.getDefiningOp());
+        })) {
       late.erase(op);
       op->moveBefore(declaration);
     }

@@ -9,6 +9,7 @@ add_einc_library(Dialect
   Ein/FoldViews.cpp
   Ein/GenericRules.cpp
   Ein/IntegerRules.cpp
+  Ein/NamedEinsumOp.cpp
   Ein/OpClasses.cpp
   Ein/OpSupport.cpp
   Ein/ReshapeOp.cpp
@@ -19,4 +20,4 @@ add_einc_library(Dialect
   Ein/TransposeOp.cpp
   EinRT/EinRTOps.cpp
   EinRT/KernelOps.cpp
-  LINK EincSymbolic MLIR)
+LINK EincSymbolic ${EINC_MLIR_LIBRARIES})

@@ -21,7 +21,9 @@ ein::loadHere(const Artifact &artifact, StringRef symbol) {
     return image.takeError();
   image->weights = artifact.weights;
   auto files = TensorFiles::open(artifact.tensors);
-  auto executable = files ? Executable::load(*image, artifact.signature, files->get()) : files.getError();
+  auto executable =
+      files ? Executable::load(*image, artifact.signature, files->get())
+            : files.getError();
   if (!executable)
     return llvm::createStringError(executable.getError().message);
   return *executable;

@@ -52,8 +52,9 @@ static void printPin(raw_ostream &os, TunedKernel &kernel, StringRef name) {
 }
 
 /// Prints the program without any pins that it had, and then the new ones.
-static llvm::Error printTuned(raw_ostream &os, const Program &program,
-                       llvm::MapVector<StringRef, TunedKernel> &kernels) {
+static llvm::Error
+printTuned(raw_ostream &os, const Program &program,
+           llvm::MapVector<StringRef, TunedKernel> &kernels) {
   Session session;
   if (llvm::Error error = session.parseWhole(program))
     return error;

@@ -39,5 +39,6 @@ add_einc_library(Runtime WITHOUT_LLVM
   ${kernels}
   LINK EincSupport Threads::Threads)
 target_include_directories(EincRuntime PRIVATE . ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(EincRuntime PRIVATE EINC_BORROWS_THREADS)
 # Its threads may outlive a `dlclose`, so a library that holds it stays loaded.
 target_link_options(EincRuntime INTERFACE LINKER:-z,nodelete)

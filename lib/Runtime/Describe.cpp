@@ -185,6 +185,7 @@ Result<Description> ein::describe(std::string_view subscripts,
   const Labels &output = equation->output;
   contraction.element = options.element;
   contraction.scaling = options.scaling;
+  contraction.reduction = options.reduction;
   contraction.extents.assign(names.size(), 1);
   contraction.operands.reserve(operands.size());
   for (auto [term, array] : llvm::zip(equation->inputs, operands))

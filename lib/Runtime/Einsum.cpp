@@ -48,9 +48,9 @@ Scalars Factors::getScalars(Element element) const {
 
 /// The calls that are remembered have about this many operands in all, and at
 /// most twice as many. That is a few MiB.
-constexpr size_t kRememberedOperands = 8192;
+constexpr size_t kOperandsOfRecentCalls = 8192;
 static RecentCache<const Einsum> &recentCalls =
-    *new RecentCache<const Einsum>(kRememberedOperands);
+    *new RecentCache<const Einsum>(kOperandsOfRecentCalls);
 
 static void writeKey(std::string &key, std::string_view subscripts,
                      ArrayRef<ArrayLayout> operands, const ArrayLayout *out,
@@ -68,8 +68,9 @@ static void writeKey(std::string &key, std::string_view subscripts,
   add({llvm::size(subscripts), llvm::size(operands), llvm::size(options.path),
        llvm::size(options.slices), llvm::bit_cast<int64_t>(options.maxElements),
        options.threads});
-  key += {static_cast<char>(options.element),
-          static_cast<char>(options.scaling), out ? 'O' : options.order};
+  key +=
+      {static_cast<char>(options.element), static_cast<char>(options.reduction),
+       static_cast<char>(options.scaling), out ? 'O' : options.order};
   key += subscripts;
   llvm::for_each(operands, addArray);
   if (out)
@@ -223,6 +224,7 @@ MaybeError Einsum::runThroughCopy(ArrayRef<const char *> operands, char *result,
                  "a copy of the result is over the limit of int64 bytes"};
   second.operands = {first.result};
   second.order = {};
+  second.reduction = Reduction::Sum;
   second.canonicalize();
 
   Workspace temporary;

@@ -33,7 +33,8 @@ static void *findFunction(const std::string &name) {
 }
 
 Result<std::shared_ptr<const Executable>>
-Executable::load(const Image &image, Signature signature, const TensorFiles *files) {
+Executable::load(const Image &image, Signature signature,
+                 const TensorFiles *files) {
   auto executable = std::make_shared<Executable>();
   for (const Weight &weight : image.weights) {
     Result<std::shared_ptr<const char>> bytes = loadWeight(weight, files);
@@ -48,7 +49,10 @@ Executable::load(const Image &image, Signature signature, const TensorFiles *fil
   llvm::copy(image.bytes, base);
   for (const auto &[offset, symbol, addend] : image.fixups) {
     auto weight = executable->weights.find(symbol);
-    const char *address = symbol.empty() ? base : weight != executable->weights.end() ? weight->second.get() : static_cast<char *>(findFunction(symbol));
+    const char *address = symbol.empty() ? base
+                          : weight != executable->weights.end()
+                              ? weight->second.get()
+                              : static_cast<char *>(findFunction(symbol));
     if (!address)
       return invalid("cannot link @", signature.name, ": there is no function ",
                      symbol);

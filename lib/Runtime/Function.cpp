@@ -14,39 +14,50 @@ using namespace mlir;
 using namespace mlir::ein;
 
 static Result<Reply> ask(const Request &request, Interrupt interrupt) {
-  std::shared_ptr<Job> job = submit(request, Urgency::Foreground, lockRuntime());
+  std::shared_ptr<Job> job =
+      submit(request, Urgency::Foreground, lockRuntime());
   if (MaybeError error = await(*job, interrupt))
     return *error;
   return std::move(job->reply);
 }
 
 Result<ParsedProgram> ParsedProgram::parse(Source source, Interrupt interrupt) {
-  Request request{Request::Kind::Parse, std::make_shared<Source>(std::move(source))};
+  Request request{Request::Kind::Parse,
+                  std::make_shared<Source>(std::move(source))};
   Result<Reply> reply = ask(request, interrupt);
   if (!reply)
     return reply.getError();
   return ParsedProgram{request.source, std::move(reply->signature)};
 }
 
-Result<ParsedProgram> ParsedProgram::load(std::string path, std::string entry, Interrupt interrupt) {
-  Request request{Request::Kind::Load, std::make_shared<Source>(Source{std::move(path), std::move(entry), {}})};
+Result<ParsedProgram> ParsedProgram::load(std::string path, std::string entry,
+                                          Interrupt interrupt) {
+  Request request{
+      Request::Kind::Load,
+      std::make_shared<Source>(Source{std::move(path), std::move(entry), {}})};
   std::error_code ignored;
   request.folder = std::filesystem::current_path(ignored);
   request.stamp = FileStamp::get(request.source->name);
   Result<Reply> reply = ask(request, interrupt);
-  auto files = reply ? TensorFiles::open(reply->source.tensors) : reply.getError();
+  auto files =
+      reply ? TensorFiles::open(reply->source.tensors) : reply.getError();
   if (!files)
     return files.getError();
   // Models that differ only in their weights so share their code.
   for (StoredTensor &tensor : reply->source.tensors)
     tensor = {tensor.name};
-  return ParsedProgram{std::make_shared<Source>(std::move(reply->source)), std::move(reply->signature), *files};
+  return ParsedProgram{std::make_shared<Source>(std::move(reply->source)),
+                       std::move(reply->signature), *files};
 }
 
 Result<std::string> ParsedProgram::getWholeSource(Interrupt interrupt) const {
   if (source->tensors.empty())
     return source->bytes;
-  Result<Reply> reply = ask({Request::Kind::Export, std::make_shared<Source>(Source{source->name, source->entry, source->bytes, files->share()})}, interrupt);
+  Result<Reply> reply =
+      ask({Request::Kind::Export,
+           std::make_shared<Source>(Source{source->name, source->entry,
+                                           source->bytes, files->share()})},
+          interrupt);
   if (!reply)
     return reply.getError();
   return std::move(reply->source.bytes);

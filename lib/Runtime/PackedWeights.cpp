@@ -11,18 +11,20 @@
 #include <algorithm>
 #include <cstring>
 
-
 using namespace mlir;
 using namespace mlir::ein;
-
 
 using Bytes = std::shared_ptr<const char>;
 
 static DiskCache getCache() {
   // The default holds a few models of some billion parameters.
-  constexpr int64_t kDefaultMebibytes = 32 << 10, kMaxMebibytes = int64_t(1) << 40;
+  constexpr int64_t kDefaultMebibytes = 32 << 10, kMaxMebibytes = int64_t(1)
+                                                                  << 40;
   const char *given = std::getenv("EINC_WEIGHT_CACHE_MIB");
-  int64_t mebibytes = given && *given ? std::clamp<int64_t>(std::strtoll(given, nullptr, 10), 0, kMaxMebibytes) : kDefaultMebibytes;
+  int64_t mebibytes =
+      given && *given ? std::clamp<int64_t>(std::strtoll(given, nullptr, 10), 0,
+                                            kMaxMebibytes)
+                      : kDefaultMebibytes;
   std::string folder = DiskCache::getDefaultFolder();
   return DiskCache(folder.empty() ? "" : folder + "/weights", mebibytes << 20);
 }
@@ -30,17 +32,24 @@ static DiskCache getCache() {
 static Result<Bytes> pack(const Weight &weight, const TensorFiles *files) {
   constexpr size_t kLineBytes = 64;
   size_t bytes = weight.packing.getBytes();
-  std::shared_ptr<char> memory(static_cast<char *>(std::aligned_alloc(kLineBytes, (bytes / kLineBytes + 1) * kLineBytes)), std::free);
+  std::shared_ptr<char> memory(
+      static_cast<char *>(std::aligned_alloc(
+          kLineBytes, (bytes / kLineBytes + 1) * kLineBytes)),
+      std::free);
   if (!memory)
-    return Error{ErrorKind::OutOfMemory, "cannot allocate " + std::to_string(bytes) + " bytes for weights"};
+    return Error{ErrorKind::OutOfMemory, "cannot allocate " +
+                                             std::to_string(bytes) +
+                                             " bytes for weights"};
   if (weight.tensor.empty())
     std::memcpy(memory.get(), weight.bytes.data(), bytes);
-  else if (MaybeError error = files->read(weight.tensor, weight.packing, memory.get()))
+  else if (MaybeError error =
+               files->read(weight.tensor, weight.packing, memory.get()))
     return *error;
   return Bytes(memory);
 }
 
-static Result<Bytes> mapOrPack(const Weight &weight, const TensorFiles &files, const std::string &key) {
+static Result<Bytes> mapOrPack(const Weight &weight, const TensorFiles &files,
+                               const std::string &key) {
   // Reading fewer bytes than this takes no longer than mapping a file.
   constexpr int64_t kMinMappedBytes = 64 << 10;
   size_t bytes = weight.packing.getBytes();
@@ -65,7 +74,9 @@ Result<Bytes> ein::loadWeight(const Weight &weight, const TensorFiles *files) {
   for (int64_t number : weight.packing.numbers)
     key += " " + std::to_string(number);
   // The stamp of a fresh file may also be that of its next state.
-  key = digest(tensor.stamp.isSettled ? key : key + " in " + std::to_string(files->getNumber()));
+  key = digest(tensor.stamp.isSettled
+                   ? key
+                   : key + " in " + std::to_string(files->getNumber()));
 
   static auto &loaded = *new std::map<std::string, std::weak_ptr<const char>>;
   auto lock = lockRuntime();

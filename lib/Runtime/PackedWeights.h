@@ -9,14 +9,14 @@
 
 #include "Support/Weights.h"
 
-
 namespace mlir::ein {
 
-
-/// The bytes of a weight, which start a cache line. All code in the process that packs a
-/// tensor in one way shares them. Large ones are mapped from a cache on disk, and so are
-/// shared with other processes too. `files` may be null if the weight has its own data.
-Result<std::shared_ptr<const char>> loadWeight(const Weight &weight, const TensorFiles *files);
+/// The bytes of a weight, which start a cache line. All code in the process
+/// that packs a tensor in one way shares them. Large ones are mapped from a
+/// cache on disk, and so are shared with other processes too. `files` may be
+/// null if the weight has its own data.
+Result<std::shared_ptr<const char>> loadWeight(const Weight &weight,
+                                               const TensorFiles *files);
 
 } // namespace mlir::ein
 

@@ -181,8 +181,41 @@ static void offerTickets(int count) {
     sem_post(&pool.wakeups);
 }
 
+#ifdef EINC_BORROWS_THREADS
+static _Thread_local struct {
+  EincParallelEntry *entry;
+  unsigned count;
+} borrowed;
+
+void eincBorrowThreads(EincParallelEntry *entry, unsigned count) {
+  borrowed.entry = entry;
+  borrowed.count = count;
+}
+
+struct Loan {
+  void (*work)(void *);
+  void *data;
+  atomic_int tickets;
+};
+
+/// OpenMP would end and start threads for a team of another size. So the whole
+/// team starts, and only some of it works.
+static void joinLoan(void *data) {
+  struct Loan *loan = data;
+  if (takeOne(&loan->tickets))
+    loan->work(loan->data);
+}
+#endif
+
 void eincRunInParallel(void (*work)(void *), void *data, unsigned threads,
                        unsigned flags) {
+#ifdef EINC_BORROWS_THREADS
+  if (threads > 1 && borrowed.entry) {
+    struct Loan loan = {work, data, (int)threads};
+    borrowed.entry(joinLoan, &loan, borrowed.count, 0);
+    return;
+  }
+#endif
   // The pool serves one call at a time, and any other runs on its own thread.
   if (threads <= 1 || atomic_exchange(&pool.isTaken, true)) {
     work(data);

@@ -7,6 +7,7 @@ add_einc_library(Support WITHOUT_LLVM
   LabelOrder.cpp
   Memory.cpp
   Messages.cpp
+  Pattern.cpp
   Progress.cpp
   Search/Greedy.cpp
   Search/OrderSearch.cpp

@@ -84,13 +84,17 @@ Forms prebuilt::getForms(bool isComplex, Registers registers) {
 }
 
 // A table holds the sums, then the copies, and then the conversions.
-constexpr size_t kFirstCopy = 2 * kNumForms * std::size(kComputedElements);
+constexpr size_t kFirstCopy =
+    2 * kNumReductions * kNumForms * std::size(kComputedElements);
 constexpr size_t kFirstConversion =
     kFirstCopy + kNumCopies * std::size(kCopiedElements);
 
-size_t prebuilt::getSumIndex(size_t form, Element element, bool isScaled) {
+size_t prebuilt::getSumIndex(size_t form, Element element, Reduction reduction,
+                             bool isScaled) {
   size_t place = llvm::find(kComputedElements, element) - kComputedElements;
-  return 2 * (place * kNumForms + form) + isScaled;
+  return 2 * ((place * kNumForms + form) * kNumReductions +
+              static_cast<size_t>(reduction)) +
+         isScaled;
 }
 
 size_t prebuilt::getCopyIndex(Copy copy, int64_t elementBytes) {

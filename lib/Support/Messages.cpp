@@ -71,15 +71,21 @@ struct Coder {
   }
   void code(StridedTensor::Axis &x) { (*this)(x.label, x.stride); }
   void code(StridedTensor &x) { (*this)(x.element, x.axes); }
-  void code(FileStamp &x) { (*this)(x.device, x.inode, x.bytes, x.written, x.changed, x.isSettled); }
-  void code(StoredTensor &x) { (*this)(x.name, x.path, x.offset, x.bytes, x.stamp); }
-  void code(Weight &x) { (*this)(x.symbol, x.tensor, x.packing.numbers, x.bytes); }
+  void code(FileStamp &x) {
+    (*this)(x.device, x.inode, x.bytes, x.written, x.changed, x.isSettled);
+  }
+  void code(StoredTensor &x) {
+    (*this)(x.name, x.path, x.offset, x.bytes, x.stamp);
+  }
+  void code(Weight &x) {
+    (*this)(x.symbol, x.tensor, x.packing.numbers, x.bytes);
+  }
   void code(Source &x) { (*this)(x.name, x.entry, x.bytes, x.tensors); }
   void code(Image::Fixup &x) { (*this)(x.offset, x.symbol, x.addend); }
   void code(SlicedLabel &x) { (*this)(x.label, x.size); }
   void code(Contraction &x) {
     (*this)(x.element, x.extents, x.operands, x.result, x.order.path,
-            x.order.slices, x.scaling, x.maxElements);
+            x.order.slices, x.scaling, x.maxElements, x.reduction);
   }
   void code(CompileOptions &x) {
     (*this)(x.shapes, x.hints, x.cpu, x.symbol, x.threads, x.memoryLimit,

@@ -9,13 +9,13 @@
 #include <algorithm>
 #include <unistd.h>
 
-
 using namespace mlir::ein;
-
 
 ProgressLine::ProgressLine(std::string text) : subject(std::move(text)) {
   // A file's name must not move the cursor.
-  std::replace_if(subject.begin(), subject.end(), [](unsigned char letter) { return std::iscntrl(letter); }, '?');
+  std::replace_if(
+      subject.begin(), subject.end(),
+      [](unsigned char letter) { return std::iscntrl(letter); }, '?');
   try {
     if (isatty(STDERR_FILENO))
       thread = std::thread(&ProgressLine::show, this);
@@ -47,7 +47,8 @@ void ProgressLine::show() {
   int seconds = 0;
   while (!ends.wait_for(lock, std::chrono::seconds(1), [&] { return isDone; }))
     if (++seconds >= kPatience)
-      fprintf(stderr, "%s%s: %d s%s", kClearLine, subject.c_str(), seconds, stage.c_str());
+      fprintf(stderr, "%s%s: %d s%s", kClearLine, subject.c_str(), seconds,
+              stage.c_str());
   if (seconds >= kPatience)
     fputs(kClearLine, stderr);
 }

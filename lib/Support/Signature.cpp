@@ -53,9 +53,12 @@ std::string TensorSpec::str() const {
 MaybeError Signature::checkArgument(size_t index,
                                     const TensorSpec &given) const {
   const TensorSpec &wanted = arguments[index];
-  // A model's bytes are signed or not. MLIR's integers are signless, and take both.
+  // A model's bytes are signed or not. MLIR's integers are signless, and take
+  // both.
   bool isStrict = !wanted.name.empty() && getInfo(wanted.element).bytes == 1;
-  if (wanted.element == (isStrict ? given.element : getInfo(given.element).signless) && wanted.admits(given.shape))
+  if (wanted.element ==
+          (isStrict ? given.element : getInfo(given.element).signless) &&
+      wanted.admits(given.shape))
     return std::nullopt;
   return invalid("argument ", index,
                  wanted.name.empty() ? "" : " ('" + wanted.name + "')", " of @",

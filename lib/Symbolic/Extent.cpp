@@ -180,15 +180,25 @@ Extent ExtentPool::foldDiv(Extent dividend, Extent divisor) {
   const Polynomial &bottom = divisor.getPolynomial();
   if (std::optional<Polynomial> quotient = top.divide(bottom))
     return get(*quotient);
-  // Quotients by constants merge, so that the extents in a deep convolutional network stay
-  // short: (a/b + k)/c is (a + k*b)/(b*c), unless k is added to or makes a negative number.
+  // Quotients by constants merge, so that the extents in a deep convolutional
+  // network stay short: (a/b + k)/c is (a + k*b)/(b*c), unless k is added to or
+  // makes a negative number.
   constexpr int64_t kMaxMerged = INT32_MAX;
-  auto isModest = [=](std::optional<int64_t> number) { return number > 0 && number <= kMaxMerged; };
+  auto isModest = [=](std::optional<int64_t> number) {
+    return number > 0 && number <= kMaxMerged;
+  };
   int64_t added = top.getConstantTerm();
-  if (std::optional<AtomId> inner = isModest(divisor.getConstant()) && std::abs(added / 2) < kMaxMerged / 2 ? (dividend - added).getPolynomial().getAtom() : std::nullopt;
+  if (std::optional<AtomId> inner =
+          isModest(divisor.getConstant()) &&
+                  std::abs(added / 2) < kMaxMerged / 2
+              ? (dividend - added).getPolynomial().getAtom()
+              : std::nullopt;
       inner && atoms[*inner].kind == AtomKind::Div) {
-    Extent first = atoms[*inner].operands[0], second = atoms[*inner].operands[1];
-    if (isModest(second.getConstant()) && (added == 0 || (getRange(first).lower >= 0 && getRange(dividend).lower >= 0)))
+    Extent first = atoms[*inner].operands[0],
+           second = atoms[*inner].operands[1];
+    if (isModest(second.getConstant()) &&
+        (added == 0 ||
+         (getRange(first).lower >= 0 && getRange(dividend).lower >= 0)))
       return (first + second * added) / (second * divisor);
   }
   // A fresh atom keeps the two contents apart, so that none of them cancels.

@@ -1,4 +1,5 @@
 add_einc_library(Transforms
+  ExpandNamedEinsums.cpp
   Failures.cpp
   FoldShapes.cpp
   InferShapes.cpp

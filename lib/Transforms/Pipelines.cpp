@@ -39,6 +39,7 @@ static void addChecks(OpPassManager &manager,
   // A helper for any rank could not be checked on its own.
   manager.addPass(createSymbolDCEPass());
   manager.addPass(createInsertChecks(checks));
+  manager.addPass(createExpandNamedEinsums());
 }
 
 void ein::buildShapePipeline(OpPassManager &manager,

@@ -314,9 +314,12 @@ Value Raiser::raiseContraction(linalg::LinalgOp op, const Labels &output) {
     return result;
   if (result.getType() != init.getType())
     result = record(tensor::CastOp::create(builder, init.getType(), result));
-  Value empty = record(tensor::EmptyOp::create(builder, init.getType(), tensor::createDynamicDimValues(builder, op.getLoc(), init)));
+  Value empty = record(tensor::EmptyOp::create(
+      builder, init.getType(),
+      tensor::createDynamicDimValues(builder, op.getLoc(), init)));
   context.setShape(empty, context.getRankedShape(init));
-  return record(linalg::AddOp::create(builder, ValueRange{result, init}, empty));
+  return record(
+      linalg::AddOp::create(builder, ValueRange{result, init}, empty));
 }
 
 LogicalResult Raiser::visit(Operation *op) {

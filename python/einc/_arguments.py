@@ -64,14 +64,14 @@ def parse(subscripts: str, shapes: Sequence[Sequence[int]]) -> Equation:
         own: dict[int, int] = {}
         for label, extent in zip(labels, shape, strict=True):
             if own.setdefault(label, extent) != extent:
-                raise ValueError(
+                raise _native.Error(
                     f"label {_name(label)} has extents {own[label]} and {extent} "
                     f"in the diagonal of operand {index}"
                 )
             if extents.get(label, 1) == 1:
                 extents[label] = extent
             elif extent not in (1, extents[label]):
-                raise ValueError(
+                raise _native.Error(
                     f"label {_name(label)} has extent {extent} in operand {index}, "
                     f"but {extents[label]} in an earlier one"
                 )

@@ -122,9 +122,9 @@ class Function:
                 array = np.asarray(value, wanted)
         element = element_of(array.dtype) or array.dtype.name
         # A model's integers are signed or not, so an array must have a value that they can hold.
-        if array.dtype.kind == "u" and self.argument_names[index]:
-            if wanted.kind == "u" or array.max(initial=0) >> 8 * array.itemsize - 1:
-                element = "u" + element
+        is_unsigned = array.dtype.kind == "u" and self.argument_names[index]
+        if is_unsigned and (wanted.kind == "u" or array.max(initial=0) >> 8 * array.itemsize - 1):
+            element = "u" + element
         self._check(index, element, array.shape)
         if array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative:
             return array

@@ -4,7 +4,6 @@ import functools
 import math
 import operator
 from collections.abc import Sequence
-
 from typing import Any, NamedTuple
 
 import dask
@@ -87,7 +86,8 @@ def _contract_part(part: _Part, windows: dict[int, slice]) -> Array:
     for labels, array in zip(part.inputs, part.arrays, strict=True):
         pairs = zip(labels, array.shape, strict=True)
         cuts = (windows.get(x, slice(None)) if extent > 1 else slice(None) for x, extent in pairs)
-        views.append(array[(..., *cuts)])
+        index: tuple[Any, ...] = (..., *cuts)
+        views.append(array[index])
     options: dict[str, Any] = {"optimize": part.path, "dtype": part.dtype, "casting": "unsafe"}
     return np.asarray(_einsum.einsum(part.subscripts, *views, **options))
 

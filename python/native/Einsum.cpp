@@ -90,7 +90,7 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
                             nb::handle alpha, nb::handle beta,
                             nb::handle wishes, nb::handle progress) {
   std::string_view text, letter;
-  if (operands.size() == 0 || !nb::try_cast(subscripts, text) ||
+  if (operands.empty() || !nb::try_cast(subscripts, text) ||
       !nb::try_cast(order, letter) || letter.size() != 1 ||
       !llvm::is_contained({'C', 'F', 'A', 'K'}, letter[0]))
     return nb::not_implemented();
@@ -150,7 +150,29 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
                        : result;
 }
 
+/// Takes arrays that kernels can use in place, and computes in the type of
+/// `out`.
+static void runReduction(std::string_view text, nb::handle array,
+                         nb::handle out, std::string_view name) {
+  ArrayLayout from = findLayout(array).value(), to = findLayout(out).value();
+  EinsumOptions options{to.element};
+  options.threads = getThreads();
+  bool isUnsigned = llvm::is_contained({'b', 'u'}, getInfo(to.element).kind);
+  options.reduction =
+      name == "prod"  ? Reduction::Product
+      : name == "max" ? (isUnsigned ? Reduction::UnsignedMax : Reduction::Max)
+                      : (isUnsigned ? Reduction::UnsignedMin : Reduction::Min);
+  std::shared_ptr<const Einsum> einsum =
+      check(Einsum::get(text, from, &to, options));
+  const char *data = PyArray_BYTES(asArray(array));
+  check([&, result = PyArray_BYTES(asArray(out))] {
+    WithoutGil released(!einsum->isBrief());
+    return einsum->run(data, result, Factors(), runSignalHandlers);
+  }());
+}
+
 void python::defineEinsum(nb::module_ &module) {
+  module.def("reduce", runReduction);
   auto any = nb::arg().none();
   module.def("einsum", runEinsum, any, nb::arg(), any, any, any, any, any, any,
              any);

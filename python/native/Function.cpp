@@ -91,9 +91,12 @@ static void defineProgram(nb::module_ &module) {
                           return ParsedProgram::load(path, entry, interrupt);
                         });
                   })
-      .def_prop_ro("source", [](const ParsedProgram &self) {
-        return toBytes(wait([&](Interrupt interrupt) { return self.getWholeSource(interrupt); }));
-      })
+      .def_prop_ro("source",
+                   [](const ParsedProgram &self) {
+                     return toBytes(wait([&](Interrupt interrupt) {
+                       return self.getWholeSource(interrupt);
+                     }));
+                   })
       .def_prop_ro(
           "size",
           [](const ParsedProgram &self) { return self.source->bytes.size(); })
@@ -129,14 +132,18 @@ static void compile(Function *self, const ParsedProgram &program,
   new (self) Function(program, options, specializes);
 }
 
-/// Whether the values are row-major arrays of these types and shapes, in which a size may
-/// be left open.
-static bool areReady(const nb::tuple &values, const nb::tuple &dtypes, const nb::tuple &shapes) {
+/// Whether the values are row-major arrays of these types and shapes, in which
+/// a size may be left open.
+static bool areReady(const nb::tuple &values, const nb::tuple &dtypes,
+                     const nb::tuple &shapes) {
   for (size_t index = 0; index < values.size(); ++index) {
     auto *array = reinterpret_cast<PyArrayObject *>(values[index].ptr());
     nb::handle shape = shapes[index];
-    if (!PyArray_CheckExact(values[index].ptr()) || !PyArray_ISCARRAY_RO(array) || shape.is_none() ||
-        !PyArray_EquivTypes(PyArray_DESCR(array), reinterpret_cast<PyArray_Descr *>(dtypes[index].ptr())) ||
+    if (!PyArray_CheckExact(values[index].ptr()) ||
+        !PyArray_ISCARRAY_RO(array) || shape.is_none() ||
+        !PyArray_EquivTypes(
+            PyArray_DESCR(array),
+            reinterpret_cast<PyArray_Descr *>(dtypes[index].ptr())) ||
         nb::len(shape) != static_cast<size_t>(PyArray_NDIM(array)))
       return false;
     const npy_intp *given = PyArray_DIMS(array);
@@ -185,10 +192,13 @@ void python::defineFunction(nb::module_ &module) {
         });
       });
   module.def("are_ready", areReady);
-  module.def("allocate_all", [](const std::vector<Sizes> &shapes, const nb::tuple &dtypes) {
-    nb::list arrays;
-    for (auto [index, shape] : llvm::enumerate(shapes))
-      arrays.append(allocateArray(reinterpret_cast<PyArray_Descr *>(dtypes[index].ptr()), shape, nullptr));
-    return nb::tuple(arrays);
-  });
+  module.def("allocate_all",
+             [](const std::vector<Sizes> &shapes, const nb::tuple &dtypes) {
+               nb::list arrays;
+               for (auto [index, shape] : llvm::enumerate(shapes))
+                 arrays.append(allocateArray(
+                     reinterpret_cast<PyArray_Descr *>(dtypes[index].ptr()),
+                     shape, nullptr));
+               return nb::tuple(arrays);
+             });
 }

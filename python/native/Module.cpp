@@ -35,7 +35,12 @@ void python::raise(const Error &error) {
 /// The limit that the user has set, or 0.
 static std::atomic<unsigned> chosenThreads = 0;
 
+/// The size of a pool that this thread's calls borrow, or 0.
+static thread_local unsigned borrowedThreads = 0;
+
 unsigned python::getThreads() {
+  if (borrowedThreads)
+    return borrowedThreads;
   return chosenThreads ? chosenThreads.load() : eincGetDefaultThreads();
 }
 
@@ -94,6 +99,10 @@ NB_MODULE(_native, module) {
   module.attr("max_threads") = int(EINC_MAX_THREADS);
   module.def("get_num_threads", getThreads);
   module.def("set_num_threads", [](unsigned count) { chosenThreads = count; });
+  module.def("borrow_threads", [](uintptr_t entry, unsigned count) {
+    borrowedThreads = std::min<unsigned>(count, EINC_MAX_THREADS);
+    eincBorrowThreads(llvm::bit_cast<EincParallelEntry *>(entry), count);
+  });
   module.def("set_compile_policy",
              [](std::string_view name) { check(setCompilePolicy(name)); });
   module.def("get_compile_policy", [] {
@@ -102,6 +111,7 @@ NB_MODULE(_native, module) {
   });
   module.def("count_compilations", countCompilations);
   defineEinsum(module);
+  definePattern(module);
   definePlan(module);
   defineFunction(module);
 }

@@ -25,6 +25,7 @@ namespace mlir::ein::python {
 namespace nb = nanobind;
 
 void defineEinsum(nb::module_ &module);
+void definePattern(nb::module_ &module);
 void definePlan(nb::module_ &module);
 void defineFunction(nb::module_ &module);
 

@@ -30,3 +30,14 @@ func.func @tied_weights(%x: tensor<?x2xf32>, %z: tensor<?x2xf32>) -> (tensor<?x4
   %1 = ein.einsum "ik,jk->ij" %z, %w : (tensor<?x2xf32>, tensor<4x2xf32>) -> tensor<?x4xf32>
   return %0, %1 : tensor<?x4xf32>, tensor<?x4xf32>
 }
+
+// -----
+
+// A resource without data is packed by the loader. The 3 columns that fill no panel of 8 get a
+// kernel of their own.
+// CHECK: memref.global {{.*}} @packed : memref<80xf32> = dense_resource<elsewhere> {{.*}}einrt.packing = array<i64: 0, 5, 32, 2, 172, 32, 1>
+func.func @any_width(%x: tensor<?x2xf32>) -> tensor<?x43xf32> {
+  %w = arith.constant dense_resource<elsewhere> : tensor<2x43xf32>
+  %y = ein.einsum "ik,kj->ij" %x, %w : (tensor<?x2xf32>, tensor<2x43xf32>) -> tensor<?x43xf32>
+  return %y : tensor<?x43xf32>
+}

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -8,14 +9,17 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
+# With `EINC_BUILD_DIR=installed`, the tests take the package and the tools of their environment.
 BUILD = Path(os.environ.get("EINC_BUILD_DIR", ROOT / "build"))
-BIN = BUILD / "bin"
+INSTALLED = BUILD == Path("installed")
+BIN = Path(sys.executable).parent if INSTALLED else BUILD / "bin"
 PATH = os.pathsep.join([str(BIN), str(Path(sys.executable).parent), os.environ["PATH"]])
-SANITIZED = "EINC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+SANITIZED = not INSTALLED and "EINC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 CPUS = ["native"] + ["haswell"] * ("avx2" in Path("/proc/cpuinfo").read_text())
 
-sys.path.insert(0, str(BUILD / "python"))
-os.environ["PYTHONPATH"] = str(BUILD / "python")
+if not INSTALLED:
+    sys.path.insert(0, str(BUILD / "python"))
+    os.environ["PYTHONPATH"] = str(BUILD / "python")
 
 
 def pytest_addoption(parser):
@@ -31,6 +35,8 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("links") and not shutil.which("cc"):
+        pytest.skip("there is no C compiler")
     if SANITIZED and item.get_closest_marker("unsanitized"):
         pytest.skip("a sanitizer changes how programs link and allocate, and slows them")
 
@@ -127,6 +133,8 @@ def policy():
 
 @pytest.fixture
 def build():
+    if INSTALLED:
+        pytest.skip("there is no build folder")
     return BUILD
 
 

@@ -37,7 +37,7 @@ def make_terms(rng):
             return terms, extents
 
 
-def check_random_einsum(seed):
+def check_random_einsum(seed, einsum=einc.einsum):
     rng = np.random.default_rng(seed)
     terms, extents = make_terms(rng)
     output = "".join(
@@ -60,7 +60,7 @@ def check_random_einsum(seed):
         if dtype.kind != "b":
             options |= {"alpha": int(rng.choice([1, 2, -1])), "beta": int(rng.choice([0, 1, 3]))}
             expected = options["alpha"] * expected + options["beta"] * options["out"].astype(wide)
-    actual = np.asarray(einc.einsum(equation, *operands, **options))
+    actual = np.asarray(einsum(equation, *operands, **options))
     with np.errstate(over="ignore"):
         expected = np.asarray(expected).astype(dtype)
     assert actual.dtype == dtype

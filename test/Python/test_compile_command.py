@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from test_function import GRAM
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.links]
 STRICT = "-Wall -Wextra -pedantic -Werror"
 
 

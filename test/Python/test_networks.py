@@ -58,10 +58,12 @@ def test_random_sliced_einsums(program_seed, policy):
 def write_program(equation, shapes, element="f64"):
     types = [f"tensor<{''.join(f'{size}x' for size in shape)}{element}>" for shape in shapes]
     names = [f"%x{index}" for index in range(len(types))]
+    arguments = ", ".join(map(": ".join, zip(names, types, strict=True)))
+    result = f"tensor<*x{element}>"
     return f"""
-        func.func @main({", ".join(map(": ".join, zip(names, types, strict=True)))}) -> tensor<*x{element}> {{
-          %y = ein.einsum "{equation}" {", ".join(names)} : ({", ".join(types)}) -> tensor<*x{element}>
-          return %y : tensor<*x{element}>
+        func.func @main({arguments}) -> {result} {{
+          %y = ein.einsum "{equation}" {", ".join(names)} : ({", ".join(types)}) -> {result}
+          return %y : {result}
         }}"""
 
 

@@ -107,7 +107,7 @@ def test_operator(tmp_path, operator, inputs, attributes):
         ("Add", [X], {}, "input 1 is missing"),
         ("MatMul", [X, X], {}, "cannot multiply 20 columns by 3"),
         ("MatMul", [X, floats()], {}, "rank 0"),
-        ("Gemm", [X, X], {}, "must have rank 2"),
+        ("Gemm", [X, X], {}, "input 0 must have rank 2"),
         ("Reshape", [X, [7, -1]], {}, "120 elements"),
         ("Softmax", [X], {"axis": 3}, "axis 3"),
         ("Softmax", [X], {"axis": 1.0}, "attribute 'axis' must have type"),
@@ -120,7 +120,7 @@ def test_operator(tmp_path, operator, inputs, attributes):
         ("Range", [np.array(1), np.array(5), np.array(0)], {}, "delta of a range is 0"),
         ("ConstantOfShape", [[2, -3]], {}, "negative"),
         ("DepthToSpace", [X], {"blocksize": 2}, "must have rank 4"),
-        ("Gelu", [X], {"approximate": "fast"}, "'fast' is no approximation"),
+        ("Gelu", [X], {"approximate": "fast"}, "'fast', but must be one of: none, tanh"),
         ("Cast", [X], {"to": 8}, "element type STRING is not supported"),
     ],
 )

@@ -11,6 +11,7 @@
 #include "Codegen/Target.h"
 #include "Compiler/ContractionProgram.h"
 #include "Compiler/Link.h"
+#include "Tools.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/thread.h"
@@ -25,8 +26,8 @@ using namespace mlir::ein;
 
 static llvm::Expected<Program> parse(const Source &source) {
   return Program::parse(
-      llvm::MemoryBuffer::getMemBuffer(source.bytes, source.name),
-      source.entry, source.tensors);
+      llvm::MemoryBuffer::getMemBuffer(source.bytes, source.name), source.entry,
+      source.tensors);
 }
 
 static llvm::Expected<Reply> load(const Request &request) {
@@ -36,15 +37,18 @@ static llvm::Expected<Reply> load(const Request &request) {
       Program::load(request.source->name, request.source->entry);
   if (!program)
     return program.takeError();
-  return Reply{{}, program->getSignature(),
-               {request.source->name, request.source->entry, program->getSource().getBuffer().str(), program->getTensors()}};
+  return Reply{{},
+               program->getSignature(),
+               {request.source->name, request.source->entry,
+                program->getSource().getBuffer().str(), program->getTensors()}};
 }
 
 static llvm::Expected<Reply> makeWhole(const Source &source) {
   Reply reply;
   llvm::raw_string_ostream bytes(reply.source.bytes);
   llvm::Expected<Program> program = parse(source);
-  if (llvm::Error error = program ? program->write(bytes, /*asBytecode=*/true) : program.takeError())
+  if (llvm::Error error = program ? program->write(bytes, /*asBytecode=*/true)
+                                  : program.takeError())
     return error;
   return reply;
 }
@@ -100,7 +104,7 @@ static void serve() {
   }
 }
 
-int main() {
+int mlir::ein::compilerMain(int, char **) {
   // This process ends with the thread that started it. If the machine runs out
   // of memory, it is the one to be killed.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -109,4 +113,5 @@ int main() {
   // programs that are nested thousands of levels deep.
   constexpr unsigned kStackBytes = 64 << 20;
   llvm::thread(std::optional(kStackBytes), serve).join();
+  return 0;
 }

@@ -7,4 +7,5 @@ add_einc_tool(einc
   OutputFiles.cpp
   Run.cpp
   einc.cpp
+  MAIN eincMain
   LINK EincProfile)

@@ -21,6 +21,8 @@ namespace cl = llvm::cl;
 struct Command : cl::SubCommand {
   Command(StringRef name, StringRef summary, void (*run)());
 
+  using cl::SubCommand::unregisterSubCommand;
+
   void (*run)();
 };
 
@@ -89,7 +91,8 @@ std::vector<Sizes> getShapes(ArrayRef<Array> arrays);
 /// Fails unless this machine can run the code.
 void requireRunsHere(const CompileOptions &options);
 /// Compiles with progress on a terminal, and prints any warnings.
-Artifact compileVisibly(const Program &program, const CompileOptions &options, Threads threads);
+Artifact compileVisibly(const Program &program, const CompileOptions &options,
+                        Threads threads);
 
 /// Compiles and loads, unless this machine cannot run the code.
 std::shared_ptr<const Executable> compileHere(const Program &program,

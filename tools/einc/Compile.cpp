@@ -34,8 +34,11 @@ static cl::opt<std::string>
     output("o", cl::Required, cl::desc("The library; NAME.h goes beside it"),
            cl::value_desc("libNAME.so | NAME.o"), cl::sub(command));
 
-static cl::opt<bool> separatesWeights("separate-weights",
-    cl::desc("Write the weights to NAME.weights, which the library maps from its own folder"), cl::sub(command));
+static cl::opt<bool>
+    separatesWeights("separate-weights",
+                     cl::desc("Write the weights to NAME.weights, which the "
+                              "library maps from its own folder"),
+                     cl::sub(command));
 static cl::opt<bool> tunes("tune",
                            cl::desc("Time each kernel's plans here, and pin "
                                     "the fastest in NAME.tuned.mlir"),
@@ -133,7 +136,9 @@ static void compile() {
   Artifact artifact = compileVisibly(program, options, Threads::Included);
   std::string code = std::move(artifact.object);
   if (isLibrary)
-    code = check(linkLibrary(std::exchange(code, {}), sys::path::filename(output)), output);
+    code =
+        check(linkLibrary(std::exchange(code, {}), sys::path::filename(output)),
+              output);
 
   auto getPath = [&](StringRef ending) {
     SmallString<128> path(sys::path::parent_path(output));
@@ -145,7 +150,8 @@ static void compile() {
       {getPath(".h"),
        [&](raw_ostream &os) { writeHeader(os, artifact.signature, name); }}};
   if (separatesWeights)
-    files.push_back({getPath(".weights"), [&](raw_ostream &os) { os << artifact.weightFile; }});
+    files.push_back({getPath(".weights"),
+                     [&](raw_ostream &os) { os << artifact.weightFile; }});
   if (tunes)
     files.push_back({getPath(".tuned.mlir"), [&](raw_ostream &os) {
                        os << program.getSource().getBuffer();

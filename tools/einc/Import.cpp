@@ -26,7 +26,8 @@ static void import() {
     fail("the output is MLIR, so its name cannot end in .onnx", output);
   Program program = check(Program::load(model));
   auto write = [&](raw_ostream &os) {
-    check(program.write(os, /*asBytecode=*/llvm::sys::path::extension(output) == ".mlirbc"));
+    check(program.write(os, /*asBytecode=*/llvm::sys::path::extension(output) ==
+                                ".mlirbc"));
   };
   if (output.empty() || output == "-")
     write(llvm::outs());

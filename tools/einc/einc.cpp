@@ -6,9 +6,10 @@
 
 #include "Codegen/Target.h"
 #include "Commands.h"
-#include "Support/Progress.h"
 #include "Profile/Profile.h"
 #include "Runtime/Pool.h"
+#include "Support/Progress.h"
+#include "Tools.h"
 
 #include "llvm/Support/InitLLVM.h"
 
@@ -86,10 +87,13 @@ void tool::requireRunsHere(const CompileOptions &options) {
     fail("this machine cannot run code for " + options.cpu);
 }
 
-Artifact tool::compileVisibly(const Program &program, const CompileOptions &options, Threads threads) {
+Artifact tool::compileVisibly(const Program &program,
+                              const CompileOptions &options, Threads threads) {
   Artifact artifact = check([&] {
-    ProgressLine progress("compiling " + program.getSource().getBufferIdentifier().str());
-    return program.compile(options, threads, [&](StringRef stage) { progress.setStage(stage); });
+    ProgressLine progress("compiling " +
+                          program.getSource().getBufferIdentifier().str());
+    return program.compile(options, threads,
+                           [&](StringRef stage) { progress.setStage(stage); });
   }());
   llvm::errs() << artifact.signature.warnings;
   return artifact;
@@ -98,7 +102,8 @@ Artifact tool::compileVisibly(const Program &program, const CompileOptions &opti
 std::shared_ptr<const Executable>
 tool::compileHere(const Program &program, const CompileOptions &options) {
   requireRunsHere(options);
-  return check(loadHere(compileVisibly(program, options, Threads::Imported), options.symbol));
+  return check(loadHere(compileVisibly(program, options, Threads::Imported),
+                        options.symbol));
 }
 
 SmallVector<EincBuffer> tool::getBuffers(MutableArrayRef<Array> arrays) {
@@ -150,7 +155,12 @@ static void finishPrinting() {
   }
 }
 
-int main(int argc, char **argv) {
+void mlir::ein::withdrawEincCommands() {
+  for (Command *command : getCommands())
+    command->unregisterSubCommand();
+}
+
+int mlir::ein::eincMain(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   // A file size limit should be an error like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);

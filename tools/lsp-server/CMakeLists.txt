@@ -1,1 +1,1 @@
-add_einc_tool(ein-lsp-server ein-lsp-server.cpp LINK EincCompiler)
+add_einc_tool(ein-lsp-server ein-lsp-server.cpp MAIN languageServerMain LINK EincCompiler)

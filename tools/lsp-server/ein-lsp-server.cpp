@@ -5,10 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Pipeline.h"
+#include "Tools.h"
 
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 
-int main(int argc, char **argv) {
+int mlir::ein::languageServerMain(int argc, char **argv) {
   mlir::DialectRegistry registry;
   mlir::ein::registerDialects(registry);
   return mlir::failed(mlir::MlirLspServerMain(argc, argv, registry));

@@ -1,1 +1,1 @@
-add_einc_tool(my-opt my-opt.cpp LINK EincCompiler)
+add_einc_tool(my-opt my-opt.cpp MAIN optMain LINK EincCompiler)

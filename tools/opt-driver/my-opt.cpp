@@ -5,11 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Pipeline.h"
+#include "Tools.h"
 
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
-int main(int argc, char **argv) {
+int mlir::ein::optMain(int argc, char **argv) {
   mlir::registerAllPasses();
   mlir::ein::registerPasses();
   mlir::DialectRegistry registry;

@@ -9,7 +9,7 @@
 
 #include "Dialect/Ein/ShapeContext.h"
 #include "Support/ContractionPath.h"
-#include "Support/Equation.h"
+#include "Support/Pattern.h"
 #include "Symbolic/Strides.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"

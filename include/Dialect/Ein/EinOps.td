@@ -300,4 +300,40 @@ def Ein_EinsumOp : Ein_Op<"einsum"> {
   }];
 }
 
+def Ein_NamedEinsumOp : Ein_Op<"named_einsum", [AttrSizedOperandSegments]> {
+  let summary = "Splits, contracts, repeats and joins named axes";
+  let description = [{
+    The pattern is in einops' notation: names apart by spaces, groups in
+    parentheses on either side, `1` and `()` for unit axes, numbers for anonymous
+    ones, `...` and `(...)`. A name that the output lacks is summed. One that only
+    the output has is repeated, and needs a size. One that the output repeats
+    writes a diagonal.
+
+    Sizes are constants or `index` values. A group may have one name whose size
+    nothing else tells. An extent of 1 broadcasts across operands, unless its name
+    has a size or is in an operand's group.
+
+    ```mlir
+    %y = ein.named_einsum "b s (h d), b t (h d) -> b h s t" %q, %k sizes [h = 8]
+        : (tensor<?x?x512xf32>, tensor<?x?x512xf32>) -> tensor<?x8x?x?xf32>
+    ```
+  }];
+  let arguments = (ins StrAttr:$pattern, Variadic<Ein_Tensor>:$inputs, StrArrayAttr:$size_names,
+                       DenseI64ArrayAttr:$static_sizes, Variadic<Index>:$dynamic_sizes);
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDeclaration = commonDeclaration # [{
+    /// The pattern's labels, and the size of each.
+    struct Solution {
+      GroupedEquation equation;
+      std::vector<Extent> sizes;
+
+      Shape getSizes(const Labels &labels) const {
+        return llvm::map_to_vector<4>(labels, [&](Label label) { return sizes[label]; });
+      }
+    };
+    /// Gives nothing if a rank is unknown or the op invalid.
+    static std::optional<Solution> solve(ShapeContext &context, Adaptor op);
+  }];
+}
+
 #endif // EINC_DIALECT_EIN_EINOPS_TD

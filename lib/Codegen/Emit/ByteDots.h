@@ -9,13 +9,13 @@
 
 #include "Emit/KernelBuilder.h"
 
-
 namespace mlir::ein::codegen {
 
-
-/// Takes vectors of `i32`, and adds to each lane of `total` the products of the four
-/// bytes in that lane of the factors. `isSigned` has an entry for each factor.
-Value addByteProducts(KernelBuilder &builder, std::array<Value, 2> factors, ArrayRef<bool> isSigned, Value total);
+/// Takes vectors of `i32`, and adds to each lane of `total` the products of the
+/// four bytes in that lane of the factors. `isSigned` has an entry for each
+/// factor.
+Value addByteProducts(KernelBuilder &builder, std::array<Value, 2> factors,
+                      ArrayRef<bool> isSigned, Value total);
 
 } // namespace mlir::ein::codegen
 

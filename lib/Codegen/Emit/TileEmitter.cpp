@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Emit/Emitters.h"
 #include "Emit/ByteDots.h"
+#include "Emit/Emitters.h"
 #include "Emit/Evaluator.h"
 #include "Emit/Loops.h"
 #include "Emit/TilePrefetcher.h"
@@ -324,10 +324,12 @@ Values TileEmitter::emitStep(const TilePosition &position, ValueRange totals) {
         first = get(factors.front(), row, column);
     if (sum.factors.size() == 1)
       total = combine(total, first);
-    else if (Parts second = get(factors.back(), row, column); sum.signedBytes.empty())
+    else if (Parts second = get(factors.back(), row, column);
+             sum.signedBytes.empty())
       total = multiplyAdd(builder, first, second, total);
     else
-      total = {addByteProducts(builder, {first[0], second[0]}, sum.signedBytes, total[0])};
+      total = {addByteProducts(builder, {first[0], second[0]}, sum.signedBytes,
+                               total[0])};
     for (auto [old, value] : llvm::zip(slot, total))
       old = mask ? arith::SelectOp::create(builder, mask, value, old) : value;
   }

@@ -23,12 +23,16 @@ using namespace mlir::ein::codegen;
 
 /// A plan whose tasks keep their intermediates resident in the cache.
 static ChainPlan draftPlan(const Kernel &chain, const MachineModel &machine) {
-  // If the innermost shared axis gives a product its rows, a task takes enough of them
-  // that reading the other factor again, as the keys of an attention, costs little.
+  // If the innermost shared axis gives a product its rows, a task takes enough
+  // of them that reading the other factor again, as the keys of an attention,
+  // costs little.
   constexpr int64_t kMinRows = 24;
   ChainPlan plan;
   for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared))
-    if (nest.sum && llvm::any_of(nest.sum->factors, [axis = axes.back()](const Factor &factor) { return !factor.dependsOn(axis); }))
+    if (nest.sum && llvm::any_of(nest.sum->factors,
+                                 [axis = axes.back()](const Factor &factor) {
+                                   return !factor.dependsOn(axis);
+                                 }))
       plan.minIndices = kMinRows;
   plan.taskBytes = static_cast<int64_t>(machine.getResidentBytes());
   return plan;
@@ -38,8 +42,9 @@ static ChainPlan draftPlan(const Kernel &chain, const MachineModel &machine) {
 static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
   // With fewer indices than this for each thread, they would be ill balanced.
   constexpr double kMinIndicesPerThread = 8;
-  // Intermediates that exceed the cache many times over, as the scores of a long
-  // sequence do, are not stored whole if that repeats at most this many times their bytes.
+  // Intermediates that exceed the cache many times over, as the scores of a
+  // long sequence do, are not stored whole if that repeats at most this many
+  // times their bytes.
   constexpr double kMaxRepetition = 8, kHugeInCaches = 32;
   Shape bounds = draftPlan(chain, options.machine).getBounds(chain);
   double indices = 1, indicesInTask = 1, repeatedBytes = 0;
@@ -48,11 +53,17 @@ static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
     indicesInTask *=
         static_cast<double>(std::min(extent.estimate(), bound.estimate()));
   }
-  // Tasks that cut the columns of a constant could not read it in packed panels.
+  // Tasks that cut the columns of a constant could not read it in packed
+  // panels.
   for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared))
-    if (Axes written = nest.writes.front().getOrder(); nest.sum && !written.empty() && llvm::is_contained(axes, written.back()))
+    if (Axes written = nest.writes.front().getOrder();
+        nest.sum && !written.empty() &&
+        llvm::is_contained(axes, written.back()))
       for (const Factor &factor : nest.sum->factors)
-        if (nest.sum->factors.size() == 2 && llvm::any_of(factor.reads, [&](const Operand &read) { return read.isConstant && read.dependsOn(written.back()); }))
+        if (nest.sum->factors.size() == 2 &&
+            llvm::any_of(factor.reads, [&](const Operand &read) {
+              return read.isConstant && read.dependsOn(written.back());
+            }))
           return false;
   // Every task reads again, and may pack again, what it shares with others.
   for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared)) {
@@ -67,8 +78,11 @@ static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
   }
   auto bytes = static_cast<double>(getIntermediateBytes(chain).estimate());
   double resident = options.machine.getResidentBytes();
-  bool isHuge = bytes * indices > kHugeInCaches * resident && bytes * indicesInTask > resident && indicesInTask > 1;
-  return (bytes <= resident || isHuge) && repeatedBytes <= bytes * indicesInTask * (isHuge ? kMaxRepetition : 1) &&
+  bool isHuge = bytes * indices > kHugeInCaches * resident &&
+                bytes * indicesInTask > resident && indicesInTask > 1;
+  return (bytes <= resident || isHuge) &&
+         repeatedBytes <=
+             bytes * indicesInTask * (isHuge ? kMaxRepetition : 1) &&
          indices >= kMinIndicesPerThread *
                         static_cast<double>(options.getLikelyThreads());
 }
@@ -260,7 +274,8 @@ void CheckedChainPlan::emit(KernelBuilder &builder, const Kernel &chain) const {
       continue;
     Extent span = write.strides[axes.back()];
     for (auto [axis, cut] : llvm::zip(axes, llvm::drop_begin(tasks.cuts)))
-      span = span + (maxOf(minOf(cut.size, nest.extents[axis]), 1) - 1) * write.strides[axis];
+      span = span + (maxOf(minOf(cut.size, nest.extents[axis]), 1) - 1) *
+                        write.strides[axis];
     temporaries[write.buffer] =
         builder.allocateScratch(builder.let(span * write.getElementBytes()));
   }

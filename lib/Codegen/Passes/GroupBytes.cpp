@@ -16,29 +16,40 @@ namespace mlir::ein {
 #include "Codegen/Passes.h.inc"
 } // namespace mlir::ein
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-
 /// Views a row-major buffer of bytes as a list of words.
 static Value viewAsWords(OpBuilder &builder, Location loc, Value bytes) {
-  Value count = arith::ConstantIndexOp::create(builder, loc, 1), zero = arith::ConstantIndexOp::create(builder, loc, 0);
+  Value count = arith::ConstantIndexOp::create(builder, loc, 1),
+        zero = arith::ConstantIndexOp::create(builder, loc, 0);
   for (OpFoldResult size : memref::getMixedSizes(builder, loc, bytes))
-    count = builder.createOrFold<arith::MulIOp>(loc, count, getValueOrCreateConstantIndexOp(builder, loc, size));
-  Value list = memref::ReinterpretCastOp::create(builder, loc, MemRefType::get({ShapedType::kDynamic}, builder.getI8Type()), bytes,
-      builder.getIndexAttr(0), ArrayRef<OpFoldResult>{count}, ArrayRef<OpFoldResult>{builder.getIndexAttr(1)});
-  count = builder.createOrFold<arith::DivUIOp>(loc, count, arith::ConstantIndexOp::create(builder, loc, kWordBytes));
-  return memref::ViewOp::create(builder, loc, MemRefType::get({ShapedType::kDynamic}, builder.getI32Type()), list, zero, count);
+    count = builder.createOrFold<arith::MulIOp>(
+        loc, count, getValueOrCreateConstantIndexOp(builder, loc, size));
+  Value list = memref::ReinterpretCastOp::create(
+      builder, loc,
+      MemRefType::get({ShapedType::kDynamic}, builder.getI8Type()), bytes,
+      builder.getIndexAttr(0), ArrayRef<OpFoldResult>{count},
+      ArrayRef<OpFoldResult>{builder.getIndexAttr(1)});
+  count = builder.createOrFold<arith::DivUIOp>(
+      loc, count, arith::ConstantIndexOp::create(builder, loc, kWordBytes));
+  return memref::ViewOp::create(
+      builder, loc,
+      MemRefType::get({ShapedType::kDynamic}, builder.getI32Type()), list, zero,
+      count);
 }
 
 static SmallVector<Kernel, 1> group(einrt::CallOp call, Kernel kernel) {
   auto getWords = [&](Value buffer) {
     OpBuilder builder(call);
     // A kernel must know that it reads what it has written.
-    bool isWritten = llvm::any_of(kernel.nests, [&](const Problem &nest) { return nest.writes.front().buffer == buffer; });
-    return isWritten ? Value() : viewAsWords(builder, call.getLoc(), KernelEditor::getPassedValue(buffer, call));
+    bool isWritten = llvm::any_of(kernel.nests, [&](const Problem &nest) {
+      return nest.writes.front().buffer == buffer;
+    });
+    return isWritten ? Value()
+                     : viewAsWords(builder, call.getLoc(),
+                                   KernelEditor::getPassedValue(buffer, call));
   };
   bool hasChanged = false;
   for (Problem &nest : kernel.nests) {
@@ -54,11 +65,16 @@ namespace {
 struct GroupBytes : ein::impl::GroupBytesBase<GroupBytes> {
   void runOnOperation() override {
     auto sumsIntegers = [](einrt::CallOp, einrt::KernelOp kernel) {
-      return kernel.walk([](einrt::SumOp sum) {
-        return sum.getType().isInteger(32) && !sum.getSignedBytes() ? WalkResult::interrupt() : WalkResult::advance();
-      }).wasInterrupted();
+      return kernel
+          .walk([](einrt::SumOp sum) {
+            return sum.getType().isInteger(32) && !sum.getSignedBytes()
+                       ? WalkResult::interrupt()
+                       : WalkResult::advance();
+          })
+          .wasInterrupted();
     };
-    FailureOr<bool> hasChanged = KernelEditor(getOperation()).run("byte_product", sumsIntegers, group);
+    FailureOr<bool> hasChanged =
+        KernelEditor(getOperation()).run("byte_product", sumsIntegers, group);
     if (failed(hasChanged))
       signalPassFailure();
     else if (!*hasChanged)

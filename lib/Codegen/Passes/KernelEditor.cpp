@@ -10,19 +10,20 @@
 
 #include "llvm/ADT/StringSet.h"
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-
 Value KernelEditor::getPassedValue(Value value, einrt::CallOp call) {
   auto argument = dyn_cast<BlockArgument>(value);
-  return argument && isa<einrt::KernelOp>(argument.getOwner()->getParentOp()) ? call.getArguments()[argument.getArgNumber()] : value;
+  return argument && isa<einrt::KernelOp>(argument.getOwner()->getParentOp())
+             ? call.getArguments()[argument.getArgNumber()]
+             : value;
 }
 
-FailureOr<bool> KernelEditor::run(StringRef name, function_ref<bool(einrt::CallOp, einrt::KernelOp)> isWanted,
-                                  function_ref<SmallVector<Kernel, 1>(einrt::CallOp, Kernel)> edit) {
+FailureOr<bool> KernelEditor::run(
+    StringRef name, function_ref<bool(einrt::CallOp, einrt::KernelOp)> isWanted,
+    function_ref<SmallVector<Kernel, 1>(einrt::CallOp, Kernel)> edit) {
   KernelSet kernels;
   SetVector<Operation *> abandoned;
   for (einrt::CallOp call : getKernelCalls(module)) {
@@ -38,9 +39,15 @@ FailureOr<bool> KernelEditor::run(StringRef name, function_ref<bool(einrt::CallO
     OpBuilder builder(call);
     for (const Kernel &part : edited) {
       OutlinedKernel outlined = outline(part, name, op.getLoc());
-      einrt::CallOp::create(builder, call.getLoc(), kernels.intern(std::move(outlined.op), symbols).getSymName(),
-          llvm::map_to_vector(outlined.arguments, [&](Value argument) { return getPassedValue(argument, call); }),
-          llvm::map_to_vector(outlined.sizes, [&](AtomId size) { return call.getSizes()[size]; }));
+      einrt::CallOp::create(
+          builder, call.getLoc(),
+          kernels.intern(std::move(outlined.op), symbols).getSymName(),
+          llvm::map_to_vector(
+              outlined.arguments,
+              [&](Value argument) { return getPassedValue(argument, call); }),
+          llvm::map_to_vector(outlined.sizes, [&](AtomId size) {
+            return call.getSizes()[size];
+          }));
     }
     if (!edited.empty()) {
       abandoned.insert(op);

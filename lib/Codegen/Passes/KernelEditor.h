@@ -9,24 +9,25 @@
 
 #include "Problem/Outline.h"
 
-
 namespace mlir::ein::codegen {
 
-
-/// Replaces calls by calls of edited kernels, and removes the kernels that are then
-/// never called.
+/// Replaces calls by calls of edited kernels, and removes the kernels that are
+/// then never called.
 class KernelEditor {
 public:
   explicit KernelEditor(ModuleOp module) : module(module), symbols(module) {}
 
-  /// `edit` gets each call whose kernel has no plan and is wanted, with a private copy of
-  /// that kernel. It gives the kernels to call instead, or none to keep the call. Their
-  /// buffers may be the copy's, or values of the caller. Returns whether a call changed.
-  FailureOr<bool> run(StringRef name, function_ref<bool(einrt::CallOp, einrt::KernelOp)> isWanted,
-                      function_ref<SmallVector<Kernel, 1>(einrt::CallOp, Kernel)> edit);
+  /// `edit` gets each call whose kernel has no plan and is wanted, with a
+  /// private copy of that kernel. It gives the kernels to call instead, or none
+  /// to keep the call. Their buffers may be the copy's, or values of the
+  /// caller. Returns whether a call changed.
+  FailureOr<bool>
+  run(StringRef name,
+      function_ref<bool(einrt::CallOp, einrt::KernelOp)> isWanted,
+      function_ref<SmallVector<Kernel, 1>(einrt::CallOp, Kernel)> edit);
 
-  /// The value that a call passes for an argument of its kernel. Any other value stands
-  /// for itself.
+  /// The value that a call passes for an argument of its kernel. Any other
+  /// value stands for itself.
   static Value getPassedValue(Value value, einrt::CallOp call);
 
   ModuleOp module;

@@ -19,11 +19,9 @@ namespace mlir::ein {
 #include "Codegen/Passes.h.inc"
 } // namespace mlir::ein
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
-
 
 namespace {
 /// The constant that gives a product its columns.
@@ -37,70 +35,104 @@ struct Columns {
 
 class WeightPacker {
 public:
-  WeightPacker(SymbolTable &symbols, const MachineModel &machine) : symbols(symbols), machine(machine) {}
+  WeightPacker(SymbolTable &symbols, const MachineModel &machine)
+      : symbols(symbols), machine(machine) {}
 
-  /// The kernels that do the same with packed copies of the constants, if that helps.
+  /// The kernels that do the same with packed copies of the constants, if that
+  /// helps.
   SmallVector<Kernel, 1> pack(einrt::CallOp call, Kernel kernel);
 
 private:
-  std::optional<Columns> findColumns(Problem &problem, ArrayRef<Axis> shared, einrt::CallOp call);
+  std::optional<Columns> findColumns(Problem &problem, ArrayRef<Axis> shared,
+                                     einrt::CallOp call);
   int64_t getWidestPanel(const Problem &problem) const;
-  int64_t choosePanelWidth(const Problem &problem, const Columns &columns) const;
+  int64_t choosePanelWidth(const Problem &problem,
+                           const Columns &columns) const;
   bool pack(Problem &problem, ArrayRef<Axis> shared, einrt::CallOp call);
-  memref::GlobalOp getPackedCopy(memref::GlobalOp original, const Packing &packing);
+  memref::GlobalOp getPackedCopy(memref::GlobalOp original,
+                                 const Packing &packing);
 
   SymbolTable &symbols;
   const MachineModel &machine;
   /// Products that read one constant in the same order share its copy.
-  std::map<std::pair<Operation *, std::vector<int64_t>>, memref::GlobalOp> copies;
+  std::map<std::pair<Operation *, std::vector<int64_t>>, memref::GlobalOp>
+      copies;
 };
 } // namespace
 
 static bool listsElements(memref::GlobalOp global) {
   ElementsAttr value = global.getConstantInitValue();
-  return isa_and_nonnull<DenseResourceElementsAttr, DenseIntOrFPElementsAttr>(value) && !value.getElementType().isInteger(1) &&
+  return isa_and_nonnull<DenseResourceElementsAttr, DenseIntOrFPElementsAttr>(
+             value) &&
+         !value.getElementType().isInteger(1) &&
          !isa<SplatElementsAttr>(value) && !global->hasAttr(kPackingAttrName);
 }
 
-memref::GlobalOp WeightPacker::getPackedCopy(memref::GlobalOp original, const Packing &packing) {
+memref::GlobalOp WeightPacker::getPackedCopy(memref::GlobalOp original,
+                                             const Packing &packing) {
   memref::GlobalOp &copy = copies[{original, packing.numbers}];
   if (copy)
     return copy;
   Type element = original.getType().getElementType();
-  auto type = RankedTensorType::get(packing.getBytes() / getElementBytes(element), element);
-  auto resource = dyn_cast<DenseResourceElementsAttr>(original.getConstantInitValue());
-  ArrayRef<char> bytes = resource ? resource.getData() : cast<DenseElementsAttr>(original.getConstantInitValue()).getRawData();
+  auto type = RankedTensorType::get(
+      packing.getBytes() / getElementBytes(element), element);
+  auto resource =
+      dyn_cast<DenseResourceElementsAttr>(original.getConstantInitValue());
+  ArrayRef<char> bytes =
+      resource ? resource.getData()
+               : cast<DenseElementsAttr>(original.getConstantInitValue())
+                     .getRawData();
   OpBuilder builder(original.getContext());
-  copy = memref::GlobalOp::create(builder, original.getLoc(), "packed", builder.getStringAttr("private"),
-      MemRefType::get(type.getShape(), element), Attribute(), /*constant=*/true, builder.getI64IntegerAttr(kLineBytes));
+  copy = memref::GlobalOp::create(
+      builder, original.getLoc(), "packed", builder.getStringAttr("private"),
+      MemRefType::get(type.getShape(), element), Attribute(), /*constant=*/true,
+      builder.getI64IntegerAttr(kLineBytes));
   if (bytes.empty()) {
-    copy.setInitialValueAttr(DenseResourceElementsAttr::get(type, resource.getRawHandle()));
-    copy->setAttr(kPackingAttrName, builder.getDenseI64ArrayAttr(packing.numbers));
+    copy.setInitialValueAttr(
+        DenseResourceElementsAttr::get(type, resource.getRawHandle()));
+    copy->setAttr(kPackingAttrName,
+                  builder.getDenseI64ArrayAttr(packing.numbers));
   } else {
-    AsmResourceBlob blob = HeapAsmResourceBlob::allocate(packing.getBytes(), kLineBytes);
+    AsmResourceBlob blob =
+        HeapAsmResourceBlob::allocate(packing.getBytes(), kLineBytes);
     packing.apply(bytes.data(), blob.getMutableData().data());
-    copy.setInitialValueAttr(DenseResourceElementsAttr::get(type, "packed", std::move(blob)));
+    copy.setInitialValueAttr(
+        DenseResourceElementsAttr::get(type, "packed", std::move(blob)));
   }
   symbols.insert(copy);
   return copy;
 }
 
-std::optional<Columns> WeightPacker::findColumns(Problem &problem, ArrayRef<Axis> shared, einrt::CallOp call) {
+std::optional<Columns> WeightPacker::findColumns(Problem &problem,
+                                                 ArrayRef<Axis> shared,
+                                                 einrt::CallOp call) {
   Axes written = problem.writes.front().getOrder();
-  if (!problem.sum || problem.sum->factors.size() != 2 || written.empty() || llvm::is_contained(shared, written.back()))
+  if (!problem.sum || problem.sum->factors.size() != 2 || written.empty() ||
+      llvm::is_contained(shared, written.back()))
     return std::nullopt;
   Axis axis = written.back();
   for (auto [index, factor] : llvm::enumerate(problem.sum->factors)) {
     for (Operand &read : factor.reads) {
-      auto access = read.isConstant ? KernelEditor::getPassedValue(read.buffer, call).getDefiningOp<memref::GetGlobalOp>() : nullptr;
-      auto global = access ? symbols.lookup<memref::GlobalOp>(access.getName()) : nullptr;
+      auto access = read.isConstant
+                        ? KernelEditor::getPassedValue(read.buffer, call)
+                              .getDefiningOp<memref::GetGlobalOp>()
+                        : nullptr;
+      auto global =
+          access ? symbols.lookup<memref::GlobalOp>(access.getName()) : nullptr;
       Axes axes = read.getOrder();
-      auto isStatic = [&](Axis own) { return problem.extents[own].getConstant() > 0 && read.strides[own].getConstant(); };
-      // A read that repeats elements, as through a window, would make the copy larger.
-      if (global && listsElements(global) && read.dependsOn(axis) && read.offset.getConstant() && llvm::all_of(axes, isStatic) &&
+      auto isStatic = [&](Axis own) {
+        return problem.extents[own].getConstant() > 0 &&
+               read.strides[own].getConstant();
+      };
+      // A read that repeats elements, as through a window, would make the copy
+      // larger.
+      if (global && listsElements(global) && read.dependsOn(axis) &&
+          read.offset.getConstant() && llvm::all_of(axes, isStatic) &&
           llvm::any_of(axes, [&](Axis own) { return problem.isSummed[own]; }) &&
-          getVolume(problem.getEstimates(), axes) <= static_cast<double>(global.getType().getNumElements()))
-        return Columns{&read, axis, global, problem.sum->factors[1 - index].dependsOn(axis)};
+          getVolume(problem.getEstimates(), axes) <=
+              static_cast<double>(global.getType().getNumElements()))
+        return Columns{&read, axis, global,
+                       problem.sum->factors[1 - index].dependsOn(axis)};
     }
   }
   return std::nullopt;
@@ -109,24 +141,29 @@ std::optional<Columns> WeightPacker::findColumns(Problem &problem, ArrayRef<Axis
 int64_t WeightPacker::getWidestPanel(const Problem &problem) const {
   // A column of a tile needs about six sums and its share of the factors.
   constexpr int64_t kRegistersPerColumn = 8;
-  return machine.vectorRegisters / kRegistersPerColumn * problem.getMaxLanes(machine.vectorBytes);
+  return machine.vectorRegisters / kRegistersPerColumn *
+         problem.getMaxLanes(machine.vectorBytes);
 }
 
-/// The width of a panel that a good register tile covers and that divides the columns, or
-/// 0 if there is none.
-int64_t WeightPacker::choosePanelWidth(const Problem &problem, const Columns &columns) const {
-  int64_t extent = problem.extents[columns.axis].estimate(), lanes = problem.getMaxLanes(machine.vectorBytes);
+/// The width of a panel that a good register tile covers and that divides the
+/// columns, or 0 if there is none.
+int64_t WeightPacker::choosePanelWidth(const Problem &problem,
+                                       const Columns &columns) const {
+  int64_t extent = problem.extents[columns.axis].estimate(),
+          lanes = problem.getMaxLanes(machine.vectorBytes);
   if (extent <= getWidestPanel(problem) || columns.isBatch)
     return extent;
-  for (int64_t width = getWidestPanel(problem); width >= 2 * lanes; width -= lanes)
+  for (int64_t width = getWidestPanel(problem); width >= 2 * lanes;
+       width -= lanes)
     if (extent % width == 0)
       return width;
   return 0;
 }
 
-/// If the columns of a product come from a constant, has the product read a copy that is
-/// laid out in panels. Returns whether it does.
-bool WeightPacker::pack(Problem &problem, ArrayRef<Axis> shared, einrt::CallOp call) {
+/// If the columns of a product come from a constant, has the product read a
+/// copy that is laid out in panels. Returns whether it does.
+bool WeightPacker::pack(Problem &problem, ArrayRef<Axis> shared,
+                        einrt::CallOp call) {
   std::optional<Columns> columns = findColumns(problem, shared, call);
   int64_t width = columns ? choosePanelWidth(problem, *columns) : 0;
   if (width < problem.getMaxLanes(machine.vectorBytes))
@@ -135,33 +172,44 @@ bool WeightPacker::pack(Problem &problem, ArrayRef<Axis> shared, einrt::CallOp c
   Axis axis = columns->axis, word = findByteAxis(problem);
   auto split = [&](Axis whole, int64_t inner) {
     if (Extent extent = problem.extents[whole]; extent.estimate() > inner)
-      problem.splitAxis(whole, {extent / inner, problem.getPool().constant(inner)});
+      problem.splitAxis(whole,
+                        {extent / inner, problem.getPool().constant(inner)});
   };
   split(axis, width);
   split(word, kWordBytes);
 
-  // A panel holds all steps of the sum, each with its share of the columns. The bytes of a
-  // word stay together.
+  // A panel holds all steps of the sum, each with its share of the columns. The
+  // bytes of a word stay together.
   Axes order = problem.orderLoops(read.getOrder());
   // The steps follow the other factor's order, so that their loops can merge.
   Problem other = problem;
   for (Factor &factor : other.sum->factors)
-    llvm::erase_if(factor.reads, [&](const Operand &operand) { return operand.scalar == read.scalar; });
+    llvm::erase_if(factor.reads, [&](const Operand &operand) {
+      return operand.scalar == read.scalar;
+    });
   Axes steps = other.orderLoops(problem.getSummedAxes());
-  auto getRank = [&](Axis own) { return std::tuple(own == word, own == axis, problem.isSummed[own], llvm::find(steps, own)); };
-  llvm::stable_sort(order, [&](Axis lhs, Axis rhs) { return getRank(lhs) < getRank(rhs); });
+  auto getRank = [&](Axis own) {
+    return std::tuple(own == word, own == axis, problem.isSummed[own],
+                      llvm::find(steps, own));
+  };
+  llvm::stable_sort(
+      order, [&](Axis lhs, Axis rhs) { return getRank(lhs) < getRank(rhs); });
 
   int64_t run = read.getElementBytes();
   Packing packing{{read.offset.estimate() * run}};
   for (Axis next : order)
-    llvm::append_values(packing.numbers, problem.extents[next].estimate(), read.strides[next].estimate() * read.getElementBytes());
-  for (std::vector<int64_t> &numbers = packing.numbers; numbers.size() > 1 && numbers.back() == run; numbers.resize(numbers.size() - 2))
+    llvm::append_values(packing.numbers, problem.extents[next].estimate(),
+                        read.strides[next].estimate() * read.getElementBytes());
+  for (std::vector<int64_t> &numbers = packing.numbers;
+       numbers.size() > 1 && numbers.back() == run;
+       numbers.resize(numbers.size() - 2))
     run *= numbers.end()[-2];
   llvm::append_values(packing.numbers, run, 1);
 
   memref::GlobalOp copy = getPackedCopy(columns->global, packing);
   OpBuilder builder(call);
-  read.buffer = memref::GetGlobalOp::create(builder, call.getLoc(), copy.getType(), copy.getSymName());
+  read.buffer = memref::GetGlobalOp::create(builder, call.getLoc(),
+                                            copy.getType(), copy.getSymName());
   read.offset = problem.getPool().constant(0);
   read.layOut(order, problem.extents);
   if (word == kNoAxis)
@@ -173,10 +221,12 @@ SmallVector<Kernel, 1> WeightPacker::pack(einrt::CallOp call, Kernel kernel) {
   SmallVector<Kernel, 1> parts{kernel};
   Problem &whole = kernel.nests.front();
   // The columns that fill no panel get a kernel of their own.
-  if (std::optional<Columns> columns = kernel.isOneNest() ? findColumns(whole, {}, call) : std::nullopt;
+  if (std::optional<Columns> columns =
+          kernel.isOneNest() ? findColumns(whole, {}, call) : std::nullopt;
       columns && choosePanelWidth(whole, *columns) == 0) {
     Box box = Box::getWhole(whole.extents);
-    Extent extent = whole.extents[columns->axis], filled = extent / getWidestPanel(whole) * getWidestPanel(whole);
+    Extent extent = whole.extents[columns->axis],
+           filled = extent / getWidestPanel(whole) * getWidestPanel(whole);
     box.sizes[columns->axis] = filled;
     parts.front().nests.front() = whole.slice(box);
     box.starts[columns->axis] = filled;
@@ -202,10 +252,15 @@ struct PackWeights : ein::impl::PackWeightsBase<PackWeights> {
     KernelEditor editor(getOperation());
     WeightPacker packer(editor.symbols, machine);
     auto passesConstant = [](einrt::CallOp call, einrt::KernelOp) {
-      return llvm::any_of(call.getArguments(), [](Value argument) { return argument.getDefiningOp<memref::GetGlobalOp>(); });
+      return llvm::any_of(call.getArguments(), [](Value argument) {
+        return argument.getDefiningOp<memref::GetGlobalOp>();
+      });
     };
-    FailureOr<bool> hasChanged = editor.run("packed_product", passesConstant,
-        [&](einrt::CallOp call, Kernel kernel) { return packer.pack(call, std::move(kernel)); });
+    FailureOr<bool> hasChanged =
+        editor.run("packed_product", passesConstant,
+                   [&](einrt::CallOp call, Kernel kernel) {
+                     return packer.pack(call, std::move(kernel));
+                   });
     if (failed(hasChanged))
       signalPassFailure();
     else if (!*hasChanged)

@@ -44,7 +44,8 @@ Shape ChainPlan::getBounds(const Kernel &chain) const {
   Extent bytes = maxOf(getIntermediateBytes(chain), 1);
   for (Axis axis : llvm::reverse(llvm::seq<Axis>(bounds.size()))) {
     Extent &bound = bounds[axis], extent = bound;
-    bound = taskBytes ? maxOf(pool.constant(taskBytes) / bytes, axis + 1 == bounds.size() ? minIndices : 1)
+    bound = taskBytes ? maxOf(pool.constant(taskBytes) / bytes,
+                              axis + 1 == bounds.size() ? minIndices : 1)
                       : pool.constant(kWhole);
     if (!schedule.bounds.empty() && schedule.bounds[axis] < kWhole)
       bound = minOf(bound, schedule.bounds[axis]);

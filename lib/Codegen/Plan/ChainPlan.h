@@ -22,7 +22,8 @@ struct ChainPlan {
   /// A task takes as many indices of the shared axes as keep the intermediates
   /// within this many bytes, but at least one. With 0 there is no such limit.
   int64_t taskBytes = 0;
-  /// Whatever that limit says, it takes this many indices of the innermost shared axis.
+  /// Whatever that limit says, it takes this many indices of the innermost
+  /// shared axis.
   int64_t minIndices = 1;
   /// Its axes are the shared ones, in their order.
   Schedule schedule;

@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// CPUs multiply the four bytes of two 32-bit words, and add all the products to a sum,
-// in one or two instructions. A product of bytes so becomes one of words.
+// CPUs multiply the four bytes of two 32-bit words, and add all the products to
+// a sum, in one or two instructions. A product of bytes so becomes one of
+// words.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,19 +15,19 @@
 
 #include "Problem/Problem.h"
 
-
 namespace mlir::ein::codegen {
-
 
 constexpr int64_t kWordBytes = 4;
 
-/// If both factors are bytes that are widened to `i32`, gives a summed axis whose extent
-/// is a multiple of 4. Otherwise gives `kNoAxis`.
+/// If both factors are bytes that are widened to `i32`, gives a summed axis
+/// whose extent is a multiple of 4. Otherwise gives `kNoAxis`.
 Axis findByteAxis(const Problem &problem);
 
-/// Makes each factor the word of four successive bytes along that axis. It adds ops to
-/// the problem's body. `viewAsWords` gives a buffer as one of `i32`, or null.
-void groupBytes(Problem &problem, Axis axis, function_ref<Value(Value buffer)> viewAsWords);
+/// Makes each factor the word of four successive bytes along that axis. It adds
+/// ops to the problem's body. `viewAsWords` gives a buffer as one of `i32`, or
+/// null.
+void groupBytes(Problem &problem, Axis axis,
+                function_ref<Value(Value buffer)> viewAsWords);
 
 } // namespace mlir::ein::codegen
 

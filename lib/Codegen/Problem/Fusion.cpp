@@ -48,7 +48,9 @@ static bool isEpilogue(linalg::LinalgOp op) {
 
 /// Whether an op only converts the elements of one operand to a wider type.
 static bool onlyWidens(linalg::LinalgOp op) {
-  return countOps(op) == 2 && isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(op.getBlock()->front());
+  return countOps(op) == 2 &&
+         isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(
+             op.getBlock()->front());
 }
 
 bool codegen::shouldFuseProducer(OpOperand *use) {
@@ -59,12 +61,14 @@ bool codegen::shouldFuseProducer(OpOperand *use) {
   auto consumer = cast<linalg::LinalgOp>(use->getOwner());
   if (!producer || producer->getBlock() != consumer->getBlock())
     return false;
-  // Narrow elements are worth keeping in memory, however many sums read them. A product
-  // must find bytes there to multiply four at a time.
+  // Narrow elements are worth keeping in memory, however many sums read them. A
+  // product must find bytes there to multiply four at a time.
   bool sums = consumer.getNumReductionLoops() > 0;
-  if (sums && onlyWidens(producer) && !producer.payloadUsesValueFromOperand(producer.getDpsInitOperand(0)))
+  if (sums && onlyWidens(producer) &&
+      !producer.payloadUsesValueFromOperand(producer.getDpsInitOperand(0)))
     return true;
-  if (getElementTypeOrSelf(use->get()).isInteger(8) && (sums || onlyWidens(consumer)))
+  if (getElementTypeOrSelf(use->get()).isInteger(8) &&
+      (sums || onlyWidens(consumer)))
     return false;
   if (!llvm::all_of(producer->getUses(),
                     [&](OpOperand &other) {

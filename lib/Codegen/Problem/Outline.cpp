@@ -190,9 +190,11 @@ Value Outliner::buildSum(const Sum &sum) {
   for (auto [loop, axis] : llvm::enumerate(loops))
     if (problem->isSummed[axis])
       summed.push_back(static_cast<int64_t>(loop));
-  return einrt::SumOp::create(builder, sum.getType(),
-                              vector::stringifyCombiningKind(sum.kind),
-sum.identity, summed, factors, sum.signedBytes.empty() ? nullptr : builder.getDenseBoolArrayAttr(sum.signedBytes));
+  return einrt::SumOp::create(
+      builder, sum.getType(), vector::stringifyCombiningKind(sum.kind),
+      sum.identity, summed, factors,
+      sum.signedBytes.empty() ? nullptr
+                              : builder.getDenseBoolArrayAttr(sum.signedBytes));
 }
 
 void Outliner::buildNest(ArrayRef<Axis> shared) {

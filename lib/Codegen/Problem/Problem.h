@@ -118,7 +118,8 @@ struct Sum {
   SmallVector<Factor, 2> factors;
   /// The scalars by which the epilogue refers to the finished sum.
   SmallVector<Value, 1> totals;
-  /// If two factors are words of four bytes each, whether each one's bytes are signed.
+  /// If two factors are words of four bytes each, whether each one's bytes are
+  /// signed.
   SmallVector<bool, 2> signedBytes;
 
   Type getType() const { return totals.front().getType(); }

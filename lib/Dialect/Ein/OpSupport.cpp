@@ -52,7 +52,10 @@ LogicalResult ein::detail::verifyByRule(Operation *op) {
   context.getPool().forgoSymbols();
   Type element = getElementTypeOrSelf(op->getResult(0));
   OperandRange data = op->getOperands();
-  for (Value operand : isa<EinsumOp>(op) ? data : data.take_front()) {
+  if (auto named = dyn_cast<NamedEinsumOp>(op))
+    data = named.getInputs();
+  for (Value operand :
+       isa<EinsumOp, NamedEinsumOp>(op) ? data : data.take_front()) {
     auto type = cast<TensorType>(operand.getType());
     if (type.getElementType() != element)
       return op->emitOpError("has an operand of ")

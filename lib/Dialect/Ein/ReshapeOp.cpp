@@ -26,7 +26,8 @@ std::optional<Shape> ReshapeOp::inferShape(ShapeContext &context, Adaptor op) {
     if (hasLiteral && !entry.is(-1))
       context.require(ge(entry, 0), "cannot reshape to ", entries,
                       ": more than one entry is -1");
-    isWildcard.push_back(hasLiteral ? context.constant(entry.is(-1)) : lt(entry, 0));
+    isWildcard.push_back(hasLiteral ? context.constant(entry.is(-1))
+                                    : lt(entry, 0));
     wildcards = wildcards + isWildcard.back();
     given.push_back(select(isWildcard.back(), 1, entry));
   }

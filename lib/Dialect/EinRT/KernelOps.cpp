@@ -228,8 +228,11 @@ LogicalResult SumOp::verify() {
                                      : vector::CombiningKind::ADD;
   if (getFactors().size() > (kind == adds ? 2 : 1))
     return emitOpError("takes one factor, or two if it adds");
-  if (getSignedBytes() && (getSignedBytes()->size() != 2 || getFactors().size() != 2 || !getType().isInteger(32)))
-    return emitOpError("needs two factors of i32 for 'signed_bytes', and an entry for each");
+  if (getSignedBytes() &&
+      (getSignedBytes()->size() != 2 || getFactors().size() != 2 ||
+       !getType().isInteger(32)))
+    return emitOpError(
+        "needs two factors of i32 for 'signed_bytes', and an entry for each");
   auto complex = dyn_cast<ComplexType>(getType());
   if (getIdentity().getType() !=
       (complex ? complex.getElementType() : getType()))

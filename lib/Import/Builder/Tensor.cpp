@@ -6,30 +6,38 @@
 
 #include "Builder/Tensor.h"
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
 
-
 Tensor Tensor::iota(TensorBuilder &builder, Extent count) {
   Type element = builder.getI64Type();
-  return {builder, builder.generate(count, element, {}, 0, [&](ImplicitLocOpBuilder &body, ValueRange indices, ValueRange) -> Value {
-    return arith::IndexCastOp::create(body, element, indices.front());
-  })};
+  return {builder,
+          builder.generate(count, element, {}, 0,
+                           [&](ImplicitLocOpBuilder &body, ValueRange indices,
+                               ValueRange) -> Value {
+                             return arith::IndexCastOp::create(body, element,
+                                                               indices.front());
+                           })};
 }
 
 Tensor Tensor::like(double number) const {
   Type element = getElement();
-  Attribute scalar = isFloat(value) ? Attribute(builder->getFloatAttr(element, number))
-                                    : builder->getIntegerAttr(element, static_cast<int64_t>(number));
-  return like(builder->makeConstant(DenseElementsAttr::get(RankedTensorType::get({}, element), scalar)));
+  Attribute scalar =
+      isFloat(value)
+          ? Attribute(builder->getFloatAttr(element, number))
+          : builder->getIntegerAttr(element, static_cast<int64_t>(number));
+  return like(builder->makeConstant(
+      DenseElementsAttr::get(RankedTensorType::get({}, element), scalar)));
 }
 
 Tensor Tensor::like(Extent extent) const {
-  if (std::optional<int64_t> known = extent.getConstant(); known && isFloat(value))
+  if (std::optional<int64_t> known = extent.getConstant();
+      known && isFloat(value))
     return like(static_cast<double>(*known));
-  return like(builder->makeIntegers(extent, builder->getI64Type(), /*isScalar=*/true)).to(getElement());
+  return like(builder->makeIntegers(extent, builder->getI64Type(),
+                                    /*isScalar=*/true))
+      .to(getElement());
 }
 
 Tensor Tensor::along(int64_t axis, int64_t rank) const {
@@ -40,9 +48,11 @@ Tensor Tensor::along(int64_t axis, int64_t rank) const {
   return reshape(shape);
 }
 
-Tensor Tensor::reduce(arith::AtomicRMWKind kind, int64_t first, int64_t end) const {
+Tensor Tensor::reduce(arith::AtomicRMWKind kind, int64_t first,
+                      int64_t end) const {
   if (first >= end)
     return *this;
   auto isReduced = [&](int64_t axis) { return first <= axis && axis < end; };
-  return like(builder->reduce(value, llvm::map_to_vector(llvm::seq(getRank()), isReduced), kind));
+  return like(builder->reduce(
+      value, llvm::map_to_vector(llvm::seq(getRank()), isReduced), kind));
 }

@@ -9,17 +9,17 @@
 
 #include "Builder/TensorBuilder.h"
 
-
 namespace mlir::ein::importer {
 
-
-/// A tensor together with its builder, so that layers read like their formulas. The
-/// other operand of a binary operation may be a tensor of the same element type, which
-/// is broadcast, or a number or an extent. Integers count as signed.
+/// A tensor together with its builder, so that layers read like their formulas.
+/// The other operand of a binary operation may be a tensor of the same element
+/// type, which is broadcast, or a number or an extent. Integers count as
+/// signed.
 class Tensor {
 public:
   Tensor() = default;
-  Tensor(TensorBuilder &builder, Value value) : builder(&builder), value(value) {}
+  Tensor(TensorBuilder &builder, Value value)
+      : builder(&builder), value(value) {}
   /// The integers from 0 up to a count, as `i64`.
   static Tensor iota(TensorBuilder &builder, Extent count);
 
@@ -30,52 +30,85 @@ public:
   int64_t getRank() const { return TensorBuilder::getRank(value); }
   Type getElement() const { return getElementTypeOrSelf(value); }
 
-  /// These give a tensor of the same builder. A number or an extent gets rank 0, and
-  /// this tensor's element type.
+  /// These give a tensor of the same builder. A number or an extent gets rank
+  /// 0, and this tensor's element type.
   Tensor like(Value other) const { return {*builder, other}; }
   Tensor like(double number) const;
   Tensor like(Extent extent) const;
 
-  Tensor to(Type element) const { return like(builder->convert(value, element)); }
+  Tensor to(Type element) const {
+    return like(builder->convert(value, element));
+  }
   Tensor widen() const { return like(builder->widen(value)); }
-  Tensor reshape(ArrayRef<Extent> shape) const { return like(builder->reshape(value, shape)); }
-  Tensor flatten() const { return reshape(builder->getPool().product(getShape())); }
-  Tensor broadcast(ArrayRef<Extent> shape) const { return like(builder->broadcast(value, shape)); }
-  Tensor transpose(ArrayRef<int64_t> axes) const { return like(builder->transpose(value, axes)); }
-  /// Appends axes of extent 1, so that the first axis broadcasts to `axis` of a tensor
-  /// of some rank.
+  Tensor reshape(ArrayRef<Extent> shape) const {
+    return like(builder->reshape(value, shape));
+  }
+  Tensor flatten() const {
+    return reshape(builder->getPool().product(getShape()));
+  }
+  Tensor broadcast(ArrayRef<Extent> shape) const {
+    return like(builder->broadcast(value, shape));
+  }
+  Tensor transpose(ArrayRef<int64_t> axes) const {
+    return like(builder->transpose(value, axes));
+  }
+  /// Appends axes of extent 1, so that the first axis broadcasts to `axis` of a
+  /// tensor of some rank.
   Tensor along(int64_t axis, int64_t rank) const;
-  /// Combines the elements along the axes from `first` up to `end`, which stay with
-  /// extent 1.
+  /// Combines the elements along the axes from `first` up to `end`, which stay
+  /// with extent 1.
   Tensor reduce(arith::AtomicRMWKind kind, int64_t first, int64_t end) const;
   /// The only element, which must be an integer.
-  Extent toExtent() const { return builder->getScalar(builder->extractScalar(value)); }
+  Extent toExtent() const {
+    return builder->getScalar(builder->extractScalar(value));
+  }
 
   template <typename Op>
-  Tensor apply() const { return like(builder->apply<Op>(value)); }
+  Tensor apply() const {
+    return like(builder->apply<Op>(value));
+  }
   template <typename FloatOp, typename IntegerOp, typename Other>
-  Tensor combine(Other other) const { return like(builder->combine<FloatOp, IntegerOp>(value, like(other))); }
+  Tensor combine(Other other) const {
+    return like(builder->combine<FloatOp, IntegerOp>(value, like(other)));
+  }
   template <typename Other>
-  Tensor compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers, Other other) const {
+  Tensor compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers,
+                 Other other) const {
     return like(builder->compare(ofFloats, ofIntegers, value, like(other)));
   }
 
   template <typename Other>
-  Tensor operator+(Other other) const { return combine<arith::AddFOp, arith::AddIOp>(other); }
+  Tensor operator+(Other other) const {
+    return combine<arith::AddFOp, arith::AddIOp>(other);
+  }
   template <typename Other>
-  Tensor operator-(Other other) const { return combine<arith::SubFOp, arith::SubIOp>(other); }
+  Tensor operator-(Other other) const {
+    return combine<arith::SubFOp, arith::SubIOp>(other);
+  }
   template <typename Other>
-  Tensor operator*(Other other) const { return combine<arith::MulFOp, arith::MulIOp>(other); }
+  Tensor operator*(Other other) const {
+    return combine<arith::MulFOp, arith::MulIOp>(other);
+  }
   template <typename Other>
-  Tensor operator/(Other other) const { return combine<arith::DivFOp, arith::DivSIOp>(other); }
+  Tensor operator/(Other other) const {
+    return combine<arith::DivFOp, arith::DivSIOp>(other);
+  }
   template <typename Other>
-  Tensor operator%(Other other) const { return combine<arith::RemFOp, arith::RemSIOp>(other); }
+  Tensor operator%(Other other) const {
+    return combine<arith::RemFOp, arith::RemSIOp>(other);
+  }
   template <typename Other>
-  Tensor operator<(Other other) const { return compare(arith::CmpFPredicate::OLT, arith::CmpIPredicate::slt, other); }
+  Tensor operator<(Other other) const {
+    return compare(arith::CmpFPredicate::OLT, arith::CmpIPredicate::slt, other);
+  }
   template <typename Other>
-  Tensor operator>(Other other) const { return compare(arith::CmpFPredicate::OGT, arith::CmpIPredicate::sgt, other); }
+  Tensor operator>(Other other) const {
+    return compare(arith::CmpFPredicate::OGT, arith::CmpIPredicate::sgt, other);
+  }
   template <typename Other>
-  Tensor equals(Other other) const { return compare(arith::CmpFPredicate::OEQ, arith::CmpIPredicate::eq, other); }
+  Tensor equals(Other other) const {
+    return compare(arith::CmpFPredicate::OEQ, arith::CmpIPredicate::eq, other);
+  }
 
   /// Has `other` in the place of each element where the condition holds.
   template <typename Other>
@@ -84,9 +117,13 @@ public:
   }
   /// These keep NaN, at less cost than `maximumf`.
   template <typename Other>
-  Tensor atLeast(Other bound) const { return unless(*this < bound, bound); }
+  Tensor atLeast(Other bound) const {
+    return unless(*this < bound, bound);
+  }
   template <typename Other>
-  Tensor atMost(Other bound) const { return unless(*this > bound, bound); }
+  Tensor atMost(Other bound) const {
+    return unless(*this > bound, bound);
+  }
 
 private:
   TensorBuilder *builder = nullptr;

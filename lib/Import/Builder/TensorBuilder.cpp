@@ -23,12 +23,14 @@ TensorBuilder::TensorBuilder(Location loc, Block *block)
     : ImplicitLocOpBuilder(loc, block, block->end()),
       extents(std::make_unique<ExtentBuilder>(shapes, *this, loc)) {}
 
-void TensorBuilder::buildIn(Block *block, Extent condition, function_ref<void()> build) {
+void TensorBuilder::buildIn(Block *block, Extent condition,
+                            function_ref<void()> build) {
   InsertionGuard guard(*this);
   ExtentPool::Scope scope(getPool());
   getPool().assume(condition);
   setInsertionPointToEnd(block);
-  auto outer = std::exchange(extents, std::make_unique<ExtentBuilder>(shapes, *this, getLoc()));
+  auto outer = std::exchange(
+      extents, std::make_unique<ExtentBuilder>(shapes, *this, getLoc()));
   build();
   extents = std::move(outer);
 }
@@ -131,9 +133,10 @@ Value TensorBuilder::makeIntegers(ArrayRef<Extent> elements, Type element,
         })));
   SmallVector<Value> scalars;
   for (Extent extent : elements)
-    scalars.push_back(element.isInteger(1) ? extents->getCondition(ne(extent, 0))
-                                           : createOrFold<arith::IndexCastOp>(
-                                                 element, getIndex(extent)));
+    scalars.push_back(
+        element.isInteger(1)
+            ? extents->getCondition(ne(extent, 0))
+            : createOrFold<arith::IndexCastOp>(element, getIndex(extent)));
   Value list = tensor::FromElementsOp::create(*this, type, scalars);
   shapes.setElements(list, elements);
   knownLists.insert(list);
@@ -300,17 +303,21 @@ Value TensorBuilder::fromChannelsLast(Value tensor) {
 
 // Elements
 
-Value TensorBuilder::map(ValueRange tensors, function_ref<Operation *(ValueRange)> build) {
+Value TensorBuilder::map(ValueRange tensors,
+                         function_ref<Operation *(ValueRange)> build) {
   SmallVector<Value> operands = broadcastAll(tensors);
   int64_t rank = getRank(operands.front());
-  if (llvm::none_of(operands, [&](Value operand) { return isChannelsLast(operand); }))
+  if (llvm::none_of(operands,
+                    [&](Value operand) { return isChannelsLast(operand); }))
     return add(build(operands), rank);
   for (Value &operand : operands)
     operand = toChannelsLast(operand);
   return fromChannelsLast(add(build(broadcastAll(operands)), rank));
 }
 
-Value TensorBuilder::compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers, Value lhs, Value rhs) {
+Value TensorBuilder::compare(arith::CmpFPredicate ofFloats,
+                             arith::CmpIPredicate ofIntegers, Value lhs,
+                             Value rhs) {
   return map({lhs, rhs}, [&](ValueRange x) -> Operation * {
     Type type = cast<ShapedType>(x[0].getType()).clone(getI1Type());
     if (isFloat(lhs))
@@ -343,12 +350,15 @@ Value TensorBuilder::convert(Value tensor, Type to, bool isUnsigned) {
            : widens           ? arith::ExtSIOp::getOperationName()
                               : arith::TruncIOp::getOperationName();
   return map(tensor, [&](ValueRange x) {
-    return OpBuilder::create(getLoc(), getStringAttr(name), x, cast<ShapedType>(x[0].getType()).clone(to));
+    return OpBuilder::create(getLoc(), getStringAttr(name), x,
+                             cast<ShapedType>(x[0].getType()).clone(to));
   });
 }
 
 Value TensorBuilder::makeFilled(ArrayRef<Extent> shape, Value scalar) {
-  return add(linalg::FillOp::create(*this, scalar, makeEmpty(shape, scalar.getType())), llvm::size(shape));
+  return add(
+      linalg::FillOp::create(*this, scalar, makeEmpty(shape, scalar.getType())),
+      llvm::size(shape));
 }
 
 Value TensorBuilder::makeEmpty(ArrayRef<Extent> shape, Type element) {

@@ -78,7 +78,8 @@ public:
   /// The shape that two broadcast to.
   Shape getCommonShape(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs);
   SmallVector<Value> broadcastAll(ValueRange tensors);
-  /// Converts the elements as C does. Integers count as signed, unless `isUnsigned`.
+  /// Converts the elements as C does. Integers count as signed, unless
+  /// `isUnsigned`.
   Value convert(Value tensor, Type element, bool isUnsigned = false);
   /// Converts halves to single precision.
   Value widen(Value tensor) {
@@ -90,16 +91,18 @@ public:
     return isFloat(tensor) ? tensor : convert(tensor, getF64Type());
   }
 
-  /// Views an image, whose channels are axis 1, with its channels last. Kernels that
-  /// slide windows want that order in memory.
+  /// Views an image, whose channels are axis 1, with its channels last. Kernels
+  /// that slide windows want that order in memory.
   Value toChannelsLast(Value image);
-  /// The opposite view. Elementwise ops on it keep the order in memory, so that a
-  /// network transposes only its input and its output.
+  /// The opposite view. Elementwise ops on it keep the order in memory, so that
+  /// a network transposes only its input and its output.
   Value fromChannelsLast(Value tensor);
-  bool isChannelsLast(Value image) const { return channelsLast.contains(image); }
+  bool isChannelsLast(Value image) const {
+    return channelsLast.contains(image);
+  }
 
-  /// Adds the elementwise op that `build` makes for tensors of one shape, to which it
-  /// broadcasts them.
+  /// Adds the elementwise op that `build` makes for tensors of one shape, to
+  /// which it broadcasts them.
   Value map(ValueRange tensors, function_ref<Operation *(ValueRange)> build);
   template <typename Op, typename... Tensors>
   Value apply(Tensors... tensors) {
@@ -126,8 +129,8 @@ public:
   Value makeEmpty(ArrayRef<Extent> shape, Type element);
 
   Value makeFilled(ArrayRef<Extent> shape, Value scalar);
-  /// Builds ops at the end of a nested block, where a condition holds. What they
-  /// learn of extents is forgotten afterwards.
+  /// Builds ops at the end of a nested block, where a condition holds. What
+  /// they learn of extents is forgotten afterwards.
   void buildIn(Block *block, Extent condition, function_ref<void()> build);
 
 private:

@@ -9,9 +9,7 @@
 
 #include "Builder/Tensor.h"
 
-
 namespace mlir::ein::importer {
-
 
 /// Multiplies the negative elements by a slope, which is broadcast.
 Tensor leakyRelu(Tensor x, Tensor slope);

@@ -7,44 +7,54 @@
 #include "Layers/Attention.h"
 #include "Layers/Indexing.h"
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
-
 
 Tensor importer::splitHeads(Tensor x, int64_t heads) {
   TensorBuilder &b = x.getBuilder();
   Shape shape = x.getShape();
   b.require(gt(b.constant(heads), 0), "there cannot be ", heads, " heads");
   Extent count = b.constant(std::max<int64_t>(heads, 1));
-  return x.reshape({shape[0], shape[1], count, shape[2] / count}).transpose({0, 2, 1, 3});
+  return x.reshape({shape[0], shape[1], count, shape[2] / count})
+      .transpose({0, 2, 1, 3});
 }
 
 Tensor importer::joinHeads(Tensor x) {
   Shape shape = x.getShape();
-  return x.transpose({0, 2, 1, 3}).reshape({shape[0], shape[2], shape[1] * shape[3]});
+  return x.transpose({0, 2, 1, 3})
+      .reshape({shape[0], shape[2], shape[1] * shape[3]});
 }
 
 Tensor importer::multiplyByGroup(Tensor lhs, Tensor rhs) {
   TensorBuilder &b = lhs.getBuilder();
   Shape left = lhs.getShape(), right = rhs.getShape();
   Extent size = left[1] / right[1];
-  b.require(eq(left[0], right[0]) & eq(left[3], right[2]) & eq(size * right[1], left[1]),
-            "cannot multiply the heads of shape ", left, " by those of shape ", right);
+  b.require(eq(left[0], right[0]) & eq(left[3], right[2]) &
+                eq(size * right[1], left[1]),
+            "cannot multiply the heads of shape ", left, " by those of shape ",
+            right);
   Value grouped = lhs.reshape({left[0], right[1], size, left[2], left[3]});
-  return lhs.like(b.einsum("bghmk,bgkn->bghmn", {grouped, rhs}, 5)).reshape({left[0], left[1], left[2], right[3]});
+  return lhs.like(b.einsum("bghmk,bgkn->bghmn", {grouped, rhs}, 5))
+      .reshape({left[0], left[1], left[2], right[3]});
 }
 
-Tensor importer::rotate(Tensor x, Tensor cosines, Tensor sines, bool isInterleaved) {
+Tensor importer::rotate(Tensor x, Tensor cosines, Tensor sines,
+                        bool isInterleaved) {
   int64_t last = x.getRank() - 1, step = isInterleaved ? 2 : 1;
   Shape shape = x.getShape();
   Extent pairs = cosines.getShape().back(), rest = shape.back() - pairs * 2;
-  Tensor real = slice(x, last, 0, pairs, step), imaginary = slice(x, last, isInterleaved ? x.getBuilder().constant(1) : pairs, pairs, step);
-  SmallVector<Tensor, 2> parts{real * cosines - imaginary * sines, real * sines + imaginary * cosines};
+  Tensor real = slice(x, last, 0, pairs, step),
+         imaginary =
+             slice(x, last, isInterleaved ? x.getBuilder().constant(1) : pairs,
+                   pairs, step);
+  SmallVector<Tensor, 2> parts{real * cosines - imaginary * sines,
+                               real * sines + imaginary * cosines};
   for (Tensor &part : parts)
     part = part.along(0, x.getRank() + isInterleaved);
   shape.back() = pairs * 2;
   Tensor rotated = concatenate(parts, last + isInterleaved).reshape(shape);
-  return rest.is(0) ? rotated : concatenate({rotated, slice(x, last, pairs * 2, rest)}, last);
+  return rest.is(0)
+             ? rotated
+             : concatenate({rotated, slice(x, last, pairs * 2, rest)}, last);
 }

@@ -9,20 +9,21 @@
 
 #include "Builder/Tensor.h"
 
-
 namespace mlir::ein::importer {
 
-
-/// These convert between [batch, tokens, heads * depth] and [batch, heads, tokens, depth].
+/// These convert between [batch, tokens, heads * depth] and [batch, heads,
+/// tokens, depth].
 Tensor splitHeads(Tensor x, int64_t heads);
 Tensor joinHeads(Tensor x);
 
-/// Multiplies [batch, heads, rows, k] by [batch, groups, k, columns]. Successive heads
-/// share the matrix of their group, which is not repeated in memory.
+/// Multiplies [batch, heads, rows, k] by [batch, groups, k, columns].
+/// Successive heads share the matrix of their group, which is not repeated in
+/// memory.
 Tensor multiplyByGroup(Tensor lhs, Tensor rhs);
 
-/// Rotates pairs of the first elements of the last axis, as many as there are angles.
-/// A pair's elements are neighbours if `isInterleaved`, and else lie in two halves.
+/// Rotates pairs of the first elements of the last axis, as many as there are
+/// angles. A pair's elements are neighbours if `isInterleaved`, and else lie in
+/// two halves.
 Tensor rotate(Tensor x, Tensor cosines, Tensor sines, bool isInterleaved);
 
 } // namespace mlir::ein::importer

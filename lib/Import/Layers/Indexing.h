@@ -9,14 +9,13 @@
 
 #include "Builder/Tensor.h"
 
-
 namespace mlir::ein::importer {
-
 
 /// Starts out as all of a tensor.
 struct Slice {
   explicit Slice(Tensor whole)
-      : whole(whole), sizes(whole.getShape()), offsets(sizes.size(), whole.getBuilder().constant(0)),
+      : whole(whole), sizes(whole.getShape()),
+        offsets(sizes.size(), whole.getBuilder().constant(0)),
         steps(sizes.size(), whole.getBuilder().constant(1)) {}
   Tensor take() const;
 
@@ -24,35 +23,40 @@ struct Slice {
   Shape sizes, offsets, steps;
 };
 
-Tensor slice(Tensor x, int64_t axis, ExtentOrInt offset, ExtentOrInt size, int64_t step = 1);
+Tensor slice(Tensor x, int64_t axis, ExtentOrInt offset, ExtentOrInt size,
+             int64_t step = 1);
 Tensor flip(Tensor x, int64_t axis);
 Tensor concatenate(ArrayRef<Tensor> parts, int64_t axis);
 
-/// Adds so many elements at the start and end of each axis, or removes them if the
-/// number is negative. `filler` has one element.
-Tensor pad(Tensor x, ArrayRef<Extent> starts, ArrayRef<Extent> ends, Tensor filler);
+/// Adds so many elements at the start and end of each axis, or removes them if
+/// the number is negative. `filler` has one element.
+Tensor pad(Tensor x, ArrayRef<Extent> starts, ArrayRef<Extent> ends,
+           Tensor filler);
 /// These have the meanings of `numpy.pad`.
 enum class PadMode : uint8_t { Edge, Reflect, Wrap };
-Tensor pad(Tensor x, ArrayRef<Extent> starts, ArrayRef<Extent> ends, PadMode mode);
+Tensor pad(Tensor x, ArrayRef<Extent> starts, ArrayRef<Extent> ends,
+           PadMode mode);
 
-/// Checks that indices lie within an extent, and counts negative ones from its end.
-/// The result is `i64`.
+/// Checks that indices lie within an extent, and counts negative ones from its
+/// end. The result is `i64`.
 Tensor resolveIndices(Tensor indices, Extent extent);
 /// This is `numpy.take`, for indices that are known to be in range.
 Tensor gather(Tensor data, Tensor indices, int64_t axis);
-/// The row-major offsets of the elements that `numpy.take_along_axis` takes from a
-/// tensor of some shape.
+/// The row-major offsets of the elements that `numpy.take_along_axis` takes
+/// from a tensor of some shape.
 Tensor getOffsetsAlongAxis(const Shape &shape, Tensor indices, int64_t axis);
-/// The row-major offsets of positions in a shape, which the last axis of `positions`
-/// lists. The first `batchAxes` axes are shared, and not listed.
-Tensor getOffsetsOfPositions(const Shape &shape, Tensor positions, int64_t batchAxes);
+/// The row-major offsets of positions in a shape, which the last axis of
+/// `positions` lists. The first `batchAxes` axes are shared, and not listed.
+Tensor getOffsetsOfPositions(const Shape &shape, Tensor positions,
+                             int64_t batchAxes);
 /// Applies updates in row-major order, each to the element at its offset.
-Tensor scatter(Tensor data, Tensor offsets, Tensor updates, arith::AtomicRMWKind kind);
+Tensor scatter(Tensor data, Tensor offsets, Tensor updates,
+               arith::AtomicRMWKind kind);
 
 /// With `isExclusive`, an element does not count towards its own sum.
 Tensor cumulativeSum(Tensor x, int64_t axis, bool isExclusive);
-/// The index of the first or last largest element, or else of the smallest. The axis
-/// stays with extent 1.
+/// The index of the first or last largest element, or else of the smallest. The
+/// axis stays with extent 1.
 Tensor findExtreme(Tensor x, int64_t axis, bool isLargest, bool isLast);
 
 } // namespace mlir::ein::importer

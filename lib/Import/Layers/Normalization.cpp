@@ -8,7 +8,6 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
@@ -16,21 +15,27 @@ using namespace mlir::ein::importer;
 using Kind = arith::AtomicRMWKind;
 
 Tensor importer::mean(Tensor x, int64_t first, int64_t end) {
-  return x.reduce(Kind::addf, first, end) / x.getBuilder().getPool().product(ArrayRef(x.getShape()).slice(first, end - first));
+  return x.reduce(Kind::addf, first, end) /
+         x.getBuilder().getPool().product(
+             ArrayRef(x.getShape()).slice(first, end - first));
 }
 
-Tensor importer::softmax(Tensor x, int64_t first, int64_t end, bool zeroesEmptyRows) {
+Tensor importer::softmax(Tensor x, int64_t first, int64_t end,
+                         bool zeroesEmptyRows) {
   Tensor largest = x.reduce(Kind::maxnumf, first, end);
   if (zeroesEmptyRows)
     largest = largest.unless(largest.equals(-INFINITY), 0);
-  Tensor weights = (x - largest).apply<math::ExpOp>(), total = weights.reduce(Kind::addf, first, end);
+  Tensor weights = (x - largest).apply<math::ExpOp>(),
+         total = weights.reduce(Kind::addf, first, end);
   // Any other row has a weight of 1.
   return weights * (x.like(1) / (zeroesEmptyRows ? total.atLeast(1) : total));
 }
 
 Tensor importer::logSoftmax(Tensor x, int64_t first, int64_t end) {
   x = x - x.reduce(Kind::maxnumf, first, end);
-  return x - x.apply<math::ExpOp>().reduce(Kind::addf, first, end).apply<math::LogOp>();
+  return x - x.apply<math::ExpOp>()
+                 .reduce(Kind::addf, first, end)
+                 .apply<math::LogOp>();
 }
 
 Tensor importer::inverseDeviation(Tensor variance, double epsilon) {
@@ -39,14 +44,17 @@ Tensor importer::inverseDeviation(Tensor variance, double epsilon) {
 
 Standardized importer::standardize(Tensor x, int64_t first, double epsilon) {
   Tensor center = mean(x, first, x.getRank()), deviation = x - center;
-  Tensor scale = inverseDeviation(mean(deviation * deviation, first, x.getRank()), epsilon);
+  Tensor scale = inverseDeviation(
+      mean(deviation * deviation, first, x.getRank()), epsilon);
   return {deviation * scale, center, scale};
 }
 
-Tensor importer::standardizeGroups(Tensor image, Extent groups, double epsilon) {
+Tensor importer::standardizeGroups(Tensor image, Extent groups,
+                                   double epsilon) {
   Shape shape = image.getShape(), split = shape;
   split[1] = shape[1] / groups;
-  image.getBuilder().require(eq(split[1] * groups, shape[1]), "cannot split ", shape[1], " channels into ", groups, " groups");
+  image.getBuilder().require(eq(split[1] * groups, shape[1]), "cannot split ",
+                             shape[1], " channels into ", groups, " groups");
   split.insert(split.begin() + 1, groups);
   return standardize(image.reshape(split), 2, epsilon).values.reshape(shape);
 }

@@ -13,13 +13,13 @@
 
 #include "Builder/Tensor.h"
 
-
 namespace mlir::ein::importer {
 
-
 Tensor mean(Tensor x, int64_t first, int64_t end);
-/// With `zeroesEmptyRows`, a row that is all minus infinity gives zeros, not NaN.
-Tensor softmax(Tensor x, int64_t first, int64_t end, bool zeroesEmptyRows = false);
+/// With `zeroesEmptyRows`, a row that is all minus infinity gives zeros, not
+/// NaN.
+Tensor softmax(Tensor x, int64_t first, int64_t end,
+               bool zeroesEmptyRows = false);
 Tensor logSoftmax(Tensor x, int64_t first, int64_t end);
 
 /// One over the square root of the variance plus `epsilon`.

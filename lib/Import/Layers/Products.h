@@ -9,9 +9,7 @@
 
 #include "Builder/Tensor.h"
 
-
 namespace mlir::ein::importer {
-
 
 /// This is `numpy.matmul`.
 Tensor multiplyMatrices(Tensor lhs, Tensor rhs);
@@ -22,15 +20,16 @@ struct Quantized {
   bool isUnsigned;
 };
 
-/// Multiplies the distances from the zero points, in `i32`. Only a row of `lhs`, or a
-/// column of `rhs`, may have a zero point of its own.
+/// Multiplies the distances from the zero points, in `i32`. Only a row of
+/// `lhs`, or a column of `rhs`, may have a zero point of its own.
 Tensor multiplyMatrices(Quantized lhs, Quantized rhs);
 
 /// Divides by a scale, rounds to even, adds the zero point if there is one, and
 /// saturates to an integer type.
-Tensor quantize(Tensor x, Tensor scale, Tensor zero, Type element, bool isUnsigned);
-/// Quantizes to unsigned bytes that span the range of the elements and 0. Also gives
-/// the scale.
+Tensor quantize(Tensor x, Tensor scale, Tensor zero, Type element,
+                bool isUnsigned);
+/// Quantizes to unsigned bytes that span the range of the elements and 0. Also
+/// gives the scale.
 std::pair<Quantized, Tensor> quantizeToRange(Tensor x);
 
 } // namespace mlir::ein::importer

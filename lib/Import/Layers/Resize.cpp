@@ -9,28 +9,30 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
 
-
-/// Converting NaN or infinity to an integer would be undefined, so this clamps first.
+/// Converting NaN or infinity to an integer would be undefined, so this clamps
+/// first.
 static Tensor toIndices(Tensor numbers, Tensor greatest) {
-  numbers = numbers.combine<arith::MinNumFOp, arith::MinSIOp>(greatest).atLeast(0);
+  numbers =
+      numbers.combine<arith::MinNumFOp, arith::MinSIOp>(greatest).atLeast(0);
   return numbers.to(numbers.getBuilder().getI64Type());
 }
 
 Extent importer::toCount(Tensor number, StringRef complaint) {
   constexpr double kTooMany = 0x1p62;
   Extent count = toIndices(number, number.like(kTooMany)).toExtent();
-  number.getBuilder().require(lt(count, static_cast<int64_t>(kTooMany)), complaint);
+  number.getBuilder().require(lt(count, static_cast<int64_t>(kTooMany)),
+                              complaint);
   return count;
 }
 
 Tensor importer::sample(Tensor x, int64_t axis, Tensor coordinates) {
   Extent extent = x.getShape()[axis];
-  x.getBuilder().require(gt(extent, 0) | eq(coordinates.getShape().front(), 0), "an empty axis cannot be resized");
+  x.getBuilder().require(gt(extent, 0) | eq(coordinates.getShape().front(), 0),
+                         "an empty axis cannot be resized");
   return gather(x, toIndices(coordinates, coordinates.like(extent - 1)), axis);
 }
 
@@ -43,16 +45,22 @@ static Tensor getWeights(Tensor distance, const Filter &filter) {
   return near.unless(distance > 1, far).unless(distance > 2, 0);
 }
 
-Tensor importer::interpolate(Tensor x, int64_t axis, Tensor coordinates, const Filter &filter) {
+Tensor importer::interpolate(Tensor x, int64_t axis, Tensor coordinates,
+                             const Filter &filter) {
   TensorBuilder &b = x.getBuilder();
   int64_t radius = filter.isCubic ? 2 : 1;
-  Extent reach = filter.stretch ? toCount((filter.stretch * static_cast<double>(radius)).apply<math::CeilOp>(), "a scale is 0")
-                                : b.constant(radius);
+  Extent reach = filter.stretch
+                     ? toCount((filter.stretch * static_cast<double>(radius))
+                                   .apply<math::CeilOp>(),
+                               "a scale is 0")
+                     : b.constant(radius);
   // Each row has the taps of one result.
   Tensor centers = coordinates.along(0, 2);
-  Tensor taps = centers.apply<math::FloorOp>() + (Tensor::iota(b, reach * 2) - (reach - 1)).to(b.getF64Type());
+  Tensor taps = centers.apply<math::FloorOp>() +
+                (Tensor::iota(b, reach * 2) - (reach - 1)).to(b.getF64Type());
   Tensor distance = (taps - centers).apply<math::AbsFOp>();
-  Tensor weights = getWeights(filter.stretch ? distance / filter.stretch : distance, filter);
+  Tensor weights =
+      getWeights(filter.stretch ? distance / filter.stretch : distance, filter);
   Shape shape = x.getShape();
   if (filter.excludesOutside)
     weights = weights.unless(taps < 0, 0).unless(taps > shape[axis] - 1, 0);
@@ -63,12 +71,17 @@ Tensor importer::interpolate(Tensor x, int64_t axis, Tensor coordinates, const F
   int64_t rank = x.getRank();
   shape[axis] = coordinates.getShape().front();
   if (filter.stretch)
-    return (sample(x, axis, taps) * weights.along(axis, rank + 1)).reduce(arith::AtomicRMWKind::addf, axis + 1, axis + 2).reshape(shape);
+    return (sample(x, axis, taps) * weights.along(axis, rank + 1))
+        .reduce(arith::AtomicRMWKind::addf, axis + 1, axis + 2)
+        .reshape(shape);
   // So few terms fuse into one pass, which keeps the layout of `x`.
   Tensor sum;
   for (int64_t tap = 0; tap < 2 * radius; ++tap) {
-    auto getColumn = [&](Tensor table) { return slice(table, 1, tap, 1).reshape(shape[axis]); };
-    Tensor term = sample(x, axis, getColumn(taps)) * getColumn(weights).along(axis, rank);
+    auto getColumn = [&](Tensor table) {
+      return slice(table, 1, tap, 1).reshape(shape[axis]);
+    };
+    Tensor term =
+        sample(x, axis, getColumn(taps)) * getColumn(weights).along(axis, rank);
     sum = sum ? sum + term : term;
   }
   return sum;

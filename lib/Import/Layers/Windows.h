@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// An image has the axes batch, channels, and then those of space. Each layer is one
-// loop nest that reads the padded image through sliding windows.
+// An image has the axes batch, channels, and then those of space. Each layer is
+// one loop nest that reads the padded image through sliding windows.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,9 +14,7 @@
 
 #include "Builder/Tensor.h"
 
-
 namespace mlir::ein::importer {
-
 
 /// How a window slides along one axis of space.
 struct WindowAxis {
@@ -29,16 +27,20 @@ struct WindowAxis {
   Extent getSpan() const { return (size - 1) * dilation + 1; }
 };
 
-/// The weights have the axes results, channels of a group, and then those of space.
-Tensor convolve(Tensor image, Tensor weights, ArrayRef<WindowAxis> window, int64_t groups);
-/// The gradient of that convolution with respect to its image. Here the weights' first
-/// two axes are the channels, and the results of a group.
-Tensor convolveTransposed(Tensor image, Tensor weights, ArrayRef<WindowAxis> window, int64_t groups);
+/// The weights have the axes results, channels of a group, and then those of
+/// space.
+Tensor convolve(Tensor image, Tensor weights, ArrayRef<WindowAxis> window,
+                int64_t groups);
+/// The gradient of that convolution with respect to its image. Here the
+/// weights' first two axes are the channels, and the results of a group.
+Tensor convolveTransposed(Tensor image, Tensor weights,
+                          ArrayRef<WindowAxis> window, int64_t groups);
 
-/// With `roundsUp`, a last window may reach beyond the padding, if it starts before
-/// the image ends.
+/// With `roundsUp`, a last window may reach beyond the padding, if it starts
+/// before the image ends.
 Tensor poolMaximum(Tensor image, ArrayRef<WindowAxis> window, bool roundsUp);
-Tensor poolAverage(Tensor image, ArrayRef<WindowAxis> window, bool roundsUp, bool countsPadding);
+Tensor poolAverage(Tensor image, ArrayRef<WindowAxis> window, bool roundsUp,
+                   bool countsPadding);
 
 } // namespace mlir::ein::importer
 

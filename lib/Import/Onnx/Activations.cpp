@@ -7,27 +7,30 @@
 #include "Layers/Activations.h"
 #include "Onnx/Node.h"
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
 
-
 static Outputs convertClip(TensorBuilder &, const Node &node) {
   Tensor x = node[0];
   if (node.opset < 11)
-    return {x.atLeast(node.getFloat("min", -INFINITY)).atMost(node.getFloat("max", INFINITY))};
+    return {x.atLeast(node.getFloat("min", -INFINITY))
+                .atMost(node.getFloat("max", INFINITY))};
   x = node[1] ? x.atLeast(node[1]) : x;
   return {node[2] ? x.atMost(node[2]) : x};
 }
 
-static Outputs convertRelu(TensorBuilder &, const Node &node) { return {node[0].atLeast(0)}; }
+static Outputs convertRelu(TensorBuilder &, const Node &node) {
+  return {node[0].atLeast(0)};
+}
 
 static Outputs convertPRelu(TensorBuilder &, const Node &node) {
   return {leakyRelu(node[0], node[1].broadcast(node[0].getShape()))};
 }
 
-static Outputs convertSign(TensorBuilder &, const Node &node) { return {sign(node[0])}; }
+static Outputs convertSign(TensorBuilder &, const Node &node) {
+  return {sign(node[0])};
+}
 
 /// Halves are rounded once, after all steps of the function.
 template <Tensor (*Function)(const Node &, Tensor)>
@@ -37,15 +40,26 @@ static Outputs convertWidened(TensorBuilder &, const Node &node) {
   return {Function(node, node[0].widen()).to(node[0].getElement())};
 }
 
-static Tensor getElu(const Node &node, Tensor x) { return elu(x, node.getFloat("alpha", 1)); }
+static Tensor getElu(const Node &node, Tensor x) {
+  return elu(x, node.getFloat("alpha", 1));
+}
 
-static Tensor getGelu(const Node &node, Tensor x) { return gelu(x, node.getChoice("approximate", {"none", "tanh"}) == "tanh"); }
+static Tensor getGelu(const Node &node, Tensor x) {
+  return gelu(x, node.getChoice("approximate", {"none", "tanh"}) == "tanh");
+}
 
-static Tensor getHardSigmoid(const Node &node, Tensor x) { return hardSigmoid(x, node.getFloat("alpha", 0.2F), node.getFloat("beta", 0.5)); }
+static Tensor getHardSigmoid(const Node &node, Tensor x) {
+  return hardSigmoid(x, node.getFloat("alpha", 0.2F),
+                     node.getFloat("beta", 0.5));
+}
 
-static Tensor getHardSwish(const Node &, Tensor x) { return x * hardSigmoid(x, 1.0 / 6, 0.5); }
+static Tensor getHardSwish(const Node &, Tensor x) {
+  return x * hardSigmoid(x, 1.0 / 6, 0.5);
+}
 
-static Tensor getLeakyRelu(const Node &node, Tensor x) { return leakyRelu(x, x.like(node.getFloat("alpha", 0.01F))); }
+static Tensor getLeakyRelu(const Node &node, Tensor x) {
+  return leakyRelu(x, x.like(node.getFloat("alpha", 0.01F)));
+}
 
 static Tensor getSigmoid(const Node &, Tensor x) { return sigmoid(x); }
 

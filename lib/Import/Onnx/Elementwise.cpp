@@ -102,10 +102,14 @@ static Outputs convertPow(TensorBuilder &b, const Node &node) {
                     element)};
 }
 
-/// A float is converted to an unsigned byte by way of an integer that can hold it.
-static Outputs castTo(TensorBuilder &b, const Node &node, Type element, bool isUnsigned) {
+/// A float is converted to an unsigned byte by way of an integer that can hold
+/// it.
+static Outputs castTo(TensorBuilder &b, const Node &node, Type element,
+                      bool isUnsigned) {
   node.yieldsUnsigned = isUnsigned;
-  return {b.convert(isUnsigned && isFloat(node[0]) ? node[0].to(b.getI32Type()) : node[0], element, node.isUnsigned(0))};
+  return {b.convert(isUnsigned && isFloat(node[0]) ? node[0].to(b.getI32Type())
+                                                   : node[0],
+                    element, node.isUnsigned(0))};
 }
 
 static Outputs convertCast(TensorBuilder &b, const Node &node) {

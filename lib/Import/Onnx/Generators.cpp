@@ -58,7 +58,8 @@ static Outputs convertSize(TensorBuilder &b, const Node &node) {
 
 static Extent countFloatSteps(TensorBuilder &b, const Node &node) {
   auto get = [&](size_t input) { return node[input].to(b.getF64Type()); };
-  return toCount(((get(1) - get(0)) / get(2)).apply<math::CeilOp>(), "the range does not end");
+  return toCount(((get(1) - get(0)) / get(2)).apply<math::CeilOp>(),
+                 "the range does not end");
 }
 
 static Outputs convertRange(TensorBuilder &b, const Node &node) {
@@ -71,7 +72,8 @@ static Outputs convertRange(TensorBuilder &b, const Node &node) {
   }
   // Halves could not count far.
   element = getAccumulatorType(element);
-  Value start = b.extractScalar(node[0].widen()), delta = b.extractScalar(node[2].widen());
+  Value start = b.extractScalar(node[0].widen()),
+        delta = b.extractScalar(node[2].widen());
   Extent count;
   if (isa<FloatType>(element)) {
     count = countFloatSteps(b, node);
@@ -80,8 +82,10 @@ static Outputs convertRange(TensorBuilder &b, const Node &node) {
     Extent distance = b.getScalar(b.extractScalar(node[1])) - first;
     b.require(ne(step, 0), "the delta of a range is 0");
     // Rounding up by an addition could overflow.
-    Extent span = maxOf(select(gt(step, 0), distance, distance * -1), 0), stride = select(gt(step, 0), step, maxOf(step, -INT64_MAX) * -1);
-    count = stride.is(1) ? span : select(gt(span, 0), (span - 1) / stride + 1, 0);
+    Extent span = maxOf(select(gt(step, 0), distance, distance * -1), 0),
+           stride = select(gt(step, 0), step, maxOf(step, -INT64_MAX) * -1);
+    count =
+        stride.is(1) ? span : select(gt(span, 0), (span - 1) / stride + 1, 0);
     std::optional<int64_t> length = count.getConstant();
     if (length && length <= kMaxRank && first.getConstant() &&
         step.getConstant())
@@ -91,21 +95,24 @@ static Outputs convertRange(TensorBuilder &b, const Node &node) {
               [&](int64_t index) { return first + step * index; }),
           element)};
   }
-  return {b.convert(b.generate(
-      count, element, {}, 0,
-      [&](ImplicitLocOpBuilder &body, ValueRange indices, ValueRange) -> Value {
-        if (!isa<FloatType>(element))
-          return arith::AddIOp::create(
-              body, start,
-              arith::MulIOp::create(
-                  body, delta,
-                  arith::IndexCastOp::create(body, element, indices[0])));
-        Value index = arith::SIToFPOp::create(
-            body, element,
-            arith::IndexCastOp::create(body, b.getI64Type(), indices[0]));
-        return arith::AddFOp::create(body, start,
-                                     arith::MulFOp::create(body, delta, index));
-      }), node[0].getElement())};
+  return {b.convert(
+      b.generate(count, element, {}, 0,
+                 [&](ImplicitLocOpBuilder &body, ValueRange indices,
+                     ValueRange) -> Value {
+                   if (!isa<FloatType>(element))
+                     return arith::AddIOp::create(
+                         body, start,
+                         arith::MulIOp::create(body, delta,
+                                               arith::IndexCastOp::create(
+                                                   body, element, indices[0])));
+                   Value index = arith::SIToFPOp::create(
+                       body, element,
+                       arith::IndexCastOp::create(body, b.getI64Type(),
+                                                  indices[0]));
+                   return arith::AddFOp::create(
+                       body, start, arith::MulFOp::create(body, delta, index));
+                 }),
+      node[0].getElement())};
 }
 
 void importer::addGeneratorConverters(Converters &table) {

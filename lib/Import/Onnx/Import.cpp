@@ -16,11 +16,9 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/Support/SaveAndRestore.h"
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
-
 
 namespace {
 /// A tensor of the model. An initializer gets its value when it is first used.
@@ -33,8 +31,11 @@ using Names = llvm::StringMap<Named>;
 
 class GraphImporter {
 public:
-  GraphImporter(func::FuncOp function, TensorReader &reader, const Operators &operators, int64_t opset)
-      : function(function), builder(function.getLoc(), function.addEntryBlock()), reader(reader), operators(operators), opset(opset) {}
+  GraphImporter(func::FuncOp function, TensorReader &reader,
+                const Operators &operators, int64_t opset)
+      : function(function),
+        builder(function.getLoc(), function.addEntryBlock()), reader(reader),
+        operators(operators), opset(opset) {}
 
   LogicalResult import(const onnx::GraphProto &graph);
 
@@ -44,8 +45,10 @@ private:
   Named lookUp(const std::string &name);
   /// These give the outputs of what they add.
   SmallVector<Named> addGraph(const onnx::GraphProto &graph, Names scope);
-  SmallVector<Named> addOperator(const onnx::NodeProto &proto, const Converter &converter);
-  SmallVector<Named> addCall(const onnx::NodeProto &call, const onnx::FunctionProto &callee);
+  SmallVector<Named> addOperator(const onnx::NodeProto &proto,
+                                 const Converter &converter);
+  SmallVector<Named> addCall(const onnx::NodeProto &call,
+                             const onnx::FunctionProto &callee);
   SmallVector<Named> addBranch(const onnx::NodeProto &proto);
 
   func::FuncOp function;
@@ -54,7 +57,8 @@ private:
   const Operators &operators;
   int64_t opset;
   Names names;
-  /// How many graphs enclose the current node, and how many nodes have been added.
+  /// How many graphs enclose the current node, and how many nodes have been
+  /// added.
   int64_t depth = 0, numNodes = 0;
   /// The extent of each `dim_param`, and the first input that has it.
   llvm::StringMap<std::pair<Extent, StringRef>> parameters;
@@ -69,14 +73,19 @@ DictionaryAttr GraphImporter::describe(StringRef name, bool isUnsigned) {
   return attributes.getDictionary(builder.getContext());
 }
 
-/// The sizes that deployed models mostly get, which the kernels are planned for: one
-/// sequence, or one image of ImageNet's size. Rows of features come in any number.
+/// The sizes that deployed models mostly get, which the kernels are planned
+/// for: one sequence, or one image of ImageNet's size. Rows of features come in
+/// any number.
 static SmallVector<int64_t> guessSizes(ArrayRef<int64_t> shape) {
   constexpr int64_t kImageSide = 224, kMaxColors = 4;
-  bool isImage = shape.size() == 4 && 0 < shape[1] && shape[1] <= kMaxColors && ShapedType::isDynamic(shape[3]);
+  bool isImage = shape.size() == 4 && 0 < shape[1] && shape[1] <= kMaxColors &&
+                 ShapedType::isDynamic(shape[3]);
   SmallVector<int64_t> sizes(shape);
-  llvm::replace(sizes, ShapedType::kDynamic, isImage ? kImageSide : ExtentPool::kDefaultHint);
-  if (ShapedType::isDynamic(shape.front()) && (shape.size() > 2 || (shape.size() == 2 && ShapedType::isDynamic(shape.back()))))
+  llvm::replace(sizes, ShapedType::kDynamic,
+                isImage ? kImageSide : ExtentPool::kDefaultHint);
+  if (ShapedType::isDynamic(shape.front()) &&
+      (shape.size() > 2 ||
+       (shape.size() == 2 && ShapedType::isDynamic(shape.back()))))
     sizes.front() = 1;
   return sizes;
 }
@@ -85,27 +94,39 @@ void GraphImporter::addInput(const onnx::ValueInfoProto &input) {
   const onnx::TypeProto::Tensor &type = input.type().tensor_type();
   const auto &dims = type.shape().dim();
   if (!type.has_shape() || dims.size() > kMaxRank)
-    return builder.fail("input '" + input.name() + "' must be a tensor of a known rank, at most " + Twine(kMaxRank));
-  llvm::Expected<Type> element = readElementType(type.elem_type(), builder.getContext());
+    return builder.fail("input '" + input.name() +
+                        "' must be a tensor of a known rank, at most " +
+                        Twine(kMaxRank));
+  llvm::Expected<Type> element =
+      readElementType(type.elem_type(), builder.getContext());
   if (!element)
-    return builder.fail("input '" + input.name() + "': " + toString(element.takeError()));
+    return builder.fail("input '" + input.name() +
+                        "': " + toString(element.takeError()));
   SmallVector<int64_t> shape;
   for (const auto &dim : dims)
-    shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? dim.dim_value() : ShapedType::kDynamic);
+    shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0
+                        ? dim.dim_value()
+                        : ShapedType::kDynamic);
 
   unsigned position = function.getNumArguments();
   bool isUnsigned = type.elem_type() == onnx::TensorProto::UINT8;
-  (void)function.insertArgument(position, RankedTensorType::get(shape, *element), describe(input.name(), isUnsigned), builder.getLoc());
+  (void)function.insertArgument(
+      position, RankedTensorType::get(shape, *element),
+      describe(input.name(), isUnsigned), builder.getLoc());
   if (ShapedType::isDynamicShape(shape))
-    function.setArgAttr(position, EinDialect::kSizeHintAttrName, builder.getDenseI64ArrayAttr(guessSizes(shape)));
+    function.setArgAttr(position, EinDialect::kSizeHintAttrName,
+                        builder.getDenseI64ArrayAttr(guessSizes(shape)));
   Value argument = function.getArgument(position);
   names[input.name()] = {argument, isUnsigned};
   for (auto [dim, extent] : llvm::zip(dims, builder.getShape(argument))) {
     // Converters write these for any extent that they do not know.
     if (llvm::is_contained({"", "?", "None", "-1"}, dim.dim_param()))
       continue;
-    auto [first, owner] = parameters.try_emplace(dim.dim_param(), extent, input.name()).first->second;
-    builder.require(eq(extent, first), "'" + dim.dim_param() + "' is ", first, " in input '" + owner + "', but ", extent,
+    auto [first, owner] =
+        parameters.try_emplace(dim.dim_param(), extent, input.name())
+            .first->second;
+    builder.require(eq(extent, first), "'" + dim.dim_param() + "' is ", first,
+                    " in input '" + owner + "', but ", extent,
                     " in input '" + input.name() + "'");
   }
 }
@@ -124,12 +145,14 @@ Named GraphImporter::lookUp(const std::string &name) {
     if (elements)
       named.value = builder.makeConstant(*elements);
     else
-      builder.fail("cannot read initializer '" + name + "': " + toString(elements.takeError()));
+      builder.fail("cannot read initializer '" + name +
+                   "': " + toString(elements.takeError()));
   }
   return named;
 }
 
-SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto, const Converter &converter) {
+SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto,
+                                              const Converter &converter) {
   Node node(proto, opset, reader, builder);
   Type byte = builder.getI8Type(), wide = builder.getI16Type();
   for (const std::string &name : proto.input()) {
@@ -141,7 +164,9 @@ SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto, cons
     }
     node.inputs.push_back(input.value);
   }
-  int required = converter.numRequiredInputs == Converter::kVariadic ? std::max(proto.input_size(), 1) : converter.numRequiredInputs;
+  int required = converter.numRequiredInputs == Converter::kVariadic
+                     ? std::max(proto.input_size(), 1)
+                     : converter.numRequiredInputs;
   for (int index = 0; index < required; ++index)
     if (!node[index])
       builder.fail("input " + Twine(index) + " is missing");
@@ -151,17 +176,23 @@ SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto, cons
   SmallVector<Named> outputs;
   bool hasUnsigned = !node.unsignedInputs.empty();
   for (Value output : converter.convert(builder, node)) {
-    if (hasUnsigned && !converter.takesBytes && getElementTypeOrSelf(output) == wide)
+    if (hasUnsigned && !converter.takesBytes &&
+        getElementTypeOrSelf(output) == wide)
       output = builder.convert(output, byte);
-    outputs.push_back({builder.foldIntegers(output), getElementTypeOrSelf(output) == byte && node.yieldsUnsigned.value_or(hasUnsigned)});
+    outputs.push_back({builder.foldIntegers(output),
+                       getElementTypeOrSelf(output) == byte &&
+                           node.yieldsUnsigned.value_or(hasUnsigned)});
   }
   return outputs;
 }
 
-SmallVector<Named> GraphImporter::addCall(const onnx::NodeProto &call, const onnx::FunctionProto &callee) {
+SmallVector<Named> GraphImporter::addCall(const onnx::NodeProto &call,
+                                          const onnx::FunctionProto &callee) {
   Names scope;
-  for (auto [index, name] : llvm::zip(llvm::seq(callee.input_size()), callee.input()))
-    scope[name] = index < call.input_size() ? lookUp(call.input(index)) : Named();
+  for (auto [index, name] :
+       llvm::zip(llvm::seq(callee.input_size()), callee.input()))
+    scope[name] =
+        index < call.input_size() ? lookUp(call.input(index)) : Named();
   llvm::SaveAndRestore version(opset, findOpset(callee.opset_import(), opset));
   return addGraph(Operators::instantiate(callee, call), std::move(scope));
 }
@@ -172,38 +203,51 @@ SmallVector<Named> GraphImporter::addBranch(const onnx::NodeProto &proto) {
     if (attribute.name() == "then_branch" || attribute.name() == "else_branch")
       graphs[attribute.name() == "else_branch"] = &attribute.g();
   Value flag = proto.input_size() == 1 ? lookUp(proto.input(0)).value : Value();
-  if (!graphs[0] || !graphs[1] || !flag || !getElementTypeOrSelf(flag).isInteger(1))
-    builder.fail("there must be a boolean condition, and the attributes 'then_branch' and 'else_branch'");
+  if (!graphs[0] || !graphs[1] || !flag ||
+      !getElementTypeOrSelf(flag).isInteger(1))
+    builder.fail("there must be a boolean condition, and the attributes "
+                 "'then_branch' and 'else_branch'");
   if (builder.hasFailed())
     return {};
   Value scalar = builder.extractScalar(flag);
-  Extent condition = builder.getPool().simplify(ne(builder.getScalar(scalar), 0));
+  Extent condition =
+      builder.getPool().simplify(ne(builder.getScalar(scalar), 0));
   if (condition.getConstant())
     return addGraph(*graphs[condition.is(0)], names);
 
   // The types of the results are known only once the branches are built.
-  auto draft = scf::IfOp::create(builder, TypeRange(), scalar, /*addThenBlock=*/true, /*addElseBlock=*/true);
+  auto draft = scf::IfOp::create(builder, TypeRange(), scalar,
+                                 /*addThenBlock=*/true, /*addElseBlock=*/true);
   std::array<SmallVector<Named>, 2> yielded;
   for (size_t side : {0, 1})
-    builder.buildIn(&draft->getRegion(side).front(), side ? negate(condition) : condition,
+    builder.buildIn(&draft->getRegion(side).front(),
+                    side ? negate(condition) : condition,
                     [&] { yielded[side] = addGraph(*graphs[side], names); });
   SmallVector<Type> types;
   for (auto [first, second] : llvm::zip(yielded[0], yielded[1])) {
-    auto type = cast<RankedTensorType>(first.value.getType()), other = cast<RankedTensorType>(second.value.getType());
-    if (type.getRank() != other.getRank() || type.getElementType() != other.getElementType())
+    auto type = cast<RankedTensorType>(first.value.getType()),
+         other = cast<RankedTensorType>(second.value.getType());
+    if (type.getRank() != other.getRank() ||
+        type.getElementType() != other.getElementType())
       break;
-    types.push_back(type.clone(llvm::map_to_vector(llvm::zip(type.getShape(), other.getShape()), [](auto sizes) {
-      return std::get<0>(sizes) == std::get<1>(sizes) ? std::get<0>(sizes) : ShapedType::kDynamic;
-    })));
+    types.push_back(type.clone(llvm::map_to_vector(
+        llvm::zip(type.getShape(), other.getShape()), [](auto sizes) {
+          return std::get<0>(sizes) == std::get<1>(sizes)
+                     ? std::get<0>(sizes)
+                     : ShapedType::kDynamic;
+        })));
   }
   if (types.size() != std::max(yielded[0].size(), yielded[1].size()))
-    builder.fail("'then_branch' and 'else_branch' give different ranks or types, and the declared shapes do not decide between them");
+    builder.fail("'then_branch' and 'else_branch' give different ranks or "
+                 "types, and the declared shapes do not decide between them");
   if (builder.hasFailed())
     return {};
-  auto branch = scf::IfOp::create(builder, types, scalar, /*addThenBlock=*/false, /*addElseBlock=*/false);
+  auto branch = scf::IfOp::create(
+      builder, types, scalar, /*addThenBlock=*/false, /*addElseBlock=*/false);
   for (size_t side : {0, 1}) {
     branch->getRegion(side).takeBody(draft->getRegion(side));
-    auto end = ImplicitLocOpBuilder::atBlockEnd(builder.getLoc(), &branch->getRegion(side).front());
+    auto end = ImplicitLocOpBuilder::atBlockEnd(
+        builder.getLoc(), &branch->getRegion(side).front());
     SmallVector<Value> results;
     for (auto [output, type] : llvm::zip(yielded[side], types))
       results.push_back(castTensor(end, end.getLoc(), output.value, type));
@@ -215,15 +259,19 @@ SmallVector<Named> GraphImporter::addBranch(const onnx::NodeProto &proto) {
   return yielded[0];
 }
 
-SmallVector<Named> GraphImporter::addGraph(const onnx::GraphProto &graph, Names scope) {
-  // Functions that call themselves, or each other many times, meet these limits.
+SmallVector<Named> GraphImporter::addGraph(const onnx::GraphProto &graph,
+                                           Names scope) {
+  // Functions that call themselves, or each other many times, meet these
+  // limits.
   constexpr int64_t kMaxDepth = 64, kMaxNodes = 1 << 20;
   llvm::SaveAndRestore nested(depth, depth + 1);
   if (depth > kMaxDepth || (numNodes += graph.node_size()) > kMaxNodes)
-    builder.fail("the model is over the limit of " + Twine(kMaxDepth) + " nested graphs, or of " + Twine(kMaxNodes) + " nodes");
+    builder.fail("the model is over the limit of " + Twine(kMaxDepth) +
+                 " nested graphs, or of " + Twine(kMaxNodes) + " nodes");
   std::swap(names, scope);
   for (const onnx::TensorProto &initializer : graph.initializer())
-    names[initializer.name()] = {{}, initializer.data_type() == onnx::TensorProto::UINT8, &initializer};
+    names[initializer.name()] = {
+        {}, initializer.data_type() == onnx::TensorProto::UINT8, &initializer};
   for (const onnx::ValueInfoProto &input : graph.input())
     if (depth == 1 && !names.contains(input.name()))
       addInput(input);
@@ -234,16 +282,22 @@ SmallVector<Named> GraphImporter::addGraph(const onnx::GraphProto &graph, Names 
     if (builder.hasFailed())
       break;
     auto place = outer->findInstanceOf<FileLineColLoc>();
-    builder.setLoc(NameLoc::get(builder.getStringAttr(node.op_type() + " " + getName(node)),
-                                depth > 1 ? place : FileLineColLoc::get(place.getFilename(), index + 1, 1)));
+    builder.setLoc(NameLoc::get(
+        builder.getStringAttr(node.op_type() + " " + getName(node)),
+        depth > 1 ? place
+                  : FileLineColLoc::get(place.getFilename(), index + 1, 1)));
     const Converter *converter = Operators::findConverter(node);
-    SmallVector<Named> outputs = converter ? addOperator(node, *converter)
-                                 : Operators::isBranch(node) ? addBranch(node) : addCall(node, *operators.findFunction(node));
+    SmallVector<Named> outputs =
+        converter ? addOperator(node, *converter)
+        : Operators::isBranch(node)
+            ? addBranch(node)
+            : addCall(node, *operators.findFunction(node));
     for (auto [position, name] : llvm::enumerate(node.output())) {
       if (position < outputs.size())
         names[name] = outputs[position];
       else if (!name.empty())
-        builder.fail("expected at most " + Twine(outputs.size()) + " outputs, but got " + Twine(node.output_size()));
+        builder.fail("expected at most " + Twine(outputs.size()) +
+                     " outputs, but got " + Twine(node.output_size()));
     }
   }
 
@@ -260,16 +314,20 @@ LogicalResult GraphImporter::import(const onnx::GraphProto &graph) {
   SmallVector<Named> outputs = addGraph(graph, {});
   if (builder.hasFailed())
     return failure();
-  auto results = llvm::map_to_vector(outputs, [](const Named &output) { return output.value; });
+  auto results = llvm::map_to_vector(
+      outputs, [](const Named &output) { return output.value; });
   func::ReturnOp::create(builder, results);
-  function.setType(builder.getFunctionType(function.getArgumentTypes(), ValueRange(results).getTypes()));
+  function.setType(builder.getFunctionType(function.getArgumentTypes(),
+                                           ValueRange(results).getTypes()));
   for (auto [index, info, output] : llvm::enumerate(graph.output(), outputs))
     function.setResultAttrs(index, describe(info.name(), output.isUnsigned));
   builder.finish();
   return success();
 }
 
-OwningOpRef<ModuleOp> ein::importOnnx(StringRef bytes, StringRef path, MLIRContext &context, std::vector<StoredTensor> *stored) {
+OwningOpRef<ModuleOp> ein::importOnnx(StringRef bytes, StringRef path,
+                                      MLIRContext &context,
+                                      std::vector<StoredTensor> *stored) {
   Location loc = FileLineColLoc::get(&context, path, 0, 0);
   onnx::ModelProto model;
   TensorReader reader(bytes, path, &context, stored);
@@ -281,12 +339,17 @@ OwningOpRef<ModuleOp> ein::importOnnx(StringRef bytes, StringRef path, MLIRConte
   if (failed(operators.check(loc)))
     return nullptr;
 
-  context.loadDialect<EinDialect, einrt::EinRTDialect, arith::ArithDialect, func::FuncDialect, linalg::LinalgDialect,
-                      math::MathDialect, scf::SCFDialect, tensor::TensorDialect>();
+  context
+      .loadDialect<EinDialect, einrt::EinRTDialect, arith::ArithDialect,
+                   func::FuncDialect, linalg::LinalgDialect, math::MathDialect,
+                   scf::SCFDialect, tensor::TensorDialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
-  auto function = func::FuncOp::create(loc, "main", FunctionType::get(&context, {}, {}));
+  auto function =
+      func::FuncOp::create(loc, "main", FunctionType::get(&context, {}, {}));
   module->push_back(function);
-  if (failed(GraphImporter(function, reader, operators, findOpset(model.opset_import(), 0)).import(model.graph())))
+  if (failed(GraphImporter(function, reader, operators,
+                           findOpset(model.opset_import(), 0))
+                 .import(model.graph())))
     return nullptr;
   return module;
 }

@@ -26,7 +26,9 @@ static Extent placeBound(Extent bound, Extent extent, int64_t least,
 
 static Outputs convertSlice(TensorBuilder &b, const Node &node) {
   // Before opset 10, these are attributes.
-  Shape starts = node.getList("starts", 1).value_or(Shape()), ends = node.getList("ends", 2).value_or(Shape()), shape = b.getShape(node[0]);
+  Shape starts = node.getList("starts", 1).value_or(Shape()),
+        ends = node.getList("ends", 2).value_or(Shape()),
+        shape = b.getShape(node[0]);
   if (!(node[1] && node[2]) && !node.has("starts"))
     b.fail("the starts or ends are missing");
   Shape steps =
@@ -101,7 +103,10 @@ static Outputs convertConcat(TensorBuilder &b, const Node &node) {
   std::optional<int64_t> axis = node.getAxis(rank);
   if (!axis)
     return {};
-  Value joined = concatenate(llvm::map_to_vector(node.inputs, [&](Value input) { return Tensor(b, input); }), *axis);
+  Value joined = concatenate(
+      llvm::map_to_vector(node.inputs,
+                          [&](Value input) { return Tensor(b, input); }),
+      *axis);
   Shape elements;
   for (Value input : node.inputs) {
     std::optional<Shape> known = b.getKnownIntegers(input);
@@ -114,8 +119,11 @@ static Outputs convertConcat(TensorBuilder &b, const Node &node) {
 
 static Outputs convertPad(TensorBuilder &b, const Node &node) {
   int64_t rank = node[0].getRank();
-  Shape pads = node.getList("pads", 1).value_or(Shape()), axes = node.getAxesOrAll(3, rank, rank), starts(rank, b.constant(0)), ends = starts;
-  StringRef mode = node.getChoice("mode", {"constant", "edge", "reflect", "wrap"});
+  Shape pads = node.getList("pads", 1).value_or(Shape()),
+        axes = node.getAxesOrAll(3, rank, rank), starts(rank, b.constant(0)),
+        ends = starts;
+  StringRef mode =
+      node.getChoice("mode", {"constant", "edge", "reflect", "wrap"});
   if (pads.size() != 2 * axes.size()) {
     b.fail("there must be " + Twine(2 * axes.size()) + " pads");
     return {};
@@ -127,8 +135,12 @@ static Outputs convertPad(TensorBuilder &b, const Node &node) {
     }
   }
   if (mode == "constant")
-    return {pad(node[0], starts, ends, node[2] ? node[2] : node[0].like(node.getFloat("value", 0)))};
-  return {pad(node[0], starts, ends, mode == "edge" ? PadMode::Edge : mode == "wrap" ? PadMode::Wrap : PadMode::Reflect)};
+    return {pad(node[0], starts, ends,
+                node[2] ? node[2] : node[0].like(node.getFloat("value", 0)))};
+  return {pad(node[0], starts, ends,
+              mode == "edge"   ? PadMode::Edge
+              : mode == "wrap" ? PadMode::Wrap
+                               : PadMode::Reflect)};
 }
 
 static Outputs convertTrilu(TensorBuilder &b, const Node &node) {

@@ -16,7 +16,8 @@ using onnx::AttributeProto;
 
 int64_t Node::getNumOutputs() const {
   int count = proto.output_size();
-  while (count > 0 && proto.output(count - 1).empty() && proto.op_type() != "Split")
+  while (count > 0 && proto.output(count - 1).empty() &&
+         proto.op_type() != "Split")
     --count;
   return count;
 }
@@ -28,8 +29,10 @@ bool Node::hasFloats(size_t index) const {
 }
 
 bool Node::hasRank(size_t index, int64_t least, int64_t greatest) const {
-  if (int64_t rank = (*this)[index] ? (*this)[index].getRank() : least; rank < least || rank > greatest)
-    builder.fail("input " + Twine(index) + " must have rank " + Twine(least) + (least < greatest ? " to " + std::to_string(greatest) : "") +
+  if (int64_t rank = (*this)[index] ? (*this)[index].getRank() : least;
+      rank < least || rank > greatest)
+    builder.fail("input " + Twine(index) + " must have rank " + Twine(least) +
+                 (least < greatest ? " to " + std::to_string(greatest) : "") +
                  ", but has rank " + Twine(rank));
   return !builder.hasFailed();
 }
@@ -72,14 +75,20 @@ StringRef Node::getChoice(StringRef name, ArrayRef<StringRef> choices) const {
   StringRef choice = getString(name, choices.front());
   if (llvm::is_contained(choices, choice))
     return choice;
-  builder.fail("attribute '" + name + "' is '" + choice + "', but must be one of: " + llvm::join(choices, ", "));
+  builder.fail("attribute '" + name + "' is '" + choice +
+               "', but must be one of: " + llvm::join(choices, ", "));
   return choices.front();
 }
 
-bool Node::namesUnsigned(StringRef name) const { return getInt(name) == onnx::TensorProto::UINT8; }
+bool Node::namesUnsigned(StringRef name) const {
+  return getInt(name) == onnx::TensorProto::UINT8;
+}
 
 Shape Node::getAxesOrAll(size_t input, int64_t rank, int64_t count) const {
-  return getAxes(input, rank).value_or(llvm::map_to_vector<4>(llvm::seq(count), [&](int64_t axis) { return builder.constant(axis); }));
+  return getAxes(input, rank)
+      .value_or(llvm::map_to_vector<4>(llvm::seq(count), [&](int64_t axis) {
+        return builder.constant(axis);
+      }));
 }
 
 SmallVector<int64_t> Node::getInts(StringRef name) const {
@@ -96,8 +105,7 @@ SmallVector<float> Node::getFloats(StringRef name) const {
 
 Value Node::getTensor(StringRef name) const {
   if (const AttributeProto *attribute = find(name, AttributeProto::TENSOR)) {
-    llvm::Expected<ElementsAttr> value =
-        reader.read(attribute->t());
+    llvm::Expected<ElementsAttr> value = reader.read(attribute->t());
     yieldsUnsigned = attribute->t().data_type() == onnx::TensorProto::UINT8;
     if (value)
       return builder.makeConstant(*value);

@@ -25,15 +25,20 @@ class TensorReader;
 /// as something harmless.
 class Node {
 public:
-  Node(const onnx::NodeProto &proto, int64_t opset, TensorReader &reader, TensorBuilder &builder)
+  Node(const onnx::NodeProto &proto, int64_t opset, TensorReader &reader,
+       TensorBuilder &builder)
       : opset(opset), proto(proto), reader(reader), builder(builder) {}
 
   /// Null for an optional input that is left out.
-  Tensor operator[](size_t index) const { return {builder, index < inputs.size() ? inputs[index] : Value()}; }
+  Tensor operator[](size_t index) const {
+    return {builder, index < inputs.size() ? inputs[index] : Value()};
+  }
   /// Whether an input is `uint8`, which the IR cannot tell from `int8`.
-  bool isUnsigned(size_t index) const { return llvm::is_contained(unsignedInputs, index); }
-  /// These require something of an input, if it is there, and tell whether the builder
-  /// is still sound.
+  bool isUnsigned(size_t index) const {
+    return llvm::is_contained(unsignedInputs, index);
+  }
+  /// These require something of an input, if it is there, and tell whether the
+  /// builder is still sound.
   bool hasFloats(size_t index) const;
   bool hasRank(size_t index, int64_t least, int64_t greatest) const;
   /// Outputs without a name at the end do not count.
@@ -87,11 +92,13 @@ struct Converter {
   Outputs (*convert)(TensorBuilder &, const Node &);
   /// Before this, the operator may have meant something else.
   int64_t firstOpset = 7;
-  /// Unless this is set, `uint8` inputs arrive as `i16`, in which signed arithmetic is
-  /// right for them, and `i16` outputs are truncated again.
+  /// Unless this is set, `uint8` inputs arrive as `i16`, in which signed
+  /// arithmetic is right for them, and `i16` outputs are truncated again.
   bool takesBytes = false;
 
-  Converter onBytes() const { return {numRequiredInputs, convert, firstOpset, true}; }
+  Converter onBytes() const {
+    return {numRequiredInputs, convert, firstOpset, true};
+  }
 };
 using Converters = llvm::StringMap<Converter>;
 

@@ -7,11 +7,9 @@
 #include "Layers/Normalization.h"
 #include "Onnx/Node.h"
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
-
 
 template <bool TakesLog>
 static Outputs convertSoftmax(TensorBuilder &, const Node &node) {
@@ -23,7 +21,8 @@ static Outputs convertSoftmax(TensorBuilder &, const Node &node) {
     return {};
   Tensor x = node[0].widen();
   int64_t end = flattens ? rank : *axis + 1;
-  return {(TakesLog ? logSoftmax(x, *axis, end) : softmax(x, *axis, end)).to(node[0].getElement())};
+  return {(TakesLog ? logSoftmax(x, *axis, end) : softmax(x, *axis, end))
+              .to(node[0].getElement())};
 }
 
 static double getEpsilon(const Node &node) {
@@ -36,27 +35,37 @@ static Outputs convertLayerNormalization(TensorBuilder &b, const Node &node) {
   std::optional<int64_t> axis = node.getAxis(llvm::size(shape), -1);
   if (!axis || !node.hasFloats(0))
     return {};
-  auto [y, center, scale] = standardize(node[0].widen(), *axis, getEpsilon(node));
+  auto [y, center, scale] =
+      standardize(node[0].widen(), *axis, getEpsilon(node));
   y = y.to(node[0].getElement()) * node[1].broadcast(shape);
-  Type stashed = node.has("stash_type") ? node.getElementType("stash_type") : b.getF32Type();
-  return {node[2] ? y + node[2].broadcast(shape) : y, center.to(stashed), scale.to(stashed)};
+  Type stashed = node.has("stash_type") ? node.getElementType("stash_type")
+                                        : b.getF32Type();
+  return {node[2] ? y + node[2].broadcast(shape) : y, center.to(stashed),
+          scale.to(stashed)};
 }
 
 static Outputs convertRMSNormalization(TensorBuilder &, const Node &node) {
   std::optional<int64_t> axis = node.getAxis(node[0].getRank(), -1);
   if (!axis || !node.hasFloats(0))
     return {};
-  return {normalizeRms(node[0].widen(), *axis, getEpsilon(node)).to(node[1].getElement()) * node[1].broadcast(node[0].getShape())};
+  return {normalizeRms(node[0].widen(), *axis, getEpsilon(node))
+              .to(node[1].getElement()) *
+          node[1].broadcast(node[0].getShape())};
 }
 
-/// An input with a number for each channel of an image, ready to be broadcast to that.
+/// An input with a number for each channel of an image, ready to be broadcast
+/// to that.
 static Tensor getPerChannel(const Node &node, size_t input, Tensor image) {
-  return node[input].to(image.getElement()).reshape(image.getShape()[1]).along(1, image.getRank());
+  return node[input]
+      .to(image.getElement())
+      .reshape(image.getShape()[1])
+      .along(1, image.getRank());
 }
 
 static Outputs convertBatchNormalization(TensorBuilder &b, const Node &node) {
   if (node.getInt("training_mode", 0) || !node.getInt("spatial", 1))
-    b.fail("the attributes 'training_mode' and 'spatial' are supported only with their defaults");
+    b.fail("the attributes 'training_mode' and 'spatial' are supported only "
+           "with their defaults");
   if (!node.hasFloats(0) || !node.hasRank(0, 2, kMaxRank))
     return {};
   Tensor x = node[0].widen();
@@ -69,7 +78,8 @@ static Outputs convertInstanceNormalization(TensorBuilder &, const Node &node) {
   if (!node.hasFloats(0) || !node.hasRank(0, 3, kMaxRank))
     return {};
   Tensor y = standardize(node[0].widen(), 2, getEpsilon(node)).values;
-  return {(y * getPerChannel(node, 1, y) + getPerChannel(node, 2, y)).to(node[0].getElement())};
+  return {(y * getPerChannel(node, 1, y) + getPerChannel(node, 2, y))
+              .to(node[0].getElement())};
 }
 
 static Outputs convertGroupNormalization(TensorBuilder &b, const Node &node) {
@@ -81,8 +91,11 @@ static Outputs convertGroupNormalization(TensorBuilder &b, const Node &node) {
   Node perChannel = node;
   // Before opset 21, the channels of a group share their scale and bias.
   for (size_t input = 1; input < 3 && node.opset < 21; ++input)
-    perChannel.inputs[input] = node[input].along(0, 2).broadcast({groups, y.getShape()[1] / groups});
-  return {(y * getPerChannel(perChannel, 1, y) + getPerChannel(perChannel, 2, y)).to(node[0].getElement())};
+    perChannel.inputs[input] =
+        node[input].along(0, 2).broadcast({groups, y.getShape()[1] / groups});
+  return {
+      (y * getPerChannel(perChannel, 1, y) + getPerChannel(perChannel, 2, y))
+          .to(node[0].getElement())};
 }
 
 void importer::addNormalizationConverters(Converters &table) {

@@ -7,39 +7,50 @@
 #include "Onnx/Operators.h"
 #include "Onnx/TensorReader.h"
 
-
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
-
 
 using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
 /// The opset of ONNX 1.24. A later one may change what an operator means.
 constexpr int64_t kLastOpset = 29;
 
-/// The numbers in onnx.proto of fields that ONNX 1.12's classes do not know yet.
-constexpr int kNodeOverloadField = 8, kFunctionDefaultsField = 11, kFunctionOverloadField = 13;
+/// The numbers in onnx.proto of fields that ONNX 1.12's classes do not know
+/// yet.
+constexpr int kNodeOverloadField = 8, kFunctionDefaultsField = 11,
+              kFunctionOverloadField = 13;
 
-static SmallVector<std::string> getNewerField(const google::protobuf::Message &message, int number) {
+static SmallVector<std::string>
+getNewerField(const google::protobuf::Message &message, int number) {
   google::protobuf::UnknownFieldSet fields;
   fields.ParseFromString(message.SerializeAsString());
   SmallVector<std::string> values;
   for (int index = 0; index < fields.field_count(); ++index)
-    if (const auto &field = fields.field(index); field.number() == number && field.type() == field.TYPE_LENGTH_DELIMITED)
+    if (const auto &field = fields.field(index);
+        field.number() == number && field.type() == field.TYPE_LENGTH_DELIMITED)
       values.emplace_back(field.length_delimited());
   return values;
 }
 
-static bool isStandard(StringRef domain) { return domain.empty() || domain == "ai.onnx"; }
-
-static std::string qualify(const std::string &domain, const std::string &name) { return isStandard(domain) ? name : domain + "." + name; }
-
-std::string importer::getName(const onnx::NodeProto &node) {
-  return "'" + (node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name()) + "'";
+static bool isStandard(StringRef domain) {
+  return domain.empty() || domain == "ai.onnx";
 }
 
-int64_t importer::findOpset(const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto> &sets, int64_t otherwise) {
+static std::string qualify(const std::string &domain, const std::string &name) {
+  return isStandard(domain) ? name : domain + "." + name;
+}
+
+std::string importer::getName(const onnx::NodeProto &node) {
+  return "'" +
+         (node.name().empty() && node.output_size() > 0 ? node.output(0)
+                                                        : node.name()) +
+         "'";
+}
+
+int64_t importer::findOpset(
+    const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto> &sets,
+    int64_t otherwise) {
   for (const onnx::OperatorSetIdProto &set : sets)
     otherwise = isStandard(set.domain()) ? set.version() : otherwise;
   return otherwise;
@@ -47,30 +58,43 @@ int64_t importer::findOpset(const google::protobuf::RepeatedPtrField<onnx::Opera
 
 Operators::Operators(const onnx::ModelProto &model) : model(model) {
   for (const onnx::FunctionProto &function : model.functions())
-    functions[qualify(function.domain(), function.name()) + ":" + llvm::join(getNewerField(function, kFunctionOverloadField), "")] = &function;
+    functions[qualify(function.domain(), function.name()) + ":" +
+              llvm::join(getNewerField(function, kFunctionOverloadField), "")] =
+        &function;
 }
 
-bool Operators::isBranch(const onnx::NodeProto &node) { return isStandard(node.domain()) && node.op_type() == "If"; }
+bool Operators::isBranch(const onnx::NodeProto &node) {
+  return isStandard(node.domain()) && node.op_type() == "If";
+}
 
 const Converter *Operators::findConverter(const onnx::NodeProto &node) {
   static const Converters table = [] {
     Converters all;
-    for (auto *add : {addActivationConverters, addAttentionConverters, addElementwiseConverters, addGeneratorConverters,
-          addIndexingConverters, addLookupConverters, addNormalizationConverters, addProductConverters,
-          addReductionConverters, addResizeConverters, addViewConverters, addWindowConverters})
+    for (auto *add : {addActivationConverters, addAttentionConverters,
+                      addElementwiseConverters, addGeneratorConverters,
+                      addIndexingConverters, addLookupConverters,
+                      addNormalizationConverters, addProductConverters,
+                      addReductionConverters, addResizeConverters,
+                      addViewConverters, addWindowConverters})
       add(all);
     return all;
   }();
   auto found = table.find(node.op_type());
-  return isStandard(node.domain()) && found != table.end() ? &found->second : nullptr;
+  return isStandard(node.domain()) && found != table.end() ? &found->second
+                                                           : nullptr;
 }
 
-const onnx::FunctionProto *Operators::findFunction(const onnx::NodeProto &node) const {
-  auto found = functions.find(qualify(node.domain(), node.op_type()) + ":" + llvm::join(getNewerField(node, kNodeOverloadField), ""));
+const onnx::FunctionProto *
+Operators::findFunction(const onnx::NodeProto &node) const {
+  auto found =
+      functions.find(qualify(node.domain(), node.op_type()) + ":" +
+                     llvm::join(getNewerField(node, kNodeOverloadField), ""));
   return found == functions.end() ? nullptr : found->second;
 }
 
-static void bindAttributes(Nodes &nodes, const std::map<std::string, onnx::AttributeProto> &given) {
+static void
+bindAttributes(Nodes &nodes,
+               const std::map<std::string, onnx::AttributeProto> &given) {
   for (onnx::NodeProto &node : nodes) {
     google::protobuf::RepeatedPtrField<onnx::AttributeProto> attributes;
     attributes.Swap(node.mutable_attribute());
@@ -79,15 +103,18 @@ static void bindAttributes(Nodes &nodes, const std::map<std::string, onnx::Attri
         bindAttributes(*attribute.mutable_g()->mutable_node(), given);
       if (attribute.ref_attr_name().empty())
         *node.add_attribute() = attribute;
-      else if (auto found = given.find(attribute.ref_attr_name()); found != given.end())
+      else if (auto found = given.find(attribute.ref_attr_name());
+               found != given.end())
         (*node.add_attribute() = found->second).set_name(attribute.name());
     }
   }
 }
 
-onnx::GraphProto Operators::instantiate(const onnx::FunctionProto &function, const onnx::NodeProto &call) {
+onnx::GraphProto Operators::instantiate(const onnx::FunctionProto &function,
+                                        const onnx::NodeProto &call) {
   std::map<std::string, onnx::AttributeProto> given;
-  for (const std::string &bytes : getNewerField(function, kFunctionDefaultsField))
+  for (const std::string &bytes :
+       getNewerField(function, kFunctionDefaultsField))
     if (onnx::AttributeProto attribute; attribute.ParseFromString(bytes))
       given[attribute.name()] = attribute;
   for (const onnx::AttributeProto &attribute : call.attribute())
@@ -115,21 +142,27 @@ LogicalResult Operators::check(Location loc) const {
       else if (const onnx::FunctionProto *function = findFunction(node))
         lists.insert(&function->node());
       else if (!isBranch(node))
-        missing[qualify(node.domain(), node.op_type())].push_back(getName(node));
+        missing[qualify(node.domain(), node.op_type())].push_back(
+            getName(node));
     }
   }
   if (missing.empty()) {
     if (opset < firstOpset || opset > kLastOpset)
-      return emitError(loc) << "opset " << opset << " is not supported, only " << firstOpset << " to " << kLastOpset;
+      return emitError(loc) << "opset " << opset << " is not supported, only "
+                            << firstOpset << " to " << kLastOpset;
     return success();
   }
 
   for (const onnx::ValueInfoProto &input : model.graph().input())
-    if (auto type = readElementType(input.type().tensor_type().elem_type(), loc.getContext()); !type)
+    if (auto type = readElementType(input.type().tensor_type().elem_type(),
+                                    loc.getContext());
+        !type)
       missing[toString(type.takeError())].push_back("'" + input.name() + "'");
-  InFlightDiagnostic error = emitError(loc, "the model has operators that are not supported:");
+  InFlightDiagnostic error =
+      emitError(loc, "the model has operators that are not supported:");
   for (const auto &[type, names] : missing) {
-    error << "\n  " << type << ": " << llvm::join(ArrayRef(names).take_front(kMaxNames), ", ");
+    error << "\n  " << type << ": "
+          << llvm::join(ArrayRef(names).take_front(kMaxNames), ", ");
     if (names.size() > kMaxNames)
       error << " and " << names.size() - kMaxNames << " more";
   }

@@ -11,16 +11,17 @@
 
 #include <onnx/onnx_pb.h>
 
-
 namespace mlir::ein::importer {
-
 
 /// How a message calls a node, with quotes.
 std::string getName(const onnx::NodeProto &node);
 /// The version of the standard operators, or `otherwise` if the list has none.
-int64_t findOpset(const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto> &sets, int64_t otherwise);
+int64_t findOpset(
+    const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto> &sets,
+    int64_t otherwise);
 
-/// The operators that Einc converts, and those that a model defines as functions.
+/// The operators that Einc converts, and those that a model defines as
+/// functions.
 class Operators {
 public:
   explicit Operators(const onnx::ModelProto &model);
@@ -28,11 +29,13 @@ public:
   static bool isBranch(const onnx::NodeProto &node);
   static const Converter *findConverter(const onnx::NodeProto &node);
   const onnx::FunctionProto *findFunction(const onnx::NodeProto &node) const;
-  /// A function's nodes, with the attributes of one call in the place of references.
-  static onnx::GraphProto instantiate(const onnx::FunctionProto &function, const onnx::NodeProto &call);
+  /// A function's nodes, with the attributes of one call in the place of
+  /// references.
+  static onnx::GraphProto instantiate(const onnx::FunctionProto &function,
+                                      const onnx::NodeProto &call);
 
-  /// Reports in one error every operator and element type that the model needs, and
-  /// that is not supported.
+  /// Reports in one error every operator and element type that the model needs,
+  /// and that is not supported.
   LogicalResult check(Location loc) const;
 
 private:

@@ -90,24 +90,34 @@ static Outputs convertArgExtreme(TensorBuilder &, const Node &node) {
   std::optional<int64_t> axis = node.getAxis(llvm::size(shape), 0);
   if (!axis)
     return {};
-  Tensor indices = findExtreme(node[0], *axis, IsLargest, node.getInt("select_last_index", 0));
+  Tensor indices = findExtreme(node[0], *axis, IsLargest,
+                               node.getInt("select_last_index", 0));
   shape.erase(shape.begin() + *axis);
   return {node.getInt("keepdims", 1) ? indices : indices.reshape(shape)};
 }
 
 static Outputs convertCumSum(TensorBuilder &b, const Node &node) {
-  Shape shape = node[0].getShape(), axes = node.getAxes(1, llvm::size(shape)).value_or(Shape());
+  Shape shape = node[0].getShape(),
+        axes = node.getAxes(1, llvm::size(shape)).value_or(Shape());
   if (axes.size() != 1)
     b.fail("there must be one axis");
   if (b.hasFailed())
     return {};
-  // The axis may be known only at run time, so those before and after it are joined.
+  // The axis may be known only at run time, so those before and after it are
+  // joined.
   Shape parts(3, b.constant(1));
   for (auto [own, extent] : llvm::zip(llvm::seq<int64_t>(shape.size()), shape))
-    for (auto [part, belongs] : llvm::zip(parts, Shape{gt(axes[0], own), eq(axes[0], own), lt(axes[0], own)}))
+    for (auto [part, belongs] :
+         llvm::zip(parts,
+                   Shape{gt(axes[0], own), eq(axes[0], own), lt(axes[0], own)}))
       part = part * select(belongs, extent, 1);
-  auto orient = [&](Tensor x) { return node.getInt("reverse", 0) ? flip(x, 1) : x; };
-  return {orient(cumulativeSum(orient(node[0].widen().reshape(parts)), 1, node.getInt("exclusive", 0))).reshape(shape).to(node[0].getElement())};
+  auto orient = [&](Tensor x) {
+    return node.getInt("reverse", 0) ? flip(x, 1) : x;
+  };
+  return {orient(cumulativeSum(orient(node[0].widen().reshape(parts)), 1,
+                               node.getInt("exclusive", 0)))
+              .reshape(shape)
+              .to(node[0].getElement())};
 }
 
 void importer::addReductionConverters(Converters &table) {

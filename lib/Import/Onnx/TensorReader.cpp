@@ -95,27 +95,37 @@ static ElementsAttr makeAttribute(RankedTensorType type, StringRef name,
                                                     /*dataIsMutable=*/false));
 }
 
-ElementsAttr TensorReader::refer(RankedTensorType type, StringRef name, StringRef file, uint64_t offset) {
-  if (!stored || type.getElementType().isInteger(1) || type.getNumElements() <= kMaxRank)
+ElementsAttr TensorReader::refer(RankedTensorType type, StringRef name,
+                                 StringRef file, uint64_t offset) {
+  if (!stored || type.getElementType().isInteger(1) ||
+      type.getNumElements() <= kMaxRank)
     return nullptr;
-  DenseResourceElementsHandle handle = DenseResourceElementsHandle::getManagerInterface(context).insert(getResourceName(name));
-  stored->push_back({handle.getKey().str(), file.str(), static_cast<int64_t>(offset), type.getNumElements() * getElementBytes(type.getElementType())});
+  DenseResourceElementsHandle handle =
+      DenseResourceElementsHandle::getManagerInterface(context).insert(
+          getResourceName(name));
+  stored->push_back(
+      {handle.getKey().str(), file.str(), static_cast<int64_t>(offset),
+       type.getNumElements() * getElementBytes(type.getElementType())});
   return DenseResourceElementsAttr::get(type, handle);
 }
 
-/// Merges a message's bytes into it, except for the nested bytes of one field, which go
-/// to `take`.
-static bool parseExcept(StringRef bytes, google::protobuf::MessageLite &message, int field, function_ref<bool(StringRef)> take) {
+/// Merges a message's bytes into it, except for the nested bytes of one field,
+/// which go to `take`.
+static bool parseExcept(StringRef bytes, google::protobuf::MessageLite &message,
+                        int field, function_ref<bool(StringRef)> take) {
   using Wire = google::protobuf::internal::WireFormatLite;
-  google::protobuf::io::CodedInputStream input(bytes.bytes_begin(), static_cast<int>(bytes.size()));
+  google::protobuf::io::CodedInputStream input(bytes.bytes_begin(),
+                                               static_cast<int>(bytes.size()));
   std::string rest;
-  for (size_t start = 0; start < bytes.size(); start = input.CurrentPosition()) {
+  for (size_t start = 0; start < bytes.size();
+       start = input.CurrentPosition()) {
     uint32_t tag = input.ReadTag();
     if (tag != Wire::MakeTag(field, Wire::WIRETYPE_LENGTH_DELIMITED)) {
       if (!Wire::SkipField(&input, tag))
         return false;
       rest += bytes.slice(start, input.CurrentPosition());
-    } else if (int size = 0; !input.ReadVarintSizeAsInt(&size) || !input.Skip(size) ||
+    } else if (int size = 0;
+               !input.ReadVarintSizeAsInt(&size) || !input.Skip(size) ||
                !take(bytes.substr(input.CurrentPosition() - size, size))) {
       return false;
     }
@@ -126,17 +136,27 @@ static bool parseExcept(StringRef bytes, google::protobuf::MessageLite &message,
 LogicalResult TensorReader::parse(onnx::ModelProto &model) {
   auto takeInitializer = [&](StringRef bytes) {
     TensorProto *tensor = model.mutable_graph()->add_initializer();
-    return parseExcept(bytes, *tensor, TensorProto::kRawDataFieldNumber, [&](StringRef data) {
-      rawData[tensor] = data;
-      return true;
-    });
+    return parseExcept(bytes, *tensor, TensorProto::kRawDataFieldNumber,
+                       [&](StringRef data) {
+                         rawData[tensor] = data;
+                         return true;
+                       });
   };
-  return success(modelBytes.size() <= INT_MAX && parseExcept(modelBytes, model, onnx::ModelProto::kGraphFieldNumber, [&](StringRef bytes) {
-    return parseExcept(bytes, *model.mutable_graph(), onnx::GraphProto::kInitializerFieldNumber, takeInitializer);
-  }) && model.has_graph());
+  return success(modelBytes.size() <= INT_MAX &&
+                 parseExcept(modelBytes, model,
+                             onnx::ModelProto::kGraphFieldNumber,
+                             [&](StringRef bytes) {
+                               return parseExcept(
+                                   bytes, *model.mutable_graph(),
+                                   onnx::GraphProto::kInitializerFieldNumber,
+                                   takeInitializer);
+                             }) &&
+                 model.has_graph());
 }
 
-llvm::Expected<ElementsAttr> TensorReader::readExternal(const TensorProto &tensor, RankedTensorType type, uint64_t bytes) {
+llvm::Expected<ElementsAttr>
+TensorReader::readExternal(const TensorProto &tensor, RankedTensorType type,
+                           uint64_t bytes) {
   StringRef model = modelPath;
   std::string location;
   uint64_t offset = 0, length = bytes, size = 0;
@@ -173,7 +193,8 @@ llvm::Expected<ElementsAttr> TensorReader::readExternal(const TensorProto &tenso
                                                 /*IsVolatile=*/true);
   if (!slice)
     return llvm::createFileError(file, slice.getError());
-  return makeAttribute(type, tensor.name(), {(*slice)->getBufferStart(), (*slice)->getBufferSize()});
+  return makeAttribute(type, tensor.name(),
+                       {(*slice)->getBufferStart(), (*slice)->getBufferSize()});
 }
 
 /// The bytes of a tensor that lists its numbers. Narrow ones are kept as int32.
@@ -205,12 +226,14 @@ llvm::Expected<ElementsAttr> TensorReader::read(const TensorProto &tensor) {
   if (tensor.data_location() == TensorProto::EXTERNAL)
     return readExternal(tensor, type, bytes);
   std::string listed = readListed(tensor, getElementBytes(*element));
-  StringRef data = rawData.lookup_or(&tensor, tensor.has_raw_data() ? tensor.raw_data() : listed);
+  StringRef data = rawData.lookup_or(
+      &tensor, tensor.has_raw_data() ? tensor.raw_data() : listed);
   if (static_cast<int64_t>(data.size()) != bytes)
     return createStringError("it needs " + Twine(bytes) + " bytes, but has " +
                              Twine(data.size()));
   if (rawData.contains(&tensor))
-    if (ElementsAttr reference = refer(type, tensor.name(), modelPath, data.data() - modelBytes.data()))
+    if (ElementsAttr reference = refer(type, tensor.name(), modelPath,
+                                       data.data() - modelBytes.data()))
       return reference;
   return makeAttribute(type, tensor.name(), {data.data(), data.size()});
 }

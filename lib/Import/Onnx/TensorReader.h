@@ -22,13 +22,14 @@ namespace mlir::ein::importer {
 /// Takes a `TensorProto::DataType`.
 llvm::Expected<Type> readElementType(int64_t code, MLIRContext *context);
 
-/// Reads a model's file, and then the tensors in it or beside it. A large tensor becomes
-/// a resource.
+/// Reads a model's file, and then the tensors in it or beside it. A large
+/// tensor becomes a resource.
 class TensorReader {
 public:
-  /// With `stored`, a large tensor stays in its file. Its resource then has no data, and
-  /// the list tells where that lies.
-  TensorReader(StringRef bytes, StringRef path, MLIRContext *context, std::vector<StoredTensor> *stored)
+  /// With `stored`, a large tensor stays in its file. Its resource then has no
+  /// data, and the list tells where that lies.
+  TensorReader(StringRef bytes, StringRef path, MLIRContext *context,
+               std::vector<StoredTensor> *stored)
       : modelBytes(bytes), modelPath(path), context(context), stored(stored) {}
 
   /// Parses the model, without copying the data of its initializers.
@@ -36,9 +37,13 @@ public:
   llvm::Expected<ElementsAttr> read(const onnx::TensorProto &tensor);
 
 private:
-  llvm::Expected<ElementsAttr> readExternal(const onnx::TensorProto &tensor, RankedTensorType type, uint64_t bytes);
-  /// A resource without data for a range of a file, or null if the tensor must be read.
-  ElementsAttr refer(RankedTensorType type, StringRef name, StringRef file, uint64_t offset);
+  llvm::Expected<ElementsAttr> readExternal(const onnx::TensorProto &tensor,
+                                            RankedTensorType type,
+                                            uint64_t bytes);
+  /// A resource without data for a range of a file, or null if the tensor must
+  /// be read.
+  ElementsAttr refer(RankedTensorType type, StringRef name, StringRef file,
+                     uint64_t offset);
 
   StringRef modelBytes, modelPath;
   MLIRContext *context;

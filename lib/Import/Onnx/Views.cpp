@@ -134,7 +134,9 @@ static Outputs convertSpaceToDepth(TensorBuilder &b, const Node &node) {
   Extent height = x[2] / *block, width = x[3] / *block;
   Value stacked = b.transpose(
       b.reshape(node[0], {x[0], x[1], height, *block, width, *block}),
-      node.getChoice("mode", {"DCR", "CRD"}) == "DCR" ? ArrayRef<int64_t>{0, 3, 5, 1, 2, 4} : ArrayRef<int64_t>{0, 1, 3, 5, 2, 4});
+      node.getChoice("mode", {"DCR", "CRD"}) == "DCR"
+          ? ArrayRef<int64_t>{0, 3, 5, 1, 2, 4}
+          : ArrayRef<int64_t>{0, 1, 3, 5, 2, 4});
   return {b.reshape(stacked, {x[0], x[1] * *block * *block, height, width})};
 }
 

@@ -18,6 +18,7 @@ Result<StepProblem> StepProblem::get(const Contraction &contraction) {
   problem.hasRhs = contraction.operands.size() == 2;
   problem.element = contraction.element;
   problem.scaling = contraction.scaling;
+  problem.reduction = contraction.reduction;
   std::vector<Loop> &loops = problem.loops;
   loops.reserve(contraction.extents.size());
   for (int64_t extent : contraction.extents)
@@ -192,6 +193,7 @@ int64_t Step::choosePieces() const {
 void Step::splitSum(int64_t count) {
   StepProblem partial = problem, adding;
   adding.element = problem.element;
+  adding.reduction = problem.reduction;
   adding.scaling = std::exchange(partial.scaling, Scaling::None);
   adding.stored = {problem.getComputed(), problem.element, problem.stored[Out]};
   partial.stored[Out] = problem.getComputed();

@@ -39,6 +39,7 @@ struct StepProblem {
   std::array<Element, kNumRoles> stored;
   Element element;
   Scaling scaling = Scaling::None;
+  Reduction reduction = Reduction::Sum;
   /// Whether a tensor holds partial sums, which must not be rounded to
   /// `element`.
   std::array<bool, kNumRoles> keepsPrecision = {};

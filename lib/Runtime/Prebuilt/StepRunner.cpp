@@ -188,7 +188,8 @@ void StepRunner::runBlock(char *out, bool startsSum, bool endsSum) {
   if (isPacked && (startsSum ? problem.scaling == Scaling::AlphaBeta : !stays))
     pack(Out, inPlace[Out]);
   bool isScaled = !startsSum || problem.scaling != Scaling::None;
-  step.set.table[getSumIndex(*blocks.form, problem.getComputed(), isScaled)](
+  step.set.table[getSumIndex(*blocks.form, problem.getComputed(),
+                             problem.reduction, isScaled)](
       used[Lhs], used[Rhs], used[Out], startsSum ? &call.first : &call.later,
       &nest);
   if (isPacked && (endsSum || !stays))

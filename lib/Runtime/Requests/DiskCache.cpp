@@ -63,10 +63,13 @@ static bool moveAll(Function move, int file, Byte *bytes, size_t size) {
   return true;
 }
 
-static size_t getTrailerBytes(const std::string &key) { return key.size() + digest("").size(); }
+static size_t getTrailerBytes(const std::string &key) {
+  return key.size() + digest("").size();
+}
 
 /// Checks an entry against its trailer, and marks it as used.
-static bool isIntact(const Descriptor &file, const std::string &key, std::string_view entry) {
+static bool isIntact(const Descriptor &file, const std::string &key,
+                     std::string_view entry) {
   size_t bytes = entry.size() - getTrailerBytes(key);
   futimens(*file, nullptr);
   return entry.substr(bytes) == key + digest(entry.substr(0, bytes));
@@ -76,7 +79,8 @@ Descriptor DiskCache::open(const std::string &key, size_t &bytes) const {
   struct stat status;
   Descriptor directory = openTrusted(AT_FDCWD, folder, O_DIRECTORY, status);
   Descriptor file = openTrusted(*directory, key, O_RDONLY, status);
-  if (!file || status.st_size < static_cast<off_t>(getTrailerBytes(key)) || status.st_size > maxBytes)
+  if (!file || status.st_size < static_cast<off_t>(getTrailerBytes(key)) ||
+      status.st_size > maxBytes)
     return {};
   bytes = status.st_size - getTrailerBytes(key);
   return file;
@@ -86,23 +90,29 @@ std::optional<std::string> DiskCache::read(const std::string &key) const {
   size_t bytes = 0;
   Descriptor file = open(key, bytes);
   std::string entry(bytes + getTrailerBytes(key), '\0');
-  if (!file || !moveAll(::read, *file, entry.data(), entry.size()) || !isIntact(file, key, entry))
+  if (!file || !moveAll(::read, *file, entry.data(), entry.size()) ||
+      !isIntact(file, key, entry))
     return std::nullopt;
   entry.resize(bytes);
   return entry;
 }
 
-std::shared_ptr<const char> DiskCache::map(const std::string &key, size_t bytes) const {
+std::shared_ptr<const char> DiskCache::map(const std::string &key,
+                                           size_t bytes) const {
   size_t found = 0, size = bytes + getTrailerBytes(key);
   Descriptor file = open(key, found);
-  void *address = file && found == bytes ? mmap(nullptr, size, PROT_READ, MAP_SHARED, *file, 0) : MAP_FAILED;
+  void *address = file && found == bytes
+                      ? mmap(nullptr, size, PROT_READ, MAP_SHARED, *file, 0)
+                      : MAP_FAILED;
   if (address == MAP_FAILED)
     return nullptr;
   madvise(address, size, MADV_HUGEPAGE);
-  std::shared_ptr<char> entry(static_cast<char *>(address), [size](char *start) { munmap(start, size); });
+  std::shared_ptr<char> entry(static_cast<char *>(address),
+                              [size](char *start) { munmap(start, size); });
   if (!isIntact(file, key, {entry.get(), size}))
     return nullptr;
-  // Most of an embedding table is never read again, and need not count as our memory.
+  // Most of an embedding table is never read again, and need not count as our
+  // memory.
   madvise(address, size, MADV_DONTNEED);
   return entry;
 }

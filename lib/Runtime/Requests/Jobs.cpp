@@ -57,15 +57,18 @@ static Reply fetchReply(const std::shared_ptr<Job> &job,
                         CompilerProcess &compiler) {
   std::string request = encode(job->request),
               key = digest(CompilerProcess::describe() + digest(request));
-  // A small file is read again. A large one is known by its stamp, and so are the other
-  // files that it names.
+  // A small file is read again. A large one is known by its stamp, and so are
+  // the other files that it names.
   Request::Kind kind = job->request.kind;
   auto isCached = [&](const Reply &reply) {
     const std::vector<StoredTensor> &tensors = reply.source.tensors;
-    return kind != Request::Kind::Export && (kind != Request::Kind::Load ||
-           (job->request.stamp.isSettled && !tensors.empty() && llvm::all_of(tensors, [](const StoredTensor &tensor) {
-             return tensor.stamp.isSettled && tensor.stamp.str() == FileStamp::get(tensor.path).str();
-           })));
+    return kind != Request::Kind::Export &&
+           (kind != Request::Kind::Load ||
+            (job->request.stamp.isSettled && !tensors.empty() &&
+             llvm::all_of(tensors, [](const StoredTensor &tensor) {
+               return tensor.stamp.isSettled &&
+                      tensor.stamp.str() == FileStamp::get(tensor.path).str();
+             })));
   };
   DiskCache cache(DiskCache::getDefaultFolder());
   if (std::optional<std::string> stored = cache.read(key))
@@ -92,7 +95,8 @@ static void runJob(const std::shared_ptr<Job> &job, CompilerProcess &compiler) {
     Image image = std::exchange(job->reply.image, {});
     if (image.bytes.empty())
       return;
-    auto executable = Executable::load(image, job->reply.signature, job->request.files.get());
+    auto executable =
+        Executable::load(image, job->reply.signature, job->request.files.get());
     if (executable)
       job->executable = std::move(*executable);
     else

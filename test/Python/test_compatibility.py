@@ -1,0 +1,48 @@
+"""The Python calls of release 0.1, with each of their parameters."""
+
+import pickle
+
+import einc
+import numpy as np
+import pytest
+from test_function import GRAM
+
+X = np.arange(6, dtype="f4").reshape(2, 3)
+
+
+def test_einsum_and_its_relatives():
+    out = np.empty((2, 2), order="F")
+    options = {"dtype": "f8", "order": "F", "casting": "same_kind"}
+    for optimize in True, False, "greedy", "optimal", ("greedy", 100), ["einsum_path", (0, 1)]:
+        out[...] = 0
+        assert einc.einsum("ij,kj", X, X, out=out, optimize=optimize, **options) is out
+        np.testing.assert_array_equal(out, X @ X.T)
+    np.testing.assert_array_equal(einc.einsum(X, [0, 1], [1]), X.sum(0))
+    np.testing.assert_array_equal(einc.tensordot(a=X, b=X, axes=([1], [1])), X @ X.T)
+    np.testing.assert_array_equal(einc.transpose(X, axes=(1, 0)), X.T)
+    with pytest.raises(ValueError):
+        einc.einsum("ij,jk", X, X)
+
+
+def test_compile():
+    function = einc.compile(
+        GRAM, entry="", shapes=[(2, -1)], memory_limit=1 << 20, cpu="native", specialize=False
+    )
+    assert isinstance(function, einc.Function)
+    expected = function(X)
+    out = np.zeros_like(expected)
+    pickle.loads(pickle.dumps(function))(X, out=out)
+    np.testing.assert_array_equal(out, expected)
+    assert len(function.argument_names) == len(function.result_names) == 1
+    with pytest.raises(einc.Error):
+        function(X.T)
+
+
+def test_settings(tools):
+    script = """
+        import einc
+        print(einc.get_num_threads(), einc.count_compilations(), type(einc.__version__).__name__)
+        einc.set_num_threads(2)
+        print(einc.get_num_threads())
+    """
+    assert tools.python(script, EINC_NUM_THREADS="3").split() == ["3", "0", "str", "2"]

@@ -1,0 +1,86 @@
+"""`einc.einops` on arrays, on both tiers, against reshapes and reductions in NumPy."""
+
+import numpy as np
+import pytest
+from einc.einops import EinopsError, einsum, rearrange, reduce, repeat
+
+X = np.random.default_rng(0).integers(-3, 4, (2, 12, 70))
+
+
+@pytest.fixture(autouse=True, params=["never", "wait"])
+def _tier(request, policy):
+    policy(request.param)
+
+
+def check(actual, expected):
+    assert actual.flags.c_contiguous
+    np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def test_rearrange():
+    expected = X.reshape(2, 3, 4, 70).transpose(2, 3, 0, 1).reshape(4, 140, 1, 3)
+    check(rearrange(X, "b (h w) höhe -> w (höhe b) () h", h=3), expected)
+    check(rearrange(list(X), "b ... -> (...) b"), X.reshape(2, -1).T)
+    assert np.shares_memory(rearrange(X, "a b c -> (a b) 1 c"), X)
+
+
+def test_repeat():
+    check(repeat(X, "a b c -> (r a) (b 2) c", r=3), np.tile(X.repeat(2, 1), (3, 1, 1)))
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i4", "u4", "i8", "u8", "f2", "f4", "f8"])
+@pytest.mark.parametrize("reduction", ["sum", "max", "min", "prod", "any", "all"])
+def test_reduce(dtype, reduction):
+    x = X.astype(dtype)
+    expected = getattr(x.reshape(2, 6, 2, 35, 2), reduction)((2, 4)).transpose(2, 0, 1)
+    check(reduce(x, "b (h 2) (w 2) -> w b h", reduction), expected)
+
+
+@pytest.mark.parametrize("reduction", ["max", "min"])
+def test_long_reduction_keeps_nan(reduction):
+    x = np.random.default_rng(0).standard_normal((3, 3_000_001), "f4")
+    x[1, 1_500_000] = np.nan
+    check(reduce(x, "a b -> a", reduction), getattr(x, reduction)(1))
+    check(reduce(x, "a b -> b", reduction), getattr(x, reduction)(0))
+
+
+def test_other_reductions():
+    np.testing.assert_allclose(
+        reduce(X / 7, "a (b 4) c -> b", "mean"), (X / 7).reshape(2, 3, -1).mean((0, 2))
+    )
+    check(reduce(X, "a b c -> c a", np.median), np.median(X, 1).T)
+    check(reduce(X[:, :0], "a b c -> a", "prod"), np.ones(2, int))
+
+
+def test_einsum():
+    q = X.reshape(2, 12, 7, 10)
+    check(
+        einsum(X, X, "b s (h d), b t (h d) -> (b h) s t", h=7),
+        np.einsum("bshd,bthd->bhst", q, q).reshape(14, 12, 12),
+    )
+    check(einsum(X[0, 0], "i -> i i"), np.diag(X[0, 0]))
+    check(einsum(X[0, :, :1], X[1], "i j, i j -> j"), (X[0, :, :1] * X[1]).sum(0))
+
+
+@pytest.mark.parametrize(
+    ("function", "pattern", "sizes", "message"),
+    [
+        (rearrange, "a b -> b a", {}, "operand 0 has rank 3"),
+        (rearrange, "a (b c) d -> a b c d", {}, r"'b' \(column 4\) needs a size"),
+        (rearrange, "a (b c) d -> a b c d", {"c": 5}, "extent 12, which does not divide by 5"),
+        (rearrange, "a b c -> a b c", {"a": 3}, "has extent 2, not 3"),
+        (rearrange, "a b c -> a b c", {"z": 3}, "size for 'z'"),
+        (rearrange, "a b c -> a b", {}, "'c' is only on the left"),
+        (rearrange, "a b c -> a b c 2", {}, "'2' is only on the right"),
+        (rearrange, "a b c -> a a b c", {}, "'a' occurs twice"),
+        (rearrange, "a b (c -> a", {}, r"or '\)' at column 8"),
+        (rearrange, "(...) -> ...", {}, "group cannot hold"),
+        (rearrange, "a " * 40_000 + "->", {}, "over the limit of 65536 bytes"),
+        (repeat, "a b c -> a b c r", {"r": -1}, "size of 'r' .* is -1"),
+        (repeat, "a b c -> a b c r", {"r": 2**62}, "over the limit of int64"),
+    ],
+    ids=lambda value: str(value)[:20] if isinstance(value, str) else "",
+)
+def test_error(function, pattern, sizes, message):
+    with pytest.raises(EinopsError, match=message):
+        function(X, pattern, **sizes)
