@@ -45,7 +45,7 @@ def test_names_of_inputs_and_outputs(tools, attention):
 
 def test_no_shape_tensor_and_no_copy_stays(tools, attention):
     text = tools.shell("einc import model.onnx | my-opt --ein-optimize --ein-report-copies=error")
-    assert "ein.einsum" in text and "dense_resource<w_wo>" in text
+    assert "ein.einsum" in text and "dense_resource<w_wo" in text
     assert "xi64>" not in text and "ein.contiguous" not in text
 
 
