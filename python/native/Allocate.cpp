@@ -82,7 +82,7 @@ nb::object python::allocateArray(PyArray_Descr *type, ArrayRef<int64_t> shape,
     bytes *= static_cast<double>(extent);
   nb::object previous = nb::steal(
       bytes < kAlignedBytes ? nullptr : PyDataMem_SetHandler(handler));
-  Py_INCREF(type);
+  Py_INCREF(reinterpret_cast<PyObject *>(type));
   nb::object array = nb::steal(
       PyArray_NewFromDescr(&PyArray_Type, type, static_cast<int>(shape.size()),
                            shape.data(), strides, nullptr, 0, nullptr));

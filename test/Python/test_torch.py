@@ -63,7 +63,7 @@ def test_arguments():
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_compiled_model(dynamic):
     def model(x, weights):
-        heads = einc.einops.rearrange(einsum("sd,de", x, weights), "s (h d) -> h s d", h=2)
+        heads = einc.einops.rearrange(einsum("sd,de->se", x, weights), "s (h d) -> h s d", h=2)
         return einc.einops.reduce(einsum("hsd,htd->hst", heads, heads), "h s t -> s", "max").sum()
 
     x, weights = torch.randn(5, 8), torch.randn(8, 8, requires_grad=True)
