@@ -3,7 +3,7 @@
 if(NOT DEFINED CMAKE_CXX_COMPILER AND (SKBUILD OR NOT DEFINED ENV{CXX}))
   find_program(EINC_CLANG clang-22)
   find_program(EINC_CLANGXX clang++-22)
-  find_program(EINC_LLD ld.lld-22)
+  find_program(EINC_LLD NAMES ld.lld-22 ld.lld NAMES_PER_DIR)
   if(EINC_CLANG AND EINC_CLANGXX AND EINC_LLD)
     set(CMAKE_C_COMPILER ${EINC_CLANG})
     set(CMAKE_CXX_COMPILER ${EINC_CLANGXX})
