@@ -7,6 +7,7 @@
 #include "Support/Progress.h"
 
 #include <algorithm>
+#include <system_error>
 #include <unistd.h>
 
 using namespace mlir::ein;
