@@ -126,6 +126,7 @@ def test_a_conversion_does_not_expand_its_operand(run):
     assert run(script, EINC_COMPILE="never").split() == [str(2.0**28), "True"]
 
 
+@pytest.mark.links
 def test_a_compiled_library_survives_fork_and_dlclose(tools, tmp_path, run):
     (tmp_path / "square.mlir").write_text(LIBRARY)
     assert "gomp" not in tools.shell("einc compile square.mlir -o libsquare.so; ldd libsquare.so")

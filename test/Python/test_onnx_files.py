@@ -133,6 +133,7 @@ def test_damaged_file(tools, attention):
         assert "no ONNX model, or it is damaged" in refuse(tools, contents)
 
 
+@pytest.mark.links
 def test_names_stay_text(tools):
     model = parse("(float[2] x) => (float[2] y) { y = Neg(x) }")
     model.graph.input[0].name = model.graph.node[0].input[0] = 'a "b" */ \n{é}'

@@ -46,6 +46,7 @@ def test_odd_functions_keep_the_sign_of_zero(name):
     assert np.signbit(einc.compile(unary(name))(np.float32([-0.0, 0]))).tolist() == [True, False]
 
 
+@pytest.mark.links
 def test_polynomials_need_no_fused_multiply_add(tools, tmp_path):
     (tmp_path / "exp.mlir").write_text(unary("exp"))
     assert "fma" not in tools.shell("einc compile exp.mlir --cpu x86-64-v2 -o exp.o; nm -u exp.o")

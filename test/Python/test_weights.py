@@ -97,6 +97,7 @@ int main(void) {
 
 
 @pytest.mark.unsanitized
+@pytest.mark.links
 def test_libraries(tools):
     save(tools.folder / "model.onnx", 0)
     first = einc.compile(tools.folder / "model.onnx")(np.eye(1, 300, dtype="f4"))[0]
