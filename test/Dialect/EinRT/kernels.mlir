@@ -98,6 +98,16 @@ einrt.kernel @factors(%a: f32) {
 
 // -----
 
+einrt.kernel @bytes(%a: f32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs two factors of i32 for 'signed_bytes', and an entry for each}}
+    %0 = einrt.sum "add" identity(0.0 : f32) over [0] of %a, %a
+        {signed_bytes = array<i1: false, true>} : f32
+  }
+}
+
+// -----
+
 einrt.kernel @identity(%a: f32) {
   einrt.nest () -> (4) {
     // expected-error @below {{needs an identity of its own type}}
