@@ -17,9 +17,9 @@ namespace mlir::ein {
 using ByteSource =
     function_ref<llvm::Expected<size_t>(char *bytes, size_t size)>;
 
-/// Reads versions 1 to 3, in either byte order and either axis order. Unsigned
-/// integers become signless ones, and a void type of two bytes becomes `bf16`.
-/// `fileBytes`, if it is known, bounds what a header may ask for.
+/// Reads versions 1 to 3, in either byte order and either axis order. A void
+/// type of two bytes becomes `bf16`. `fileBytes`, if it is known, bounds what a
+/// header may ask for.
 llvm::Expected<Array> readNpy(ByteSource read,
                               std::optional<uint64_t> fileBytes);
 llvm::Expected<Array> readNpyFile(StringRef path);

@@ -12,8 +12,9 @@
 
 namespace mlir::ein {
 
-/// The integers of programs are signless. The unsigned ones at the end are only
-/// for arrays that an einsum converts.
+/// The integers of programs are signless. The unsigned ones at the end describe
+/// arrays in memory, and `U8` also an ONNX model's `uint8` arguments and
+/// results.
 enum class Element : uint8_t {
   I1,
   I8,
@@ -49,7 +50,7 @@ struct ElementInfo {
 
 /// All elements, in the order of their enumeration.
 ArrayRef<ElementInfo> getAllElements();
-/// The elements that programs may have.
+/// The elements that are types in a program's IR: all but the unsigned ones.
 inline ArrayRef<ElementInfo> getElements() {
   return getAllElements().take_front(static_cast<size_t>(Element::U8));
 }

@@ -152,8 +152,9 @@ void ImageLinker::recordAddresses(jitlink::LinkGraph &graph) {
 }
 
 llvm::Expected<Image> ein::linkImage(StringRef object, StringRef symbol) {
-  // A lookup that answers at once ends the link, and frees the graph, while JITLink still holds
-  // names from this pool. The pool must therefore outlive the graph.
+  // A lookup that answers at once ends the link, and frees the graph, while
+  // JITLink still holds names from this pool. The pool must therefore outlive
+  // the graph.
   auto names = std::make_shared<orc::SymbolStringPool>();
   auto graph = jitlink::createLinkGraphFromObject({object, "einc"}, names);
   if (!graph)

@@ -11,9 +11,9 @@
 
 using namespace mlir::ein;
 
-/// A stack, since a call's steps have workspaces of their own, and since a
-/// signal handler that it lets run may make another call. Deeper ones are not
-/// kept.
+/// The workspaces that a thread keeps, by nesting depth. They nest because a
+/// call's steps have their own, and because a signal handler may make another
+/// call. Those that nest deeper are not kept.
 static thread_local std::array<std::optional<Memory>, 3> keptWorkspaces;
 static thread_local size_t workspacesInUse = 0;
 
@@ -40,7 +40,7 @@ MaybeError Workspace::reserve(int64_t bytes) {
 }
 
 Workspace::~Workspace() {
-  // This bounds the bytes that an idle thread holds.
+  // A workspace of more bytes than this is freed instead of kept.
   constexpr int64_t kMaxKeptBytes = 256 << 20;
   if (!level)
     return;

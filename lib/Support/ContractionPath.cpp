@@ -1,4 +1,4 @@
-//===- ContractionPath.cpp - Reading and costing contraction orders -------===//
+//===- ContractionPath.cpp - Paths and the labels of their steps ----------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

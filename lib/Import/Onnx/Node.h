@@ -21,8 +21,8 @@ namespace mlir::ein::importer {
 
 class TensorReader;
 
-/// A node's inputs and attributes. What is invalid fails the builder, and reads
-/// as something harmless.
+/// A node's inputs and attributes. Reading an invalid one reports an error to
+/// the builder and returns a placeholder, so that the converter can go on.
 class Node {
 public:
   Node(const onnx::NodeProto &proto, int64_t opset, TensorReader &reader,
@@ -37,11 +37,11 @@ public:
   bool isUnsigned(size_t index) const {
     return llvm::is_contained(unsignedInputs, index);
   }
-  /// These require something of an input, if it is there, and tell whether the
-  /// builder is still sound.
+  /// These check an input, if it is present. They return false if the builder
+  /// has failed, now or earlier.
   bool hasFloats(size_t index) const;
   bool hasRank(size_t index, int64_t least, int64_t greatest) const;
-  /// Outputs without a name at the end do not count.
+  /// Unnamed outputs at the end do not count, except those of a Split.
   int64_t getNumOutputs() const;
 
   bool has(StringRef name) const { return find(name); }
@@ -49,21 +49,24 @@ public:
   int64_t getInt(StringRef name, std::optional<int64_t> otherwise = {}) const;
   double getFloat(StringRef name, double otherwise) const;
   StringRef getString(StringRef name, StringRef otherwise) const;
-  /// One of some strings, of which the first is the default.
+  /// A string attribute that must be one of `choices`. The first is the
+  /// default.
   StringRef getChoice(StringRef name, ArrayRef<StringRef> choices) const;
   SmallVector<int64_t> getInts(StringRef name) const;
   SmallVector<float> getFloats(StringRef name) const;
   Value getTensor(StringRef name) const;
   Type getElementType(StringRef name) const;
   bool namesUnsigned(StringRef name) const;
-  /// An axis in `[-rank, rank)`, counted from the start. Nothing if it fails.
+  /// The attribute `axis`, which must be in `[-rank, rank)`, as an index from
+  /// 0. Gives nothing if the builder has failed.
   std::optional<int64_t> getAxis(int64_t rank,
                                  std::optional<int64_t> otherwise = {}) const;
   /// A list that older opsets have as an attribute, and newer ones as an input.
   std::optional<Shape> getList(StringRef name, size_t input) const;
-  /// The same for distinct axes, which it counts from the start.
+  /// Like `getList` for the attribute `axes`. It requires distinct axes, and
+  /// makes negative ones count from the start.
   std::optional<Shape> getAxes(size_t input, int64_t rank) const;
-  /// The same, or else the first `count` axes.
+  /// Like `getAxes`, but the default is the first `count` axes.
   Shape getAxesOrAll(size_t input, int64_t rank, int64_t count) const;
 
   SmallVector<Value> inputs;
@@ -88,9 +91,9 @@ struct Converter {
   static constexpr int kVariadic = -1;
 
   int numRequiredInputs;
-  /// Gives nothing once the builder has failed.
+  /// Builds the node's outputs. It may return none if the builder has failed.
   Outputs (*convert)(TensorBuilder &, const Node &);
-  /// Before this, the operator may have meant something else.
+  /// The oldest opset whose definition of the operator the converter follows.
   int64_t firstOpset = 7;
   /// Unless this is set, `uint8` inputs arrive as `i16`, in which signed
   /// arithmetic is right for them, and `i16` outputs are truncated again.

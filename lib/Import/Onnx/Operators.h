@@ -13,7 +13,7 @@
 
 namespace mlir::ein::importer {
 
-/// How a message calls a node, with quotes.
+/// The quoted name of a node, for use in a message.
 std::string getName(const onnx::NodeProto &node);
 /// The version of the standard operators, or `otherwise` if the list has none.
 int64_t findOpset(
@@ -29,13 +29,13 @@ public:
   static bool isBranch(const onnx::NodeProto &node);
   static const Converter *findConverter(const onnx::NodeProto &node);
   const onnx::FunctionProto *findFunction(const onnx::NodeProto &node) const;
-  /// A function's nodes, with the attributes of one call in the place of
-  /// references.
+  /// Returns a function's body, with its attribute references replaced by the
+  /// attributes of one call.
   static onnx::GraphProto instantiate(const onnx::FunctionProto &function,
                                       const onnx::NodeProto &call);
 
-  /// Reports in one error every operator and element type that the model needs,
-  /// and that is not supported.
+  /// Checks the model's opset, and reports all unsupported operators in one
+  /// error. That error also lists any unsupported element types of the inputs.
   LogicalResult check(Location loc) const;
 
 private:

@@ -1,4 +1,4 @@
-//===- Reductions.cpp - Operators that reduce or normalize ----------------===//
+//===- Reductions.cpp - ONNX's reductions and cumulative sums -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -57,8 +57,8 @@ static Reply fetchReply(const std::shared_ptr<Job> &job,
                         CompilerProcess &compiler) {
   std::string request = encode(job->request),
               key = digest(CompilerProcess::describe() + digest(request));
-  // A small file is read again. A large one is known by its stamp, and so are
-  // the other files that it names.
+  // The reply to `Load` is cached only for a model whose tensors stay in their
+  // files. It is valid while the model and those files keep their stamps.
   Request::Kind kind = job->request.kind;
   auto isCached = [&](const Reply &reply) {
     const std::vector<StoredTensor> &tensors = reply.source.tensors;
@@ -151,7 +151,7 @@ static void *serveLane(void *data) {
 
 /// Needs the lock.
 static void addThread(Lane &lane) {
-  // These bytes are ample, as the deep recursion happens in the child.
+  // This stack is ample, as the deep recursion happens in the child.
   constexpr size_t kStackBytes = 256 << 10;
   // Signals are for the program's own threads. With all of them blocked, a full
   // disk or a limit on the size of files is only a failed write.

@@ -13,7 +13,8 @@
 
 namespace mlir::ein::search {
 
-/// The labels of a tensor as dense numbers, in any order.
+/// The labels of a tensor, in any order. A *leg* is a label's index in the
+/// search's own list of labels.
 using Legs = std::vector<unsigned>;
 
 struct Node {
@@ -23,7 +24,8 @@ struct Node {
   /// The elements of one slice of it, and the multiply-adds that compute those.
   double size = 1, work = 0;
   unsigned lhs = kLeaf, rhs = kLeaf;
-  /// Operands and the result are not.
+  /// False for the result, and for an operand that is read in place. An operand
+  /// whose own labels are summed first counts as an intermediate.
   bool isIntermediate = true;
 
   bool isLeaf() const { return lhs == kLeaf; }
@@ -35,8 +37,8 @@ struct SearchTree {
   double getSize(const Legs &legs) const;
   /// Sets the size and the work of each node.
   void measure();
-  /// The cost of a step with so much work and tensors of these sizes. The
-  /// result's counts only if it is an intermediate.
+  /// The cost of a step, from its multiply-adds and the sizes of its tensors.
+  /// `result` is 0 unless the result is an intermediate.
   double price(double work, double lhs, double rhs, double result) const {
     return work + trafficWeight * (lhs + rhs + result) +
            (result > maxElements ? excessWeight * result : 0);
@@ -48,8 +50,8 @@ struct SearchTree {
     return node.isIntermediate && node.size > maxElements;
   }
   bool fits() const;
-  /// Appends the steps to a path, in which the leaves have the given numbers
-  /// and there are so many operands.
+  /// Appends the steps to a path for `numOperands` operands. `numbers` gives
+  /// the number of each leaf in that path.
   void appendPath(ContractionPath &path, std::vector<unsigned> numbers,
                   size_t numOperands) const;
 
@@ -75,21 +77,20 @@ struct Effort {
 /// the number in the path of each leaf that remains.
 std::vector<unsigned> simplify(SearchTree &tree, ContractionPath &path);
 /// Replaces all steps by repeatedly contracting the neighbours that shrink the
-/// network most. `operandWeight` values what a step consumes against what it
-/// makes.
+/// network most. `operandWeight` weighs the sizes of a step's operands against
+/// the size of its result.
 void buildGreedily(SearchTree &tree, double operandWeight, double noise,
                    Effort &effort);
 
 void buildFromPath(SearchTree &tree, const ContractionPath &path);
 
-/// Turns `(a b) c` into `(a c) b` at each step in turn, so many times over. A
-/// move that costs more is taken ever less often, as the coldness rises from
-/// its start.
+/// Simulated annealing. Each sweep tries to turn `(a b) c` into `(a c) b` at
+/// every step. `coldness` is the inverse temperature of the first sweep.
 void anneal(SearchTree &tree, double sweeps, double coldness, Effort &effort);
 /// Gives the top of a subtree, down to `maxLeaves` tensors, its best order.
 void reorderSubtree(SearchTree &tree, unsigned root, unsigned maxLeaves,
                     Effort &effort);
-/// Does that for the costly steps, for as long as it helps.
+/// Calls `reorderSubtree` on the costly steps, for as long as that helps.
 void polish(SearchTree &tree, Effort &effort);
 
 /// A leg, and the size of its slices.
