@@ -16,7 +16,7 @@ struct Explanation {
   /// An argument, or an op on tensors after `--ein-optimize`.
   struct Node {
     std::string operation, type;
-    /// Earlier nodes.
+    /// The indices of the nodes that give its operands.
     SmallVector<size_t> inputs;
     /// The flops are those of all its runs, if it is in a loop.
     double flops = 0, bytes = 0, runs = 1;
@@ -33,7 +33,8 @@ struct Explanation {
   static llvm::Expected<Explanation> get(const Program &program,
                                          const CompileOptions &options);
 
-  /// Of the contractions and reductions. A multiply-add counts as two.
+  /// The flops of all contractions and reductions. A multiply-add counts as
+  /// two.
   double getFlops() const;
   void print(raw_ostream &os) const;
   void printGraphviz(raw_ostream &os) const;

@@ -35,8 +35,8 @@ struct NeedsShapesError : llvm::ErrorInfo<NeedsShapesError, llvm::StringError> {
 struct Artifact {
   Signature signature;
   std::string object;
-  /// What code that imports its threads imports too, and the tensors that those
-  /// come from.
+  /// With `Threads::Imported`, the weights that the loader must supply, and the
+  /// stored tensors that they come from.
   std::vector<Weight> weights = {};
   std::vector<StoredTensor> tensors = {};
   /// The contents for `CompileOptions::weightFile`.
@@ -66,7 +66,7 @@ public:
 
   /// Writes the program with all its data. Fails if a file of that has changed.
   llvm::Error write(raw_ostream &os, bool asBytecode) const;
-  /// The same, but a failure is fatal.
+  /// Like `write`, but a failure is fatal.
   void print(raw_ostream &os, bool asBytecode) const;
   /// `report`, unless it is null, gets the name of each stage as that starts.
   llvm::Expected<Artifact>

@@ -55,7 +55,7 @@ public:
 private:
   std::shared_ptr<llvm::SourceMgr> sources =
       std::make_shared<llvm::SourceMgr>();
-  /// That of the entry point, once its types are sharpened.
+  /// The signature of the entry point, after shape inference.
   Signature signature;
   std::vector<StoredTensor> tensors;
   std::string diagnostics, weightFile;

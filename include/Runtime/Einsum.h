@@ -28,7 +28,7 @@ struct Number {
   std::complex<double> value;
 };
 
-/// Two numbers, one after the other, as elements of some type.
+/// The bytes of `alpha` and then `beta`, in the element type of a kernel.
 struct Scalars {
   alignas(std::complex<double>) char bytes[2 * sizeof(std::complex<double>)];
 };
@@ -62,16 +62,17 @@ struct EinsumOptions {
   unsigned threads = 1;
   /// The order of the steps in NumPy's format, or none to search for one.
   ArrayRef<std::vector<int64_t>> path = {};
-  /// The slices for that path, by the labels of the equation. Without any, they
-  /// are chosen for `maxElements`.
+  /// The labels to slice along that path, as the equation names them. If there
+  /// are none, they are chosen to meet `maxElements`.
   ArrayRef<SlicedLabel> slices = {};
   /// The most elements of an intermediate.
   double maxElements = INFINITY;
-  /// With any other than a sum, the operand must have elements.
+  /// A reduction other than a sum needs an operand that is not empty.
   Reduction reduction = Reduction::Sum;
 };
 
-/// The order that some options give or ask for.
+/// Returns the path and the slices in the options, and searches for whichever
+/// they lack.
 Result<ContractionOrder> chooseOrder(const Network &network,
                                      const EinsumOptions &options);
 
@@ -108,8 +109,9 @@ private:
   std::shared_ptr<Contractor> contractor;
   /// Whether a sum has no terms, so that the contractor only reads a zero.
   bool sumsNothing = false;
-  /// If the result was given: the bytes that it spans from its first element,
-  /// and then those of each operand.
+  /// The byte range of the result and then of each operand, relative to its
+  /// first element, to detect overlap. It is empty if the result is a new
+  /// array.
   std::vector<std::pair<int64_t, int64_t>> spans;
 };
 

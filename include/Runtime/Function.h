@@ -21,7 +21,7 @@ struct ParsedProgram {
   static Result<ParsedProgram> load(std::string path, std::string entry,
                                     Interrupt interrupt);
 
-  /// A source that needs no other file.
+  /// Returns the source with the data of its stored tensors included.
   Result<std::string> getWholeSource(Interrupt interrupt) const;
 
   std::shared_ptr<const Source> source;
@@ -34,7 +34,8 @@ struct ParsedProgram {
 class Function {
 public:
   /// With `specializes`, shapes that run often get code of their own, as the
-  /// compile policy says. The options' threads are those of each call instead.
+  /// compile policy says. `options.threads` is ignored: each call gives its
+  /// own.
   Function(ParsedProgram program, CompileOptions options, bool specializes);
   ~Function();
 

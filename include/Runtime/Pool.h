@@ -28,17 +28,17 @@ int eincGetDefaultThreads(void);
 /// cores of its creator, which may be pinned to one.
 void eincUnpinThread(void);
 
-/// Has the calling thread call `work`, and at most `threads - 1` others while
-/// it does. So `work` must claim its share, and go on until none is left. The
+/// Runs `work` on the calling thread, and on at most `threads - 1` workers. No
+/// worker is sure to join, so `work` must claim tasks until none is left. The
 /// signature is that of `GOMP_parallel`, whose flags are ignored.
 void eincRunInParallel(void (*work)(void *), void *data, unsigned threads,
                        unsigned flags);
 
 typedef void EincParallelEntry(void (*)(void *), void *, unsigned, unsigned);
 
-/// Has the calling thread's later calls run on a team of so many threads, which
-/// `entry` starts as `GOMP_parallel` does. With null, they use our own threads
-/// again.
+/// Makes this thread's later calls run on another library's team of `count`
+/// threads, which `entry` starts as `GOMP_parallel` does. A null `entry`
+/// restores our own pool.
 void eincBorrowThreads(EincParallelEntry *entry, unsigned count);
 
 #ifdef __cplusplus

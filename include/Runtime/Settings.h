@@ -29,7 +29,7 @@ Result<CompilePolicy> getCompilePolicy();
 /// Takes `background`, `wait` or `never`.
 MaybeError setCompilePolicy(std::string_view name);
 
-/// How many compilations this process has had the compiler finish.
+/// The number of compilations for this process, not counting cache hits.
 int64_t countCompilations();
 
 /// A long call asks this now and then, on the calling thread, whether to stop.

@@ -65,8 +65,9 @@ enum class Reduction : uint8_t {
 };
 constexpr size_t kNumReductions = 6;
 
-/// All that either tier needs to know about an einsum, apart from the addresses
-/// of its tensors. Equal descriptions share their code.
+/// All that the prebuilt kernels or the compiler need to know about an einsum,
+/// apart from the addresses of its tensors. Equal descriptions share their
+/// code.
 struct Contraction {
   /// The type of the arithmetic. Operands of other types are converted to it.
   Element element = Element::F32;

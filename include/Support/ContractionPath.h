@@ -33,7 +33,7 @@ struct Network {
   Labels dynamic = {};
 };
 
-/// A label that is cut into slices of so many indices. The last may be shorter.
+/// A label that is cut into slices of `size` indices. The last may be shorter.
 struct SlicedLabel {
   Label label;
   int64_t size;

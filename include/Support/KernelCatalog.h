@@ -32,10 +32,9 @@ struct Nest {
   std::array<std::array<int64_t, kNumLoops>, kNumRoles> strides;
 };
 
-/// A scaled kernel stores `scalars[0] * sum + scalars[1] * old`, where the old
-/// value counts as 0 if `scalars[1]` is. For another reduction than a sum, it
-/// combines its result with the old value. Any other kernel ignores the
-/// scalars.
+/// A scaled kernel stores `scalars[0] * sum + scalars[1] * old`, and ignores
+/// the old value if `scalars[1]` is 0. If its reduction is no sum, it combines
+/// its result with the old value instead. Other kernels ignore the scalars.
 using Kernel = void(const void *lhs, const void *rhs, void *out,
                     const void *scalars, const Nest *nest);
 
@@ -98,7 +97,8 @@ using Forms = std::array<Form, kNumForms>;
 /// The forms for real or complex elements, with tiles that fit the registers.
 Forms getForms(bool isComplex, Registers registers);
 
-/// The lanes in one vector of an element, which may be half of a complex pair.
+/// The lanes in one vector of an element type. Complex elements take two
+/// vectors, one of real parts and one of imaginary parts.
 inline int64_t getLanes(Element element, Registers registers) {
   // A mask of 64 lanes would be slower than two of 32.
   constexpr int64_t kMaxLanes = 32;
@@ -112,8 +112,7 @@ enum class Copy : uint8_t {
   /// Both have the stride 1 along the last loop.
   Rows,
   /// `out` has the stride 1 along the last loop, and `lhs` along the one
-  /// before.
-  /// They are transposed in squares of the widest size, or of 4 by 4.
+  /// before. They are transposed in squares of the widest size, or of 4 by 4.
   Squares,
   SmallSquares,
   /// All strides are given, and elements move one at a time.

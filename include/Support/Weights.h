@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The compiler never sees the elements of a model's weights. It tells in which
-// order its code wants them, and the loader packs them so.
+// The compiler never sees the elements of a model's weights. It notes the
+// layout that its code needs, and the loader packs them into that layout.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,7 +28,8 @@ struct FileStamp {
   /// When its contents, and when anything about it, last changed, in
   /// nanoseconds.
   int64_t written = 0, changed = 0;
-  /// Whether the file was so old that any later change must give another stamp.
+  /// Whether the last change was long enough ago that any further one must give
+  /// another stamp, even on a file system with coarse times.
   bool isSettled = false;
 
   /// These give the default stamp if there is no such file.

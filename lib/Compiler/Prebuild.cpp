@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Each kernel is an `einrt.kernel` whose extents and strides are all sizes,
-// with a plan of one block on one thread, since the runtime does the blocking.
+// Each kernel is an `einrt.kernel` that takes all its extents and strides at
+// run time. Its plan has one block on one thread, since the runtime does the
+// blocking.
 //
 //===----------------------------------------------------------------------===//
 
@@ -46,8 +47,8 @@ public:
   std::vector<std::string> build();
 
 private:
-  /// Adds a kernel with so many loops, counted from the last, and the function
-  /// that calls it. Leaves the builder in its nest.
+  /// Adds a kernel that uses the last `numLoops` loops, and the function that
+  /// calls it. Leaves the builder in the kernel's nest.
   void startKernel(size_t index, const Twine &name,
                    std::array<Type, kNumRoles> elements, size_t numLoops,
                    const std::string &plan);
@@ -206,8 +207,8 @@ void CatalogBuilder::addSum(size_t index, const Form &form, Element element,
   if (form.hasTwoFactors())
     factors.push_back(read(Rhs, walks[Rhs]));
   if (combiner) {
-    // The op that would combine two terms tells the kind, as it does in any
-    // other kernel.
+    // A temporary op that combines two terms is built only to look up its
+    // `vector::CombiningKind`, as is done for any other kernel.
     Operation *sample =
         arith::getReductionOp(*combiner, builder, builder.getLoc(), factors[0],
                               factors[0])

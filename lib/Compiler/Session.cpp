@@ -82,7 +82,7 @@ llvm::Error Session::parseWhole(const Program &program) {
   auto &resources = DenseResourceElementsHandle::getManagerInterface(&context)
                         .getBlobManager();
   for (const StoredTensor &tensor : program.getTensors()) {
-    // No op may be left that uses it.
+    // A resource that no op uses is absent from the source.
     if (!resources.lookup(tensor.name))
       continue;
     AsmResourceBlob blob =

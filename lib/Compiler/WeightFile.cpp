@@ -77,8 +77,9 @@ Result<WeightFile> WeightFile::get(ArrayRef<Weight> weights,
   return file;
 }
 
-/// Defines `eincWeights`, the address of the file, and has the code find each
-/// weight from that. Code can so be any distance from its weights.
+/// Defines `eincWeights`, the address of the file, and makes the code address
+/// each weight relative to that. The weights may then lie at any distance from
+/// the code.
 static llvm::GlobalVariable *redirect(llvm::Module &module,
                                       const WeightFile &file,
                                       llvm::Constant *address) {

@@ -32,10 +32,11 @@ struct WeightFile {
   static Result<WeightFile> get(ArrayRef<Weight> weights,
                                 const TensorFiles *files);
 
-  /// Has a module's code find the weights in its own data, to which they are
-  /// moved.
+  /// Moves the weights into a module's own data, and makes its code read them
+  /// there.
   void embed(llvm::Module &module);
-  /// Has its entry point map them from a file of some name, beside the library.
+  /// Makes a module's entry point map the weights from `fileName`, beside the
+  /// library.
   void refer(llvm::Module &module, StringRef entry, StringRef fileName) const;
 
   std::string bytes;

@@ -15,9 +15,9 @@ using namespace mlir::ein;
 /// share their cache blocks. More would take seconds to compile.
 constexpr size_t kMaxFusedOperands = 12;
 
-/// The contractors that are remembered have about this many operands in all,
-/// and at most twice as many. One of two operands takes about 2 KiB, and its
-/// code about 16 KiB more.
+/// The cache of contractors weighs each by its number of operands, and holds up
+/// to twice this weight. A contractor of two operands takes about 2 KiB, and
+/// its code about 16 KiB more.
 constexpr size_t kRememberedOperands = 8192;
 static RecentCache<Contractor> &recentContractors =
     *new RecentCache<Contractor>(kRememberedOperands);

@@ -47,12 +47,13 @@ private:
 
   Contraction contraction;
   unsigned threads;
-  /// The first tier is either one step, or a sequence of other contractors.
+  /// The prebuilt kernels run either one step, or a sequence of other
+  /// contractors.
   std::optional<prebuilt::Step> step;
   std::unique_ptr<Sequence> sequence;
   std::optional<Symmetry> symmetry;
-  /// A contraction of many operands or of slices has none, and its steps have
-  /// their own.
+  /// This is empty for a contraction with slices or many operands, whose steps
+  /// are compiled one by one instead.
   std::optional<Specializer> specializer;
   /// The workspace that the compiled code needs, or -1 until it has been asked.
   std::atomic<int64_t> workspaceBytes = -1;

@@ -46,8 +46,8 @@ Scalars Factors::getScalars(Element element) const {
   return scalars;
 }
 
-/// The calls that are remembered have about this many operands in all, and at
-/// most twice as many. That is a few MiB.
+/// The cache of einsums weighs each by its number of operands, and holds up to
+/// twice this weight. That is a few MiB.
 constexpr size_t kOperandsOfRecentCalls = 8192;
 static RecentCache<const Einsum> &recentCalls =
     *new RecentCache<const Einsum>(kOperandsOfRecentCalls);
@@ -143,7 +143,7 @@ static MaybeError setOrder(Description &description, EinsumOptions options,
 Result<std::shared_ptr<const Einsum>>
 Einsum::get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
             const ArrayLayout *out, const EinsumOptions &options) {
-  // This keeps its memory from call to call.
+  // Reusing the string spares an allocation in each call.
   thread_local std::string key;
   writeKey(key, subscripts, operands, out, options);
   if (std::shared_ptr<const Einsum> known = recentCalls.find(key))

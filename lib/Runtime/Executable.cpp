@@ -71,7 +71,8 @@ Executable::load(const Image &image, Signature signature,
   return executable;
 }
 
-/// Leaves the message alone, because clearing it would show in a tiny call.
+/// Leaves the message uninitialized, because clearing it would slow a tiny
+/// call.
 static void prepare(EincCall &call, bool isQuery, unsigned threads) {
   call.query = isQuery;
   call.threads = threads;
@@ -93,7 +94,8 @@ MaybeError Executable::run(const EincBuffer *arguments,
                            unsigned threads) const {
   EincCall call;
   prepare(call, /*isQuery=*/false, threads);
-  // If this fails, so does the call's own attempt, whose error has a location.
+  // If this fails, the code tries to allocate the workspace itself, and reports
+  // that failure with a source location.
   Workspace workspace;
   if (!workspace.reserve(workspaceBytes)) {
     call.workspace = workspace.data();

@@ -43,7 +43,8 @@ Result<ParsedProgram> ParsedProgram::load(std::string path, std::string entry,
       reply ? TensorFiles::open(reply->source.tensors) : reply.getError();
   if (!files)
     return files.getError();
-  // Models that differ only in their weights so share their code.
+  // Only the names are kept, so that models that differ only in their weights
+  // share one cache entry for their code.
   for (StoredTensor &tensor : reply->source.tensors)
     tensor = {tensor.name};
   return ParsedProgram{std::make_shared<Source>(std::move(reply->source)),
@@ -64,7 +65,8 @@ Result<std::string> ParsedProgram::getWholeSource(Interrupt interrupt) const {
 }
 
 struct Function::Versions {
-  /// These serve numbers of threads or, if the program needs them, shapes.
+  /// The general code for each number of threads, and also for each set of
+  /// shapes if the program cannot be compiled without them.
   RecentCache<SharedCode> general{16};
   RecentCache<Specializer> special{256};
   std::atomic<bool> needsShapes = false;
@@ -176,9 +178,8 @@ MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
   if (!specializes || versions->needsShapes)
     return runOn(nullptr);
 
-  // Under the policy `wait`, a shape gets its own code after this many calls. A
-  // count is as reproducible as compiling each shape, and spares those that
-  // pass.
+  // Under the policy `wait`, a shape gets its own code after this many calls.
+  // Unlike a time, a count is reproducible, and rare shapes are never compiled.
   constexpr int64_t kCallsBeforeWaiting = 100;
   std::string key = getKey(arguments.shapes, arguments.threads);
   std::shared_ptr<Specializer> specializer = versions->special.find(key);

@@ -15,8 +15,8 @@ namespace mlir::ein {
 /// briefly. `fork` takes it too, so a child finds them whole and unlocked.
 std::unique_lock<std::mutex> lockRuntime();
 
-/// How many times the process has been replaced by a child of `fork`. What
-/// another thread was doing at an earlier count will never be finished.
+/// The number of `fork` calls between the original process and this one. Work
+/// that another thread began at a lower count will never finish here.
 unsigned countForks();
 
 } // namespace mlir::ein

@@ -73,7 +73,8 @@ Result<Bytes> ein::loadWeight(const Weight &weight, const TensorFiles *files) {
   std::string key = tensor.stamp.str() + " " + std::to_string(tensor.offset);
   for (int64_t number : weight.packing.numbers)
     key += " " + std::to_string(number);
-  // The stamp of a fresh file may also be that of its next state.
+  // A file that was just written may change again and keep its stamp, so its
+  // weights are shared only within one load of the model.
   key = digest(tensor.stamp.isSettled
                    ? key
                    : key + " in " + std::to_string(files->getNumber()));
@@ -88,7 +89,7 @@ Result<Bytes> ein::loadWeight(const Weight &weight, const TensorFiles *files) {
   lock.lock();
   if (bytes)
     loaded[key] = *bytes;
-  // Each time that the table has doubled, it forgets what nobody holds.
+  // Expired entries are dropped whenever the table has doubled in size.
   if (static size_t limit = 0; loaded.size() > limit) {
     for (auto entry = loaded.begin(); entry != loaded.end();)
       entry = entry->second.expired() ? loaded.erase(entry) : std::next(entry);

@@ -28,9 +28,10 @@ enum {
   /// A thread that waits keeps its core for this many nanoseconds, which covers
   /// the gap between two kernels of one call. Then it yields between polls.
   kBusyNanoseconds = 5000,
-  /// An idle worker sleeps after this many, about twice the time to wake it.
+  /// An idle worker sleeps after this many nanoseconds, which is about twice
+  /// the time to wake it.
   kIdleNanoseconds = 100000,
-  /// Kernels keep their large buffers off the stack, so this many bytes do.
+  /// A worker's stack is small, since kernels keep large buffers off it.
   kStackBytes = 1 << 20,
 };
 
@@ -50,9 +51,9 @@ static struct Pool {
   pthread_t workers[EINC_MAX_THREADS];
 } pool;
 
-/// The cores that the process may use. Those of its main thread stand for them,
-/// unless OpenMP has been told to pin that thread, and its others, one to a
-/// core.
+/// Finds the cores that the process may use, which are normally those of its
+/// main thread. If OpenMP pins each thread to a core, they are the union over
+/// all threads.
 static bool getProcessCores(cpu_set_t *cores) {
   if (sched_getaffinity(getpid(), sizeof *cores, cores) != 0)
     return false;
@@ -120,7 +121,8 @@ static void waitForTicket(void) {
   for (int64_t start = getNanoseconds(); !takeOne(&pool.tickets);) {
     if (pausePolling(start) < kIdleNanoseconds)
       continue;
-    // A caller that came before this worker counted as asleep sends no wakeup.
+    // A caller that offered tickets before this increment sends no wakeup, so
+    // the tickets are checked once more.
     ++pool.sleepers;
     if (pool.tickets == 0 || !takeOne(&pool.sleepers))
       while (sem_wait(&pool.wakeups) != 0)
@@ -151,13 +153,14 @@ static void forgetWorkers(void) {
   sem_init(&pool.wakeups, 0, 0);
 }
 
-/// Starts workers until there are so many, or one cannot be started.
+/// Starts workers until there are `count`, or one cannot be started.
 static void addWorkers(unsigned count) {
   if (!pool.isReady) {
     sem_init(&pool.wakeups, 0, 0);
     pool.isReady = pthread_atfork(NULL, NULL, forgetWorkers) == 0;
   }
-  // The attributes take more room on some CPUs than on the one that built this.
+  // This bitcode also runs on architectures with a larger `pthread_attr_t`, so
+  // the second element is padding.
   pthread_attr_t attributes[2];
   pthread_attr_init(attributes);
   pthread_attr_setstacksize(attributes, kStackBytes);

@@ -34,15 +34,16 @@ private:
     StridedTensor layout;
     /// The place of an intermediate in the workspace.
     int64_t offset = 0, bytes = 0;
-    /// If all its slices are there: each loop that moves through it, and how
-    /// many bytes one trip does.
+    /// For a tensor that holds all its slices, this lists each loop over slices
+    /// that moves through it, and the bytes that one iteration advances.
     std::vector<std::pair<size_t, int64_t>> pitches = {};
   };
   struct Step {
     /// The loops whose last slice is a shorter one for this step.
     std::vector<size_t> raggedLoops;
-    /// A contractor for each subset of those. If the step adds to what earlier
-    /// slices have left, as many follow that do so.
+    /// One contractor for each subset of `raggedLoops` that is at its last
+    /// slice. If the step accumulates over slices, a second such set adds to
+    /// the result.
     std::vector<std::shared_ptr<Contractor>> contractors;
   };
 
@@ -60,7 +61,7 @@ private:
   ContractionTree tree;
   /// The type of the intermediates.
   Element element;
-  /// The indices of each label in one slice.
+  /// The extent of each label within one slice.
   Sizes sizes;
   /// The loops whose slices are added up.
   std::vector<size_t> summedLoops;

@@ -19,8 +19,7 @@ namespace mlir::ein {
 class Specializer {
 public:
   /// `describe` gives the request for specialized code. Under the policy
-  /// `wait`, so many calls run the general code before one waits for that
-  /// request.
+  /// `wait`, the first `callsBeforeWaiting` calls run the general code.
   Specializer(std::function<Request()> describe, int64_t callsBeforeWaiting)
       : describe(std::move(describe)), callsBeforeWaiting(callsBeforeWaiting) {}
 
@@ -32,7 +31,8 @@ private:
   enum class Phase : uint8_t {
     /// The general code runs, and its time is added up.
     Cold,
-    /// The same, but the disk cache has been asked, or the compiler as well.
+    /// The general code still runs. The disk cache has been asked for
+    /// specialized code, and in `Requested` the compiler has been asked too.
     LookedUp,
     Requested,
     /// Both kinds of code are there, and take turns to be timed.
@@ -41,8 +41,7 @@ private:
     GeneralWon,
   };
 
-  /// Counts a call that took so many seconds, and moves on if that calls for
-  /// it.
+  /// Records the time of a call, and advances the phase if that is due.
   void record(bool wasSpecialized, double seconds);
 
   std::function<Request()> describe;

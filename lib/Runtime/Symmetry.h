@@ -12,8 +12,8 @@
 namespace mlir::ein {
 
 /// A contraction whose result is symmetric if its two operands are one array,
-/// as a Gram matrix is. It then runs as strips from the diagonal to one edge,
-/// each of which is mirrored.
+/// as a Gram matrix is. It is computed in *strips*: blocks of rows, from the
+/// diagonal to the last column. Each strip is then copied across the diagonal.
 class Symmetry {
 public:
   /// Nothing unless the contraction has that form, and is large enough to gain.

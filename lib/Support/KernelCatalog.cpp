@@ -11,8 +11,9 @@ using namespace mlir::ein;
 using namespace mlir::ein::prebuilt;
 
 Forms prebuilt::getForms(bool isComplex, Registers registers) {
-  // A tile leaves room for the vectors of its shorter side, and one more. Each
-  // complex vector takes two registers.
+  // A register tile leaves registers free for the vectors of its shorter side,
+  // and one more. Each complex vector takes two registers. The rows of `kTiles`
+  // are for real elements with 32 and with 16 registers, then for complex ones.
   struct Tile {
     int64_t rows, columns;
   };

@@ -30,8 +30,8 @@ int64_t mlir::ein::getMemoryCapacity() {
 void Memory::Unmap::operator()(void *address) const { munmap(address, bytes); }
 
 Result<Memory> Memory::allocate(int64_t bytes) {
-  // Small pages fall on a cache's sets unevenly, and overflow the TLB. Beyond
-  // the second number of bytes, that costs more than clearing a huge page.
+  // Small pages map unevenly to a cache's sets, and overflow the TLB. Beyond
+  // `kMaxSmallBytes`, that costs more than clearing a huge page.
   constexpr uint64_t kHugePageBytes = 2 << 20, kMaxSmallBytes = 128 << 10;
   uint64_t size = std::max<int64_t>(bytes, 1);
   uint64_t alignment = size > kMaxSmallBytes ? kHugePageBytes : 1;

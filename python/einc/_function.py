@@ -121,7 +121,8 @@ class Function:
             if array.size == 0 or kinds == "iu" or np.can_cast(array.dtype, wanted, "same_kind"):
                 array = np.asarray(value, wanted)
         element = element_of(array.dtype) or array.dtype.name
-        # A model's integers are signed or not, so an array must have a value that they can hold.
+        # Unlike MLIR's integers, a model's have a sign. An unsigned array may stand for a signed
+        # argument only if all its values fit.
         is_unsigned = array.dtype.kind == "u" and self.argument_names[index]
         if is_unsigned and (wanted.kind == "u" or array.max(initial=0) >> 8 * array.itemsize - 1):
             element = "u" + element

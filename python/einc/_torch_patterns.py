@@ -104,7 +104,7 @@ def _apply_recipe(kind: str, recipe: Recipe, tensors: list[Tensor]) -> Tensor:
         views[0] = first[(..., *(None,) * len(added))].expand(first.shape + recipe.get_shape(added))
     inputs = (labels + added, *recipe.inputs[1:])
     if kind == "mean":
-        # Halves are so rounded once, after the division.
+        # The sum is widened, so that halves are rounded once, after the division.
         wide = torch.promote_types(first.dtype, torch.float32)
         sums = contract(spell_equation(inputs, output), [first.to(wide)])
         return (sums / recipe.count_terms()).to(first.dtype)

@@ -15,7 +15,7 @@
 
 namespace mlir::ein::python {
 
-/// The package's tuple of that name.
+/// The C++ copy of `einc._paths.Wishes`: a path, slices and a memory limit.
 struct Wishes {
   Wishes() = default;
   explicit Wishes(nanobind::handle tuple)

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// They so share one copy of MLIR. The name that it is started under selects the
-// tool.
+// The tools share one copy of MLIR in this executable. The name that it is
+// started under selects the tool.
 //
 //===----------------------------------------------------------------------===//
 

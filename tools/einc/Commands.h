@@ -68,7 +68,7 @@ struct ProgramFlags {
   cl::opt<uint64_t> planSeed;
 };
 
-/// The same, for a program that is compiled for given arguments.
+/// The flags of a program that is compiled for given arguments.
 struct CallFlags : ProgramFlags {
   explicit CallFlags(Command &command, StringRef what = "FILE");
 
@@ -79,7 +79,7 @@ struct CallFlags : ProgramFlags {
 /// `allowShapes`, a shape such as `2x3` to be filled with random values.
 std::vector<Array> getInputs(const Signature &signature,
                              ArrayRef<std::string> inputs, bool allowShapes);
-/// The same inputs' shapes alone.
+/// Like `getInputs`, but gives only the shapes.
 std::vector<Sizes> getInputShapes(const Signature &signature,
                                   ArrayRef<std::string> inputs);
 std::optional<Sizes> parseShape(StringRef text);

@@ -110,12 +110,14 @@ public:
     return compare(arith::CmpFPredicate::OEQ, arith::CmpIPredicate::eq, other);
   }
 
-  /// Has `other` in the place of each element where the condition holds.
+  /// Gives `other` where the condition holds, and this tensor's element
+  /// elsewhere.
   template <typename Other>
   Tensor unless(Tensor condition, Other other) const {
     return like(builder->apply<arith::SelectOp>(condition, like(other), value));
   }
-  /// These keep NaN, at less cost than `maximumf`.
+  /// These clamp from below and from above. They keep NaN, at less cost than
+  /// `maximumf`.
   template <typename Other>
   Tensor atLeast(Other bound) const {
     return unless(*this < bound, bound);

@@ -76,7 +76,8 @@ Value TensorBuilder::add(Operation *op, int64_t rank) {
   Type sharpest = shapes.getSharpestType(result);
   if (isa<EinDialect>(op->getDialect()) && result.getType() != sharpest) {
     result.setType(sharpest);
-    // Only now may the elements be tracked.
+    // The elements of a result are tracked only once its type is static, so the
+    // op is evaluated again.
     (void)shapes.evaluate(op);
   }
   return result.getType() == sharpest
@@ -249,7 +250,9 @@ Extent TensorBuilder::getCommonExtent(Extent lhs, Extent rhs) {
     return lhs;
   if (lhs.is(1))
     return rhs;
-  // Such as a sequence's length and that of a table sliced to it.
+  // If both are 1 under the same condition, neither is broadcast and they must
+  // be equal. An example is a sequence's length and that of a table sliced to
+  // it.
   if (!lhs.getConstant() && !rhs.getConstant() &&
       (isOneAlike(lhs, rhs) || isOneAlike(rhs, lhs))) {
     require(eq(lhs, rhs), "cannot broadcast extents ", lhs, " and ", rhs);

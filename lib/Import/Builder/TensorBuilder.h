@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Every op is evaluated as it is built, so converters compute with extents, and
-// a model's shape subgraphs end as scalar arithmetic.
+// The shape rule of every op is evaluated as the op is built. So converters can
+// compute with symbolic extents, and a model's shape subgraphs end as scalar
+// arithmetic.
 //
 //===----------------------------------------------------------------------===//
 
@@ -33,14 +34,15 @@ public:
   bool hasFailed() const { return isBroken; }
   /// Reports the first error, at the current location.
   void fail(const Twine &message);
-  /// Fails if the condition is false, and has the run check it if it may be.
+  /// Fails at once if the condition is provably false, and adds a run-time
+  /// check unless it is provably true.
   template <typename... Parts>
   void require(Extent condition, const Parts &...parts) {
     Message message;
     (void)(message << ... << parts);
     addCheck({condition, message});
   }
-  /// Erases what has become unused, unless the run must check it.
+  /// Erases unused ops, except those whose preconditions need a run-time check.
   void finish();
 
   ExtentPool &getPool() { return shapes.getPool(); }
@@ -53,11 +55,13 @@ public:
   OpFoldResult getMixed(Extent extent);
   SmallVector<OpFoldResult> getMixed(ArrayRef<Extent> extents);
 
-  /// The contents of a short list of integers, or of one.
+  /// The elements of an integer scalar, or of a list of at most `kMaxRank`.
+  /// Fails for any other tensor.
   Shape getIntegers(Value tensor);
-  /// The same, if they come from constants and shapes alone.
+  /// Like `getIntegers`, but gives nothing unless the elements come from
+  /// constants and shapes alone.
   std::optional<Shape> getKnownIntegers(Value tensor);
-  /// A list, or with `isScalar` a tensor of rank 0.
+  /// Builds a tensor of rank 1 from extents, or of rank 0 with `isScalar`.
   Value makeIntegers(ArrayRef<Extent> elements, Type element,
                      bool isScalar = false);
   /// Replaces a list that is computed from known ones by its contents.
@@ -69,7 +73,8 @@ public:
   Value extractScalar(Value tensor);
   Extent getScalar(Value integer) { return shapes.getScalar(integer); }
 
-  /// Verifies and evaluates a new op, and sharpens the type of its result.
+  /// Verifies a new op, evaluates its shape rule, and sharpens the type of its
+  /// result. After an error, it gives a placeholder of rank `rank`.
   Value add(Operation *op, int64_t rank);
   Value reshape(Value tensor, ArrayRef<Extent> shape);
   Value transpose(Value tensor, ArrayRef<int64_t> axes);

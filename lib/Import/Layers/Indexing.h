@@ -11,7 +11,7 @@
 
 namespace mlir::ein::importer {
 
-/// Starts out as all of a tensor.
+/// A strided slice, which covers the whole tensor until its fields are changed.
 struct Slice {
   explicit Slice(Tensor whole)
       : whole(whole), sizes(whole.getShape()),

@@ -27,7 +27,8 @@ Tensor importer::softmax(Tensor x, int64_t first, int64_t end,
     largest = largest.unless(largest.equals(-INFINITY), 0);
   Tensor weights = (x - largest).apply<math::ExpOp>(),
          total = weights.reduce(Kind::addf, first, end);
-  // Any other row has a weight of 1.
+  // In a row that is not empty, the largest weight is 1. So the lower bound
+  // changes only the total of an empty row.
   return weights * (x.like(1) / (zeroesEmptyRows ? total.atLeast(1) : total));
 }
 

@@ -74,7 +74,8 @@ Tensor importer::interpolate(Tensor x, int64_t axis, Tensor coordinates,
     return (sample(x, axis, taps) * weights.along(axis, rank + 1))
         .reduce(arith::AtomicRMWKind::addf, axis + 1, axis + 2)
         .reshape(shape);
-  // So few terms fuse into one pass, which keeps the layout of `x`.
+  // Without antialiasing there are at most four taps. As separate terms they
+  // fuse into one pass, which keeps the layout of `x`.
   Tensor sum;
   for (int64_t tap = 0; tap < 2 * radius; ++tap) {
     auto getColumn = [&](Tensor table) {

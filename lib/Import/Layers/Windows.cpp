@@ -24,10 +24,9 @@ static Tensor padSpace(Tensor x, ArrayRef<WindowAxis> window, Tensor filler) {
   return pad(x, starts, ends, filler);
 }
 
-/// Combines the elements of each window of `x`, whose axes are the batch,
-/// space, groups and the channels of a group. Any `weights` multiply them, and
-/// have the axes groups, results of a group, its channels, and space. The
-/// result has its channels last.
+/// Combines the elements of each window of `x`, which is [batch, space...,
+/// groups, channels]. Any `weights` multiply them, and are [groups, output
+/// channels, input channels, space...]. The result has its channels last.
 static Tensor slide(Tensor x, Tensor weights, ArrayRef<WindowAxis> window,
                     Kind kind) {
   TensorBuilder &b = x.getBuilder();

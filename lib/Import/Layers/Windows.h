@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// An image has the axes batch, channels, and then those of space. Each layer is
-// one loop nest that reads the padded image through sliding windows.
+// An image is [batch, channels, space...]. Each layer is one loop nest that
+// reads the padded image through sliding windows.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,12 +27,11 @@ struct WindowAxis {
   Extent getSpan() const { return (size - 1) * dilation + 1; }
 };
 
-/// The weights have the axes results, channels of a group, and then those of
-/// space.
+/// The weights are [output channels, input channels of a group, space...].
 Tensor convolve(Tensor image, Tensor weights, ArrayRef<WindowAxis> window,
                 int64_t groups);
-/// The gradient of that convolution with respect to its image. Here the
-/// weights' first two axes are the channels, and the results of a group.
+/// The gradient of `convolve` with respect to its image. The weights are [input
+/// channels, output channels of a group, space...].
 Tensor convolveTransposed(Tensor image, Tensor weights,
                           ArrayRef<WindowAxis> window, int64_t groups);
 

@@ -70,7 +70,7 @@ static Outputs convertRange(TensorBuilder &b, const Node &node) {
     b.fail("the start, limit and delta must be numbers of one type");
     return {};
   }
-  // Halves could not count far.
+  // A half cannot represent large indices, so the range is computed in `f32`.
   element = getAccumulatorType(element);
   Value start = b.extractScalar(node[0].widen()),
         delta = b.extractScalar(node[2].widen());

@@ -119,7 +119,7 @@ void GraphImporter::addInput(const onnx::ValueInfoProto &input) {
   Value argument = function.getArgument(position);
   names[input.name()] = {argument, isUnsigned};
   for (auto [dim, extent] : llvm::zip(dims, builder.getShape(argument))) {
-    // Converters write these for any extent that they do not know.
+    // Exporters write these names for any extent that they do not know.
     if (llvm::is_contained({"", "?", "None", "-1"}, dim.dim_param()))
       continue;
     auto [first, owner] =

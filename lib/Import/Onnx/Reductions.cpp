@@ -22,7 +22,9 @@ static Value average(TensorBuilder &b, Value sums, Extent count) {
   return b.combine<arith::DivFOp, arith::DivSIOp>(sums, divisor);
 }
 
-/// Axes that only the run tells become two each, one of which has extent 1.
+/// Reduces the axes for which `isReduced` holds. An axis for which that is
+/// known only at run time is split into a kept and a reduced one, of which one
+/// has extent 1.
 static Value reduceWhere(TensorBuilder &b, Value tensor,
                          ArrayRef<Extent> isReduced, Kind kind) {
   Shape split, kept;

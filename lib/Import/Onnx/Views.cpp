@@ -27,7 +27,8 @@ static Outputs convertReshape(TensorBuilder &b, const Node &node) {
     } else if (!comesFromShapes || entry.getConstant()) {
       entry = select(eq(entry, 0), shape[axis], entry);
     } else if (!b.getPool().provesEqual(entry, shape[axis])) {
-      // A choice here would hide from every later op which extent this is.
+      // A `select` would hide this extent from the shape analysis of later ops,
+      // so the rare case of a 0 is an error instead.
       b.require(ne(entry, 0) | eq(shape[axis], 0), "entry ",
                 static_cast<int64_t>(axis),
                 " is computed from extents and is 0, which would copy the "

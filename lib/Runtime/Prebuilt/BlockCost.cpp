@@ -60,8 +60,9 @@ int64_t StepAnalysis::getRun(Role role,
 }
 
 double prebuilt::getUpdateCycles(const Form &form, Element element) {
-  // A core starts two multiply-adds in each cycle, but only one of integers.
-  // Loads delay them by the share of the sums that each load serves.
+  // A core starts two floating-point multiply-adds in each cycle, or one of
+  // integers. Each load adds a delay, which the multiply-adds that use it
+  // share.
   constexpr double kMultiplyAddCycles = 0.5, kExposedLoadCycles = 0.15,
                    kVectorLoadCycles = 0.8;
   const ElementInfo &info = getInfo(element);
@@ -85,8 +86,9 @@ double prebuilt::getUpdateCycles(const Form &form, Element element) {
 /// The cycles of one call of a kernel, with its data in the first-level cache.
 static double getKernelCycles(const StepAnalysis &step, const Form &form,
                               const std::array<int64_t, kNumLoops> &sizes) {
-  // The cycles until a multiply-add's result can be used, to start a tile, to
-  // store a vector, and to add up the lanes of one.
+  // These are in cycles: the latency of a multiply-add, and the cost of
+  // starting a register tile, of storing a vector, and of adding up a vector's
+  // lanes.
   constexpr double kLatency = 4, kTileCycles = 6, kStoreCycles = 1.5,
                    kLaneSumCycles = 4;
   // Below this many steps, the next tile starts while one waits for its sums.
@@ -96,7 +98,8 @@ static double getKernelCycles(const StepAnalysis &step, const Form &form,
     bool isLanes = static_cast<int>(slot) == form.lanes;
     int64_t count =
         isLanes ? llvm::divideCeilSigned(sizes[slot], step.lanes) : sizes[slot];
-    // An edge along the lanes takes narrower tiles, and any other a full one.
+    // A remainder along the lanes uses narrower register tiles. Along any other
+    // loop, it costs as much as a full tile.
     int64_t rest = count % loop.tile, half = (loop.tile + 1) / 2;
     int64_t groups =
         count / loop.tile + (isLanes ? rest / half + rest % half : rest > 0);
@@ -145,8 +148,9 @@ void prebuilt::orderAndPrice(const StepAnalysis &step, const Form &form,
   constexpr double kBlockCycles = 120, kCopyCycles = 60;
   // Starting a run of addresses costs as much as this many more bytes.
   constexpr double kCachedRunBytes = 32, kDistantRunBytes = 192;
-  // When arithmetic and transfers overlap, this share of the shorter shows. A
-  // line that is written costs this factor more, as it is also fetched.
+  // When arithmetic and transfers overlap, this share of the shorter one adds
+  // to the time. A written cache line costs this factor more, as it is also
+  // read.
   constexpr double kExposedShare = 0.4, kWriteFactor = 1.5;
   const StepProblem &problem = step.problem;
 

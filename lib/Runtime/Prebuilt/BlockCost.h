@@ -25,7 +25,8 @@ constexpr double kCachedBytesPerCycle = 32, kDistantBytesPerCycle = 8;
 struct StepAnalysis {
   StepAnalysis(const StepProblem &problem, const KernelSet &set);
 
-  /// The bytes of a tensor that follow each other in a block of some sizes.
+  /// The length in bytes of a tensor's contiguous runs in a block of these
+  /// sizes.
   int64_t getRun(Role role, const BoundedList<int64_t> &sizes) const;
 
   const StepProblem &problem;
@@ -47,8 +48,8 @@ struct StepAnalysis {
 /// The cycles in which a form adds one term to each lane of a vector.
 double getUpdateCycles(const Form &form, Element element);
 
-/// Chooses the order of the blocks, whose slots have some sizes, and sets their
-/// cycles.
+/// Chooses the loop order over the blocks, and estimates `blocks.cycles`.
+/// `slotSizes` has the extents of the kernel's loops in one block.
 void orderAndPrice(const StepAnalysis &step, const Form &form,
                    const std::array<int64_t, kNumLoops> &slotSizes,
                    Blocks &blocks);

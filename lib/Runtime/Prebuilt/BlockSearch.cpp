@@ -17,12 +17,12 @@ using namespace mlir::ein;
 using namespace mlir::ein::prebuilt;
 
 namespace {
-/// When a slot takes more than one loop, which may mean that tensors get
-/// packed.
+/// How readily a slot takes more than one loop, which may force packing.
 enum class Appetite : uint8_t {
   Never,
-  /// If the slot would be short, or a large tensor needs the loop to be read in
-  /// whole cache lines, or the loop costs the slot's guide nothing.
+  /// It does if it would otherwise be short, if a large tensor needs the loop
+  /// to be read in whole cache lines, or if the loop continues the strides of
+  /// the slot's guide (see `getGuide`).
   IfNeeded,
   Always,
 };
@@ -57,8 +57,9 @@ private:
   /// Whether the lanes run along long rows of a large factor, each vector of
   /// which is used once, as when a few vectors multiply a wide matrix.
   bool streamsRows = false;
-  /// For each slot, the iterations of all loops that it admits, and its size in
-  /// a block: the one that is reserved for it, until it has been filled.
+  /// For each slot, `available` is the product of the extents of all loops that
+  /// it admits. `planned` is its size in a block, or its reserve until it is
+  /// filled.
   std::array<int64_t, kNumLoops> available, planned;
   uint64_t taken = 0;
 };
@@ -100,7 +101,7 @@ double BlockBuilder::getLeastCycles() const {
   double cycles = step.work * getUpdateCycles(form, problem.getComputed());
   for (auto [slot, volume] : llvm::enumerate(available)) {
     bool isLanes = static_cast<int>(slot) == form.lanes;
-    // A tile with one row is another form's.
+    // Another form serves better if a vectorized or tiled loop has extent 1.
     if (volume == 1 &&
         (isLanes ||
          (form.kind != Form::Kind::Streaming && form.loops[slot].tile > 1 &&
@@ -115,7 +116,7 @@ double BlockBuilder::getLeastCycles() const {
 
 /// The size that is set aside for a slot while those before it are filled.
 int64_t BlockBuilder::getReserve(size_t slot) const {
-  // So many rows or columns repay packing the other factor.
+  // This many rows or columns repay packing the other factor.
   constexpr int64_t kMatrixSide = 64;
   // A streaming kernel reads this many rows at once, which the hardware's
   // prefetchers can follow. Its outer loops get room for as many.
@@ -138,8 +139,9 @@ int64_t BlockBuilder::getReserve(size_t slot) const {
 /// The largest size of a slot with which each tensor's block keeps its share of
 /// the cache.
 int64_t BlockBuilder::getRoom(size_t slot) const {
-  // The shares of the second-level cache for `Lhs`, `Rhs` and `Out`, in 32nds.
-  // The micro-kernel goes over a matrix product's `Rhs` once for each tile.
+  // The shares of the second-level cache for `Lhs`, `Rhs` and `Out`, in 32nds,
+  // with a row for each `Form::Kind`. A matrix product's `Rhs` gets the most,
+  // since the micro-kernel rereads it for each row of register tiles.
   constexpr int64_t kShares[][kNumRoles] = {
       {5, 12, 8}, {8, 8, 8}, {8, 8, 4}, {2, 2, 2}};
   // A tile's rows of `Lhs` stay in the first-level cache up to this many bytes.
@@ -166,8 +168,9 @@ int64_t BlockBuilder::getRoom(size_t slot) const {
   return std::max(room, getGrain(slot));
 }
 
-/// The tensor that a slot's loops are ordered for: the largest that needs the
-/// stride 1 along it, or else the largest that it moves through.
+/// A slot's *guide* is the tensor whose strides order its loops: the largest
+/// that needs the stride 1 along the slot, or else the largest that depends on
+/// it.
 Role BlockBuilder::getGuide(size_t slot) const {
   auto getWeight = [&](Role role) {
     return std::pair(form.loops[slot].walks[role], step.footprints[role]);
@@ -269,11 +272,12 @@ bool BlockBuilder::findStrides(Role role, Blocks &blocks) const {
   return true;
 }
 
-/// A factor that the tiles go over many times is packed even if it need not be,
-/// if its steps lie far apart or its vectors may straddle cache lines.
+/// Whether to pack a factor that could be read in place. That pays if the
+/// micro-kernel rereads it often, and its steps lie far apart or its vectors
+/// may straddle cache lines.
 bool BlockBuilder::gainsByPacking(Role role, const Blocks &blocks) const {
-  // Blocks below this many bytes stay in the first-level cache wherever they
-  // lie, and so many passes repay a copy.
+  // A block below `kSmallBytes` stays in the first-level cache whatever its
+  // strides. A larger one repays packing if it is read `kManyPasses` times.
   constexpr int64_t kSmallBytes = 8192, kManyPasses = 6;
   // Steps that are this many bytes apart each touch lines of their own.
   constexpr int64_t kFarBytes = 256;

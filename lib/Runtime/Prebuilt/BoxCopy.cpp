@@ -65,8 +65,8 @@ double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
   auto getSize = [&](size_t index) {
     return index < axes.size() ? static_cast<double>(axes[index].size) : 1;
   };
-  // The cycles if a kernel takes `cycles` for each `count` elements, and its
-  // other loops cover `repeats` of those.
+  // Keeps a kernel if it is the cheapest so far. It takes `cycles` for each
+  // `count` elements, and one call does that `repeats` times.
   double best = INFINITY;
   auto consider = [&](Copy kind, double count, double cycles, double repeats) {
     double total = volume / count * (cycles + kCallCycles / repeats);
@@ -117,7 +117,8 @@ double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
 }
 
 void BoxCopy::prepare(const KernelSet &set) {
-  // Vectors of the widest elements would be split into two parts for nothing.
+  // The widest elements are complex, and a kernel would needlessly separate
+  // their real and imaginary parts. So rows are copied as pairs of halves.
   if (copy == Copy::Rows && bytes == kWidestElement) {
     bytes /= 2;
     for (Axis &axis : axes)

@@ -45,7 +45,8 @@ private:
   /// How many axes, from the innermost, a gather's table can cover.
   size_t countTableAxes() const;
 
-  /// From the innermost in the destination. `prepare` removes the kernel's own.
+  /// The axes by rising stride in the destination. `prepare` removes those that
+  /// the kernel itself loops over.
   BoundedList<Axis> axes;
   int64_t bytes;
   Copy copy;

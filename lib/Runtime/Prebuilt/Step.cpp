@@ -78,8 +78,8 @@ void StepProblem::swapFactors() {
 void Blocks::orderLoops(const StepProblem &problem, Role guide, bool sumsLast) {
   for (LoopList *list : {&outer, &summed, &inner})
     list->clear();
-  // The guide is walked in the order of its memory, and each of its blocks is
-  // used for all it is worth before the next.
+  // The blocks of `guide` are visited in memory order, and each is reused as
+  // often as possible before the next.
   auto getKey = [&](uint8_t index) {
     const Loop &loop = problem.loops[index];
     return std::tuple(problem.hasRhs && loop.strides[Rhs] != 0,
@@ -262,7 +262,7 @@ void Step::cutForThreads() {
 }
 
 void Step::layOutScratch() {
-  // Each place starts a cache line of this many bytes.
+  // Each buffer starts a cache line of this many bytes.
   constexpr uint64_t kLineBytes = 64;
   std::array<int64_t, kNumRoles + 2> bytes = {};
   int64_t computedBytes = getInfo(problem.getComputed()).bytes;

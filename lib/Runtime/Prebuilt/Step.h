@@ -49,7 +49,8 @@ struct StepProblem {
   static Result<StepProblem> get(const Contraction &contraction);
 
   Element getComputed() const { return getInfo(element).computed; }
-  /// The type that a tensor's values pass through on their way.
+  /// The type that a tensor's values are rounded to, between their stored type
+  /// and the one that kernels compute in.
   Element getRounded(Role role) const {
     return keepsPrecision[role] ? getComputed() : element;
   }
@@ -87,15 +88,16 @@ struct Blocks {
   /// The estimated time on one thread.
   double cycles = 0;
 
-  /// Fills in those three lists. With `sumsLast`, `inner` stays empty.
+  /// Fills in `outer`, `summed` and `inner`. With `sumsLast`, the summed loops
+  /// are innermost, and `inner` stays empty.
   void orderLoops(const StepProblem &problem, Role guide, bool sumsLast);
   /// Describes the copy of a block with some sizes to or from scratch memory.
   void describeCopy(const StepProblem &problem, Role role, const int64_t *sizes,
                     bool isStore, BoxCopy &copy) const;
 };
 
-/// Finds cheap blocks. They are for the problem with its factors swapped if
-/// they say so.
+/// Chooses a kernel and its cache blocks. If `swapsFactors` is set in the
+/// result, they apply to the problem with its factors swapped.
 Blocks chooseBlocks(const StepProblem &problem, const KernelSet &set);
 
 class Step {
@@ -129,11 +131,11 @@ private:
   /// Threads claim this many runs of tasks, one at a time.
   int64_t runs = 1;
   /// If the sum is split, each of its pieces writes a dense partial result of
-  /// so many bytes, and `rest` adds those up.
+  /// `pieceBytes`, and the step `rest` adds those up.
   int64_t pieces = 1, pieceBytes = 0;
   std::unique_ptr<Step> rest;
-  /// Where each packed block lies in a thread's scratch memory. Two more places
-  /// hold blocks that are being converted, and the last is the end.
+  /// Offsets in a thread's scratch memory: of each tensor's packed block, of
+  /// two buffers for type conversions, and of the end.
   std::array<int64_t, kNumRoles + 3> scratchOffsets = {};
 };
 

@@ -125,7 +125,8 @@ void StepRunner::convert(Element from, Element to, const char *source,
 }
 
 /// A block is converted whole, with the padding between its rows. It passes
-/// through the type of the arithmetic, whose rounding or wrapping it so gets.
+/// through the contraction's element type, so that it rounds or wraps as that
+/// does.
 void StepRunner::pack(Role role, const char *from) {
   char *packed = getScratch(role), *copied = getScratch(kNumRoles);
   if (!problem.needsConversion(role))
@@ -224,8 +225,8 @@ void StepRunner::work(void *data) {
   const Step &step = call.step;
   StepRunner runner(call, call.scratch +
                               call.nextThread++ * step.scratchOffsets.back());
-  // The runs are claimed in an order in which each thread stays in one stretch
-  // of memory, for as long as the threads keep pace with each other.
+  // Runs are numbered so that each thread works on a contiguous range of tasks,
+  // as long as the threads keep pace with each other.
   auto [share, extra] = std::div(step.pieces * step.countTasks(), step.runs);
   for (int64_t claim; (claim = call.nextRun++) < step.runs;) {
     int64_t run = claim % step.threads * (step.runs / step.threads) +

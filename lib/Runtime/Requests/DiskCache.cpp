@@ -145,7 +145,8 @@ void DiskCache::write(const std::string &key, std::string_view contents) const {
 
   // A scan of a full folder takes as long as a compilation. So a process scans
   // after its first entry, and then whenever it has added a 64th of the limit.
-  // Each bound has its own count, by its number of bits.
+  // The caches of code and of weights count separately, by the log of their
+  // limit.
   static std::atomic<int64_t> counts[64] = {};
   std::atomic<int64_t> &bytesUntilScan = counts[llvm::Log2_64(maxBytes | 1)];
   if ((bytesUntilScan -= llvm::size(contents)) < 0) {

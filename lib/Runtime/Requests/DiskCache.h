@@ -35,8 +35,8 @@ public:
 
   /// A key must be a file name.
   std::optional<std::string> read(const std::string &key) const;
-  /// Maps an entry of so many bytes. Gives null if there is none, or if it is
-  /// damaged.
+  /// Maps an entry whose contents have the size `bytes`. Gives null if there is
+  /// none, or if it is damaged.
   std::shared_ptr<const char> map(const std::string &key, size_t bytes) const;
   void write(const std::string &key, std::string_view contents) const;
 

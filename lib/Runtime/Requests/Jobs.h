@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // Threads of the runtime do all the work of a request: they read the disk
-// cache, ask the compiler, and load the code. A caller so needs no deep stack,
-// and can stop waiting at any time.
+// cache, ask the compiler, and load the code. A caller therefore needs no deep
+// stack, and can stop waiting at any time.
 //
 //===----------------------------------------------------------------------===//
 
@@ -34,9 +34,9 @@ enum class Urgency : uint8_t {
 struct Job {
   Request request;
   Urgency urgency = Urgency::Lookup;
-  /// Of the jobs in the background, the one with the highest runs first.
+  /// Of the jobs in a queue, the one with the highest priority runs first.
   std::atomic<double> priority = 0;
-  /// The count of forks in the process whose threads work on it.
+  /// The value of `countForks()` when the job was submitted.
   unsigned forks = 0;
 
   /// The fields below are final once this is set.
@@ -45,7 +45,8 @@ struct Job {
   Reply reply;
   std::shared_ptr<const Executable> executable;
 
-  /// Whether it is not done, and never will be.
+  /// Whether the job was left unfinished in the parent of a `fork`, and so will
+  /// never finish in this process.
   bool isOrphaned() const;
 };
 

@@ -91,8 +91,9 @@ unsigned Builder::contract(unsigned lhs, unsigned rhs) {
 
 void Builder::forEachNeighbour(unsigned node,
                                llvm::function_ref<void(unsigned)> visit) {
-  // A label that very many tensors hold would make all of them neighbours. So
-  // only this many count, and a label that is rarer tells the true ones.
+  // A label that very many tensors share would make all of them neighbours, so
+  // only this many count for each. Rarer labels still find the close
+  // neighbours.
   constexpr size_t kMaxPerLeg = 16;
   std::vector<unsigned> found;
   for (unsigned leg : tree.nodes[node].legs) {

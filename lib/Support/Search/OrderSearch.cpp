@@ -26,10 +26,12 @@ constexpr size_t kMaxExactLeaves = 12;
 /// The multiply-adds that a core does while it moves one real element. The
 /// figure for large networks also suits complex ones, which are usual there.
 constexpr double kTrafficWeight = 12, kNetworkTrafficWeight = 4;
-/// The first makes an intermediate over the limit worse than any arithmetic.
-/// The second only leans against it, while cuts are still to come.
+/// These weigh an intermediate that is over the memory limit. The first makes
+/// it worse than any arithmetic. The second only discourages it, while more
+/// labels are still to be sliced.
 constexpr double kForbiddingWeight = 1e12, kLeaningWeight = 8;
-/// The coldness from which annealing forgets most of a tree, and little of it.
+/// The inverse temperatures at which annealing starts. A hot start rebuilds
+/// most of a tree, and a warm one little of it.
 constexpr double kHot = 2, kWarm = 8;
 
 namespace {
@@ -54,7 +56,7 @@ private:
   const OrderOptions &options;
   /// The label of each leg.
   Labels labels;
-  /// The legs whose slices are needed although they seem to be whole.
+  /// The dynamic legs that are sliced even if their estimates fit in one slice.
   Legs bounded;
   /// The leaves after the steps of `prefix`, and their numbers in a path.
   SearchTree start;
@@ -93,7 +95,8 @@ OrderSearch::OrderSearch(const Network &network, const OrderOptions &options)
   start.measure();
   leafNumbers.resize(start.numLeaves);
   std::iota(leafNumbers.begin(), leafNumbers.end(), 0);
-  // The steps of a simplification are out of the reach of cuts.
+  // The search cannot slice the steps that `simplify` takes out, so it runs
+  // only if none of them can exceed the memory limit.
   bool hidesNothing =
       (network.dynamic.empty() || std::isinf(options.maxElements)) &&
       start.fits();

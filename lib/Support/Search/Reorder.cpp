@@ -24,8 +24,8 @@ void search::anneal(SearchTree &tree, double sweeps, double coldness,
   std::vector<Node> &nodes = tree.nodes;
   const double *sizes = tree.sizes.data();
   double cooling = std::pow(kLastColdness / coldness, 1 / sweeps);
-  // For each leg, the last move in which the new step had to keep it, and read
-  // it.
+  // For each leg, `keptIn` is the last move whose new step had to keep it, and
+  // `readIn` the last whose new step read it.
   std::vector<uint64_t> keptIn(tree.sizes.size()), readIn(tree.sizes.size());
   Legs legs(tree.sizes.size() + 1);
   uint64_t move = 0, visited = 0;
