@@ -12,9 +12,10 @@
 
 namespace mlir::ein {
 
-/// Builds LLVM ops for failing, allocating and threading, from the C library
-/// and OpenMP alone. In a library, each function's last argument is the
-/// `EincCall`; otherwise a failure ends the process.
+/// Builds the LLVM ops that report errors, allocate memory and start threads.
+/// They call only the C library and OpenMP's entry points. In a library, each
+/// function's last argument is the `EincCall`; otherwise a failure ends the
+/// process.
 class Runtime {
 public:
   Runtime(ModuleOp module, bool isLibrary);
@@ -64,7 +65,8 @@ private:
                            bool isVariadic = false);
   Value getString(StringRef text);
 
-  /// Whether the OpenMP runtime, to which the code links weakly, is there.
+  /// Builds a test of whether an OpenMP function is present. Outside a library,
+  /// the code links to it weakly; in one, the test is always true.
   Value isLinked(LLVM::LLVMFuncOp function);
 
   ModuleOp module;

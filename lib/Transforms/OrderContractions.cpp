@@ -20,7 +20,8 @@ namespace mlir::ein {
 using namespace mlir;
 using namespace mlir::ein;
 
-/// Each operand's labels without those that are summed in it alone.
+/// Replaces an einsum by the steps of its contraction order, each of one or two
+/// operands. An einsum that is already a single step is left as it is.
 static LogicalResult order(EinsumOp op, ShapeContext &context,
                            uint64_t memoryLimit) {
   // Code is compiled to run often, so its order is worth this many runs' time.

@@ -43,7 +43,8 @@ constexpr int64_t kMaxStoredSplat = 4096;
 void registerEinDialect(DialectRegistry &registry);
 
 /// Whether an op selects one of two tensors whose shapes may differ. Upstream
-/// makes that of an `scf.if`, although it counts `arith.select` as elementwise.
+/// folds an `scf.if` to such an `arith.select`, although it counts that op as
+/// elementwise.
 bool isChoiceOfTensors(Operation *op);
 
 /// Whether an op maps tensors of one shape element by element.

@@ -61,7 +61,7 @@ public:
   ArrayRef<Requirement> getRequirements() const { return requirements; }
   /// Why the last evaluation failed.
   const std::optional<std::string> &getError() const { return error; }
-  /// Why the last evaluation could not tell its result's rank.
+  /// Why the last evaluation could not tell its result's shape, or else empty.
   StringRef getOpenQuestion() const { return openQuestion; }
 
   ExtentPool &getPool() { return pool; }

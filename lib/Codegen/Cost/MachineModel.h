@@ -14,10 +14,10 @@ namespace mlir::ein::codegen {
 /// The sizes and speeds from which plans are priced. Times are in cycles of one
 /// core, and a throughput is given as the cycles between two instructions.
 ///
-/// The first four fields come from the target. The timings of instructions are
+/// The first five fields come from the target. The timings of instructions are
 /// those that Intel's and AMD's optimization manuals give for Skylake and Zen,
-/// rounded. Every other figure was fitted to timings of `benchmarks/race.py`
-/// on those cores. `benchmarks/cost_model.py` shows how well they predict.
+/// rounded. Every other figure was fitted to timings of `benchmarks/race.py` on
+/// those cores. `benchmarks/cost_model.py` shows how well they predict.
 struct MachineModel {
   explicit MachineModel(const Target &target)
       : vectorBytes(target.vectorBytes),

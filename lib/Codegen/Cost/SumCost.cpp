@@ -1,4 +1,4 @@
-//===- SumCost.cpp - The time of a reduction's plan -----------------------===//
+//===- SumCost.cpp - The time of a sum in cache blocks --------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -74,7 +74,7 @@ private:
   Axes summedLoops;
   TilePrefetcher prefetcher;
   /// The factors as the current innermost loop reads them. If the plan anchors
-  /// reads, their pointers are relative to the start of that loop.
+  /// reads, each has a base pointer at the start of that loop.
   SmallVector<Factor, 2> factors = sum.factors;
 };
 } // namespace

@@ -90,7 +90,8 @@ static void replaceCall(einrt::CallOp call, einrt::KernelOp kernel,
   call.erase();
 }
 
-/// On linalg ops, this pass does the work of all four.
+/// If the module calls no kernel yet, runs the passes that form kernels, pack
+/// their weights, group their bytes and plan them.
 LogicalResult EmitKernels::planIfNeeded() {
   if (!getKernelCalls(getOperation()).empty())
     return success();

@@ -26,7 +26,7 @@ namespace {
 /// program for the equal kernels that it will have.
 class PinnedPlans {
 public:
-  /// Takes a kernel op out of its module.
+  /// Records a kernel op as a pin, and erases it from its module.
   LogicalResult add(einrt::KernelOp op);
   /// The plan that is pinned for a kernel, or null.
   einrt::PlanAttr find(const Kernel &kernel, Location loc);

@@ -62,7 +62,8 @@ static bool checkLayouts(const Problem &problem, const SumPlan &plan,
   return checker.passes();
 }
 
-/// Checks the rules that concern the sizes of tasks, before any is computed.
+/// Checks the rules on the sizes of tasks. `Blocking` relies on them, so this
+/// must come before one is built.
 static bool checkTasks(const Problem &problem, const SumPlan &plan,
                        Checker &checker) {
   Sizes tasks = clamp(plan.schedule.bounds, getLimits(problem));

@@ -18,7 +18,7 @@ struct SearchOptions {
   int64_t threads = 1;
   /// The most plans to return. The first is the one that the search chooses.
   size_t count = 1;
-  /// Whether the plan must be one launch, as a step of a chain must.
+  /// Whether the plan must be one launch, and so may not split its sum.
   bool isOneLaunch = false;
   /// Unless it is 0, the number of columns that a register tile should have.
   int64_t tileColumns = 0;

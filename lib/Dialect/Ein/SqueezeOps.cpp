@@ -66,7 +66,7 @@ getAxes(ShapeContext &context, SqueezeOp::Adaptor op, const Shape &source) {
   Shape axes;
   for (auto [axis, extent] : llvm::enumerate(source)) {
     if (!extent.getConstant()) {
-      // `einc.compile` waits for a call's shapes if it sees these words.
+      // An open question makes `--ein-insert-checks` ask for static shapes.
       context.setOpenQuestion("a squeeze of dynamic extents needs `axes`");
       return std::nullopt;
     }
