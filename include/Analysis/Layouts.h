@@ -11,7 +11,7 @@
 
 namespace mlir::ein {
 
-/// Strided elements of a tensor that has a row-major buffer of its own.
+/// A strided view of `root`, which is a tensor with its own row-major buffer.
 struct View {
   Value root;
   Layout layout;
@@ -35,7 +35,8 @@ public:
 private:
   ShapeContext &context;
   DenseMap<Value, View> views;
-  /// Views that are whole by construction, which run-time shapes may not prove.
+  /// The reshapes of whole values. They are whole too, even where their dynamic
+  /// extents cannot prove it.
   DenseSet<Value> reshaped;
 };
 

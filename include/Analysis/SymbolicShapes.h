@@ -28,13 +28,15 @@ protected:
   /// ops, which are not visited. Until the walk ends, no op may be erased: the
   /// context would mistake a new value at the same address for the old one.
   virtual LogicalResult visit(Operation *op) = 0;
-  /// Called for a provably invalid op, after which its block is left. The
-  /// default reports the error if `isAtFault`.
+  /// Called for a provably invalid op. The rest of its block is then skipped.
+  /// The default reports the error if `isAtFault`.
   virtual LogicalResult visitInvalid(Operation *op);
-  /// Whether an invalid op is sure to run. After an assertion it is not: facts
-  /// that contradict one another can condemn any op.
+  /// Whether an invalid op is sure to run, and so is an error at compile time.
+  /// After an assertion it is not, since contradictory assumptions can make any
+  /// op look invalid.
   virtual bool isAtFault(Operation *op) const;
-  /// Called after an op's regions, which may have told more of its results.
+  /// Called after an op's regions are walked, when more may be known about its
+  /// results.
   virtual void leave(Operation *op) {}
 
   ShapeContext &context;
@@ -59,7 +61,8 @@ std::string describe(ShapeContext &context, const Shape &shape,
                      AsmState &names);
 std::string describe(ShapeContext &context, Extent extent, AsmState &names);
 
-/// Whether every call of the op's function reaches it, or fails before.
+/// Whether the op is directly in its function's entry block, so that each call
+/// reaches it unless an earlier op fails.
 bool isUnconditional(Operation *op);
 
 } // namespace mlir::ein

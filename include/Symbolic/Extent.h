@@ -88,7 +88,7 @@ enum class AtomKind : uint8_t {
 struct Atom {
   AtomKind kind;
   SmallVector<Extent, 2> operands;
-  /// What holds whatever is assumed.
+  /// The range of values that needs no assumed fact.
   Interval range;
   /// The size of the expression as a tree.
   uint64_t weight;
@@ -107,9 +107,9 @@ public:
   ExtentPool(const ExtentPool &) = delete;
   ExtentPool &operator=(const ExtentPool &) = delete;
 
-  /// Makes the pool know only constants: every other extent is then one
-  /// unknown, of which nothing is proved. That is far quicker, and enough for a
-  /// verifier.
+  /// Makes the pool track only constants. All other extents then share one
+  /// symbol, about which nothing is proved. That is far quicker, and enough for
+  /// a verifier.
   void forgoSymbols() { unknown = symbol(); }
   bool hasSymbols() const { return !unknown; }
 

@@ -25,7 +25,8 @@ struct Layout {
   /// Whether these are provably all elements of a row-major tensor, in order.
   bool coversInOrder(ArrayRef<Extent> whole) const;
 
-  /// Stretches axes of extent 1, also if only the run tells that they are.
+  /// Gives stride 0 to new leading axes and to axes of extent 1, including
+  /// dynamic extents that turn out to be 1.
   Layout broadcast(ArrayRef<Extent> target) const;
 
   /// The same elements in the same order under another shape, if strides can
@@ -33,7 +34,8 @@ struct Layout {
   std::optional<Layout> reshape(ArrayRef<Extent> target) const;
 };
 
-/// The coarsest shape into which two shapes of one size can both be split.
+/// The coarsest shape into which two shapes with equal element counts can both
+/// be split.
 struct Refinement {
   Shape factors;
   /// How many successive factors make up each axis of either shape. An axis of

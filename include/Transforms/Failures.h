@@ -12,7 +12,8 @@
 
 namespace mlir::ein {
 
-/// A walk that leaves no provably invalid op in a branch or a loop.
+/// A walk that collects the provably invalid ops in branches and loops, so that
+/// they can become run-time failures.
 class FailureWalker : public ShapeWalker {
 public:
   using ShapeWalker::ShapeWalker;

@@ -25,7 +25,7 @@ namespace mlir::ein {
 /// Whether an error would go away if the extents of the arguments were known.
 bool asksForShapes(Diagnostic &diagnostic);
 
-/// Inlines calls, inserts checks, and leaves types sharp and shapes folded.
+/// Inlines calls, inserts checks, refines types and folds shape computations.
 void buildShapePipeline(OpPassManager &manager,
                         const InsertChecksOptions &checks);
 

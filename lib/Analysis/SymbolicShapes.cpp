@@ -59,7 +59,8 @@ LogicalResult ShapeWalker::visitInvalid(Operation *op) {
 void ShapeWalker::evaluateCall(CallOpInterface call, ShapeContext &caller) {
   auto callee = dyn_cast_or_null<FunctionOpInterface>(
       call.resolveCallableInTable(&symbols));
-  // Each level of calls is charged, so that recursion stays shallow.
+  // Each nested call uses up this much of the budget, which bounds the depth of
+  // recursion.
   constexpr int64_t kCallCost = 64;
   if (!callee || !callee.getFunctionBody().hasOneBlock() ||
       (budget -= kCallCost) < 0)
@@ -115,8 +116,9 @@ static std::optional<Shape> join(ArrayRef<std::optional<Shape>> branches) {
   return common;
 }
 
-/// Front ends compute with extents in tensors of one integer. An op on those
-/// runs its body once, so its values can be followed through that.
+/// Whether a `linalg` op works only on single integers, in which front ends
+/// often hold extents. Its body runs once, so the walk can track values through
+/// it.
 static bool mapsOneInteger(Operation *op) {
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   return structured && op->getNumResults() == 1 &&

@@ -41,8 +41,8 @@ struct FromTosa : ein::impl::FromTosaBase<FromTosa> {
   }
 
   void runOnOperation() override {
-    // Those passes also canonicalize, which would lose the checks of other
-    // programs.
+    // Upstream's TOSA passes also canonicalize, which can erase an op before
+    // its checks are inserted. So they run only on a module with TOSA ops.
     if (!contains(getOperation(), [](Operation *op) {
           return isa_and_nonnull<tosa::TosaDialect>(op->getDialect());
         }))

@@ -27,8 +27,9 @@ using namespace mlir::ein;
 using LLVM::ICmpPredicate;
 
 namespace {
-/// Runs after dialect conversion, because a failure returns from the function
-/// and so needs its final blocks and signature.
+/// Lowers `einrt` ops, assertions and allocations. It runs after dialect
+/// conversion, because a failure returns from the function, and so needs the
+/// function's final blocks and signature.
 class RuntimeLowering {
 public:
   RuntimeLowering(ModuleOp module, LLVM::LLVMFuncOp entry)
@@ -72,7 +73,8 @@ void RuntimeLowering::addParameter(LLVM::LLVMFuncOp function) {
       llvm::to_vector(function.front().getArgumentTypes())));
 }
 
-/// After inlining, a function that is called and calls another may recurse.
+/// Adds a stack check to each function that may recurse. After inlining, that
+/// is any function but the entry point that still calls another.
 void RuntimeLowering::guardRecursion() {
   auto callsAnother = [&](LLVM::LLVMFuncOp function) {
     return llvm::any_of(
@@ -257,7 +259,8 @@ void RuntimeLowering::lower(LLVM::CallOp op) {
 }
 
 void RuntimeLowering::run(StringRef symbol) {
-  // What a kernel calls is plain arithmetic, such as an integer power.
+  // The functions that kernels call are plain arithmetic, such as an integer
+  // power. They cannot fail, so they get no `EincCall`.
   DenseSet<StringRef> helpers;
   module.walk([&](LLVM::CallOp call) {
     if (call->getParentOp()->hasAttr(kKernelAttrName))
@@ -285,7 +288,8 @@ void RuntimeLowering::run(StringRef symbol) {
                        llvm::make_pointer_range(function.getBody().getOps()));
   }
 
-  // Splitting a block moves the ops after the split, so the last go first.
+  // Splitting a block moves all later ops, so the ops are lowered in reverse to
+  // keep the time linear.
   for (Operation *op : llvm::reverse(ops)) {
     builder.setInsertionPoint(op);
     builder.setLoc(op->getLoc());

@@ -163,7 +163,8 @@ Value Runtime::isSound() {
                  getInt(0, byte));
 }
 
-// Until a call fails, the last word of its message holds the stack's end.
+// Until a call fails, the last word of `EincCall::message` holds the lowest
+// address of the thread's stack.
 constexpr size_t kStackEndOffset = sizeof(EincCall) - sizeof(void *);
 
 void Runtime::measureStack() {
@@ -193,7 +194,8 @@ void Runtime::checkStack() {
   constexpr int64_t kReserveBytes = 64 << 10;
   Value here = LLVM::PtrToIntOp::create(
       builder, i64, LLVM::AllocaOp::create(builder, pointer, i64, getInt(1)));
-  // Unsigned, so that a coroutine's stack passes wherever it lies.
+  // The comparison is unsigned, so that the check passes on a coroutine's
+  // stack, whether that lies above or below the thread's.
   Value room =
       LLVM::SubOp::create(builder, here, load(i64, getMember(kStackEndOffset)));
   check(compare(ICmpPredicate::ugt, room, getInt(kReserveBytes)),
@@ -202,8 +204,9 @@ void Runtime::checkStack() {
         {});
 }
 
-// In a library, each allocation starts with two links of a ring through
-// `EincCall::reserved`, so that a failure deep in the program leaks nothing.
+// In a library, each allocation has a header of this many words. It links the
+// allocation into the circular list at `EincCall::reserved`, so that a failure
+// deep in the program leaks nothing.
 constexpr int64_t kHeaderWords = 8;
 
 Value Runtime::allocate(Value bytes) {

@@ -31,7 +31,7 @@ public:
   Value getMember(size_t offset);
   Value load(Type type, Value address);
   Value compare(LLVM::ICmpPredicate predicate, Value lhs, Value rhs);
-  /// Calls a function that the module gets if it lacks it.
+  /// Calls a function, and declares it first if the module lacks it.
   Value call(StringRef name, Type result, ValueRange arguments);
   LLVM::LLVMFuncOp createFunction(const Twine &name, Type result,
                                   ArrayRef<Type> arguments);

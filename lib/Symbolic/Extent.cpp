@@ -26,7 +26,7 @@ static int64_t wrappingMul(int64_t lhs, int64_t rhs) {
   return lhs;
 }
 
-/// The meaning of each operation.
+/// Computes an operation on constants.
 static int64_t compute(AtomKind kind, ArrayRef<int64_t> x) {
   auto nonzero = [](int64_t value) { return value != 0; };
   switch (kind) {
@@ -201,7 +201,9 @@ Extent ExtentPool::foldDiv(Extent dividend, Extent divisor) {
          (getRange(first).lower >= 0 && getRange(dividend).lower >= 0)))
       return (first + second * added) / (second * divisor);
   }
-  // A fresh atom keeps the two contents apart, so that none of them cancels.
+  // This cancels the greatest term that divides both sides, which is the
+  // content of the sum of their contents. An unused atom keeps those two terms
+  // from being added into one.
   Term tagged = top.getContent();
   tagged.factors.insert(tagged.factors.begin(), getNumAtoms());
   if (std::optional<Polynomial> both =
@@ -236,9 +238,12 @@ Extent ExtentPool::foldIsZero(Extent value) {
   value = reduce(value);
   if (!getRange(value).contains(0) || value.is(0))
     return constant(value.is(0));
-  // One normal form: no factor that cannot be zero, and a positive first term.
+  // In the normal form, the first term is positive, and common factors that
+  // cannot be zero are divided out.
   const Polynomial &polynomial = value.getPolynomial();
-  // As 2 * x - 1 is odd. Assuming it zero would make other ops look invalid.
+  // The value is never zero if the other terms share a factor that the constant
+  // lacks, as in 2 * x - 1. Assuming that it is would make valid ops look
+  // invalid.
   int64_t offset = polynomial.getConstantTerm();
   if (offset != 0 && offset != INT64_MIN &&
       offset % (value - offset).getPolynomial().getContent().coefficient != 0)

@@ -18,8 +18,8 @@ namespace mlir::ein {
 using namespace mlir;
 using namespace mlir::ein;
 
-/// Whether the op stays valid, or is mended when visited, if a type of its
-/// operands or results gets sharper.
+/// Whether the types of an op's operands and results may be refined in place.
+/// Such an op stays valid, or is repaired when the walk visits it.
 static bool isFlexible(Operation *op) {
   return isa_and_nonnull<EinDialect>(op->getDialect()) ||
          isElementwiseOnTensors(op) ||
@@ -118,7 +118,7 @@ static LogicalResult inferShapes(FunctionOpInterface function) {
   return Sharpener(context).walk(function);
 }
 
-/// Removes the casts that sharpening has made idle.
+/// Removes the casts that the refined types have made redundant.
 static void removeIdleCasts(ModuleOp module) {
   module.walk([](tensor::CastOp op) {
     auto inner = op.getSource().getDefiningOp<tensor::CastOp>();

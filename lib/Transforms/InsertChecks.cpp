@@ -41,7 +41,8 @@ private:
   };
 
   LogicalResult visit(Operation *op) override;
-  /// No check has yet moved ahead of an op.
+  /// This pass has not yet hoisted any check above an op, so earlier assertions
+  /// do not excuse an invalid one.
   bool isAtFault(Operation *op) const override { return isUnconditional(op); }
   LogicalResult declareResults(Operation *terminator);
   Operation *getLatestSource(Block *block, ArrayRef<Extent> extents);
@@ -50,7 +51,8 @@ private:
   void insert(Operation *op, ArrayRef<Extent> extents, Build build);
 
   bool isEntry;
-  /// Inserting ops makes `isBeforeInBlock` take linear time.
+  /// The number of each visited op. It replaces `isBeforeInBlock`, which takes
+  /// linear time after each insertion.
   DenseMap<Operation *, size_t> positions;
   DenseMap<Block *, Cursor> cursors;
   /// The program's own assertions, each with the latest op that it depends on.
@@ -102,8 +104,9 @@ LogicalResult CheckInserter::declareResults(Operation *terminator) {
   }
   Block *block = terminator->getBlock();
   advance(block, getLatestSource(block, extents));
-  // Checks of data that no shape depends on can wait until the results are
-  // wanted.
+  // The declaration follows each assertion that needs no later value than it
+  // does. Those on later data stay behind it, and so a query for shapes skips
+  // them.
   size_t known = positions.lookup(cursors[block].anchor);
   for (auto [check, source] : givenChecks)
     if (positions.lookup(source) <= known)
@@ -169,8 +172,8 @@ LogicalResult CheckInserter::visit(Operation *op) {
 }
 
 /// No formula gives the exact range of an indexing map that divides. So this
-/// builds loops that look up each index, and of which only the checks will
-/// stay.
+/// builds loops that extract the element at each index. The extractions get
+/// bounds checks, and are later erased as dead.
 static void probeIndices(linalg::LinalgOp op) {
   auto divides = [](AffineExpr part) {
     return llvm::is_contained({AffineExprKind::Mod, AffineExprKind::FloorDiv,
@@ -206,7 +209,8 @@ static void probeIndices(linalg::LinalgOp op) {
   }
 }
 
-/// Has the program call a copy of its entry point, whose signature will change.
+/// Redirects the program's own calls of its entry point to a private copy,
+/// because the entry point's signature will change.
 static void detachEntry(ModuleOp module, StringRef name) {
   Operation *entry = module.lookupSymbol(name);
   if (!entry || SymbolTable::symbolKnownUseEmpty(entry, module))

@@ -43,7 +43,8 @@ private:
   EinsumOp build(OpBuilder &builder, Location loc, const Product &product);
 
   bool reassociates;
-  /// Merged ops keep their operands until the walk is over.
+  /// The ops that have been merged into others. They stay in the IR until the
+  /// walk is over, but no longer count as users.
   DenseSet<Operation *> replaced;
 };
 } // namespace
@@ -139,9 +140,10 @@ EinsumOp Merger::mergeProducer(EinsumOp op) {
   return {};
 }
 
-/// Products of one large operand with narrow others run at the speed of memory.
-/// With those others side by side, one product reads it once. Wider ones are
-/// bound by arithmetic, and gain more by keeping their own epilogues.
+/// Merges products that share one large operand, by concatenating their narrow
+/// operands. Such products are bound by memory, and the merged one reads the
+/// large operand once. Wider products are bound by arithmetic, and gain more by
+/// keeping their own epilogues.
 void Merger::mergeSiblings(EinsumOp op) {
   // An operand of this many bytes does not stay in a core's caches, and this
   // many columns fill one register tile.

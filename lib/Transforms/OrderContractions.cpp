@@ -24,7 +24,7 @@ using namespace mlir::ein;
 /// operands. An einsum that is already a single step is left as it is.
 static LogicalResult order(EinsumOp op, ShapeContext &context,
                            uint64_t memoryLimit) {
-  // Code is compiled to run often, so its order is worth this many runs' time.
+  // The search for an order may take as long as this many runs would repay.
   constexpr double kLikelyRuns = 100;
   std::optional<Equation> equation = op.parseEquation();
   if (!equation || op.getInputs().size() == 1 ||

@@ -36,7 +36,8 @@ static void addChecks(OpPassManager &manager,
                       const InsertChecksOptions &checks) {
   // By default the inliner canonicalizes, which must wait for the checks.
   manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-  // A helper for any rank could not be checked on its own.
+  // Inlined functions are removed, since one with unranked arguments could not
+  // be checked on its own.
   manager.addPass(createSymbolDCEPass());
   manager.addPass(createInsertChecks(checks));
   manager.addPass(createExpandNamedEinsums());
@@ -59,7 +60,7 @@ void ein::buildOptimizePipeline(OpPassManager &manager,
   manager.addPass(createInferShapes());
   manager.addPass(createFoldShapes());
   addCleanup(manager, /*evaluatesShapes=*/false);
-  // Unlike a generic, an elementwise op can be given another layout.
+  // The shields are removed, so that copy placement sees plain elementwise ops.
   manager.addPass(createShieldIntegerOps({/*undo=*/true}));
   manager.addPass(createMergeEinsums(merging));
   manager.addPass(createOrderContractions(order));

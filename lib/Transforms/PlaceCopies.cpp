@@ -27,7 +27,7 @@ public:
       : ShapeWalker(context), layouts(context), relayout(context, layouts) {}
 
 private:
-  /// A reshape of a copy, and the views that lead to that from some ancestor.
+  /// A reshape of a copy, and the chain of views from an ancestor to that copy.
   struct Descendant {
     Operation *reshape;
     SmallVector<Operation *> chain;
@@ -152,7 +152,9 @@ void CopyPlacer::giveRowMajorSource(Operation *view) {
 void CopyPlacer::visitView(StridedViewOpInterface op) {
   if (succeeded(layouts.update(op)))
     return;
-  // Writing the merged layout serves any user, and keeps their loops simple.
+  // The first choice is to have the producer write the layout that the reshape
+  // needs, which serves every user. Failing that, einsums may absorb the
+  // reshape.
   if (!rewriteProducer(op->getOperand(0)) &&
       llvm::all_of(op->getUsers(), llvm::IsaPred<EinsumOp>))
     relayout.pending.insert(op);

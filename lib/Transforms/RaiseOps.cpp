@@ -257,7 +257,7 @@ Value Raiser::raiseContraction(linalg::LinalgOp op, const Labels &output) {
   Block &body = *op.getBlock();
   Value total = body.getArguments().back(), init = op.getDpsInits().front();
   Operation *sum = body.back().getOperand(0).getDefiningOp();
-  // An einsum of halves would sum in a wider type than this op does.
+  // An einsum of `f16` or `bf16` would sum in a wider type than this op does.
   if (!isRingOp(sum, /*isSum=*/true) || !total.hasOneUse() ||
       !llvm::is_contained(sum->getOperands(), total) ||
       getAccumulatorType(total.getType()) != total.getType() ||
@@ -267,7 +267,8 @@ Value Raiser::raiseContraction(linalg::LinalgOp op, const Labels &output) {
   if (Operation *product = factors.front().getDefiningOp();
       isRingOp(product, /*isSum=*/false))
     factors = product->getOperands();
-  // A sum that keeps its axes as units is left to be fused with its users.
+  // A reduction that keeps its summed axes with extent 1 stays a `linalg` op,
+  // so that it can be fused with its users.
   if (factors.size() == 1 && llvm::is_contained(output, -1))
     return {};
 
@@ -382,8 +383,8 @@ struct RaiseOps : ein::impl::RaiseOpsBase<RaiseOps> {
     };
     if (failed(forEachFunction(getOperation(), run)))
       return signalPassFailure();
-    // A generic with a result that nothing reads, such as the index of a
-    // softmax's maximum, would be no kernel's.
+    // Unused results of generics are erased, such as the index of a softmax's
+    // maximum, because no kernel computes a reduction with several results.
     SmallVector<Operation *> generics;
     getOperation()->walk([&](linalg::GenericOp op) {
       if (op->getNumResults() > 1)

@@ -21,19 +21,21 @@ public:
   Relayout(ShapeContext &context, Layouts &layouts)
       : context(context), layouts(layouts) {}
 
-  /// The same value, row-major, from a producer that writes it so. Null unless
-  /// the value is the only use of an einsum or elementwise op, permuted.
+  /// Rewrites a value's producer to write the value in row-major order, and
+  /// returns the new value. Returns null unless the value permutes the result
+  /// of an einsum or elementwise op, and is that result's only use.
   Value rewriteProducer(Value value);
 
-  /// An einsum that reads, instead of the reshape at `operand`, the reshape's
-  /// source, with a label for each factor of a merged axis. Null if the two
-  /// shapes have no common factors. The old einsum's uses are replaced.
+  /// Replaces an einsum by one that reads the source of the reshape at
+  /// `operand`, with a label for each factor of a merged axis. Returns the new
+  /// einsum, or null if the reshape's two shapes have no common refinement.
   EinsumOp absorbReshape(EinsumOp op, unsigned operand);
 
   /// Evaluates a new op.
   Value record(Operation *op);
 
-  /// Reshapes that are no views, and whose users have yet to absorb them.
+  /// The reshapes that strides cannot express. Each must yet be absorbed by its
+  /// users, or be given a row-major source.
   DenseSet<Operation *> pending;
 
 private:

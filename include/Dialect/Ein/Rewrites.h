@@ -22,7 +22,7 @@ ReshapeOp buildReshape(OpBuilder &builder, Location loc, ShapeContext &context,
 LogicalResult normalizeEntries(RewriterBase &rewriter, ShapeContext &context,
                                Operation *op);
 
-/// Whether an extent can be computed without a result of the op.
+/// Whether the extents can be computed without a result of the op.
 bool isIndependentOf(ShapeContext &context, ArrayRef<Extent> extents,
                      Operation *op);
 

@@ -15,7 +15,7 @@
 
 namespace mlir::ein {
 
-/// Text with a number between each two pieces.
+/// An error message, as pieces of text with a symbolic number between each two.
 struct Message {
   SmallVector<std::string> pieces = {""};
   SmallVector<Extent> numbers;
@@ -45,7 +45,8 @@ struct SymbolOrigin {
 
 /// Symbolic shapes, and contents of integer values, for the ops that it has
 /// evaluated. Any other value is described by its type and by fresh symbols, so
-/// a new context sees one op locally and a well-fed one sees a whole function.
+/// a new context sees one op in isolation, and one that has evaluated all
+/// earlier ops sees a whole function.
 class ShapeContext {
 public:
   ShapeContext() : ownedPool(std::in_place), pool(*ownedPool) {}
@@ -66,16 +67,17 @@ public:
 
   ExtentPool &getPool() { return pool; }
   Extent constant(int64_t value) { return pool.constant(value); }
-  /// Null for a symbol of another context.
+  /// Returns null for a symbol that another context has created.
   const SymbolOrigin *getOrigin(AtomId symbol) const;
 
-  /// Whether the context has met a value's shape.
+  /// Whether the context has recorded a shape for the value.
   bool knows(Value value) const { return shapes.contains(value); }
-  /// Nothing if the rank is unknown.
+  /// Returns a value's shape, or nothing if its rank is unknown.
   std::optional<Shape> getShape(Value value);
   Shape getRankedShape(Value value);
-  /// The shape in terms of the defining op's operands alone. In `getShape`, an
-  /// unwieldy extent is a symbol for the value's own dimension.
+  /// The shape in terms of the defining op's operands alone. `getShape` instead
+  /// replaces a very large expression by a symbol for the value's own
+  /// dimension.
   Shape getDefiningShape(Value value);
   /// Makes `getShape` give the defining shapes of an op's results.
   class DefiningScope {

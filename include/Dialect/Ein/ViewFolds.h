@@ -13,8 +13,9 @@
 
 namespace mlir::ein {
 
-/// The debug label of each canonicalization pattern that evaluates shapes near
-/// its op. A pass that knows all shapes of a function can leave those out.
+/// The debug label of each canonicalization pattern that evaluates the shapes
+/// of its op's nearest producers. A pass that knows all shapes of a function
+/// can leave those out.
 constexpr llvm::StringLiteral kEvaluatesShapes = "ein-evaluates-shapes";
 
 /// Does the work of those patterns for a view, if the context has evaluated it

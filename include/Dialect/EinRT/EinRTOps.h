@@ -34,12 +34,13 @@ namespace mlir::einrt {
 
 /// `FILE:LINE:COL: error: `, as a diagnostic at the location would start.
 std::string getErrorPrefix(Location loc);
-/// The same place alone, with the name of its node if it has one.
+/// The same location without `error:`, followed by its name, such as that of an
+/// ONNX node, if it has one.
 std::string describePlace(Location loc);
 
 /// Checks a kernel against what the code generator can do, and its plan against
-/// the rules of its family. The code generator adds this interface to the
-/// dialect, which so needs to know no family.
+/// the rules of its family. The code generator adds this interface, so the
+/// dialect depends on no family.
 struct KernelVerifier : DialectInterface::Base<KernelVerifier> {
   using Base::Base;
   virtual LogicalResult verify(KernelOp kernel) const = 0;

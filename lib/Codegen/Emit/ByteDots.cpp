@@ -13,8 +13,8 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-/// The intrinsic that does it all, if the CPU has one. Its first factor is the
-/// unsigned one.
+/// Returns the name of the CPU's intrinsic for a dot product of bytes, or an
+/// empty string. If the signs differ, its first factor is the unsigned one.
 static std::string findIntrinsic(const Target &target, int64_t bits,
                                  ArrayRef<bool> isSigned) {
   constexpr int64_t kLeastBits = 128;

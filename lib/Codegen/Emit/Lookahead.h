@@ -23,7 +23,7 @@ public:
   void enterTask(const Box &box);
   void enterSumBlock(const Box &box);
   void enterColumnBlock(const Box &box);
-  /// `getSlot` tells where the rows of the block with some starts are packed.
+  /// `getSlot` maps the starts of a block to the address of its packed rows.
   void enterRowBlock(const Box &box, Extent isFirstColumnBlock,
                      function_ref<Value(const Shape &)> getSlot);
 

@@ -20,7 +20,8 @@ struct Slots {
   Axes axes;
 };
 
-/// Where a block stands in its task.
+/// The conditions that a block is its task's first or last along the summed
+/// axes, and its first along the columns.
 struct Place {
   const Box &task;
   Extent startsSum, endsSum, isFirstColumnBlock;
@@ -36,7 +37,7 @@ public:
 
 private:
   Slots allocate(const std::optional<Scratch> &scratch, Axes axes);
-  /// The slot of the block with some starts. Null if there are no slots.
+  /// Returns the slot of the block at `starts`, or null if there are no slots.
   Value getSlot(const Slots &slots, const Box &task, const Shape &starts);
   void pack(size_t factor, const Box &block, Value slot);
   void emitTask(const Box &task);

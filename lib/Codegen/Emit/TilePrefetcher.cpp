@@ -38,8 +38,8 @@ void TilePrefetcher::prefetchResult(TilePosition position, Extent share,
 
 void TilePrefetcher::prefetchFactors(ArrayRef<Factor> factors,
                                      const TilePosition &position, Axis axis) {
-  // Of each listed factor, the reads along `needed` are prefetched from so many
-  // indices further along another axis.
+  // For each listed factor, this prefetches the reads that depend on both axes,
+  // `distance` indices ahead on the axis `along`.
   auto prefetchAhead = [&](const Sizes &listed, Axis needed, Axis along,
                            int64_t distance) {
     TilePosition ahead = position;

@@ -22,14 +22,15 @@ public:
       : builder(builder), block(block), tile(plan.tile),
         lookahead(plan.lookahead), queue(queue) {}
 
-  /// Prefetches the tile's results, or the rows in one of so many shares.
+  /// Divides the tile's rows into `shares` groups, and prefetches the results
+  /// in the group with index `share`.
   void prefetchResult(TilePosition position, Extent share, int64_t shares);
   /// At each step along the innermost summed axis, prefetches the vectors of a
   /// later step, and those of the same step in the next tile.
   void prefetchFactors(ArrayRef<Factor> factors, const TilePosition &position,
                        Axis axis);
-  /// These take lines from the queue, before the innermost loop or in its trip
-  /// with some number. Each trip takes so many steps.
+  /// These prefetch lines from the queue, before the innermost loop or in its
+  /// iteration `trip`. Each iteration covers `steps` steps of the sum.
   void drainBeforeLoop();
   void drainInTrip(Extent trip, int64_t steps);
 

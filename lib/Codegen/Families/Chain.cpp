@@ -40,11 +40,11 @@ static ChainPlan draftPlan(const Kernel &chain, const MachineModel &machine) {
 
 /// Whether keeping the intermediates in a cache gains more than it costs.
 static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
-  // With fewer indices than this for each thread, they would be ill balanced.
+  // With fewer shared indices than this per thread, the load would be uneven.
   constexpr double kMinIndicesPerThread = 8;
-  // Intermediates that exceed the cache many times over, as the scores of a
-  // long sequence do, are not stored whole if that repeats at most this many
-  // times their bytes.
+  // Intermediates are huge if they are `kHugeInCaches` times the resident size,
+  // as the attention scores of a long sequence are. To avoid storing those,
+  // tasks may read again up to `kMaxRepetition` times their bytes.
   constexpr double kMaxRepetition = 8, kHugeInCaches = 32;
   Shape bounds = draftPlan(chain, options.machine).getBounds(chain);
   double indices = 1, indicesInTask = 1, repeatedBytes = 0;
@@ -87,11 +87,12 @@ static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
                         static_cast<double>(options.getLikelyThreads());
 }
 
-/// The grain of the innermost shared axis, of which a task has room for so many
-/// indices. Whole register tiles should fit in it, whatever the steps choose.
+/// Chooses the grain of the innermost shared axis, given that a task has room
+/// for `room` of its indices. Whole register tiles should fit in it, whatever
+/// the steps choose.
 static int64_t chooseGrain(int64_t room) {
-  // The first is a multiple of all lanes and of most tiles' rows. It is used if
-  // rounding to it changes a task by an eighth at most.
+  // `kRoundSize` is a multiple of the usual vector widths and tile heights. It
+  // is used if rounding to it changes a task by an eighth at most.
   constexpr int64_t kRoundSize = 48, kSmallGrain = 8;
   return room >= 8 * kRoundSize    ? kRoundSize
          : room >= 2 * kSmallGrain ? kSmallGrain
@@ -199,7 +200,7 @@ ChainFamily::findPlans(const Kernel &kernel,
   Partition tasks = plan.getTasks(names, kernel);
   Box task = tasks.getAnyTask(names);
 
-  // The chain's plan of some rank gives each step its own plan of that rank.
+  // The chain's n-th best plan is made of each step's n-th best plan.
   SmallVector<std::pair<StringRef, SmallVector<Candidate>>, 0> steps;
   for (size_t nest = 0; nest < kernel.nests.size(); ++nest) {
     Kernel step(ChainStep(kernel, nest, task).problem);

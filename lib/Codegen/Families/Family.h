@@ -48,8 +48,9 @@ public:
   /// The name in plan attributes, which also names the family's kernels.
   virtual StringRef getName() const = 0;
   virtual bool recognizes(const Kernel &kernel) const = 0;
-  /// A family of several nests forms its kernels here, from the first few of
-  /// some steps that follow each other. It returns nothing if it takes none.
+  /// Lets a family form a kernel of several nests from a prefix of `steps`,
+  /// with one nest for each step that it takes. Returns nothing if it takes
+  /// none.
   virtual std::optional<Kernel> join(ArrayRef<Step> steps,
                                      const SearchOptions &options) const {
     return std::nullopt;
@@ -58,8 +59,9 @@ public:
   /// must be valid.
   virtual SmallVector<Candidate>
   findPlans(const Kernel &kernel, const SearchOptions &options) const = 0;
-  /// Axes of the kernel's one nest, each with the extent up to which the best
-  /// plan would waste most of its work.
+  /// Lists axes of the kernel's one nest, each with the extent up to which the
+  /// best plan would leave much of its register tile idle.
+  /// `--ein-version-kernels` clones the kernel for such extents.
   virtual SmallVector<std::pair<Axis, int64_t>>
   findWastefulExtents(const Kernel &kernel,
                       const SearchOptions &options) const {
@@ -72,7 +74,7 @@ public:
                                              Checker &checker) const = 0;
 };
 
-/// Every family, with those that are more special first.
+/// Returns every family, the more specific ones first.
 ArrayRef<const KernelFamily *> getFamilies();
 
 /// The first family that recognizes a kernel, or null.

@@ -20,7 +20,7 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-/// What users call a sum that runs with these lanes.
+/// The name by which remarks refer to a sum under this plan.
 static StringRef nameSum(const Problem &problem, const SumPlan &plan) {
   if (problem.sum->factors.size() == 1)
     return "reduction";
@@ -121,7 +121,7 @@ public:
     const Tile &tile = plan.tile;
     SmallVector<std::pair<Axis, int64_t>> extents{
         {tile.lanes.axis, tile.lanes.step * 3 / 4}};
-    // With several axes of rows, a short one is seldom all that there is.
+    // If the rows have several axes, one short axis seldom wastes the tile.
     if (plan.rowAxes == Axes{tile.rowAxis})
       extents.emplace_back(tile.rowAxis, tile.rows / 3);
     return extents;

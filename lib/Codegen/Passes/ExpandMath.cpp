@@ -55,8 +55,8 @@ static void keepSign(math::ErfOp op) {
   op.getResult().replaceAllUsesExcept(corrected, corrected);
 }
 
-/// The terms of a polynomial need not be fused, which on a CPU without such an
-/// instruction would take a call of libm for each lane.
+/// Replaces `math.fma` by a multiply-add that LLVM may leave unfused. On a CPU
+/// without the instruction, fusing would take a call of libm for each lane.
 static void loosen(math::FmaOp op) {
   IRRewriter rewriter(op);
   rewriter.replaceOpWithNewOp<LLVM::FMulAddOp>(op, op.getA(), op.getB(),

@@ -54,8 +54,9 @@ private:
 };
 } // namespace
 
-/// Whether a run goes on past an op. It ends before a check, because its
-/// kernels would otherwise assume that check's facts before they are tested.
+/// Whether a run of `linalg` ops may continue past an op. It ends before a
+/// check, because its kernels would otherwise assume facts that are not tested
+/// yet.
 static bool continuesRun(Operation *op) {
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     return isSupported(structured);

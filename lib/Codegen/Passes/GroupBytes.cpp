@@ -43,7 +43,8 @@ static Value viewAsWords(OpBuilder &builder, Location loc, Value bytes) {
 static SmallVector<Kernel, 1> group(einrt::CallOp call, Kernel kernel) {
   auto getWords = [&](Value buffer) {
     OpBuilder builder(call);
-    // A kernel must know that it reads what it has written.
+    // A buffer that the kernel also writes gets no second view, which would
+    // hide that the read depends on the write.
     bool isWritten = llvm::any_of(kernel.nests, [&](const Problem &nest) {
       return nest.writes.front().buffer == buffer;
     });

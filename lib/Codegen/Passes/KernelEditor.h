@@ -17,10 +17,10 @@ class KernelEditor {
 public:
   explicit KernelEditor(ModuleOp module) : module(module), symbols(module) {}
 
-  /// `edit` gets each call whose kernel has no plan and is wanted, with a
-  /// private copy of that kernel. It gives the kernels to call instead, or none
-  /// to keep the call. Their buffers may be the copy's, or values of the
-  /// caller. Returns whether a call changed.
+  /// Calls `edit` on each call that `isWanted` accepts and whose kernel has no
+  /// plan, with a private copy of that kernel. `edit` returns the kernels to
+  /// call instead, or none to keep the call. Their buffers may be the copy's,
+  /// or values of the caller. Returns whether a call changed.
   FailureOr<bool>
   run(StringRef name,
       function_ref<bool(einrt::CallOp, einrt::KernelOp)> isWanted,

@@ -139,7 +139,8 @@ std::optional<Columns> WeightPacker::findColumns(Problem &problem,
 }
 
 int64_t WeightPacker::getWidestPanel(const Problem &problem) const {
-  // A column of a tile needs about six sums and its share of the factors.
+  // Each column of a register tile takes about six accumulators, and two more
+  // registers for the factors.
   constexpr int64_t kRegistersPerColumn = 8;
   return machine.vectorRegisters / kRegistersPerColumn *
          problem.getMaxLanes(machine.vectorBytes);

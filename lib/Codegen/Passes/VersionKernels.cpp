@@ -52,7 +52,8 @@ private:
     OutlinedKernel outlined = {};
     StringAttr name = {};
   };
-  /// Gives the calls of a version that meet a condition to a new one.
+  /// Adds a version that takes over those calls of `version` that meet
+  /// `condition`.
   void divide(size_t version, Extent condition, Guess guess);
   void lowerGuess(Guess &guess);
   void addVersionForLongExtents();
@@ -67,8 +68,8 @@ private:
 };
 } // namespace
 
-/// Gives each size of an op its value from a guess. `atoms` tells which size of
-/// the original kernel it is, if it is one.
+/// Sets the likely value of each size of an op from a guess. `atoms` holds each
+/// size's atom, and only atoms that are sizes of the original kernel change.
 static void applyGuess(einrt::KernelOp op, ArrayRef<AtomId> atoms,
                        const Guess &guess) {
   SmallVector<Attribute> sizes;
@@ -92,8 +93,8 @@ void Versioner::divide(size_t version, Extent condition, Guess guess) {
   versions.push_back({before & condition, std::move(guess)});
 }
 
-/// The default hint suits tensors of a few axes. With more, it would describe
-/// an operand of gigabytes, whereas such tensors have shorter axes.
+/// Lowers the default likely sizes if an operand has many dynamic axes. The
+/// default would then describe gigabytes, whereas such tensors have short axes.
 void Versioner::lowerGuess(Guess &guess) {
   // Beyond this many unknown extents in one operand, each is taken to fill the
   // three vectors of a usual tile.
@@ -113,7 +114,7 @@ void Versioner::lowerGuess(Guess &guess) {
     llvm::replace(guess, ExtentPool::kDefaultHint, kShorterExtent);
 }
 
-/// Extents that were said to be short get a version in which they are not.
+/// Adds a version for calls in which an extent with a small hint is long.
 void Versioner::addVersionForLongExtents() {
   // A plan for at most this many indices has tiles or blocks that are cut to
   // them.
@@ -140,8 +141,8 @@ void Versioner::addVersionsForShortExtents(size_t version) {
        findFamily(same)->findWastefulExtents(same, options)) {
     if (most == 0 || same.nests.front().extents[axis].estimate() <= most)
       continue;
-    // The last of an extent's symbols makes up half of `most`, and the
-    // others 1.
+    // The new guess makes the extent about half of `most`: its last symbol gets
+    // that value, and the others get 1.
     Extent extent = kernel->nests.front().extents[axis];
     Guess shorter = guess;
     SmallVector<AtomId> symbols = pool.getSymbols(extent);

@@ -11,8 +11,8 @@
 
 namespace mlir::ein::codegen {
 
-/// The number of threads to plan for when only the run tells. A guess between
-/// a laptop's share of cores and a server's.
+/// The number of threads to plan for if it is not known until run time. It is a
+/// compromise between laptops and servers.
 constexpr int64_t kLikelyThreads = 4;
 
 /// Replaces extents by fresh symbols, so that the arithmetic of nested blocks

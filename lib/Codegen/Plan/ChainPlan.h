@@ -22,10 +22,10 @@ struct ChainPlan {
   /// A task takes as many indices of the shared axes as keep the intermediates
   /// within this many bytes, but at least one. With 0 there is no such limit.
   int64_t taskBytes = 0;
-  /// Whatever that limit says, it takes this many indices of the innermost
+  /// That limit leaves a task at least this many indices of the innermost
   /// shared axis.
   int64_t minIndices = 1;
-  /// Its axes are the shared ones, in their order.
+  /// The schedule's axes are the shared axes, in their order.
   Schedule schedule;
   /// The plan attribute of each nest, for one task on one thread.
   SmallVector<Attribute> steps;

@@ -79,8 +79,9 @@ static bool checkTasks(const Problem &problem, const SumPlan &plan,
   return checker.passes();
 }
 
-/// Checks the micro-kernel and the copies against a block that stands for all.
-/// `plan` is the one that `blocking` follows, but for the axis of any pieces.
+/// Checks the micro-kernel and the copies against a representative cache block.
+/// For a split sum, `problem` and `blocking` have an extra axis that numbers
+/// the pieces, which `plan` lacks.
 static bool checkBlocks(const Problem &problem, const Blocking &blocking,
                         SumPlan &plan, Checker &checker) {
   // No cache comes near this size, so a larger block is a mistake.

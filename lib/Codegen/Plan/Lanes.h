@@ -46,7 +46,7 @@ enum class Access : uint8_t {
   /// One element serves every lane.
   Uniform,
   Contiguous,
-  /// The stride is 0 or 1, and only the run tells which.
+  /// The stride is 0 or 1, but which is not known until run time.
   UniformOrContiguous,
   /// The offsets are static, and so close that the vector is best shuffled out
   /// of all the elements between them.

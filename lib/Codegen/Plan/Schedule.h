@@ -26,7 +26,7 @@ struct Schedule {
   Axes spareAxes;
   /// The most threads to use, or 0 for as many as the run offers.
   int64_t threads = 1;
-  /// One more thread is used for each so many iterations of the nest.
+  /// The nest gets at most one thread for each `pointsPerThread` iterations.
   int64_t pointsPerThread = 1;
   /// With more than one run for each thread, threads claim runs as they go.
   int64_t runsPerThread = 1;
@@ -49,8 +49,8 @@ inline Sizes getLikelySizes(const Cuts &cuts) {
   });
 }
 
-/// Cuts an axis into the fewest pieces of about equal size that keep a bound,
-/// once that is rounded up to the grain.
+/// Cuts an axis into the fewest pieces of about equal size within `bound`. That
+/// size is then rounded up to a multiple of `grain`.
 Cut cutAxis(Abbreviator &names, Extent extent, ExtentOrInt bound,
             int64_t grain);
 

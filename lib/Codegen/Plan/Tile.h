@@ -40,7 +40,8 @@ struct Tile {
   int64_t unroll = 1;
   /// Otherwise each of its trips takes this many steps, in a tile of full size.
   int64_t stepsPerTrip = 1;
-  /// Whether the innermost loop addresses each read from one pinned pointer.
+  /// Whether the innermost loop addresses each read from one base pointer,
+  /// which LLVM cannot replace by several. See `anchor`.
   bool anchorsReads = false;
   /// Whether full tiles mask their last vector, to serve most edges as well.
   bool masksEdges = false;

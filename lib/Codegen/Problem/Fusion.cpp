@@ -61,8 +61,9 @@ bool codegen::shouldFuseProducer(OpOperand *use) {
   auto consumer = cast<linalg::LinalgOp>(use->getOwner());
   if (!producer || producer->getBlock() != consumer->getBlock())
     return false;
-  // Narrow elements are worth keeping in memory, however many sums read them. A
-  // product must find bytes there to multiply four at a time.
+  // A widening is fused into every sum that reads it, so that only the narrow
+  // elements are stored. But a producer of bytes is not fused, because a
+  // product multiplies four bytes at a time only if it loads them from memory.
   bool sums = consumer.getNumReductionLoops() > 0;
   if (sums && onlyWidens(producer) &&
       !producer.payloadUsesValueFromOperand(producer.getDpsInitOperand(0)))

@@ -47,7 +47,7 @@ static SmallVector<MapCost, 0> listMapPlans(const Problem &problem,
   return plans;
 }
 
-/// Only a body that is little more than a copy is worth repeating in the code.
+/// Unrolls a map only if its body is little more than a copy.
 static void chooseUnrolling(const Problem &problem, MapPlan &plan,
                             const MachineModel &machine) {
   constexpr int64_t kMaxReads = 2, kMaxOps = 2, kMaxTrips = 4;
@@ -56,8 +56,9 @@ static void chooseUnrolling(const Problem &problem, MapPlan &plan,
     plan.unroll = plan.crossAxis == kNoAxis ? kMaxTrips : plan.lanes.width;
 }
 
-/// The hardware's prefetchers serve plain reads well. They fall behind on the
-/// many rows of a square, and on stores unless reads hold those back anyway.
+/// Chooses a map's software prefetches. The hardware's prefetchers serve plain
+/// reads well, but fall behind on the many rows of a square, and on stores in a
+/// map that reads much less than it writes.
 static void choosePrefetches(const Problem &problem, MapPlan &plan,
                              const MachineModel &machine) {
   // These distances in bytes, and the least ratio of written to read bytes at

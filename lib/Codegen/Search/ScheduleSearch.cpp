@@ -25,8 +25,9 @@ int64_t codegen::getUsefulThreads(double cycles, int64_t threads,
                                          1.0, static_cast<double>(threads)));
 }
 
-/// Long work comes in several runs for each thread, so that a core which is
-/// slow, or busy with something else, leaves some of its share to the others.
+/// Long work is divided into several runs of tasks for each thread, so that a
+/// core which is slow, or busy with something else, leaves some of its share to
+/// the others.
 static int64_t getRunsPerThread(double cycles, int64_t threads,
                                 const MachineModel &machine) {
   // With this many, the last run delays the end by about 6% at most.

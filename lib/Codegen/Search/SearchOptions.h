@@ -14,7 +14,7 @@ namespace mlir::ein::codegen {
 
 struct SearchOptions {
   MachineModel machine;
-  /// The threads to plan for, or 0 if only the run tells.
+  /// The threads to plan for, or 0 if that is not known until run time.
   int64_t threads = 1;
   /// The most plans to return. The first is the one that the search chooses.
   size_t count = 1;

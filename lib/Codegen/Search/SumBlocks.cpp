@@ -137,7 +137,7 @@ double codegen::shareWork(const Problem &problem, const SumCost &cost,
         return cost.getCycles(extents, tasks, clamp(tasks, plan.blocks));
       });
 
-  // If only the run tells the threads, this many pieces suit most machines.
+  // If the number of threads is not known yet, this many pieces suit most CPUs.
   constexpr int64_t kManyPieces = 16;
   // The most bytes of partial sums for one piece, which bounds the workspace.
   constexpr double kMaxPartialBytes = 4 << 20;
@@ -151,8 +151,9 @@ double codegen::shareWork(const Problem &problem, const SumCost &cost,
                  static_cast<double>(getElementBytes(problem.sum->getType()));
   double splitTime = cycles / static_cast<double>(busy) + machine.launchCycles +
                      bytes / machine.partialSumBytesPerCycle;
-  // Blocks are added one by one, and beyond this many that loses digits. Such a
-  // sum is split whatever it costs, so that it is added up in two levels.
+  // The blocks' sums are added in sequence, which beyond this many blocks gives
+  // a large rounding error. Such a sum is split whatever it costs, so that it
+  // is added up in two levels.
   constexpr double kMaxBlocksInTurn = 256;
   double numBlocks = countPieces(extents, plan.blocks, plan.summedAxes);
   auto levelPieces =

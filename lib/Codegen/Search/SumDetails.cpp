@@ -21,8 +21,9 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-/// Plans a copy with its axes merged, as the emitter will run it. A folded axis
-/// is then listed with those that merged into it, so that it needs no merging.
+/// Plans a copy with its axes merged, as the emitter will run it. Each folded
+/// axis is then expanded into the axes that merged into it, since the emitter
+/// does not merge folded axes.
 static MapPlan planCopy(const Problem &map, const MachineModel &machine) {
   Problem merged = map;
   SmallVector<Axes> members;
@@ -231,7 +232,9 @@ static int64_t chooseLookahead(const Problem &problem, const Blocking &blocking,
   return linesPerBlock;
 }
 
-/// `blocked` is `plan` with any axis that splitting the sum adds to `problem`.
+/// Chooses the threads, copies, unrolling and prefetches of `plan`. For a split
+/// sum, `problem` and `blocked` have an extra axis that numbers the pieces.
+/// Otherwise `blocked` is `plan` itself.
 static void chooseBlockDetails(const Problem &problem, SumPlan &blocked,
                                SumPlan &plan, const SumCost::Estimate &estimate,
                                const SearchOptions &options) {

@@ -25,8 +25,8 @@ namespace mlir::ein::codegen {
 SmallVector<Priced<SumPlan>, 0> findSumPlans(Problem problem,
                                              const SearchOptions &options);
 
-/// The same plans, in turns with others that differ in their tiles, blocks and
-/// orders of loops. Some of those may be equal, or invalid.
+/// The same plans, interleaved with others that differ in their tiles, blocks
+/// and orders of loops. Some of those may be equal, or invalid.
 SmallVector<Priced<SumPlan>, 0> findSumVariants(const Problem &problem,
                                                 SearchOptions options);
 
@@ -38,8 +38,9 @@ SmallVector<SumPlan, 0> listLayouts(const Problem &problem,
 /// Cuts packed blocks into panels as wide as the tile, where that helps.
 void choosePanels(const Problem &problem, const SumCost &cost, SumPlan &plan);
 
-/// Whether a plan makes copies, and is so large that it would make them again
-/// unless each task keeps several blocks.
+/// Whether it may pay for a task to keep several blocks in scratch memory. It
+/// may if the column factor is too large for one block, and the plan packs the
+/// rows or buffers the sums.
 bool mayKeepBlocks(const Problem &problem, const SumPlan &plan,
                    const MachineModel &machine);
 

@@ -14,8 +14,8 @@ using namespace mlir::ein::codegen;
 
 /// The axes that may carry a tile's rows or columns, innermost first.
 static Axes listTileAxes(const TileCost &cost, const Sizes &sizes) {
-  // The search is quadratic in the axes. Beyond this many, it keeps only the
-  // longest few of each role.
+  // The search takes time quadratic in the number of axes. Beyond this many, it
+  // keeps only the longest few of each role.
   constexpr size_t kMaxAxes = 4, kAxesPerRole = 2;
   Axis along = cost.lanes.axis;
   Axes axes =
@@ -46,8 +46,8 @@ Tile codegen::findTile(const Problem &problem, const TileCost &cost,
   constexpr double kGainToReplace = 0.998;
   const Lanes &lanes = cost.lanes;
 
-  // An edge gives each row its own address. So a side that is longer than there
-  // are registers for addresses must divide a static extent.
+  // In an edge tile, each row needs its own address register. So a side that is
+  // longer than the number of those registers must divide a static extent.
   auto listCounts = [&](Axis axis, int64_t limit) {
     Sizes counts;
     int64_t available =

@@ -65,7 +65,8 @@ Value ExtentBuilder::buildDivision(Extent dividend, Extent divisor) {
   Value top = getIndex(dividend), bottom = getIndex(divisor);
   if (divisor.getConstant() > 0)
     return arith::DivSIOp::create(builder, loc, top, bottom);
-  // Dividing by 0 traps, and so may dividing by -1. For those, multiply.
+  // Dividing by 0 traps, and so may dividing by -1. For those divisors, the
+  // product is used instead: it is 0, or the negated dividend.
   Value one = getConstant(1);
   Value traps = arith::CmpIOp::create(
       builder, loc, CmpIPredicate::ule,

@@ -13,7 +13,8 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-/// Reads operands from before the casts that made their types vaguer.
+/// Bypasses each `tensor.cast` of an operand that only loses static
+/// information.
 template <typename Op>
 static LogicalResult absorbCasts(Op op, PatternRewriter &rewriter) {
   bool changed = false;
@@ -45,7 +46,8 @@ static LogicalResult useKnownShapes(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Reads an extent where it comes from, which frees the op that passes it on.
+/// Replaces a `tensor.dim` of a result by the constant or the earlier value
+/// that the extent comes from, so that the producer may become dead.
 static LogicalResult resolveDim(tensor::DimOp dim, PatternRewriter &rewriter) {
   Operation *producer = dim.getSource().getDefiningOp();
   if (!producer || (!isa_and_nonnull<EinDialect>(producer->getDialect()) &&

@@ -19,7 +19,8 @@ OpFoldResult ein::detail::foldView(Operation *op, Attribute input) {
   auto constant = dyn_cast_if_present<DenseElementsAttr>(input);
   if (!constant || !type || !type.hasStaticShape())
     return {};
-  // A broadcast takes no memory, whereas a large constant does.
+  // A splat is not folded into a larger one that would be costly to store,
+  // since the broadcast takes no memory.
   if (constant.isSplat() &&
       type.getNumElements() <= std::max(constant.size(), kMaxStoredSplat))
     return constant.resizeSplat(type);
@@ -35,7 +36,7 @@ static bool provesEqual(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs) {
   });
 }
 
-/// The axes of extent 1 without which `wide` is `narrow`, if there are such.
+/// Finds the axes of extent 1 whose removal turns `wide` into `narrow`.
 static std::optional<SmallVector<int64_t>>
 getExtraAxes(ArrayRef<Extent> wide, ArrayRef<Extent> narrow) {
   SmallVector<int64_t> axes;
@@ -96,7 +97,8 @@ static LogicalResult removeIdentity(Operation *op, Evaluate evaluate,
   return success();
 }
 
-/// As a reshape, such an op would hide that it is a view of any layout.
+/// Whether a squeeze or unsqueeze has axes that are known only at run time.
+/// Such an op is a view of any layout, which a merged reshape would hide.
 static bool hasRunTimeAxes(Operation *op) {
   return isa<SqueezeOp, UnsqueezeOp>(op) && op->getNumOperands() > 1;
 }
@@ -178,7 +180,8 @@ static bool keepsOrder(ShapeContext &context, ArrayRef<Operation *> chain) {
   return layout && layout->coversInOrder(*shape);
 }
 
-/// Cancels a shuffle against its inverse, whatever views lie between them.
+/// Replaces a chain of views from one transpose to another by a reshape, if
+/// together they leave the elements in their order.
 static LogicalResult cancelShuffles(TransposeOp op, Evaluate evaluate,
                                     PatternRewriter &rewriter) {
   SmallVector<Operation *> chain = getViewChain(op, /*throughCopies=*/true);
@@ -248,8 +251,9 @@ static bool isKnownRowMajor(ContiguousOp op) {
           keepsOrder(context, chain));
 }
 
-/// A view is not among the users that take any layout: whether it does depends
-/// on its own users, and `--ein-place-copies` settles that in one pass.
+/// Removes a copy if its operand is row-major, or if all its users read any
+/// layout. A view does not count as such a user: that depends on its own users,
+/// which `--ein-place-copies` considers.
 static LogicalResult removeCopy(ContiguousOp op, PatternRewriter &rewriter) {
   if (!llvm::all_of(op->getUses(), readsAnyLayout) && !isKnownRowMajor(op))
     return failure();

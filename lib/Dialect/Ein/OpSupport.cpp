@@ -18,7 +18,8 @@ bool ein::detail::requireRankLimit(ShapeContext &context, int64_t rank) {
                          " is over the limit of rank ", kMaxRank);
 }
 
-/// Dynamic sizes are checked where they are allocated.
+/// Checks the rank and the static extents against their limits. Dynamic sizes
+/// are checked where they are allocated.
 static void requireSizeLimit(ShapeContext &context, const Shape &shape,
                              Type element) {
   ein::detail::requireRankLimit(context, shape.size());

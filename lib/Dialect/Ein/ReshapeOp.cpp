@@ -69,7 +69,8 @@ std::optional<Shape> ReshapeOp::inferShape(ShapeContext &context, Adaptor op) {
 
   Shape shape;
   for (auto [axis, entry] : llvm::enumerate(entries)) {
-    // Beside nonzero constants, an entry has one valid extent, be it -1 or not.
+    // If all other entries are positive constants, the element count determines
+    // this extent, whether or not its entry is -1.
     Shape others = given;
     others.erase(others.begin() + axis);
     Extent rest = pool.product(others);

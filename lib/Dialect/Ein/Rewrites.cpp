@@ -103,7 +103,8 @@ static std::optional<Shape> getNormalEntries(ShapeContext &context, Op op) {
   return getTarget(context, op, ein::detail::getEntries(context, op));
 }
 
-/// Whether an expression computes, the long way round, a value at hand.
+/// Whether `value` recomputes an extent that is directly available, as another
+/// `index` value or as a dimension of an argument or of a call's result.
 static bool isRoundabout(ShapeContext &context, Value value, Extent extent) {
   std::optional<AtomId> atom = extent.getPolynomial().getAtom();
   const SymbolOrigin *origin = atom ? context.getOrigin(*atom) : nullptr;

@@ -78,7 +78,8 @@ Shape ShapeContext::simplify(ArrayRef<Extent> extents) {
   return result;
 }
 
-/// Bounding the size of what is remembered keeps the cost of an op constant.
+/// Replaces each unknown or very large extent by a new symbol. That bounds the
+/// time to evaluate one op.
 Shape ShapeContext::abbreviate(ArrayRef<Extent> extents, Value value,
                                SymbolOrigin::Kind kind) {
   constexpr uint64_t kMaxWeight = 96;

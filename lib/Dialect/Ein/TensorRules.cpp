@@ -197,7 +197,8 @@ static void applyRule(tensor::InsertSliceOp op, ShapeContext &context) {
   context.setShape(op, context.getRankedShape(op.getDest()));
 }
 
-/// This op speaks for its insertions, as no check may stand among them.
+/// This op states the preconditions of its insertions, because its region may
+/// hold no check.
 static void applyRule(scf::InParallelOp op, ShapeContext &context) {
   for (auto insertion : op.getRegion().getOps<tensor::ParallelInsertSliceOp>())
     requireInsertion(insertion, context);

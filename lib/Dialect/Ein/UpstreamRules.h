@@ -14,8 +14,8 @@ namespace mlir::ein {
 /// Attaches the shape and layout interfaces to upstream ops.
 void registerUpstreamRules(DialectRegistry &registry);
 
-/// The rule of constants, of elementwise ops and of structured ops, which are
-/// open sets of ops.
+/// Applies the shape rule of a constant, an elementwise op or a `linalg` op.
+/// Those are recognized by trait or interface, and are not listed one by one.
 void applyGenericShapeRule(Operation *op, ShapeContext &context);
 
 /// Records the contents of an elementwise op's result, if it holds integers.
