@@ -38,7 +38,9 @@ struct FileStamp {
   std::string str() const;
 };
 
-/// The data of a program's resource, which lies in a file.
+/// The data of a program's resource, which lies in a file. An entry without a
+/// name only records a file from which a tensor was copied into the program, so
+/// that a cache notices when that file changes.
 struct StoredTensor {
   std::string name, path = {};
   int64_t offset = 0, bytes = 0;

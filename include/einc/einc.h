@@ -37,7 +37,7 @@ typedef enum EincElement {
   EINC_F64,
   EINC_COMPLEX_F32,
   EINC_COMPLEX_F64,
-  /* Only an einsum takes these. */
+  /* An einsum takes these. Of programs, only an ONNX model has one, EINC_U8. */
   EINC_U8,
   EINC_U16,
   EINC_U32,

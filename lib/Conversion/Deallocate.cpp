@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Passes.h"
+#include "Transforms/Utils.h"
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -26,16 +27,10 @@ namespace mlir::ein {
 
 using namespace mlir;
 
-template <typename Op>
-static bool contains(ModuleOp module) {
-  return module.walk([](Op) { return WalkResult::interrupt(); })
-      .wasInterrupted();
-}
-
 namespace {
 struct Deallocate : ein::impl::DeallocateBase<Deallocate> {
   void runOnOperation() override {
-    if (!contains<memref::AllocOp>(getOperation()))
+    if (!ein::contains(getOperation(), llvm::IsaPred<memref::AllocOp>))
       return;
     // Upstream's deallocation rejects the ops on raw pointers that generated
     // kernels contain. A kernel allocates nothing, so its body is detached

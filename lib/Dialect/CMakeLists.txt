@@ -16,7 +16,7 @@ add_einc_library(Dialect
   Ein/Rewrites.cpp
   Ein/ShapeContext.cpp
   Ein/SqueezeOps.cpp
-  Ein/TensorRules.cpp
+  Ein/UpstreamRules.cpp
   Ein/TransposeOp.cpp
   EinRT/EinRTOps.cpp
   EinRT/KernelOps.cpp

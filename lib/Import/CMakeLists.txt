@@ -6,6 +6,7 @@ add_einc_library(Onnx
   Layers/Indexing.cpp
   Layers/Normalization.cpp
   Layers/Products.cpp
+  Layers/Quantization.cpp
   Layers/Resize.cpp
   Layers/Windows.cpp
   Onnx/Activations.cpp
@@ -19,6 +20,7 @@ add_einc_library(Onnx
   Onnx/Normalization.cpp
   Onnx/Operators.cpp
   Onnx/Products.cpp
+  Onnx/Quantization.cpp
   Onnx/Reductions.cpp
   Onnx/Resize.cpp
   Onnx/TensorReader.cpp

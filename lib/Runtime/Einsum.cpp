@@ -52,9 +52,14 @@ constexpr size_t kOperandsOfRecentCalls = 8192;
 static RecentCache<const Einsum> &recentCalls =
     *new RecentCache<const Einsum>(kOperandsOfRecentCalls);
 
-static void writeKey(std::string &key, std::string_view subscripts,
-                     ArrayRef<ArrayLayout> operands, const ArrayLayout *out,
-                     const EinsumOptions &options) {
+static std::string makeKey(std::string_view subscripts,
+                           ArrayRef<ArrayLayout> operands,
+                           const ArrayLayout *out,
+                           const EinsumOptions &options) {
+  // The key of three arrays of rank 6 fits in this many bytes.
+  constexpr size_t kUsualBytes = 512;
+  std::string key;
+  key.reserve(kUsualBytes);
   auto add = [&](ArrayRef<int64_t> numbers) {
     key.append(reinterpret_cast<const char *>(numbers.data()),
                numbers.size() * sizeof(int64_t));
@@ -64,7 +69,6 @@ static void writeKey(std::string &key, std::string_view subscripts,
     add(array.shape);
     add(array.strides);
   };
-  key.clear();
   add({llvm::size(subscripts), llvm::size(operands), llvm::size(options.path),
        llvm::size(options.slices), llvm::bit_cast<int64_t>(options.maxElements),
        options.threads});
@@ -81,6 +85,7 @@ static void writeKey(std::string &key, std::string_view subscripts,
   }
   for (auto [label, size] : options.slices)
     add({label, size});
+  return key;
 }
 
 /// Makes a contraction whose sum has no terms read a single zero instead.
@@ -143,9 +148,7 @@ static MaybeError setOrder(Description &description, EinsumOptions options,
 Result<std::shared_ptr<const Einsum>>
 Einsum::get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
             const ArrayLayout *out, const EinsumOptions &options) {
-  // Reusing the string spares an allocation in each call.
-  thread_local std::string key;
-  writeKey(key, subscripts, operands, out, options);
+  std::string key = makeKey(subscripts, operands, out, options);
   if (std::shared_ptr<const Einsum> known = recentCalls.find(key))
     return known;
 

@@ -20,6 +20,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -81,6 +82,32 @@ static long readThreads(const char *name) {
   return count > 0 && (*end == '\0' || *end == ',' || *end == ' ') ? count : 0;
 }
 
+/// The number that `format` finds at the start of a file, or 0.
+__attribute__((format(scanf, 2, 0))) static long
+readNumber(const char *path, const char *format) {
+  long number = 0;
+  FILE *file = fopen(path, "re");
+  if (!file)
+    return 0;
+  int found = fscanf(file, format, &number);
+  fclose(file);
+  return found == 1 ? number : 0;
+}
+
+/// Lowers a number of cores to a container's quota of CPU time, since more
+/// threads would use that up early in each period and stall the whole program.
+/// A container sees its own group at these paths, in either version of cgroups.
+static long applyQuota(long cores) {
+  long quota = readNumber("/sys/fs/cgroup/cpu.max", "%ld"),
+       period = readNumber("/sys/fs/cgroup/cpu.max", "%*s %ld");
+  if (!period) {
+    quota = readNumber("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "%ld");
+    period = readNumber("/sys/fs/cgroup/cpu/cpu.cfs_period_us", "%ld");
+  }
+  bool isLimited = quota > 0 && period > 0 && quota < cores * period;
+  return isLimited ? (quota + period - 1) / period : cores;
+}
+
 int eincGetDefaultThreads(void) {
   static atomic_int known;
   if (known)
@@ -90,8 +117,8 @@ int eincGetDefaultThreads(void) {
   if (!count)
     count = readThreads("OMP_NUM_THREADS");
   if (!count)
-    count = getProcessCores(&cores) ? CPU_COUNT(&cores)
-                                    : sysconf(_SC_NPROCESSORS_ONLN);
+    count = applyQuota(getProcessCores(&cores) ? CPU_COUNT(&cores)
+                                               : sysconf(_SC_NPROCESSORS_ONLN));
   return known = count < EINC_MAX_THREADS ? (int)count : EINC_MAX_THREADS;
 }
 

@@ -11,11 +11,20 @@
 
 using namespace mlir::ein;
 
+static thread_local size_t workspacesInUse = 0;
+
+namespace {
 /// The workspaces that a thread keeps, by nesting depth. They nest because a
 /// call's steps have their own, and because a signal handler may make another
 /// call. Those that nest deeper are not kept.
-static thread_local std::array<std::optional<Memory>, 3> keptWorkspaces;
-static thread_local size_t workspacesInUse = 0;
+struct KeptWorkspaces : std::array<std::optional<Memory>, 3> {
+  /// Handlers of `atexit` run after this, and may still call. Their workspaces
+  /// then count as too deep to keep.
+  ~KeptWorkspaces() { workspacesInUse = size(); }
+};
+} // namespace
+
+static thread_local KeptWorkspaces keptWorkspaces;
 
 MaybeError Workspace::reserve(int64_t bytes) {
   if (bytes == 0)

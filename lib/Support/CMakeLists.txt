@@ -3,6 +3,7 @@ add_einc_library(Support WITHOUT_LLVM
   ContractionPath.cpp
   ContractionTree.cpp
   Equation.cpp
+  GroupedEquation.cpp
   KernelCatalog.cpp
   LabelOrder.cpp
   Memory.cpp

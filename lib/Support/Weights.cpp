@@ -95,6 +95,8 @@ TensorFiles::open(const std::vector<StoredTensor> &tensors) {
   auto opened = std::make_shared<TensorFiles>();
   opened->number = ++count;
   for (const StoredTensor &tensor : tensors) {
+    if (tensor.name.empty())
+      continue;
     opened->tensors[tensor.name] = tensor;
     Descriptor &file = opened->files[tensor.path];
     if (!file &&

@@ -174,7 +174,8 @@ void Merger::mergeSiblings(EinsumOp op) {
   int64_t axis = column - labels.begin(), columns = 0;
   SmallVector<EinsumOp> siblings;
   SmallVector<Value> parts;
-  SmallVector<Operation *> users(shared.getUsers());
+  // An op is listed once for each use, so twice if it is a Gram matrix.
+  SetVector<Operation *> users(shared.user_begin(), shared.user_end());
   for (Operation *user : llvm::reverse(users)) {
     auto other = dyn_cast<EinsumOp>(user);
     if (!other || replaced.contains(other) ||

@@ -46,7 +46,8 @@ def split(arguments: Sequence[Any]) -> tuple[str, Sequence[Any]]:
         raise ValueError("einsum needs subscripts and at least one operand")
     if isinstance(arguments[0], str | bytes):
         text = arguments[0]
-        return text if isinstance(text, str) else text.decode(), arguments[1:]
+        # Encoding refuses a lone surrogate, which is no character.
+        return (text.encode() if isinstance(text, str) else text).decode(), arguments[1:]
     text = ",".join(map(_spell_sublist, arguments[1::2]))
     if len(arguments) % 2:
         text += "->" + _spell_sublist(arguments[-1])

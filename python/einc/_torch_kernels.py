@@ -16,7 +16,7 @@ def _find_pool() -> int:
 
     Its idle threads spin for a while, so threads of our own would have to share their cores.
     """
-    entry = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
+    entry = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", 0)
     return ctypes.cast(entry, ctypes.c_void_p).value or 0
 
 

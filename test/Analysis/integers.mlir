@@ -85,3 +85,27 @@ func.func @wrapping(%x: tensor<?xf32>, %narrow: i32, %wide: i64) {
   %6 = arith.trunci %wide : i64 to i32
   return
 }
+
+// -----
+
+func.func @true_is_one(%flag: i1) {
+  %c0 = arith.constant 0 : index
+  %true = arith.constant true
+  // expected-remark @+2 {{shape [2]}}
+  // expected-remark @+1 {{value [1, %arg0]}}
+  %flags = tensor.from_elements %true, %flag : tensor<2xi1>
+  // expected-remark @+1 {{value [1]}}
+  %first = tensor.extract %flags[%c0] : tensor<2xi1>
+  // expected-remark @+1 {{value [1]}}
+  %n = arith.index_castui %first : i1 to index
+  return
+}
+
+// -----
+
+// Beside a literal -1, an entry of unknown sign is not the one that is inferred.
+func.func @entry_beside_wildcard(%x: tensor<?xf32>, %n: index) {
+  // expected-remark @+1 {{shape [div(%arg0#0, %arg1), %arg1]}}
+  %y = ein.reshape %x to [-1, %n] : (tensor<?xf32>) -> tensor<?x?xf32>
+  return
+}

@@ -1,4 +1,4 @@
-"""Checks a list of flags against the tools' help. A line is a tool, a pass or command, and a flag."""
+"""Checks a list of flags against the tools' help. A line is a tool, a pass or command, a flag."""
 
 import functools
 import re

@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 # With `EINC_BUILD_DIR=installed`, the tests take the package and the tools of their environment.
 BUILD = Path(os.environ.get("EINC_BUILD_DIR", ROOT / "build"))
-INSTALLED = BUILD == Path("installed")
+INSTALLED = str(BUILD) == "installed"
 BIN = Path(sys.executable).parent if INSTALLED else BUILD / "bin"
 PATH = os.pathsep.join([str(BIN), str(Path(sys.executable).parent), os.environ["PATH"]])
 SANITIZED = not INSTALLED and "EINC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()

@@ -28,7 +28,7 @@ def memory(tmp_path):
 
 
 def place(memory, arrays):
-    """Copies arrays into the file with their strides, and gives their description and the copies."""
+    """Copies arrays into the file with their strides. Gives their description and the copies."""
     numbers, copies, end = [len(arrays)], [], 0
     for array in arrays:
         low, high = byte_bounds(array) if array.size else [array.ctypes.data] * 2

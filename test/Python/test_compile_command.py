@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import re
 import shutil
 
 import numpy as np
@@ -124,4 +125,5 @@ def test_tuning_pins_the_fastest_plans(tools, root, tmp_path):
 
 def test_profile_names_each_source_op(tools, root):
     lines = tools.shell(f"einc bench {root}/examples/product.mlir 9x2 9x8 --profile --seconds 0")
-    assert "100.0%  product" in lines and "examples/product.mlir:" in lines
+    # The CPU decides whether the kernel's family is `product` or `packed_product`.
+    assert re.search(r"100.0%  \w*product .*examples/product.mlir:7:14", lines)

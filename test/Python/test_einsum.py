@@ -151,6 +151,8 @@ def test_optimize(optimize):
         (("i->j", np.ones(2)), {}),
         (("ij", np.ones(2)), {}),
         (("i,j", np.ones(2)), {}),
+        (("i", np.ones(2), np.ones(2)), {}),
+        (("\ud800", np.ones(2)), {}),
         (("i$", np.ones((2, 2))), {}),
         ((np.ones(2), [52]), {}),
         (("i", np.ones(2)), {"out": [0, 0]}),

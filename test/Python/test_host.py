@@ -1,6 +1,8 @@
 """Einc never kills, hangs or surprises the process that it runs in."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -34,6 +36,25 @@ def test_no_llvm_is_loaded(run):
     print(einc.count_compilations(), "LLVM" in open("/proc/self/maps").read())
     """
     assert run(script) == "1 False"
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ("echo 50000 100000 >cpu.max", 1),
+        ("echo 100001 100000 >cpu.max", 2),
+        ("echo max 100000 >cpu.max", 1024),
+        ("mkdir cpu; echo 1000 >cpu/cpu.cfs_quota_us; echo 1000 >cpu/cpu.cfs_period_us", 1),
+    ],
+)
+def test_threads_keep_to_a_quota(files, cores):
+    hide = "mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup"
+    if subprocess.run(["sh", "-c", f"unshare -rm sh -c '{hide}'"], capture_output=True).returncode:
+        pytest.skip("this process may not have mounts of its own")
+    ask = f"{sys.executable} -c 'import einc; print(einc.get_num_threads())'"
+    script = f"{hide} && {files} && EINC_NUM_THREADS= OMP_NUM_THREADS= {ask}"
+    threads = subprocess.check_output(["unshare", "-rm", "sh", "-c", script])
+    assert int(threads) == min(cores, len(os.sched_getaffinity(0)))
 
 
 def test_the_cache_may_vanish(run):

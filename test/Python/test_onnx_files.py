@@ -118,6 +118,7 @@ def test_one_error_lists_every_unsupported_operator(tools):
     ("graph", "opset", "message"),
     [
         ("(float[2] x) => (float[2] y) { y = Abs(x) }", 99, "opset 99 is not supported"),
+        ("(int32[2] x) => (int32[2] y) { y = Clip(x) }", 9, "must have a floating-point type"),
         ("(float[2] x) => (float[2] y) { y = Abs(z) }", 21, "earlier node gives 'z'"),
         ("(float[] x) => (float[] y) { y = Abs(x) }", 21, "'x' must be a tensor of a known rank"),
         ("(float[2] x) => (float[2] y) { y, z = Abs(x) }", 21, "at most 1 outputs"),

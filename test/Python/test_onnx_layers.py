@@ -191,6 +191,9 @@ def test_local_functions(tmp_path):
         compile_model(tmp_path, with_functions(graph, ["F (a) => (b) { b = my.F(a) }"]))
     with pytest.raises(einc.Error, match="not supported:\n  Det: 'b'"):
         compile_model(tmp_path, with_functions(graph, ["F (a) => (b) { b = Det(a) }"]))
+    model.functions[0].opset_import[0].version = 99
+    with pytest.raises(einc.Error, match="opset 99 is not supported"):
+        compile_model(tmp_path, model)
 
 
 def test_bytes_have_a_sign(tmp_path):

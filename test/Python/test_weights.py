@@ -49,6 +49,18 @@ def test_file_that_is_overwritten_is_named(tmp_path):
         pickle.dumps(function)
 
 
+def test_cache_notices_a_small_tensor_in_a_file_of_its_own(tmp_path):
+    weights, bias = np.zeros((300, 1001), "f4"), np.float32([1])
+    options = {"save_as_external_data": True, "all_tensors_to_one_file": False, "size_threshold": 0}
+    onnx.save(parse(GRAPH, w=weights, b=bias), tmp_path / "model.onnx", **options)
+    # A file that has just changed is not cached.
+    time.sleep(2.1)
+    assert einc.compile(tmp_path / "model.onnx")(X).max() == 1
+    (bias + 1).tofile(tmp_path / "b")
+    function = einc.compile(tmp_path / "model.onnx")
+    assert function(X).max() == pickle.loads(pickle.dumps(function))(X).max() == 2
+
+
 def test_imported_bytecode_is_whole(tools):
     expected = save(tools.folder / "model.onnx", 0)
     tools.shell("einc import model.onnx -o model.mlirbc && rm model.onnx")

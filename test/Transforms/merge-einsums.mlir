@@ -56,3 +56,12 @@ func.func @shallow_siblings(%x: tensor<65536x16xf32>, %q: tensor<16x16xf32>, %k:
   %1 = ein.einsum "ij,jk->ik" %x, %k : (tensor<65536x16xf32>, tensor<16x16xf32>) -> tensor<65536x16xf32>
   return %0, %1 : tensor<65536x16xf32>, tensor<65536x16xf32>
 }
+
+// An op that uses one operand twice is not its own sibling.
+// CHECK-LABEL: func @gram
+// CHECK-NEXT: ein.einsum "ik,jk->ij" %arg0, %arg0
+// CHECK-NEXT: return
+func.func @gram(%x: tensor<8x1000000xf32>) -> tensor<8x8xf32> {
+  %0 = ein.einsum "ik,jk->ij" %x, %x : (tensor<8x1000000xf32>, tensor<8x1000000xf32>) -> tensor<8x8xf32>
+  return %0 : tensor<8x8xf32>
+}

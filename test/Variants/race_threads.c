@@ -59,9 +59,17 @@ static void *work(void *counter) {
   }
 }
 
+/* This runs after the main thread's own variables have been destroyed. */
+static void multiplyOnce(void) {
+  static float result[kMaxSize * kMaxSize];
+  multiply(kMaxSize, 3, result);
+}
+
 int main(void) {
   for (int index = 0; index < kMaxSize * kMaxSize; ++index)
     ones[index] = 1;
+  atexit(multiplyOnce);
+  multiplyOnce();
   for (int index = 0; index < kThreads; ++index) {
     pthread_t thread;
     pthread_create(&thread, NULL, work, rounds + index);

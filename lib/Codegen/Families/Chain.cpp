@@ -204,9 +204,10 @@ ChainFamily::findPlans(const Kernel &kernel,
   SmallVector<std::pair<StringRef, SmallVector<Candidate>>, 0> steps;
   for (size_t nest = 0; nest < kernel.nests.size(); ++nest) {
     Kernel step(ChainStep(kernel, nest, task).problem);
-    steps.emplace_back(findFamily(step)->getName(),
-                       findDistinctPlans(step, {options.machine, /*threads=*/1,
-                                                options.count}));
+    steps.emplace_back(
+        findFamily(step)->getName(),
+        findDistinctPlans(step, {options.machine, /*threads=*/1, options.count,
+                                 /*isOneLaunch=*/true}));
   }
   auto tasksPerThread = static_cast<double>(
       ceilDiv(tasks.numTasks, tasks.busyThreads).estimate());

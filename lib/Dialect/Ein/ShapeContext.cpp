@@ -183,8 +183,12 @@ void ShapeContext::setElements(Value value, ArrayRef<Extent> contents) {
 }
 
 Extent ShapeContext::getScalar(OpFoldResult scalar) {
-  if (auto attribute = dyn_cast<Attribute>(scalar))
-    return constant(cast<IntegerAttr>(attribute).getInt());
+  if (auto attribute = dyn_cast<Attribute>(scalar)) {
+    // `getInt` extends the sign, which would make `true` -1.
+    auto flag = dyn_cast<BoolAttr>(attribute);
+    return constant(flag ? flag.getValue()
+                         : cast<IntegerAttr>(attribute).getInt());
+  }
   auto value = cast<Value>(scalar);
   std::optional<Shape> contents = getElements(value);
   return contents ? contents->front()

@@ -219,11 +219,24 @@ LogicalResult KernelOp::verifyRegions() {
   return generator ? generator->verify(*this) : success();
 }
 
+static bool canCombine(vector::CombiningKind kind, Type type) {
+  using Kind = vector::CombiningKind;
+  if (isa<ComplexType>(type))
+    return kind == Kind::ADD;
+  bool needsFloats = llvm::is_contained(
+      {Kind::MINNUMF, Kind::MAXNUMF, Kind::MINIMUMF, Kind::MAXIMUMF}, kind);
+  return kind == Kind::ADD || kind == Kind::MUL ||
+         needsFloats == isa<FloatType>(type);
+}
+
 LogicalResult SumOp::verify() {
   std::optional<vector::CombiningKind> kind =
       vector::symbolizeCombiningKind(getKind());
   if (!kind)
     return emitOpError("has the unknown kind '") << getKind() << "'";
+  if (!canCombine(*kind, getType()))
+    return emitOpError("cannot combine ")
+           << getType() << " by '" << getKind() << "'";
   auto adds = getType().isInteger(1) ? vector::CombiningKind::OR
                                      : vector::CombiningKind::ADD;
   if (getFactors().size() > (kind == adds ? 2 : 1))

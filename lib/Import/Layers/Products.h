@@ -1,4 +1,4 @@
-//===- Products.h - Matrix products of floats and of bytes ------*- C++ -*-===//
+//===- Products.h - Matrix products ---------------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -13,24 +13,6 @@ namespace mlir::ein::importer {
 
 /// This is `numpy.matmul`.
 Tensor multiplyMatrices(Tensor lhs, Tensor rhs);
-
-/// Bytes, and the byte that stands for 0, which is broadcast and may be null.
-struct Quantized {
-  Tensor bytes, zero;
-  bool isUnsigned;
-};
-
-/// Multiplies the distances from the zero points, in `i32`. Only a row of
-/// `lhs`, or a column of `rhs`, may have a zero point of its own.
-Tensor multiplyMatrices(Quantized lhs, Quantized rhs);
-
-/// Divides by a scale, rounds to even, adds the zero point if there is one, and
-/// saturates to an integer type.
-Tensor quantize(Tensor x, Tensor scale, Tensor zero, Type element,
-                bool isUnsigned);
-/// Quantizes to unsigned bytes that span the range of the elements and 0. Also
-/// gives the scale.
-std::pair<Quantized, Tensor> quantizeToRange(Tensor x);
 
 } // namespace mlir::ein::importer
 

@@ -13,6 +13,8 @@ using namespace mlir::ein::importer;
 
 static Outputs convertClip(TensorBuilder &, const Node &node) {
   Tensor x = node[0];
+  if (node.opset < 11 && !node.hasFloats(0))
+    return {};
   if (node.opset < 11)
     return {x.atLeast(node.getFloat("min", -INFINITY))
                 .atMost(node.getFloat("max", INFINITY))};

@@ -113,6 +113,7 @@ void addIndexingConverters(Converters &table);
 void addLookupConverters(Converters &table);
 void addNormalizationConverters(Converters &table);
 void addProductConverters(Converters &table);
+void addQuantizationConverters(Converters &table);
 void addReductionConverters(Converters &table);
 void addResizeConverters(Converters &table);
 void addViewConverters(Converters &table);

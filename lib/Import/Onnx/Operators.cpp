@@ -70,12 +70,13 @@ bool Operators::isBranch(const onnx::NodeProto &node) {
 const Converter *Operators::findConverter(const onnx::NodeProto &node) {
   static const Converters table = [] {
     Converters all;
-    for (auto *add : {addActivationConverters, addAttentionConverters,
-                      addElementwiseConverters, addGeneratorConverters,
-                      addIndexingConverters, addLookupConverters,
-                      addNormalizationConverters, addProductConverters,
-                      addReductionConverters, addResizeConverters,
-                      addViewConverters, addWindowConverters})
+    for (auto *add :
+         {addActivationConverters, addAttentionConverters,
+          addElementwiseConverters, addGeneratorConverters,
+          addIndexingConverters, addLookupConverters,
+          addNormalizationConverters, addProductConverters,
+          addQuantizationConverters, addReductionConverters,
+          addResizeConverters, addViewConverters, addWindowConverters})
       add(all);
     return all;
   }();
@@ -130,26 +131,32 @@ onnx::GraphProto Operators::instantiate(const onnx::FunctionProto &function,
 LogicalResult Operators::check(Location loc) const {
   constexpr size_t kMaxNames = 5;
   std::map<std::string, SmallVector<std::string>> missing;
-  int64_t firstOpset = 1, opset = findOpset(model.opset_import(), 0);
-  llvm::SetVector<const Nodes *> lists;
-  lists.insert(&model.graph().node());
+  // A function may have an opset of its own. This maps each opset to the oldest
+  // one that would do for its nodes.
+  std::map<int64_t, int64_t> firstOpsets;
+  llvm::SetVector<std::pair<const Nodes *, int64_t>> lists;
+  lists.insert({&model.graph().node(), findOpset(model.opset_import(), 0)});
   for (size_t index = 0; index < lists.size(); ++index) {
-    for (const onnx::NodeProto &node : *lists[index]) {
+    auto [nodes, opset] = lists[index];
+    for (const onnx::NodeProto &node : *nodes) {
       for (const onnx::AttributeProto &attribute : node.attribute())
-        lists.insert(&attribute.g().node());
+        lists.insert({&attribute.g().node(), opset});
       if (const Converter *converter = findConverter(node))
-        firstOpset = std::max(firstOpset, converter->firstOpset);
+        firstOpsets[opset] =
+            std::max(firstOpsets[opset], converter->firstOpset);
       else if (const onnx::FunctionProto *function = findFunction(node))
-        lists.insert(&function->node());
+        lists.insert(
+            {&function->node(), findOpset(function->opset_import(), opset)});
       else if (!isBranch(node))
         missing[qualify(node.domain(), node.op_type())].push_back(
             getName(node));
     }
   }
   if (missing.empty()) {
-    if (opset < firstOpset || opset > kLastOpset)
-      return emitError(loc) << "opset " << opset << " is not supported, only "
-                            << firstOpset << " to " << kLastOpset;
+    for (auto [opset, firstOpset] : firstOpsets)
+      if (opset < firstOpset || opset > kLastOpset)
+        return emitError(loc) << "opset " << opset << " is not supported, only "
+                              << firstOpset << " to " << kLastOpset;
     return success();
   }
 

@@ -1,15 +1,12 @@
-//===- Products.cpp - ONNX's products and quantization --------------------===//
+//===- Products.cpp - ONNX's products -------------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Layers/Products.h"
-#include "Layers/Indexing.h"
 #include "Onnx/Node.h"
 #include "Support/Equation.h"
-
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -60,99 +57,8 @@ static Outputs convertGemm(TensorBuilder &b, const Node &node) {
   return {product.to(node[0].getElement())};
 }
 
-static Outputs convertMatMulInteger(TensorBuilder &b, const Node &node) {
-  for (auto [index, input] : llvm::enumerate(node.inputs))
-    if (input && (!getElementTypeOrSelf(input).isInteger(8) ||
-                  node.isUnsigned(index) != node.isUnsigned(index % 2)))
-      b.fail("each factor and its zero point must be both int8 or both uint8");
-  auto getZero = [&](size_t input) {
-    Tensor zero = node[input];
-    if (zero && b.getPool().product(zero.getShape()).is(1) &&
-        !matchPattern(Value(zero), m_Zero()))
-      return zero.reshape({});
-    return zero && input == 2 && zero.getRank() == 1 ? zero.along(0, 2) : zero;
-  };
-  if (b.hasFailed())
-    return {};
-  return {multiplyMatrices(Quantized{node[0], getZero(2), node.isUnsigned(0)},
-                           Quantized{node[1], getZero(3), node.isUnsigned(1)})};
-}
-
-/// A scale or zero point, ready to be broadcast to the first input. It is one
-/// for the whole tensor, for each index of an axis, or for each block of those.
-static Tensor spread(TensorBuilder &b, const Node &node, Tensor given) {
-  Shape shape = node[0].getShape();
-  if (b.getPool().product(given.getShape()).is(1))
-    return given.reshape({});
-  int64_t axis = node.getAxis(llvm::size(shape), 1).value_or(0),
-          block = node.getInt("block_size", 0);
-  if (block > 0 && given.getRank() != node[0].getRank())
-    b.fail(
-        "with attribute 'block_size', scales must have the rank of the input");
-  if (b.hasFailed())
-    return given;
-  if (block <= 0)
-    return given.reshape(shape[axis]).along(axis, llvm::size(shape));
-  b.require(eq(given.getShape()[axis], ceilDiv(shape[axis], block)),
-            "there must be a scale for each block of ", block);
-  return gather(given, Tensor::iota(b, shape[axis]) / b.constant(block), axis)
-      .broadcast(shape);
-}
-
-static Outputs convertQuantizeLinear(TensorBuilder &b, const Node &node) {
-  bool isTyped = node.getInt("output_dtype", 0) != 0;
-  Type element = node[2]   ? node[2].getElement()
-                 : isTyped ? node.getElementType("output_dtype")
-                           : b.getI8Type();
-  node.yieldsUnsigned = node[2]
-                            ? node.isUnsigned(2)
-                            : !isTyped || node.namesUnsigned("output_dtype");
-  if (!element.isInteger(8) && !element.isInteger(16))
-    b.fail("the result's type must be int8, uint8 or int16");
-  if (!node.hasFloats(1))
-    return {};
-  Tensor scale = spread(b, node, node[1]);
-  if (node.getInt("precision", 0))
-    scale = scale.to(node.getElementType("precision"));
-  Tensor zero =
-      node[2]
-          ? spread(b, node,
-                   {b, b.convert(node[2], b.getF32Type(), node.isUnsigned(2))})
-          : Tensor();
-  return {quantize(node[0].to(scale.getElement()), scale, zero, element,
-                   *node.yieldsUnsigned)};
-}
-
-static Outputs convertDequantizeLinear(TensorBuilder &b, const Node &node) {
-  if (!node.hasFloats(1))
-    return {};
-  Type wide = getAccumulatorType(node[1].getElement());
-  auto toFloat = [&](size_t input) {
-    return Tensor(b, b.convert(node[input], wide, node.isUnsigned(input)));
-  };
-  Tensor y = node[2] && !matchPattern(Value(node[2]), m_Zero())
-                 ? toFloat(0) - spread(b, node, toFloat(2))
-                 : toFloat(0);
-  y = y * spread(b, node, node[1].widen());
-  return {y.to(node.getInt("output_dtype", 0)
-                   ? node.getElementType("output_dtype")
-                   : node[1].getElement())};
-}
-
-static Outputs convertDynamicQuantizeLinear(TensorBuilder &, const Node &node) {
-  if (!node.hasFloats(0))
-    return {};
-  node.yieldsUnsigned = true;
-  auto [y, scale] = quantizeToRange(node[0]);
-  return {y.bytes, scale, y.zero};
-}
-
 void importer::addProductConverters(Converters &table) {
-  table["DequantizeLinear"] = Converter{2, convertDequantizeLinear}.onBytes();
-  table["DynamicQuantizeLinear"] = {1, convertDynamicQuantizeLinear};
   table["Einsum"] = {Converter::kVariadic, convertEinsum};
   table["Gemm"] = {2, convertGemm};
   table["MatMul"] = {2, convertMatMul};
-  table["MatMulInteger"] = Converter{2, convertMatMulInteger}.onBytes();
-  table["QuantizeLinear"] = Converter{2, convertQuantizeLinear}.onBytes();
 }

@@ -189,6 +189,8 @@ TensorReader::readExternal(const TensorProto &tensor, RankedTensorType type,
                              "' ends after " + Twine(size));
   if (ElementsAttr reference = refer(type, tensor.name(), file, offset))
     return reference;
+  if (stored)
+    stored->push_back({/*name=*/"", file.str().str()});
   auto slice = llvm::MemoryBuffer::getFileSlice(file, bytes, offset,
                                                 /*IsVolatile=*/true);
   if (!slice)

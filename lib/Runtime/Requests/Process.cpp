@@ -123,6 +123,12 @@ CompilerProcess::ask(std::string_view request,
         stop();
         return Error{ErrorKind::Interrupted, "the compilation was abandoned"};
       }
+      // If the host forked while the child started, the fork holds the child's
+      // end of the socket too, and the child's death does not close it.
+      if (siginfo_t death = {};
+          waitid(P_PID, child, &death, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+          death.si_pid != 0)
+        shutdown(*socket, SHUT_RD);
     }
     if (std::optional<std::string> reply = receiveMessage(*socket))
       return std::move(*reply);

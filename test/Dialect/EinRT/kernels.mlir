@@ -89,6 +89,15 @@ einrt.kernel @kind(%a: f32) {
 
 // -----
 
+einrt.kernel @kind_of_integers(%a: f32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{cannot combine 'f32' by 'and'}}
+    %0 = einrt.sum "and" identity(0.0 : f32) over [0] of %a : f32
+  }
+}
+
+// -----
+
 einrt.kernel @factors(%a: f32) {
   einrt.nest () -> (4) {
     // expected-error @below {{takes one factor, or two if it adds}}

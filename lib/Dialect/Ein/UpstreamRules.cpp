@@ -1,11 +1,11 @@
-//===- TensorRules.cpp - Shape and layout rules of upstream ops -----------===//
+//===- UpstreamRules.cpp - Shape and layout rules of upstream ops ---------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/Ein/EinOps.h"
 #include "UpstreamRules.h"
+#include "Dialect/Ein/EinOps.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
