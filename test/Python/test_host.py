@@ -112,14 +112,15 @@ def test_exit_while_a_daemon_thread_computes(run):
 
 def test_workers_block_signals_and_are_not_pinned_with_their_creator(run):
     script = """
-    before, cores = set(os.listdir("/proc/self/task")), os.sched_getaffinity(0)
+    started, cores = set(), os.sched_getaffinity(0)
     def work():
         os.sched_setaffinity(0, [min(cores)])
-        before.add(str(threading.get_native_id()))
+        before = set(os.listdir("/proc/self/task"))
         square()
+        started.update(set(os.listdir("/proc/self/task")) - before)
     (thread := threading.Thread(target=work)).start()
     thread.join()
-    [worker] = set(os.listdir("/proc/self/task")) - before
+    [worker] = started
     while os.sched_getaffinity(int(worker)) != cores:
         time.sleep(0.01)
     blocked = open(f"/proc/self/task/{worker}/status").read().split("SigBlk:")[1].split()[0]
