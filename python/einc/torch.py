@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import _arguments, _native, _torch_kernels
+from . import _arguments, _native, _paths, _torch_kernels
 from ._arguments import Equation, Labels
 from ._patterns import spell_equation
 
@@ -165,6 +165,37 @@ def _apply(equation: str, tensors: list[Tensor]) -> Tensor:
     return _Einsum.apply(equation, *tensors)
 
 
+@functools.lru_cache(maxsize=4096)
+def _find_steps(equation: str, shapes: tuple[torch.Size, ...]) -> list[tuple[str, list[int]]]:
+    """Each step's equation and operands. Results are numbered after the einsum's own operands."""
+    parsed = _parse(equation, shapes)
+    terms, steps = list(parsed.inputs), []
+    for numbers, labels, *_ in _paths.find_plan(parsed, _paths.Wishes()).steps:
+        terms.append(tuple(labels))
+        steps.append((spell_equation(tuple(terms[n] for n in numbers), terms[-1]), numbers))
+    return steps
+
+
+def _apply_in_steps(equation: str, tensors: list[Tensor]) -> Tensor:
+    """Lets autograd save the intermediates, which each gradient would otherwise compute again."""
+    values = dict(enumerate(tensors))
+    steps = _find_steps(equation, tuple(tensor.shape for tensor in tensors))
+    for number, (step, operands) in enumerate(steps, len(tensors)):
+        values[number] = _apply(step, [values.pop(operand) for operand in operands])
+    return values.popitem()[1]
+
+
+def _needs_intermediates(tensors: list[Tensor]) -> bool:
+    """An einsum stays whole if its steps would round to half precision, or its sizes are traced."""
+    return (
+        len(tensors) > 2
+        and tensors[0].dtype not in (torch.float16, torch.bfloat16)
+        and not torch.compiler.is_compiling()
+        and torch.is_grad_enabled()
+        and any(tensor.requires_grad for tensor in tensors)
+    )
+
+
 def check_tensors(tensors: Sequence[Any]) -> None:
     for index, tensor in enumerate(tensors):
         if not isinstance(tensor, Tensor):
@@ -186,7 +217,7 @@ def contract(equation: str, tensors: list[Tensor]) -> Tensor:
         for tensor in tensors:
             dtype = torch.promote_types(dtype, tensor.dtype)
         tensors = [tensor.to(dtype) for tensor in tensors]
-    return _apply(equation, tensors)
+    return (_apply_in_steps if _needs_intermediates(tensors) else _apply)(equation, tensors)
 
 
 def einsum(*arguments: Any) -> Tensor:

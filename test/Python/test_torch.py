@@ -41,6 +41,17 @@ def test_gradients(seed):
     assert gradgradcheck(function, tensors, check_fwd_over_rev=True)
 
 
+@pytest.mark.parametrize("extent", [0, 1, 4])
+def test_gradients_share_the_intermediates(extent):
+    equation, shapes = "ab,bc,cd,de->ea", [(2, 3), (3, extent), (extent, 5), (5, 1)]
+    tensors = [torch.randn(shape, requires_grad=True) for shape in shapes]
+    with torch.profiler.profile() as profile:
+        gradients = torch.autograd.grad(einsum(equation, *tensors).sum(), tensors)
+    assert_close(gradients, torch.autograd.grad(torch.einsum(equation, *tensors).sum(), tensors))
+    # Each of the three products has two gradients.
+    assert sum(event.name == "einc::einsum" for event in profile.events()) == 9
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_operator(seed):
     torch.library.opcheck(torch.ops.einc.einsum.default, draw_einsum(seed))
