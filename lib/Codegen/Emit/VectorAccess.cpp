@@ -267,6 +267,22 @@ Parts codegen::load(KernelBuilder &builder, const Operand &operand,
 // Stores
 //===----------------------------------------------------------------------===//
 
+/// Stores the first `count` lanes of a vector, in pieces whose lengths are
+/// powers of two. AVX2's masked store takes AMD's Zen 3 about 20 cycles.
+static void storePieces(KernelBuilder &builder, Value vector, int64_t count,
+                        Value address, unsigned laneBytes) {
+  for (int64_t first = 0; first < count;) {
+    auto length = static_cast<int64_t>(llvm::bit_floor<uint64_t>(count - first));
+    LLVM::StoreOp::create(
+        builder,
+        shuffle(builder, vector, vector, length,
+                [&](int64_t lane) { return first + lane; }),
+        builder.getAddress(address, builder.constant(first * laneBytes)),
+        laneBytes);
+    first += length;
+  }
+}
+
 void codegen::store(KernelBuilder &builder, const Operand &operand,
                     const Window &window, const Parts &parts) {
   const Lanes &lanes = window.lanes;
@@ -296,7 +312,10 @@ void codegen::store(KernelBuilder &builder, const Operand &operand,
     });
   Extent count = access == Access::Uniform ? builder.constant(1)
                                            : window.count * lanes.getGroup();
-  if (Value mask = getMask(builder, length, count * numParts))
+  if (int64_t known = (count * numParts).getConstant().value_or(length);
+      known < length && !builder.getTarget().hasCheapMasks)
+    storePieces(builder, all, known, address, getAlignment(element));
+  else if (Value mask = getMask(builder, length, count * numParts))
     LLVM::MaskedStoreOp::create(builder, all, address, mask,
                                 getAlignment(element));
   else
