@@ -267,19 +267,29 @@ Parts codegen::load(KernelBuilder &builder, const Operand &operand,
 // Stores
 //===----------------------------------------------------------------------===//
 
-/// Stores the first `count` lanes of a vector, in pieces whose lengths are
-/// powers of two. AVX2's masked store takes AMD's Zen 3 about 20 cycles.
-static void storePieces(KernelBuilder &builder, Value vector, int64_t count,
+/// Stores the first `count` lanes of a vector, with one plain store for each
+/// bit that is set in `count`. That is several times as fast as AVX2's masked
+/// store on AMD's Zen 3.
+static void storePieces(KernelBuilder &builder, Value vector, Extent count,
                         Value address, unsigned laneBytes) {
-  for (int64_t first = 0; first < count;) {
-    auto length = static_cast<int64_t>(llvm::bit_floor<uint64_t>(count - first));
-    LLVM::StoreOp::create(
-        builder,
-        shuffle(builder, vector, vector, length,
-                [&](int64_t lane) { return first + lane; }),
-        builder.getAddress(address, builder.constant(first * laneBytes)),
-        laneBytes);
-    first += length;
+  int64_t width = cast<VectorType>(vector.getType()).getNumElements();
+  count = builder.let(minOf(count, width));
+  for (int64_t length = width; length > 0; length /= 2) {
+    auto getPiece = [&](int64_t first) {
+      return shuffle(builder, vector, vector, length,
+                     [&](int64_t lane) { return first + lane; });
+    };
+    Extent done = count / (2 * length) * (2 * length);
+    Extent isStored = le(done + length, count);
+    Value piece = getPiece(0);
+    builder.when(isStored, [&] {
+      LLVM::StoreOp::create(builder, piece,
+                            builder.getAddress(address, done * laneBytes),
+                            laneBytes);
+    });
+    if (length < width)
+      vector = arith::SelectOp::create(builder, builder.getCondition(isStored),
+                                       getPiece(length), piece);
   }
 }
 
@@ -312,14 +322,15 @@ void codegen::store(KernelBuilder &builder, const Operand &operand,
     });
   Extent count = access == Access::Uniform ? builder.constant(1)
                                            : window.count * lanes.getGroup();
-  if (int64_t known = (count * numParts).getConstant().value_or(length);
-      known < length && !builder.getTarget().hasCheapMasks)
-    storePieces(builder, all, known, address, getAlignment(element));
-  else if (Value mask = getMask(builder, length, count * numParts))
-    LLVM::MaskedStoreOp::create(builder, all, address, mask,
+  count = count * numParts;
+  if (count.getConstant() >= length)
+    LLVM::StoreOp::create(builder, all, address, getAlignment(element));
+  else if (builder.getTarget().hasCheapMasks)
+    LLVM::MaskedStoreOp::create(builder, all, address,
+                                getMask(builder, length, count),
                                 getAlignment(element));
   else
-    LLVM::StoreOp::create(builder, all, address, getAlignment(element));
+    storePieces(builder, all, count, address, getAlignment(element));
 }
 
 void codegen::prefetch(KernelBuilder &builder, const Operand &operand,
