@@ -58,6 +58,8 @@ public:
   std::optional<AtomId> getAtom() const;
   /// The greatest positive term that divides every term.
   Term getContent() const;
+  /// The most factors that a term has.
+  size_t getDegree() const;
 
   std::optional<Polynomial> add(const Polynomial &other) const;
   std::optional<Polynomial> multiply(const Polynomial &other) const;

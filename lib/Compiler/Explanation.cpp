@@ -10,9 +10,11 @@
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/GraphWriter.h"
 
@@ -134,9 +136,31 @@ static LogicalResult countCopies(func::FuncOp entry, Explanation &explanation) {
   });
 }
 
+/// Replaces the extents by their likely values, and folds the arithmetic on
+/// them. The size of the workspace includes overflow checks, which have no
+/// symbolic form to estimate.
+static LogicalResult foldLikelySizes(func::FuncOp entry) {
+  ShapeContext shapes;
+  SmallVector<std::pair<Operation *, int64_t>> sizes;
+  if (failed(walkShapes(entry, shapes, [&](Operation *op) {
+        if (auto dim = dyn_cast<memref::DimOp>(op))
+          sizes.emplace_back(op, shapes.getScalar(dim.getResult()).estimate());
+        return success();
+      })))
+    return failure();
+  IRRewriter rewriter(entry.getContext());
+  for (auto [op, size] : sizes) {
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOpWithNewOp<arith::ConstantIndexOp>(op, size);
+  }
+  return applyPatternsGreedily(entry, FrozenRewritePatternSet());
+}
+
 /// The workspace, and each buffer that is allocated beside it.
 static LogicalResult countIntermediates(func::FuncOp entry,
                                         Explanation &explanation) {
+  if (failed(foldLikelySizes(entry)))
+    return failure();
   ShapeContext shapes;
   return walkShapes(entry, shapes, [&](Operation *op) {
     if (auto workspace = dyn_cast<einrt::WorkspaceOp>(op))

@@ -59,6 +59,13 @@ std::optional<AtomId> Polynomial::getAtom() const {
   return std::nullopt;
 }
 
+size_t Polynomial::getDegree() const {
+  size_t degree = 0;
+  for (const Term &term : terms)
+    degree = std::max(degree, term.factors.size());
+  return degree;
+}
+
 Term Polynomial::getContent() const {
   if (terms.empty())
     return {};

@@ -1,5 +1,8 @@
 """The programs in examples/, against NumPy."""
 
+import ctypes
+import re
+
 import numpy as np
 import pytest
 
@@ -21,6 +24,29 @@ def test_attention(tools, root, flags):
     flags = [*flags, "--entry=attention"]
     (y,) = tools.run(root / "examples/attention.mlir", x, *weights, flags=flags)
     np.testing.assert_allclose(y, attention(x.astype(float), *weights), atol=1e-4)
+
+
+@pytest.mark.links
+@pytest.mark.parametrize("likely", [None, (1, 8), (64, 64), (1, 1024)])
+def test_attention_needs_linear_memory_whatever_sizes_are_likely(tools, root, tmp_path, likely):
+    shapes = "{}x{}x512".format(*likely) + " 512x512" * 4 if likely else ""
+    source = root / "examples/attention.mlir"
+    tools.shell(f"einc compile '{source}' --entry attention {shapes} --threads 2 -o liba.so")
+    x, weights, y = np.array([1, 10240, 512]), np.array([512, 512]), np.zeros(3, np.int64)
+    buffers = np.array([[0, shape.ctypes.data] for shape in (x, *[weights] * 4, y)])
+    # These are the fields of an `EincCall` that only queries.
+    call = np.zeros(256, np.int64)
+    call[0] = 1
+    entry = ctypes.CDLL(tmp_path / "liba.so").a_entry
+    assert entry(buffers.ctypes, buffers[5:].ctypes, call.ctypes) == 0
+    # Each projection takes 20 MiB, and all scores would take 3,200.
+    assert 80 << 20 < call[3] < 200 << 20
+
+
+def test_the_memory_of_dynamic_attention_is_explained(tools, root):
+    flags = "--entry attention --no-specialize --threads 2 1x10240x512" + " 512x512" * 4
+    report = tools.shell(f"einc explain '{root}/examples/attention.mlir' {flags}")
+    assert 80 < float(re.search(r"workspace (\S+) MiB", report)[1]) < 200
 
 
 def test_attention_on_its_own_data(tools, root):

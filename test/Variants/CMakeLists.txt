@@ -21,6 +21,8 @@ endfunction()
 if(EINC_SANITIZE)
   get_target_property(kernels EincRuntime SOURCES)
   list(FILTER kernels INCLUDE REGEX "\\.o$")
+  get_target_property(folder EincRuntime BINARY_DIR)
+  list(TRANSFORM kernels PREPEND ${folder}/)
   set_source_files_properties(${kernels} PROPERTIES GENERATED ON)
   add_runtime_variant(race-threads race_threads.c KERNELS ${kernels}
     FLAGS -fno-sanitize=all -fsanitize=thread)

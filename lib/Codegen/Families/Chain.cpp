@@ -38,6 +38,34 @@ static ChainPlan draftPlan(const Kernel &chain, const MachineModel &machine) {
   return plan;
 }
 
+/// The number of dynamic factors in the size of an operand.
+static size_t getDegree(const Problem &nest, const Operand &operand) {
+  size_t degree = 0;
+  for (Axis axis : nest.getAxes())
+    if (operand.dependsOn(axis))
+      degree += nest.extents[axis].getPolynomial().getDegree();
+  return degree;
+}
+
+/// Whether an intermediate grows faster with the dynamic extents than all that
+/// the chain reads from outside, as attention scores do. It is then huge in
+/// some calls, whatever the likely sizes are.
+static bool outgrowsInputs(const Kernel &chain) {
+  size_t intermediates = 0, inputs = 0;
+  DenseSet<Value> written;
+  for (const Problem &nest : chain.nests) {
+    for (const Operand *operand : nest.getOperands()) {
+      if (operand == &nest.writes.front() || !operand->buffer)
+        continue;
+      size_t &degree =
+          written.contains(operand->buffer) ? intermediates : inputs;
+      degree = std::max(degree, getDegree(nest, *operand));
+    }
+    written.insert(nest.writes.front().buffer);
+  }
+  return intermediates > inputs;
+}
+
 /// Whether keeping the intermediates in a cache gains more than it costs.
 static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
   // With fewer shared indices than this per thread, the load would be uneven.
@@ -78,8 +106,9 @@ static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
   }
   auto bytes = static_cast<double>(getIntermediateBytes(chain).estimate());
   double resident = options.machine.getResidentBytes();
-  bool isHuge = bytes * indices > kHugeInCaches * resident &&
-                bytes * indicesInTask > resident && indicesInTask > 1;
+  bool isHuge = outgrowsInputs(chain) ||
+                (bytes * indices > kHugeInCaches * resident &&
+                 bytes * indicesInTask > resident && indicesInTask > 1);
   return (bytes <= resident || isHuge) &&
          repeatedBytes <=
              bytes * indicesInTask * (isHuge ? kMaxRepetition : 1) &&
@@ -175,6 +204,12 @@ struct ChainFamily : KernelFamily {
 };
 } // namespace
 
+/// Whether the intermediates of one shared index have several dynamic extents,
+/// as a whole matrix of attention scores has.
+static bool growsQuadratically(const Kernel &chain) {
+  return getIntermediateBytes(chain).getPolynomial().getDegree() > 1;
+}
+
 std::optional<Kernel> ChainFamily::join(ArrayRef<Step> steps,
                                         const SearchOptions &options) const {
   // This many steps bound the size of a kernel, and so the time to compile it.
@@ -185,7 +220,9 @@ std::optional<Kernel> ChainFamily::join(ArrayRef<Step> steps,
     if (!chain.append(step))
       break;
     Kernel longer = chain.getKernel();
-    if (!isWorthwhile(longer, options))
+    // A further step may share fewer axes, which makes every task larger.
+    if (!isWorthwhile(longer, options) ||
+        (joined && !growsQuadratically(*joined) && growsQuadratically(longer)))
       break;
     joined = std::move(longer);
   }
