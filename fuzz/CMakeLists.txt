@@ -2,17 +2,17 @@
 # EINC_SANITIZE they are linked too, and run like this:
 #
 #   mkdir found && build-sanitize/bin/fuzz-npy found fuzz/corpus/npy -max_total_time=600
-function(add_einc_fuzzer name source library)
+function(add_einc_fuzzer name source)
   if(EINC_SANITIZE)
     add_executable(${name} ${source})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   else()
     add_library(${name} OBJECT ${source})
   endif()
-  target_link_libraries(${name} PRIVATE ${library})
+  target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 
-add_einc_fuzzer(fuzz-equation EquationFuzzer.cpp EincSupport)
+add_einc_fuzzer(fuzz-equation EquationFuzzer.cpp EincSupport LLVM)
 add_einc_fuzzer(fuzz-npy NpyFuzzer.cpp EincCompiler)
 add_einc_fuzzer(fuzz-onnx OnnxFuzzer.cpp EincCompiler)
-add_einc_fuzzer(fuzz-pattern PatternFuzzer.cpp EincSupport)
+add_einc_fuzzer(fuzz-pattern PatternFuzzer.cpp EincSupport LLVM)
