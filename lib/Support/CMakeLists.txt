@@ -15,4 +15,5 @@ add_einc_library(Support WITHOUT_LLVM
   Search/Reorder.cpp
   Search/SearchTree.cpp
   Signature.cpp
+  Unreachable.cpp
   Weights.cpp)

@@ -95,3 +95,12 @@ func.func @invalid_op_that_may_not_run(%x: tensor<2xf32>, %flag: i1) {
   }
   return
 }
+
+// -----
+
+// CHECK-LABEL: func @unknown_extents_to_rank_0
+// CHECK: return {{.*}} : tensor<f32>
+func.func @unknown_extents_to_rank_0(%x: tensor<?x?xf32>) -> tensor<f32> {
+  %y = ein.reshape %x to [] : (tensor<?x?xf32>) -> tensor<f32>
+  return %y : tensor<f32>
+}

@@ -70,6 +70,8 @@ def test_einsum():
         (rearrange, "a (b c) d -> a b c d", {"c": 5}, "extent 12, which does not divide by 5"),
         (rearrange, "a b c -> a b c", {"a": 3}, "has extent 2, not 3"),
         (rearrange, "a b c -> a b c", {"z": 3}, "size for 'z'"),
+        (rearrange, "... -> ...", {".1": 3}, "size for '.1', which the pattern does not"),
+        (rearrange, "a b c -> a b c" + " ()" * 62, {}, "a term is over the limit of rank 64"),
         (rearrange, "a b c -> a b", {}, "'c' is only on the left"),
         (rearrange, "a b c -> a b c 2", {}, "'2' is only on the right"),
         (rearrange, "a b c -> a a b c", {}, "'a' occurs twice"),

@@ -93,6 +93,40 @@ def test_order(order):
     x = np.asfortranarray(integers(3, 4))
     actual = check("ij,ij->ij", x, x, order=order)
     assert actual.flags.f_contiguous == (order != "C")
+    actual = check("ij,ij->ij", x, x.copy("C"), order=order)
+    assert actual.flags.f_contiguous == (order == "F")
+
+
+def test_out_overlaps_the_far_end_of_a_reversed_operand():
+    x = np.arange(300.0)
+    expected = x[:99:-1] * 2
+    einc.einsum("i,i->i", x[:99:-1], np.full(200, 2.0), out=x[:200][::-1])
+    np.testing.assert_array_equal(x[:200][::-1], expected)
+
+
+def test_views_of_one_array_with_other_strides_are_no_gram_matrix():
+    x = integers(800, 130)
+    check("ik,jk->ij", x[:400], x[::2])
+
+
+def test_a_gram_matrix_is_added_to_an_unsymmetric_out():
+    x, out = integers(400, 130), integers(400, 400)
+    expected = x @ x.T + 2 * out
+    np.testing.assert_array_equal(einc.einsum("ik,jk->ij", x, x, out=out, beta=2), expected)
+
+
+def test_a_read_only_out_is_spared():
+    out = np.zeros(3)
+    out.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        einc.einsum("i,i->i", np.ones(3), np.ones(3), out=out)
+    assert not out.any()
+
+
+def test_a_stride_that_is_no_whole_number_of_elements():
+    records = np.zeros(5, [("value", "c16"), ("weight", "f8")])
+    records["value"], records["weight"] = np.arange(5) + 1j, 7
+    check("i,i->i", records["value"], records["value"])
 
 
 @pytest.mark.parametrize("equation", ["ijk->ijk", "ijk,ijk->kji", "ijk,ljk->lij", "ijk->ki"])

@@ -10,6 +10,9 @@ CASES = {
     "partial-fill": ([(4, 8)], lambda a: np.pad(a.sum(1, keepdims=True), ((0, 0), (0, 2)))),
     "epilogue-overwrites-table": ([(200000,), (200000, 8)], lambda x, a: -x[::-1] * a.sum(1) - x),
     "epilogue-gathers-sums": ([(1000, 8)], lambda a: a.sum(1) - a.sum(1)[::-1]),
+    "epilogue-in-place": ([(1000, 8), (1000,)], lambda a, x: x - np.abs(a.sum(1))),
+    "two-results-between-sums": ([(1000, 64)], lambda a: (a - a.sum(1)[:, None]).sum(1) + a[:, 0]),
+    "squeezed-slice": ([(4, 2, 6)], lambda a: a[1:, 1, 1:5].T.reshape(2, 2, 3)),
 }
 
 
@@ -19,6 +22,6 @@ def test_program(root, name):
     rng = np.random.default_rng(0)
     arrays = [rng.integers(-2, 3, shape).astype("f4") for shape in shapes]
     expected = reference(*arrays)
-    out = np.full_like(expected, 77)
+    out = np.full_like(expected, 77, order="C")
     einc.compile(root / f"test/Python/Inputs/{name}.mlir")(*arrays, out=out)
     np.testing.assert_array_equal(out, expected)

@@ -148,9 +148,23 @@ def test_network_keeps_channels_last(tools):
     assert tools.shell("einc explain model.onnx 1x16x32x32").count(": transpose") <= 2
 
 
-def test_group_normalization(tmp_path):
-    scale, bias = floats(6), floats(6)
-    model, feed = of_node("GroupNormalization", [IMAGE, scale, bias], {"num_groups": 2}, 21)
+def test_resize_at_the_centres_of_tensorflow(tmp_path):
+    modes = {"coordinate_transformation_mode": "tf_half_pixel_for_nn", "nearest_mode": "floor"}
+    inputs = [np.float32([0, 1, 2, 3]), NONE, constant(np.float32([0.5]))]
+    model, feed = of_node("Resize", inputs, modes, 11)
+    assert compile_model(tmp_path, model)(*feed.values()).tolist() == [1, 3]
+
+
+def test_descending_slice_of_an_empty_axis(tmp_path):
+    model, feed = of_node("Slice", [floats(0), [-(2**63)], [-(2**63)], [0], [-1]], {}, 21)
+    assert compile_model(tmp_path, model)(*feed.values()).shape == (0,)
+
+
+@pytest.mark.parametrize(("opset", "sharing"), [(18, 3), (21, 1)])
+def test_group_normalization(tmp_path, opset, sharing):
+    given = floats(2, 6 // sharing)
+    model, feed = of_node("GroupNormalization", [IMAGE, *given], {"num_groups": 2}, opset)
+    scale, bias = given.repeat(sharing, 1)
     groups = IMAGE.reshape(2, 2, -1)
     groups = (groups - groups.mean(2, keepdims=True)) / groups.std(2, keepdims=True)
     expected = groups.reshape(IMAGE.shape) * scale[:, None, None] + bias[:, None, None]

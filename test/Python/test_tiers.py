@@ -1,5 +1,6 @@
 """Both tiers against NumPy, and when a call moves from one to the other."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -101,6 +102,14 @@ def test_a_damaged_entry_is_replaced(compilations, tmp_path, damage):
 
 def test_a_cache_that_cannot_be_written(compilations, tmp_path):
     (tmp_path / "einc").write_text("a file, where the folder would go")
+    assert compilations() == "1"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_code_of_another_user_is_not_loaded(compilations, tmp_path):
+    assert (compilations(), compilations()) == ("1", "0")
+    for entry in (tmp_path / "einc").iterdir():
+        os.chown(entry, 1, 1)
     assert compilations() == "1"
 
 

@@ -143,3 +143,24 @@ func.func @run_time_shape_of_a_whole_buffer(%x: tensor<?x?xf32>, %shape: tensor<
   %1 = ein.reshape %0 to %shape : (tensor<?x?xf32>, tensor<3xi64>) -> tensor<?x?x?xf32>
   return %1 : tensor<?x?x?xf32>
 }
+
+// -----
+
+// A producer is not moved into a loop to spare a copy there.
+// CHECK-LABEL: func @producer_outside_a_loop
+// CHECK: ein.einsum
+// CHECK: scf.for
+// CHECK-NOT: ein.einsum
+// CHECK: ein.contiguous
+func.func @producer_outside_a_loop(%a: tensor<4x4xf32>, %b: tensor<16xf32>, %n: index) -> tensor<16xf32> {
+  %start = arith.negf %b : tensor<16xf32>
+  %c1 = arith.constant 1 : index
+  %product = ein.einsum "ij,jk->ik" %a, %a : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  %y = scf.for %i = %c1 to %n step %c1 iter_args(%total = %start) -> tensor<16xf32> {
+    %turned = ein.transpose %product axes [1, 0] : (tensor<4x4xf32>) -> tensor<4x4xf32>
+    %flat = ein.reshape %turned to [16] : (tensor<4x4xf32>) -> tensor<16xf32>
+    %next = arith.addf %total, %flat : tensor<16xf32>
+    scf.yield %next : tensor<16xf32>
+  }
+  return %y : tensor<16xf32>
+}

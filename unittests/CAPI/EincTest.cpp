@@ -8,6 +8,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cstring>
 #include <string>
 #include <thread>
 #include <vector>
@@ -86,6 +87,18 @@ TEST_F(CApi, RefusesToCompileForANegativeExtent) {
   options.num_arguments = 2;
   EXPECT_THAT(compile(kSource, options),
               HasSubstr("but is a tensor<-5x3xf32>"));
+}
+
+TEST_F(CApi, RefusesAnUnknownElementType) {
+  EincType types[] = {{EINC_F32, 2, aShape}, {EINC_F32, 1, xShape}};
+  // C lets a caller store any integer in an enum.
+  int unknown = 15;
+  std::memcpy(&types[1].element, &unknown, sizeof unknown);
+  EincOptions options{};
+  options.arguments = types;
+  options.num_arguments = 2;
+  EXPECT_THAT(compile(kSource, options),
+              HasSubstr("argument 1 has an unknown element type"));
 }
 
 TEST_F(CApi, RefusesWrongShapes) {

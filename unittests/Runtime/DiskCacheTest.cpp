@@ -55,6 +55,13 @@ TEST_F(Cache, IgnoresWhatOthersMayHaveWritten) {
   EXPECT_EQ(cache.read("a"), std::nullopt);
 }
 
+TEST_F(Cache, KeepsNoEntryThatWouldPushOutMostOthers) {
+  constexpr size_t kLimit = 1 << 18;
+  DiskCache cache(folder, kLimit);
+  cache.write("large", std::string(kLimit * 5 / 8, 'x'));
+  EXPECT_FALSE(cache.read("large").has_value());
+}
+
 TEST_F(Cache, StaysWithinItsSize) {
   constexpr size_t kLimit = 1 << 18;
   DiskCache cache(folder, kLimit);
