@@ -101,6 +101,15 @@ TEST_F(CApi, RefusesAnUnknownElementType) {
               HasSubstr("argument 1 has an unknown element type"));
 }
 
+TEST_F(CApi, TakesArraysWithoutStridesAsRowMajor) {
+  float elements[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, sums[2] = {};
+  int64_t shape[] = {2, 3, 2};
+  EincArray operand{elements, EINC_F32, 3, shape, nullptr};
+  EincArray out{sums, EINC_F32, 1, shape, nullptr};
+  ASSERT_EQ(take(eincEinsum("ijk->i", &operand, 1, &out, nullptr)), "");
+  EXPECT_THAT(sums, ElementsAre(15, 51));
+}
+
 TEST_F(CApi, RefusesWrongShapes) {
   ASSERT_EQ(compile(kSource), "");
   yShape[0] = 1;

@@ -29,6 +29,11 @@ static std::string str(Extent extent) {
   return text;
 }
 
+TEST_F(ExtentTest, AConditionAndItsNegationDecide) {
+  EXPECT_EQ(str(lt(a, b) | negate(lt(a, b))), "1");
+  EXPECT_EQ(str(eq(a, b) & ne(a, b)), "0");
+}
+
 TEST_F(ExtentTest, CommonFactorsCancel) {
   EXPECT_EQ(str((a * b * 12) / (b * a * 4)), "3");
   EXPECT_EQ(str((a * b * 6) / (b * 4)), "div(3*a, 2)");
