@@ -4,6 +4,11 @@ import einc
 import numpy as np
 import pytest
 
+
+def cross_sums(matrix):
+    return matrix.sum(0) + matrix.sum(1)
+
+
 CASES = {
     "two-accumulations": ([(4, 4), (4, 4)], lambda a, b: a @ b + b @ a),
     "producer-reads-outs": ([(4, 4), (4, 4)], lambda a, b: (a - b) @ a),
@@ -11,7 +16,10 @@ CASES = {
     "epilogue-overwrites-table": ([(200000,), (200000, 8)], lambda x, a: -x[::-1] * a.sum(1) - x),
     "epilogue-gathers-sums": ([(1000, 8)], lambda a: a.sum(1) - a.sum(1)[::-1]),
     "epilogue-in-place": ([(1000, 8), (1000,)], lambda a, x: x - np.abs(a.sum(1))),
-    "two-results-between-sums": ([(1000, 64)], lambda a: (a - a.sum(1)[:, None]).sum(1) + a[:, 0]),
+    "two-results-between-sums": (
+        [(512, 512)],
+        lambda a: cross_sums((a - a.sum(1)[:, None]) * -a.T),
+    ),
     "squeezed-slice": ([(4, 2, 6)], lambda a: a[1:, 1, 1:5].T.reshape(2, 2, 3)),
 }
 

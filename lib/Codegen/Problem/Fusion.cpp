@@ -161,7 +161,7 @@ static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
     return operand.buffer == totals.buffer;
   };
   const Operand *first = llvm::find_if(map.reads, isTotal);
-  if (first == map.reads.end() || llvm::any_of(map.writes, isTotal))
+  if (first == map.reads.end())
     return std::nullopt;
   for (const Operand &read : map.reads)
     if (isTotal(read) &&
