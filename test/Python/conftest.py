@@ -45,7 +45,8 @@ def tool_environment():
     """A sanitized tool needs no preloaded runtime, as Python does, and must not leak."""
     if not SANITIZED:
         return dict(os.environ)
-    return os.environ | {"LD_PRELOAD": "", "ASAN_OPTIONS": "allow_user_poisoning=0"}
+    options = "allow_user_poisoning=0:allocator_may_return_null=1"
+    return os.environ | {"LD_PRELOAD": "", "ASAN_OPTIONS": options}
 
 
 class Tools:

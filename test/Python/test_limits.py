@@ -78,8 +78,8 @@ def test_sizes(tools, shape, cause, result):
     source = main("%x: tensor<1xf32>, %shape: tensor<2xi64>", *lines)
     source = source.replace("!T", "tensor<?x?xf32>").replace("!U", "tensor<*xf32>")
     message = tools.fail(source, ONE, shape)
-    assert message.startswith("case.mlir:")
-    assert cause in message
+    # ASan prints a warning of its own first.
+    assert any(line.startswith("case.mlir:") and cause in line for line in message.splitlines())
 
 
 def test_diamonds_take_no_exponential_time(tools):
