@@ -1,5 +1,7 @@
 """Programs at the limits work, and those beyond are refused by name."""
 
+import re
+
 import numpy as np
 import pytest
 from program_text import join
@@ -79,7 +81,9 @@ def test_sizes(tools, shape, cause, result):
     source = source.replace("!T", "tensor<?x?xf32>").replace("!U", "tensor<*xf32>")
     message = tools.fail(source, ONE, shape)
     # ASan prints a warning of its own first.
-    assert any(line.startswith("case.mlir:") and cause in line for line in message.splitlines())
+    message = re.sub(r"\A==\d+==WARNING: AddressSanitizer .*\n", "", message)
+    assert message.startswith("case.mlir:")
+    assert cause in message
 
 
 def test_diamonds_take_no_exponential_time(tools):
