@@ -70,16 +70,20 @@ Problem codegen::sliceNest(const Kernel &chain, size_t nest, const Box &task,
     box.sizes[axis] = task.sizes[getAxis(index)];
   }
   Problem part = whole.slice(box);
-  for (Operand *operand : part.getOperands()) {
-    operand->isCached =
-        operand != &part.writes.front() &&
-        llvm::any_of(chain.nests, [&](const Problem &writer) {
-          return writer.writes.front().buffer == operand->buffer;
+  for (auto [operand, original] :
+       llvm::zip(part.getOperands(), whole.getOperands())) {
+    const Problem *writer =
+        llvm::find_if(chain.nests, [buffer = operand->buffer](auto &other) {
+          return other.writes.front().buffer == buffer;
         });
+    operand->isCached =
+        operand != &part.writes.front() && writer != chain.nests.end();
+    // A task's part of a temporary starts with the first element that the task
+    // writes. A read may start later, as three of the bytes in a word do.
     if (llvm::is_contained(chain.temporaries, operand->buffer))
       *operand = {operand->scalar, buffers(operand->buffer),
-                  part.getPool().constant(0), operand->strides,
-                  /*isCached=*/true};
+                  original->offset - writer->writes.front().offset,
+                  operand->strides, /*isCached=*/true};
   }
   return part;
 }
