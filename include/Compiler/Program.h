@@ -65,7 +65,9 @@ public:
   const std::vector<StoredTensor> &getTensors() const { return tensors; }
 
   /// Writes the program with all its data. Fails if a file of that has changed.
-  llvm::Error write(raw_ostream &os, bool asBytecode) const;
+  /// `data` is as in `Session::parseWhole`.
+  llvm::Error write(raw_ostream &os, bool asBytecode,
+                    StringRef data = "") const;
   /// Like `write`, but a failure is fatal.
   void print(raw_ostream &os, bool asBytecode) const;
   /// `report`, unless it is null, gets the name of each stage as that starts.

@@ -23,7 +23,9 @@ public:
 
   LogicalResult parse(const llvm::MemoryBuffer &source);
   /// Parses a program, and reads its stored tensors into their resources.
-  llvm::Error parseWhole(const Program &program);
+  /// Unless `data` is empty, it holds them one after another, and their files
+  /// are not needed.
+  llvm::Error parseWhole(const Program &program, StringRef data = "");
   /// Null, after an error, if there is no such function.
   func::FuncOp findEntry(StringRef name);
   FailureOr<Signature> getSignature(func::FuncOp function);

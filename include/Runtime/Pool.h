@@ -24,13 +24,10 @@ enum { EINC_MAX_THREADS = 1024 };
 /// use.
 int eincGetDefaultThreads(void);
 
-/// Lets the calling thread use all cores of the process. A thread starts on the
-/// cores of its creator, which may be pinned to one.
-void eincUnpinThread(void);
-
 /// Runs `work` on the calling thread, and on at most `threads - 1` workers. No
 /// worker is sure to join, so `work` must claim tasks until none is left. The
-/// signature is that of `GOMP_parallel`, whose flags are ignored.
+/// workers compute in the caller's floating-point mode. The signature is that
+/// of `GOMP_parallel`, whose flags are ignored.
 void eincRunInParallel(void (*work)(void *), void *data, unsigned threads,
                        unsigned flags);
 

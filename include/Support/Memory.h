@@ -14,7 +14,7 @@
 namespace mlir::ein {
 
 /// The bytes of the machine's memory and swap space, or any fewer that the
-/// process's control group allows.
+/// process's control groups allow.
 int64_t getMemoryCapacity();
 
 /// Zeroed pages, which are huge ones if they are many.

@@ -75,7 +75,8 @@ struct Request {
     /// Reads the file that the source names, relative to `folder`, and replies
     /// with its signature and its source. An ONNX model is imported.
     Load,
-    /// Replies with a source that holds the data of the stored tensors.
+    /// Replies with a source that holds the data of the stored tensors. That
+    /// data ends the request's message, one tensor after another.
     Export,
     /// These reply with an image and its signature.
     CompileSource,
@@ -87,11 +88,14 @@ struct Request {
   CompileOptions options = {};
   Contraction contraction = {};
   std::string folder = {};
-  /// The state of the file to load.
-  FileStamp stamp = {};
-  /// Where the weights of the reply's image come from. This stays in the
-  /// runtime.
+
+  // The fields below stay in the runtime.
+
+  /// Where the data of the stored tensors comes from.
   std::shared_ptr<const TensorFiles> files = {};
+  /// Whether other code does the same job, so that a compiler which takes too
+  /// long is stopped.
+  bool hasDeadline = false;
 };
 
 struct Reply {
@@ -108,9 +112,13 @@ std::string encode(const Reply &reply);
 Request decodeRequest(std::string_view bytes);
 Reply decodeReply(std::string_view bytes);
 
-/// These return false, or nothing, once the other side is gone.
-bool sendMessage(int socket, std::string_view bytes);
-std::optional<std::string> receiveMessage(int socket);
+/// These return false, or nothing, once the other side is gone. Unless `wait`
+/// is null, they call it instead of blocking, and give up if it returns false.
+bool sendMessage(const Descriptor &socket, std::string_view bytes,
+                 llvm::function_ref<bool()> wait = nullptr);
+std::optional<std::string>
+receiveMessage(const Descriptor &socket,
+               llvm::function_ref<bool()> wait = nullptr);
 
 } // namespace mlir::ein
 

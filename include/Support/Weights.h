@@ -7,13 +7,16 @@
 // The compiler never sees the elements of a model's weights. It notes the
 // layout that its code needs, and the loader packs them into that layout.
 //
+// A file's times say nothing sure of its contents: a write through a mapping
+// need not change them. So a tensor is known by the digest of its bytes, and
+// every read is checked against that.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef EINC_SUPPORT_WEIGHTS_H
 #define EINC_SUPPORT_WEIGHTS_H
 
-#include "Support/Descriptor.h"
-#include "Support/Error.h"
+#include "Support/Digest.h"
 
 #include <map>
 #include <memory>
@@ -21,31 +24,25 @@
 
 namespace mlir::ein {
 
-/// What tells one state of a file from another.
-struct FileStamp {
-  uint64_t device = 0, inode = 0;
-  int64_t bytes = -1;
-  /// When its contents, and when anything about it, last changed, in
-  /// nanoseconds.
-  int64_t written = 0, changed = 0;
-  /// Whether the last change was long enough ago that any further one must give
-  /// another stamp, even on a file system with coarse times.
-  bool isSettled = false;
-
-  /// These give the default stamp if there is no such file.
-  static FileStamp get(const std::string &path);
-  static FileStamp get(const Descriptor &file);
-  std::string str() const;
-};
-
 /// The data of a program's resource, which lies in a file. An entry without a
-/// name only records a file from which a tensor was copied into the program, so
-/// that a cache notices when that file changes.
+/// name only records bytes from which the program was made, so that a cache
+/// notices when they change. Its length may be `kRestOfFile`.
 struct StoredTensor {
   std::string name, path = {};
   int64_t offset = 0, bytes = 0;
-  FileStamp stamp = {};
+  /// The digest of those bytes when the program was loaded.
+  std::string digest = {};
+
+  /// The digest of the bytes that the path now leads to.
+  Result<std::string> readDigest() const;
 };
+
+/// Fails unless the files still hold what the digests stand for.
+MaybeError checkUnchanged(const std::vector<StoredTensor> &tensors);
+
+/// Text that changes when a file is removed or replaced, and with most writes.
+/// It may tell that a copy is obsolete, but never that one is right.
+std::string getFileStamp(const std::string &path);
 
 /// A selection of a tensor's bytes, in a new order.
 struct Packing {
@@ -78,22 +75,30 @@ public:
   static Result<std::shared_ptr<const TensorFiles>>
   open(const std::vector<StoredTensor> &tensors);
 
-  /// A number that no other object of this class in the process has had.
-  uint64_t getNumber() const { return number; }
   const StoredTensor &get(const std::string &name) const {
     return tensors.at(name);
   }
-  /// The tensors, with paths by which another process opens the very same
-  /// files.
-  std::vector<StoredTensor> share() const;
-  /// Fails if the file has been written to since it was opened.
+  const std::map<std::string, StoredTensor> &getTensors() const {
+    return tensors;
+  }
+  /// The stamp that a tensor's file had when it was opened.
+  const std::string &getStamp(const StoredTensor &tensor) const {
+    return files.at(tensor.path).stamp;
+  }
+  /// Fails if the tensor's bytes have changed since the program was loaded.
   MaybeError read(const std::string &name, const Packing &packing,
                   char *packed) const;
 
 private:
-  uint64_t number = 0;
+  struct OpenFile {
+    Descriptor descriptor;
+    std::string stamp;
+  };
+
+  MaybeError scan(const StoredTensor &tensor, ChunkVisitor visit) const;
+
   std::map<std::string, StoredTensor> tensors;
-  std::map<std::string, Descriptor> files;
+  std::map<std::string, OpenFile> files;
 };
 
 } // namespace mlir::ein

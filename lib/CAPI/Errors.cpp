@@ -17,6 +17,9 @@ static EincError outOfMemory{{ErrorKind::OutOfMemory, "out of memory"}};
 EincError *capi::getOutOfMemory() { return &outOfMemory; }
 
 EincErrorKind eincErrorKind(const EincError *error) {
+  // In this API, only the compiler's deadline interrupts a call.
+  if (error->kind == ErrorKind::Interrupted)
+    return EINC_COMPILER_FAILED;
   return static_cast<EincErrorKind>(error->kind);
 }
 

@@ -15,17 +15,20 @@ add_einc_library(Compiler
   WeightFile.cpp
   LINK EincCodegen EincConversion EincOnnx)
 
-# Compiled libraries carry some C code, which a source file embeds as bitcode.
-function(embed_bitcode code user macro)
+# Compiled libraries carry some C code, which a source file embeds as bitcode. The C files that
+# follow the macro's name are compiled as one.
+function(embed_bitcode user macro code)
   set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${macro}.bc)
-  add_custom_command(OUTPUT ${bitcode} DEPENDS ${code}
-    COMMAND ${EINC_CLANG} -c -emit-llvm -O1 -fPIC -fno-stack-protector -U_FORTIFY_SOURCE
-            -I${PROJECT_SOURCE_DIR}/include ${code} -o ${bitcode})
+  list(TRANSFORM ARGN PREPEND --include=${PROJECT_SOURCE_DIR}/lib/ OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${bitcode} DEPFILE ${bitcode}.d
+    COMMAND ${EINC_CLANG} -c -emit-llvm -O1 -fPIC -fno-stack-protector -U_FORTIFY_SOURCE -MD
+            -MF ${bitcode}.d -I${PROJECT_SOURCE_DIR}/include ${includes}
+            ${PROJECT_SOURCE_DIR}/lib/${code} -o ${bitcode})
   set_source_files_properties(${user} PROPERTIES OBJECT_DEPENDS ${bitcode})
   target_compile_definitions(EincCompiler PRIVATE ${macro}="${bitcode}")
 endfunction()
-embed_bitcode(${PROJECT_SOURCE_DIR}/lib/Runtime/Pool.c ObjectFile.cpp EINC_POOL_BITCODE)
-embed_bitcode(${CMAKE_CURRENT_SOURCE_DIR}/WeightLoader.c WeightFile.cpp EINC_LOADER_BITCODE)
+embed_bitcode(ObjectFile.cpp EINC_POOL_BITCODE Runtime/Pool.c Runtime/Thread.c Support/ControlGroup.c)
+embed_bitcode(WeightFile.cpp EINC_LOADER_BITCODE Compiler/WeightLoader.c)
 
 # Generated headers repeat the ABI, so that they need no other file.
 set(abi_path ${PROJECT_SOURCE_DIR}/include/einc/abi.h)

@@ -83,10 +83,16 @@ void ein::linkBitcode(llvm::Module &module, StringRef bitcode) {
       llvm::parseBitcodeFile({bitcode, "runtime"}, module.getContext()));
   part->setTargetTriple(module.getTargetTriple());
   part->setDataLayout(module.getDataLayout());
-  for (llvm::Function &function : *part)
+  std::vector<std::string> exported;
+  for (llvm::Function &function : *part) {
     for (StringRef attribute : {"target-cpu", "target-features", "tune-cpu"})
       function.removeFnAttr(attribute);
+    if (!function.isDeclaration() && function.hasExternalLinkage())
+      exported.push_back(function.getName().str());
+  }
   llvm::Linker::linkModules(module, std::move(part));
+  for (const std::string &name : exported)
+    module.getFunction(name)->setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
 /// The lowering asks OpenMP for threads, so that its output runs under any
@@ -102,13 +108,9 @@ static void useOwnPool(llvm::Module &module, ein::Threads threads) {
       usesPool = true;
     }
   }
-  if (!usesPool || threads == ein::Threads::Imported)
-    return;
-
-  ein::linkBitcode(module,
-                   StringRef(eincPoolStart, eincPoolEnd - eincPoolStart));
-  for (auto [theirs, ours] : kReplacements)
-    module.getFunction(ours)->setLinkage(llvm::GlobalValue::InternalLinkage);
+  if (usesPool && threads == ein::Threads::Included)
+    ein::linkBitcode(module,
+                     StringRef(eincPoolStart, eincPoolEnd - eincPoolStart));
 }
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {

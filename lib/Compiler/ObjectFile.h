@@ -25,7 +25,8 @@ class Module;
 namespace mlir::ein {
 
 /// Adds portable code, which was compiled for the host, to a module for any
-/// CPU.
+/// CPU. Its functions become internal, so that one program can link many such
+/// modules.
 void linkBitcode(llvm::Module &module, StringRef bitcode);
 
 /// `finish`, unless it is null, may change the module once that is optimized.

@@ -59,27 +59,60 @@ static void detachResources(ModuleOp module, StringRef bytes, StringRef path,
   replacer.recursivelyReplaceElementsIn(module);
 }
 
+/// Gives each tensor its digest and an absolute path. `model` stands for the
+/// whole file before it was imported, and becomes the first entry. Fails if
+/// that file has changed since, as the offsets would then be another model's.
+static llvm::Error recordContents(StoredTensor model,
+                                  std::vector<StoredTensor> &tensors) {
+  for (StoredTensor &tensor : tensors) {
+    if (tensor.name.empty())
+      continue;
+    Result<std::string> found = tensor.readDigest();
+    if (!found)
+      return llvm::createStringError(found.getError().message);
+    tensor.digest = std::move(*found);
+  }
+  if (MaybeError error = checkUnchanged({model}))
+    return llvm::createStringError(error->message);
+  tensors.insert(tensors.begin(), std::move(model));
+  for (StoredTensor &tensor : tensors) {
+    SmallString<128> absolute(tensor.path);
+    std::ignore = llvm::sys::fs::make_absolute(absolute);
+    tensor.path = absolute.str();
+  }
+  return llvm::Error::success();
+}
+
 llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
   // A program of fewer bytes holds its own data, and so never depends on its
   // file.
   constexpr int64_t kMinStoredBytes = 1 << 20;
-  FileStamp stamp = FileStamp::get(path.str());
+  uint64_t fileBytes = 0;
+  bool isLarge = !llvm::sys::fs::file_size(path, fileBytes) &&
+                 fileBytes >= kMinStoredBytes;
   bool isOnnx = path.ends_with_insensitive(".onnx");
   auto open = [&](bool isKept) {
     return llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                        /*RequiresNullTerminator=*/isKept,
                                        /*IsVolatile=*/isKept);
   };
-  auto source = open(/*isKept=*/stamp.bytes < kMinStoredBytes);
-  bool isLargeBytecode =
-      source && stamp.bytes >= kMinStoredBytes && isBytecode(**source);
-  if (source && !isOnnx && !isLargeBytecode && stamp.bytes >= kMinStoredBytes)
+  // A large file is mapped, and is hashed through reads so that its pages do
+  // not count as our memory.
+  StoredTensor model{/*name=*/"", path.str(), /*offset=*/0, kRestOfFile};
+  if (isLarge)
+    if (Result<std::string> found = model.readDigest())
+      model.digest = std::move(*found);
+  auto source = open(/*isKept=*/!isLarge);
+  bool isLargeBytecode = source && isLarge && isBytecode(**source);
+  if (source && !isOnnx && !isLargeBytecode && isLarge)
     source = open(/*isKept=*/true);
   if (!source)
     return llvm::createStringError(path +
                                    ": error: " + source.getError().message());
   if (!isOnnx && !isLargeBytecode)
     return parse(std::move(*source), entry);
+  if (!isLarge)
+    model.digest = digest((*source)->getBuffer());
 
   Session session;
   std::vector<StoredTensor> tensors;
@@ -91,15 +124,13 @@ llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
   if (!session.module)
     return session.takeError();
   int64_t bytes = 0;
-  for (StoredTensor &tensor : tensors) {
-    tensor.stamp = tensor.path == path ? stamp : FileStamp::get(tensor.path);
-    SmallString<128> absolute(tensor.path);
-    std::ignore = llvm::sys::fs::make_absolute(absolute);
-    tensor.path = absolute.str();
-    bytes += tensor.bytes;
-  }
+  for (const StoredTensor &tensor : tensors)
+    bytes += tensor.name.empty() ? 0 : tensor.bytes;
   if (isOnnx && bytes < kMinStoredBytes && !std::exchange(tensors, {}).empty())
     session.module = importOnnx((*source)->getBuffer(), path, session.context);
+  if (!tensors.empty())
+    if (llvm::Error error = recordContents(std::move(model), tensors))
+      return error;
 
   SmallString<0> bytecode;
   llvm::raw_svector_ostream stream(bytecode);
@@ -109,9 +140,10 @@ llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
                std::move(tensors));
 }
 
-llvm::Error Program::write(raw_ostream &os, bool asBytecode) const {
+llvm::Error Program::write(raw_ostream &os, bool asBytecode,
+                           StringRef data) const {
   Session session;
-  if (llvm::Error error = session.parseWhole(*this))
+  if (llvm::Error error = session.parseWhole(*this, data))
     return error;
   if (asBytecode)
     std::ignore = writeBytecodeToFile(*session.module, os);

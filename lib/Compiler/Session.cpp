@@ -73,8 +73,10 @@ LogicalResult Session::parse(const llvm::MemoryBuffer &source) {
   return success(static_cast<bool>(module));
 }
 
-llvm::Error Session::parseWhole(const Program &program) {
-  auto files = TensorFiles::open(program.getTensors());
+llvm::Error Session::parseWhole(const Program &program, StringRef data) {
+  bool readsFiles = data.empty();
+  auto files = TensorFiles::open(readsFiles ? program.getTensors()
+                                            : std::vector<StoredTensor>());
   if (!files)
     return llvm::createStringError(files.getError().message);
   if (failed(parse(program.getSource())))
@@ -82,14 +84,18 @@ llvm::Error Session::parseWhole(const Program &program) {
   auto &resources = DenseResourceElementsHandle::getManagerInterface(&context)
                         .getBlobManager();
   for (const StoredTensor &tensor : program.getTensors()) {
+    StringRef given = data.take_front(tensor.bytes);
+    data = data.drop_front(given.size());
     // A resource that no op uses is absent from the source.
     if (!resources.lookup(tensor.name))
       continue;
     AsmResourceBlob blob =
         HeapAsmResourceBlob::allocate(tensor.bytes, alignof(int64_t));
-    if (MaybeError error =
-            (*files)->read(tensor.name, Packing::getWhole(tensor.bytes),
-                           blob.getMutableData().data()))
+    if (!readsFiles)
+      llvm::copy(given, blob.getMutableData().begin());
+    else if (MaybeError error =
+                 (*files)->read(tensor.name, Packing::getWhole(tensor.bytes),
+                                blob.getMutableData().data()))
       return llvm::createStringError(error->message);
     resources.update(tensor.name, std::move(blob));
   }

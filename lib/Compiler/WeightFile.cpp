@@ -148,5 +148,7 @@ void WeightFile::refer(llvm::Module &module, StringRef entry,
               StringRef(eincLoaderStart, eincLoaderEnd - eincLoaderStart));
   for (llvm::GlobalValue *value : own)
     value->setLinkage(llvm::GlobalValue::InternalLinkage);
-  module.getFunction("eincCallWithWeights")->setName(entry);
+  llvm::Function *outer = module.getFunction("eincCallWithWeights");
+  outer->setName(entry);
+  outer->setLinkage(llvm::GlobalValue::ExternalLinkage);
 }

@@ -14,8 +14,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,6 +27,13 @@ extern const char eincWeightFileName[], eincWeightHeader[];
 extern const int64_t eincWeightFileBytes;
 extern const char *eincWeights;
 EincEntry eincCallWithoutCheck;
+
+/* The paths at which the weights may lie: beside the binary that holds this
+   code, as that was named and with its links resolved. */
+static char namedPath[PATH_MAX], resolvedPath[PATH_MAX];
+
+/* Each call holds this for reading, so that the weights stay mapped. */
+static pthread_rwlock_t calls = PTHREAD_RWLOCK_INITIALIZER;
 
 /* Returns what is wrong with the file, or null once it is mapped. */
 static const char *mapWeights(int file) {
@@ -44,25 +55,68 @@ static const char *mapWeights(int file) {
   return isOurs ? NULL : "it belongs to another library";
 }
 
+static const char *mapWeightsAt(const char *path) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return strerror(errno);
+  const char *fault = mapWeights(file);
+  close(file);
+  return fault;
+}
+
+/* Returns what is wrong at the named path, or null once either is mapped. */
+static const char *mapEitherPath(void) {
+  const char *fault = mapWeightsAt(namedPath);
+  return fault && mapWeightsAt(resolvedPath) ? fault : NULL;
+}
+
+/* Writes the absolute path of the weights that lie beside a binary. */
+static void placeBeside(const char *binary, char *path) {
+  char folder[PATH_MAX];
+  int isRelative = *binary != '/' && getcwd(folder, sizeof(folder));
+  const char *slash = strrchr(binary, '/');
+  snprintf(path, PATH_MAX, "%s%s%.*s%s", isRelative ? folder : "",
+           isRelative ? "/" : "", slash ? (int)(slash + 1 - binary) : 0, binary,
+           eincWeightFileName);
+}
+
+/* Runs when the binary is loaded, before the host can change its folder or give
+   up its rights, and before a program's own constructors. A fault is left for
+   the calls to report. */
+__attribute__((constructor(101))) static void findWeights(void) {
+  Dl_info symbol;
+  struct link_map *library = NULL;
+  int isLibrary = dladdr1(eincWeightFileName, &symbol, (void **)&library,
+                          RTLD_DL_LINKMAP) &&
+                  *library->l_name;
+  placeBeside(isLibrary ? library->l_name : (const char *)getauxval(AT_EXECFN),
+              namedPath);
+  char resolved[PATH_MAX];
+  if (realpath(isLibrary ? library->l_name : "/proc/self/exe", resolved))
+    placeBeside(resolved, resolvedPath);
+  mapEitherPath();
+}
+
+/* If the process exits during a call on another thread, that call keeps the
+   weights. A call after this maps them again. */
+__attribute__((destructor)) static void unmapWeights(void) {
+  if (pthread_rwlock_trywrlock(&calls) != 0)
+    return;
+  if (eincWeights)
+    munmap((void *)eincWeights, eincWeightFileBytes);
+  eincWeights = NULL;
+  pthread_rwlock_unlock(&calls);
+}
+
 int eincCallWithWeights(const EincBuffer *arguments, const EincBuffer *results,
                         EincCall *call) {
-  if (!__atomic_load_n(&eincWeights, __ATOMIC_ACQUIRE)) {
-    Dl_info library = {0};
-    const char *own = dladdr(eincWeightFileName, &library) ? library.dli_fname
-                                                           : "",
-               *slash = strrchr(own, '/');
-    char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%.*s%s", slash ? (int)(slash + 1 - own) : 0,
-             own, eincWeightFileName);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    const char *fault = file < 0 ? strerror(errno) : mapWeights(file);
-    if (file >= 0)
-      close(file);
-    if (fault) {
-      snprintf(call->message, EINC_MESSAGE_BYTES,
-               "%s: error: cannot use the weights: %s", path, fault);
-      return 1;
-    }
-  }
-  return eincCallWithoutCheck(arguments, results, call);
+  pthread_rwlock_rdlock(&calls);
+  const char *fault =
+      __atomic_load_n(&eincWeights, __ATOMIC_ACQUIRE) ? NULL : mapEitherPath();
+  if (fault)
+    snprintf(call->message, EINC_MESSAGE_BYTES,
+             "%s: error: cannot use the weights: %s", namedPath, fault);
+  int status = fault ? 1 : eincCallWithoutCheck(arguments, results, call);
+  pthread_rwlock_unlock(&calls);
+  return status;
 }

@@ -13,6 +13,7 @@ foreach(kernel_set ${kernel_sets})
 endforeach()
 
 add_einc_library(Runtime WITHOUT_LLVM
+  Requests/Deadline.cpp
   Requests/DiskCache.cpp
   Requests/Jobs.cpp
   Requests/Process.cpp
@@ -35,10 +36,11 @@ add_einc_library(Runtime WITHOUT_LLVM
   SharedCode.cpp
   Specializer.cpp
   Symmetry.cpp
+  Thread.c
   Workspace.cpp
   ${kernels}
-  LINK EincSupport Threads::Threads)
-target_include_directories(EincRuntime PRIVATE . ${XXHASH_INCLUDE_DIR})
+  LINK EincSupport Threads::Threads m)
+target_include_directories(EincRuntime PRIVATE .)
 target_compile_definitions(EincRuntime PRIVATE EINC_BORROWS_THREADS)
 # Its threads may outlive a `dlclose`, so a library that holds it stays loaded.
 target_link_options(EincRuntime INTERFACE LINKER:-z,nodelete)

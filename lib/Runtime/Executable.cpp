@@ -36,12 +36,10 @@ Result<std::shared_ptr<const Executable>>
 Executable::load(const Image &image, Signature signature,
                  const TensorFiles *files) {
   auto executable = std::make_shared<Executable>();
-  for (const Weight &weight : image.weights) {
-    Result<std::shared_ptr<const char>> bytes = loadWeight(weight, files);
-    if (!bytes)
-      return bytes.getError();
-    executable->weights[weight.symbol] = std::move(*bytes);
-  }
+  Result<PackedWeights> weights = loadWeights(image.weights, files);
+  if (!weights)
+    return weights.getError();
+  executable->weights = std::move(*weights);
   Result<Memory> memory = Memory::allocate(llvm::size(image.bytes));
   if (!memory)
     return memory.getError();

@@ -37,7 +37,6 @@ Result<ParsedProgram> ParsedProgram::load(std::string path, std::string entry,
       std::make_shared<Source>(Source{std::move(path), std::move(entry), {}})};
   std::error_code ignored;
   request.folder = std::filesystem::current_path(ignored);
-  request.stamp = FileStamp::get(request.source->name);
   Result<Reply> reply = ask(request, interrupt);
   auto files =
       reply ? TensorFiles::open(reply->source.tensors) : reply.getError();
@@ -54,11 +53,13 @@ Result<ParsedProgram> ParsedProgram::load(std::string path, std::string entry,
 Result<std::string> ParsedProgram::getWholeSource(Interrupt interrupt) const {
   if (source->tensors.empty())
     return source->bytes;
-  Result<Reply> reply =
-      ask({Request::Kind::Export,
-           std::make_shared<Source>(Source{source->name, source->entry,
-                                           source->bytes, files->share()})},
-          interrupt);
+  auto listed = std::make_shared<Source>(
+      Source{source->name, source->entry, source->bytes});
+  for (const auto &[name, tensor] : files->getTensors())
+    listed->tensors.push_back(tensor);
+  Request request{Request::Kind::Export, listed};
+  request.files = files;
+  Result<Reply> reply = ask(request, interrupt);
   if (!reply)
     return reply.getError();
   return std::move(reply->source.bytes);

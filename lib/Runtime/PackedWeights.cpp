@@ -3,13 +3,21 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// A packed copy's key is a digest of the tensor's bytes and of the packing, so
+// it is never used for other contents. Its note in the cache says where those
+// bytes lay, which serves only to remove the copy once they are gone.
+//
+//===----------------------------------------------------------------------===//
 
 #include "PackedWeights.h"
 #include "Lock.h"
 #include "Requests/DiskCache.h"
+#include "Support/Ranges.h"
 
 #include <algorithm>
 #include <cstring>
+#include <iomanip>
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -48,47 +56,30 @@ static Result<Bytes> pack(const Weight &weight, const TensorFiles *files) {
   return Bytes(memory);
 }
 
-static Result<Bytes> mapOrPack(const Weight &weight, const TensorFiles &files,
-                               const std::string &key) {
-  // Reading fewer bytes than this takes no longer than mapping a file.
-  constexpr int64_t kMinMappedBytes = 64 << 10;
-  size_t bytes = weight.packing.getBytes();
-  if (bytes < kMinMappedBytes || !files.get(weight.tensor).stamp.isSettled)
-    return pack(weight, &files);
-  DiskCache cache = getCache();
-  if (Bytes mapped = cache.map(key, bytes))
-    return mapped;
-  Result<Bytes> packed = pack(weight, &files);
-  if (!packed)
-    return packed;
-  cache.write(key, {packed->get(), bytes});
-  Bytes mapped = cache.map(key, bytes);
-  return mapped ? mapped : *packed;
-}
-
-Result<Bytes> ein::loadWeight(const Weight &weight, const TensorFiles *files) {
-  if (weight.tensor.empty())
-    return pack(weight, files);
-  const StoredTensor &tensor = files->get(weight.tensor);
-  std::string key = tensor.stamp.str() + " " + std::to_string(tensor.offset);
+static std::string getWeightKey(const Weight &weight,
+                                const TensorFiles &files) {
+  std::string key = files.get(weight.tensor).digest;
   for (int64_t number : weight.packing.numbers)
     key += " " + std::to_string(number);
-  // A file that was just written may change again and keep its stamp, so its
-  // weights are shared only within one load of the model.
-  key = digest(tensor.stamp.isSettled
-                   ? key
-                   : key + " in " + std::to_string(files->getNumber()));
+  return digest(key);
+}
 
+/// Needs the lock. The weights in this process, by their keys.
+static std::map<std::string, std::weak_ptr<const char>> &getLoadedWeights() {
   static auto &loaded = *new std::map<std::string, std::weak_ptr<const char>>;
+  return loaded;
+}
+
+static Bytes findLoadedWeight(const std::string &key) {
   auto lock = lockRuntime();
-  if (auto found = loaded.find(key); found != loaded.end())
-    if (Bytes shared = found->second.lock())
-      return shared;
-  lock.unlock();
-  Result<Bytes> bytes = mapOrPack(weight, *files, key);
-  lock.lock();
-  if (bytes)
-    loaded[key] = *bytes;
+  auto found = getLoadedWeights().find(key);
+  return found == getLoadedWeights().end() ? nullptr : found->second.lock();
+}
+
+static Bytes shareWeight(const std::string &key, Bytes bytes) {
+  auto lock = lockRuntime();
+  auto &loaded = getLoadedWeights();
+  loaded[key] = bytes;
   // Expired entries are dropped whenever the table has doubled in size.
   if (static size_t limit = 0; loaded.size() > limit) {
     for (auto entry = loaded.begin(); entry != loaded.end();)
@@ -96,4 +87,104 @@ Result<Bytes> ein::loadWeight(const Weight &weight, const TensorFiles *files) {
     limit = 2 * loaded.size();
   }
   return bytes;
+}
+
+namespace {
+/// Brings the stored tensors of one program into memory, through the cache.
+class WeightLoader {
+public:
+  explicit WeightLoader(const TensorFiles *files) : files(files) {}
+
+  /// The weight if it has been packed before, or else null.
+  Bytes find(const Weight &weight);
+  /// This may evict any entry that `find` has not been asked for.
+  Result<Bytes> packAndStore(const Weight &weight);
+
+private:
+  static bool isWorthMapping(const Weight &weight) {
+    // Reading fewer bytes than this takes no longer than mapping a file.
+    constexpr int64_t kMinMappedBytes = 64 << 10;
+    return weight.packing.getBytes() >= kMinMappedBytes;
+  }
+  std::string describeOrigin(const StoredTensor &tensor) const;
+  bool isObsolete(const std::string &origin) const;
+
+  const TensorFiles *files;
+  DiskCache cache = getCache();
+  std::set<std::string> keys;
+  /// This is made for the first weight that has to be stored.
+  std::optional<DiskCache::Inventory> inventory;
+};
+} // namespace
+
+std::string WeightLoader::describeOrigin(const StoredTensor &tensor) const {
+  std::ostringstream origin;
+  origin << std::quoted(tensor.path) << std::quoted(files->getStamp(tensor))
+         << std::quoted(std::to_string(tensor.offset)) << tensor.digest;
+  return origin.str();
+}
+
+bool WeightLoader::isObsolete(const std::string &origin) const {
+  std::string path, stamp, offset, contents;
+  if (!(std::istringstream(origin) >> std::quoted(path) >> std::quoted(stamp) >>
+        std::quoted(offset) >> contents) ||
+      stamp.empty() || getFileStamp(path) != stamp)
+    return true;
+  // A write through a mapping may keep the stamp, but shows in our digests.
+  return llvm::any_of(files->getTensors(), [&](const auto &entry) {
+    const StoredTensor &tensor = entry.second;
+    return tensor.path == path && files->getStamp(tensor) == stamp &&
+           std::to_string(tensor.offset) == offset && tensor.digest != contents;
+  });
+}
+
+Bytes WeightLoader::find(const Weight &weight) {
+  std::string key = getWeightKey(weight, *files);
+  keys.insert(key);
+  Bytes bytes = findLoadedWeight(key);
+  if (bytes || !isWorthMapping(weight))
+    return bytes;
+  bytes = cache.map(key, weight.packing.getBytes());
+  return bytes ? shareWeight(key, bytes) : nullptr;
+}
+
+Result<Bytes> WeightLoader::packAndStore(const Weight &weight) {
+  std::string key = getWeightKey(weight, *files);
+  // An earlier weight of the program may have had the same bytes.
+  if (Bytes shared = findLoadedWeight(key))
+    return shared;
+  Result<Bytes> packed = pack(weight, files);
+  if (!packed)
+    return packed;
+  std::string origin = describeOrigin(files->get(weight.tensor));
+  if (!isWorthMapping(weight) || isObsolete(origin))
+    return shareWeight(key, *packed);
+
+  if (!inventory)
+    inventory = cache.takeInventory(
+        keys, [&](const std::string &note) { return isObsolete(note); });
+  int64_t bytes = weight.packing.getBytes();
+  if (inventory->makeRoom(bytes))
+    cache.store(key, std::string_view(packed->get(), bytes), origin);
+  Bytes mapped = cache.map(key, bytes);
+  return shareWeight(key, mapped ? mapped : *packed);
+}
+
+Result<PackedWeights> ein::loadWeights(const std::vector<Weight> &weights,
+                                       const TensorFiles *files) {
+  PackedWeights loaded;
+  WeightLoader loader(files);
+  for (const Weight &weight : weights)
+    if (!weight.tensor.empty())
+      loaded[weight.symbol] = loader.find(weight);
+  for (const Weight &weight : weights) {
+    if (loaded[weight.symbol])
+      continue;
+    Result<Bytes> bytes = weight.tensor.empty() ? pack(weight, files)
+                                                : loader.packAndStore(weight);
+    if (!bytes)
+      return bytes.getError();
+    loaded[weight.symbol] = std::move(*bytes);
+  }
+  return loaded;
 }

@@ -11,12 +11,14 @@
 
 namespace mlir::ein {
 
-/// The bytes of a weight, which start a cache line. All code in the process
-/// that packs a tensor in one way shares them. Large ones are mapped from a
-/// cache on disk, and so are shared with other processes too. `files` may be
-/// null if the weight has its own data.
-Result<std::shared_ptr<const char>> loadWeight(const Weight &weight,
-                                               const TensorFiles *files);
+/// The bytes of each weight, by its symbol. They start a cache line.
+using PackedWeights = std::map<std::string, std::shared_ptr<const char>>;
+
+/// All code in the process that packs equal tensors in one way shares the
+/// bytes. Large ones are mapped from a cache on disk, and so are shared with
+/// other processes too. `files` may be null if each weight has its own data.
+Result<PackedWeights> loadWeights(const std::vector<Weight> &weights,
+                                  const TensorFiles *files);
 
 } // namespace mlir::ein
 

@@ -11,19 +11,18 @@
 
 #define _GNU_SOURCE
 #include "Runtime/Pool.h"
+#include "Support/ControlGroup.h"
+#include "Thread.h"
 
-#include <dirent.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
   /// A thread that waits keeps its core for this many nanoseconds, which covers
@@ -43,6 +42,12 @@ static struct Pool {
   unsigned numWorkers;
   void (*work)(void *);
   void *data;
+  /// How the caller rounds, and whether it flushes subnormals. The padding is
+  /// the size of `femode_t` on x86-64, which is larger than on AArch64.
+  union {
+    femode_t mode;
+    uint64_t padding;
+  } floatMode;
   sem_t wakeups;
   /// The workers that sleep and have not been sent a wakeup.
   atomic_int sleepers;
@@ -51,27 +56,6 @@ static struct Pool {
   _Alignas(64) atomic_int finished;
   pthread_t workers[EINC_MAX_THREADS];
 } pool;
-
-/// Finds the cores that the process may use, which are normally those of its
-/// main thread. If OpenMP pins each thread to a core, they are the union over
-/// all threads.
-static bool getProcessCores(cpu_set_t *cores) {
-  if (sched_getaffinity(getpid(), sizeof *cores, cores) != 0)
-    return false;
-  DIR *threads = getenv("OMP_PROC_BIND") || getenv("OMP_PLACES") ||
-                         getenv("GOMP_CPU_AFFINITY") || getenv("KMP_AFFINITY")
-                     ? opendir("/proc/self/task")
-                     : NULL;
-  if (!threads)
-    return true;
-  cpu_set_t own;
-  for (struct dirent *entry; (entry = readdir(threads));)
-    if (atoi(entry->d_name) > 0 &&
-        sched_getaffinity(atoi(entry->d_name), sizeof own, &own) == 0)
-      CPU_OR(cores, cores, &own);
-  closedir(threads);
-  return true;
-}
 
 /// A positive number of threads from the environment, or 0. OpenMP's variable
 /// may list further numbers, for nested levels.
@@ -82,43 +66,22 @@ static long readThreads(const char *name) {
   return count > 0 && (*end == '\0' || *end == ',' || *end == ' ') ? count : 0;
 }
 
-/// The number that `format` finds at the start of a file, or 0.
-__attribute__((format(scanf, 2, 0))) static long
-readNumber(const char *path, const char *format) {
-  long number = 0;
-  FILE *file = fopen(path, "re");
-  if (!file)
-    return 0;
-  int found = fscanf(file, format, &number);
-  fclose(file);
-  return found == 1 ? number : 0;
-}
-
-/// Lowers a number of cores to a container's quota of CPU time, since more
-/// threads would use that up early in each period and stall the whole program.
-/// A container sees its own group at these paths, in either version of cgroups.
-static long applyQuota(long cores) {
-  long quota = readNumber("/sys/fs/cgroup/cpu.max", "%ld"),
-       period = readNumber("/sys/fs/cgroup/cpu.max", "%*s %ld");
-  if (!period) {
-    quota = readNumber("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "%ld");
-    period = readNumber("/sys/fs/cgroup/cpu/cpu.cfs_period_us", "%ld");
-  }
-  bool isLimited = quota > 0 && period > 0 && quota < cores * period;
-  return isLimited ? (quota + period - 1) / period : cores;
+/// The cores that the process may use, within its quota of CPU time. More
+/// threads would use that up early in each period, and stall the whole program.
+static long countUsableCores(void) {
+  int64_t cores = eincCountCores(), limit = eincReadCoreLimit("");
+  return cores < limit ? cores : limit;
 }
 
 int eincGetDefaultThreads(void) {
   static atomic_int known;
   if (known)
     return known;
-  cpu_set_t cores;
   long count = readThreads("EINC_NUM_THREADS");
   if (!count)
     count = readThreads("OMP_NUM_THREADS");
   if (!count)
-    count = applyQuota(getProcessCores(&cores) ? CPU_COUNT(&cores)
-                                               : sysconf(_SC_NPROCESSORS_ONLN));
+    count = countUsableCores();
   return known = count < EINC_MAX_THREADS ? (int)count : EINC_MAX_THREADS;
 }
 
@@ -158,15 +121,10 @@ static void waitForTicket(void) {
   }
 }
 
-void eincUnpinThread(void) {
-  cpu_set_t cores;
-  if (getProcessCores(&cores))
-    sched_setaffinity(0, sizeof cores, &cores);
-}
-
 static void *serve(void *unused) {
   eincUnpinThread();
   for (waitForTicket(); !pool.stops; waitForTicket()) {
+    fesetmode(&pool.floatMode.mode);
     pool.work(pool.data);
     ++pool.finished;
   }
@@ -186,22 +144,10 @@ static void addWorkers(unsigned count) {
     sem_init(&pool.wakeups, 0, 0);
     pool.isReady = pthread_atfork(NULL, NULL, forgetWorkers) == 0;
   }
-  // This bitcode also runs on architectures with a larger `pthread_attr_t`, so
-  // the second element is padding.
-  pthread_attr_t attributes[2];
-  pthread_attr_init(attributes);
-  pthread_attr_setstacksize(attributes, kStackBytes);
-  // Signals are for the program's own threads, so workers start with all
-  // blocked.
-  sigset_t all, own;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &own);
-  while (pool.isReady && pool.numWorkers < count &&
-         pthread_create(&pool.workers[pool.numWorkers], attributes, serve,
-                        NULL) == 0)
+  while (
+      pool.isReady && pool.numWorkers < count &&
+      eincStartThread(&pool.workers[pool.numWorkers], serve, NULL, kStackBytes))
     ++pool.numWorkers;
-  pthread_sigmask(SIG_SETMASK, &own, NULL);
-  pthread_attr_destroy(attributes);
 }
 
 static void offerTickets(int count) {
@@ -226,14 +172,21 @@ struct Loan {
   void (*work)(void *);
   void *data;
   atomic_int tickets;
+  femode_t floatMode;
 };
 
 /// OpenMP would end and start threads for a team of another size. So the whole
 /// team starts, and only some of it works.
 static void joinLoan(void *data) {
   struct Loan *loan = data;
-  if (takeOne(&loan->tickets))
-    loan->work(loan->data);
+  if (!takeOne(&loan->tickets))
+    return;
+  // The thread goes back to its owner with the mode and the flags that it had.
+  fenv_t own;
+  fegetenv(&own);
+  fesetmode(&loan->floatMode);
+  loan->work(loan->data);
+  fesetenv(&own);
 }
 #endif
 
@@ -241,7 +194,8 @@ void eincRunInParallel(void (*work)(void *), void *data, unsigned threads,
                        unsigned flags) {
 #ifdef EINC_BORROWS_THREADS
   if (threads > 1 && borrowed.entry) {
-    struct Loan loan = {work, data, (int)threads};
+    struct Loan loan = {.work = work, .data = data, .tickets = (int)threads};
+    fegetmode(&loan.floatMode);
     borrowed.entry(joinLoan, &loan, borrowed.count, 0);
     return;
   }
@@ -257,6 +211,7 @@ void eincRunInParallel(void (*work)(void *), void *data, unsigned threads,
     addWorkers(helpers);
   pool.work = work;
   pool.data = data;
+  fegetmode(&pool.floatMode.mode);
   pool.finished = 0;
   offerTickets(helpers);
   work(data);

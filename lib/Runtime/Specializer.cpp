@@ -21,6 +21,12 @@ constexpr double kCompileSeconds = 0.1;
 /// any one may be disturbed.
 constexpr int kLaps = 4;
 
+Request Specializer::getRequest() const {
+  Request request = describe();
+  request.hasDeadline = true;
+  return request;
+}
+
 MaybeError
 Specializer::call(CompilePolicy policy, Interrupt interrupt,
                   llvm::function_ref<MaybeError(const Executable *)> run) {
@@ -29,7 +35,10 @@ Specializer::call(CompilePolicy policy, Interrupt interrupt,
   if (policy == CompilePolicy::Wait) {
     if (hasFailed || (callsBeforeWaiting > 0 && callsBeforeWaiting-- > 0))
       return run(nullptr);
-    Result<const Executable *> ready = code.wait(describe, interrupt);
+    Result<const Executable *> ready =
+        code.wait([&] { return getRequest(); }, interrupt);
+    // A deadline that passes is an error here, like an interruption. To run the
+    // general code instead would let timing choose the result.
     if (!ready && ready.getError().kind == ErrorKind::Interrupted)
       return ready.getError();
     if (!ready)
@@ -82,10 +91,10 @@ void Specializer::record(bool wasSpecialized, double seconds) {
     phase = Phase::GeneralWon;
   } else if (phase == Phase::Cold && totalSeconds > kLookupSeconds &&
              (!isFirst || totalSeconds > kCompileSeconds)) {
-    job = submit(describe(), Urgency::Lookup, lock);
+    job = submit(getRequest(), Urgency::Lookup, lock);
     phase = Phase::LookedUp;
   } else if (phase == Phase::LookedUp && totalSeconds > kCompileSeconds) {
-    job = submit(describe(), Urgency::Background, lock);
+    job = submit(getRequest(), Urgency::Background, lock);
     job->priority = totalSeconds;
     phase = Phase::Requested;
   }

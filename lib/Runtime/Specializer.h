@@ -41,6 +41,7 @@ private:
     GeneralWon,
   };
 
+  Request getRequest() const;
   /// Records the time of a call, and advances the phase if that is due.
   void record(bool wasSpecialized, double seconds);
 

@@ -2,6 +2,9 @@ add_einc_library(Support WITHOUT_LLVM
   Contraction.cpp
   ContractionPath.cpp
   ContractionTree.cpp
+  ControlGroup.c
+  Descriptor.cpp
+  Digest.cpp
   Equation.cpp
   GroupedEquation.cpp
   KernelCatalog.cpp
@@ -17,3 +20,4 @@ add_einc_library(Support WITHOUT_LLVM
   Signature.cpp
   Unreachable.cpp
   Weights.cpp)
+target_include_directories(EincSupport PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -5,10 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/Memory.h"
+#include "Support/ControlGroup.h"
 
 #include "llvm/Support/MathExtras.h"
 
-#include <fstream>
+#include <algorithm>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
@@ -19,12 +20,7 @@ int64_t mlir::ein::getMemoryCapacity() {
   sysinfo(&machine);
   auto bytes = static_cast<int64_t>((machine.totalram + machine.totalswap) *
                                     machine.mem_unit);
-  // A container sees its own group at these paths, in either version of them.
-  for (const char *path : {"/sys/fs/cgroup/memory.max",
-                           "/sys/fs/cgroup/memory/memory.limit_in_bytes"})
-    if (int64_t limit = 0; std::ifstream(path) >> limit)
-      bytes = std::min(bytes, limit);
-  return bytes;
+  return std::min(bytes, eincReadMemoryLimit(""));
 }
 
 void Memory::Unmap::operator()(void *address) const { munmap(address, bytes); }

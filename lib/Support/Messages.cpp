@@ -6,8 +6,7 @@
 
 #include "Support/Messages.h"
 
-#include "llvm/Support/Errno.h"
-
+#include <cerrno>
 #include <cstring>
 #include <sys/socket.h>
 
@@ -71,11 +70,8 @@ struct Coder {
   }
   void code(StridedTensor::Axis &x) { (*this)(x.label, x.stride); }
   void code(StridedTensor &x) { (*this)(x.element, x.axes); }
-  void code(FileStamp &x) {
-    (*this)(x.device, x.inode, x.bytes, x.written, x.changed, x.isSettled);
-  }
   void code(StoredTensor &x) {
-    (*this)(x.name, x.path, x.offset, x.bytes, x.stamp);
+    (*this)(x.name, x.path, x.offset, x.bytes, x.digest);
   }
   void code(Weight &x) {
     (*this)(x.symbol, x.tensor, x.packing.numbers, x.bytes);
@@ -95,7 +91,7 @@ struct Coder {
     (*this)(x.writableOffset, x.entryOffset, x.fixups, x.weights, x.bytes);
   }
   void code(Request &x) {
-    (*this)(x.kind, x.options, x.contraction, x.folder, x.stamp);
+    (*this)(x.kind, x.options, x.contraction, x.folder);
     codeOptional(x.source, [] { return std::make_shared<Source>(); });
   }
   void code(Reply &x) {
@@ -138,29 +134,38 @@ Reply ein::decodeReply(std::string_view bytes) {
 
 /// Calls `send` or `recv` until it has moved all bytes.
 template <typename Function, typename Byte>
-static bool transferAll(Function transfer, int socket, Byte *bytes,
-                        size_t size) {
-  for (ssize_t done = 0; size > 0; bytes += done, size -= done)
-    if ((done = llvm::sys::RetryAfterSignal(-1, transfer, socket, bytes, size,
-                                            int(MSG_NOSIGNAL))) <= 0)
+static bool transferAll(Function transfer, const Descriptor &socket,
+                        Byte *bytes, size_t size,
+                        llvm::function_ref<bool()> wait) {
+  int flags = MSG_NOSIGNAL | (wait ? MSG_DONTWAIT : 0);
+  while (size > 0) {
+    ssize_t done = transfer(*socket, bytes, size, flags);
+    if (done < 0 && (errno == EINTR || (errno == EAGAIN && wait && wait())))
+      continue;
+    if (done <= 0)
       return false;
+    bytes += done;
+    size -= done;
+  }
   return true;
 }
 
-bool ein::sendMessage(int socket, std::string_view bytes) {
+bool ein::sendMessage(const Descriptor &socket, std::string_view bytes,
+                      llvm::function_ref<bool()> wait) {
   uint64_t size = bytes.size();
   return transferAll(&::send, socket, reinterpret_cast<char *>(&size),
-                     sizeof(size)) &&
-         transferAll(&::send, socket, bytes.data(), size);
+                     sizeof(size), wait) &&
+         transferAll(&::send, socket, bytes.data(), size, wait);
 }
 
-std::optional<std::string> ein::receiveMessage(int socket) {
+std::optional<std::string>
+ein::receiveMessage(const Descriptor &socket, llvm::function_ref<bool()> wait) {
   uint64_t size = 0;
   if (!transferAll(&::recv, socket, reinterpret_cast<char *>(&size),
-                   sizeof(size)))
+                   sizeof(size), wait))
     return std::nullopt;
   std::string bytes(size, '\0');
-  if (!transferAll(&::recv, socket, bytes.data(), size))
+  if (!transferAll(&::recv, socket, bytes.data(), size, wait))
     return std::nullopt;
   return bytes;
 }

@@ -8,8 +8,6 @@
 #include "Support/Memory.h"
 #include "Support/Ranges.h"
 
-#include <atomic>
-#include <chrono>
 #include <cstring>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -17,34 +15,13 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-static int64_t countNanoseconds(timespec time) {
-  return time.tv_sec * std::nano::den + time.tv_nsec;
-}
-
-FileStamp FileStamp::get(const Descriptor &file) {
+std::string ein::getFileStamp(const std::string &path) {
   struct stat status;
-  if (fstat(*file, &status) != 0)
-    return {};
-  // FAT has the coarsest times of the usual file systems.
-  constexpr std::chrono::seconds kResolution(2);
-  std::chrono::nanoseconds changed(countNanoseconds(status.st_ctim));
-  return {status.st_dev,
-          status.st_ino,
-          status.st_size,
-          countNanoseconds(status.st_mtim),
-          changed.count(),
-          changed + kResolution <
-              std::chrono::system_clock::now().time_since_epoch()};
-}
-
-FileStamp FileStamp::get(const std::string &path) {
-  return get(Descriptor(::open(path.c_str(), O_PATH | O_CLOEXEC)));
-}
-
-std::string FileStamp::str() const {
-  return std::to_string(device) + " " + std::to_string(inode) + " " +
-         std::to_string(bytes) + " " + std::to_string(written) + " " +
-         std::to_string(changed);
+  if (stat(path.c_str(), &status) != 0)
+    return "";
+  return std::to_string(status.st_size) + " " +
+         std::to_string(status.st_ctim.tv_sec) + " " +
+         std::to_string(status.st_ctim.tv_nsec);
 }
 
 int64_t Packing::getBytes() const {
@@ -80,63 +57,102 @@ void Packing::apply(const char *tensor, char *packed) const {
          bytes, tensor + numbers.front(), packed);
 }
 
-static MaybeError checkUnchanged(const StoredTensor &tensor,
-                                 const Descriptor &file) {
-  FileStamp now = FileStamp::get(file);
-  if (now.bytes == tensor.stamp.bytes && now.written == tensor.stamp.written)
+static Error describeFileError(const StoredTensor &tensor,
+                               std::string_view cause) {
+  return invalid(tensor.path, ": error: ", cause);
+}
+
+static Result<Descriptor> openFileOf(const StoredTensor &tensor) {
+  // A pipe that has taken the file's place must not make this wait.
+  int file = open(tensor.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0)
+    return describeFileError(tensor, std::strerror(errno));
+  return Descriptor(file);
+}
+
+static Result<std::string> digestTensor(const StoredTensor &tensor,
+                                        const Descriptor &file,
+                                        ChunkVisitor visit) {
+  Result<std::string> found = digest(file, tensor.offset, tensor.bytes, visit);
+  return found ? found : describeFileError(tensor, found.getError().message);
+}
+
+static MaybeError checkDigest(const StoredTensor &tensor,
+                              const Result<std::string> &found) {
+  if (!found)
+    return found.getError();
+  if (*found == tensor.digest)
     return std::nullopt;
-  return invalid(tensor.path, ": error: the file has changed since the model "
-                              "was loaded; load that again");
+  return describeFileError(tensor, "the file has changed since the model was "
+                                   "loaded; load that again");
+}
+
+Result<std::string> StoredTensor::readDigest() const {
+  Result<Descriptor> file = openFileOf(*this);
+  return file ? digestTensor(*this, *file, nullptr) : file.getError();
+}
+
+MaybeError ein::checkUnchanged(const std::vector<StoredTensor> &tensors) {
+  // The digest of a whole file vouches for the tensors in it.
+  std::string_view wholeFile;
+  for (const StoredTensor &tensor : tensors) {
+    if (tensor.path == wholeFile)
+      continue;
+    if (MaybeError error = checkDigest(tensor, tensor.readDigest()))
+      return error;
+    if (tensor.offset == 0 && tensor.bytes == kRestOfFile)
+      wholeFile = tensor.path;
+  }
+  return std::nullopt;
 }
 
 Result<std::shared_ptr<const TensorFiles>>
 TensorFiles::open(const std::vector<StoredTensor> &tensors) {
-  static std::atomic<uint64_t> count = 0;
   auto opened = std::make_shared<TensorFiles>();
-  opened->number = ++count;
   for (const StoredTensor &tensor : tensors) {
     if (tensor.name.empty())
       continue;
     opened->tensors[tensor.name] = tensor;
-    Descriptor &file = opened->files[tensor.path];
-    if (!file &&
-        !(file = Descriptor(::open(tensor.path.c_str(), O_RDONLY | O_CLOEXEC))))
-      return invalid(tensor.path, ": error: ", std::strerror(errno));
-    if (MaybeError error = checkUnchanged(tensor, file))
-      return *error;
+    if (opened->files.count(tensor.path))
+      continue;
+    Result<Descriptor> file = openFileOf(tensor);
+    if (!file)
+      return file.getError();
+    opened->files[tensor.path] = {std::move(*file), getFileStamp(tensor.path)};
   }
   return std::shared_ptr<const TensorFiles>(opened);
 }
 
-std::vector<StoredTensor> TensorFiles::share() const {
-  std::vector<StoredTensor> shared;
-  for (const auto &[name, tensor] : tensors)
-    shared.emplace_back(tensor).path = "/proc/" + std::to_string(getpid()) +
-                                       "/fd/" +
-                                       std::to_string(*files.at(tensor.path));
-  return shared;
+MaybeError TensorFiles::scan(const StoredTensor &tensor,
+                             ChunkVisitor visit) const {
+  const Descriptor &kept = files.at(tensor.path).descriptor;
+  MaybeError error = checkDigest(tensor, digestTensor(tensor, kept, visit));
+  if (!error || kept)
+    return error;
+  // The host has closed our descriptor, but the path may still serve.
+  Result<Descriptor> file = openFileOf(tensor);
+  return checkDigest(tensor, file ? digestTensor(tensor, *file, visit)
+                                  : file.getError());
 }
 
 MaybeError TensorFiles::read(const std::string &name, const Packing &packing,
                              char *packed) const {
   const StoredTensor &tensor = get(name);
-  const Descriptor &file = files.at(tensor.path);
-  auto readRange = [&](char *to, int64_t offset, int64_t bytes) -> MaybeError {
-    ssize_t done = 0;
-    for (; bytes > 0 &&
-           (done = pread(*file, to, bytes, tensor.offset + offset)) > 0;
-         bytes -= done, offset += done)
-      to += done;
-    if (MaybeError error = checkUnchanged(tensor, file); error || bytes == 0)
-      return error;
-    return invalid(tensor.path, ": error: cannot read '", name,
-                   "': ", done < 0 ? std::strerror(errno) : "the file ends");
+  // Only all of a tensor's bytes can be checked, so a part is copied in
+  // passing.
+  auto readRun = [&](char *to, int64_t start, int64_t bytes) {
+    return scan(tensor, [&](int64_t offset, std::string_view chunk) {
+      int64_t first = std::max(start, offset),
+              end = std::min(start + bytes, offset + llvm::size(chunk));
+      if (first < end)
+        chunk.copy(to + (first - start), end - first, first - offset);
+    });
   };
   if (packing.isRun())
-    return readRange(packed, packing.numbers.front(), packing.getBytes());
+    return readRun(packed, packing.numbers.front(), packing.getBytes());
   Result<Memory> whole = Memory::allocate(tensor.bytes);
   if (MaybeError error =
-          whole ? readRange(whole->data(), 0, tensor.bytes) : whole.getError())
+          whole ? readRun(whole->data(), 0, tensor.bytes) : whole.getError())
     return error;
   packing.apply(whole->data(), packed);
   return std::nullopt;

@@ -57,6 +57,46 @@ def test_threads_keep_to_a_quota(files, cores):
     assert int(threads) == min(cores, len(os.sched_getaffinity(0)))
 
 
+def test_descriptors_that_the_host_has_reused_are_left_alone(run):
+    script = """
+    import socket
+    square()
+    os.closerange(3, 256)
+    own = [end for _ in range(4) for end in socket.socketpair()]
+    print(einc.einsum("ij->", x), einc.count_compilations())
+    for end in own:
+        end.send(b"kept")
+    print({end.recv(100) for end in own})
+    """
+    assert run(script).splitlines() == ["90000.0 2", "{b'kept'}"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_the_compiler_gives_up_root_with_its_host(run, tmp_path):
+    (tmp_path / "secret.mlir").write_text(LIBRARY)
+    (tmp_path / "secret.mlir").chmod(0o600)
+    tmp_path.chmod(0o755)
+    script = """
+    einc.compile("secret.mlir")
+    os.setuid(65534)
+    try:
+        einc.compile("secret.mlir")
+    except einc.Error as error:
+        print(error)
+    """
+    assert "Permission denied" in run(script)
+
+
+@pytest.mark.links
+@pytest.mark.parametrize("kibibytes", [300, 1010, 3000])
+def test_threads_have_room_for_thread_local_data(tools, run, kibibytes):
+    tools.shell(f"echo '__thread char data[{kibibytes} << 10];' | cc -shared -fPIC -xc - -o tls.so")
+    script = """
+    print({square().item() for _ in range(20)}, einc.count_compilations())
+    """
+    assert run(script, LD_PRELOAD=str(tools.folder / "tls.so")) == "{300.0} 1"
+
+
 def test_the_cache_may_vanish(run):
     script = """
     square()

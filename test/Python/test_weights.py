@@ -2,7 +2,8 @@
 
 import os
 import pickle
-import time
+import shutil
+import subprocess
 
 import einc
 import numpy as np
@@ -53,8 +54,6 @@ def test_cache_notices_a_small_tensor_in_a_file_of_its_own(tmp_path):
     weights, bias = np.zeros((300, 1001), "f4"), np.float32([1])
     options = {"save_as_external_data": True, "all_tensors_to_one_file": False, "size_threshold": 0}
     onnx.save(parse(GRAPH, w=weights, b=bias), tmp_path / "model.onnx", **options)
-    # A file that has just changed is not cached.
-    time.sleep(2.1)
     assert einc.compile(tmp_path / "model.onnx")(X).max() == 1
     (bias + 1).tofile(tmp_path / "b")
     function = einc.compile(tmp_path / "model.onnx")
@@ -72,8 +71,6 @@ def test_imported_bytecode_is_whole(tools):
 def test_cache_of_packed_weights(tools):
     np.save(tools.folder / "y.npy", save(tools.folder / "model.onnx", 0))
     np.save(tools.folder / "x.npy", X)
-    # The weights of a file that has just changed are not cached.
-    time.sleep(2.1)
     script = """
         import einc, numpy as np
         function = einc.compile("model.onnx")
@@ -86,22 +83,138 @@ def test_cache_of_packed_weights(tools):
     assert run(EINC_WEIGHT_CACHE_MIB="0") == "1 False"
     assert run() == "0 True"
     entry = max((tools.folder / "cache/einc/weights").iterdir(), key=os.path.getsize)
+    assert not entry.stat().st_mode & 0o222
+    entry.chmod(0o600)
     with open(entry, "r+b") as file:
         file.write(b"damage")
     assert run() == "0 True"
     expected = save(tools.folder / "model.onnx", 1)
     np.save(tools.folder / "y.npy", expected)
-    assert run() == "0 False"
+    assert run() == "0 True"
+
+
+@pytest.fixture
+def cached(tmp_path, monkeypatch):
+    """Lists the entries of a weight cache that starts empty."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return lambda: sorted((tmp_path / "cache/einc/weights").iterdir())
+
+
+@pytest.mark.parametrize("external", [False, True])
+def test_write_through_a_mapping_is_seen(tmp_path, cached, external):
+    (tmp_path / "next").mkdir()
+    options = {"save_as_external_data": external, "location": "data"}
+    name = "data" if external else "model.onnx"
+    save(tmp_path / "model.onnx", 0, **options)
+    mapped = np.memmap(tmp_path / name, np.uint8, "r+")
+    # Only the first write to a page changes the file's times.
+    for seed in range(1, 4):
+        (tmp_path / "next" / name).unlink(missing_ok=True)
+        expected = save(tmp_path / "next/model.onnx", seed, **options)
+        mapped[:] = np.fromfile(tmp_path / "next" / name, np.uint8)
+        np.testing.assert_array_equal(einc.compile(tmp_path / "model.onnx")(X), expected)
+        assert len(cached()) == 1
+
+
+def test_change_of_the_graph_alone_is_seen(tmp_path):
+    save(path := tmp_path / "model.onnx", 0)
+    mapped, at = np.memmap(path, np.uint8, "r+"), path.read_bytes().index(b"Add")
+    results = []
+    for operator in b"Add", b"Sub":
+        mapped[at : at + 3] = list(operator)
+        results.append(einc.compile(path)(0 * X))
+    assert results[0].any()
+    np.testing.assert_array_equal(results[1], -results[0])
+
+
+def test_overwritten_file_with_its_time_restored_is_not_read(tmp_path):
+    expected = save(path := tmp_path / "model.onnx", 0)
+    function, before = einc.compile(path), path.stat()
+    save(path, 1)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(einc.Error, match="file has changed"):
+        pickle.dumps(function)
+    np.testing.assert_array_equal(function(X), expected)
+
+
+def test_function_keeps_its_weights_when_another_file_takes_the_name(tmp_path):
+    expected = save(path := tmp_path / "model.onnx", 0)
+    function = einc.compile(path)
+    later = save(tmp_path / "later.onnx", 1)
+    (tmp_path / "later.onnx").rename(path)
+    np.testing.assert_array_equal(einc.compile(path)(X), later)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(function))(X), expected)
+
+
+def test_only_copies_of_weights_that_are_gone_are_removed(tmp_path, cached):
+    def load(name, seed):
+        save(tmp_path / name, seed)
+        einc.compile(tmp_path / name)
+        return set(cached())
+
+    kept = load("kept.onnx", 10)
+    for seed in 11, 12:
+        assert len(load("latest.onnx", seed) - kept) == 1
+    (tmp_path / "latest.onnx").unlink()
+    (tmp_path / "cache/einc/weights/unknown").write_text("an entry of another release")
+    entries = load("other.onnx", 13)
+    assert len(entries) == 2 and kept < entries
+
+    shutil.copy(tmp_path / "kept.onnx", tmp_path / "copy.onnx")
+    einc.compile(tmp_path / "copy.onnx")
+    assert set(cached()) == entries
+
+
+def test_cache_leaves_as_much_free_as_it_holds(tools):
+    (tools.folder / "disk").mkdir()
+    mount = "mount -t tmpfs -o size=8m none disk"
+    if subprocess.run(f"unshare -rm {mount}", shell=True, cwd=tools.folder).returncode:
+        pytest.skip("this process may not have mounts of its own")
+    for seed in range(7):
+        save(tools.folder / f"{seed}.onnx", seed)
+    (tools.folder / "load.py").write_text(
+        "import einc, shutil\n"
+        "for seed in range(7): einc.compile(f'{seed}.onnx')\n"
+        "print(shutil.disk_usage('disk').used)"
+    )
+    script = f"unshare -rm sh -c '{mount} && XDG_CACHE_HOME=$PWD/disk python load.py'"
+    assert 2 << 20 < int(tools.shell(script)) <= 4 << 20
+
+
+def test_pickle_where_other_processes_may_not_see_our_files(tools):
+    save(tools.folder / "model.onnx", 0)
+    script = """
+        import ctypes, pickle, einc
+        PR_SET_DUMPABLE, PR_CAPBSET_DROP, CAP_SYS_PTRACE = 4, 24, 19
+        ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_SYS_PTRACE, 0, 0, 0)
+        ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+        print(len(pickle.dumps(einc.compile("model.onnx"))) > 1 << 20)"""
+    assert tools.python(script) == "True"
+
+
+def test_host_may_close_the_descriptor_of_a_model(tools):
+    save(tools.folder / "model.onnx", 0)
+    script = """
+        import os, pickle, einc
+        function = einc.compile("model.onnx")
+        before = pickle.dumps(function)
+        os.closerange(3, 256)
+        own = [os.open("model.onnx", os.O_RDONLY) for _ in range(8)]
+        assert pickle.dumps(function) == before
+        del function
+        print({os.lseek(file, 0, os.SEEK_CUR) for file in own})"""
+    assert tools.python(script) == "{0}"
 
 
 CALLER = """
 #include "model.h"
 #include <stdio.h>
+#include <unistd.h>
 int main(void) {
   static float x[300] = {1}, y[1001];
   static EincCall call;
   int64_t from[] = {1, 300}, to[] = {1, 1001};
-  if (model_run(x, from, y, to, &call))
+  if (chdir("/") || model_run(x, from, y, to, &call))
     puts(call.message);
   else
     printf("%g %g\\n", y[0], y[1000]);
@@ -125,3 +238,39 @@ def test_libraries(tools):
     assert printed[:2] == [f"{first[0]:g} {first[1000]:g}"] * 2
     for line, cause in zip(printed[2:], ["another library", "cut short", "No such"], strict=True):
         assert "lib/model.weights: error: " in line and cause in line
+
+
+@pytest.mark.unsanitized
+@pytest.mark.links
+def test_program_finds_its_weights_however_it_is_started(tools):
+    save(tools.folder / "model.onnx", 0)
+    first = einc.compile(tools.folder / "model.onnx")(np.eye(1, 300, dtype="f4"))[0]
+    (tools.folder / "main.c").write_text(CALLER)
+    printed = tools.shell("""
+        mkdir bin && einc compile model.onnx -o bin/model.o --separate-weights
+        einc compile model.onnx -o other.o --separate-weights
+        cc -Ibin main.c bin/model.o other.o -lm -o bin/main && PATH=$PWD/bin main
+        ln -s bin/main link && ./link
+        cc -static -Ibin main.c bin/model.o -lm -o bin/main && bin/main""")
+    assert printed.splitlines() == [f"{first[0]:g} {first[1000]:g}"] * 3
+
+
+@pytest.mark.unsanitized
+@pytest.mark.links
+def test_library_needs_only_libc_and_libm_and_unmaps_its_weights(tools):
+    save(tools.folder / "model.onnx", 0)
+    needed = tools.shell("""
+        einc compile model.onnx -o libmodel.so --separate-weights
+        readelf -d libmodel.so | grep NEEDED | grep -o 'lib[a-z_+]*[.]so'""")
+    assert set(needed.split()) == {"libc.so", "libm.so"}
+    script = """
+        import _ctypes, ctypes, numpy as np
+        library = ctypes.CDLL("./libmodel.so")
+        x, y = np.ones((1, 300), "f4"), np.ones((1, 1001), "f4")
+        shapes, call = [np.array(x.shape), np.array(y.shape)], ctypes.create_string_buffer(4096)
+        buffers = [np.array([a.ctypes.data, b.ctypes.data]) for a, b in zip([x, y], shapes)]
+        assert library.model_entry(buffers[0].ctypes, buffers[1].ctypes, call) == 0
+        print("model.weights" in open("/proc/self/maps").read())
+        _ctypes.dlclose(library._handle)
+        print("model.weights" in open("/proc/self/maps").read())"""
+    assert tools.python(script).split() == ["True", "False"]

@@ -10,7 +10,8 @@ function(add_runtime_variant name main)
     target_sources(${name} PRIVATE ${sources})
   endforeach()
   target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:EincRuntime,COMPILE_DEFINITIONS>)
-  target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:EincRuntime,INCLUDE_DIRECTORIES>)
+  target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:EincRuntime,INCLUDE_DIRECTORIES>
+    ${XXHASH_INCLUDE_DIR})
   target_compile_options(${name} PRIVATE ${ARG_FLAGS})
   target_link_options(${name} PRIVATE ${ARG_FLAGS})
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF

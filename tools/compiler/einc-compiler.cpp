@@ -14,10 +14,12 @@
 #include "Tools.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/thread.h"
 
 #include <csignal>
 #include <fstream>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -32,7 +34,14 @@ static llvm::Expected<Program> parse(const Source &source) {
 
 static llvm::Expected<Reply> load(const Request &request) {
   // A relative path is the caller's, and errors repeat it as it was given.
-  std::ignore = llvm::sys::fs::set_current_path(request.folder);
+  // After `setuid`, the caller's folder may be one that we can only inherit.
+  SmallString<128> inherited;
+  std::ignore = llvm::sys::fs::current_path(inherited);
+  if (std::error_code code = llvm::sys::fs::set_current_path(request.folder);
+      code && inherited != request.folder &&
+      llvm::sys::path::is_relative(request.source->name))
+    return llvm::createStringError(request.source->name +
+                                   ": error: " + code.message());
   llvm::Expected<Program> program =
       Program::load(request.source->name, request.source->entry);
   if (!program)
@@ -43,11 +52,16 @@ static llvm::Expected<Reply> load(const Request &request) {
                 program->getSource().getBuffer().str(), program->getTensors()}};
 }
 
-static llvm::Expected<Reply> makeWhole(const Source &source) {
+static llvm::Expected<Reply> makeWhole(const Source &source,
+                                       StringRef message) {
+  size_t dataBytes = 0;
+  for (const StoredTensor &tensor : source.tensors)
+    dataBytes += tensor.bytes;
   Reply reply;
   llvm::raw_string_ostream bytes(reply.source.bytes);
   llvm::Expected<Program> program = parse(source);
-  if (llvm::Error error = program ? program->write(bytes, /*asBytecode=*/true)
+  if (llvm::Error error = program ? program->write(bytes, /*asBytecode=*/true,
+                                                   message.take_back(dataBytes))
                                   : program.takeError())
     return error;
   return reply;
@@ -68,11 +82,12 @@ static llvm::Expected<Artifact> compile(const Request &request) {
                  : program.takeError();
 }
 
-static llvm::Expected<Reply> answer(const Request &request) {
+static llvm::Expected<Reply> answer(StringRef message) {
+  Request request = decodeRequest(message);
   if (request.kind == Request::Kind::Load)
     return load(request);
   if (request.kind == Request::Kind::Export)
-    return makeWhole(*request.source);
+    return makeWhole(*request.source, message);
   if (request.kind == Request::Kind::Parse) {
     llvm::Expected<Program> program = parse(*request.source);
     if (!program)
@@ -91,17 +106,19 @@ static llvm::Expected<Reply> answer(const Request &request) {
 }
 
 static void serve() {
-  while (std::optional<std::string> bytes = receiveMessage(STDIN_FILENO)) {
-    llvm::Expected<Reply> reply = answer(decodeRequest(*bytes));
+  Descriptor socket(dup(STDIN_FILENO));
+  while (std::optional<std::string> bytes = receiveMessage(socket)) {
+    llvm::Expected<Reply> reply = answer(std::exchange(*bytes, {}));
     if (!reply) {
       ErrorKind kind = reply.errorIsA<NeedsShapesError>()
                            ? ErrorKind::NeedsShapes
                            : ErrorKind::Invalid;
       reply = Reply{Error{kind, toString(reply.takeError())}};
     }
-    if (!sendMessage(STDIN_FILENO, encode(*reply)))
-      return;
+    if (!sendMessage(socket, encode(*reply)))
+      break;
   }
+  _exit(0);
 }
 
 int mlir::ein::compilerMain(int, char **) {
@@ -112,6 +129,10 @@ int mlir::ein::compilerMain(int, char **) {
   // The stack's bytes do not depend on the host's limit, and are enough for
   // programs that are nested thousands of levels deep.
   constexpr unsigned kStackBytes = 64 << 20;
-  llvm::thread(std::optional(kStackBytes), serve).join();
-  return 0;
+  llvm::thread(std::optional(kStackBytes), serve).detach();
+  // It also ends, even amid a compilation, once the runtime hangs up. A host
+  // that has given up root since it started this process cannot kill it.
+  for (pollfd socket{STDIN_FILENO, POLLRDHUP, 0}; poll(&socket, 1, -1) <= 0;)
+    continue;
+  _exit(0);
 }

@@ -44,6 +44,7 @@ TEST_F(Cache, TellsKeysApart) {
 TEST_F(Cache, IgnoresADamagedEntry) {
   DiskCache cache(folder);
   cache.write("a", "first");
+  fs::permissions(folder / "a", fs::perms::owner_write, fs::perm_options::add);
   std::fstream(folder / "a", std::ios::in | std::ios::out) << 'F';
   EXPECT_EQ(cache.read("a"), std::nullopt);
 }

@@ -189,12 +189,14 @@ TensorReader::readExternal(const TensorProto &tensor, RankedTensorType type,
                              "' ends after " + Twine(size));
   if (ElementsAttr reference = refer(type, tensor.name(), file, offset))
     return reference;
-  if (stored)
-    stored->push_back({/*name=*/"", file.str().str()});
   auto slice = llvm::MemoryBuffer::getFileSlice(file, bytes, offset,
                                                 /*IsVolatile=*/true);
   if (!slice)
     return llvm::createFileError(file, slice.getError());
+  if (stored)
+    stored->push_back(
+        {/*name=*/"", file.str().str(), static_cast<int64_t>(offset),
+         static_cast<int64_t>(bytes), digest((*slice)->getBuffer())});
   return makeAttribute(type, tensor.name(),
                        {(*slice)->getBufferStart(), (*slice)->getBufferSize()});
 }

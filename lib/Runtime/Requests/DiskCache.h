@@ -7,21 +7,20 @@
 #ifndef EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
 #define EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
 
-#include "Support/Descriptor.h"
+#include "Support/Digest.h"
 
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 namespace mlir::ein {
 
-/// A hash of 128 bits, as hexadecimal digits.
-std::string digest(std::string_view bytes);
-
-/// Keeps entries in a folder, up to a size. Any number of processes may share
-/// one. A folder that is damaged, vanishes or cannot be written costs only
-/// time.
+/// Keeps entries in a folder, up to a size, and never more than it leaves free
+/// on the disk. Any number of processes may share one. A folder that is
+/// damaged, vanishes or cannot be written costs only time.
 ///
 /// The entries are machine code, so a folder or file that another user owns or
 /// may write is treated as missing.
@@ -38,13 +37,43 @@ public:
   /// Maps an entry whose contents have the size `bytes`. Gives null if there is
   /// none, or if it is damaged.
   std::shared_ptr<const char> map(const std::string &key, size_t bytes) const;
+  /// Adds an entry, and now and then evicts others to stay within the size.
   void write(const std::string &key, std::string_view contents) const;
 
+  /// What the folder held at one time.
+  struct Inventory {
+    /// Evicts the entries that were used longest ago until so many more bytes
+    /// fit, and counts those. Returns false if they cannot fit.
+    bool makeRoom(int64_t bytes);
+
+    /// The bytes that all entries may have, and those that they have.
+    int64_t limit = 0, total = 0;
+    /// The path and the bytes of each entry that may go, the oldest last.
+    std::vector<std::pair<std::string, int64_t>> evictable;
+  };
+  /// Lists the entries. Those in `kept` stay. Of the others, it removes each
+  /// whose note `isObsolete` holds for, unless that is null.
+  Inventory takeInventory(
+      const std::set<std::string> &kept = {},
+      llvm::function_ref<bool(const std::string &)> isObsolete = nullptr) const;
+  /// Adds an entry with a note, and evicts nothing.
+  void store(const std::string &key, std::string_view contents,
+             const std::string &note) const;
+
 private:
-  /// Opens an entry, and gives the bytes of its contents.
-  Descriptor open(const std::string &key, size_t &bytes) const;
-  /// Removes the entries that were used longest ago, until the rest fit.
-  void prune() const;
+  struct Entry {
+    Descriptor file;
+    /// The bytes of its contents.
+    int64_t bytes;
+    std::string digest, note;
+
+    /// Checks the contents against the digest, and marks the entry as used.
+    bool isIntact(std::string_view contents) const;
+  };
+
+  std::optional<Entry> open(const std::string &key) const;
+  /// Creates the folder, and returns the free bytes of its disk.
+  int64_t prepareFolder() const;
 
   std::string folder;
   int64_t maxBytes;

@@ -9,12 +9,11 @@
 #include "Requests/DiskCache.h"
 #include "Requests/Process.h"
 #include "Runtime/Pool.h"
+#include "Thread.h"
 
 #include <cmath>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
-#include <pthread.h>
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -52,37 +51,59 @@ static Lanes &getLanes() {
 
 bool Job::isOrphaned() const { return !isDone && forks != countForks(); }
 
+static Result<std::string> askCompiler(const std::shared_ptr<Job> &job,
+                                       CompilerProcess &compiler,
+                                       std::string_view message) {
+  return compiler.ask(message, getAllowedSeconds(job->request),
+                      [&] { return job.use_count() == 1; });
+}
+
+/// Sends the stored tensors along, since only this process may still be able to
+/// read their files.
+static Result<std::string> askToExport(const std::shared_ptr<Job> &job,
+                                       CompilerProcess &compiler) {
+  const std::vector<StoredTensor> &tensors = job->request.source->tensors;
+  std::string message = encode(job->request);
+  size_t offset = message.size(), end = offset;
+  for (const StoredTensor &tensor : tensors)
+    end += tensor.bytes;
+  message.resize(end);
+  for (const StoredTensor &tensor : tensors) {
+    if (MaybeError error = job->request.files->read(
+            tensor.name, Packing::getWhole(tensor.bytes), &message[offset]))
+      return *error;
+    offset += tensor.bytes;
+  }
+  return askCompiler(job, compiler, message);
+}
+
 /// The compiler's reply, from the disk cache if that has it.
 static Reply fetchReply(const std::shared_ptr<Job> &job,
                         CompilerProcess &compiler) {
+  Request::Kind kind = job->request.kind;
+  if (kind == Request::Kind::Export) {
+    Result<std::string> bytes = askToExport(job, compiler);
+    return bytes ? decodeReply(*bytes) : Reply{bytes.getError()};
+  }
   std::string request = encode(job->request),
               key = digest(CompilerProcess::describe() + digest(request));
   // The reply to `Load` is cached only for a model whose tensors stay in their
-  // files. It is valid while the model and those files keep their stamps.
-  Request::Kind kind = job->request.kind;
-  auto isCached = [&](const Reply &reply) {
-    const std::vector<StoredTensor> &tensors = reply.source.tensors;
-    return kind != Request::Kind::Export &&
-           (kind != Request::Kind::Load ||
-            (job->request.stamp.isSettled && !tensors.empty() &&
-             llvm::all_of(tensors, [](const StoredTensor &tensor) {
-               return tensor.stamp.isSettled &&
-                      tensor.stamp.str() == FileStamp::get(tensor.path).str();
-             })));
-  };
+  // files. It lists all bytes that it was made from, and is valid while those
+  // are the same. Any other request holds all that its reply depends on.
   DiskCache cache(DiskCache::getDefaultFolder());
   if (std::optional<std::string> stored = cache.read(key))
-    if (Reply reply = decodeReply(*stored); isCached(reply))
+    if (Reply reply = decodeReply(*stored);
+        !checkUnchanged(reply.source.tensors))
       return reply;
   if (job->urgency == Urgency::Lookup)
     return {Error{ErrorKind::CompilerFailed, "the code is not in the cache"}};
 
-  Result<std::string> bytes =
-      compiler.ask(request, [&] { return job.use_count() == 1; });
+  Result<std::string> bytes = askCompiler(job, compiler, request);
   if (!bytes)
     return {bytes.getError()};
   Reply reply = decodeReply(*bytes);
-  if (!reply.error && isCached(reply)) {
+  if (!reply.error &&
+      (kind != Request::Kind::Load || !reply.source.tensors.empty())) {
     cache.write(key, *bytes);
     numCompilations += !reply.image.bytes.empty();
   }
@@ -153,21 +174,14 @@ static void *serveLane(void *data) {
 static void addThread(Lane &lane) {
   // This stack is ample, as the deep recursion happens in the child.
   constexpr size_t kStackBytes = 256 << 10;
-  // Signals are for the program's own threads. With all of them blocked, a full
-  // disk or a limit on the size of files is only a failed write.
-  sigset_t all;
-  sigfillset(&all);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
-  pthread_attr_setsigmask_np(&attributes, &all);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  if (pthread_t thread;
-      pthread_create(&thread, &attributes, serveLane, &lane) == 0) {
-    ++lane.numThreads;
-    ++lane.numIdle;
-  }
-  pthread_attr_destroy(&attributes);
+  // The thread blocks all signals, so a full disk or a limit on the size of
+  // files is only a failed write.
+  pthread_t thread;
+  if (!eincStartThread(&thread, serveLane, &lane, kStackBytes))
+    return;
+  pthread_detach(thread);
+  ++lane.numThreads;
+  ++lane.numIdle;
 }
 
 std::shared_ptr<Job> ein::submit(Request request, Urgency urgency,

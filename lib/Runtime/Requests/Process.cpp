@@ -6,19 +6,17 @@
 
 #include "Requests/Process.h"
 
-#include "Support/Messages.h"
-
 #include <csignal>
 #include <cstring>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <filesystem>
-#include <fstream>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 using namespace mlir::ein;
 
@@ -42,7 +40,12 @@ std::string CompilerProcess::describe() {
                       sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_PAGESIZE)})
     text += " " + std::to_string(number);
   // These lines give the first core's model and features, on x86 and on Arm.
-  std::ifstream cores("/proc/cpuinfo");
+  // They lie within this many bytes.
+  constexpr size_t kFirstCoreBytes = 8 << 10;
+  std::string head(kFirstCoreBytes, '\0');
+  Descriptor file(open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC));
+  head.resize(std::max<ssize_t>(pread(*file, head.data(), head.size(), 0), 0));
+  std::istringstream cores(head);
   for (std::string line; std::getline(cores, line) && !line.empty();)
     for (const char *start :
          {"cpu family", "model", "flags", "Features", "CPU"})
@@ -82,12 +85,15 @@ MaybeError CompilerProcess::start() {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   char *arguments[] = {const_cast<char *>(compilerPath.c_str()), nullptr};
-  int error = posix_spawn(&child, arguments[0], &files, &attributes, arguments,
-                          variables.data());
+  pid_t started = 0;
+  int error = posix_spawn(&started, arguments[0], &files, &attributes,
+                          arguments, variables.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error)
     return fail(error);
+  child = started;
+  user = geteuid();
   if (sched_param priority{}; isInBackground)
     sched_setscheduler(child, SCHED_IDLE, &priority);
   socket = std::move(own);
@@ -95,45 +101,70 @@ MaybeError CompilerProcess::start() {
 }
 
 int CompilerProcess::stop() {
-  if (!socket)
+  if (!child)
     return 0;
   // The host may have reaped the child, whose number may then be another's.
+  // After `setuid`, the child cannot be killed, but ends when we hang up.
   int status = 0;
-  if (waitpid(child, &status, WNOHANG) == 0 && kill(child, SIGKILL) == 0)
-    waitpid(child, &status, 0);
+  if (waitpid(child, &status, WNOHANG) == 0) {
+    bool isKilled = kill(child, SIGKILL) == 0;
+    if (shutdown(*socket, SHUT_RDWR) == 0 || isKilled)
+      waitpid(child, &status, 0);
+  }
   socket = {};
+  child = 0;
   return status;
 }
 
-Result<std::string>
-CompilerProcess::ask(std::string_view request,
-                     llvm::function_ref<bool()> isAbandoned) {
+MaybeError
+CompilerProcess::awaitSocket(short event, Deadline &deadline,
+                             llvm::function_ref<bool()> isAbandoned) {
   // An abandoned compilation wastes a core for at most this many milliseconds.
   constexpr int kPollMilliseconds = 100;
-  // A child that has died since its last reply is replaced.
-  if (pollfd idle{*socket, POLLIN, 0}; poll(&idle, 1, 0) != 0)
+  while (socket) {
+    if (pollfd ready{*socket, event, 0}; poll(&ready, 1, kPollMilliseconds) > 0)
+      break;
+    if (isAbandoned())
+      return Error{ErrorKind::Interrupted, "the compilation was abandoned"};
+    if (MaybeError error = deadline.check(kPollMilliseconds / 1000.0))
+      return error;
+    // If the host forked while the child started, the fork holds the child's
+    // end of the socket too, and the child's death does not close it.
+    if (siginfo_t death = {};
+        waitid(P_PID, child, &death, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+        death.si_pid != 0)
+      shutdown(*socket, SHUT_RDWR);
+  }
+  return std::nullopt;
+}
+
+Result<std::string>
+CompilerProcess::ask(std::string_view request, double allowedSeconds,
+                     llvm::function_ref<bool()> isAbandoned) {
+  // A child is replaced if it has died since its last reply, or has rights that
+  // the host has given up.
+  if (pollfd idle{*socket, POLLIN, 0};
+      !socket || poll(&idle, 1, 0) != 0 || user != geteuid())
     stop();
-  if (MaybeError error = socket ? std::nullopt : start())
+  if (MaybeError error = child ? std::nullopt : start())
     return *error;
 
-  if (sendMessage(*socket, request)) {
-    for (pollfd reply{*socket, POLLIN, 0};
-         poll(&reply, 1, kPollMilliseconds) <= 0;) {
-      if (isAbandoned()) {
-        stop();
-        return Error{ErrorKind::Interrupted, "the compilation was abandoned"};
-      }
-      // If the host forked while the child started, the fork holds the child's
-      // end of the socket too, and the child's death does not close it.
-      if (siginfo_t death = {};
-          waitid(P_PID, child, &death, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-          death.si_pid != 0)
-        shutdown(*socket, SHUT_RD);
-    }
-    if (std::optional<std::string> reply = receiveMessage(*socket))
+  Deadline deadline(child, allowedSeconds);
+  MaybeError interruption;
+  auto wait = [&](short event) {
+    interruption = awaitSocket(event, deadline, isAbandoned);
+    return !interruption;
+  };
+  if (sendMessage(socket, request, [&] { return wait(POLLOUT); }))
+    if (auto reply = receiveMessage(socket, [&] { return wait(POLLIN); }))
       return std::move(*reply);
-  }
+
+  bool hasHostClosedSocket = !socket;
   int status = stop();
+  if (interruption)
+    return *interruption;
+  if (hasHostClosedSocket)
+    return ask(request, allowedSeconds, isAbandoned);
   return Error{ErrorKind::CompilerFailed,
                "the compiler ended with " +
                    (WIFSIGNALED(status)

@@ -13,10 +13,11 @@
 #ifndef EINC_LIB_RUNTIME_REQUESTS_PROCESS_H
 #define EINC_LIB_RUNTIME_REQUESTS_PROCESS_H
 
-#include "Support/Descriptor.h"
-#include "Support/Error.h"
+#include "Requests/Deadline.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <sys/types.h>
 
 namespace mlir::ein {
 
@@ -33,8 +34,9 @@ public:
   static std::string describe();
 
   /// Sends a request and waits for the reply, unless `isAbandoned` comes to
-  /// hold.
-  Result<std::string> ask(std::string_view request,
+  /// hold or the child takes more than `allowedSeconds`. Either is an error of
+  /// the kind `Interrupted`.
+  Result<std::string> ask(std::string_view request, double allowedSeconds,
                           llvm::function_ref<bool()> isAbandoned);
 
   /// Ends the child, and returns its status as `waitpid` gives it.
@@ -42,10 +44,15 @@ public:
 
 private:
   MaybeError start();
+  /// Waits until a transfer on the socket would not block.
+  MaybeError awaitSocket(short event, Deadline &deadline,
+                         llvm::function_ref<bool()> isAbandoned);
 
   bool isInBackground;
   Descriptor socket;
+  /// The child, or 0 if there is none, and the user that it runs as.
   pid_t child = 0;
+  uid_t user = 0;
 };
 
 } // namespace mlir::ein

@@ -1,0 +1,53 @@
+//===- Deadline.cpp - The time that the compiler may take -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Requests/Deadline.h"
+
+#include <cmath>
+#include <ctime>
+#include <ratio>
+
+using namespace mlir;
+using namespace mlir::ein;
+
+double ein::getAllowedSeconds(const Request &request) {
+  // An einsum compiles in about 0.1 s, and a model in about 0.1 s for each KiB
+  // of its source. These bounds leave room for a machine that is far slower.
+  constexpr double kBaseSeconds = 20, kSecondsPerByte = 1.0 / 1024;
+  if (!request.hasDeadline)
+    return INFINITY;
+  const char *given = std::getenv("EINC_COMPILE_SECONDS");
+  if (double seconds = given ? std::atof(given) : 0; seconds > 0)
+    return seconds;
+  size_t bytes = request.source ? request.source->bytes.size() : 0;
+  return kBaseSeconds +
+         std::floor(kSecondsPerByte * static_cast<double>(bytes));
+}
+
+Deadline::Deadline(pid_t process, double allowedSeconds)
+    : process(process), allowedSeconds(allowedSeconds),
+      firstCpuSeconds(readCpuSeconds()), lastCpuSeconds(firstCpuSeconds) {}
+
+double Deadline::readCpuSeconds() const {
+  timespec used = {};
+  if (clockid_t clock; clock_getcpuclockid(process, &clock) == 0)
+    clock_gettime(clock, &used);
+  return static_cast<double>(used.tv_sec) +
+         static_cast<double>(used.tv_nsec) / std::nano::den;
+}
+
+MaybeError Deadline::check(double waitedSeconds) {
+  double now = readCpuSeconds();
+  stillSeconds = now == lastCpuSeconds ? stillSeconds + waitedSeconds : 0;
+  lastCpuSeconds = now;
+  if (std::max(now - firstCpuSeconds, stillSeconds) <= allowedSeconds)
+    return std::nullopt;
+  return Error{ErrorKind::Interrupted,
+               invalid("the compiler did not finish in ", allowedSeconds,
+                       " s; raise EINC_COMPILE_SECONDS, or choose the compile "
+                       "policy 'never'")
+                   .message};
+}
