@@ -34,20 +34,27 @@ Result<std::string> ein::digest(const Descriptor &file, int64_t offset,
   constexpr int64_t kChunkBytes = 256 << 10;
   if (bytes == kRestOfFile)
     bytes = INT64_MAX;
-  std::unique_ptr<char[]> chunk(new char[std::min(bytes, kChunkBytes)]);
+  // Linux copies three times as fast on some CPUs if both sides start at the
+  // same place in a block of this many bytes, a cache line.
+  constexpr int64_t kCopyAlignment = 64;
+  std::unique_ptr<char[]> buffer(
+      new char[std::min(bytes, kChunkBytes) + kCopyAlignment]);
+  char *chunk =
+      buffer.get() +
+      (offset - reinterpret_cast<uintptr_t>(buffer.get())) % kCopyAlignment;
   XXH3_state_t state = {};
   XXH3_128bits_reset(&state);
   for (int64_t done = 0; done < bytes;) {
     ssize_t count = llvm::sys::RetryAfterSignal(
-        -1, pread, *file, chunk.get(), std::min(bytes - done, kChunkBytes),
+        -1, pread, *file, chunk, std::min(bytes - done, kChunkBytes),
         offset + done);
     if (count < 0)
       return invalid(std::strerror(errno));
     if (count == 0)
       break;
-    XXH3_128bits_update(&state, chunk.get(), count);
+    XXH3_128bits_update(&state, chunk, count);
     if (visit)
-      visit(done, std::string_view(chunk.get(), count));
+      visit(done, std::string_view(chunk, count));
     done += count;
   }
   return spellHash(XXH3_128bits_digest(&state));

@@ -221,12 +221,18 @@ int main(void) {
 }"""
 
 
-@pytest.mark.unsanitized
-@pytest.mark.links
-def test_libraries(tools):
+@pytest.fixture
+def answer(tools):
+    """Saves a model and its caller, and gives what that must print."""
     save(tools.folder / "model.onnx", 0)
     first = einc.compile(tools.folder / "model.onnx")(np.eye(1, 300, dtype="f4"))[0]
     (tools.folder / "main.c").write_text(CALLER)
+    return f"{first[0]:g} {first[1000]:g}"
+
+
+@pytest.mark.unsanitized
+@pytest.mark.links
+def test_libraries(tools, answer):
     printed = tools.shell("""
         mkdir lib && einc compile model.onnx -o lib/libmodel.so
         cc -Ilib main.c -Llib -lmodel -Wl,-rpath,lib -o main && ./main
@@ -235,24 +241,21 @@ def test_libraries(tools):
         printf 'x' | dd of=lib/model.weights bs=1 seek=20 conv=notrunc status=none && ./main
         truncate -s 1000 lib/model.weights && ./main
         rm lib/model.weights && ./main""").splitlines()
-    assert printed[:2] == [f"{first[0]:g} {first[1000]:g}"] * 2
+    assert printed[:2] == [answer] * 2
     for line, cause in zip(printed[2:], ["another library", "cut short", "No such"], strict=True):
         assert "lib/model.weights: error: " in line and cause in line
 
 
 @pytest.mark.unsanitized
 @pytest.mark.links
-def test_program_finds_its_weights_however_it_is_started(tools):
-    save(tools.folder / "model.onnx", 0)
-    first = einc.compile(tools.folder / "model.onnx")(np.eye(1, 300, dtype="f4"))[0]
-    (tools.folder / "main.c").write_text(CALLER)
+def test_program_finds_its_weights_however_it_is_started(tools, answer):
     printed = tools.shell("""
         mkdir bin && einc compile model.onnx -o bin/model.o --separate-weights
         einc compile model.onnx -o other.o --separate-weights
         cc -Ibin main.c bin/model.o other.o -lm -o bin/main && PATH=$PWD/bin main
         ln -s bin/main link && ./link
         cc -static -Ibin main.c bin/model.o -lm -o bin/main && bin/main""")
-    assert printed.splitlines() == [f"{first[0]:g} {first[1000]:g}"] * 3
+    assert printed.splitlines() == [answer] * 3
 
 
 @pytest.mark.unsanitized
