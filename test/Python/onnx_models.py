@@ -1,8 +1,33 @@
 """Small ONNX models, written in ONNX's text format."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import onnx
+import onnxruntime
 from onnx import helper, numpy_helper
+
+
+def imported_operators():
+    """The names in the importer's tables of converters."""
+    files = (Path(__file__).parents[2] / "lib/Import/Onnx").glob("*.cpp")
+    names = re.findall(r'table\["(\w+)"\]', "".join(path.read_text() for path in files))
+    assert names
+    return {"If", *names}
+
+
+def start_session(model):
+    """ONNX Runtime, running each node as it stands."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+def run_in_onnx_runtime(model, arrays):
+    names = [value.name for value in model.graph.input]
+    return start_session(model).run(None, dict(zip(names, arrays, strict=True)))
 
 
 def parse(graph, opset=21, **initializers):
@@ -29,7 +54,8 @@ def of_node(operator, inputs, attributes, opset, num_outputs=1):
         [helper.make_empty_tensor_value_info(name) for name in outputs],
         [numpy_helper.from_array(np.array(v), k) for k, v in given.items() if k not in feed],
     )
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)]), feed
+    opsets = [helper.make_opsetid("", opset)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10), feed
 
 
 # Self-attention as PyTorch exports it with dynamic axes: each shape is computed from the input's.

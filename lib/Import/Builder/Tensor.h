@@ -22,6 +22,11 @@ public:
       : builder(&builder), value(value) {}
   /// The integers from 0 up to a count, as `i64`.
   static Tensor iota(TensorBuilder &builder, Extent count);
+  /// Whether a condition on extents holds, as a boolean of rank 0.
+  static Tensor truth(TensorBuilder &builder, Extent condition) {
+    return {builder, builder.makeIntegers(condition, builder.getI1Type(),
+                                          /*isScalar=*/true)};
+  }
 
   operator Value() const { return value; }
   explicit operator bool() const { return static_cast<bool>(value); }

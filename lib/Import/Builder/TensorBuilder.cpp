@@ -12,7 +12,6 @@
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Verifier.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -57,12 +56,23 @@ void TensorBuilder::finish() {
       op.erase();
 }
 
+/// Verifies an op and those in it. `mlir::verify` would also check dominance,
+/// for which it numbers the growing block anew at each loop, in quadratic time.
+static bool isValid(Operation *root) {
+  auto check = [](Operation *op) {
+    return WalkResult(
+        success(succeeded(op->getName().verifyInvariants(op)) &&
+                succeeded(op->getName().verifyRegionInvariants(op))));
+  };
+  return !root->walk(check).wasInterrupted();
+}
+
 Value TensorBuilder::add(Operation *op, int64_t rank) {
   Value result = op->getResult(0);
   if (rank > kMaxRank)
     fail("rank " + Twine(rank) + " is over the limit of rank " +
          Twine(kMaxRank));
-  isBroken = isBroken || failed(verify(op));
+  isBroken = isBroken || !isValid(op);
   if (!isBroken && failed(shapes.evaluate(op)))
     fail(shapes.getError().value_or(""));
   if (!isBroken && !shapes.getShape(result))
@@ -80,9 +90,7 @@ Value TensorBuilder::add(Operation *op, int64_t rank) {
     // op is evaluated again.
     (void)shapes.evaluate(op);
   }
-  return result.getType() == sharpest
-             ? result
-             : add(tensor::CastOp::create(*this, sharpest, result), rank);
+  return sharpen(result);
 }
 
 // Integers
@@ -279,13 +287,17 @@ SmallVector<Value> TensorBuilder::broadcastAll(ValueRange tensors) {
   SmallVector<Value> results;
   for (Value tensor : tensors)
     results.push_back(broadcast(tensor, common));
-  // A check may have made an extent static since a tensor got its type.
   for (Value &result : results)
-    if (Type sharpest = shapes.getSharpestType(result);
-        sharpest != result.getType())
-      result = add(tensor::CastOp::create(*this, sharpest, result),
-                   llvm::size(common));
+    result = sharpen(result);
   return results;
+}
+
+Value TensorBuilder::sharpen(Value tensor) {
+  Type sharpest = shapes.getSharpestType(tensor);
+  return sharpest == tensor.getType()
+             ? tensor
+             : add(tensor::CastOp::create(*this, sharpest, tensor),
+                   getRank(tensor));
 }
 
 Value TensorBuilder::toChannelsLast(Value image) {
@@ -415,9 +427,9 @@ Value TensorBuilder::reduce(Value tensor, ArrayRef<bool> isReduced,
     linalg::YieldOp::create(
         inner, loc, arith::getReductionOp(kind, inner, loc, pair[1], pair[0]));
   };
-  Value result =
-      add(linalg::ReduceOp::create(*this, tensor, filled, axes, combine),
-          llvm::size(kept));
+  Value result = add(
+      linalg::ReduceOp::create(*this, sharpen(tensor), filled, axes, combine),
+      llvm::size(kept));
   return add(UnsqueezeOp::create(*this, getUnranked(result), result,
                                  ValueRange(), Value(),
                                  getDenseI64ArrayAttr(axes)),

@@ -140,6 +140,9 @@ public:
 
 private:
   void addCheck(const Requirement &requirement);
+  /// Casts a tensor to a type with all its extents that are known by now. A
+  /// check may have made one static since the tensor got its type.
+  Value sharpen(Value tensor);
   Extent getCommonExtent(Extent lhs, Extent rhs);
 
   ShapeContext shapes;

@@ -15,11 +15,17 @@ using namespace mlir::ein::importer;
 
 using Kind = arith::AtomicRMWKind;
 
+/// Whether a shape has no elements, by all that the checks so far have shown.
+static bool isEmpty(ArrayRef<Extent> shape) {
+  return llvm::any_of(shape, [](Extent extent) {
+    return extent.getPool().simplify(extent).is(0);
+  });
+}
+
 Tensor Slice::take() const {
   TensorBuilder &b = whole.getBuilder();
   // Upstream's verifier wants an offset in range even if nothing is there.
-  if (b.hasFailed() || b.getPool().product(sizes).is(0) ||
-      b.getPool().product(whole.getShape()).is(0))
+  if (b.hasFailed() || isEmpty(sizes) || isEmpty(whole.getShape()))
     return whole.like(b.makeEmpty(sizes, whole.getElement()));
   return whole.like(b.add(
       tensor::ExtractSliceOp::create(b, whole, b.getMixed(offsets),
@@ -88,7 +94,7 @@ Tensor importer::pad(Tensor x, ArrayRef<Extent> starts, ArrayRef<Extent> ends,
   if (shape == place.sizes)
     return x;
   Value filled = b.makeFilled(shape, b.extractScalar(filler));
-  if (b.hasFailed() || b.getPool().product(place.sizes).is(0))
+  if (b.hasFailed() || isEmpty(place.sizes))
     return {b, filled};
   SmallVector<OpFoldResult> sizes = b.getMixed(place.sizes);
   Value source = castTensor(

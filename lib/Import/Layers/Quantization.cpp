@@ -20,6 +20,22 @@ using Kind = arith::AtomicRMWKind;
 /// (a - p)·(b - q) is a·b - p·b - q·Σ(a - p).
 Tensor importer::multiplyMatrices(Quantized lhs, Quantized rhs) {
   TensorBuilder &b = lhs.bytes.getBuilder();
+  if (lhs.bytes.getRank() == 0 || rhs.bytes.getRank() == 0)
+    return multiplyMatrices(lhs.bytes, rhs.bytes);
+  // Zero points are laid out for matrices, so a vector becomes one row or one
+  // column, and the result loses that axis again.
+  if (bool isRow = lhs.bytes.getRank() == 1;
+      isRow || rhs.bytes.getRank() == 1) {
+    if (isRow)
+      lhs.bytes = lhs.bytes.reshape({b.constant(1), lhs.bytes.getShape()[0]});
+    else
+      rhs.bytes = rhs.bytes.along(0, 2);
+    bool hasColumns = rhs.bytes.getRank() > 1;
+    Tensor product = multiplyMatrices(lhs, rhs);
+    Shape shape = product.getShape();
+    shape.erase(shape.end() - (isRow && hasColumns ? 2 : 1));
+    return product.reshape(shape);
+  }
   for (Quantized *side : {&lhs, &rhs})
     if (side->zero && matchPattern(Value(side->zero), m_Zero()))
       side->zero = {};
@@ -40,23 +56,16 @@ Tensor importer::multiplyMatrices(Quantized lhs, Quantized rhs) {
   Tensor left = widen(lhs, lhs.bytes), right = widen(rhs, rhs.bytes),
          correction = left.like(0);
   Shape row = left.getShape();
-  if (row.empty() || right.getRank() == 0)
-    return multiplyMatrices(left, right);
   if (lhs.zero) {
     // As a product, this reads the same packed weights as the main one.
     Shape zeros =
         b.getCommonShape(lhs.zero.getShape(), Shape{b.constant(1), row.back()});
-    correction = multiplyMatrices(
-        widen(lhs,
-              lhs.zero.broadcast(ArrayRef(zeros).drop_front(row.size() == 1))),
-        right);
+    correction = multiplyMatrices(widen(lhs, lhs.zero.broadcast(zeros)), right);
   }
   if (rhs.zero) {
     Tensor sums = left.reduce(Kind::addi, left.getRank() - 1, left.getRank());
     if (lhs.zero)
       sums = sums - widen(lhs, lhs.zero) * row.back();
-    if (right.getRank() == 1)
-      sums = sums.reshape(ArrayRef(row).drop_back());
     correction = correction + sums * widen(rhs, rhs.zero);
   }
   return multiplyMatrices(left, right) - correction;
@@ -81,7 +90,7 @@ std::pair<Quantized, Tensor> importer::quantizeToRange(Tensor x) {
   };
   Tensor least = getBound(Kind::minnumf).atMost(0),
          range = getBound(Kind::maxnumf).atLeast(0) - least;
-  Tensor scale = range.unless(range.equals(0), 1) / UINT8_MAX;
+  Tensor scale = (range / UINT8_MAX).unless(range.equals(0), 1);
   Tensor zero =
       (x.like(0) - least / scale).atMost(UINT8_MAX).apply<math::RoundEvenOp>();
   TensorBuilder &b = x.getBuilder();

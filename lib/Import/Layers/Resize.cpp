@@ -70,8 +70,12 @@ Tensor importer::interpolate(Tensor x, int64_t axis, Tensor coordinates,
 
   int64_t rank = x.getRank();
   shape[axis] = coordinates.getShape().front();
+  // A tap without weight adds nothing, even if it is infinite or NaN.
+  auto weigh = [](Tensor samples, Tensor factors) {
+    return (samples * factors).unless(factors.equals(0), 0);
+  };
   if (filter.stretch)
-    return (sample(x, axis, taps) * weights.along(axis, rank + 1))
+    return weigh(sample(x, axis, taps), weights.along(axis, rank + 1))
         .reduce(arith::AtomicRMWKind::addf, axis + 1, axis + 2)
         .reshape(shape);
   // Without antialiasing there are at most four taps. As separate terms they
@@ -81,8 +85,8 @@ Tensor importer::interpolate(Tensor x, int64_t axis, Tensor coordinates,
     auto getColumn = [&](Tensor table) {
       return slice(table, 1, tap, 1).reshape(shape[axis]);
     };
-    Tensor term =
-        sample(x, axis, getColumn(taps)) * getColumn(weights).along(axis, rank);
+    Tensor term = weigh(sample(x, axis, getColumn(taps)),
+                        getColumn(weights).along(axis, rank));
     sum = sum ? sum + term : term;
   }
   return sum;

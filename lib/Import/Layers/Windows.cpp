@@ -9,6 +9,8 @@
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
@@ -107,64 +109,133 @@ Tensor importer::convolve(Tensor image, Tensor weights,
                  splitAxis(weights, 0, groups).widen(), window, Kind::addf))};
 }
 
-/// Puts zeros between the elements of an axis, so that they lie `dilation`
-/// apart, and after them up to some length.
-static Tensor dilate(Tensor x, int64_t axis, int64_t dilation, Extent length) {
-  TensorBuilder &b = x.getBuilder();
-  Shape shape = x.getShape(), none(shape.size() + 1, b.constant(0)),
-        ends = none;
-  ends[axis + 1] = b.constant(dilation - 1);
-  x = pad(splitAxis(x, axis, shape[axis]), none, ends, x.like(0));
-  shape[axis] = shape[axis] * dilation;
-  none.pop_back();
-  ends = none;
-  ends[axis] = length - shape[axis];
-  return pad(x.reshape(shape), none, ends, x.like(0));
+namespace {
+/// Splits one axis of a transposed convolution into phases. Taps that lie
+/// `count` apart reach the same results, so each phase is an ordinary
+/// convolution with those taps in reverse order.
+struct Phases {
+  Phases(const WindowAxis &axis, Extent extent)
+      : count(axis.stride / std::gcd(axis.stride, axis.dilation)),
+        dilation(axis.dilation / std::gcd(axis.stride, axis.dilation)),
+        taps(ceilDiv(axis.size, count)),
+        numFull(axis.size - (taps - 1) * count),
+        length(extent + (taps - 1) * dilation) {}
+
+  int64_t count, dilation;
+  /// The first `numFull` phases have so many taps, and the others one fewer.
+  Extent taps, numFull;
+  /// How many results each phase has.
+  Extent length;
+};
+} // namespace
+
+/// Computes all phases as the channels of convolutions, giving [batch, output
+/// channels, phases..., space...]. The weights are [groups, output channels,
+/// phases..., input channels, taps...], and `window` has the axes whose taps
+/// are already chosen.
+///
+/// Phases that lack the last tap get a convolution of their own, because a
+/// weight of 0 in its place would turn an infinite input into NaN.
+static Tensor convolvePhases(Tensor image, Tensor weights,
+                             ArrayRef<Phases> axes, int64_t groups,
+                             SmallVector<WindowAxis> window = {}) {
+  TensorBuilder &b = image.getBuilder();
+  int64_t phaseAxis = 2 + llvm::size(window),
+          tapAxis = phaseAxis + 1 + llvm::size(axes);
+  Shape shape = weights.getShape();
+  if (window.size() == axes.size()) {
+    Shape split(ArrayRef(shape).take_front(phaseAxis)),
+        joined(ArrayRef(shape).drop_front(phaseAxis));
+    joined.insert(joined.begin(), b.getPool().product(split));
+    split[1] = split[1] * groups;
+    split[0] = image.getShape().front();
+    for (const Phases &axis : axes)
+      split.push_back(axis.length);
+    return convolve(image, weights.reshape(joined), window, groups)
+        .reshape(split);
+  }
+
+  const Phases &axis = axes[window.size()];
+  auto convolveSome = [&](Extent first, Extent count, Extent taps) {
+    SmallVector<WindowAxis> longer = window;
+    longer.push_back({taps, 1, axis.dilation, (taps - 1) * axis.dilation,
+                      (axis.taps - 1) * axis.dilation});
+    Tensor some =
+        slice(slice(weights, phaseAxis, first, count), tapAxis, 0, taps);
+    return convolvePhases(image, flip(some, tapAxis), axes, groups, longer);
+  };
+  Tensor full = convolveSome(b.constant(0), axis.numFull, axis.taps);
+  Extent numShort = b.getPool().simplify(axis.numFull * -1 + axis.count);
+  if (numShort.is(0))
+    return full;
+  // If the kernel is shorter than the stride, some phases have no tap at all.
+  Tensor rest = convolveSome(axis.numFull, numShort, maxOf(axis.taps - 1, 1));
+  if (Extent isEmpty = eq(axis.taps, 1); !isEmpty.is(0))
+    rest = rest.unless(Tensor::truth(b, isEmpty), 0);
+  return concatenate({full, rest}, phaseAxis);
 }
 
-/// Each phase of the stride is an ordinary convolution, with every stride-th
-/// tap in reverse order. The phases are computed as channels, and then
-/// interleaved.
+/// Moves the results of the phases, which alternate along one axis of `y`, to
+/// their places among `extent` results, and removes the padding.
+static Tensor placePhases(Tensor y, int64_t axis, const WindowAxis &window,
+                          const Phases &phases, Extent extent) {
+  TensorBuilder &b = y.getBuilder();
+  auto trim = [&](Tensor x, int64_t along, double filler) {
+    Shape starts(x.getRank(), b.constant(0)), ends = starts;
+    starts[along] = window.start * -1;
+    ends[along] = extent - window.end - x.getShape()[along];
+    return pad(x, starts, ends, x.like(filler));
+  };
+  if (window.dilation == 1 || window.stride == 1)
+    return trim(y, axis, 0);
+
+  // With a dilation, the phases come in another order, and may leave gaps.
+  Tensor places =
+      Tensor::iota(b, phases.length).along(0, 2) * b.constant(window.stride) +
+      Tensor::iota(b, b.constant(phases.count)) * b.constant(window.dilation);
+  Tensor gaps =
+      places.like(-1).broadcast((phases.length - 1) * window.stride +
+                                (phases.count - 1) * window.dilation + 1);
+  Tensor sources =
+      trim(scatter(gaps, places.flatten(), Tensor::iota(b, y.getShape()[axis]),
+                   Kind::assign),
+           0, -1);
+  return gather(y, sources.atLeast(0), axis)
+      .unless((sources < 0).along(axis, y.getRank()), 0);
+}
+
 Tensor importer::convolveTransposed(Tensor image, Tensor weights,
                                     ArrayRef<WindowAxis> window,
                                     int64_t groups) {
   TensorBuilder &b = image.getBuilder();
-  Shape shape = image.getShape(), taps;
-  Extent results = weights.getShape()[1] * groups;
+  Shape shape = image.getShape(),
+        joined{shape[0], weights.getShape()[1] * groups};
   int64_t axes = llvm::size(window);
   b.require(eq(shape[1], weights.getShape()[0]), "the weights take ",
             weights.getShape()[0], " channels, but the input has ", shape[1]);
   weights = splitAxis(weights, 0, groups);
-  SmallVector<WindowAxis> phase;
+  SmallVector<Phases> phases;
   SmallVector<int64_t> byPhase{0, 2}, byTap{1}, interleaved{0, 1};
-  Shape split{shape[0], results}, places,
-      joined = split, starts(2, b.constant(0)), ends = starts;
   for (auto [index, axis] : llvm::zip(llvm::seq(axes), window)) {
+    const Phases &own = phases.emplace_back(axis, shape[index + 2]);
     int64_t place = 3 + 2 * index;
-    Extent count = taps.emplace_back(ceilDiv(axis.getSpan(), axis.stride));
-    weights = flip(
-        splitAxis(dilate(weights, place, axis.dilation, count * axis.stride),
-                  place, count),
-        place);
-    phase.push_back({count, 1, 1, count - 1, count - 1});
+    Shape none(weights.getRank(), b.constant(0)), ends = none;
+    ends[place] = own.taps * own.count - axis.size;
+    weights =
+        splitAxis(pad(weights, none, ends, weights.like(0)), place, own.taps);
     byTap.push_back(place);
     byPhase.push_back(place + 1);
     interleaved.append({2 + axes + index, 2 + index});
-    split.push_back(b.constant(axis.stride));
-    places.push_back(shape[index + 2] + count - 1);
-    joined.push_back(places.back() * axis.stride);
-    starts.push_back(axis.start * -1);
-    ends.push_back((shape[index + 2] - 1) * axis.stride + axis.getSpan() -
-                   axis.end - joined.back());
+    joined.push_back(own.length * own.count);
   }
   byPhase.append(byTap);
-  taps.insert(taps.begin(), {b.getPool().product(ArrayRef(split).drop_front()),
-                             shape[1] / groups});
-  split.append(places);
-  Tensor y =
-      convolve(image, weights.transpose(byPhase).reshape(taps), phase, groups);
-  return pad(y.reshape(split).transpose(interleaved).reshape(joined), starts,
-             ends, y.like(0));
+  Tensor y = convolvePhases(image, weights.transpose(byPhase), phases, groups)
+                 .transpose(interleaved)
+                 .reshape(joined);
+  for (auto [index, axis, own] : llvm::zip(llvm::seq(axes), window, phases))
+    y = placePhases(y, index + 2, axis, own,
+                    (shape[index + 2] - 1) * axis.stride + axis.getSpan());
+  return y;
 }
 
 /// Pools a padded tensor whose channels are last, after more padding if

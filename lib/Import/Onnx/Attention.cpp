@@ -29,17 +29,23 @@ enum AttentionInput : uint8_t {
 
 /// Sets the scores of the keys that a query may not see to minus infinity, and
 /// adds any mask of floats.
-static Tensor applyMasks(TensorBuilder &b, const Node &node, Tensor scores) {
+static Tensor applyMasks(TensorBuilder &b, const Node &node, Tensor scores,
+                         Extent numKeys) {
   Shape shape = scores.getShape();
-  if (Tensor mask = node[kMask]; mask && node.hasRank(kMask, 1, 4)) {
-    // A mask that is too short hides the remaining keys.
-    Shape starts(mask.getRank(), b.constant(0)), ends = starts;
-    ends.back() = maxOf(shape.back() - mask.getShape().back(), 0);
+  if (Tensor mask = node[kMask]; mask && node.hasRank(kMask, 0, 4)) {
     bool isBoolean = mask.getElement().isInteger(1);
-    mask = pad(mask, starts, ends, mask.like(isBoolean ? 0 : -INFINITY))
-               .broadcast(shape);
-    scores = isBoolean ? scores.like(-INFINITY).unless(mask, scores)
-                       : scores + mask.to(scores.getElement());
+    if (!isBoolean)
+      mask = mask.to(scores.getElement());
+    // From opset 24 on, a mask that is too short hides the remaining keys.
+    // Before, its last axis broadcasts like the others.
+    if (node.opset >= 24 && mask.getRank() > 0) {
+      Shape starts(mask.getRank(), b.constant(0)), ends = starts;
+      ends.back() = maxOf(shape.back() - mask.getShape().back(), 0);
+      mask = pad(mask, starts, ends, mask.like(isBoolean ? 0 : -INFINITY));
+    }
+    mask = mask.broadcast(shape);
+    scores =
+        isBoolean ? scores.like(-INFINITY).unless(mask, scores) : scores + mask;
   }
   auto count = [&](Extent extent) {
     return Tensor::iota(b, extent).to(b.getI32Type());
@@ -50,7 +56,7 @@ static Tensor applyMasks(TensorBuilder &b, const Node &node, Tensor scores) {
   if (node[kLengths]) {
     Tensor lengths = node[kLengths]
                          .reshape(shape[0])
-                         .atMost(shape[3])
+                         .atMost(numKeys)
                          .to(b.getI32Type())
                          .along(0, 4);
     scores = scores.unless(keys > lengths - 1, -INFINITY);
@@ -95,18 +101,32 @@ static Outputs convertAttention(TensorBuilder &b, const Node &node) {
       node.has("scale")
           ? queries.like(node.getFloat("scale", 1))
           : inverseDeviation(queries.like(queries.getShape().back()), 0);
-  Tensor products = multiplyByGroup(
-                        queries,
-                        keys.to(queries.getElement()).transpose({0, 1, 3, 2})) *
-                    scale,
+  // The keys beyond a short mask are left out, since padding would copy the
+  // mask.
+  Extent numKeys = keys.getShape()[2];
+  Tensor seenKeys = keys, seenValues = values;
+  if (node.opset >= 24 && node[kMask] && node[kMask].getRank() > 0 &&
+      node.getNumOutputs() <= 3) {
+    Extent width = node[kMask].getShape().back();
+    b.require(le(width, numKeys) & eq(values.getShape()[2], numKeys),
+              "there are ", numKeys, " keys, but ", values.getShape()[2],
+              " values and a mask for ", width);
+    seenKeys = slice(keys, 2, 0, width);
+    seenValues = slice(values, 2, 0, width);
+  }
+  Tensor products =
+             multiplyByGroup(
+                 queries,
+                 seenKeys.to(queries.getElement()).transpose({0, 1, 3, 2})) *
+             scale,
          scores = products;
   if (double cap = node.getFloat("softcap", 0); cap > 0)
     scores = (scores / cap).apply<math::TanhOp>() * cap;
-  Tensor shares =
-      softmax(applyMasks(b, node, scores), 3, 4, /*zeroesEmptyRows=*/true);
+  Tensor shares = softmax(applyMasks(b, node, scores, numKeys), 3, 4,
+                          /*zeroesEmptyRows=*/true);
   Type element = node[kQuery].getElement();
   Tensor y =
-      multiplyByGroup(shares, values.to(shares.getElement())).to(element);
+      multiplyByGroup(shares, seenValues.to(shares.getElement())).to(element);
   return {rank == 3 ? joinHeads(y) : y, keys, values,
           (mode == kShares ? shares : products).to(element)};
 }

@@ -102,14 +102,15 @@ static Outputs convertPow(TensorBuilder &b, const Node &node) {
                     element)};
 }
 
-/// A float is converted to an unsigned byte by way of an integer that can hold
-/// it.
+/// A float is converted to a narrow integer by way of `i32`. That can hold an
+/// unsigned byte, and makes other values wrap as in PyTorch and ONNX Runtime.
 static Outputs castTo(TensorBuilder &b, const Node &node, Type element,
                       bool isUnsigned) {
   node.yieldsUnsigned = isUnsigned;
-  return {b.convert(isUnsigned && isFloat(node[0]) ? node[0].to(b.getI32Type())
-                                                   : node[0],
-                    element, node.isUnsigned(0))};
+  bool wraps =
+      isFloat(node[0]) && (element.isInteger(8) || element.isInteger(16));
+  return {b.convert(wraps ? node[0].to(b.getI32Type()) : node[0], element,
+                    node.isUnsigned(0))};
 }
 
 static Outputs convertCast(TensorBuilder &b, const Node &node) {

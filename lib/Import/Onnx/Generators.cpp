@@ -56,9 +56,16 @@ static Outputs convertSize(TensorBuilder &b, const Node &node) {
                          b.getI64Type(), /*isScalar=*/true)};
 }
 
+/// The bounds are rounded, so a limit that is meant to lie a whole number of
+/// steps from the start may lie just beyond: 5.3 - 0.3 is over 5 in `f32`,
+/// until the difference is rounded too. A step counts only if it falls short of
+/// both the exact and the rounded difference.
 static Extent countFloatSteps(TensorBuilder &b, const Node &node) {
-  auto get = [&](size_t input) { return node[input].to(b.getF64Type()); };
-  return toCount(((get(1) - get(0)) / get(2)).apply<math::CeilOp>(),
+  auto toDouble = [&](Tensor x) { return x.to(b.getF64Type()); };
+  Tensor exact = toDouble(node[1]) - toDouble(node[0]),
+         rounded = toDouble(node[1].widen() - node[0].widen()),
+         delta = toDouble(node[2]);
+  return toCount((exact / delta).atMost(rounded / delta).apply<math::CeilOp>(),
                  "the range does not end");
 }
 

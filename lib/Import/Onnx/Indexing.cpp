@@ -134,9 +134,18 @@ static Outputs convertPad(TensorBuilder &b, const Node &node) {
       ends[own] = select(eq(axis, own), pads[axes.size() + index], ends[own]);
     }
   }
-  if (mode == "constant")
+  if (mode == "constant") {
+    // A cut through the whole input goes on into the other side's padding.
+    for (auto [start, end, extent] :
+         llvm::zip(starts, ends, node[0].getShape())) {
+      Extent shift = minOf(maxOf((extent + start) * -1, 0), maxOf(end, 0)) -
+                     minOf(maxOf((extent + end) * -1, 0), maxOf(start, 0));
+      start = start + shift;
+      end = end - shift;
+    }
     return {pad(node[0], starts, ends,
                 node[2] ? node[2] : node[0].like(node.getFloat("value", 0)))};
+  }
   return {pad(node[0], starts, ends,
               mode == "edge"   ? PadMode::Edge
               : mode == "wrap" ? PadMode::Wrap

@@ -66,7 +66,10 @@ static Outputs convertReduce(TensorBuilder &b, const Node &node) {
   Kind kind = isa<FloatType>(element) ? OfFloats
               : element.isInteger(1)  ? OfBooleans
                                       : OfIntegers;
-  Value result = reduceWhere(b, b.widen(node[0]), isReduced, kind);
+  // The mean of integers fits their type even if their sum does not.
+  Value terms = Averages && !isFloat(node[0]) ? node[0].to(b.getI64Type())
+                                              : node[0].widen();
+  Value result = reduceWhere(b, terms, isReduced, kind);
   result = b.convert(Averages ? average(b, result, count) : result, element);
   if (node.getInt("keepdims", 1))
     return {result};

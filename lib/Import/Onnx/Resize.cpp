@@ -25,6 +25,8 @@ struct ResizedAxis {
   /// given sizes.
   Tensor numerator = {}, denominator = {};
   bool isUnscaled = false;
+  /// Whether the scale is exactly `to` over `from`, and no rounded `f32`.
+  bool isExact = false;
 };
 } // namespace
 
@@ -51,8 +53,9 @@ static void applyScales(TensorBuilder &b, Tensor scales,
         known ? known.getValues<APFloat>()[index].convertToDouble() : NAN;
     axis.isUnscaled = scale == 1;
     std::optional<int64_t> from = axis.from.getConstant();
-    if (bool isSane = scale > 0 && scale < INT16_MAX;
-        isSane && scale == std::floor(scale))
+    bool isSane = scale > 0 && scale < INT16_MAX;
+    axis.isExact = isSane && scale == std::floor(scale);
+    if (axis.isExact)
       axis.to = axis.from * static_cast<int64_t>(scale);
     else if (isSane && from && *from <= INT32_MAX)
       axis.to = b.constant(static_cast<int64_t>(static_cast<float>(scale) *
@@ -77,7 +80,8 @@ static void applySizes(TensorBuilder &b, const Node &node,
             size,
             number.like(size),
             number.like(axis.from),
-            b.getPool().provesEqual(size, axis.from)};
+            b.getPool().provesEqual(size, axis.from),
+            /*isExact=*/true};
     Tensor scale = axis.numerator / axis.denominator;
     common = !common                  ? scale
              : policy == "not_larger" ? common.atMost(scale)
@@ -90,35 +94,62 @@ static void applySizes(TensorBuilder &b, const Node &node,
               common.like(1)};
 }
 
-/// Where each element of the result lies in the input.
+/// Scales that change no extent, such as 1.05 of 10 pixels, copy the image in
+/// PyTorch and ONNX Runtime. With antialiasing, that holds for each axis alone.
+static void dropIdleScales(TensorBuilder &b,
+                           MutableArrayRef<ResizedAxis> axes) {
+  Extent keepsShape = b.constant(1);
+  for (const ResizedAxis &axis : axes)
+    keepsShape = keepsShape & eq(axis.to, axis.from);
+  for (ResizedAxis &axis : axes)
+    if (!axis.isExact && !keepsShape.is(0))
+      axis.numerator = axis.numerator.unless(Tensor::truth(b, keepsShape), 1);
+}
+
+/// Rounds to the precision of the scales and regions that a number comes from.
+static Tensor roundToSingle(Tensor x) {
+  return x.to(x.getBuilder().getF32Type()).to(x.getElement());
+}
+
+/// Where each element of the result lies in the input. If pixels are picked and
+/// not blended, the error of a scale must not decide between two of them: 6
+/// over the `f32` nearest to 1.2 is 5 only after rounding.
 static Tensor getCoordinates(TensorBuilder &b, const ResizedAxis &axis,
-                             StringRef mode, Tensor start, Tensor end) {
-  Tensor x = Tensor::iota(b, axis.to).to(b.getF64Type());
-  Tensor length = axis.numerator * axis.from / axis.denominator,
-         isSingle = length.equals(1);
+                             StringRef mode, bool picks, Tensor start,
+                             Tensor end) {
+  Tensor x = Tensor::iota(b, axis.to).to(b.getF64Type()),
+         isSingle = Tensor::truth(b, eq(axis.to, 1));
   auto unscale = [&](Tensor position) {
-    return position * axis.denominator / axis.numerator;
+    position = position * axis.denominator / axis.numerator;
+    return picks && !axis.isExact ? roundToSingle(position) : position;
   };
   if (mode == "asymmetric" || mode == "tf_half_pixel_for_nn")
     return unscale(mode == "asymmetric" ? x : x + 0.5);
   if (mode == "align_corners")
-    return (x * (axis.from - 1) / (length - 1)).unless(isSingle, 0);
-  if (mode == "tf_crop_and_resize")
-    return (start + (end - start) * (x / (length - 1)).unless(isSingle, 0.5)) *
-           (axis.from - 1);
-  x = unscale(x + 0.5) - 0.5;
+    return (x * (axis.from - 1) / (axis.to - 1)).unless(isSingle, 0);
+  if (mode == "tf_crop_and_resize") {
+    x = (start + (end - start) * (x / (axis.to - 1)).unless(isSingle, 0.5)) *
+        (axis.from - 1);
+    return picks ? roundToSingle(x) : x;
+  }
   if (mode == "half_pixel_symmetric")
-    return x + (x.like(1) - x.like(axis.to) / length) * axis.from / 2;
+    return unscale(x - x.like(axis.to - 1) / 2) + x.like(axis.from - 1) / 2;
+  x = unscale(x + 0.5) - 0.5;
   return mode == "pytorch_half_pixel" ? x.unless(isSingle, 0) : x;
 }
 
-static Tensor roundCoordinates(const Node &node, Tensor x) {
+static Tensor roundCoordinates(const Node &node, const ResizedAxis &axis,
+                               Tensor x) {
+  // The distance in pixels from the middle of two within which ONNX Runtime
+  // sees a tie.
+  constexpr double kTieWidth = 1e-6;
+  double half = axis.isExact ? 0.5 : 0.5 + kTieWidth;
   StringRef mode =
       node.getChoice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil",
                                       "floor", "ceil"});
   if (mode == "floor" || mode == "round_prefer_ceil")
-    return (mode == "floor" ? x : x + 0.5).apply<math::FloorOp>();
-  return (mode == "ceil" ? x : x - 0.5).apply<math::CeilOp>();
+    return (mode == "floor" ? x : x + half).apply<math::FloorOp>();
+  return (mode == "ceil" ? x : x - half).apply<math::CeilOp>();
 }
 
 static Outputs convertResize(TensorBuilder &b, const Node &node) {
@@ -144,6 +175,13 @@ static Outputs convertResize(TensorBuilder &b, const Node &node) {
       axes.push_back({axis.estimate(), shape[axis.estimate()], {}});
   if (!b.hasFailed())
     hasSizes ? applySizes(b, node, axes) : applyScales(b, node[kScales], axes);
+  if (b.hasFailed())
+    return {};
+  if (node.getInt("antialias", 0))
+    for (ResizedAxis &axis : axes)
+      dropIdleScales(b, axis);
+  else
+    dropIdleScales(b, axes);
 
   Tensor y = mode == "nearest" ? node[kImage] : node[kImage].widen(),
          isOutside = y.like(0).to(b.getI1Type());
@@ -152,7 +190,7 @@ static Outputs convertResize(TensorBuilder &b, const Node &node) {
         (axis.isUnscaled && !crops && transformation != "tf_half_pixel_for_nn"))
       continue;
     Tensor x = getCoordinates(
-        b, axis, transformation,
+        b, axis, transformation, /*picks=*/mode == "nearest",
         crops ? getEntry(node[kRegion], index) : Tensor(),
         crops ? getEntry(node[kRegion], axes.size() + index) : Tensor());
     if (crops)
@@ -164,8 +202,9 @@ static Outputs convertResize(TensorBuilder &b, const Node &node) {
                   node.getInt("antialias", 0)
                       ? (axis.denominator / axis.numerator).atLeast(1)
                       : Tensor()};
-    y = mode == "nearest" ? sample(y, axis.axis, roundCoordinates(node, x))
-                          : interpolate(y, axis.axis, x, filter);
+    y = mode == "nearest"
+            ? sample(y, axis.axis, roundCoordinates(node, axis, x))
+            : interpolate(y, axis.axis, x, filter);
   }
   return {
       (crops ? y.unless(isOutside, node.getFloat("extrapolation_value", 0)) : y)
