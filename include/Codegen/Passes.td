@@ -100,6 +100,26 @@ def EmitKernels : Pass<"ein-emit-kernels", "ModuleOp"> {
   ];
 }
 
+def ExpandAffine : Pass<"ein-expand-affine", "ModuleOp"> {
+  let summary = "Turn `affine` ops into `arith`, `memref` and `scf`, without folding any op";
+  let dependentDialects = [
+    "arith::ArithDialect", "memref::MemRefDialect", "scf::SCFDialect", "vector::VectorDialect"
+  ];
+}
+
+def ExpandComplex : Pass<"ein-expand-complex", "ModuleOp"> {
+  let summary = "Turn complex arithmetic into arithmetic on its parts, without folding it";
+  let dependentDialects = ["arith::ArithDialect", "math::MathDialect"];
+}
+
+def ExpandArith : Pass<"ein-expand-arith", "ModuleOp"> {
+  let summary = "Expand arithmetic on `bf16`, rounding modes, and divisions that round";
+  let description = [{
+    Each op on `bf16` computes in `f32`, and its result is rounded.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "math::MathDialect"];
+}
+
 def ExpandMath : Pass<"ein-expand-math", "ModuleOp"> {
   let summary = "Turn math functions that LLVM lacks into arithmetic or libm calls";
   let description = [{

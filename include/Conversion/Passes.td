@@ -30,8 +30,12 @@ def LowerToLinalg : Pass<"ein-lower-to-linalg", "ModuleOp"> {
 def FromTosa : Pass<"ein-from-tosa", "ModuleOp"> {
   let summary = "Lower any TOSA ops with upstream's conversions";
   let description = [{
-    A module without TOSA ops is left as it is.
+    It folds nothing, and a maximum or minimum of infinities is infinite.
   }];
+  let dependentDialects = [
+    "arith::ArithDialect", "index::IndexDialect", "linalg::LinalgDialect",
+    "math::MathDialect", "scf::SCFDialect", "tensor::TensorDialect"
+  ];
 }
 
 def Decompose : Pass<"ein-decompose", "ModuleOp"> {

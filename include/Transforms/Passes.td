@@ -51,12 +51,37 @@ def PrintShapes : EinPass<"ein-print-shapes"> {
   }];
 }
 
+def AvoidUpstreamFaults : Pass<"ein-avoid-upstream-faults", "ModuleOp"> {
+  let summary = "Rewrite the forms of ops that upstream miscompiles";
+  let description = [{
+    A slice that drops or adds unit axes becomes one that keeps its rank, and a
+    reshape. A `linalg` op that needs the old contents of its destination is made
+    to read them in a `linalg.generic`. The pass assumes that the program is valid.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "linalg::LinalgDialect", "tensor::TensorDialect"
+  ];
+}
+
+def Simplify : Pass<"ein-simplify", "ModuleOp"> {
+  let summary = "Canonicalize with our rewrites and the trusted ones of upstream";
+  let description = [{
+    The pipelines run this pass in place of `--canonicalize`, some of whose
+    rewrites change results. `--ein-avoid-upstream-faults` must run first, as it
+    does in `--ein-canonicalize`.
+  }];
+  let options = [
+    Option<"evaluatesShapes", "evaluate-shapes", "bool", "true",
+           "Also run the patterns whose work `--ein-fold-shapes` does">
+  ];
+}
+
 def ShieldIntegerOps : Pass<"ein-shield-integer-ops", "ModuleOp"> {
   let summary = "Put cmpi, subi and xori of dynamic tensors into linalg.generic";
   let description = [{
     Upstream folds `x ^ x`, `x == x` and `(a - b) - a` to a constant even if the
     shape is dynamic, and such a constant is invalid. On scalars, the same folds
-    are right. Must run before `--canonicalize`.
+    are right. It is for pipelines that run upstream's `--canonicalize`.
   }];
   let options = [
     Option<"undo", "undo", "bool", "false", "Take such ops out of linalg.generic again">

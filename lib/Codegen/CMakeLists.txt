@@ -23,6 +23,7 @@ add_einc_library(Codegen
   Passes/Candidates.cpp
   Passes/EmitKernels.cpp
   Passes/ExpandMath.cpp
+  Passes/ExpandOps.cpp
   Passes/FormKernels.cpp
   Passes/FuseElementwise.cpp
   Passes/GroupBytes.cpp

@@ -9,12 +9,9 @@
 #include "Conversion/Passes.h"
 #include "Transforms/Passes.h"
 
-#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
-#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/Transforms/Passes.h"
@@ -41,9 +38,9 @@ void ein::buildBufferStage(OpPassManager &manager,
   if (options.optimize)
     manager.addPass(createFuseElementwise());
   manager.addPass(createBufferize({options.forbidCopies}));
-  manager.addPass(createCanonicalizerPass());
+  manager.addPass(createSimplify());
   manager.addPass(createWriteResultsInPlace());
-  manager.addPass(createLowerAffinePass());
+  manager.addPass(createExpandAffine());
 }
 
 void ein::buildPlanStage(OpPassManager &manager,
@@ -74,21 +71,18 @@ void ein::buildKernelStage(OpPassManager &manager,
 
 void ein::buildLLVMStage(OpPassManager &manager,
                          const PipelineOptions &options) {
+  // Several of upstream's passes below fold every op that they find, which is
+  // wrong for complex arithmetic.
+  manager.addPass(createExpandComplex());
   manager.addPass(createDeallocate());
   manager.addPass(createConvertLinalgToLoopsPass());
   manager.addPass(createForallToForLoopPass());
   manager.addPass(memref::createExpandStridedMetadataPass());
-  manager.addPass(createLowerAffinePass());
+  manager.addPass(createExpandAffine());
   manager.addPass(createConvertVectorToSCFPass());
-  manager.addPass(createConvertComplexToStandardPass());
   manager.addPass(createExpandMath());
   manager.addPass(createConvertMathToFuncs());
-  // Few CPUs compute in bf16.
-  manager.addPass(
-      arith::createArithEmulateUnsupportedFloats({{"bf16"}, "f32"}));
-  arith::ArithExpandOpsPassOptions expansion;
-  expansion.includeBf16 = true;
-  manager.addPass(arith::createArithExpandOpsPass(expansion));
+  manager.addPass(createExpandArith());
   manager.addPass(createSCFToControlFlowPass());
   manager.addPass(createLowerToLLVM({options.cpu}));
   manager.addPass(createLowerRuntime({options.symbol}));

@@ -6,6 +6,7 @@
 
 #include "Conversion/Passes.h"
 #include "Transforms/Passes.h"
+#include "Transforms/Workarounds.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
@@ -46,34 +47,6 @@ static void privatizeDestination(OpOperand &destination) {
     destination.set(clone->getResult(0));
     privatizeDestination(clone->getOpOperands().back());
   }
-}
-
-/// Replaces an `scf.index_switch` with nested `scf.if` ops. Upstream's
-/// bufferization misses that a result of the switch aliases what its cases
-/// yield, and its lowering compares only 32 bits of the index.
-static void replaceWithBranches(scf::IndexSwitchOp op) {
-  IRRewriter rewriter(op);
-  Location loc = op.getLoc();
-  Block *rest = &op.getDefaultBlock();
-  for (auto [value, region] : llvm::zip(op.getCases(), op.getCaseRegions())) {
-    rewriter.setInsertionPointToStart(rest);
-    Value matches = arith::CmpIOp::create(
-        rewriter, loc, arith::CmpIPredicate::eq, op.getArg(),
-        arith::ConstantIndexOp::create(rewriter, loc, value));
-    Block *others = rewriter.splitBlock(rest, rewriter.getInsertionPoint());
-    rewriter.setInsertionPointToEnd(rest);
-    auto branch = scf::IfOp::create(rewriter, loc, op.getResultTypes(), matches,
-                                    /*addThenBlock=*/false,
-                                    /*addElseBlock=*/false);
-    scf::YieldOp::create(rewriter, loc, branch.getResults());
-    branch.getThenRegion().takeBody(region);
-    others->moveBefore(&branch.getElseRegion(), branch.getElseRegion().end());
-    rest = others;
-  }
-  Operation *yield = op.getDefaultBlock().getTerminator();
-  rewriter.inlineBlockBefore(&op.getDefaultBlock(), op);
-  rewriter.replaceOp(op, yield->getOperands());
-  rewriter.eraseOp(yield);
 }
 
 /// Gives a long chain of insertions one buffer. The time of upstream's analysis
@@ -128,7 +101,7 @@ static void bufferizeInsertions(tensor::InsertSliceOp last) {
 /// Rewrites what One-Shot Bufferize handles badly, and marks the functions'
 /// tensor arguments as read-only, since they belong to the caller.
 static void prepare(ModuleOp module) {
-  module.walk(replaceWithBranches);
+  replaceSwitches(module);
   module.walk(bufferizeInsertions);
   module.walk([](Operation *op) {
     for (OpOperand &operand : op->getOpOperands()) {

@@ -10,15 +10,17 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Passes.h"
-#include "Transforms/Utils.h"
+#include "Transforms/Passes.h"
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_DEALLOCATE
@@ -26,6 +28,18 @@ namespace mlir::ein {
 } // namespace mlir::ein
 
 using namespace mlir;
+
+/// Adds the passes of upstream's pipeline, with ours for its canonicalizer.
+static void addDeallocation(OpPassManager &manager) {
+  manager.addPass(memref::createExpandReallocPass({/*emitDeallocs=*/false}));
+  manager.addPass(ein::createSimplify());
+  manager.addPass(bufferization::createOwnershipBasedBufferDeallocationPass());
+  manager.addPass(ein::createSimplify());
+  manager.addPass(bufferization::createBufferDeallocationSimplificationPass());
+  manager.addPass(bufferization::createLowerDeallocationsPass());
+  manager.addPass(createCSEPass());
+  manager.addPass(ein::createSimplify());
+}
 
 namespace {
 struct Deallocate : ein::impl::DeallocateBase<Deallocate> {
@@ -42,7 +56,7 @@ struct Deallocate : ein::impl::DeallocateBase<Deallocate> {
             .second->takeBody(function.getBody());
 
     OpPassManager manager(ModuleOp::getOperationName());
-    bufferization::buildBufferDeallocationPipeline(manager, {});
+    addDeallocation(manager);
     manager.addPass(createConvertBufferizationToMemRefPass());
     if (failed(runPipeline(manager, getOperation())))
       signalPassFailure();

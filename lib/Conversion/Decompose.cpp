@@ -11,6 +11,7 @@
 
 #include "Conversion/Passes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
+#include "Transforms/Workarounds.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -104,6 +105,7 @@ struct Decompose : ein::impl::DecomposeBase<Decompose> {
         rewriter.replaceOpWithNewOp<arith::BitcastOp>(op, op->getResultTypes(),
                                                       op->getOperands());
       } else if (isa<tensor::GatherOp, tensor::ScatterOp>(op) ||
+                 ein::isMisreadView(op) ||
                  (isa<linalg::PackOp, linalg::SoftmaxOp, linalg::UnPackOp>(
                       op) &&
                   failed(decompose(op, rewriter)))) {

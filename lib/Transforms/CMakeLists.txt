@@ -13,6 +13,8 @@ add_einc_library(Transforms
   Relayout.cpp
   ReportCopies.cpp
   ShieldIntegerOps.cpp
+  Simplify.cpp
   StepBuilder.cpp
   Utils.cpp
+  Workarounds.cpp
   LINK EincAnalysis)

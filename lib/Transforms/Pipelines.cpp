@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/Ein/ViewFolds.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -13,34 +12,31 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-/// Canonicalizes, without upstream's rewrites that are wrong for dynamic
-/// shapes.
 static void addCleanup(OpPassManager &manager, bool evaluatesShapes = true) {
-  manager.addPass(createShieldIntegerOps());
   manager.addPass(createCSEPass());
-  // This pattern gives a loop's tensor the type that it starts with, even if
-  // the loop changes its shape. Clang and GCC name it differently.
-  SmallVector<std::string> disabled{
-      "(anonymous namespace)::ForOpTensorCastFolder",
-      "{anonymous}::ForOpTensorCastFolder"};
-  if (!evaluatesShapes)
-    disabled.push_back(kEvaluatesShapes.str());
-  manager.addPass(createCanonicalizerPass(
-      GreedyRewriteConfig()
-          .setUseTopDownTraversal()
-          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal),
-      disabled));
+  manager.addPass(createSimplify({evaluatesShapes}));
+}
+
+/// Inlines without canonicalizing, which must wait for the checks. That is set
+/// through the pass's option, so that a printed pipeline says it too.
+static void addInliner(OpPassManager &manager) {
+  std::unique_ptr<Pass> inliner = createInlinerPass();
+  (void)inliner->initializeOptions(
+      "default-pipeline=", [](const Twine &error) -> LogicalResult {
+        llvm::reportFatalInternalError(error);
+      });
+  manager.addPass(std::move(inliner));
 }
 
 static void addChecks(OpPassManager &manager,
                       const InsertChecksOptions &checks) {
-  // By default the inliner canonicalizes, which must wait for the checks.
-  manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  addInliner(manager);
   // Inlined functions are removed, since one with unranked arguments could not
   // be checked on its own.
   manager.addPass(createSymbolDCEPass());
   manager.addPass(createInsertChecks(checks));
   manager.addPass(createExpandNamedEinsums());
+  manager.addPass(createAvoidUpstreamFaults());
 }
 
 void ein::buildShapePipeline(OpPassManager &manager,
@@ -60,8 +56,6 @@ void ein::buildOptimizePipeline(OpPassManager &manager,
   manager.addPass(createInferShapes());
   manager.addPass(createFoldShapes());
   addCleanup(manager, /*evaluatesShapes=*/false);
-  // The shields are removed, so that copy placement sees plain elementwise ops.
-  manager.addPass(createShieldIntegerOps({/*undo=*/true}));
   manager.addPass(createMergeEinsums(merging));
   manager.addPass(createOrderContractions(order));
   manager.addPass(createPlaceCopies());
@@ -85,9 +79,11 @@ void ein::registerTransforms() {
   registerEinTransformsPasses();
   PassPipelineRegistration<>(
       "ein-canonicalize",
-      "CSE and canonicalize, without upstream's "
-      "rewrites that are wrong for dynamic shapes",
-      [](OpPassManager &manager) { addCleanup(manager); });
+      "CSE and canonicalize, without upstream's faulty rewrites",
+      [](OpPassManager &manager) {
+        manager.addPass(createAvoidUpstreamFaults());
+        addCleanup(manager);
+      });
   PassPipelineRegistration<>(
       "ein-raise",
       "Check, and turn upstream's contractions, views and copies into ein ops",

@@ -163,3 +163,38 @@ def test_reduction(op):
         body = f"linalg.reduce {{ arith.{op} }} ins(%0 : {matrix}) outs(%1 : {vector})"
         for actual in run(f"{body} dimensions = [1]", [matrix, vector], vector, x[:, 1:], x[:, 0]):
             np.testing.assert_array_equal(actual.astype(float), expected.astype(float))
+
+
+@pytest.mark.parametrize("exponent", [-2, -1, -0.5, 0, 0.5, 0.75, 1, 2, 3])
+def test_power_with_a_constant_exponent(exponent):
+    for element, dtype in FLOATS.items():
+        x, type_ = np.array(REALS, dtype), f"tensor<{len(REALS)}x{element}>"
+        body = f"arith.constant dense<{float(exponent)}> : {type_} %z = math.powf %0, %y : {type_}"
+        source = f"func.func @main(%0: {type_}) -> {type_} {{ %y = {body} return %z : {type_} }}"
+        actual = einc.compile(source)(x)
+        # NumPy takes a square root for the scalar 0.5, and so gives -0 and NaN where C does not.
+        exact = np.power(x.astype(float), np.full(len(x), exponent, float))
+        assert_close(actual, exact, dtype)
+        assert (np.signbit(actual.astype(float)) == np.signbit(exact))[exact == 0].all()
+
+
+@pytest.mark.parametrize(("source", "target"), [("f32", "f16"), ("f32", "bf16"), ("f64", "f32")])
+@pytest.mark.parametrize("mode", ["toward_zero", "upward", "downward", "to_nearest_away"])
+def test_rounding_mode(mode, source, target):
+    narrow, limits = FLOATS[target], ml_dtypes.finfo(FLOATS[target])
+    below = np.array([0, limits.smallest_subnormal, 1, 1 + limits.eps, 1000, limits.max], narrow)
+    above = (below.view(f"u{below.itemsize}") + 1).view(narrow)
+    below, above = below.astype(float)[:, None], above.astype(float)[:, None]
+    # Past the largest number, the gap is as wide as before it.
+    gaps = np.where(np.isinf(above), float(limits.eps) * 2.0 ** (limits.maxexp - 1), above - below)
+    fractions = np.array([0, 0.25, 0.5, 0.75])
+    for sign, outward in [(1, "upward"), (-1, "downward")]:
+        grows = (
+            fractions >= 0.5 if mode == "to_nearest_away" else (fractions > 0) & (mode == outward)
+        )
+        x = np.append(sign * (below + fractions * gaps), [sign * np.inf, np.nan])
+        expected = np.append(sign * np.where(grows, above, below), x[-2:])
+        before, after = f"tensor<?x{source}>", f"tensor<?x{target}>"
+        body = f"arith.truncf %0 {mode} : {before} to {after}"
+        for actual in run(body, [before], after, x.astype(FLOATS[source])):
+            np.testing.assert_array_equal(actual.astype(float), expected)

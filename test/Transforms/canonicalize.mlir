@@ -15,7 +15,7 @@ func.func @loop_whose_shape_grows(%x: tensor<3xf32>, %count: index) -> tensor<?x
 }
 
 // CHECK-LABEL: func @zero_of_a_dynamic_shape
-// CHECK: linalg.generic
+// CHECK-NEXT: arith.xori %arg0, %arg0
 func.func @zero_of_a_dynamic_shape(%x: tensor<?xi32>) -> tensor<?xi32> {
   %y = arith.xori %x, %x : tensor<?xi32>
   return %y : tensor<?xi32>

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/Passes.h"
+#include "Transforms/Workarounds.h"
 
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -31,28 +32,11 @@ static void apply(ArrayRef<Operation *> ops, RewritePatternSet patterns) {
           GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
-/// Expands a clamp into a maximum and a minimum. Upstream's own expansion
-/// confuses the lower and the upper bound.
-static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
-  Value raised = arith::MaximumFOp::create(rewriter, op.getLoc(), op.getValue(),
-                                           op.getMin());
-  rewriter.replaceOpWithNewOp<arith::MinimumFOp>(op, raised, op.getMax());
-  return success();
-}
-
 template <typename Op, llvm::FPClassTest Classes>
 static LogicalResult testClass(Op op, PatternRewriter &rewriter) {
   rewriter.replaceOpWithNewOp<LLVM::IsFPClass>(op, op.getType(),
                                                op.getOperand(), Classes);
   return success();
-}
-
-/// Upstream's polynomial for `erf` loses the sign of a zero.
-static void keepSign(math::ErfOp op) {
-  OpBuilder builder(op->getBlock(), std::next(op->getIterator()));
-  auto corrected =
-      math::CopySignOp::create(builder, op.getLoc(), op, op.getOperand());
-  op.getResult().replaceAllUsesExcept(corrected, corrected);
 }
 
 /// Replaces `math.fma` by a multiply-add that LLVM may leave unfused. On a CPU
@@ -66,7 +50,7 @@ static void loosen(math::FmaOp op) {
 namespace {
 struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
   void runOnOperation() override {
-    getOperation().walk(keepSign);
+    ein::keepSignOfErf(getOperation());
     SmallVector<Operation *> ops;
     DenseSet<Operation *> exact;
     getOperation().walk([&](Operation *op) {
@@ -78,9 +62,8 @@ struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
     if (ops.empty())
       return;
     RewritePatternSet patterns(&getContext());
-    populateMathAlgebraicSimplificationPatterns(patterns);
-    patterns.add(expandClamp)
-        .add(testClass<math::IsInfOp, llvm::fcInf>)
+    ein::populateSoundMathPatterns(patterns);
+    patterns.add(testClass<math::IsInfOp, llvm::fcInf>)
         .add(testClass<math::IsNormalOp, llvm::fcNormal>);
     populateMathF32ExpansionPatterns(patterns, [](StringRef) { return true; });
     // Only these three functions become polynomials. Upstream's approximations

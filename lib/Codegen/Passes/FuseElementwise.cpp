@@ -6,11 +6,11 @@
 
 #include "Codegen/Passes.h"
 #include "Problem/Fusion.h"
+#include "Transforms/Simplify.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_FUSEELEMENTWISE
@@ -30,10 +30,12 @@ struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
       (void)linalg::generalizeNamedOp(rewriter, op);
     });
     RewritePatternSet patterns(&getContext());
-    linalg::populateElementwiseOpsFusionPatterns(
-        patterns, ein::codegen::shouldFuseProducer);
-    (void)applyPatternsGreedily(getOperation(), std::move(patterns),
-                                GreedyRewriteConfig().setUseTopDownTraversal());
+    // Upstream would also fuse a body with effects, and so run them twice.
+    linalg::populateElementwiseOpsFusionPatterns(patterns, [](OpOperand *use) {
+      return ein::codegen::shouldFuseProducer(use) &&
+             isMemoryEffectFree(use->get().getDefiningOp());
+    });
+    ein::applyWithTrustedFolds(getOperation(), std::move(patterns));
     ein::codegen::moveSumsToEpilogues(getOperation());
   }
 };

@@ -7,6 +7,7 @@
 #include "Codegen/Passes.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Passes/PassSupport.h"
+#include "Transforms/Workarounds.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
@@ -66,17 +67,6 @@ static void storeAsBytes(LLVM::GlobalOp global) {
       std::max<uint64_t>(global.getAlignment().value_or(0), 64));
 }
 
-/// Removes an op's promise of no unsigned overflow. Upstream puts that flag on
-/// the address arithmetic of memrefs, where a negative stride breaks it.
-static void allowNegativeOffsets(Operation *op) {
-  if (auto address = dyn_cast<LLVM::GEPOp>(op))
-    address.setNoWrapFlags(address.getNoWrapFlags() &
-                           ~LLVM::GEPNoWrapFlags::nuw);
-  else if (auto integer = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(op))
-    integer.setOverflowFlags(integer.getOverflowFlags() &
-                             ~LLVM::IntegerOverflowFlags::nuw);
-}
-
 namespace {
 struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
   using Base::Base;
@@ -105,7 +95,7 @@ struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
             module, LLVMConversionTarget(getContext()), std::move(patterns))))
       return signalPassFailure();
 
-    module.walk(allowNegativeOffsets);
+    allowNegativeOffsets(module);
     module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
                     StringAttr::get(&getContext(), target->triple));
     llvm::for_each(module.getOps<LLVM::GlobalOp>(), storeAsBytes);

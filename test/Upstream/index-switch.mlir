@@ -1,4 +1,7 @@
 // RUN: my-opt %s --ein-bufferize | FileCheck %s
+// RUN: my-opt %s --convert-scf-to-cf | FileCheck %s --check-prefix=UPSTREAM
+
+// UPSTREAM: cf.switch %{{.*}} : i32
 
 // CHECK-LABEL: func @pick
 // CHECK-SAME: %[[N:.*]]: index, %[[A:.*]]: memref<2xf32>, %[[B:.*]]: memref<2xf32>, %[[C:.*]]: memref<2xf32>

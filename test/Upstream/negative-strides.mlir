@@ -1,4 +1,7 @@
 // RUN: my-opt %s --ein-lower-to-llvm | FileCheck %s --implicit-check-not nuw
+// RUN: my-opt %s --finalize-memref-to-llvm | FileCheck %s --check-prefix=UPSTREAM
+
+// UPSTREAM: nuw
 
 // CHECK: llvm.mul {{.*}} overflow<nsw>
 // CHECK: llvm.getelementptr inbounds %

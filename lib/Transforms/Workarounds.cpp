@@ -1,0 +1,420 @@
+//===- Workarounds.cpp - Ways around upstream's faults --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// MLIR 22 miscompiles some valid programs in code that the pipelines cannot do
+// without. Each workaround here rewrites a program into an equivalent one that
+// the faulty code handles. Faulty rewrites that are optional need no
+// workaround: Simplify.cpp leaves them out.
+//
+// Each section names its reproducer in test/Upstream, and any number in LLVM's
+// tracker. A reproducer also checks that stock `mlir-opt` is still wrong, so it
+// fails once its workaround can go.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Workarounds.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_AVOIDUPSTREAMFAULTS
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+
+//===----------------------------------------------------------------------===//
+// rank-reducing-slice.mlir: 178118, 217361, 184334
+//
+// A slice's types do not say which of several unit axes it drops. Patterns on
+// tensors and on memrefs guess differently, and then read the wrong axis. So
+// every slice keeps its rank, and a reshape drops or adds the unit axes.
+//===----------------------------------------------------------------------===//
+
+/// Groups each dropped axis with the nearest kept axis before it, or else with
+/// the first kept axis.
+static SmallVector<ReassociationIndices>
+groupUnitAxes(const llvm::SmallBitVector &dropped) {
+  SmallVector<ReassociationIndices> groups(dropped.size() - dropped.count());
+  size_t kept = 0;
+  for (int64_t axis = 0;
+       !groups.empty() && axis < static_cast<int64_t>(dropped.size()); ++axis) {
+    kept += !dropped[axis];
+    groups[std::max<size_t>(kept, 1) - 1].push_back(axis);
+  }
+  return groups;
+}
+
+static void keepRank(RewriterBase &rewriter, tensor::ExtractSliceOp op) {
+  if (op.getType().getRank() == op.getSourceType().getRank())
+    return;
+  Value slice = tensor::ExtractSliceOp::create(
+      rewriter, op.getLoc(), op.getSource(), op.getMixedOffsets(),
+      op.getMixedSizes(), op.getMixedStrides());
+  rewriter.replaceOpWithNewOp<tensor::CollapseShapeOp>(
+      op, op.getType(), slice, groupUnitAxes(op.getDroppedDims()));
+}
+
+template <typename InsertOp>
+static void keepRank(RewriterBase &rewriter, InsertOp op) {
+  if (op.getSourceType().getRank() == op.getDestType().getRank())
+    return;
+  // The terminator of a parallel loop may hold only insertions.
+  if (isa<scf::InParallelOp>(op->getParentOp()))
+    rewriter.setInsertionPoint(op->getParentOp());
+  Value expanded = tensor::ExpandShapeOp::create(
+      rewriter, op.getLoc(), op.getSourceType().clone(op.getStaticSizes()),
+      op.getSource(), groupUnitAxes(op.getDroppedDims()), op.getMixedSizes());
+  rewriter.modifyOpInPlace(op, [&] { op.getSourceMutable().assign(expanded); });
+}
+
+//===----------------------------------------------------------------------===//
+// partial-write.mlir: 94180, 213241, 203752
+//
+// Bufferization, fusion and canonicalization discard the old contents of a
+// destination unless the body of a `linalg.generic` reads them. That loses the
+// elements which the op does not write, and those that a `linalg.map` reads.
+// The search for unused results crashes if only a nested op yields them.
+//===----------------------------------------------------------------------===//
+
+static bool writesEveryElement(linalg::GenericOp op, OpOperand &destination) {
+  AffineMap map = op.getMatchingIndexingMap(&destination);
+  if (!map.dropZeroResults().isProjectedPermutation())
+    return false;
+  for (auto [index, extent] :
+       llvm::zip(map.getResults(), op.getShape(&destination)))
+    if (isa<AffineConstantExpr>(index) && extent != 1)
+      return false;
+  // A loop that the destination lacks may be empty, and then nothing is stored.
+  return llvm::all_of(
+      llvm::enumerate(op.getStaticLoopRanges()), [&](auto loop) {
+        return map.isFunctionOfDim(loop.index()) || loop.value() > 0;
+      });
+}
+
+/// Makes the body choose between the new and the old element, on a condition
+/// that always holds but that no fold can evaluate.
+static void keepOldElements(RewriterBase &rewriter, linalg::GenericOp op) {
+  if (!op.hasPureTensorSemantics() || op.getNumLoops() == 0)
+    return;
+  for (OpOperand &destination : op.getDpsInitsMutable()) {
+    BlockArgument old = op.getMatchingBlockArgument(&destination);
+    bool isYieldedByAnother = old.hasOneUse() &&
+                              isa<linalg::YieldOp>(*old.user_begin()) &&
+                              old.user_begin()->getParentOp() != op;
+    if (!isYieldedByAnother &&
+        (!old.use_empty() || writesEveryElement(op, destination)))
+      continue;
+    OpOperand *yielded = op.getMatchingYieldValue(&destination);
+    Location loc = op.getLoc();
+    rewriter.setInsertionPoint(yielded->getOwner());
+    Value index = linalg::IndexOp::create(rewriter, loc, 0);
+    Value always =
+        arith::CmpIOp::create(rewriter, loc, arith::CmpIPredicate::sge, index,
+                              arith::ConstantIndexOp::create(rewriter, loc, 0));
+    yielded->set(
+        arith::SelectOp::create(rewriter, loc, always, yielded->get(), old));
+  }
+}
+
+static void keepOldElements(RewriterBase &rewriter, linalg::MapOp op) {
+  if (!op.getBody()->getArguments().back().use_empty())
+    (void)linalg::generalizeNamedOp(rewriter, op);
+}
+
+namespace {
+struct AvoidUpstreamFaults
+    : ein::impl::AvoidUpstreamFaultsBase<AvoidUpstreamFaults> {
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    getOperation()->walk([&](Operation *op) {
+      rewriter.setInsertionPoint(op);
+      TypeSwitch<Operation *>(op)
+          .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp,
+                tensor::ParallelInsertSliceOp>(
+              [&](auto slice) { keepRank(rewriter, slice); })
+          .Case<linalg::GenericOp, linalg::MapOp>(
+              [&](auto update) { keepOldElements(rewriter, update); });
+    });
+  }
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// least-step.mlir: 223609
+//
+// The least integer marks a dynamic entry in a list of offsets, sizes or
+// strides, so patterns that make such a constant static corrupt the op.
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// In a valid op, the least integer can only be the stride of an axis with at
+/// most one element, so 1 does as well.
+struct ReplaceLeastStride
+    : OpInterfaceRewritePattern<OffsetSizeAndStrideOpInterface> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(OffsetSizeAndStrideOpInterface op,
+                                PatternRewriter &rewriter) const override {
+    auto *least = llvm::find_if(op->getOpOperands(), [](OpOperand &operand) {
+      return isConstantIntValue(operand.get(), ShapedType::kDynamic);
+    });
+    if (least == op->getOpOperands().end())
+      return rewriter.notifyMatchFailure(op, "no entry is the least integer");
+    rewriter.setInsertionPointAfterValue(least->get());
+    Value one = arith::ConstantIndexOp::create(rewriter, op.getLoc(), 1);
+    rewriter.modifyOpInPlace(op, [&] { least->set(one); });
+    return success();
+  }
+};
+} // namespace
+
+void ein::populateSliceGuards(RewritePatternSet &patterns) {
+  patterns.add<ReplaceLeastStride>(patterns.getContext(), /*benefit=*/2);
+}
+
+//===----------------------------------------------------------------------===//
+// memref-views.mlir: 184334, 186830
+//
+// Upstream misreads or crashes on two views of buffers. The pipelines never
+// create them, and they are refused in a program that comes with buffers.
+//===----------------------------------------------------------------------===//
+
+bool ein::isMisreadView(Operation *op) {
+  if (auto slice = dyn_cast<memref::SubViewOp>(op))
+    return slice.getType().getRank() < slice.getSourceType().getRank() &&
+           llvm::is_contained(slice.getType().getShape(), 1);
+  auto expansion = dyn_cast<memref::ExpandShapeOp>(op);
+  return expansion && expansion.getType().getNumDynamicDims() >
+                          expansion.getSrcType().getNumDynamicDims();
+}
+
+//===----------------------------------------------------------------------===//
+// index-switch.mlir: 189230
+//
+// The lowering of a switch compares only 32 bits of its index, and its
+// bufferization misses that a result aliases what the cases yield.
+//===----------------------------------------------------------------------===//
+
+void ein::replaceSwitches(Operation *root) {
+  root->walk([](scf::IndexSwitchOp op) {
+    IRRewriter rewriter(op);
+    Location loc = op.getLoc();
+    Block *rest = &op.getDefaultBlock();
+    for (auto [value, region] : llvm::zip(op.getCases(), op.getCaseRegions())) {
+      rewriter.setInsertionPointToStart(rest);
+      Value matches = arith::CmpIOp::create(
+          rewriter, loc, arith::CmpIPredicate::eq, op.getArg(),
+          arith::ConstantIndexOp::create(rewriter, loc, value));
+      Block *others = rewriter.splitBlock(rest, rewriter.getInsertionPoint());
+      rewriter.setInsertionPointToEnd(rest);
+      auto branch = scf::IfOp::create(rewriter, loc, op.getResultTypes(),
+                                      matches, /*addThenBlock=*/false,
+                                      /*addElseBlock=*/false);
+      scf::YieldOp::create(rewriter, loc, branch.getResults());
+      branch.getThenRegion().takeBody(region);
+      others->moveBefore(&branch.getElseRegion(), branch.getElseRegion().end());
+      rest = others;
+    }
+    Operation *yield = op.getDefaultBlock().getTerminator();
+    rewriter.inlineBlockBefore(&op.getDefaultBlock(), op);
+    rewriter.replaceOp(op, yield->getOperands());
+    rewriter.eraseOp(yield);
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// tosa-infinities.mlir: 222140
+//
+// The maximum of a row of -inf comes out as the least finite number.
+//===----------------------------------------------------------------------===//
+
+bool ein::startsFromFiniteSeed(Operation *op) {
+  return isa<tosa::ArgMaxOp, tosa::MaxPool2dOp, tosa::ReduceMaxOp,
+             tosa::ReduceMinOp>(op);
+}
+
+LogicalResult
+ein::convertWithInfiniteSeeds(Operation *root,
+                              function_ref<LogicalResult()> convert) {
+  DenseSet<Operation *> given;
+  root->walk([&](arith::ConstantFloatOp op) { given.insert(op); });
+  if (failed(convert()))
+    return failure();
+  root->walk([&](arith::ConstantFloatOp op) {
+    APFloat seed = op.value();
+    if (!given.contains(op) && seed.isLargest())
+      op.setValueAttr(
+          FloatAttr::get(op.getType(), APFloat::getInf(seed.getSemantics(),
+                                                       seed.isNegative())));
+  });
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// rounding-mode.mlir
+//
+// The mode of an `arith.truncf` becomes that of a constrained intrinsic, which
+// LLVM takes as a promise about the thread's mode, and not as a request.
+//===----------------------------------------------------------------------===//
+
+/// Rounds to nearest, and then moves to the neighbouring float where the mode
+/// wants that one. The bits of neighbours differ by 1, also beside a zero or an
+/// infinity.
+static Value roundInMode(ImplicitLocOpBuilder &b, Value wide, Type narrow,
+                         arith::RoundingMode mode) {
+  using arith::CmpFPredicate;
+  Value nearest = arith::TruncFOp::create(b, narrow, wide);
+  if (mode == arith::RoundingMode::to_nearest_even)
+    return nearest;
+  auto widen = [&](Value value) -> Value {
+    return arith::ExtFOp::create(b, wide.getType(), value);
+  };
+  auto compare = [&](CmpFPredicate predicate, Value lhs, Value rhs) -> Value {
+    return arith::CmpFOp::create(b, predicate, lhs, rhs);
+  };
+  auto magnitude = [&](Value value) -> Value {
+    return math::AbsFOp::create(b, value);
+  };
+  Type integer =
+      b.getIntegerType(getElementTypeOrSelf(narrow).getIntOrFloatBitWidth());
+  if (auto vector = dyn_cast<VectorType>(narrow))
+    integer = vector.clone(integer);
+
+  Value rounded = widen(nearest);
+  Value isTooLarge =
+      compare(CmpFPredicate::OGT, magnitude(rounded), magnitude(wide));
+  Value inward = createScalarOrSplatConstant(b, b.getLoc(), integer, -1);
+  Value outward = createScalarOrSplatConstant(b, b.getLoc(), integer, 1);
+  Value bits = arith::BitcastOp::create(b, integer, nearest);
+  Value step = arith::SelectOp::create(b, isTooLarge, inward, outward);
+  Value other =
+      arith::BitcastOp::create(b, narrow, arith::AddIOp::create(b, bits, step));
+
+  Value wantsOther = isTooLarge;
+  if (mode == arith::RoundingMode::upward) {
+    wantsOther = compare(CmpFPredicate::OLT, rounded, wide);
+  } else if (mode == arith::RoundingMode::downward) {
+    wantsOther = compare(CmpFPredicate::OGT, rounded, wide);
+  } else if (mode == arith::RoundingMode::to_nearest_away) {
+    Value toNearest = arith::SubFOp::create(b, wide, rounded);
+    Value toOther = arith::SubFOp::create(b, widen(other), wide);
+    Value isTie = compare(CmpFPredicate::OEQ, toNearest, toOther);
+    wantsOther = arith::SelectOp::create(
+        b, isTooLarge,
+        createScalarOrSplatConstant(b, b.getLoc(), isTie.getType(), 0), isTie);
+  }
+  return arith::SelectOp::create(b, wantsOther, other, nearest);
+}
+
+void ein::expandRoundingModes(Operation *root) {
+  root->walk([](arith::TruncFOp op) {
+    if (!op.getRoundingmode() || isa<TensorType>(op.getType()))
+      return;
+    ImplicitLocOpBuilder builder(op.getLoc(), op);
+    op.replaceAllUsesWith(
+        roundInMode(builder, op.getIn(), op.getType(), *op.getRoundingmode()));
+    op.erase();
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// math-expansions.mlir: 82622
+//
+// The expansion of a clamp confuses its bounds. A power of 0.5 becomes a square
+// root, which differs at -0 and -inf. The polynomial for `erf` loses the sign
+// of a zero.
+//===----------------------------------------------------------------------===//
+
+static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
+  Value raised = arith::MaximumFOp::create(rewriter, op.getLoc(), op.getValue(),
+                                           op.getMin());
+  rewriter.replaceOpWithNewOp<arith::MinimumFOp>(op, raised, op.getMax());
+  return success();
+}
+
+static std::optional<double> getConstantExponent(Value exponent) {
+  APFloat real(0.0);
+  APInt integer;
+  if (matchPattern(exponent, m_ConstantInt(&integer)))
+    return integer.signedRoundToDouble();
+  if (matchPattern(exponent, m_ConstantFloat(&real)) &&
+      real.isRepresentableBy(real.getSemantics(), APFloat::IEEEdouble()))
+    return real.convertToDouble();
+  return std::nullopt;
+}
+
+/// Replaces a call of `pow` for each lane by vector arithmetic.
+template <typename PowerOp>
+static LogicalResult expandPower(PowerOp op, PatternRewriter &rewriter) {
+  // Lower powers than -1 are left out, because the positive power can overflow
+  // where its inverse is a subnormal number.
+  std::optional<double> exponent = getConstantExponent(op.getRhs());
+  if (!exponent || !llvm::is_contained({-1., -.5, .5, 1., 2., 3.}, *exponent))
+    return rewriter.notifyMatchFailure(op, "no short formula is known");
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value base = op.getLhs(), power = base;
+  const llvm::fltSemantics &format =
+      cast<FloatType>(getElementTypeOrSelf(base)).getFloatSemantics();
+  auto constant = [&](const APFloat &value) {
+    return createScalarOrSplatConstant(b, op.getLoc(), op.getType(), value);
+  };
+  if (std::abs(*exponent) == .5) {
+    Value infinity = constant(APFloat::getInf(format));
+    Value isInfinite = arith::CmpFOp::create(
+        b, arith::CmpFPredicate::OEQ, math::AbsFOp::create(b, base), infinity);
+    Value root = math::AbsFOp::create(b, math::SqrtOp::create(b, base));
+    power = arith::SelectOp::create(b, isInfinite, infinity, root);
+  }
+  for (int factors = 1; factors < *exponent; ++factors)
+    power = arith::MulFOp::create(b, power, base);
+  if (*exponent < 0)
+    power = arith::DivFOp::create(b, constant(APFloat::getOne(format)), power);
+  rewriter.replaceOp(op, power);
+  return success();
+}
+
+void ein::populateSoundMathPatterns(RewritePatternSet &patterns) {
+  patterns.add(expandClamp)
+      .add(expandPower<math::PowFOp>)
+      .add(expandPower<math::FPowIOp>);
+}
+
+void ein::keepSignOfErf(Operation *root) {
+  root->walk([](math::ErfOp op) {
+    OpBuilder builder(op->getBlock(), std::next(op->getIterator()));
+    auto corrected =
+        math::CopySignOp::create(builder, op.getLoc(), op, op.getOperand());
+    op.getResult().replaceAllUsesExcept(corrected, corrected);
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// negative-strides.mlir
+//
+// The address arithmetic of a memref is marked as free of unsigned overflow,
+// which a negative stride breaks.
+//===----------------------------------------------------------------------===//
+
+void ein::allowNegativeOffsets(Operation *root) {
+  root->walk([](Operation *op) {
+    if (auto address = dyn_cast<LLVM::GEPOp>(op))
+      address.setNoWrapFlags(address.getNoWrapFlags() &
+                             ~LLVM::GEPNoWrapFlags::nuw);
+    else if (auto integer = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(op))
+      integer.setOverflowFlags(integer.getOverflowFlags() &
+                               ~LLVM::IntegerOverflowFlags::nuw);
+  });
+}

@@ -1,0 +1,36 @@
+// RUN: my-opt %s --ein-expand-math | FileCheck %s
+// RUN: my-opt %s --math-expand-ops=ops=clampf | FileCheck %s --check-prefix=UPSTREAM
+
+// test_elementwise_ops.py checks the values. No pass of `mlir-opt` runs the
+// faulty rewrites of powers and of `erf`, so only the clamp's is shown.
+// UPSTREAM: arith.minimumf %arg0, %arg1
+// CHECK-LABEL: func @clamp
+// CHECK: %[[RAISED:.*]] = arith.maximumf %arg0, %arg1
+// CHECK: arith.minimumf %[[RAISED]], %arg2
+func.func @clamp(%x: f32, %low: f32, %high: f32) -> f32 {
+  %y = math.clampf %x to [%low, %high] : f32
+  return %y : f32
+}
+
+// CHECK-LABEL: func @powers
+// CHECK: %[[SQUARE:.*]] = arith.mulf %arg0, %arg0
+// CHECK: math.sqrt
+// CHECK: %[[ROOT:.*]] = arith.select
+// CHECK: %[[OTHER:.*]] = math.powf
+// CHECK: return %[[SQUARE]], %[[ROOT]], %[[OTHER]]
+func.func @powers(%x: f32) -> (f32, f32, f32) {
+  %two = arith.constant 2 : i32
+  %half = arith.constant 0.5 : f32
+  %other = arith.constant 0.75 : f32
+  %square = math.fpowi %x, %two : f32, i32
+  %root = math.powf %x, %half : f32
+  %power = math.powf %x, %other : f32
+  return %square, %root, %power : f32, f32, f32
+}
+
+// CHECK-LABEL: func @erf
+// CHECK: math.copysign {{.*}}, %arg0
+func.func @erf(%x: f32) -> f32 {
+  %y = math.erf %x : f32
+  return %y : f32
+}

@@ -1,0 +1,91 @@
+// RUN: my-opt %s --ein-avoid-upstream-faults | FileCheck %s
+// RUN: einc run %s | FileCheck %s --check-prefix=RESULT
+// RUN: my-opt %s --ein-to-llvm -o /dev/null
+// RUN: my-opt %s --one-shot-bufferize | FileCheck %s --check-prefix=UPSTREAM
+
+#all = affine_map<(i) -> (i)>
+#none = affine_map<(i) -> ()>
+
+// UPSTREAM-LABEL: func @diagonal
+// UPSTREAM-NOT: memref.copy
+// UPSTREAM: return
+// CHECK-LABEL: func @diagonal
+// CHECK: arith.select {{.*}}, %in, %out
+func.func @diagonal(%x: tensor<2xi32>) -> tensor<2x2xi32> {
+  %old = arith.constant dense<[[4, 5], [6, 7]]> : tensor<2x2xi32>
+  %y = linalg.generic {indexing_maps = [#all, affine_map<(i) -> (i, i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<2xi32>) outs(%old : tensor<2x2xi32>) {
+  ^bb0(%in: i32, %out: i32):
+    linalg.yield %in : i32
+  } -> tensor<2x2xi32>
+  return %y : tensor<2x2xi32>
+}
+
+// UPSTREAM-LABEL: func @map
+// UPSTREAM-NOT: memref.copy
+// UPSTREAM: return
+// CHECK-LABEL: func @map
+// CHECK: linalg.generic
+func.func @map(%x: tensor<2xi32>) -> tensor<2xi32> {
+  %old = arith.constant dense<[30, 40]> : tensor<2xi32>
+  %y = linalg.map ins(%x : tensor<2xi32>) outs(%old : tensor<2xi32>) (%in: i32, %out: i32) {
+    %sum = arith.addi %in, %out : i32
+    linalg.yield %sum : i32
+  }
+  return %y : tensor<2xi32>
+}
+
+// CHECK-LABEL: func @last_or_default
+// CHECK: arith.select {{.*}}, %in, %out
+func.func @last_or_default(%x: tensor<?xi32>) -> tensor<i32> {
+  %default = arith.constant dense<99> : tensor<i32>
+  %y = linalg.generic {indexing_maps = [#all, #none], iterator_types = ["reduction"]}
+      ins(%x : tensor<?xi32>) outs(%default : tensor<i32>) {
+  ^bb0(%in: i32, %out: i32):
+    linalg.yield %in : i32
+  } -> tensor<i32>
+  return %y : tensor<i32>
+}
+
+// CHECK-LABEL: func @nested_yield
+// CHECK: arith.select
+func.func @nested_yield(%x: tensor<2xi32>, %start: tensor<i32>) {
+  %unused = linalg.generic {indexing_maps = [#all, #none], iterator_types = ["reduction"]}
+      ins(%x : tensor<2xi32>) outs(%start : tensor<i32>) {
+  ^bb0(%in: i32, %total: i32):
+    %inner = linalg.generic {indexing_maps = [#all], iterator_types = ["parallel"]} outs(%x : tensor<2xi32>) {
+    ^bb0(%out: i32):
+      vector.print %in : i32
+      linalg.yield %total : i32
+    } -> tensor<2xi32>
+    linalg.yield %in : i32
+  } -> tensor<i32>
+  return
+}
+
+// CHECK-LABEL: func @writes_all
+// CHECK-NOT: arith.select
+// CHECK: linalg.map
+func.func @writes_all(%x: tensor<?xi32>, %row: tensor<1x?xi32>) -> (tensor<1x?xi32>, tensor<?xi32>) {
+  %y = linalg.generic {indexing_maps = [#all, affine_map<(i) -> (0, i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<?xi32>) outs(%row : tensor<1x?xi32>) {
+  ^bb0(%in: i32, %out: i32):
+    linalg.yield %in : i32
+  } -> tensor<1x?xi32>
+  %z = linalg.map { math.absi } ins(%x : tensor<?xi32>) outs(%x : tensor<?xi32>)
+  return %y, %z : tensor<1x?xi32>, tensor<?xi32>
+}
+
+// RESULT: [1, 5],
+// RESULT-NEXT: [6, 2]
+// RESULT: [31, 42]
+// RESULT: 99
+func.func @main() -> (tensor<2x2xi32>, tensor<2xi32>, tensor<i32>) {
+  %x = arith.constant dense<[1, 2]> : tensor<2xi32>
+  %nothing = arith.constant dense<> : tensor<0xi32>
+  %any = tensor.cast %nothing : tensor<0xi32> to tensor<?xi32>
+  %a = call @diagonal(%x) : (tensor<2xi32>) -> tensor<2x2xi32>
+  %b = call @map(%x) : (tensor<2xi32>) -> tensor<2xi32>
+  %c = call @last_or_default(%any) : (tensor<?xi32>) -> tensor<i32>
+  return %a, %b, %c : tensor<2x2xi32>, tensor<2xi32>, tensor<i32>
+}
