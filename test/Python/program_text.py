@@ -1,5 +1,6 @@
 """Builds a program's MLIR text beside the values that NumPy gives it."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,12 +42,28 @@ def join(items):
     return ", ".join(map(str, items))
 
 
+def spell_dense(data):
+    """The attribute that holds an array."""
+    if not data.size:
+        return "dense<>"
+    if data.dtype == bool:
+        return f"dense<{str(data.tolist()).lower()}>"
+    return f'dense<"0x{data.tobytes().hex()}">'
+
+
+def extents_in(declared):
+    """The extents of a ranked type, with "?" for a dynamic one."""
+    return re.findall(r"(\?|\d+)x", declared)
+
+
 class ProgramText:
     """One function, with an op on each line from the second on."""
 
-    def __init__(self, rng, dynamic):
+    def __init__(self, rng, dynamic, constants=0):
         self.rng = rng
+        # The probabilities that an extent is dynamic, and that an operand is a constant.
         self.dynamic = dynamic
+        self.constants = constants
         self.arguments = []
         self.lines = []
         self.callees = []
@@ -66,6 +83,30 @@ class ProgramText:
             Tensor(f"%a{len(self.arguments)}", declared or self.type_of(data), data)
         )
         return self.arguments[-1]
+
+    def dense(self, data, dialect="arith"):
+        text = f"arith.constant {spell_dense(data)} : !T"
+        if dialect == "tosa":
+            text = f'"tosa.const"() {{values = {spell_dense(data)} : !T}} : () -> !T'
+        return self.define(text, data, spell(data.shape, data.dtype))
+
+    def operand(self, data, dialect="arith"):
+        """A tensor that is now an argument, and now a constant."""
+        data = np.asarray(data)
+        if not self.chance(self.constants):
+            return self.argument(data)
+        constant = self.dense(data, dialect)
+        return self.cast(constant, self.type_of(data)) if self.chance(0.5) else constant
+
+    def scalar(self, value):
+        """The name of a NumPy scalar or a bool, which is now an argument and now a constant."""
+        value = np.asarray(value)
+        element = ELEMENTS[value.dtype.name]
+        if not self.chance(self.constants):
+            return self.argument(value, element).name
+        if value.dtype == bool:
+            return self.emit(f"arith.constant {str(value).lower()}")
+        return self.emit(f"arith.constant {value.view(f'u{value.itemsize}'):#x} : {element}")
 
     def emit(self, text):
         name = f"%{len(self.lines)}"
@@ -91,6 +132,11 @@ class ProgramText:
 
     def index(self, value, x=None):
         """An index with this value: computed from the extents of `x`, or given to the run."""
+        if 0 <= value < 128 and self.chance(0.03):
+            # The cast to a byte drops the high bits.
+            op = self.rng.choice(["arith.index_cast", "arith.index_castui"])
+            byte = self.emit(f"{op} {self.index(value + 256)} : index to i8")
+            return self.emit(f"{op} {byte} : i8 to index")
         shape = x.shape if x else ()
         ways = [
             ("muli", i, j)
@@ -105,7 +151,7 @@ class ProgramText:
             if extent > value > 0 and extent % value == 0
         ]
         if not ways or self.chance(0.1):
-            if self.chance(0.5):
+            if self.chance(0.5 + self.constants / 2):
                 return self.constant(value)
             return self.argument(np.int64(value), "index").name
         way, axis, other = self.rng.choice(ways)

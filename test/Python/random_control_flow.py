@@ -18,7 +18,7 @@ class ControlFlowSteps:
         y, flag = self.cast(self.shaped(x.shape), x.type), self.chance(0.5)
         swap, axes = self.swap_text(x)
         text = (
-            f"scf.if {self.argument(flag, 'i1').name} -> !T {{ %t = {swap.replace('%x', x.name)} "
+            f"scf.if {self.scalar(flag)} -> !T {{ %t = {swap.replace('%x', x.name)} "
             f"scf.yield %t : !T }} else {{ scf.yield {y.name} : !T }}"
         )
         return self.define(text, x.data.transpose(axes) if flag else y.data, x.type)
@@ -53,7 +53,7 @@ class ControlFlowSteps:
     def choose(self, x):
         """One of two tensors of any shapes."""
         self.updates = True
-        earlier = [y for y in self.tensors if y.rank == x.rank]
+        earlier = [y for y in self.tensors if y.rank == x.rank and y.data.dtype == self.dtype]
         fresh = [self.rng.choice(self.sizes) if axis < 2 else 1 for axis in range(x.rank)]
         y = self.rng.choice(earlier) if self.chance(0.5) else self.shaped(fresh)
         x, y, flag = self.loosen(x), self.loosen(y), self.chance(0.5)
@@ -62,9 +62,9 @@ class ControlFlowSteps:
         if form == "switch":
             text = f"scf.index_switch {self.index(int(flag))} -> !T case 1 {first} default {second}"
         elif form == "if":
-            text = f"scf.if {self.argument(flag, 'i1').name} -> !T {first} else {second}"
+            text = f"scf.if {self.scalar(flag)} -> !T {first} else {second}"
         else:
-            text = f"arith.select {self.argument(flag, 'i1').name}, {x.name}, {y.name} : !T"
+            text = f"arith.select {self.scalar(flag)}, {x.name}, {y.name} : !T"
         return self.define(text, (x if flag else y).data, x.type)
 
     def turn(self, x):

@@ -5,7 +5,10 @@ import random
 
 import numpy as np
 from program_text import ELEMENTS, ProgramText, Tensor, join, spell
+from random_arithmetic import ArithmeticSteps
 from random_control_flow import ControlFlowSteps
+from random_regions import RegionSteps
+from random_tosa import TosaSteps
 from random_upstream_ops import UpstreamSteps
 
 MAX_SIZE, MAX_RANK, MAX_VALUE = 6000, 6, 1000
@@ -19,18 +22,26 @@ def factorize(number):
     return []
 
 
-class RandomProgram(ProgramText, UpstreamSteps, ControlFlowSteps):
+class RandomProgram(
+    ProgramText, UpstreamSteps, ControlFlowSteps, RegionSteps, ArithmeticSteps, TosaSteps
+):
     def __init__(self, seed):
         rng = random.Random(seed)
-        super().__init__(rng, dynamic=rng.choice([0, 0.4, 0.8, 1]))
+        super().__init__(
+            rng, dynamic=rng.choice([0, 0.4, 0.8, 1]), constants=rng.choice([0, 0.3, 0.6, 1])
+        )
         self.numbers = np.random.default_rng(seed)
+        # The element type of the current step.
         self.dtype = np.dtype(rng.choice([*ELEMENTS, *["float32"] * 6, "float64"]))
         self.sizes = rng.choice(
             [[1, 2, 2, 3, 4, 6]] * 3 + [[2, 3, 4], [0, 1, 2, 3], [1, 5, 17, 32]]
         )
         # Whether an op updates a tensor, which may take a copy.
         self.updates = False
+        self.has_tosa = False
         self.faulty_line = None
+        # Results that no later step reads, since infinities and NaNs depend on the order of sums.
+        self.leaves = []
         # Faults of aliasing need a tensor that is updated, and read again through a view.
         self.tangled = seed % 4 == 0
 
@@ -40,6 +51,10 @@ class RandomProgram(ProgramText, UpstreamSteps, ControlFlowSteps):
         steps += [self.concat, self.insert, self.collapse, self.branch, self.loop, self.call]
         steps += [self.reverse, self.pad, self.structured, self.expand, self.move_element]
         steps += [self.reduce, self.remap, self.choose, self.choose, self.turn, self.scatter]
+        steps += [self.slice, self.set_diagonal, self.map_into, self.regions, self.regions]
+        steps += [self.convert, self.multiply_narrow, self.compute_extremes] * 2
+        if seed % 8 == 1:
+            steps += [self.tosa] * 30 + [self.tosa_extremes] * 10
         if self.tangled:
             steps += [self.insert, self.move_element, self.scatter, self.structured] * 5
             steps += [self.choose, self.turn, self.branch, self.reverse] * 3
@@ -49,27 +64,35 @@ class RandomProgram(ProgramText, UpstreamSteps, ControlFlowSteps):
                 self.tensors.append(result)
         self.results = [self.tensors[-1], *rng.choices(self.tensors, k=rng.choice([0, 0, 1, 2]))]
         self.results += rng.choices(self.tensors, k=3 * self.tangled)
+        self.results += self.leaves
         if self.chance(0.15):
             self.add_fault(self.pick())
         self.text = self.finish(self.results)
 
     def pick(self):
         latest = self.chance(0.3 if self.tangled else 0.75)
-        return self.tensors[-1] if latest else self.rng.choice(self.tensors)
+        x = self.tensors[-1] if latest else self.rng.choice(self.tensors)
+        self.dtype = x.data.dtype
+        return x
 
     def any_shape(self):
         shape = self.rng.choices(self.sizes, k=self.rng.choice([0, 1, 2, 2, 3, 3, 3, 4]))
         return shape if math.prod(shape) <= MAX_SIZE else shape[:2]
 
-    def fresh(self, shape):
-        data = self.numbers.integers(-2, 3, shape)
+    def small_numbers(self, shape):
+        # Upstream folds many ops only if all elements of a constant are equal.
+        drawn = () if self.chance(self.constants / 4) else shape
+        data = self.numbers.integers(-2, 3, drawn)
         if self.dtype.kind == "c":
-            data = data + 1j * self.numbers.integers(-2, 3, shape)
-        return self.argument(np.asarray(data > 0 if self.dtype == bool else data, self.dtype))
+            data = data + 1j * self.numbers.integers(-2, 3, drawn)
+        return np.full(shape, data > 0 if self.dtype == bool else data, self.dtype)
+
+    def fresh(self, shape):
+        return self.operand(self.small_numbers(shape))
 
     def shaped(self, shape):
         """A tensor of this shape: an earlier one, a view or an argument."""
-        earlier = [x for x in self.tensors if x.shape == tuple(shape)]
+        earlier = [x for x in self.tensors if (x.shape, x.data.dtype) == (tuple(shape), self.dtype)]
         if earlier and self.chance(0.5):
             return self.rng.choice(earlier)
         if self.chance(0.3):
@@ -138,17 +161,32 @@ class RandomProgram(ProgramText, UpstreamSteps, ControlFlowSteps):
         return self.define(f"ein.contiguous {x.name} : !T", x.data, x.type)
 
     def window(self, x):
-        """A slice of `x`: its text, its type and its NumPy index."""
+        """A slice of `x`, which may drop unit axes: its text, its type and its NumPy index."""
         offsets, sizes, steps = [], [], []
         for extent in x.shape:
-            whole = extent == 0 or self.chance(0.5)
+            whole = extent == 0 or self.chance(0.35)
             offsets.append(0 if whole else self.rng.randrange(extent))
             steps.append(1 if whole else self.rng.choice([1, 1, 2]))
             room = len(range(offsets[-1], extent, steps[-1]))
-            sizes.append(room if whole else self.rng.randint(1, room))
-        index = tuple(slice(o, o + n * s, s) for o, n, s in zip(offsets, sizes, steps, strict=True))
-        lists = [self.entries(values, x) for values in (offsets, sizes, steps)]
-        extents = ["?" if isinstance(size, str) else size for size in lists[1]]
+            sizes.append(room if whole else self.rng.choice([1, self.rng.randint(1, room)]))
+        dropped = [size == 1 and self.chance(0.5) for size in sizes]
+        index = tuple(
+            first if gone else slice(first, first + size * step, step)
+            for first, size, step, gone in zip(offsets, sizes, steps, dropped, strict=True)
+        )
+        # A type does not say which unit axis it lacks, so the sizes often stay static beside
+        # offsets that are not.
+        lists = [self.entries(offsets, x), sizes, self.entries(steps, x)]
+        if self.chance(0.5):
+            lists[1] = [
+                size if gone else self.entries([size], x)[0]
+                for size, gone in zip(sizes, dropped, strict=True)
+            ]
+        extents = [
+            "?" if isinstance(size, str) else size
+            for size, gone in zip(lists[1], dropped, strict=True)
+            if not gone
+        ]
         return "".join(f"[{join(values)}]" for values in lists), spell(extents, self.dtype), index
 
     def slice(self, x):

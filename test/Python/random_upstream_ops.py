@@ -1,7 +1,7 @@
 """Steps of a random program that use upstream's `tensor` and `linalg` ops."""
 
 import numpy as np
-from program_text import ELEMENTS, join, spell
+from program_text import ELEMENTS, extents_in, join, spell
 
 
 class UpstreamSteps:
@@ -11,12 +11,12 @@ class UpstreamSteps:
         self.updates = True
         low, high = (self.rng.choices([0, 0, 1, 2], k=x.rank) for _ in range(2))
         element = ELEMENTS[self.dtype.name]
-        one = self.argument(self.dtype.type(1), element).name
+        one = self.scalar(self.dtype.type(1))
         indices = join(f"%i{axis}: index" for axis in range(x.rank))
         data = np.pad(x.data, list(zip(low, high, strict=True)), constant_values=1)
-        declared = x.type.removeprefix("tensor<").split("x")
+        declared = extents_in(x.type)
         extents = [
-            "?" if old == "?" else new for old, new in zip(declared, data.shape, strict=False)
+            "?" if old == "?" else new for old, new in zip(declared, data.shape, strict=True)
         ]
         text = (
             f"tensor.pad {x.name} low[{join(low)}] high[{join(high)}] "
@@ -74,7 +74,7 @@ class UpstreamSteps:
         *kept, last = x.shape
         parts = [part for part in (1, 2, 3) if last % part == 0]
         inner = self.rng.choice(parts)
-        declared = x.type.removeprefix("tensor<").split("x")[: x.rank]
+        declared = extents_in(x.type)
         sizes = [*kept, last // inner]
         entries = [
             self.index(n, x) if d == "?" else n for d, n in zip(declared, sizes, strict=True)
@@ -103,7 +103,7 @@ class UpstreamSteps:
             return None
         self.updates = True
         axis, element = self.rng.randrange(x.rank), ELEMENTS[self.dtype.name]
-        declared = x.type.removeprefix("tensor<").split("x")[: x.rank]
+        declared = extents_in(x.type)
         start = self.shaped(x.shape[:axis] + x.shape[axis + 1 :])
         start = self.cast(start, spell(declared[:axis] + declared[axis + 1 :], self.dtype))
         data = function.reduce(
@@ -115,6 +115,38 @@ class UpstreamSteps:
             f"linalg.yield %z : {element} }}"
         )
         return self.define(text, data, start.type)
+
+    def set_diagonal(self, x):
+        """A `linalg.generic` that writes only the first row or the diagonal of its destination."""
+        if x.rank != 2 or not x.data.size:
+            return None
+        self.updates = True
+        count, data, element = x.shape[1], x.data.copy(), ELEMENTS[self.dtype.name]
+        y, row = self.shaped([count]), "i" if x.shape[0] == count else "0"
+        data[range(count) if row == "i" else 0, range(count)] = y.data
+        text = (
+            f"linalg.generic {{indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> "
+            f'({row}, i)>], iterator_types = ["parallel"]}} ins({y.name} : {y.type}) '
+            f"outs({x.name} : !T) {{ ^bb0(%x: {element}, %y: {element}): "
+            f"linalg.yield %x : {element} }} -> !T"
+        )
+        return self.define(text, data, x.type)
+
+    def map_into(self, x):
+        """A `linalg.map` that reads its destination."""
+        op, function = self.binary()
+        if not op:
+            return None
+        y, element = self.cast(self.shaped(x.shape), x.type), ELEMENTS[self.dtype.name]
+        data = function(y.data, x.data)
+        if not self.is_exact(data):
+            return None
+        self.updates = True
+        text = (
+            f"linalg.map ins({y.name} : !T) outs({x.name} : !T) (%x: {element}, %y: {element}) "
+            f"{{ %z = {op} %x, %y : {element} linalg.yield %z : {element} }}"
+        )
+        return self.define(text, data, x.type)
 
     def remap(self, x):
         """A `linalg.generic` that reads the last axis through an affine map."""
