@@ -44,7 +44,8 @@ private:
   void addInput(const onnx::ValueInfoProto &input);
   Named lookUp(const std::string &name);
   /// These give the outputs of what they add.
-  SmallVector<Named> addGraph(const onnx::GraphProto &graph, Names scope);
+  SmallVector<Named> addGraph(const onnx::GraphProto &graph, Names scope,
+                              bool isBranch = false);
   SmallVector<Named> addOperator(const onnx::NodeProto &proto,
                                  const Converter &converter);
   SmallVector<Named> addCall(const onnx::NodeProto &call,
@@ -57,6 +58,8 @@ private:
   const Operators &operators;
   int64_t opset;
   Names names;
+  /// The names of the graphs around the current branch, outermost first.
+  SmallVector<const Names *> enclosing;
   /// How many graphs enclose the current node, and how many nodes have been
   /// added.
   int64_t depth = 0, numNodes = 0;
@@ -134,6 +137,11 @@ void GraphImporter::addInput(const onnx::ValueInfoProto &input) {
 Named GraphImporter::lookUp(const std::string &name) {
   if (name.empty())
     return {};
+  // A branch takes its own copy of an outer name, since a constant that it
+  // makes for an initializer is not visible outside.
+  for (const Names *outer : llvm::reverse(enclosing))
+    if (auto known = outer->find(name); known != outer->end())
+      names.try_emplace(name, known->second);
   auto found = names.find(name);
   if (found == names.end()) {
     builder.fail("no input, initializer or earlier node gives '" + name + "'");
@@ -213,7 +221,7 @@ SmallVector<Named> GraphImporter::addBranch(const onnx::NodeProto &proto) {
   Extent condition =
       builder.getPool().simplify(ne(builder.getScalar(scalar), 0));
   if (condition.getConstant())
-    return addGraph(*graphs[condition.is(0)], names);
+    return addGraph(*graphs[condition.is(0)], {}, /*isBranch=*/true);
 
   // The types of the results are known only once the branches are built.
   auto draft = scf::IfOp::create(builder, TypeRange(), scalar,
@@ -221,8 +229,10 @@ SmallVector<Named> GraphImporter::addBranch(const onnx::NodeProto &proto) {
   std::array<SmallVector<Named>, 2> yielded;
   for (size_t side : {0, 1})
     builder.buildIn(&draft->getRegion(side).front(),
-                    side ? negate(condition) : condition,
-                    [&] { yielded[side] = addGraph(*graphs[side], names); });
+                    side ? negate(condition) : condition, [&] {
+                      yielded[side] =
+                          addGraph(*graphs[side], {}, /*isBranch=*/true);
+                    });
   SmallVector<Type> types;
   for (auto [first, second] : llvm::zip(yielded[0], yielded[1])) {
     auto type = cast<RankedTensorType>(first.value.getType()),
@@ -260,7 +270,7 @@ SmallVector<Named> GraphImporter::addBranch(const onnx::NodeProto &proto) {
 }
 
 SmallVector<Named> GraphImporter::addGraph(const onnx::GraphProto &graph,
-                                           Names scope) {
+                                           Names scope, bool isBranch) {
   // Functions that call themselves, or each other many times, meet these
   // limits.
   constexpr int64_t kMaxDepth = 64, kMaxNodes = 1 << 20;
@@ -269,6 +279,8 @@ SmallVector<Named> GraphImporter::addGraph(const onnx::GraphProto &graph,
     builder.fail("the model is over the limit of " + Twine(kMaxDepth) +
                  " nested graphs, or of " + Twine(kMaxNodes) + " nodes");
   std::swap(names, scope);
+  llvm::SaveAndRestore visible(enclosing);
+  isBranch ? enclosing.push_back(&scope) : enclosing.clear();
   for (const onnx::TensorProto &initializer : graph.initializer())
     names[initializer.name()] = {
         {}, initializer.data_type() == onnx::TensorProto::UINT8, &initializer};
