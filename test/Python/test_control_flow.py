@@ -277,7 +277,7 @@ def test_unstructured_branches_are_refused(tools):
       return %y : f32
     }"""
     message = tools.fail(source, np.float32(1), np.float32(2), True)
-    assert message.startswith("case.mlir:3:9: error: an entry point must be one block")
+    assert message.startswith("case.mlir:2:12: error: an entry point must be one block")
 
 
 PASSED_THROUGH = {
