@@ -30,8 +30,11 @@ struct Explanation {
   double copiedBytes = 0;
   double argumentBytes = 0, resultBytes = 0, workspaceBytes = 0;
 
+  /// Plans as `options` say, and counts for a call with arguments of `shapes`.
+  /// Without those, it counts for the sizes that it has planned for.
   static llvm::Expected<Explanation> get(const Program &program,
-                                         const CompileOptions &options);
+                                         const CompileOptions &options,
+                                         ArrayRef<Sizes> shapes = {});
 
   /// The flops of all contractions and reductions. A multiply-add counts as
   /// two.

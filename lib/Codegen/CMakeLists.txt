@@ -46,6 +46,7 @@ add_einc_library(Codegen
   Plan/Tile.cpp
   Problem/ByteProducts.cpp
   Problem/Chaining.cpp
+  Problem/Dataflow.cpp
   Problem/Fusion.cpp
   Problem/Kernel.cpp
   Problem/Match.cpp
@@ -54,6 +55,8 @@ add_einc_library(Codegen
   Problem/ScalarBody.cpp
   Problem/Step.cpp
   Problem/Stretching.cpp
+  Search/ChainSearch.cpp
+  Search/Joining.cpp
   Search/MapSearch.cpp
   Search/RandomPlan.cpp
   Search/ScheduleSearch.cpp

@@ -173,7 +173,8 @@ static LogicalResult countIntermediates(func::FuncOp entry,
 }
 
 llvm::Expected<Explanation> Explanation::get(const Program &program,
-                                             const CompileOptions &options) {
+                                             const CompileOptions &options,
+                                             ArrayRef<Sizes> shapes) {
   Explanation explanation;
   Session session;
   ScopedDiagnosticHandler remarks(
@@ -186,14 +187,22 @@ llvm::Expected<Explanation> Explanation::get(const Program &program,
         return success();
       });
   session.pipeline.remarks = true;
+  // Each count reads the call's extents as size hints, which no pass may see.
+  auto count = [&](LogicalResult (*countIn)(func::FuncOp, Explanation &)) {
+    func::FuncOp entry = session.getEntry();
+    ArrayAttr before = entry.getArgAttrsAttr();
+    for (auto [index, shape] : llvm::enumerate(shapes))
+      entry.setArgAttr(index, EinDialect::kSizeHintAttrName,
+                       DenseI64ArrayAttr::get(&session.context, shape));
+    LogicalResult status = countIn(entry, explanation);
+    entry.setArgAttrsAttr(before);
+    return status;
+  };
   if (failed(session.open(program, options)) ||
-      failed(session.run(buildGraphStage)) ||
-      failed(describeGraph(session.getEntry(), explanation)) ||
-      failed(session.run(buildBufferStage)) ||
-      failed(countCopies(session.getEntry(), explanation)) ||
+      failed(session.run(buildGraphStage)) || failed(count(describeGraph)) ||
+      failed(session.run(buildBufferStage)) || failed(count(countCopies)) ||
       failed(session.run(buildPlanStage)) ||
-      failed(session.run(buildEmitStage)) ||
-      failed(countIntermediates(session.getEntry(), explanation)))
+      failed(session.run(buildEmitStage)) || failed(count(countIntermediates)))
     return session.takeError();
   explanation.warnings = session.warnings;
   return explanation;

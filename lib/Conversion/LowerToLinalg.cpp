@@ -9,6 +9,7 @@
 #include "Conversion/Passes.h"
 #include "Dialect/Ein/Rewrites.h"
 #include "LinalgBuilder.h"
+#include "StreamScores.h"
 #include "Transforms/Failures.h"
 #include "Transforms/Passes.h"
 
@@ -205,6 +206,8 @@ struct LowerToLinalg : ein::impl::LowerToLinalgBase<LowerToLinalg> {
       if (function.isExternal())
         markArgumentsReadOnly(function);
     auto run = [&](FunctionOpInterface function) {
+      if (stridedViews && failed(streamScores(function)))
+        return failure();
       ShapeContext context;
       Lowering lowering(context, stridedViews);
       if (failed(lowering.walk(function)))

@@ -26,6 +26,11 @@ static cl::list<std::string>
     inputs(cl::Positional, cl::desc("[IN.npy | SHAPE ...]"), cl::sub(command));
 static cl::opt<bool> dot("dot", cl::desc("Print a Graphviz picture"),
                          cl::sub(command));
+static cl::opt<bool>
+    noHints("no-hints",
+            cl::desc("Explain the code that is compiled without shapes, as "
+                     "Python's is at first"),
+            cl::sub(command));
 static cl::opt<std::string>
     elementName("type", cl::desc("Element type of an equation's operands"),
                 cl::value_desc("f32"), cl::init("f32"), cl::sub(command));
@@ -68,15 +73,19 @@ static void explain() {
       (subject.contains("...") || !llvm::sys::path::has_extension(subject));
   Program program = isEquation ? parseEquation(subject) : flags.load();
   CompileOptions options = flags.getOptions();
-  if (!inputs.empty())
-    specialize(options, program.getSignature(),
-               getInputShapes(program.getSignature(), inputs),
-               !flags.noSpecialize);
-  else if (!llvm::all_of(program.getSignature().arguments,
-                         std::mem_fn(&TensorSpec::isStatic)))
+  std::vector<Sizes> shapes;
+  if (!inputs.empty()) {
+    shapes = getInputShapes(program.getSignature(), inputs);
+    specialize(options, program.getSignature(), shapes,
+               !flags.noSpecialize && !noHints);
+    if (noHints)
+      options.hints.clear();
+  } else if (!llvm::all_of(program.getSignature().arguments,
+                           std::mem_fn(&TensorSpec::isStatic))) {
     llvm::errs() << "einc: note: dynamic extents are guessed; give a shape for "
                     "each argument\n";
-  Explanation explanation = check(Explanation::get(program, options));
+  }
+  Explanation explanation = check(Explanation::get(program, options, shapes));
   llvm::errs() << explanation.warnings;
   dot ? explanation.printGraphviz(llvm::outs())
       : explanation.print(llvm::outs());

@@ -5,7 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Families/Family.h"
+
 #include "Codegen/Passes.h"
+#include "Problem/Dataflow.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -60,7 +62,8 @@ struct FamilyVerifier : einrt::KernelVerifier {
       return failure();
     if (!findFamily(*kernel))
       return op.emitOpError("belongs to no family of kernels");
-    return success(!op.getPlan() || checkPlan(*kernel, op));
+    return success(succeeded(verifyDataflow(*kernel, op)) &&
+                   (!op.getPlan() || checkPlan(*kernel, op)));
   }
 };
 } // namespace

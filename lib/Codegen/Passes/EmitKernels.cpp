@@ -7,6 +7,7 @@
 #include "Codegen/Passes.h"
 #include "Families/Family.h"
 #include "Passes/PassSupport.h"
+#include "Problem/Dataflow.h"
 #include "Transforms/Utils.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -50,8 +51,9 @@ static LogicalResult emitKernel(einrt::KernelOp op, const Target &target,
     return op.emitOpError("has no plan; run --ein-plan-kernels first");
   ExtentPool pool;
   FailureOr<Kernel> kernel = readKernel(op, pool);
-  std::unique_ptr<CheckedPlan> plan =
-      succeeded(kernel) ? checkPlan(*kernel, op) : nullptr;
+  if (failed(kernel) || failed(verifyDataflow(*kernel, op)))
+    return failure();
+  std::unique_ptr<CheckedPlan> plan = checkPlan(*kernel, op);
   if (!plan)
     return failure();
   launches.descriptions = plan->describe();
@@ -108,6 +110,13 @@ void EmitKernels::runOnOperation() {
   FailureOr<Target> target = getTarget(module, cpu);
   if (failed(target) || failed(planIfNeeded()))
     return signalPassFailure();
+
+  // A pipeline need not verify after each pass. So the calls are checked here,
+  // and each kernel as it is emitted, which is after all their rewrites.
+  SymbolTableCollection tables;
+  for (einrt::CallOp call : getKernelCalls(module))
+    if (failed(call.verifySymbolUses(tables)))
+      return signalPassFailure();
 
   // The ops leave the module first, to free their names for the functions.
   SymbolTable symbols(module);

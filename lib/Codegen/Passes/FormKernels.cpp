@@ -16,6 +16,7 @@
 #include "Transforms/Utils.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_FORMKERNELS
@@ -42,7 +43,10 @@ private:
   void finishRun();
   /// Forms a kernel of the first few steps, and returns how many it took.
   size_t formNext(ArrayRef<Step> steps);
-  void buildCall(Kernel kernel, ArrayRef<Step> steps);
+  void buildFallback(const Kernel &joined, ArrayRef<Step> steps);
+  /// The call goes before the last op of the last step, or else of `anchor`.
+  void buildCall(Kernel kernel, ArrayRef<Step> steps,
+                 const Step *anchor = nullptr);
 
   SymbolTable &symbols;
   KernelSet &kernels;
@@ -109,23 +113,51 @@ void KernelFormer::finishRun() {
 size_t KernelFormer::formNext(ArrayRef<Step> steps) {
   for (const KernelFamily *family : getFamilies()) {
     if (std::optional<Kernel> joined = family->join(steps, options)) {
-      buildCall(*joined, steps.take_front(joined->nests.size()));
-      return joined->nests.size();
+      steps = steps.take_front(joined->nests.size());
+      buildCall(*joined, steps);
+      if (!joined->guard.is(1))
+        buildFallback(*joined, steps);
+      return steps.size();
     }
   }
-  Kernel general(steps.front().problem);
-  if (std::optional<Unstretched> usual =
-          Unstretched::find(steps.front().problem)) {
-    Kernel unstretched(usual->problem);
-    unstretched.guard = usual->condition;
-    general.guard = negate(usual->condition);
-    buildCall(unstretched, steps.front());
+  Kernel general(steps.front().problem), usual = general;
+  usual.guard = assumeUnstretched(&usual.nests.front(),
+                                  [](const Operand &) { return true; });
+  if (!usual.guard.getConstant() && usual.guard.estimate() != 0) {
+    general.guard = negate(usual.guard);
+    buildCall(usual, steps.front());
   }
   buildCall(general, steps.front());
   return 1;
 }
 
-void KernelFormer::buildCall(Kernel kernel, ArrayRef<Step> steps) {
+/// Runs the steps one by one in the calls that fail the guard of their joint
+/// kernel. The buffers between the steps are empty in all other calls.
+void KernelFormer::buildFallback(const Kernel &joined, ArrayRef<Step> steps) {
+  Extent isNeeded = negate(joined.guard);
+  OpBuilder builder(steps.back().ops.back());
+  IRMapping buffers;
+  for (Value whole : joined.temporaries) {
+    Value count = ExtentBuilder(shapes, builder, whole.getLoc())
+                      .getIndex(isNeeded * shapes.getPool().product(
+                                               shapes.getDefiningShape(whole)));
+    auto type =
+        MemRefType::get({ShapedType::kDynamic}, getElementTypeOrSelf(whole));
+    buffers.map(whole,
+                memref::AllocOp::create(builder, whole.getLoc(), type, count,
+                                        builder.getI64IntegerAttr(kLineBytes)));
+  }
+  for (const Step &step : steps) {
+    Kernel kernel(step.problem);
+    kernel.guard = isNeeded;
+    for (Operand *operand : kernel.nests.front().getOperands())
+      operand->buffer = buffers.lookupOrDefault(operand->buffer);
+    buildCall(kernel, step, &steps.back());
+  }
+}
+
+void KernelFormer::buildCall(Kernel kernel, ArrayRef<Step> steps,
+                             const Step *anchor) {
   // The kernel op does not carry what is known about its sizes' relations, so
   // that knowledge is applied now.
   ExtentPool &pool = shapes.getPool();
@@ -134,7 +166,7 @@ void KernelFormer::buildCall(Kernel kernel, ArrayRef<Step> steps) {
   Location loc = steps.front().loc;
   OutlinedKernel outlined = outline(kernel, findFamily(kernel)->getName(), loc);
 
-  OpBuilder builder(steps.back().ops.back());
+  OpBuilder builder((anchor ? *anchor : steps.back()).ops.back());
   SmallVector<Value> sizes =
       ExtentBuilder(shapes, builder, loc)
           .getIndices(llvm::map_to_vector(outlined.sizes, [&](AtomId atom) {

@@ -117,6 +117,7 @@ SplitSum::SplitSum(const Problem &whole, const SumPlan &wholePlan,
     rest.extents[axis] = pool.constant(1);
   rest.isSummed[piece] = true;
   rest.sum->factors = {{partial.scalar, {partial}}};
+  rest.sum->signedBytes.clear();
   rest.mergeAxes();
   pieces.dropEpilogue(partial);
 }

@@ -56,7 +56,7 @@ static bool onlyWidens(linalg::LinalgOp op) {
 bool codegen::shouldFuseProducer(OpOperand *use) {
   // A fused op has at most this many scalar ops and operands. That bounds the
   // size of its kernel, and the time to fuse a long sequence of ops.
-  constexpr size_t kMaxOps = 128, kMaxOperands = 12;
+  constexpr size_t kMaxOps = 128, kMaxOperands = 16;
   auto producer = use->get().getDefiningOp<linalg::LinalgOp>();
   auto consumer = cast<linalg::LinalgOp>(use->getOwner());
   if (!producer || producer->getBlock() != consumer->getBlock())

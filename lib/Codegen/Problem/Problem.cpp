@@ -214,8 +214,14 @@ int64_t Problem::getMaxLanes(int64_t vectorBytes) const {
     return getElementBytes(getPartType(type));
   };
   int64_t widest = sum ? getPartBytes(sum->getType()) : 1;
+  // A product's epilogue runs once for many terms, so a wide operand of it,
+  // such as the positions that a mask compares, is worth no narrower vectors.
+  auto isMinor = [&](const Operand *operand) {
+    return sum && sum->factors.size() == 2 &&
+           llvm::is_contained(llvm::make_pointer_range(reads), operand);
+  };
   for (const Operand *operand : getOperands())
-    if (operand->buffer)
+    if (operand->buffer && !isMinor(operand))
       widest = std::max(widest, getPartBytes(operand->getElementType()));
   return vectorBytes / widest;
 }

@@ -65,7 +65,12 @@ bool codegen::areDistinct(Value lhs, Value rhs) {
     return buffer.getDefiningOp<memref::AllocOp>() ||
            function->hasAttr(kSignatureAttrName);
   };
+  auto getIdentity = [](Value buffer) -> const void * {
+    auto global = buffer.getDefiningOp<memref::GetGlobalOp>();
+    return global ? global.getNameAttr().getAsOpaquePointer()
+                  : buffer.getAsOpaquePointer();
+  };
   return !lhs || !rhs ||
-         (lhs != rhs && isOrigin(lhs) && isOrigin(rhs) &&
-          (isOwn(lhs) || isOwn(rhs)));
+         (getIdentity(lhs) != getIdentity(rhs) && isOrigin(lhs) &&
+          isOrigin(rhs) && (isOwn(lhs) || isOwn(rhs)));
 }

@@ -21,35 +21,47 @@ static Extent getStretchingExtent(ExtentPool &pool, AtomId id) {
   return {};
 }
 
-std::optional<Unstretched> Unstretched::find(Problem problem) {
-  ExtentPool &pool = problem.getPool();
-  std::set<Extent> equalities;
-  for (Operand *operand : problem.getOperands()) {
-    for (auto [stride, loop] : llvm::zip(operand->strides, problem.extents)) {
-      // A stride has a term that cancels it if the operand's extent is 1. If
-      // that extent equals the loop's, the term can go: it only applies to a
-      // loop of one iteration, whose stride does not matter.
-      for (const Term &term : stride.getPolynomial().getTerms()) {
-        for (AtomId factor : term.factors) {
-          if (Extent extent = getStretchingExtent(pool, factor)) {
-            equalities.insert(eq(extent, loop));
-            stride = stride - pool.get(Polynomial(term));
-            break;
-          }
-        }
+/// A stride has a term that cancels it if the operand's extent is 1. If that
+/// extent equals the loop's, the term can go: it only applies to a loop of one
+/// iteration, whose stride does not matter. This drops such terms, and adds the
+/// equalities that it has relied on.
+static void dropStretching(Extent &stride, Extent loop,
+                           std::set<Extent> &equalities) {
+  ExtentPool &pool = stride.getPool();
+  for (const Term &term : stride.getPolynomial().getTerms()) {
+    for (AtomId factor : term.factors) {
+      if (Extent extent = getStretchingExtent(pool, factor)) {
+        equalities.insert(eq(extent, loop));
+        stride = stride - pool.get(Polynomial(term));
+        break;
       }
     }
   }
+}
+
+Extent
+codegen::assumeUnstretched(ArrayRef<Problem *> problems,
+                           function_ref<bool(const Operand &)> isWanted) {
+  ExtentPool &pool = problems.front()->getPool();
+  std::set<Extent> equalities;
+  for (Problem *problem : problems)
+    for (Operand *operand : problem->getOperands())
+      if (isWanted(*operand))
+        for (auto [stride, loop] :
+             llvm::zip(operand->strides, problem->extents))
+          dropStretching(stride, loop, equalities);
   Extent condition = pool.constant(1);
   for (Extent equality : equalities)
     condition = condition & equality;
-  if (condition.getConstant() || condition.estimate() == 0)
-    return std::nullopt;
+  if (condition.getConstant())
+    return condition;
 
   ExtentPool::Scope scope(pool);
   for (Extent equality : equalities)
     pool.assume(pool.simplify(equality));
-  problem.simplify();
-  problem.mergeAxes();
-  return Unstretched{condition, std::move(problem)};
+  for (Problem *problem : problems) {
+    problem->simplify();
+    problem->mergeAxes();
+  }
+  return condition;
 }

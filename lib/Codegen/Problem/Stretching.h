@@ -11,20 +11,14 @@
 
 namespace mlir::ein::codegen {
 
-/// An operand of an einsum is broadcast, or *stretches*, if a dynamic extent
-/// turns out to be 1, so its stride may be 0 at run time. That is rare, but
-/// allowing for it slows loads and keeps axes from merging. This is a faster
-/// version of a problem, for the usual case.
-struct Unstretched {
-  /// This condition holds at run time if no operand stretches.
-  Extent condition;
-  /// The problem, simplified on the assumption that the condition holds.
-  Problem problem;
-
-  /// Returns nothing if the condition is known at compile time, or is expected
-  /// to be false.
-  static std::optional<Unstretched> find(Problem problem);
-};
+/// An operand is broadcast, or *stretches*, if a dynamic extent turns out to be
+/// 1, so its stride may be 0 at run time. That is rare, but allowing for it
+/// slows loads, and keeps axes from merging and steps from joining.
+///
+/// This simplifies problems for the usual case, in which none of the operands
+/// that `isWanted` accepts stretches. It returns the condition for that case.
+Extent assumeUnstretched(ArrayRef<Problem *> problems,
+                         function_ref<bool(const Operand &)> isWanted);
 
 } // namespace mlir::ein::codegen
 

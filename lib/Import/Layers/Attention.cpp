@@ -34,6 +34,15 @@ Tensor importer::multiplyByGroup(Tensor lhs, Tensor rhs) {
                 eq(size * right[1], left[1]),
             "cannot multiply the heads of shape ", left, " by those of shape ",
             right);
+  // Kernels cannot line up the heads with groups of an unknown size, and would
+  // store the scores. Repeating each group's matrix takes only linear memory.
+  if (!b.getPool().simplify(size).getConstant()) {
+    Value repeated =
+        rhs.reshape({right[0], right[1], b.constant(1), right[2], right[3]})
+            .broadcast({right[0], right[1], size, right[2], right[3]})
+            .reshape({right[0], left[1], right[2], right[3]});
+    return lhs.like(b.einsum("bhmk,bhkn->bhmn", {lhs, repeated}, 4));
+  }
   Value grouped = lhs.reshape({left[0], right[1], size, left[2], left[3]});
   return lhs.like(b.einsum("bghmk,bgkn->bghmn", {grouped, rhs}, 5))
       .reshape({left[0], left[1], left[2], right[3]});

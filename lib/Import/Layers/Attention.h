@@ -18,7 +18,7 @@ Tensor joinHeads(Tensor x);
 
 /// Multiplies [batch, heads, rows, k] by [batch, groups, k, columns].
 /// Successive heads share the matrix of their group, which is not repeated in
-/// memory.
+/// memory if the size of the groups is static.
 Tensor multiplyByGroup(Tensor lhs, Tensor rhs);
 
 /// Rotates pairs of the first elements of the last axis, as many as there are

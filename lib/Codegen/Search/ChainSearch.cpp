@@ -1,0 +1,67 @@
+//===- ChainSearch.cpp - Choosing the tasks of a chain --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Search/ChainSearch.h"
+
+#include "Search/ScheduleSearch.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+ChainPlan codegen::draftChainPlan(const Kernel &chain,
+                                  const MachineModel &machine) {
+  // If the innermost shared axis gives a product its rows, a task takes enough
+  // of them that reading the other factor again, as the keys of an attention,
+  // costs little.
+  constexpr int64_t kMinRows = 24;
+  ChainPlan plan;
+  for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared))
+    if (nest.sum && llvm::any_of(nest.sum->factors,
+                                 [axis = axes.back()](const Factor &factor) {
+                                   return !factor.dependsOn(axis);
+                                 }))
+      plan.minIndices = kMinRows;
+  plan.taskBytes = static_cast<int64_t>(machine.getResidentBytes());
+  return plan;
+}
+
+/// Chooses the grain of the innermost shared axis, given that a task has room
+/// for `room` of its indices. Whole register tiles should fit in it, whatever
+/// the steps choose.
+static int64_t chooseGrain(int64_t room) {
+  // `kRoundSize` is a multiple of the usual vector widths and tile heights. It
+  // is used if rounding to it changes a task by an eighth at most.
+  constexpr int64_t kRoundSize = 48, kSmallGrain = 8;
+  return room >= 8 * kRoundSize    ? kRoundSize
+         : room >= 2 * kSmallGrain ? kSmallGrain
+                                   : 1;
+}
+
+ChainPlan codegen::planChainTasks(const Kernel &chain,
+                                  const SearchOptions &options) {
+  ChainPlan plan = draftChainPlan(chain, options.machine);
+  Shape extents = getSharedExtents(chain);
+  Schedule &schedule = plan.schedule;
+  schedule.bounds.assign(extents.size(), kWhole);
+  schedule.grains.assign(extents.size(), 1);
+  schedule.grains.back() = chooseGrain(
+      std::min(plan.getBounds(chain).back().estimate(),
+               extents.back().estimate() / options.getLikelyThreads()));
+  if (options.threads != 1)
+    schedule.spareAxes = llvm::to_vector(llvm::seq<Axis>(1, extents.size()));
+
+  // The steps are not planned yet, so each vector counts as one cycle.
+  double cycles = 0;
+  for (const Problem &nest : chain.nests)
+    cycles +=
+        getVolume(nest.getEstimates(), nest.getAxes()) /
+        static_cast<double>(nest.getMaxLanes(options.machine.vectorBytes));
+  chooseThreads(schedule, extents, cycles, options, [&](Abbreviator &names) {
+    return plan.getTasks(names, chain);
+  });
+  return plan;
+}
