@@ -14,7 +14,9 @@ def LowerToLinalg : Pass<"ein-lower-to-linalg", "ModuleOp"> {
   let description = [{
     Types must be ranked. Transposes, broadcasts and unit axes go into their
     users' indexing maps. The result holds only upstream ops, unless
-    `strided-views` is set.
+    `strided-views` is set. With that, each long attention also gets its own
+    copy of a computed mask, and its ops are moved together, so that they can
+    form a chain.
   }];
   let options = [
     Option<"stridedViews", "strided-views", "bool", "false",
@@ -89,6 +91,10 @@ def PlanWorkspace : Pass<"ein-plan-workspace", "ModuleOp"> {
 
 def Deallocate : Pass<"ein-deallocate", "ModuleOp"> {
   let summary = "Run upstream's buffer deallocation, unless nothing is allocated";
+  let description = [{
+    A block with many branches, loops or allocations is split into functions,
+    each of which frees its own buffers. That keeps the time to compile linear.
+  }];
   let dependentDialects = [
     "arith::ArithDialect", "bufferization::BufferizationDialect",
     "memref::MemRefDialect", "scf::SCFDialect"

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "AliasSets.h"
 #include "Conversion/Passes.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Workarounds.h"
@@ -49,60 +50,11 @@ static void privatizeDestination(OpOperand &destination) {
   }
 }
 
-/// Gives a long chain of insertions one buffer. The time of upstream's analysis
-/// grows with the cube of a chain's length.
-static void bufferizeInsertions(tensor::InsertSliceOp last) {
-  // Up to this many, the analysis is quick, and may find a buffer to use again.
-  constexpr size_t kShortChain = 32;
-  auto continues = [](Value value, Operation *user) {
-    auto next = dyn_cast<tensor::InsertSliceOp>(user);
-    return next && next.getDest() == value && value.hasOneUse() &&
-           value.getParentBlock() == user->getBlock();
-  };
-  if (last->use_empty() || continues(last, *last->user_begin()))
-    return;
-  SmallVector<tensor::InsertSliceOp> chain{last};
-  for (tensor::InsertSliceOp earlier;
-       (earlier =
-            chain.back().getDest().getDefiningOp<tensor::InsertSliceOp>()) &&
-       continues(earlier, chain.back());)
-    chain.push_back(earlier);
-  if (chain.size() <= kShortChain)
-    return;
-
-  OpBuilder builder(chain.back());
-  Value start = chain.back().getDest();
-  Location loc = chain.back().getLoc();
-  Value buffer = memref::AllocOp::create(
-      builder, loc, tensor::getMixedSizes(builder, loc, start),
-      getElementTypeOrSelf(start));
-  auto write = [&](Location at, Value tensor, Value part) {
-    MaterializeInDestinationOp::create(builder, at, Type(), tensor, part,
-                                       /*restrict=*/false, /*writable=*/true);
-  };
-  if (!start.getDefiningOp<tensor::EmptyOp>())
-    write(loc, start, buffer);
-  for (tensor::InsertSliceOp op : llvm::reverse(chain)) {
-    builder.setInsertionPoint(op);
-    MemRefType type = memref::SubViewOp::inferRankReducedResultType(
-        op.getSourceType().getShape(), cast<MemRefType>(buffer.getType()),
-        op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides());
-    write(op.getLoc(), op.getSource(),
-          memref::SubViewOp::create(builder, op.getLoc(), type, buffer,
-                                    op.getMixedOffsets(), op.getMixedSizes(),
-                                    op.getMixedStrides()));
-  }
-  last.replaceAllUsesWith(ToTensorOp::create(builder, loc, last.getType(),
-                                             buffer, /*restrict=*/true,
-                                             /*writable=*/true)
-                              .getResult());
-}
-
 /// Rewrites what One-Shot Bufferize handles badly, and marks the functions'
 /// tensor arguments as read-only, since they belong to the caller.
 static void prepare(ModuleOp module) {
   replaceSwitches(module);
-  module.walk(bufferizeInsertions);
+  limitAliasSets(module);
   module.walk([](Operation *op) {
     for (OpOperand &operand : op->getOpOperands()) {
       auto structured = dyn_cast<DestinationStyleOpInterface>(op);

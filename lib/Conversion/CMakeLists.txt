@@ -1,4 +1,5 @@
 add_einc_library(Conversion
+  AliasSets.cpp
   Bufferize.cpp
   BufferizeViews.cpp
   Deallocate.cpp
@@ -9,6 +10,9 @@ add_einc_library(Conversion
   LowerRuntime.cpp
   LowerToLinalg.cpp
   PlanWorkspace.cpp
+  RecomputeMask.cpp
   Runtime.cpp
+  SplitFunctions.cpp
+  StreamScores.cpp
   WriteResultsInPlace.cpp
   LINK EincTransforms)

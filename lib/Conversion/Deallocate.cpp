@@ -5,11 +5,13 @@
 //===----------------------------------------------------------------------===//
 //
 // This pass frees the buffers that `ein-plan-workspace` left as separate
-// allocations, by running upstream's ownership-based buffer deallocation.
+// allocations, by running upstream's ownership-based buffer deallocation. Long
+// functions are split around that, since each part then frees its own buffers.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Passes.h"
+#include "SplitFunctions.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
@@ -44,8 +46,13 @@ static void addDeallocation(OpPassManager &manager) {
 namespace {
 struct Deallocate : ein::impl::DeallocateBase<Deallocate> {
   void runOnOperation() override {
-    if (!ein::contains(getOperation(), llvm::IsaPred<memref::AllocOp>))
-      return;
+    ein::groupLongBlocks(getOperation());
+    if (ein::contains(getOperation(), llvm::IsaPred<memref::AllocOp>))
+      deallocate();
+    ein::outlineGroups(getOperation());
+  }
+
+  void deallocate() {
     // Upstream's deallocation rejects the ops on raw pointers that generated
     // kernels contain. A kernel allocates nothing, so its body is detached
     // while the pipeline runs, which leaves only a declaration.
