@@ -24,10 +24,15 @@ enum class CompilePolicy : uint8_t {
   Never,
 };
 
-/// The policy that was set last, or else the one that `EINC_COMPILE` names.
+/// The policy that was set last, or else the one that `EINC_COMPILE` names. It
+/// is `Never` on a thread that has asked for reproducible kernels.
 Result<CompilePolicy> getCompilePolicy();
 /// Takes `background`, `wait` or `never`.
 MaybeError setCompilePolicy(std::string_view name);
+/// Sets whether this thread's calls run only the prebuilt kernels, whatever the
+/// policy, and returns the previous setting. The rounding of such a call
+/// depends only on its arguments, its number of threads and the kind of CPU.
+bool setReproducible(bool isWanted);
 
 /// The number of compilations for this process, not counting cache hits.
 int64_t countCompilations();

@@ -7,6 +7,7 @@
 #include "Runtime/Settings.h"
 
 #include <atomic>
+#include <utility>
 
 using namespace mlir::ein;
 
@@ -23,8 +24,15 @@ static Result<CompilePolicy> parsePolicy(std::string_view name,
 }
 
 static std::atomic<std::optional<CompilePolicy>> chosenPolicy{std::nullopt};
+static thread_local bool isReproducible = false;
+
+bool mlir::ein::setReproducible(bool isWanted) {
+  return std::exchange(isReproducible, isWanted);
+}
 
 Result<CompilePolicy> mlir::ein::getCompilePolicy() {
+  if (isReproducible)
+    return CompilePolicy::Never;
   if (std::optional<CompilePolicy> policy = chosenPolicy)
     return *policy;
   const char *name = std::getenv("EINC_COMPILE");

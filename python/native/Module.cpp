@@ -109,6 +109,7 @@ NB_MODULE(_native, module) {
     constexpr const char *kNames[] = {"background", "wait", "never"};
     return kNames[static_cast<size_t>(check(getCompilePolicy()))];
   });
+  module.def("set_reproducible", setReproducible);
   module.def("count_compilations", countCompilations);
   defineEinsum(module);
   definePattern(module);
