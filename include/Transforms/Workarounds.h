@@ -23,6 +23,9 @@ void populateSliceGuards(RewritePatternSet &patterns);
 /// Whether an op is a view of a buffer that upstream cannot lower correctly.
 bool isMisreadView(Operation *op);
 
+/// Erases the copies into empty parts of buffers. Call it after bufferization.
+void eraseEmptyCopies(Operation *root);
+
 /// Replaces each `scf.index_switch` with nested `scf.if` ops. Call it before
 /// bufferization.
 void replaceSwitches(Operation *root);

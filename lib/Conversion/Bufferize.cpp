@@ -110,7 +110,8 @@ struct Bufferize : ein::impl::BufferizeBase<Bufferize> {
     };
     BufferizationState state;
     if (failed(runOneShotModuleBufferize(getOperation(), options, state)))
-      signalPassFailure();
+      return signalPassFailure();
+    eraseEmptyCopies(getOperation());
   }
 };
 } // namespace

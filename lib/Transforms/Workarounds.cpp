@@ -202,6 +202,26 @@ bool ein::isMisreadView(Operation *op) {
 }
 
 //===----------------------------------------------------------------------===//
+// empty-parts.mlir
+//
+// A concatenation or padding is bufferized to copies into parts of its result.
+// If a part is empty, its offset may equal the extent, which the verifier of
+// `memref.subview` refuses.
+//===----------------------------------------------------------------------===//
+
+void ein::eraseEmptyCopies(Operation *root) {
+  root->walk([](linalg::CopyOp copy) {
+    auto part = copy.getOutputs().front().getDefiningOp<memref::SubViewOp>();
+    if (!part || (!llvm::is_contained(part.getType().getShape(), 0) &&
+                  !llvm::is_contained(part.getSourceType().getShape(), 0)))
+      return;
+    copy.erase();
+    if (part->use_empty())
+      part.erase();
+  });
+}
+
+//===----------------------------------------------------------------------===//
 // index-switch.mlir: 189230
 //
 // The lowering of a switch compares only 32 bits of its index, and its
