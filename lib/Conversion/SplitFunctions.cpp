@@ -67,12 +67,7 @@ static void wrap(ArrayRef<Operation *> ops) {
   group.getRegion().push_back(block.release());
 }
 
-static void group(Block *block) {
-  // Up to this many groups' worth, a block is quick enough as it is.
-  constexpr int64_t kFewGroups = 4;
-  if (llvm::count_if(*block, isCostly) <= kFewGroups * kCostlyOpsPerGroup ||
-      !block->mightHaveTerminator())
-    return;
+static void groupOnce(Block *block) {
   SmallVector<Operation *> ops;
   int64_t numCostly = 0;
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(*block))) {
@@ -90,6 +85,16 @@ static void group(Block *block) {
       numCostly += isCostly(*op);
     }
   }
+}
+
+/// Groups a block's ops, and then the groups, until they are few or no fewer.
+static void group(Block *block) {
+  // Up to this many costly ops, a block is quick enough as it is.
+  constexpr int64_t kFewOps = 4 * kCostlyOpsPerGroup;
+  for (int64_t before = INT64_MAX, count;
+       (count = llvm::count_if(*block, isCostly)) > kFewOps && count < before;
+       before = count)
+    groupOnce(block);
 }
 
 void ein::groupLongBlocks(ModuleOp module) {
