@@ -70,23 +70,27 @@ Tensor importer::interpolate(Tensor x, int64_t axis, Tensor coordinates,
 
   int64_t rank = x.getRank();
   shape[axis] = coordinates.getShape().front();
-  // A tap without weight adds nothing, even if it is infinite or NaN.
-  auto weigh = [](Tensor samples, Tensor factors) {
-    return (samples * factors).unless(factors.equals(0), 0);
-  };
-  if (filter.stretch)
-    return weigh(sample(x, axis, taps), weights.along(axis, rank + 1))
+  // A tap without weight must add nothing, even if it is infinite or NaN.
+  if (filter.stretch) {
+    weights = weights.along(axis, rank + 1);
+    return (sample(x, axis, taps) * weights)
+        .unless(weights.equals(0), 0)
         .reduce(arith::AtomicRMWKind::addf, axis + 1, axis + 2)
         .reshape(shape);
+  }
   // Without antialiasing there are at most four taps. As separate terms they
-  // fuse into one pass, which keeps the layout of `x`.
-  Tensor sum;
+  // fuse into one pass, which keeps the layout of `x`. Only at a whole
+  // coordinate do some lack a weight. There all taps read the same pixel, with
+  // powers of 2 whose sum is exactly 1, which costs less than masking them.
+  Tensor sum, isWhole = coordinates.equals(coordinates.apply<math::FloorOp>());
   for (int64_t tap = 0; tap < 2 * radius; ++tap) {
     auto getColumn = [&](Tensor table) {
       return slice(table, 1, tap, 1).reshape(shape[axis]);
     };
-    Tensor term = weigh(sample(x, axis, getColumn(taps)),
-                        getColumn(weights).along(axis, rank));
+    double share = std::exp2(std::max<int64_t>(tap, 1) - 2 * radius);
+    Tensor term =
+        sample(x, axis, getColumn(taps).unless(isWhole, coordinates)) *
+        getColumn(weights).unless(isWhole, share).along(axis, rank);
     sum = sum ? sum + term : term;
   }
   return sum;

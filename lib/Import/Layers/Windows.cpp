@@ -129,40 +129,44 @@ struct Phases {
 };
 } // namespace
 
-/// Computes all phases as the channels of convolutions, giving [batch, output
-/// channels, phases..., space...]. The weights are [groups, output channels,
-/// phases..., input channels, taps...], and `window` has the axes whose taps
-/// are already chosen.
+/// Computes all phases as the channels of convolutions, giving [batch, (place,
+/// phase)..., groups, output channels]. The padded `x` is as for `slide`, the
+/// weights are [groups, phases..., output channels, input channels, taps...],
+/// and `window` has the axes whose taps are already chosen.
 ///
 /// Phases that lack the last tap get a convolution of their own, because a
 /// weight of 0 in its place would turn an infinite input into NaN.
-static Tensor convolvePhases(Tensor image, Tensor weights,
-                             ArrayRef<Phases> axes, int64_t groups,
+static Tensor convolvePhases(Tensor x, Tensor weights, ArrayRef<Phases> axes,
                              SmallVector<WindowAxis> window = {}) {
-  TensorBuilder &b = image.getBuilder();
-  int64_t phaseAxis = 2 + llvm::size(window),
-          tapAxis = phaseAxis + 1 + llvm::size(axes);
-  Shape shape = weights.getShape();
-  if (window.size() == axes.size()) {
-    Shape split(ArrayRef(shape).take_front(phaseAxis)),
-        joined(ArrayRef(shape).drop_front(phaseAxis));
-    joined.insert(joined.begin(), b.getPool().product(split));
-    split[1] = split[1] * groups;
-    split[0] = image.getShape().front();
-    for (const Phases &axis : axes)
+  TensorBuilder &b = x.getBuilder();
+  int64_t index = llvm::size(window), rank = llvm::size(axes);
+  if (index == rank) {
+    Shape shape = weights.getShape(), split{x.getShape().front()};
+    SmallVector<int64_t> interleaved{0};
+    for (auto [own, axis] : llvm::zip(llvm::seq(rank), axes)) {
       split.push_back(axis.length);
-    return convolve(image, weights.reshape(joined), window, groups)
-        .reshape(split);
+      interleaved.append({1 + own, rank + 2 + own});
+    }
+    interleaved.append({rank + 1, 2 * rank + 2});
+    split.append(shape.begin(), shape.begin() + rank + 2);
+    Shape joined{shape[0],
+                 b.getPool().product(ArrayRef(shape).slice(1, rank + 1))};
+    joined.append(shape.begin() + rank + 2, shape.end());
+    return slide(x, weights.reshape(joined), window, Kind::addf)
+        .reshape(split)
+        .transpose(interleaved);
   }
 
-  const Phases &axis = axes[window.size()];
+  const Phases &axis = axes[index];
+  int64_t tapAxis = rank + 3 + index;
   auto convolveSome = [&](Extent first, Extent count, Extent taps) {
     SmallVector<WindowAxis> longer = window;
-    longer.push_back({taps, 1, axis.dilation, (taps - 1) * axis.dilation,
-                      (axis.taps - 1) * axis.dilation});
+    longer.push_back({taps, 1, axis.dilation, b.constant(0), b.constant(0)});
     Tensor some =
-        slice(slice(weights, phaseAxis, first, count), tapAxis, 0, taps);
-    return convolvePhases(image, flip(some, tapAxis), axes, groups, longer);
+        slice(slice(weights, index + 1, first, count), tapAxis, 0, taps);
+    Tensor read = slice(x, index + 1, (axis.taps - taps) * axis.dilation,
+                        axis.length + (taps - 1) * axis.dilation);
+    return convolvePhases(read, flip(some, tapAxis), axes, longer);
   };
   Tensor full = convolveSome(b.constant(0), axis.numFull, axis.taps);
   Extent numShort = b.getPool().simplify(axis.numFull * -1 + axis.count);
@@ -172,7 +176,7 @@ static Tensor convolvePhases(Tensor image, Tensor weights,
   Tensor rest = convolveSome(axis.numFull, numShort, maxOf(axis.taps - 1, 1));
   if (Extent isEmpty = eq(axis.taps, 1); !isEmpty.is(0))
     rest = rest.unless(Tensor::truth(b, isEmpty), 0);
-  return concatenate({full, rest}, phaseAxis);
+  return concatenate({full, rest}, 2 + 2 * index);
 }
 
 /// Moves the results of the phases, which alternate along one axis of `y`, to
@@ -208,14 +212,15 @@ Tensor importer::convolveTransposed(Tensor image, Tensor weights,
                                     ArrayRef<WindowAxis> window,
                                     int64_t groups) {
   TensorBuilder &b = image.getBuilder();
-  Shape shape = image.getShape(),
-        joined{shape[0], weights.getShape()[1] * groups};
+  Shape shape = image.getShape(), joined{shape[0]};
+  Extent results = weights.getShape()[1] * groups;
   int64_t axes = llvm::size(window);
   b.require(eq(shape[1], weights.getShape()[0]), "the weights take ",
             weights.getShape()[0], " channels, but the input has ", shape[1]);
   weights = splitAxis(weights, 0, groups);
   SmallVector<Phases> phases;
-  SmallVector<int64_t> byPhase{0, 2}, byTap{1}, interleaved{0, 1};
+  SmallVector<WindowAxis> margins;
+  SmallVector<int64_t> byPhase{0}, byTap{2, 1};
   for (auto [index, axis] : llvm::zip(llvm::seq(axes), window)) {
     const Phases &own = phases.emplace_back(axis, shape[index + 2]);
     int64_t place = 3 + 2 * index;
@@ -225,17 +230,21 @@ Tensor importer::convolveTransposed(Tensor image, Tensor weights,
         splitAxis(pad(weights, none, ends, weights.like(0)), place, own.taps);
     byTap.push_back(place);
     byPhase.push_back(place + 1);
-    interleaved.append({2 + axes + index, 2 + index});
+    Extent margin = own.length - shape[index + 2];
+    margins.push_back({own.taps, 1, own.dilation, margin, margin});
     joined.push_back(own.length * own.count);
   }
   byPhase.append(byTap);
-  Tensor y = convolvePhases(image, weights.transpose(byPhase), phases, groups)
-                 .transpose(interleaved)
+  joined.push_back(results);
+  Tensor x =
+      padSpace(image.like(b.toChannelsLast(image)), margins, image.like(0));
+  Tensor y = convolvePhases(splitAxis(x, axes + 1, groups).widen(),
+                            weights.transpose(byPhase).widen(), phases)
                  .reshape(joined);
   for (auto [index, axis, own] : llvm::zip(llvm::seq(axes), window, phases))
-    y = placePhases(y, index + 2, axis, own,
+    y = placePhases(y, index + 1, axis, own,
                     (shape[index + 2] - 1) * axis.stride + axis.getSpan());
-  return y;
+  return {b, b.fromChannelsLast(y)};
 }
 
 /// Pools a padded tensor whose channels are last, after more padding if
