@@ -7,6 +7,7 @@
 #include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
+#include "StepBuilder.h"
 #include "Support/ContractionTree.h"
 #include "Transforms/Passes.h"
 
@@ -65,7 +66,8 @@ EinsumOp Merger::build(OpBuilder &builder, Location loc,
 }
 
 double Merger::getWork(const Product &product, double scale) {
-  Network network{product.equation, {}};
+  Network network{dropBroadcastAxes(context, product.equation, product.inputs),
+                  {}};
   for (auto [label, extent] :
        EinsumOp::getLabelExtents(context, product.equation, product.inputs))
     network.extents[label] = std::max(static_cast<double>(extent.estimate()) *

@@ -27,12 +27,13 @@ static LogicalResult order(EinsumOp op, ShapeContext &context,
   // The search for an order may take as long as this many runs would repay.
   constexpr double kLikelyRuns = 100;
   std::optional<Equation> equation = op.parseEquation();
-  if (!equation || op.getInputs().size() == 1 ||
-      (op.getInputs().size() == 2 &&
-       llvm::equal(equation->inputs, getSharedLabels(*equation),
-                   std::not_fn(sumsAlone))))
+  if (!equation || op.getInputs().size() == 1)
     return success();
-  Network network{*equation, {}};
+  Network network{dropBroadcastAxes(context, *equation, op.getInputs()), {}};
+  if (op.getInputs().size() == 2 &&
+      llvm::equal(network.equation.inputs, getSharedLabels(network.equation),
+                  std::not_fn(sumsAlone)))
+    return success();
   for (auto [label, extent] :
        EinsumOp::getLabelExtents(context, *equation, op.getInputs())) {
     network.extents[label] =
@@ -60,7 +61,7 @@ static LogicalResult order(EinsumOp op, ShapeContext &context,
           tree.describeExcess(maxElements, bytes))
     emitWarning(op.getLoc(), *warning);
   op.replaceAllUsesWith(
-      StepBuilder(op, *equation, tree, order.slices, context).build());
+      StepBuilder(op, network.equation, tree, order.slices, context).build());
   return success();
 }
 

@@ -14,14 +14,42 @@
 using namespace mlir;
 using namespace mlir::ein;
 
+Equation ein::dropBroadcastAxes(ShapeContext &context, Equation equation,
+                                ValueRange inputs) {
+  DenseMap<Label, Extent> extents =
+      EinsumOp::getLabelExtents(context, equation, inputs);
+  for (auto [labels, input] : llvm::zip(equation.inputs, inputs)) {
+    Labels varying;
+    for (auto [label, extent] :
+         llvm::zip(labels, context.getRankedShape(input)))
+      if (!extent.is(1) || extents[label].is(1))
+        varying.push_back(label);
+    llvm::erase_if(labels, [&](Label label) {
+      return !llvm::is_contained(varying, label);
+    });
+  }
+  return equation;
+}
+
 StepBuilder::StepBuilder(EinsumOp op, const Equation &equation,
                          const ContractionTree &tree,
                          ArrayRef<SlicedLabel> slices, ShapeContext &context)
     : op(op), equation(equation), tree(tree), slices(slices), context(context),
       builder(op.getLoc(), op),
       accumulator(getAccumulatorType(op.getType().getElementType())),
-      extents(EinsumOp::getLabelExtents(context, equation, op.getInputs())),
-      tensors(op.getInputs()) {}
+      tensors(op.getInputs()) {
+  Equation written = op.expandEquation();
+  extents = EinsumOp::getLabelExtents(context, written, op.getInputs());
+  for (auto [all, kept, tensor] :
+       llvm::zip(written.inputs, equation.inputs, tensors)) {
+    SmallVector<int64_t> dropped;
+    for (auto [axis, label] : llvm::enumerate(all))
+      if (!llvm::is_contained(kept, label))
+        dropped.push_back(static_cast<int64_t>(axis));
+    if (!dropped.empty())
+      tensor = evaluate(SqueezeOp::create(builder, tensor, dropped));
+  }
+}
 
 Value StepBuilder::evaluate(Operation *created) {
   (void)context.evaluate(created);

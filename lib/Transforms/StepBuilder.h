@@ -14,10 +14,16 @@
 
 namespace mlir::ein {
 
+/// The equation without the axes of extent 1 that are broadcast against longer
+/// ones. An operand does not vary along those, so an order must not count them.
+Equation dropBroadcastAxes(ShapeContext &context, Equation equation,
+                           ValueRange inputs);
+
 /// Builds the steps of a contraction tree before an einsum, within an `scf.for`
 /// for each sliced label.
 class StepBuilder {
 public:
+  /// The equation is the op's own, after `dropBroadcastAxes`.
   StepBuilder(EinsumOp op, const Equation &equation,
               const ContractionTree &tree, ArrayRef<SlicedLabel> slices,
               ShapeContext &context);

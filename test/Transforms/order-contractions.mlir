@@ -47,3 +47,28 @@ func.func @half_precision_intermediates(%a: tensor<8x8xf16>) -> tensor<8x8xf16> 
   %y = ein.einsum "ij,jk,kl" %a, %a, %a : (tensor<8x8xf16>, tensor<8x8xf16>, tensor<8x8xf16>) -> tensor<8x8xf16>
   return %y : tensor<8x8xf16>
 }
+
+// -----
+
+// %y does not vary along n, so it joins %w before the long axis comes in.
+// CHECK-LABEL: func @broadcast_axis_counts_as_one
+// CHECK-NEXT: %[[Y:.*]] = ein.squeeze %arg2 axes [0]
+// CHECK-NEXT: %[[W:.*]] = ein.einsum {{.*}}%[[Y]]{{.*}} -> tensor<32x32xf32>
+// CHECK-NEXT: ein.einsum {{.*}}%[[W]]
+// CHECK-NEXT: return
+func.func @broadcast_axis_counts_as_one(%w: tensor<32x32x32xf32>, %x: tensor<9999x32xf32>,
+                                        %y: tensor<1x32xf32>) -> tensor<9999x32xf32> {
+  %z = ein.einsum "oxy,nx,ny->no" %w, %x, %y
+      : (tensor<32x32x32xf32>, tensor<9999x32xf32>, tensor<1x32xf32>) -> tensor<9999x32xf32>
+  return %z : tensor<9999x32xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @one_step_keeps_its_broadcast_axis
+// CHECK-NEXT: ein.einsum "bij,bjk->bik" %arg0, %arg1
+// CHECK-NEXT: return
+func.func @one_step_keeps_its_broadcast_axis(%a: tensor<1x8x8xf32>, %b: tensor<4x8x8xf32>) -> tensor<4x8x8xf32> {
+  %y = ein.einsum "bij,bjk->bik" %a, %b : (tensor<1x8x8xf32>, tensor<4x8x8xf32>) -> tensor<4x8x8xf32>
+  return %y : tensor<4x8x8xf32>
+}
