@@ -7,7 +7,8 @@
 // A few operands are ordered exactly. For more, the network is simplified,
 // greedy searches propose a tree, and ever longer runs of annealing improve it
 // while the contraction is worth more of them. A tree that exceeds the memory
-// limit is then cut and reordered in turn.
+// limit is then cut and reordered in turn. A contraction that runs once, and
+// briefly, gets no more search than it takes itself.
 //
 //===----------------------------------------------------------------------===//
 
@@ -42,6 +43,8 @@ public:
 
 private:
   bool isExact() const { return start.numLeaves <= kMaxExactLeaves; }
+  /// The cycles beyond which a search would take longer than it could save.
+  double getPatience(const SearchTree &tree) const;
   /// The cycles of search that a tree's contraction is worth.
   double getBudget(const SearchTree &tree) const;
   SearchTree orderExactly(SearchTree tree);
@@ -104,6 +107,18 @@ OrderSearch::OrderSearch(const Network &network, const OrderOptions &options)
     leafNumbers = simplify(start, prefix);
 }
 
+double OrderSearch::getPatience(const SearchTree &tree) const {
+  // An order that is used again repays any search, and a memory limit needs a
+  // good order if it is to be met.
+  if (options.runs > 1 || std::isfinite(options.maxElements))
+    return INFINITY;
+  // The steps of a brief contraction are small. They take about this many
+  // cycles for each multiply-add of their cost, and this many to be planned.
+  constexpr double kCyclesPerCost = 0.5, kCyclesPerStep = 2e4;
+  return kCyclesPerCost * tree.getCost() +
+         kCyclesPerStep * static_cast<double>(start.numLeaves);
+}
+
 double OrderSearch::getBudget(const SearchTree &tree) const {
   // A core does about this many multiply-adds of a tree's cost in one cycle,
   // and the search may take this share of their time.
@@ -113,9 +128,10 @@ double OrderSearch::getBudget(const SearchTree &tree) const {
   constexpr double kLeastPerLeaf = 4e5, kMostPerLeaf = 6e6, kLeast = 5e7,
                    kMost = 2e9;
   auto leaves = static_cast<double>(start.numLeaves);
-  return std::clamp(kShare * options.runs * tree.getCost() / kCostPerCycle,
-                    std::min(kLeastPerLeaf * leaves, kLeast),
-                    std::min(kMostPerLeaf * leaves, kMost));
+  return std::clamp(
+      kShare * options.runs * tree.getCost() / kCostPerCycle,
+      std::min({kLeastPerLeaf * leaves, kLeast, getPatience(tree)}),
+      std::min(kMostPerLeaf * leaves, kMost));
 }
 
 SearchTree OrderSearch::orderExactly(SearchTree lean) {
@@ -164,7 +180,7 @@ SearchTree OrderSearch::orderByAnnealing(SearchTree best) {
     keepIfBetter(tree);
     last = effort.cycles - before;
   }
-  polish(best, effort);
+  polish(best, getPatience(best), effort);
   return best;
 }
 
@@ -235,7 +251,7 @@ SearchTree OrderSearch::slice(const SearchTree &whole) {
       best = std::move(tree);
   }
   if (!isExact())
-    polish(best, effort);
+    polish(best, getPatience(best), effort);
   return best;
 }
 
@@ -290,8 +306,13 @@ ContractionOrder OrderSearch::run() {
     buildFromPath(whole, options.path.vec());
   } else {
     buildGreedily(whole, 1, 0, effort);
+    whole.trafficWeight = kNetworkTrafficWeight;
+    // `orderExactly` searches twice.
+    bool affordsExact = isExact() && 2 * getReorderCycles(start.numLeaves) <=
+                                         getPatience(whole);
+    whole.trafficWeight = 0;
     if (start.numLeaves > 2)
-      whole = isExact() ? orderExactly(whole) : orderByAnnealing(whole);
+      whole = affordsExact ? orderExactly(whole) : orderByAnnealing(whole);
   }
   if (std::isinf(options.maxElements))
     return getOrder(whole);

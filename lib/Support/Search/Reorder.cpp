@@ -78,11 +78,15 @@ void search::anneal(SearchTree &tree, double sweeps, double coldness,
                    kLegCycles * static_cast<double>(visited);
 }
 
+double search::getReorderCycles(size_t numLeaves) {
+  // The cycles to weigh one way of splitting a subset.
+  constexpr double kSplitCycles = 12;
+  return kSplitCycles * std::pow(3, numLeaves);
+}
+
 /// This is dynamic programming over the subsets of those tensors.
 void search::reorderSubtree(SearchTree &tree, unsigned root, unsigned maxLeaves,
                             Effort &effort) {
-  // The cycles to weigh one way of splitting a subset.
-  constexpr double kSplitCycles = 12;
   std::vector<Node> &nodes = tree.nodes;
   std::vector<unsigned> leaves{root}, steps;
   while (leaves.size() < maxLeaves) {
@@ -97,7 +101,7 @@ void search::reorderSubtree(SearchTree &tree, unsigned root, unsigned maxLeaves,
   }
   if (leaves.size() < 3)
     return;
-  effort.cycles += kSplitCycles * std::pow(3, leaves.size());
+  effort.cycles += getReorderCycles(leaves.size());
 
   // Legs with the same holders act as one. Bit `leaves.size()` is the outside.
   unsigned all = (1U << leaves.size()) - 1;
@@ -164,7 +168,7 @@ void search::reorderSubtree(SearchTree &tree, unsigned root, unsigned maxLeaves,
   build(all);
 }
 
-void search::polish(SearchTree &tree, Effort &effort) {
+void search::polish(SearchTree &tree, double maxCycles, Effort &effort) {
   constexpr unsigned kSubtreeLeaves = 8;
   // A step below this share of the cost is left alone, and a pass that keeps
   // more than this share of it is the last.
@@ -178,6 +182,7 @@ void search::polish(SearchTree &tree, Effort &effort) {
   for (double before = INFINITY, now = 0;
        (now = getSliceCost()) < kGainToGoOn * before; before = now)
     for (size_t step = tree.nodes.size(); step-- > tree.numLeaves;)
-      if (tree.getCost(tree.nodes[step]) > kLeastShare * now)
+      if (effort.cycles < maxCycles &&
+          tree.getCost(tree.nodes[step]) > kLeastShare * now)
         reorderSubtree(tree, step, kSubtreeLeaves, effort);
 }

@@ -90,8 +90,11 @@ void anneal(SearchTree &tree, double sweeps, double coldness, Effort &effort);
 /// Gives the top of a subtree, down to `maxLeaves` tensors, its best order.
 void reorderSubtree(SearchTree &tree, unsigned root, unsigned maxLeaves,
                     Effort &effort);
-/// Calls `reorderSubtree` on the costly steps, for as long as that helps.
-void polish(SearchTree &tree, Effort &effort);
+/// The cycles that `reorderSubtree` takes for so many tensors.
+double getReorderCycles(size_t numLeaves);
+/// Calls `reorderSubtree` on the costly steps, for as long as that helps and
+/// the whole effort is below `maxCycles`.
+void polish(SearchTree &tree, double maxCycles, Effort &effort);
 
 /// A leg, and the size of its slices.
 using Cut = std::pair<unsigned, double>;
