@@ -6,6 +6,7 @@
 
 #include "AliasSets.h"
 #include "Conversion/Passes.h"
+#include "Dialect/EinRT/EinRTOps.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Workarounds.h"
 
@@ -50,10 +51,34 @@ static void privatizeDestination(OpOperand &destination) {
   }
 }
 
+/// Moves behind the declaration of an entry point's results each op on tensors
+/// that nothing before the declaration needs. Only then does a query skip the
+/// op, and the workspace hold its result.
+static void deferWork(einrt::DeclareResultsOp declaration) {
+  Block *block = declaration->getBlock();
+  auto earlier = llvm::to_vector(llvm::make_pointer_range(
+      llvm::make_range(block->begin(), declaration->getIterator())));
+  DenseSet<Operation *> staying(earlier.begin(), earlier.end());
+  for (Operation *op : llvm::reverse(earlier)) {
+    if (op->getNumResults() > 0 &&
+        llvm::all_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
+        isMemoryEffectFree(op) &&
+        llvm::none_of(op->getUsers(), [&](Operation *user) {
+          return staying.contains(block->findAncestorOpInBlock(*user));
+        })) {
+      staying.erase(op);
+      op->moveAfter(declaration);
+    }
+  }
+}
+
 /// Rewrites what One-Shot Bufferize handles badly, and marks the functions'
 /// tensor arguments as read-only, since they belong to the caller.
 static void prepare(ModuleOp module) {
   replaceSwitches(module);
+  for (auto function : module.getOps<func::FuncOp>())
+    if (auto found = function.getOps<einrt::DeclareResultsOp>(); !found.empty())
+      deferWork(*found.begin());
   limitAliasSets(module);
   module.walk([](Operation *op) {
     for (OpOperand &operand : op->getOpOperands()) {

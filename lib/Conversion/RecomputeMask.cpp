@@ -10,6 +10,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -65,8 +66,9 @@ private:
 } // namespace
 
 static bool isCheap(Operation &op) {
-  return isa<arith::ArithDialect>(op.getDialect()) && op.getNumResults() == 1 &&
-         !isIntegerDivision(&op);
+  return (isa<arith::ArithDialect>(op.getDialect()) ||
+          isa<math::AbsFOp, math::AbsIOp>(op)) &&
+         op.getNumResults() == 1 && !isIntegerDivision(&op);
 }
 
 static bool isCheapMap(Operation *op) {
@@ -84,14 +86,26 @@ static bool isCheapMap(Operation *op) {
                       });
 }
 
-/// Returns the tensor behind the views that never need a copy, and appends
-/// those to `views`. Copies are skipped.
-static Value stripViews(Value tensor, Views &views) {
-  for (Operation *op;
-       isa_and_nonnull<BroadcastOp, ContiguousOp, SqueezeOp, TransposeOp,
-                       UnsqueezeOp, tensor::CastOp, tensor::ExtractSliceOp>(
-           op = tensor.getDefiningOp()) &&
-       isa<RankedTensorType>(op->getOperand(0).getType());
+/// Whether an op is a copy, or a view that needs none whatever its operand's
+/// strides are.
+static bool isTransparent(Operation *op, ShapeContext &shapes) {
+  if (!isa_and_nonnull<BroadcastOp, ContiguousOp, ReshapeOp, SqueezeOp,
+                       TransposeOp, UnsqueezeOp, tensor::CastOp,
+                       tensor::ExtractSliceOp>(op) ||
+      !isa<RankedTensorType>(op->getOperand(0).getType()))
+    return false;
+  auto dropUnitAxes = [&](Value tensor) {
+    return llvm::filter_to_vector(shapes.getRankedShape(tensor),
+                                  [](Extent extent) { return !extent.is(1); });
+  };
+  return !isa<ReshapeOp>(op) ||
+         dropUnitAxes(op->getOperand(0)) == dropUnitAxes(op->getResult(0));
+}
+
+/// Returns the tensor behind such ops, and appends them to `views`, except for
+/// the copies that keep the type.
+static Value stripViews(Value tensor, Views &views, ShapeContext &shapes) {
+  for (Operation *op; isTransparent(op = tensor.getDefiningOp(), shapes);
        tensor = op->getOperand(0))
     if (!isa<ContiguousOp>(op) ||
         op->getOperand(0).getType() != tensor.getType())
@@ -108,7 +122,7 @@ bool MaskBuilder::isRecomputed(Value tensor) {
     if (layout.shape[axis].is(1) || layout.strides[axis].is(0))
       return false;
   Views views;
-  Operation *producer = stripViews(tensor, views).getDefiningOp();
+  Operation *producer = stripViews(tensor, views, shapes).getDefiningOp();
   return producer && isCheapMap(producer) &&
          llvm::all_of(producer->getOperandTypes(), [](Type type) {
            return !isa<ShapedType>(type) ||
@@ -198,7 +212,7 @@ Value MaskBuilder::computeOp(Operation *op, const Views &views) {
 
 Value MaskBuilder::compute(Value tensor, Views views) {
   bool recomputes = isRecomputed(tensor);
-  tensor = stripViews(tensor, views);
+  tensor = stripViews(tensor, views, shapes);
   Value &scalar = known[{tensor.getAsOpaquePointer(), views}];
   if (!scalar)
     scalar = recomputes && ++numOps <= kMaxOps

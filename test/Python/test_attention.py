@@ -54,12 +54,24 @@ CASES = {
         'y, all_k, all_v = Attention<is_causal = 1>(q, k, v, "", old, old)',
         {"old": "1x4x3x8"},
     ),
+    "short past": (
+        f"{QKV}, bool[s, t] m, float[b, 4, p, 8] old",
+        "y, all_k, all_v = Attention(q, k, v, m, old, old)",
+        {"m": "LxL", "old": "1x4x3x8"},
+    ),
     "range": (QKV, f"{POSITIONS} {spell_out('Where(m, #, hidden)')}", {}),
     "trilu": (
         QKV,
         f"""side = Shape<start = 2, end = 3>(q) square = Concat<axis = 0>(side, side)
           full = ConstantOfShape<value = float[1] {{-1e30}}>(square) m = Trilu(full, one)
           {spell_out("Add(#, m)")}""",
+        {},
+    ),
+    "distances": (
+        QKV,
+        f"""{POSITIONS} ahead = Sub(keys, queries) apart = Abs(ahead) cost = Cast<to = 1>(apart)
+          side = Shape<start = 2, end = 3>(q) all = Concat<axis = 0>(second, second, side, side)
+          bias = Reshape(cost, all) {spell_out("Sub(#, bias)")}""",
         {},
     ),
     "two layers": (
@@ -133,17 +145,20 @@ def test_memory_is_linear(tools, name):
 
 
 @pytest.mark.links
-@pytest.mark.parametrize("has_hints", [False, True])
-def test_explain_gives_the_workspace_of_a_call(tools, has_hints):
-    _, shapes = save(tools.folder, "causal", 3000)
+@pytest.mark.parametrize(
+    ("name", "has_hints"),
+    [("causal", False), ("causal", True), ("other names", False), ("short past", False)],
+)
+def test_explain_gives_the_workspace_of_a_call(tools, name, has_hints):
+    _, shapes = save(tools.folder, name, 3000)
     hints = " ".join(shapes) if has_hints else ""
     tools.shell(f"einc compile model.onnx {hints} --threads 5 -o liba.so")
     extents = [np.array(get_extents(shape)) for shape in [*shapes, shapes[0]]]
     buffers = np.array([[0, each.ctypes.data] for each in extents])
-    # These are the fields of an `EincCall` that only queries.
+    # These are the fields of an `EincCall` that only queries, and so needs no elements.
     call = np.zeros(256, np.int64)
     call[0] = 1
     entry = ctypes.CDLL(tools.folder / "liba.so").a_entry
-    assert entry(buffers.ctypes, buffers[3:].ctypes, call.ctypes) == 0
+    assert entry(buffers.ctypes, buffers[-1:].ctypes, call.ctypes) == 0
     flags = "--threads 5 " + ("--no-specialize" if has_hints else "--no-hints")
     assert explain_workspace(tools, shapes, flags) == pytest.approx(call[3], rel=0.002)
