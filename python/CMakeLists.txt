@@ -10,7 +10,7 @@ find_package(nanobind CONFIG REQUIRED)
 # The stable ABI applies where pip asks for it, from Python 3.12 on.
 nanobind_add_module(_native STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN einc
   native/Allocate.cpp native/Einsum.cpp native/Function.cpp native/Module.cpp
-  native/Pattern.cpp native/Plan.cpp)
+  native/Pattern.cpp native/Plan.cpp native/Strided.cpp)
 use_einc_runtime(_native)
 target_link_libraries(_native PRIVATE Python::NumPy)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)

@@ -1,135 +1,212 @@
 """Named patterns on tensors, with einops' gradients."""
 
-import operator
+import functools
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
-from . import _arguments, _torch_kernels
-from ._patterns import Recipe, get_recipe, spell_equation
-from .torch import check_tensors, contract, spread
+from . import _patterns, _torch_kernels
+from ._patterns import Kind, Moves, Recipe, Sizes, flatten, lay_out
+from ._torch_einsum import spread
+from ._torch_kernels import TENSOR_TYPES, Key, Layout, describe, get_autocast
+from .torch import einsum
 
-_library = torch.library.Library("einc", "FRAGMENT")
-# This reduces all but the first `kept` axes.
-_library.define("reduce(Tensor tensor, int kept, str reduction) -> Tensor")
-_library.define(
-    "pattern(str kind, str pattern, Tensor[] tensors, str[] names, SymInt[] sizes) -> Tensor"
+# A function of the operand, for one layout of it.
+_Plan = Callable[[Tensor], Tensor]
+
+
+def _reduce(kind: Kind, tensor: Tensor, axes: tuple[int, ...]) -> Tensor:
+    if callable(kind):
+        return kind(tensor, axes)
+    if kind == "mean" and not tensor.is_floating_point():
+        raise NotImplementedError("a mean needs real floating-point numbers")
+    if kind in ("prod", "any", "all"):
+        return getattr(tensor.flatten(axes[0]), kind)(-1)
+    return getattr(tensor, {"max": "amax", "min": "amin"}.get(kind, kind))(axes)
+
+
+def _move(kind: Kind, moves: Moves, tensor: Tensor) -> Tensor:
+    """Applies a pattern with PyTorch's own ops."""
+    split, order, reduced, expanded, joined = moves
+    # PyTorch reads separate numbers faster than a tuple of them.
+    if split is not None:
+        tensor = tensor.reshape(*split or [()])
+    if order is not None:
+        tensor = tensor.permute(*order)
+    if reduced is not None:
+        tensor = _reduce(kind, tensor, reduced)
+    if expanded is not None:
+        tensor = tensor.expand(*expanded)
+    return tensor if joined is None else tensor.reshape(*joined)
+
+
+class _Pass(torch.autograd.Function):
+    """A copy or a reduction, in a plain eager call."""
+
+    @staticmethod
+    def forward(context: Any, plan: tuple[str, Recipe, Recipe, Any], tensor: Tensor) -> Tensor:
+        kind, _, _, compute = context.plan = plan
+        result = compute((tensor,))
+        if kind in ("max", "min", "prod"):
+            context.save_for_backward(tensor, result)
+        return result
+
+    @staticmethod
+    def backward(context: Any, outer: Tensor) -> tuple[None, Tensor]:
+        kind, recipe, back, _ = context.plan
+        if kind == "prod":
+            return None, _differentiate_product(recipe, context.saved_tensors[0], outer)
+        if kind in ("max", "min"):
+            # Equal extremes share the gradient.
+            tensor, result = context.saved_tensors
+            is_extreme = tensor == _apply("repeat", back, result)
+            share = outer / _apply("sum", recipe, is_extreme)
+            return None, _apply("repeat", back, share) * is_extreme
+        if kind == "mean":
+            outer = outer / recipe.count_terms()
+        return None, _apply("sum" if kind == "repeat" else "repeat", back, outer)
+
+
+_apply_pass = _torch_kernels.get_apply(_Pass)
+
+
+def _differentiate_product(recipe: Recipe, tensor: Tensor, outer: Tensor) -> Tensor:
+    """PyTorch's own derivative, which is right to any order where factors are zero."""
+    has_graph = torch.is_grad_enabled()
+    with torch.enable_grad():
+        # The gradient stops at this view, so that the tensor's own hooks do not see it twice.
+        factors = tensor.view_as(tensor)
+        product = _move("prod", recipe.get_moves(), factors.to(outer.dtype))
+    return torch.autograd.grad(product, factors, outer, create_graph=has_graph)[0]
+
+
+def _plan_pass(kind: str, recipe: Recipe, layout: Layout) -> _Plan | None:
+    """None if kernels lack the type or the reduction."""
+    dtype = layout.dtype
+    if not recipe.get_reduced():
+        kind = "repeat"
+        source = target = _patterns.find_copied_element(dtype.itemsize)
+    elif source := _torch_kernels.find_element(dtype):
+        dtype = _reduce(kind, torch.zeros(2, dtype=dtype), (0,)).dtype
+        target = _torch_kernels.find_element(dtype)
+    if not source or not target:
+        return None
+    einsum = _patterns.describe_pass(kind, recipe, layout.get_byte_strides(), source, target)
+    if einsum is None:
+        return None
+    shape = recipe.get_result_shape()
+    compute = _torch_kernels.bind(einsum, [layout], Layout(False, dtype, shape, lay_out(shape)))
+    plan = kind, recipe, recipe.transpose(), compute
+
+    def run(tensor: Tensor) -> Tensor:
+        if tensor.requires_grad and torch.is_grad_enabled():
+            return _apply_pass(plan, tensor)
+        return compute((tensor,))
+
+    return run
+
+
+@functools.lru_cache(maxsize=4096)
+def _plan(kind: str, recipe: Recipe, key: Key, autocast: Any) -> _Plan:
+    """`autocast` is an argument because the type of PyTorch's reductions depends on it."""
+    layout = Layout(*key)
+    plan = None if recipe.is_view(layout.strides) else _plan_pass(kind, recipe, layout)
+    return plan or functools.partial(_move, kind, recipe.get_moves())
+
+
+@functools.lru_cache(maxsize=4096)
+def _read_call(
+    kind: str, pattern: str, sizes: Sizes, shape: torch.Size
+) -> tuple[Recipe | None, _Plan | None]:
+    """The recipe, and the plan if the result is a view whatever the strides."""
+    recipe = _patterns.find_recipe(kind, pattern, tuple(shape), sizes)
+    if recipe is None or recipe.get_reduced() or any(len(group) > 1 for group in recipe.output):
+        return recipe, None
+    return recipe, functools.partial(_move, kind, recipe.get_moves())
+
+
+def find_plan(kind: str, pattern: str, tensor: Tensor, sizes: dict[str, Any]) -> _Plan | None:
+    """None if the call is einops' to compute or to refuse."""
+    # A view is made of PyTorch's ops, which is right in any call whose extents are plain numbers.
+    if is_dynamo_compiling() or type(tensor) not in TENSOR_TYPES or torch._C._is_tracing():
+        return None
+    recipe, plan = _read_call(kind, pattern, (*sizes.items(),), tensor.shape)
+    if plan is None and recipe is not None and (keys := describe((tensor,))):
+        return _plan(kind, recipe, keys[0], get_autocast())
+    return plan
+
+
+def _apply(kind: Kind, recipe: Recipe, tensor: Tensor) -> Tensor:
+    """Applies a pattern on the kernels if the call is plain eager."""
+    keys = describe((tensor,))
+    if keys is None or callable(kind):
+        return _move(kind, recipe.get_moves(), tensor)
+    return _plan(kind, recipe, keys[0], get_autocast())(tensor)
+
+
+@functools.lru_cache(maxsize=1024)
+def _plan_copy(key: Key) -> _Plan | None:
+    layout = Layout(*key)
+    return _plan_pass("repeat", _patterns.describe_copy(layout.shape), layout)
+
+
+def make_contiguous(tensor: Tensor) -> Tensor:
+    keys = describe((tensor,))
+    plan = _plan_copy(keys[0]) if keys and not tensor.is_contiguous() else None
+    return plan(tensor) if plan else tensor.contiguous()
+
+
+def _contract(recipe: Recipe, tensors: Sequence[Tensor]) -> Tensor:
+    views = [t.reshape(recipe.get_split_shape(index, t.shape)) for index, t in enumerate(tensors)]
+    kept, output = recipe.get_kept(), flatten(recipe.output)
+    result = einsum(_patterns.spell_equation(list(map(flatten, recipe.inputs)), kept), views)
+    # A traced recipe lacks the sizes of labels that broadcast.
+    extents = dict(zip(kept, result.shape, strict=True))
+    sizes = tuple(extents.get(label, size) for label, size in enumerate(recipe.sizes))
+    recipe = Recipe((tuple(zip(kept)),), recipe.output, sizes)
+    if len(set(output)) == len(output):
+        return _apply("repeat", recipe, result)
+    return spread(result, kept, output, recipe.get_shape(output)).reshape(recipe.get_result_shape())
+
+
+def _trace_recipe(kind: str, pattern: str, tensors: Sequence[Tensor], sizes: Sizes) -> Recipe:
+    recipe = _patterns.trace_recipe(kind, pattern, [tensor.shape for tensor in tensors], sizes)
+    for groups, tensor in zip(recipe.inputs, tensors, strict=True):
+        for group, extent in zip(groups, tensor.shape, strict=True):
+            # Under `torch.jit.trace`, extents are tensors. In an einsum, a lone label broadcasts.
+            if not isinstance(extent, Tensor) and (kind != "einsum" or len(group) != 1):
+                torch._check(extent == math.prod(recipe.get_shape(group)))
+    return recipe
+
+
+def _apply_pattern(
+    kind: Kind, pattern: str, tensors: Sequence[Tensor], names: list[str], values: list[Any]
+) -> Tensor:
+    name, sizes = "sum" if callable(kind) else kind, tuple(zip(names, values, strict=True))
+    shapes = tuple(tuple(tensor.shape) for tensor in tensors)
+    if torch.jit.is_tracing() or any(isinstance(n, torch.SymInt) for n in sum(shapes, (*values,))):
+        recipe = _trace_recipe(name, pattern, tensors, sizes)
+    else:
+        recipe = _patterns.get_recipe(name, pattern, shapes, sizes)
+    return _contract(recipe, tensors) if kind == "einsum" else _apply(kind, recipe, tensors[0])
+
+
+# TorchDynamo cannot follow the parser, so it records this operator, which then decomposes.
+_torch_kernels.define_operator(
+    "pattern(str kind, str pattern, Tensor[] tensors, str[] names, SymInt[] sizes) -> Tensor",
+    _apply_pattern,
 )
 
 
-def _spell_reduction(tensor: Tensor, kept: int) -> str:
-    return f"{_arguments.spell(range(tensor.ndim))}->{_arguments.spell(range(kept))}"
-
-
-def _describe(tensor: Tensor, kept: int, reduction: str) -> Tensor:
-    if tensor.is_complex() and reduction not in ("any", "all"):
-        raise TypeError(f"einc has no {reduction} of complex numbers")
-    is_count = reduction == "prod" and not tensor.is_floating_point()
-    dtype = torch.bool if reduction in ("any", "all") else torch.int64 if is_count else None
-    return tensor.new_empty(tensor.shape[:kept], dtype=dtype)
-
-
-def _compute(tensor: Tensor, kept: int, reduction: str) -> Tensor:
-    result = _describe(tensor, kept, reduction)
-    return _torch_kernels.reduce(_spell_reduction(tensor, kept), tensor, reduction, result)
-
-
-def _find_slopes(tensor: Tensor, result: Tensor, reduction: str) -> Tensor:
-    """The derivative of each result by each of its terms."""
-    kept = result.ndim
-    units = (..., *(None,) * (tensor.ndim - kept))
-
-    def count(marks: Tensor) -> Tensor:
-        return contract(_spell_reduction(tensor, kept), [marks.to(torch.int64)])[units]
-
-    if reduction != "prod":
-        # Equal extremes share the gradient.
-        is_extreme = tensor == result[units]
-        return is_extreme.to(tensor.dtype) / count(is_extreme)
-    is_zero = tensor == 0
-    others = torch.where(is_zero, 1, tensor)
-    return torch.where(count(is_zero) == is_zero, _reduce(others, kept, "prod")[units] / others, 0)
-
-
-class _Reduce(torch.autograd.Function):
-    @staticmethod
-    def forward(tensor: Tensor, kept: int, reduction: str) -> Tensor:
-        return torch.ops.einc.reduce(tensor, kept, reduction)
-
-    @staticmethod
-    def setup_context(context: Any, inputs: tuple[Tensor, int, str], output: Tensor) -> None:
-        context.reduction = inputs[2]
-        context.save_for_backward(inputs[0], output)
-        context.save_for_forward(inputs[0], output)
-
-    @staticmethod
-    def backward(context: Any, outer: Tensor) -> tuple[Tensor, None, None]:
-        tensor, result = context.saved_tensors
-        units = (..., *(None,) * (tensor.ndim - result.ndim))
-        return outer[units] * _find_slopes(tensor, result, context.reduction), None, None
-
-    @staticmethod
-    def jvp(context: Any, tangent: Tensor, *_: None) -> Tensor:
-        tensor, result = context.saved_tensors
-        terms = tangent * _find_slopes(tensor, result, context.reduction)
-        return contract(_spell_reduction(tensor, result.ndim), [terms])
-
-    @staticmethod
-    def vmap(_: Any, axes: tuple[int, ...], tensor: Tensor, kept: int, reduction: str) -> Any:
-        return _reduce(tensor.movedim(axes[0], 0), kept + 1, reduction), 0
-
-
-_reduce = _Reduce.apply
-
-
-def _apply_recipe(kind: str, recipe: Recipe, tensors: list[Tensor]) -> Tensor:
-    views = [tensor.reshape(shape) for tensor, shape in zip(tensors, recipe.shapes, strict=True)]
-    first, labels = views[0], recipe.inputs[0]
-    if kind in ("rearrange", "repeat") and labels == recipe.output and first.is_contiguous():
-        return first
-    if kind in ("max", "min", "prod", "any", "all"):
-        order = recipe.output + tuple(label for label in labels if label not in recipe.output)
-        moved = first.permute([labels.index(label) for label in order])
-        return _reduce(moved, len(recipe.output), kind)
-    if kind in ("sum", "mean") and not (first.is_floating_point() or first.is_complex()):
-        if kind == "mean":
-            raise NotImplementedError("a mean needs floating-point numbers")
-        views = [first.to(torch.int64)]
-
-    # The first operand is broadcast along the new labels, so that the einsum repeats it.
-    output = recipe.get_distinct_output()
-    added = tuple(label for label in output if all(label not in term for term in recipe.inputs))
-    if added:
-        views[0] = first[(..., *(None,) * len(added))].expand(first.shape + recipe.get_shape(added))
-    inputs = (labels + added, *recipe.inputs[1:])
-    if kind == "mean":
-        # The sum is widened, so that halves are rounded once, after the division.
-        wide = torch.promote_types(first.dtype, torch.float32)
-        sums = contract(spell_equation(inputs, output), [first.to(wide)])
-        return (sums / recipe.count_terms()).to(first.dtype)
-    result = contract(spell_equation(inputs, output), views)
-    return spread(result, output, recipe.output, recipe.get_shape(recipe.output))
-
-
-def _apply(
-    kind: str, pattern: str, tensors: list[Tensor], names: list[str], sizes: list[int]
-) -> Tensor:
-    shapes = tuple(tuple(map(int, tensor.shape)) for tensor in tensors)
-    given = tuple(zip(names, map(operator.index, sizes), strict=True))
-    recipe = get_recipe(kind, pattern, shapes, given)
-    return _apply_recipe(kind, recipe, tensors).reshape(recipe.result_shape)
-
-
-_library.impl("reduce", _compute, "CPU")
-torch.library.register_fake("einc::reduce", _describe, lib=_library)
-# TorchDynamo cannot follow the parser, so it records this operator, which then decomposes.
-_library.impl("pattern", _apply, "CompositeImplicitAutograd")
-
-
-def apply_to_tensors(
-    kind: str, pattern: str, tensors: list[Tensor], names: list[str], sizes: list[int]
-) -> Tensor:
-    check_tensors(tensors)
-    apply = torch.ops.einc.pattern if torch.compiler.is_compiling() else _apply
-    return apply(kind, pattern, tensors, names, sizes)
+def apply_alone(kind: Kind, pattern: str, tensors: Sequence[Any], sizes: dict[str, Any]) -> Tensor:
+    """Applies any pattern without the help of einops."""
+    for index, tensor in enumerate(tensors):
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"operand {index} must be a tensor, not {type(tensor).__name__}")
+    is_recorded = is_dynamo_compiling() and not callable(kind)
+    apply = torch.ops.einc.pattern if is_recorded else _apply_pattern
+    return apply(kind, pattern, list(tensors), list(sizes), list(sizes.values()))

@@ -1,234 +1,161 @@
-"""`torch.einsum` on Einc's kernels, as the operator `torch.ops.einc.einsum`."""
+"""`torch.einsum` on Einc's kernels, and a backend for opt_einsum.
+
+PyTorch decides what a call means. Its einsum runs once on tiny tensors, which tells whether the
+call is valid, the result's type, and whether that is a view. Einc computes the values.
+"""
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.backends import opt_einsum
+from torch.compiler import is_dynamo_compiling
 
-from . import _arguments, _native, _paths, _torch_kernels
-from ._arguments import Equation, Labels
-from ._patterns import spell_equation
+from . import _arguments, _torch_einsum, _torch_kernels
+from ._backend import _spell_tensordot
+from ._torch_einsum import Contraction, contract, find_order, torch_einsum
+from ._torch_kernels import ELEMENT_NAMES, Key, Layout
 
-__all__ = ["einsum"]
+__all__ = ["einsum", "tensordot", "transpose"]
 
-_library = torch.library.Library("einc", "FRAGMENT")
-_library.define("einsum(str equation, Tensor[] tensors) -> Tensor")
+# A function of the operands, for one layout of each.
+_Plan = Callable[[Sequence[Tensor]], Tensor]
 
-
-def _parse(equation: str, shapes: Sequence[Sequence[int]]) -> Equation:
-    """The labels count from 0, so that they can be spelled again."""
-    try:
-        inputs, output, extents = _arguments.parse(equation, shapes)
-    except _native.Error as error:
-        raise RuntimeError(f"einsum(): {error}") from None
-    numbers = {label: number for number, label in enumerate(extents)}
-    return Equation(
-        [tuple(numbers[label] for label in term) for term in inputs],
-        tuple(numbers[label] for label in output),
-        dict(enumerate(extents.values())),
-    )
+# This is `torch.einsum` once its arguments are in order.
+_aten_einsum = torch._C._VariableFunctions.einsum
 
 
-@functools.lru_cache(maxsize=4096)
-def _find_known_shape(equation: str, shapes: tuple[torch.Size, ...]) -> list[int]:
-    return _find_shape(equation, shapes)
+def _shrink(layout: Layout, largest: int) -> Tensor:
+    """Zeros with the same order and broadcasting of axes, and no extent above `largest`."""
+    shape = [min(extent, largest) for extent in layout.shape]
+    stored = [n if stride else min(n, 1) for n, stride in zip(shape, layout.strides, strict=True)]
+    tiny = torch.empty_permuted(stored, find_order(layout.strides), dtype=layout.dtype)
+    return tiny.zero_().expand(shape)
 
 
-def _find_shape(equation: str, shapes: Sequence[Sequence[int]]) -> list[int]:
-    _, output, extents = _parse(equation, shapes)
-    return [extents[label] for label in output]
+def _ask_torch(equation: str, layouts: Sequence[Layout], is_exact: bool) -> tuple[Tensor, bool]:
+    """PyTorch's result on tiny tensors, and whether it is a view of the first.
 
-
-def _compute(equation: str, tensors: list[Tensor]) -> Tensor:
-    shape = _find_known_shape(equation, tuple(tensor.shape for tensor in tensors))
-    return _torch_kernels.einsum(equation, tensors, shape)
-
-
-def _describe(equation: str, tensors: list[Tensor]) -> Tensor:
-    return tensors[0].new_empty(_find_shape(equation, [tensor.shape for tensor in tensors]))
-
-
-def spread(tensor: Tensor, labels: Labels, wanted: Labels, shape: Sequence[int]) -> Tensor:
-    """Gives a tensor more labels, among which its own distinct ones come in their order.
-
-    It is broadcast along each new one, and lies on the diagonal of those that repeat.
+    If `is_exact`, PyTorch takes the steps that it would on the real tensors. Those depend on which
+    extents are 1, and on the path that opt_einsum finds.
     """
-    for axis, label in enumerate(wanted):
-        if label not in labels or wanted.index(label) < axis:
-            tensor = tensor.unsqueeze(axis)
-    for axis, label in enumerate(wanted):
-        if (first := wanted.index(label)) < axis:
-            square = [shape[axis] if own in (first, axis) else 1 for own in range(len(wanted))]
-            on = torch.eye(shape[axis], dtype=torch.bool, device=tensor.device).reshape(square)
-            tensor = torch.where(on, tensor, tensor.new_zeros(()))
-    return tensor.expand(shape) if wanted != labels or tensor.shape != shape else tensor
-
-
-def _differentiate(
-    equation: str, tensors: Sequence[Tensor], needed: Sequence[bool], outer: Tensor
-) -> list[Tensor | None]:
-    """An operand's gradient is the einsum of the others with the result's gradient."""
-    inputs, output, extents = _parse(equation, [tensor.shape for tensor in tensors])
-
-    def differentiate(index: int) -> Tensor:
-        own, shape = inputs[index], tensors[index].shape
-        terms = (output, *inputs[:index], *inputs[index + 1 :])
-        others = [other.conj() for other in (*tensors[:index], *tensors[index + 1 :])]
-        # Along an axis that was broadcast, the gradients are summed.
-        kept = tuple(
-            label
-            for label, extent in dict(zip(own, shape, strict=True)).items()
-            if extent == extents[label] and any(label in term for term in terms)
+    tensors = [_shrink(layout, 2 if is_exact else 1) for layout in layouts]
+    if is_exact and len(tensors) > 2 and opt_einsum.enabled and opt_einsum.is_available():
+        path, _ = opt_einsum.get_opt_einsum().contract_path(
+            equation, *(own.shape for own in layouts), shapes=True, optimize=opt_einsum.strategy
         )
-        return spread(_apply(spell_equation(terms, kept), [outer, *others]), kept, own, shape)
-
-    return [differentiate(index) if is_needed else None for index, is_needed in enumerate(needed)]
-
-
-def _batch(equation: str, tensors: Sequence[Tensor], axes: Sequence[int | None]) -> Tensor:
-    """Adds a label for the axis of each tensor that `vmap` runs over."""
-    shapes = [
-        [size for own, size in enumerate(tensor.shape) if own != axis]
-        for tensor, axis in zip(tensors, axes, strict=True)
-    ]
-    inputs, output, extents = _parse(equation, shapes)
-    terms = tuple(
-        term if axis is None else (*term[:axis], len(extents), *term[axis:])
-        for term, axis in zip(inputs, axes, strict=True)
-    )
-    return _apply(spell_equation(terms, (len(extents), *output)), list(tensors))
-
-
-class _Einsum(torch.autograd.Function):
-    """The gradients of `torch.library` serve neither forward mode nor `torch.func`."""
-
-    @staticmethod
-    def forward(equation: str, *tensors: Tensor) -> Tensor:
-        # Below autograd, the call does not pay for the operator's own gradients.
-        with torch._C._AutoDispatchBelowAutograd():
-            return _operator(equation, list(tensors))
-
-    @staticmethod
-    def setup_context(context: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-        context.equation, *tensors = inputs
-        context.save_for_backward(*tensors)
-        context.save_for_forward(*tensors)
-        context.set_materialize_grads(False)
-
-    @staticmethod
-    def backward(context: Any, outer: Tensor | None) -> tuple[Tensor | None, ...]:
-        needed = context.needs_input_grad[1:]
-        if outer is None:
-            return (None,) * (1 + len(needed))
-        return None, *_differentiate(context.equation, context.saved_tensors, needed, outer)
-
-    @staticmethod
-    def jvp(context: Any, _: None, *tangents: Tensor | None) -> Tensor:
-        tensors = context.saved_tensors
-        terms = [
-            _apply(context.equation, [*tensors[:index], tangent, *tensors[index + 1 :]])
-            for index, tangent in enumerate(tangents)
-            if tangent is not None
-        ]
-        return functools.reduce(torch.add, terms)
-
-    @staticmethod
-    def vmap(_: Any, axes: tuple[int | None, ...], equation: str, *tensors: Tensor) -> Any:
-        return _batch(equation, tensors, axes[1:]), 0
-
-
-def _save(ctx: Any, inputs: tuple[str, list[Tensor]], output: Tensor) -> None:
-    ctx.equation = inputs[0]
-    ctx.save_for_backward(*inputs[1])
-
-
-def _backward(ctx: Any, outer: Tensor) -> tuple[None, list[Tensor | None]]:
-    return None, _differentiate(ctx.equation, ctx.saved_tensors, ctx.needs_input_grad[1], outer)
-
-
-_library.impl("einsum", _compute, "CPU")
-_operator = torch.ops.einc.einsum.default
-torch.library.register_fake(_operator, _describe, lib=_library)
-torch.library.register_autograd(_operator, _backward, setup_context=_save, lib=_library)
-torch.library.register_vmap(
-    _operator,
-    lambda _, axes, equation, tensors: (_batch(equation, tensors, axes[1]), 0),
-    lib=_library,
-)
-
-
-def _apply(equation: str, tensors: list[Tensor]) -> Tensor:
-    if torch.compiler.is_compiling():
-        return _operator(equation, tensors)
-    return _Einsum.apply(equation, *tensors)
+        result = _aten_einsum(equation, tensors, path=list(itertools.chain(*path)))
+    else:
+        result = torch_einsum(equation, *tensors)
+    return result, torch._C._is_alias_of(result, tensors[0])
 
 
 @functools.lru_cache(maxsize=4096)
-def _find_steps(equation: str, shapes: tuple[torch.Size, ...]) -> list[tuple[str, list[int]]]:
-    """Each step's equation and operands. Results are numbered after the einsum's own operands."""
-    parsed = _parse(equation, shapes)
-    terms, steps = list(parsed.inputs), []
-    for numbers, labels, *_ in _paths.find_plan(parsed, _paths.Wishes()).steps:
-        terms.append(tuple(labels))
-        steps.append((spell_equation(tuple(terms[n] for n in numbers), terms[-1]), numbers))
-    return steps
+def _plan(
+    equation: str, keys: tuple[Key, ...], has_torch_strides: bool, autocast: Any, strategy: Any
+) -> _Plan | None:
+    """None if the call is PyTorch's to compute or to refuse.
+
+    `autocast` and opt_einsum's `strategy` are arguments because PyTorch's answer depends on them.
+    """
+    layouts = [Layout(*key) for key in keys]
+    dtypes = {layout.dtype for layout in layouts}
+    has_integers = any(not (dtype.is_floating_point or dtype.is_complex) for dtype in dtypes)
+    is_exact = len(keys) > 1 and (has_torch_strides or autocast or has_integers or len(dtypes) > 1)
+    try:
+        _torch_einsum.parse(equation, [layout.shape for layout in layouts])
+        tiny, is_view = _ask_torch(equation, layouts, is_exact)
+    except Exception:
+        # PyTorch raises the error again, with the real shapes in its message.
+        return None
+    if is_view:
+        return functools.partial(_aten_einsum, equation)
+    dtype, order = tiny.dtype, find_order(tiny.stride()) if is_exact and has_torch_strides else None
+    if not dtypes | {dtype} <= ELEMENT_NAMES.keys():
+        return None
+    if len(keys) == 1 or dtypes == {dtype}:
+        return Contraction(equation, keys, dtype, order)
+    if len(keys) > 2 and has_integers:
+        # Where integers wrap before they are promoted depends on PyTorch's own steps.
+        return None
+    return lambda tensors: contract(equation, [tensor.to(dtype) for tensor in tensors], order)
 
 
-def _apply_in_steps(equation: str, tensors: list[Tensor]) -> Tensor:
-    """Lets autograd save the intermediates, which each gradient would otherwise compute again."""
-    values = dict(enumerate(tensors))
-    steps = _find_steps(equation, tuple(tensor.shape for tensor in tensors))
-    for number, (step, operands) in enumerate(steps, len(tensors)):
-        values[number] = _apply(step, [values.pop(operand) for operand in operands])
-    return values.popitem()[1]
-
-
-def _needs_intermediates(tensors: list[Tensor]) -> bool:
-    """An einsum stays whole if its steps would round to half precision, or its sizes are traced."""
-    return (
-        len(tensors) > 2
-        and tensors[0].dtype not in (torch.float16, torch.bfloat16)
-        and not torch.compiler.is_compiling()
-        and torch.is_grad_enabled()
-        and any(tensor.requires_grad for tensor in tensors)
-    )
-
-
-def check_tensors(tensors: Sequence[Any]) -> None:
-    for index, tensor in enumerate(tensors):
-        if not isinstance(tensor, Tensor):
-            raise TypeError(f"operand {index} must be a tensor, not {type(tensor).__name__}")
-        if not (tensor.is_cpu or tensor.is_meta) or tensor.layout != torch.strided:
-            raise RuntimeError(
-                f"einc computes with dense tensors on the CPU, but operand {index} is "
-                f"{tensor.layout} on {tensor.device}"
-            )
-
-
-def contract(equation: str, tensors: list[Tensor]) -> Tensor:
-    """The einsum of checked tensors, in the type that PyTorch's rules give."""
-    if len(tensors) > 1 and torch.is_autocast_enabled("cpu"):
-        low = torch.get_autocast_dtype("cpu")
-        tensors = [t.to(low) if t.is_floating_point() and t.itemsize < 8 else t for t in tensors]
-    dtype = tensors[0].dtype
-    if any(tensor.dtype != dtype for tensor in tensors):
-        for tensor in tensors:
-            dtype = torch.promote_types(dtype, tensor.dtype)
-        tensors = [tensor.to(dtype) for tensor in tensors]
-    return (_apply_in_steps if _needs_intermediates(tensors) else _apply)(equation, tensors)
+def _einsum(arguments: Sequence[Any], has_torch_strides: bool) -> Tensor:
+    if is_dynamo_compiling() or len(arguments) < 2:
+        return torch_einsum(*arguments)
+    equation, tensors = arguments[0], arguments[1:]
+    if isinstance(equation, Tensor):
+        try:
+            equation, tensors = _arguments.split(arguments)
+        except (TypeError, ValueError):
+            return torch_einsum(*arguments)
+    elif len(tensors) == 1 and isinstance(tensors[0], list | tuple):
+        tensors = tensors[0]
+    if type(equation) is str and (keys := _torch_kernels.describe(tensors)):
+        strategy = len(keys) > 2 and opt_einsum.enabled and opt_einsum.strategy
+        plan = _plan(equation, keys, has_torch_strides, _torch_kernels.get_autocast(), strategy)
+        if plan is not None:
+            return plan(tensors)
+    return torch_einsum(*arguments)
 
 
 def einsum(*arguments: Any) -> Tensor:
     """`torch.einsum`: an equation and tensors or a list of them, or tensors and sublists in turn.
 
-    The result is contiguous, and never a view of an operand.
+    The result is a view wherever PyTorch's is. Any other that Einc computes is row-major.
     """
-    equation, tensors = _arguments.split(arguments)
-    if len(tensors) == 1 and isinstance(tensors[0], list | tuple):
-        tensors = tensors[0]
-    if not tensors:
-        raise RuntimeError("einsum(): there must be at least one operand")
-    check_tensors(tensors)
-    return contract(equation, list(tensors))
+    return _einsum(arguments, has_torch_strides=False)
+
+
+def _installed_einsum(*arguments: Any) -> Tensor:
+    """What `torch.einsum` runs under `einc.install`.
+
+    A new result's axes lie in memory in PyTorch's order, on which a caller's `view` may rely.
+    """
+    return _einsum(arguments, has_torch_strides=True)
+
+
+def tensordot(a: Tensor, b: Tensor, axes: Any = 2) -> Tensor:
+    """`torch.tensordot`, with NumPy's name for the axes, as opt_einsum calls it."""
+    if _torch_kernels.describe([a, b]) and a.dtype == b.dtype:
+        match axes:
+            case int() if 0 < axes <= min(a.ndim, b.ndim):
+                return tensordot(a, b, ([*range(a.ndim - axes, a.ndim)], [*range(axes)]))
+            case [[*of_a], [*of_b]] if _are_paired(a, b, of_a, of_b):
+                equation = _spell_tensordot(a.ndim, b.ndim, tuple(of_a), tuple(of_b))
+                if equation.isascii():
+                    return einsum(equation, a, b)
+    return torch.tensordot(a, b, axes)
+
+
+def _are_paired(a: Tensor, b: Tensor, of_a: list[int], of_b: list[int]) -> bool:
+    """Whether both lists name distinct axes of their tensors, with equal extents."""
+    extents = [
+        [tensor.shape[axis] for axis in dict.fromkeys(axes) if 0 <= axis < tensor.ndim]
+        for tensor, axes in ((a, of_a), (b, of_b))
+    ]
+    return extents[0] == extents[1] and len(extents[0]) == len(of_a) == len(of_b)
+
+
+def transpose(a: Tensor, axes: Sequence[int] | None = None) -> Tensor:
+    """`numpy.transpose`, which opt_einsum takes after a `tensordot`."""
+    return a.permute(tuple(reversed(range(a.ndim)) if axes is None else axes))
+
+
+def _run_operator(equation: str, tensors: list[Tensor]) -> Tensor:
+    """The operator's schema promises a new tensor, so a view is copied."""
+    result = einsum(equation, tensors)
+    return result.clone().contiguous() if len(tensors) == 1 else result.contiguous()
+
+
+_torch_kernels.define_operator("einsum(str equation, Tensor[] tensors) -> Tensor", _run_operator)
+
+# TorchScript could not compile the function, so it is told that this means PyTorch's.
+torch.jit._builtins._register_builtin(einsum, "aten::einsum")
+
+# What `einc.install` redirects.
+REPLACEMENTS = {_torch_einsum.public_einsum: _installed_einsum}

@@ -115,4 +115,5 @@ NB_MODULE(_native, module) {
   definePattern(module);
   definePlan(module);
   defineFunction(module);
+  defineStrided(module);
 }

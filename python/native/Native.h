@@ -28,6 +28,10 @@ void defineEinsum(nb::module_ &module);
 void definePattern(nb::module_ &module);
 void definePlan(nb::module_ &module);
 void defineFunction(nb::module_ &module);
+void defineStrided(nb::module_ &module);
+
+/// The search for the order of more operands than this may take a while.
+constexpr size_t kFewOperands = 6;
 
 /// Raises the Python exception for an error.
 [[noreturn]] void raise(const Error &error);

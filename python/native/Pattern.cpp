@@ -15,24 +15,41 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::python;
 
-/// Gives the labels of each axis of the operands and of the result, and each
-/// label's size and word.
-static nb::tuple solvePattern(std::string_view text,
-                              const std::vector<Sizes> &shapes,
-                              const std::vector<std::string> &names,
-                              const Sizes &given) {
+static GroupedEquation getEquation(std::string_view text, const Sizes &ranks,
+                                   const std::vector<std::string> &names) {
+  return check(GroupedEquation::get(check(Pattern::parse(text)), ranks, names));
+}
+
+/// Gives the labels of each axis of the operands and of the result, each
+/// label's size if its word is a number or else 1, and that word. Last come the
+/// labels whose sizes follow from an axis, each with that operand and axis.
+static nb::tuple parsePattern(std::string_view text, const Sizes &ranks,
+                              const std::vector<std::string> &names) {
+  GroupedEquation equation = getEquation(text, ranks, names);
+  nb::list sizes, words, unknowns;
+  for (const GroupedEquation::Axis &axis : equation.axes) {
+    sizes.append(axis.word.size.value_or(1));
+    words.append(axis.word.text);
+  }
+  for (auto [operand, axis, unknown] : equation.steps)
+    if (unknown)
+      unknowns.append(nb::make_tuple(*unknown, operand, axis));
+  return nb::make_tuple(equation.inputs, equation.output, sizes, words,
+                        unknowns);
+}
+
+/// Gives each label's size.
+static Sizes solvePattern(std::string_view text,
+                          const std::vector<Sizes> &shapes,
+                          const std::vector<std::string> &names,
+                          const Sizes &given) {
   Sizes ranks;
   for (const Sizes &shape : shapes)
     ranks.push_back(llvm::size(shape));
-  GroupedEquation equation =
-      check(GroupedEquation::get(check(Pattern::parse(text)), ranks, names));
-  std::vector<std::string> words;
-  for (const GroupedEquation::Axis &axis : equation.axes)
-    words.push_back(axis.word.text);
-  return nb::make_tuple(equation.inputs, equation.output,
-                        check(solve(equation, shapes, given)), words);
+  return check(solve(getEquation(text, ranks, names), shapes, given));
 }
 
 void python::definePattern(nb::module_ &module) {
+  module.def("parse_pattern", parsePattern);
   module.def("solve_pattern", solvePattern);
 }

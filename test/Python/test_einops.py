@@ -1,5 +1,6 @@
 """`einc.einops` on arrays, on both tiers, against reshapes and reductions in NumPy."""
 
+import einc
 import numpy as np
 import pytest
 from einc.einops import EinopsError, einsum, rearrange, reduce, repeat
@@ -12,8 +13,13 @@ def _tier(request, policy):
     policy(request.param)
 
 
+@pytest.fixture(autouse=True)
+def _without_einops(monkeypatch):
+    """test_random_torch.py compares with einops. These tests need none, and get Einc's errors."""
+    monkeypatch.setattr(einc._patterns, "einops_reduce", None)
+
+
 def check(actual, expected):
-    assert actual.flags.c_contiguous
     np.testing.assert_array_equal(actual, expected, strict=True)
 
 
@@ -21,7 +27,46 @@ def test_rearrange():
     expected = X.reshape(2, 3, 4, 70).transpose(2, 3, 0, 1).reshape(4, 140, 1, 3)
     check(rearrange(X, "b (h w) höhe -> w (höhe b) () h", h=3), expected)
     check(rearrange(list(X), "b ... -> (...) b"), X.reshape(2, -1).T)
-    assert np.shares_memory(rearrange(X, "a b c -> (a b) 1 c"), X)
+    check(rearrange(tensor=X, pattern="a b c -> c b a"), X.T)
+
+
+def test_write_arrives_through_a_view():
+    x = np.zeros((4, 6))
+    rearrange(x, "a (b c) -> c a b", c=2)[1, 0, 0] = 1
+    rearrange(x[:, ::2], "a b -> (a b)")[3] = 2
+    einsum(x[:, :4], "i i -> i")[3] = 3
+    assert (x[0, 1], x[1, 0], x[3, 3]) == (1, 2, 3)
+    assert not np.shares_memory(rearrange(x, "a b -> (b a)"), x)
+    assert not np.shares_memory(repeat(x, "a b -> a b r", r=1), x)
+
+
+@pytest.mark.parametrize(
+    "dtype", ["?", "f2", ">f4", "c8", "c16", "U1", "U3", "M8[D]", "O", "i1,i1"]
+)
+def test_copies_take_any_type(dtype):
+    x = X.astype(dtype)
+    check(rearrange(x, "a b c -> (c a) b"), x.transpose(2, 0, 1).reshape(140, 12))
+    check(repeat(x, "a b c -> a (b 2) c"), x.repeat(2, 1))
+    assert einc.contiguous(x) is x
+    assert einc.contiguous(x[::-1].T).flags.c_contiguous
+    check(einc.contiguous(x[::-1].T), x[::-1].T)
+
+
+def test_copies_keep_bits():
+    bits = np.array([[0x7F800001, 0x80000000], [1, 0xFFC12345]], "u4")
+    check(rearrange(bits.view("f4"), "a b -> (b a)").view("u4"), bits.T.ravel())
+
+
+def test_misaligned_array():
+    x = np.frombuffer(b"\0" + X.tobytes(), X.dtype, offset=1).reshape(X.shape)
+    check(reduce(x, "a b c -> c", "sum"), X.sum((0, 1)))
+
+
+def test_mask_is_kept():
+    x = np.ma.masked_equal([[1.0, 3.0, -9.0], [2.0, 4.0, 6.0]], -9.0)
+    assert reduce(x, "a b -> a", "mean").tolist() == [2, 4]
+    assert rearrange(x, "a b -> (b a)").tolist() == [1, 2, 3, 4, None, 6]
+    assert einc.contiguous(x.T).tolist() == [[1, 2], [3, 4], [None, 6]]
 
 
 def test_repeat():
@@ -49,6 +94,7 @@ def test_other_reductions():
         reduce(X / 7, "a (b 4) c -> b", "mean"), (X / 7).reshape(2, 3, -1).mean((0, 2))
     )
     check(reduce(X, "a b c -> c a", np.median), np.median(X, 1).T)
+    check(reduce(X + 1j, "a b c -> b c", "prod"), (X + 1j).prod(0))
     check(reduce(X[:, :0], "a b c -> a", "prod"), np.ones(2, int))
 
 
@@ -59,6 +105,8 @@ def test_einsum():
         np.einsum("bshd,bthd->bhst", q, q).reshape(14, 12, 12),
     )
     check(einsum(X[0, 0], "i -> i i"), np.diag(X[0, 0]))
+    check(einsum(X[0], "i j -> (r i) r", r=2), np.kron(np.eye(2, dtype=int), X[0].sum(1)).T)
+    check(einsum(X[0], "i j -> (r i)", r=2), np.tile(X[0].sum(1), 2))
     check(einsum(X[0, :, :1], X[1], "i j, i j -> j"), (X[0, :, :1] * X[1]).sum(0))
 
 

@@ -1,6 +1,9 @@
 """`einc.torch`, and `einc.einops` on tensors. `./dev test --torch` installs what they need."""
 
+import contextlib
+import io
 import random
+import warnings
 
 import pytest
 
@@ -11,6 +14,7 @@ import einc.einops  # noqa: E402
 from einc.torch import einsum  # noqa: E402
 from test_manual import check_page  # noqa: E402
 from torch.autograd import gradcheck, gradgradcheck  # noqa: E402
+from torch.func import grad, jacfwd, jvp, vmap  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
 
 
@@ -41,15 +45,49 @@ def test_gradients(seed):
     assert gradgradcheck(function, tensors, check_fwd_over_rev=True)
 
 
+def list_saved(function, *arguments):
+    """The shapes of the tensors that a call saves for its gradients."""
+    shapes = []
+    with torch.autograd.graph.saved_tensors_hooks(lambda t: shapes.append(t.shape), lambda t: t):
+        function(*arguments)
+    return shapes
+
+
 @pytest.mark.parametrize("extent", [0, 1, 4])
 def test_gradients_share_the_intermediates(extent):
     equation, shapes = "ab,bc,cd,de->ea", [(2, 3), (3, extent), (extent, 5), (5, 1)]
     tensors = [torch.randn(shape, requires_grad=True) for shape in shapes]
-    with torch.profiler.profile() as profile:
-        gradients = torch.autograd.grad(einsum(equation, *tensors).sum(), tensors)
-    assert_close(gradients, torch.autograd.grad(torch.einsum(equation, *tensors).sum(), tensors))
-    # Each of the three products has two gradients.
-    assert sum(event.name == "einc::einsum" for event in profile.events()) == 9
+    ours, theirs = (f(equation, *tensors).sum() for f in (einsum, torch.einsum))
+    assert_close(torch.autograd.grad(ours, tensors), torch.autograd.grad(theirs, tensors))
+    # Each of the three products saves its two factors.
+    assert len(list_saved(einsum, equation, *tensors)) == 6
+
+
+def test_operand_is_saved_only_for_the_others():
+    a, b = torch.randn(2, 3, requires_grad=True), torch.randn(3, 4)
+    assert list_saved(einsum, "ij,jk", a, b) == [b.shape]
+    assert list_saved(einsum, "ij->i", a) == []
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+def test_plain_calls_run_on_the_kernels(is_installed):
+    x = torch.randn(6, 6, requires_grad=True)
+    product, patterns = (torch.einsum, einops) if is_installed else (einsum, einc.einops)
+
+    def step():
+        y = patterns.einsum(product("ij,jk,kl->il", x, x, x), x, "a b, b c -> c a")
+        y = patterns.repeat(patterns.rearrange(y, "(a b) c -> (b c a)", a=2), "a -> (a 2)")
+        y = patterns.reduce(y, "(a 3) -> a", "max")
+        torch.autograd.grad(y, x, y)
+
+    with einc.install() if is_installed else contextlib.nullcontext():
+        # The first step also asks PyTorch what each call means.
+        step()
+        with torch.profiler.profile() as profile:
+            step()
+    names = {event.name.removeprefix("aten::") for event in profile.events()}
+    assert "empty_strided" in names
+    assert not names & {"einsum", "bmm", "sum", "amax", "clone"}
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -57,31 +95,175 @@ def test_operator(seed):
     torch.library.opcheck(torch.ops.einc.einsum.default, draw_einsum(seed))
 
 
-def test_arguments():
-    a, b = torch.randn(3, 4), torch.randn(2, 4, 5)
-    expected = torch.einsum("ij,...jk->...ik", a, b)
-    assert_close(einsum(a, [0, 1], b, [..., 1, 2], [..., 0, 2]), expected)
-    assert_close(einsum("ij,...jk", [a, b.double()]), expected.double(), rtol=1e-5, atol=1e-5)
-    assert_close(torch.vmap(lambda m: einsum("ij,jk", a, m), 2)(b.permute(1, 2, 0)), expected)
+@pytest.mark.parametrize("transform", [grad, jacfwd, lambda f: jacfwd(jacfwd(f)), vmap])
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_operator_under_a_transform(transform, is_compiled):
+    ours = transform(lambda x: torch.ops.einc.einsum("...,...->", [x, x.sin()]))
+    if is_compiled:
+        ours = torch.compile(ours, backend="aot_eager")
+    x = torch.randn(3, 2)
+    assert_close(ours(x), transform(lambda x: (x * x.sin()).sum())(x))
+
+
+def test_forward_mode_of_the_operator_is_not_lost():
+    x, tangent = torch.randn(2, 3, 3)
+    _, result = jvp(lambda v: torch.ops.einc.einsum("ij,jk", [v, x]), (x,), (tangent,))
+    assert_close(result, tangent @ x)
+
+
+def test_autocast_lowers_only_what_pytorch_lowers():
+    positions, rates = torch.arange(2048.0), torch.rand(32)
     with torch.autocast("cpu"):
-        assert_close(einsum("ij,...jk", a, b), expected.bfloat16(), rtol=0.05, atol=0.05)
-    with pytest.raises(RuntimeError, match="label 'j' has extent 3 in operand 1, but 4"):
-        einsum("ij,jk", a, a)
-    with pytest.raises(RuntimeError, match="dense tensors on the CPU"):
-        einsum("ij->", a.to_sparse())
+        assert einsum("i,j->ij", positions, rates).equal(torch.outer(positions, rates))
+        assert einsum("i,i", rates, rates).dtype == torch.bfloat16
+        assert einsum("i,i", rates[:1], rates[:1]).dtype == torch.float32
 
 
-@pytest.mark.parametrize("dynamic", [False, True])
-def test_compiled_model(dynamic):
-    def model(x, weights):
-        heads = einc.einops.rearrange(einsum("sd,de->se", x, weights), "s (h d) -> h s d", h=2)
-        return einc.einops.reduce(einsum("hsd,htd->hst", heads, heads), "h s t -> s", "max").sum()
-
-    x, weights = torch.randn(5, 8), torch.randn(8, 8, requires_grad=True)
-    compiled = torch.compile(model, backend="aot_eager", fullgraph=True, dynamic=dynamic)
-    assert_close(*(torch.autograd.grad(f(x, weights), weights) for f in (compiled, model)))
+def test_sum_of_bytes_does_not_wrap():
+    assert einsum("i->", torch.ones(300, dtype=torch.uint8)) == 300
 
 
+def test_other_tensors_go_to_pytorch():
+    class Marked(torch.Tensor):
+        pass
+
+    a = torch.ones(2, 2)
+    assert type(einsum("ij,jk", a.as_subclass(Marked), a)) is Marked
+    assert einsum("ij,jk", a.to("meta"), a.to("meta")).is_meta
+    assert einc.einops.reduce(a.to("meta"), "a b -> b", "sum").is_meta
+
+
+def test_misaligned_tensor():
+    x = torch.frombuffer(bytearray(49), dtype=torch.float32, offset=1).view(3, 4)
+    x.copy_(torch.arange(12).view(3, 4))
+    assert_close(einsum("ij,kj", x[:, 1:], x[:, 1:]), x[:, 1:] @ x[:, 1:].T)
+
+
+def test_freed_tensor_is_an_error():
+    x = torch.ones(3, 3)
+    x.untyped_storage().resize_(0)
+    with pytest.raises(RuntimeError, match="not allocated"):
+        einsum("ij,jk", x, x)
+
+
+def test_installed_result_has_pytorchs_strides():
+    shares, values = torch.randn(2, 3, 4, 5), torch.randn(2, 5, 3, 6)
+    expected = torch.einsum("bhqk,bkhd->bqhd", shares, values)
+    assert einsum("bhqk,bkhd->bqhd", shares, values).is_contiguous()
+    with einc.install():
+        assert torch.einsum("bhqk,bkhd->bqhd", shares, values).stride() == expected.stride()
+
+
+def test_deterministic_calls_never_use_compiled_code(policy):
+    policy("wait")
+    a, before = torch.randn(37, 41), einc.count_compilations()
+    torch.use_deterministic_algorithms(True)
+    try:
+        einsum("ij,kj", a, a)
+    finally:
+        torch.use_deterministic_algorithms(False)
+    assert einc.count_compilations() == before
+    einsum("ij,kj", a, a)
+    assert einc.count_compilations() > before
+
+
+def test_backend_of_opt_einsum():
+    opt_einsum = pytest.importorskip("opt_einsum")
+    a, b = torch.randn(2, 3, 4, requires_grad=True), torch.randn(4, 3, 5)
+    equation = "ijk,kjl,mnl,m->ni"
+    results = opt_einsum.contract(equation, a, b, b, b[:, 0, 0], backend="einc.torch")
+    results = results, torch.einsum(equation, a, b, b, b[:, 0, 0])
+    assert_close(*((y, torch.autograd.grad(y.sum(), a)) for y in results), rtol=1e-4, atol=1e-4)
+    assert_close(einc.torch.tensordot(a, b, 1), torch.tensordot(a, b, 1))
+    with pytest.raises(RuntimeError):
+        einc.torch.tensordot(a, b, 2)
+
+
+@pytest.fixture(params=["with einops", "without einops"])
+def _either_host(request, monkeypatch):
+    if request.param == "without einops":
+        monkeypatch.setattr(einc._patterns, "einops_reduce", None)
+    torch.compiler.reset()
+
+
+class Attention(torch.nn.Module):
+    def forward(self, x):
+        heads = einc.einops.rearrange(einsum("sd,te->sd", x, x), "s (h d) -> h s d", h=2)
+        scores = einc.einops.einsum(heads, x, "h s d, t (h d) -> (t h) s")
+        scores = einc.einops.einsum(scores, scores, "a s, a t -> s t")
+        return einc.contiguous(einc.einops.reduce(scores, "s t -> t ()", "max").expand(-1, 2))
+
+
+@pytest.mark.usefixtures("_either_host")
+@pytest.mark.parametrize("tracer", ["compile", "export", "strict export", "jit.trace"])
+def test_one_trace_serves_all_lengths(tracer):
+    model, x, graphs = Attention(), torch.randn(5, 8), []
+    if tracer == "compile":
+        backend = torch._dynamo.lookup_backend("aot_eager")
+
+        def count(graph, inputs):
+            graphs.append(graph)
+            return backend(graph, inputs)
+
+        traced = torch.compile(model, backend=count, fullgraph=True, dynamic=True)
+    elif tracer == "jit.trace":
+        traced = torch.jit.trace(model, x)
+        torch.jit.save(traced, io.BytesIO())
+    else:
+        shapes, strict = [{0: torch.export.Dim.DYNAMIC}], "strict" in tracer
+        traced = torch.export.export(model, (x,), dynamic_shapes=shapes, strict=strict).module()
+    for length in (5, 6, 11):
+        x = torch.randn(length, 8, requires_grad=True)
+        with warnings.catch_warnings(action="error", category=UserWarning):
+            results = [(y, torch.autograd.grad(y.sum(), x)) for y in (traced(x), model(x))]
+        assert_close(*results, rtol=1e-3, atol=1e-2)
+    assert len(graphs) <= 1
+
+
+def multiply(a, b):
+    return torch.einsum("ij,jk->ik", a, b) + einsum("ij,jk->ik", a, b)
+
+
+def test_torchscript():
+    from einops.layers.torch import Rearrange
+
+    a = torch.randn(3, 3)
+    with einc.install():
+        assert_close(torch.jit.script(multiply)(a, a), 2 * a @ a)
+        assert_close(torch.jit.script(Rearrange("a b -> b a"))(a), a.T)
+
+
+def test_rest_of_einops_is_its_own():
+    import einops.layers.torch
+    from einc.einops.layers.torch import Rearrange
+
+    assert Rearrange is einops.layers.torch.Rearrange
+    for name in ("pack", "unpack", "parse_shape", "asnumpy"):
+        assert getattr(einc.einops, name) is getattr(einops, name)
+
+
+@pytest.mark.parametrize("dtype", [torch.float8_e4m3fn, torch.bfloat16, torch.complex128])
+def test_contiguous(dtype):
+    x = torch.randn(3, 4, 5).to(dtype)
+    assert einc.contiguous(x) is x
+    copy = einc.contiguous(x.permute(2, 0, 1))
+    assert copy.is_contiguous()
+    assert copy.view(torch.uint8).equal(x.permute(2, 0, 1).contiguous().view(torch.uint8))
+
+
+def test_gradient_of_contiguous():
+    x = torch.randn(3, 4, dtype=torch.complex128, requires_grad=True)
+    assert gradgradcheck(lambda t: einc.contiguous(t.mH).square(), x)
+    assert gradcheck(lambda t: einc.contiguous(t.mH), x, check_forward_ad=True)
+
+
+def test_hessian_of_product_at_zero():
+    x = torch.tensor([0.0, 2.0, 3.0])
+    hessian = torch.autograd.functional.hessian(lambda v: einc.einops.reduce(v, "i ->", "prod"), x)
+    assert hessian.tolist() == [[0, 3, 2], [3, 0, 0], [2, 0, 0]]
+
+
+@pytest.mark.usefixtures("_either_host")
 @pytest.mark.parametrize("reduction", ["sum", "mean", "max", "min", "prod"])
 def test_reduction_has_the_gradient_of_einops(reduction):
     x = torch.randint(-1, 3, (6, 4, 8), generator=torch.Generator().manual_seed(0))

@@ -1,0 +1,178 @@
+"""Einsums of tensors of one type, with gradients that are einsums too."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._C._functorch import is_legacy_batchedtensor
+from torch.compiler import is_dynamo_compiling
+
+from . import _arguments, _hosts, _native, _paths, _torch_kernels
+from ._arguments import Equation, Labels
+from ._arrays import Shape
+from ._patterns import lay_out, spell_equation
+from ._torch_kernels import Key, Layout
+
+# `einc.install` redirects the first to Einc, but never the second.
+public_einsum = torch.functional.einsum
+_original_einsum = _hosts.get_original(public_einsum)
+
+
+def torch_einsum(*arguments: Any) -> Tensor:
+    """PyTorch's own einsum."""
+    # TorchDynamo records the public function whole, and would have to follow the code of a copy.
+    return (public_einsum if is_dynamo_compiling() else _original_einsum)(*arguments)
+
+
+def parse(equation: str, shapes: Sequence[Shape]) -> Equation:
+    """The labels count from 0, so that they can be spelled again."""
+    inputs, output, extents = _arguments.parse(equation, shapes)
+    numbers = {label: number for number, label in enumerate(extents)}
+    return Equation(
+        [tuple(numbers[label] for label in term) for term in inputs],
+        tuple(numbers[label] for label in output),
+        dict(enumerate(extents.values())),
+    )
+
+
+def find_order(strides: Sequence[int]) -> Labels:
+    """The axes from the outermost in memory to the innermost."""
+    return tuple(sorted(range(len(strides)), key=lambda axis: -strides[axis]))
+
+
+def spread(tensor: Tensor, labels: Labels, wanted: Labels, shape: Sequence[int]) -> Tensor:
+    """Gives a tensor more labels, among which its own distinct ones come in their order.
+
+    It is broadcast along each new one, and lies on the diagonal of those that repeat.
+    """
+    if wanted == labels and tensor.shape == shape:
+        return tensor
+    for axis, label in enumerate(wanted):
+        if label not in labels or wanted.index(label) < axis:
+            tensor = tensor.unsqueeze(axis)
+    for axis, label in enumerate(wanted):
+        if (first := wanted.index(label)) < axis:
+            square = [shape[axis] if own in (first, axis) else 1 for own in range(len(wanted))]
+            on = torch.eye(shape[axis], dtype=torch.bool, device=tensor.device).reshape(square)
+            tensor = torch.where(on, tensor, torch.zeros((), dtype=tensor.dtype))
+    return tensor.expand(shape)
+
+
+class Contraction:
+    """An einsum for plain eager calls on tensors of given layouts.
+
+    `order` lists the result's axes from the outermost in memory. By default, it is row-major.
+    """
+
+    def __init__(
+        self, equation: str, keys: Sequence[Key], dtype: torch.dtype, order: Labels | None
+    ) -> None:
+        self.layouts, self.order = [Layout(*key) for key in keys], order
+        self.equation = inputs, output, extents = parse(equation, [key[2] for key in keys])
+        shape = tuple(extents[label] for label in output)
+        axes = order or range(len(shape))
+        strides = dict(zip(axes, lay_out([shape[axis] or 1 for axis in axes]), strict=True))
+        result = Layout(False, dtype, shape, tuple(strides[axis] for axis in range(len(shape))))
+        described = [
+            (_torch_kernels.ELEMENT_NAMES[layout.dtype], layout.shape, layout.get_byte_strides())
+            for layout in [*self.layouts, result]
+        ]
+        einsum = _native.StridedEinsum(spell_equation(inputs, output), described, "sum", 1)
+        self.compute = _torch_kernels.bind(einsum, self.layouts, result)
+        # An einsum stays whole if its steps would round to half precision.
+        self.has_steps = len(keys) > 2 and dtype.itemsize > 2
+
+    def __call__(self, tensors: Sequence[Tensor]) -> Tensor:
+        if not (torch.is_grad_enabled() and torch._C._any_requires_grad(*tensors)):
+            return self.compute(tensors)
+        if not self.has_steps or len(self.steps) == 1:
+            return _apply(self, *tensors)
+        # Autograd then saves the intermediates, which each gradient would otherwise compute again.
+        values = dict(enumerate(tensors))
+        for number, (equation, operands) in enumerate(self.steps, len(tensors)):
+            taken = [values.pop(operand) for operand in operands]
+            values[number] = contract(equation, taken, None if values else self.order)
+        return values.popitem()[1]
+
+    @functools.cached_property
+    def steps(self) -> list[tuple[str, list[int]]]:
+        """Each step's equation and operands. Results are numbered after the einsum's operands."""
+        terms, steps = list(self.equation.inputs), []
+        planned = _arguments.drop_broadcast_axes(self.equation, [own.shape for own in self.layouts])
+        for numbers, labels, *_ in _paths.find_plan(planned, _paths.Wishes()).steps:
+            terms.append(tuple(labels))
+            steps.append((spell_equation([terms[n] for n in numbers], terms[-1]), numbers))
+        return steps
+
+    @functools.cached_property
+    def gradients(self) -> list[tuple[str, Labels, Labels | None]]:
+        """For each operand, the equation of its gradient, and that einsum's labels and order."""
+        inputs, output, extents = self.equation
+        gradients = []
+        for index, (own, layout) in enumerate(zip(inputs, self.layouts, strict=True)):
+            terms = (output, *inputs[:index], *inputs[index + 1 :])
+            # Along an axis that was broadcast, the gradients are summed.
+            kept = tuple(
+                label
+                for label, extent in dict(zip(own, layout.shape, strict=True)).items()
+                if extent == extents[label] and any(label in term for term in terms)
+            )
+            # A gradient that is laid out like its operand passes back through views uncopied.
+            order = find_order([layout.strides[own.index(label)] for label in kept])
+            is_broadcast = 0 in layout.strides
+            gradients.append((spell_equation(terms, kept), kept, None if is_broadcast else order))
+        return gradients
+
+    def differentiate(self, index: int, tensors: Sequence[Tensor], outer: Tensor) -> Tensor:
+        """An operand's gradient is the einsum of the others with the result's gradient."""
+        equation, kept, order = self.gradients[index]
+        others = [*tensors[:index], *tensors[index + 1 :]]
+        if outer.dtype.is_complex:
+            others = [other.conj() for other in others]
+        if others:
+            gradient = contract(equation, [outer, *others], order)
+        else:
+            gradient = outer.permute([self.equation.output.index(label) for label in kept])
+        return spread(gradient, kept, self.equation.inputs[index], self.layouts[index].shape)
+
+
+class _Einsum(torch.autograd.Function):
+    """Only plain eager calls come here, so it needs no rules for forward mode or `vmap`."""
+
+    @staticmethod
+    def forward(context: Any, contraction: Contraction, *tensors: Tensor) -> Tensor:
+        context.contraction = contraction
+        context.set_materialize_grads(False)
+        # An operand is saved only for the gradients of the others.
+        needed = context.needs_input_grad[1:]
+        if sum(needed) == 1:
+            index = needed.index(True)
+            context.save_for_backward(*tensors[:index], None, *tensors[index + 1 :])
+        else:
+            context.save_for_backward(*tensors)
+        return contraction.compute(tensors)
+
+    @staticmethod
+    def backward(context: Any, outer: Tensor | None) -> tuple[Tensor | None, ...]:
+        tensors, differentiate = context.saved_tensors, context.contraction.differentiate
+        return None, *[
+            differentiate(index, tensors, outer) if is_needed and outer is not None else None
+            for index, is_needed in enumerate(context.needs_input_grad[1:])
+        ]
+
+
+_apply = _torch_kernels.get_apply(_Einsum)
+_get_contraction = functools.lru_cache(maxsize=4096)(Contraction)
+
+
+def contract(equation: str, tensors: Sequence[Tensor], order: Labels | None) -> Tensor:
+    """Takes a valid einsum. A backward pass may be transformed even if its forward pass was not."""
+    keys = _torch_kernels.describe(tensors)
+    if keys is not None:
+        return _get_contraction(equation, keys, tensors[0].dtype, order)(tensors)
+    if not is_dynamo_compiling() and any(map(is_legacy_batchedtensor, tensors)):
+        # The `vmap` behind `is_grads_batched` has rules for the ops of an einsum, but none for it.
+        return torch.ops.aten.einsum.default.decompose(equation, list(tensors))
+    return torch_einsum(equation, *tensors)
