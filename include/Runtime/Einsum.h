@@ -72,9 +72,9 @@ struct EinsumOptions {
 };
 
 /// Returns the path and the slices in the options, and searches for whichever
-/// they lack.
+/// they lack. The order is likely to be used for `runs` calls.
 Result<ContractionOrder> chooseOrder(const Network &network,
-                                     const EinsumOptions &options);
+                                     const EinsumOptions &options, double runs);
 
 /// An einsum that is ready to run on any arrays of given layouts. Threads may
 /// share it.
@@ -97,6 +97,9 @@ public:
 
   /// The result's shape, and its strides in bytes.
   Sizes shape, strides;
+  /// If the einsum only reorders its one operand's axes and takes diagonals,
+  /// these strides in bytes make the result a view of that operand.
+  std::optional<Sizes> viewStrides;
   /// What to tell the user if the memory limit is exceeded.
   std::optional<std::string> warning;
 

@@ -164,6 +164,18 @@ static MaybeError adoptResult(Description &description, const Labels &output,
   return std::nullopt;
 }
 
+/// A step along a diagonal is a step along each of its axes.
+static Sizes getViewStrides(const Labels &term, const ArrayLayout &array,
+                            const Labels &output) {
+  Sizes strides(output.size());
+  for (auto [label, stride] : llvm::zip(term, array.strides)) {
+    int64_t &sum = strides[llvm::find(output, label) - output.begin()];
+    // Only axes of extent 1, whose strides mean nothing, can overflow.
+    llvm::AddOverflow(sum, stride, sum);
+  }
+  return strides;
+}
+
 Result<Description> ein::describe(std::string_view subscripts,
                                   ArrayRef<ArrayLayout> operands,
                                   const ArrayLayout *out,
@@ -194,6 +206,9 @@ Result<Description> ein::describe(std::string_view subscripts,
 
   for (Label label : output)
     description.shape.push_back(contraction.extents[label]);
+  if (operands.size() == 1 && output.size() == names.size())
+    description.viewStrides =
+        getViewStrides(equation->inputs.front(), operands.front(), output);
   if (MaybeError error =
           out ? adoptResult(description, output, *out)
               : layOutResult(description, output, operands, options.order))

@@ -17,6 +17,8 @@ struct Description {
   Contraction contraction;
   /// The result's shape, and its strides in bytes.
   Sizes shape, strides;
+  /// The strides of the result within the one operand, if nothing is summed.
+  std::optional<Sizes> viewStrides;
   /// The equation's label for each of the contraction's, in rising order.
   Labels names;
 };

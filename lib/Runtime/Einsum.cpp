@@ -97,15 +97,16 @@ static void replaceByZero(Contraction &contraction) {
 }
 
 Result<ContractionOrder> ein::chooseOrder(const Network &network,
-                                          const EinsumOptions &options) {
+                                          const EinsumOptions &options,
+                                          double runs) {
   if (options.path.empty())
-    return findContractionOrder(network, {options.maxElements});
+    return findContractionOrder(network, {options.maxElements, {}, runs});
   Result<ContractionPath> path =
       convertNumPyPath(options.path, network.equation.inputs.size());
   if (!path)
     return path.getError();
   if (options.slices.empty())
-    return findContractionOrder(network, {options.maxElements, *path});
+    return findContractionOrder(network, {options.maxElements, *path, runs});
   ContractionOrder order{std::move(*path)};
   for (SlicedLabel slice : options.slices) {
     auto extent = network.extents.find(slice.label);
@@ -131,7 +132,7 @@ static MaybeError setOrder(Description &description, EinsumOptions options,
         llvm::find(description.names, slice.label) - description.names.begin());
   options.slices = slices;
   Network network = contraction.getNetwork();
-  Result<ContractionOrder> order = chooseOrder(network, options);
+  Result<ContractionOrder> order = chooseOrder(network, options, /*runs=*/1);
   if (!order)
     return order.getError();
   contraction.order = std::move(*order);
@@ -159,6 +160,7 @@ Einsum::get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
   auto einsum = std::make_shared<Einsum>();
   einsum->shape = std::move(description->shape);
   einsum->strides = std::move(description->strides);
+  einsum->viewStrides = std::move(description->viewStrides);
   if (llvm::is_contained(einsum->shape, 0))
     return einsum;
 

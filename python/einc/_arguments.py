@@ -1,7 +1,8 @@
 """The arguments of `numpy.einsum`, with its rules and its exceptions."""
 
+import functools
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +10,13 @@ import numpy as np
 from . import _native
 from ._arrays import Array, element_of
 
+DType = np.dtype[Any]
 Labels = tuple[int, ...]
 
 _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 _FIRST_IDEOGRAPH = 0x4E00
+# A message shows at most this many characters of an equation, and of its shapes.
+_MAX_SHOWN = 200
 
 
 class Equation(NamedTuple):
@@ -28,16 +32,15 @@ def spell(labels: Sequence[int]) -> str:
     return "".join(_LETTERS[n] if n < len(_LETTERS) else chr(_FIRST_IDEOGRAPH + n) for n in labels)
 
 
-def _spell_sublist(sublist: Any) -> str:
-    letters = []
-    for entry in sublist:
-        if entry is Ellipsis:
-            letters.append("...")
-        elif 0 <= operator.index(entry) < len(_LETTERS):
-            letters.append(_LETTERS[entry])
-        else:
-            raise ValueError(f"subscript {entry} is not within the range [0, {len(_LETTERS)})")
-    return "".join(letters)
+def _spell_sublists(sublists: Iterable[Iterable[Any]]) -> list[str]:
+    terms = [[x if x is Ellipsis else operator.index(x) for x in sublist] for sublist in sublists]
+    labels = sorted({x for term in terms for x in term if x is not Ellipsis})
+    if labels and labels[0] < 0:
+        raise ValueError(f"subscript {labels[0]} is negative")
+    # Labels beyond the alphabet take the next characters in turn, however large they are.
+    numbers = [min(label, len(_LETTERS) + place) for place, label in enumerate(labels)]
+    letters: dict[Any, str] = {Ellipsis: "...", **dict(zip(labels, spell(numbers), strict=True))}
+    return ["".join([letters[label] for label in term]) for term in terms]
 
 
 def split(arguments: Sequence[Any]) -> tuple[str, Sequence[Any]]:
@@ -48,17 +51,34 @@ def split(arguments: Sequence[Any]) -> tuple[str, Sequence[Any]]:
         text = arguments[0]
         # Encoding refuses a lone surrogate, which is no character.
         return (text.encode() if isinstance(text, str) else text).decode(), arguments[1:]
-    text = ",".join(map(_spell_sublist, arguments[1::2]))
-    if len(arguments) % 2:
-        text += "->" + _spell_sublist(arguments[-1])
-    return text, arguments[:-1:2]
+    if len(arguments) % 2 == 0:
+        return ",".join(_spell_sublists(arguments[1::2])), arguments[::2]
+    *inputs, output = _spell_sublists([*arguments[1::2], arguments[-1]])
+    return f"{','.join(inputs)}->{output}", arguments[:-1:2]
 
 
 def _name(label: int) -> str:
     return "'...'" if label < 0 else repr(chr(label))
 
 
+def describe_call(error: Exception, subscripts: str, shapes: Iterable[Sequence[int]]) -> None:
+    """Adds the equation and the operands' shapes to an error's message."""
+    equation, sizes = (
+        text if len(text) <= _MAX_SHOWN else text[:_MAX_SHOWN] + " [...]"
+        for text in (repr(subscripts), ", ".join(str(tuple(shape)) for shape in shapes))
+    )
+    error.args = (f"{error}, in einsum {equation} of shapes {sizes}",)
+
+
 def parse(subscripts: str, shapes: Sequence[Sequence[int]]) -> Equation:
+    try:
+        return _parse(subscripts, shapes)
+    except _native.Error as error:
+        describe_call(error, subscripts, shapes)
+        raise
+
+
+def _parse(subscripts: str, shapes: Sequence[Sequence[int]]) -> Equation:
     *inputs, output = map(tuple, _native.parse_equation(subscripts, list(map(len, shapes))))
     extents: dict[int, int] = {}
     for index, (labels, shape) in enumerate(zip(inputs, shapes, strict=True)):
@@ -79,27 +99,43 @@ def parse(subscripts: str, shapes: Sequence[Sequence[int]]) -> Equation:
     return Equation(inputs, output, extents)
 
 
-def choose_dtype(
-    arrays: Sequence[Array], dtype: Any, casting: Any, out: Array | None
-) -> np.dtype[Any]:
-    """The type of the arithmetic, in the machine's byte order."""
-    if dtype is None:
-        dtype = np.result_type(*(array.dtype for array in [*arrays, out] if array is not None))
-    chosen: np.dtype[Any] = np.dtype(dtype)
+def drop_broadcast_axes(equation: Equation, shapes: Sequence[Sequence[int]]) -> Equation:
+    """The equation to plan with: an operand does not vary along an axis that is broadcast."""
+    inputs = [
+        tuple(x for x, extent in zip(labels, shape, strict=True) if extent == equation.extents[x])
+        for labels, shape in zip(equation.inputs, shapes, strict=True)
+    ]
+    return equation._replace(inputs=inputs)
+
+
+@functools.lru_cache(1024)
+def _ask_iterator(
+    dtypes: tuple[DType, ...], out: DType | None, dtype: DType | None, casting: Any
+) -> DType:
+    """Sets NumPy's iterator up as its einsum does, which chooses the type and checks the casts."""
+    arrays: list[Any] = [None if own is None else np.empty(0, own) for own in (*dtypes, out)]
+    flags: list[Any] = ["buffered", "refs_ok", "zerosize_ok", *["common_dtype"] * (dtype is None)]
+    uses: list[Any] = [*[["readonly", "nbo"]] * len(dtypes), ["readwrite", "allocate", "nbo"]]
+    wanted: Any = None if dtype is None else [dtype] * len(arrays)
+    chosen: DType = np.nditer(
+        arrays, [*flags, "delay_bufalloc"], uses, wanted, casting=casting
+    ).dtypes[-1]
     if element_of(chosen) is None:
         raise TypeError(f"einc has no arithmetic for {chosen}")
-    for index, array in enumerate(arrays):
-        if not np.can_cast(array.dtype, chosen, casting):
-            raise TypeError(
-                f"cannot cast operand {index} from {array.dtype} to {chosen} "
-                f"by the rule {casting!r}"
-            )
     return chosen if chosen.isnative else chosen.newbyteorder("=")
 
 
+def choose_dtype(arrays: Sequence[Array], dtype: Any, casting: Any, out: Array | None) -> DType:
+    """The type of the arithmetic, in the machine's byte order."""
+    return _ask_iterator(
+        tuple({array.dtype: None for array in arrays}),
+        None if out is None else out.dtype,
+        None if dtype is None else np.dtype(dtype),
+        casting,
+    )
+
+
 def read_order(order: Any) -> str:
-    if not isinstance(order, str | None):
-        raise TypeError(f"order must be a str, not {type(order).__name__}")
-    if (letter := (order or "K").upper()) not in ("C", "F", "A", "K"):
-        raise ValueError(f"order must be one of 'C', 'F', 'A' or 'K', not {order!r}")
-    return letter
+    """The order as a capital letter, once NumPy has accepted it."""
+    np.empty(0).copy(order)
+    return (order.decode() if isinstance(order, bytes) else order or "K").upper()

@@ -1,5 +1,6 @@
 """Between NumPy's arrays and the compiler's tensors."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ from . import _native
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Shape = tuple[int, ...]
+
+# A mapped file computes as any array does, and its results are plain arrays.
+PLAIN_ARRAYS = frozenset({np.ndarray, np.memmap})
 
 _DTYPE_NAMES = {
     "i1": "bool",
@@ -35,6 +39,11 @@ def dtype_of(element: str) -> np.dtype[Any]:
     if element == "bf16":
         import ml_dtypes  # noqa: F401, which teaches NumPy the name
     return np.dtype(_DTYPE_NAMES[element])
+
+
+def belong_to_numpy(values: Iterable[Any]) -> bool:
+    """Whether any is of a subclass, or of another library to which NumPy dispatches."""
+    return any(hasattr(kind, "__array_function__") for kind in {*map(type, values)} - PLAIN_ARRAYS)
 
 
 def as_array(value: Any) -> Array:

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 from numpy import abs, astype, log10, max, reshape, stack
+from numpy import tensordot as _numpy_tensordot
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from . import _arguments
-from ._arrays import Array, as_array
+from ._arrays import as_array, belong_to_numpy
 from ._einsum import einsum
 
 __all__ = ["abs", "astype", "log10", "max", "reshape", "stack", "tensordot", "transpose"]
@@ -29,9 +30,12 @@ def _spell_tensordot(rank_a: int, rank_b: int, of_a: tuple[int, ...], of_b: tupl
     return f"{_arguments.spell(left)},{_arguments.spell(right)}"
 
 
-def tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
+def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     """`numpy.tensordot`, on Einc's kernels."""
-    a, b = as_array(a), as_array(b)
+    if type(a) is not np.ndarray or type(b) is not np.ndarray:
+        if belong_to_numpy((a, b)):
+            return _numpy_tensordot(a, b, axes)
+        a, b = as_array(a), as_array(b)
     if not np.iterable(axes):
         axes = (range(-operator.index(axes), 0), range(axes))
     of_a, of_b = axes
@@ -41,6 +45,6 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
     return np.asarray(einsum(_spell_tensordot(a.ndim, b.ndim, of_a, of_b), a, b, order="C"))
 
 
-def transpose(a: Any, axes: Sequence[int] | None = None) -> Array:
+def transpose(a: Any, axes: Sequence[int] | None = None) -> Any:
     """A view, as opt_einsum takes after a `tensordot`."""
-    return as_array(a).transpose(axes)
+    return np.transpose(a if belong_to_numpy([a]) else as_array(a), axes)

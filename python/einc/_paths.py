@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import einsum_path as _numpy_path
 
 from . import _arguments, _native
 from ._arguments import Equation, Labels
-from ._arrays import as_array
+from ._arrays import as_array, belong_to_numpy
 
 _STRATEGIES = {
     *("greedy", "optimal", "auto", "auto-hq", "dp"),
@@ -49,7 +50,9 @@ def _name(label: int) -> str:
 def _check_steps(steps: Sequence[Sequence[int]], count: int) -> list[Labels]:
     path = [tuple(map(operator.index, step)) for step in steps]
     for step in path:
-        if not step or len({place for place in step if 0 <= place < count}) != len(step):
+        if step and max(step) >= count:
+            raise IndexError(f"step {step} names a position beyond the {count} operands")
+        if not step or len({place for place in step if place >= 0}) != len(step):
             raise ValueError(f"step {step} must name distinct positions below {count}")
         count -= len(step) - 1
     if count != 1:
@@ -61,6 +64,12 @@ def _read_tree(tree: Any, equation: Equation) -> Wishes:
     """Takes a tree of cotengra, whose indices may have other names than the labels."""
     if list(map(len, tree.inputs)) != list(map(len, equation.inputs)):
         raise ValueError("the contraction tree is for other operands")
+    for name, cut in tree.sliced_inds.items():
+        if cut.project is not None:
+            raise ValueError(
+                f"the contraction tree fixes index {name!r} to {cut.project}, but an einsum takes "
+                "all its values; index the operands instead"
+            )
     labels = {
         name: label
         for names, term in zip(tree.inputs, equation.inputs, strict=True)
@@ -94,13 +103,21 @@ def read_optimize(optimize: Any, subscripts: str, arrays: Sequence[Any]) -> Wish
             isinstance(step, tuple | list) for step in steps
         ):
             return Wishes(_check_steps(steps, len(arrays)))
+        case str() | [str(), int() | float()]:
+            # NumPy looks a strategy up only if there is an order to choose.
+            _numpy_path(subscripts, *arrays, optimize=optimize)
+            return Wishes()
     if not hasattr(optimize, "sliced_inds") and not callable(optimize):
         raise TypeError(f"optimize={optimize!r} is no strategy, path, tree or optimizer")
-    equation = _arguments.parse(subscripts, [array.shape for array in arrays])
-    return (_ask_optimizer if callable(optimize) else _read_tree)(optimize, equation)
+    shapes = [array.shape for array in arrays]
+    equation = _arguments.parse(subscripts, shapes)
+    if callable(optimize):
+        return _ask_optimizer(optimize, _arguments.drop_broadcast_axes(equation, shapes))
+    return _read_tree(optimize, equation)
 
 
 def find_plan(equation: Equation, wishes: Wishes, element_bytes: int = 8) -> _native.Plan:
+    """Takes an equation after `drop_broadcast_axes`."""
     plan = _native.Plan(equation.inputs, equation.output, equation.extents, wishes, element_bytes)
     if plan.warning:
         warnings.warn(plan.warning, RuntimeWarning, stacklevel=3)
@@ -117,11 +134,14 @@ def _describe_steps(plan: _native.Plan, equation: Equation) -> list[str]:
     return lines
 
 
-def einsum_path(*arguments: Any, optimize: Any = True) -> tuple[Path, str]:
-    """`numpy.einsum_path`: the path that `einsum` would take, and a report on it."""
+def einsum_path(*arguments: Any, optimize: Any = True) -> tuple[Any, str]:
+    """`numpy.einsum_path`: a `Path` for `einsum` to take again and again, and a report on it."""
+    if belong_to_numpy(arguments):
+        return _numpy_path(*arguments, optimize=optimize)
     subscripts, operands = _arguments.split(arguments)
     arrays = [as_array(operand) for operand in operands]
-    equation = _arguments.parse(subscripts, [array.shape for array in arrays])
+    shapes = [array.shape for array in arrays]
+    equation = _arguments.drop_broadcast_axes(_arguments.parse(subscripts, shapes), shapes)
     element_bytes = np.result_type(*{array.dtype for array in arrays}).itemsize
     wishes = read_optimize(optimize, subscripts, arrays)
     plan = find_plan(equation, wishes, element_bytes)

@@ -1,6 +1,8 @@
 """What all calls of a process share."""
 
+import contextlib
 import operator
+from collections.abc import Iterator
 
 from . import _native
 
@@ -27,3 +29,15 @@ def set_compile_policy(name: str) -> None:
 def get_compile_policy() -> str:
     """By default `EINC_COMPILE`, or else "background"."""
     return _native.get_compile_policy()
+
+
+@contextlib.contextmanager
+def same_bits_anywhere() -> Iterator[None]:
+    """This thread's einsums run on it alone and on the prebuilt kernels, whatever the settings."""
+    before = _native.set_reproducible(True)
+    _native.borrow_threads(0, 1)
+    try:
+        yield
+    finally:
+        _native.borrow_threads(0, 0)
+        _native.set_reproducible(before)

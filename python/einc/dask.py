@@ -11,7 +11,7 @@ import dask.array as da
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _arguments, _einsum, _paths
+from . import _arguments, _einsum, _paths, _settings
 from ._arguments import Labels
 from ._arrays import Array, as_array
 
@@ -23,10 +23,17 @@ def _widen(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.float32) if dtype.itemsize == 2 and dtype.kind not in "iu" else dtype
 
 
+def _compute(subscripts: str, arrays: Sequence[Any], dtype: np.dtype[Any], **options: Any) -> Array:
+    """A new array of that type. It is no view, since others may share a task's arguments."""
+    plain = [as_array(array) for array in arrays]
+    result = _einsum.einsum(subscripts, *plain, dtype=dtype, casting="unsafe", **options)
+    return np.array(result, dtype, copy=True if len(plain) == 1 else None)
+
+
 def _contract_chunks(
     *chunks: Array, subscripts: str, num_summed: int, dtype_: np.dtype[Any]
 ) -> Array:
-    result = np.asarray(_einsum.einsum(subscripts, *chunks, dtype=dtype_, casting="unsafe"))
+    result = _compute(subscripts, chunks, dtype_)
     return result.reshape(result.shape + (1,) * num_summed)
 
 
@@ -47,6 +54,12 @@ def _contract(terms: list[tuple[Any, Labels]], output: Labels, dtype: np.dtype[A
     return partial.sum(axis=tuple(range(len(output), partial.ndim)), dtype=dtype)
 
 
+def _align(array: Any, labels: Labels, kept: Labels) -> Any:
+    """Drops the axes that are broadcast, and gives all axes of a diagonal the same chunks."""
+    array = array[tuple(slice(None) if label in kept else 0 for label in labels)]
+    return array.rechunk(tuple(array.chunks[kept.index(label)] for label in kept))
+
+
 def einsum(*arguments: Any, dtype: DTypeLike | None = None, casting: Any = "safe") -> Any:
     """`einc.einsum` as a lazy Dask array. More than two operands are contracted pair by pair."""
     subscripts, operands = _arguments.split(arguments)
@@ -55,7 +68,10 @@ def einsum(*arguments: Any, dtype: DTypeLike | None = None, casting: Any = "safe
         raise ValueError("an operand's shape is unknown; call its compute_chunk_sizes() first")
     samples = [np.empty(0, array.dtype) for array in arrays]
     wanted = _arguments.choose_dtype(samples, dtype, casting, None)
-    equation = _arguments.parse(subscripts, [array.shape for array in arrays])
+    shapes = [array.shape for array in arrays]
+    written = _arguments.parse(subscripts, shapes)
+    equation = _arguments.drop_broadcast_axes(written, shapes)
+    arrays = list(map(_align, arrays, written.inputs, equation.inputs))
     numbers = {label: number for number, label in enumerate(equation.extents)}
     *inputs, output = (
         tuple(numbers[label] for label in labels) for labels in [*equation.inputs, equation.output]
@@ -88,8 +104,8 @@ def _contract_part(part: _Part, windows: dict[int, slice]) -> Array:
         cuts = (windows.get(x, slice(None)) if extent > 1 else slice(None) for x, extent in pairs)
         index: tuple[Any, ...] = (..., *cuts)
         views.append(array[index])
-    options: dict[str, Any] = {"optimize": part.path, "dtype": part.dtype, "casting": "unsafe"}
-    return np.asarray(_einsum.einsum(part.subscripts, *views, **options))
+    with _settings.same_bits_anywhere():
+        return _compute(part.subscripts, views, part.dtype, optimize=part.path)
 
 
 def _cut_into_tasks(
@@ -112,10 +128,12 @@ def contract(
     """A sliced einsum of arrays in memory, as a lazy Dask array.
 
     `optimize` gives a memory limit, a path from `einsum_path` or a tree of cotengra. At most so
-    many tasks share the slices. Their results are added in an order that no worker can change.
+    many tasks share the slices. Neither workers, threads nor the compile policy change its bits.
     """
     subscripts, operands = _arguments.split(arguments)
     arrays = [as_array(operand) for operand in operands]
+    # Strides steer the order of a sum, and only these arrive unchanged in another process.
+    arrays = [array if array.flags.forc else array.copy() for array in arrays]
     wanted = _arguments.choose_dtype(arrays, dtype, "safe", None)
     equation = _arguments.parse(subscripts, [array.shape for array in arrays])
     path, _ = _paths.einsum_path(subscripts, *arrays, optimize=optimize)

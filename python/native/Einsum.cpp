@@ -82,9 +82,30 @@ static Number readNumber(nb::handle number, Element element, const char *name) {
                        nb::repr(number).c_str());
 }
 
+/// The einsum as a view of its operand, or null if that is not in `order`.
+static nb::object makeView(const Einsum &einsum, nb::handle operand,
+                           char order) {
+  PyArrayObject *array = asArray(operand);
+  Py_INCREF(reinterpret_cast<PyObject *>(PyArray_DESCR(array)));
+  nb::object view = nb::steal(PyArray_NewFromDescr(
+      &PyArray_Type, PyArray_DESCR(array),
+      static_cast<int>(einsum.shape.size()), einsum.shape.data(),
+      einsum.viewStrides->data(), PyArray_DATA(array),
+      PyArray_FLAGS(array) & NPY_ARRAY_WRITEABLE, /*obj=*/nullptr));
+  if (!view.is_valid() ||
+      PyArray_SetBaseObject(asArray(view), operand.inc_ref().ptr()) < 0)
+    throw nb::python_error();
+  if ((order == 'C' && !PyArray_IS_C_CONTIGUOUS(asArray(view))) ||
+      (order == 'F' && !PyArray_IS_F_CONTIGUOUS(asArray(view))))
+    return {};
+  return view;
+}
+
 /// Returns `NotImplemented` for what the package must first put in order: other
-/// objects than arrays, arrays that kernels cannot use in place, mixed types
-/// without a `dtype`, and an `order` that is not one of four capital letters.
+/// objects than plain arrays, arrays that kernels cannot use in place, mixed
+/// types without a `dtype`, and an `order` that is not one of four capital
+/// letters. Without `out`, `dtype` and `alpha`, the result is a view if it can
+/// be one.
 static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
                             nb::handle out, nb::handle dtype, nb::handle order,
                             nb::handle alpha, nb::handle beta,
@@ -99,7 +120,8 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
   layouts.reserve(operands.size() + 1);
   addresses.reserve(operands.size());
   auto add = [&](nb::handle array) {
-    std::optional<ArrayLayout> layout = findLayout(array);
+    std::optional<ArrayLayout> layout =
+        PyArray_CheckExact(array.ptr()) ? findLayout(array) : std::nullopt;
     if (layout)
       layouts.push_back(*layout);
     return layout &&
@@ -129,12 +151,15 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
   options.threads = getThreads();
 
   std::shared_ptr<const Einsum> einsum = check([&] {
-    // The search for the order of more operands than this may take a while.
-    constexpr size_t kFewOperands = 6;
     WithoutGil released(operands.size() > kFewOperands);
     return Einsum::get(text, ArrayRef(layouts).take_front(addresses.size()),
                        out.is_none() ? nullptr : &layouts.back(), options);
   }());
+  if (einsum->viewStrides && out.is_none() && dtype.is_none() &&
+      options.scaling == Scaling::None)
+    if (nb::object view = makeView(*einsum, operands[0], options.order);
+        view.is_valid())
+      return nb::steal(PyArray_Return(asArray(view.release())));
   if (einsum->warning)
     warn(*einsum->warning);
   Progress reporting(progress);
@@ -150,32 +175,20 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
                        : result;
 }
 
-/// Takes arrays that kernels can use in place, and computes in the type of
-/// `out`.
-static void runReduction(std::string_view text, nb::handle array,
-                         nb::handle out, std::string_view name) {
-  ArrayLayout from = findLayout(array).value(), to = findLayout(out).value();
-  EinsumOptions options{to.element};
-  options.threads = getThreads();
-  bool isUnsigned = llvm::is_contained({'b', 'u'}, getInfo(to.element).kind);
-  options.reduction =
-      name == "prod"  ? Reduction::Product
-      : name == "max" ? (isUnsigned ? Reduction::UnsignedMax : Reduction::Max)
-                      : (isUnsigned ? Reduction::UnsignedMin : Reduction::Min);
-  std::shared_ptr<const Einsum> einsum =
-      check(Einsum::get(text, from, &to, options));
-  const char *data = PyArray_BYTES(asArray(array));
-  check([&, result = PyArray_BYTES(asArray(out))] {
-    WithoutGil released(!einsum->isBrief());
-    return einsum->run(data, result, Factors(), runSignalHandlers);
-  }());
+/// The elements of all arrays among some values, as a float that cannot wrap.
+static double countElements(const nb::tuple &values) {
+  double count = 0;
+  for (nb::handle value : values)
+    if (PyArray_Check(value.ptr()))
+      count += static_cast<double>(PyArray_SIZE(asArray(value)));
+  return count;
 }
 
 void python::defineEinsum(nb::module_ &module) {
-  module.def("reduce", runReduction);
   auto any = nb::arg().none();
   module.def("einsum", runEinsum, any, nb::arg(), any, any, any, any, any, any,
              any);
+  module.def("count_elements", countElements);
   module.def("is_usable",
              [](nb::handle array) { return findLayout(array).has_value(); });
 }

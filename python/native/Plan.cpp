@@ -36,8 +36,10 @@ static void findPlan(Plan *self, std::vector<Labels> inputs, Labels output,
   EinsumOptions options;
   wishes.applyTo(options);
   ContractionOrder order = check([&] {
+    // Whoever asks for a plan means to use it at least this often.
+    constexpr double kLeastRuns = 2;
     WithoutGil released;
-    return chooseOrder(network, options);
+    return chooseOrder(network, options, kLeastRuns);
   }());
   ContractionTree tree(network, order, wishes.maxElements);
   new (self)

@@ -55,7 +55,8 @@ def check_random_einsum(seed, einsum=einc.einsum):
     wide = {"b": bool, "i": np.int64, "u": np.int64, "c": complex}.get(dtype.kind, float)
     expected = np.einsum(equation, *(array.astype(wide) for array in operands))
     options = {"dtype": dtype}
-    if rng.random() < 0.4:
+    # Without `out`, one operand that is not summed would give a view, and run no kernel.
+    if rng.random() < 0.4 or (len(terms) == 1 and set(terms[0]) == set(output)):
         options["out"] = make_array(rng, np.shape(expected), dtype)
         if dtype.kind != "b":
             options |= {"alpha": int(rng.choice([1, 2, -1])), "beta": int(rng.choice([0, 1, 3]))}

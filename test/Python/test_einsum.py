@@ -1,5 +1,9 @@
 """`einc.einsum` beside `numpy.einsum`."""
 
+import functools
+import itertools
+
+import dask.array as da
 import einc
 import ml_dtypes
 import numpy as np
@@ -83,9 +87,58 @@ def test_misaligned_operand():
     check("i,j", records["value"], records["value"])
 
 
-def test_result_is_fresh():
-    x = integers(3, 3)
-    assert not np.shares_memory(einc.einsum("ij->ji", x), x)
+def test_sublists_take_any_number_of_labels():
+    labels = [7, *range(10**12, 10**12 + 98), 60]
+    shift = np.roll(np.eye(3), 1, 0)
+    pairs = [part for pair in itertools.pairwise(labels) for part in (shift, pair)]
+    expected = np.linalg.matrix_power(shift, 99) * [1, 2, 3]
+    actual = einc.einsum(*pairs, np.arange(1, 4), [60], [7, 60], optimize=("greedy", 99))
+    np.testing.assert_array_equal(actual, expected)
+    assert einc.einsum(np.ones((2, 3, 4)), [900, 70, 3]).shape == (4, 3, 2)
+
+
+@pytest.mark.parametrize("equation", ["ii->i", "αα->α"])
+@pytest.mark.parametrize("dtype", ["f8", ">f8", "O"])
+def test_writes_to_a_diagonal_arrive(equation, dtype):
+    x = np.zeros((3, 3), dtype)
+    einc.einsum(equation, x)[:] = 1
+    np.testing.assert_array_equal(x, np.eye(3))
+
+
+def test_a_view_is_copied_only_to_meet_an_order_or_to_be_scaled():
+    x = integers(3, 4)
+    for options in {"order": "C"}, {"order": "c"}, {"alpha": 2}:
+        assert not np.shares_memory(einc.einsum("ij->ji", x, **options), x)
+    assert np.shares_memory(einc.einsum("ij->ji", x, order="F"), x)
+    assert einc.einsum("ij->ji", x[:0]).base is x
+
+
+def test_other_kinds_of_array_go_to_numpy():
+    lazy, masked = da.ones((4, 4), chunks=2), np.ma.masked_equal(np.eye(2), 0)
+    assert isinstance(einc.einsum("ij,jk", lazy, np.eye(4)), da.Array)
+    assert isinstance(einc.tensordot(lazy, lazy), da.Array)
+    assert einc.einsum("ij,ij->ij", masked, masked, optimize=True).count() == 2
+    assert einc.transpose(masked).count() == 2
+
+    class Overriding:
+        def __array_function__(self, function, types, arguments, options):
+            return function
+
+    assert einc.einsum_path("i", Overriding()) is np.einsum_path
+
+
+def test_a_mapped_file_is_a_plain_array(tmp_path):
+    halves = np.memmap(tmp_path / "halves", np.float16, "w+", shape=(4096, 2))
+    halves[:] = 1
+    assert einc.einsum("ij->j", halves)[0] == 4096
+
+
+@pytest.mark.parametrize(
+    "call", [einc.einsum, einc.einsum_path, functools.partial(einc.einsum, dtype="c16")]
+)
+def test_an_error_shows_the_equation_and_the_shapes(call):
+    with pytest.raises(einc.Error, match=r"one, in einsum 'ij,j' of shapes \(2, 3\), \(4,\)$"):
+        call("ij,j", np.ones((2, 3)), np.ones(4))
 
 
 @pytest.mark.parametrize("order", "CFAK")
@@ -188,7 +241,7 @@ def test_optimize(optimize):
         (("i", np.ones(2), np.ones(2)), {}),
         (("\ud800", np.ones(2)), {}),
         (("i$", np.ones((2, 2))), {}),
-        ((np.ones(2), [52]), {}),
+        ((np.ones(2), [-1]), {}),
         (("i", np.ones(2)), {"out": [0, 0]}),
         (("i", np.ones(2)), {"out": np.ones(3)}),
         (("i,i->i", np.ones(2), np.ones(2)), {"dtype": "f4"}),

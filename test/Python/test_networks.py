@@ -4,6 +4,7 @@ import math
 import warnings
 
 import cotengra
+import dask.array as da
 import einc
 import einc.dask
 import numpy as np
@@ -113,6 +114,43 @@ def test_optimizers_and_trees_of_other_libraries():
         assert einc.einsum(RING, *MATRICES, optimize=optimize) == TRACE
     with pytest.raises(ValueError, match="other operands"):
         einc.einsum("ab,bc,cd", *MATRICES[:3], optimize=tree)
+
+
+def test_a_tree_that_fixes_an_index_is_refused():
+    tree = cotengra.einsum_tree(RING, *[(12, 12)] * 6).remove_ind("a", project=1)
+    with pytest.raises(ValueError, match="fixes index 'a' to 1"):
+        einc.einsum(RING, *MATRICES, optimize=tree)
+
+
+def test_a_broadcast_axis_counts_as_one(tools):
+    equation, arrays = "oxy,nx,ny->no", [np.ones(s) for s in [(32, 32, 32), (1000, 32), (1, 32)]]
+    for optimize in True, opt_einsum.DynamicProgramming():
+        path, _ = einc.einsum_path(equation, *arrays, optimize=optimize)
+        assert sorted(path[1]) == [0, 2] and path.work == 32**3 + 1000 * 32**2
+    assert "2.11 MFLOP" in tools.shell(f"einc explain '{equation}' 32x32x32 1000x32 1x32")
+    np.testing.assert_array_equal(einc.dask.einsum(equation, *arrays), np.full((1000, 32), 1024))
+
+
+@pytest.mark.parametrize("chunks", [(2, 6), (2, 3)])
+def test_a_diagonal_of_unequal_chunks(chunks):
+    x = np.arange(36.0).reshape(6, 6)
+    lazy = da.from_array(x, chunks=chunks)
+    assert einc.dask.einsum("ii->", lazy).compute() == np.trace(x)
+    np.testing.assert_array_equal(einc.dask.einsum("ii,ij->j", lazy, lazy), np.diag(x) @ x)
+
+
+def test_no_setting_changes_the_bits_of_a_spread_contraction(policy, threads):
+    shapes = [(24, 20000), (20000, 24), (24, 24)]
+    arrays = [rng.standard_normal(shape, np.float32) for shape in shapes]
+    lazy = einc.dask.contract("ij,jk,kl->il", *arrays, optimize=("greedy", 300))
+    results = set()
+    for name, count in [("never", 1), ("never", 4), ("wait", 2)]:
+        policy(name)
+        threads(count)
+        results.add(lazy.compute(num_workers=count).tobytes())
+    assert len(results) == 1
+    lazy.compute(scheduler="sync")
+    assert (einc.get_compile_policy(), einc.get_num_threads()) == ("wait", 2)
 
 
 def test_other_libraries_use_ours():
