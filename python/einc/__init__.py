@@ -7,8 +7,10 @@ from ._backend import max as max
 from ._backend import reshape as reshape
 from ._backend import stack as stack
 from ._backend import tensordot, transpose
+from ._contiguous import contiguous
 from ._einsum import einsum
 from ._function import Function, compile
+from ._install import install
 from ._native import Error, count_compilations
 from ._native import version as __version__
 from ._paths import einsum_path
@@ -19,11 +21,13 @@ __all__ = [
     "Function",
     "__version__",
     "compile",
+    "contiguous",
     "count_compilations",
     "einsum",
     "einsum_path",
     "get_compile_policy",
     "get_num_threads",
+    "install",
     "set_compile_policy",
     "set_num_threads",
     "tensordot",
