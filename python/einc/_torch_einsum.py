@@ -13,7 +13,7 @@ from . import _arguments, _hosts, _native, _paths, _torch_kernels
 from ._arguments import Equation, Labels
 from ._arrays import Shape
 from ._patterns import lay_out, spell_equation
-from ._torch_kernels import Key, Layout
+from ._torch_kernels import ELEMENT_NAMES, Computation, Key, Layout
 
 # `einc.install` redirects the first to Einc, but never the second.
 public_einsum = torch.functional.einsum
@@ -60,6 +60,61 @@ def spread(tensor: Tensor, labels: Labels, wanted: Labels, shape: Sequence[int])
     return tensor.expand(shape)
 
 
+def _lay_out_result(dtype: torch.dtype, shape: Shape, order: Labels | None) -> Layout:
+    axes = order or range(len(shape))
+    strides = dict(zip(axes, lay_out([shape[axis] or 1 for axis in axes]), strict=True))
+    return Layout(False, dtype, shape, tuple(strides[axis] for axis in range(len(shape))))
+
+
+def _bind(equation: str, operands: Sequence[Layout], result: Layout) -> Computation:
+    described = [
+        (ELEMENT_NAMES[layout.dtype], layout.shape, layout.get_byte_strides())
+        for layout in [*operands, result]
+    ]
+    einsum = _native.StridedEinsum(equation, described, "sum", 1)
+    return _torch_kernels.bind(einsum, operands, result)
+
+
+def _narrow(equation: Equation, layouts: Sequence[Layout]) -> list[Layout]:
+    """Gives the extent 1 to axes that `expand` made, so that no product is computed twice.
+
+    A summed label keeps its extent if no operand varies along it, since that counts the terms.
+    """
+    free = set(equation.output)
+    for term, (_, _, shape, strides) in zip(equation.inputs, layouts, strict=True):
+        free.update(
+            x for x, n, stride in zip(term, shape, strides, strict=True) if stride and n > 1
+        )
+    narrowed = []
+    for term, layout in zip(equation.inputs, layouts, strict=True):
+        shape = tuple(
+            min(extent, 1) if not stride and label in free and term.count(label) == 1 else extent
+            for label, extent, stride in zip(term, layout.shape, layout.strides, strict=True)
+        )
+        narrowed.append(layout if layout.is_lazy else layout._replace(shape=shape))
+    return narrowed
+
+
+def _plan_computation(
+    equation: Equation, layouts: Sequence[Layout], dtype: torch.dtype, order: Labels | None
+) -> Computation:
+    inputs, output, extents = equation
+    text, shape = spell_equation(inputs, output), tuple(extents[label] for label in output)
+    result = _lay_out_result(dtype, shape, order)
+    if len(layouts) == 1 or not any(0 in layout.strides for layout in layouts):
+        return _bind(text, layouts, result)
+    layouts = _narrow(equation, layouts)
+    narrowed = parse(text, [layout.shape for layout in layouts])
+    distinct_shape = tuple(narrowed.extents[label] for label in narrowed.output)
+    if distinct_shape == shape:
+        return _bind(text, layouts, result)
+    distinct = _lay_out_result(dtype, distinct_shape, order)
+    compute = _bind(text, layouts, distinct)
+    # The kernels repeat a result along the axes where it has the extent 1.
+    repeat = _bind(spell_equation([output], output), [distinct], result)
+    return lambda tensors: repeat([compute(tensors)])
+
+
 class Contraction:
     """An einsum for plain eager calls on tensors of given layouts.
 
@@ -70,17 +125,8 @@ class Contraction:
         self, equation: str, keys: Sequence[Key], dtype: torch.dtype, order: Labels | None
     ) -> None:
         self.layouts, self.order = [Layout(*key) for key in keys], order
-        self.equation = inputs, output, extents = parse(equation, [key[2] for key in keys])
-        shape = tuple(extents[label] for label in output)
-        axes = order or range(len(shape))
-        strides = dict(zip(axes, lay_out([shape[axis] or 1 for axis in axes]), strict=True))
-        result = Layout(False, dtype, shape, tuple(strides[axis] for axis in range(len(shape))))
-        described = [
-            (_torch_kernels.ELEMENT_NAMES[layout.dtype], layout.shape, layout.get_byte_strides())
-            for layout in [*self.layouts, result]
-        ]
-        einsum = _native.StridedEinsum(spell_equation(inputs, output), described, "sum", 1)
-        self.compute = _torch_kernels.bind(einsum, self.layouts, result)
+        self.equation = parse(equation, [layout.shape for layout in self.layouts])
+        self.compute = _plan_computation(self.equation, self.layouts, dtype, order)
         # An einsum stays whole if its steps would round to half precision.
         self.has_steps = len(keys) > 2 and dtype.itemsize > 2
 

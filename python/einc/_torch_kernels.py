@@ -76,6 +76,8 @@ _POOL = _find_pool()
 
 # The fields of a `Layout`, as a plain tuple, which is quicker to make.
 Key = tuple[bool, torch.dtype, Shape, Shape]
+# A function of the operands, for one layout of each.
+Computation = Callable[[Sequence[Tensor]], Tensor]
 
 
 class Layout(NamedTuple):
@@ -138,9 +140,7 @@ def _align(tensor: Tensor) -> Tensor:
     return tensor.as_strided((span if tensor.numel() else 0,), (1,)).clone()
 
 
-def bind(
-    einsum: _native.StridedEinsum, operands: Sequence[Layout], result: Layout
-) -> Callable[[Sequence[Tensor]], Tensor]:
+def bind(einsum: _native.StridedEinsum, operands: Sequence[Layout], result: Layout) -> Computation:
     """The function that runs an einsum on tensors of these layouts. It records no gradients."""
     lazy = [operand.is_lazy for operand in operands]
     has_lazy, run = any(lazy), einsum.run_on_tensors

@@ -6,7 +6,7 @@ call is valid, the result's type, and whether that is a view. Einc computes the 
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -17,12 +17,9 @@ from torch.compiler import is_dynamo_compiling
 from . import _arguments, _torch_einsum, _torch_kernels
 from ._backend import _spell_tensordot
 from ._torch_einsum import Contraction, contract, find_order, torch_einsum
-from ._torch_kernels import ELEMENT_NAMES, Key, Layout
+from ._torch_kernels import ELEMENT_NAMES, Computation, Key, Layout
 
 __all__ = ["einsum", "tensordot", "transpose"]
-
-# A function of the operands, for one layout of each.
-_Plan = Callable[[Sequence[Tensor]], Tensor]
 
 # This is `torch.einsum` once its arguments are in order.
 _aten_einsum = torch._C._VariableFunctions.einsum
@@ -56,7 +53,7 @@ def _ask_torch(equation: str, layouts: Sequence[Layout], is_exact: bool) -> tupl
 @functools.lru_cache(maxsize=4096)
 def _plan(
     equation: str, keys: tuple[Key, ...], has_torch_strides: bool, autocast: Any, strategy: Any
-) -> _Plan | None:
+) -> Computation | None:
     """None if the call is PyTorch's to compute or to refuse.
 
     `autocast` and opt_einsum's `strategy` are arguments because PyTorch's answer depends on them.

@@ -24,7 +24,7 @@ def draw_extent(rng):
 def draw_tensor(rng, shape, dtype):
     """Small whole numbers, whose sums are nearly exact, in permuted, gapped or broadcast memory."""
     order = rng.sample(range(len(shape)), len(shape)) if rng.random() < 0.5 else range(len(shape))
-    steps = [rng.choice([1] * 10 + [0, 2]) for _ in shape]
+    steps = [rng.choice([1] * 6 + [0, 2]) for _ in shape]
     stored = [shape[axis] * steps[axis] or min(shape[axis], 1) for axis in order]
     generator = torch.Generator().manual_seed(rng.getrandbits(32))
     real, imaginary = torch.randint(-2, 3, (2, *stored), generator=generator)
