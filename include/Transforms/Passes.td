@@ -55,8 +55,8 @@ def AvoidUpstreamFaults : Pass<"ein-avoid-upstream-faults", "ModuleOp"> {
   let summary = "Rewrite the forms of ops that upstream miscompiles";
   let description = [{
     A slice that drops or adds unit axes becomes one that keeps its rank, and a
-    reshape. A `linalg` op that needs the old contents of its destination is made
-    to read them in a `linalg.generic`. The pass assumes that the program is valid.
+    reshape. A `linalg.map` that reads its destination becomes a `linalg.generic`.
+    The pass assumes that the program is valid.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "linalg::LinalgDialect", "tensor::TensorDialect"

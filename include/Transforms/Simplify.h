@@ -7,7 +7,7 @@
 #ifndef EINC_TRANSFORMS_SIMPLIFY_H
 #define EINC_TRANSFORMS_SIMPLIFY_H
 
-#include "mlir/IR/PatternMatch.h"
+#include "mlir/Transforms/DialectConversion.h"
 
 namespace mlir::ein {
 
@@ -16,6 +16,12 @@ namespace mlir::ein {
 /// `disabledLabels` are left out.
 void applyWithTrustedFolds(Operation *root, RewritePatternSet patterns,
                            ArrayRef<std::string> disabledLabels = {});
+
+/// Applies a partial conversion. By default, upstream's driver would first fold
+/// each op that the target does not call legal.
+LogicalResult convertWithoutFolding(Operation *root,
+                                    const ConversionTarget &target,
+                                    RewritePatternSet patterns);
 
 } // namespace mlir::ein
 

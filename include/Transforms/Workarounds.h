@@ -20,8 +20,16 @@ namespace mlir::ein {
 /// Adds the patterns that must run before upstream's patterns of slices.
 void populateSliceGuards(RewritePatternSet &patterns);
 
-/// Whether an op is a view of a buffer that upstream cannot lower correctly.
-bool isMisreadView(Operation *op);
+/// Reports a view of a buffer that upstream cannot lower correctly.
+LogicalResult checkBufferView(Operation *op);
+
+/// Keeps the patterns of `linalg.generic` in a set away from the ops that they
+/// would miscompile.
+void guardGenericPatterns(RewritePatternSet &patterns);
+
+/// Adds an unused read of its destination to each `linalg` op that writes only
+/// a part of it. Call it right before bufferization, with no cleanup between.
+void readOldElements(Operation *root);
 
 /// Erases the copies into empty parts of buffers. Call it after bufferization.
 void eraseEmptyCopies(Operation *root);

@@ -91,6 +91,7 @@ static void prepare(ModuleOp module) {
     }
   });
   eraseDeadOps(module);
+  readOldElements(module);
   for (auto function : module.getOps<func::FuncOp>())
     for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
       if (isa<TensorType>(type) && !function.isExternal())
@@ -137,6 +138,7 @@ struct Bufferize : ein::impl::BufferizeBase<Bufferize> {
     if (failed(runOneShotModuleBufferize(getOperation(), options, state)))
       return signalPassFailure();
     eraseEmptyCopies(getOperation());
+    eraseDeadOps(getOperation());
   }
 };
 } // namespace

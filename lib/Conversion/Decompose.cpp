@@ -104,8 +104,9 @@ struct Decompose : ein::impl::DecomposeBase<Decompose> {
         rewriter.setInsertionPoint(op);
         rewriter.replaceOpWithNewOp<arith::BitcastOp>(op, op->getResultTypes(),
                                                       op->getOperands());
+      } else if (failed(ein::checkBufferView(op))) {
+        signalPassFailure();
       } else if (isa<tensor::GatherOp, tensor::ScatterOp>(op) ||
-                 ein::isMisreadView(op) ||
                  (isa<linalg::PackOp, linalg::SoftmaxOp, linalg::UnPackOp>(
                       op) &&
                   failed(decompose(op, rewriter)))) {

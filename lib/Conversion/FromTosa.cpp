@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Passes.h"
+#include "Transforms/Simplify.h"
 #include "Transforms/Utils.h"
 #include "Transforms/Workarounds.h"
 
@@ -53,9 +54,7 @@ static LogicalResult convert(ModuleOp module, bool (*isChosen)(Operation *)) {
   target.markUnknownOpDynamicallyLegal([&](Operation *op) {
     return !isChosen(op) || isa<tosa::ConstShapeOp>(op);
   });
-  ConversionConfig config;
-  config.foldingMode = DialectConversionFoldingMode::Never;
-  return applyPartialConversion(module, target, std::move(patterns), config);
+  return convertWithoutFolding(module, target, std::move(patterns));
 }
 
 namespace {

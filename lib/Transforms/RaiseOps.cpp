@@ -9,6 +9,7 @@
 #include "Dialect/Ein/Rewrites.h"
 #include "Support/Limits.h"
 #include "Transforms/Passes.h"
+#include "Transforms/Workarounds.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -392,9 +393,10 @@ struct RaiseOps : ein::impl::RaiseOpsBase<RaiseOps> {
     });
     RewritePatternSet patterns(&getContext());
     linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
+    guardGenericPatterns(patterns);
     (void)applyOpPatternsGreedily(
         generics, std::move(patterns),
-        GreedyRewriteConfig().setStrictness(
+        GreedyRewriteConfig().enableFolding(false).setStrictness(
             GreedyRewriteStrictness::ExistingAndNewOps));
   }
 };

@@ -6,10 +6,13 @@
 //
 // Upstream's canonicalizer runs every pattern and fold of every loaded dialect,
 // and in MLIR 22 dozens of them change results. This file lists those that the
-// pipelines run. An op is listed only if the pipelines gain from its rewrites,
-// no fault of them is known that Workarounds.cpp does not avoid, and the random
-// programs hold the op. test/Upstream/untrusted.mlir has a program for each
-// known fault of the others.
+// pipelines run. Patterns are listed by op, and only where the pipelines gain
+// from them. Folds are listed by dialect. Nothing is listed that has a known
+// fault which Workarounds.cpp does not avoid; test/Upstream/untrusted.mlir
+// shows the faults of what is left out.
+//
+// Upstream's passes from buffers down to LLVM fold whatever they meet. So the
+// pipeline expands every op with a faulty fold before it runs them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,6 +28,8 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::ein {
@@ -51,8 +56,8 @@ static bool hasTrustedFold(Operation *op) {
   // NaNs.
   return isa<EinDialect, einrt::EinRTDialect, affine::AffineDialect,
              bufferization::BufferizationDialect, linalg::LinalgDialect,
-             memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect>(
-             dialect) ||
+             memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect,
+             vector::VectorDialect>(dialect) ||
          isa<complex::CreateOp, complex::ImOp, complex::ReOp>(op);
 }
 
@@ -79,6 +84,7 @@ struct FoldIfTrusted : RewritePattern {
 
 void ein::applyWithTrustedFolds(Operation *root, RewritePatternSet patterns,
                                 ArrayRef<std::string> disabledLabels) {
+  guardGenericPatterns(patterns);
   patterns.add<FoldIfTrusted>(root->getContext());
   // The IR is valid after each rewrite, so it does no harm to stop before a
   // fixed point.
@@ -88,6 +94,39 @@ void ein::applyWithTrustedFolds(Operation *root, RewritePatternSet patterns,
           .enableFolding(false)
           .setUseTopDownTraversal()
           .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal));
+}
+
+LogicalResult ein::convertWithoutFolding(Operation *root,
+                                         const ConversionTarget &target,
+                                         RewritePatternSet patterns) {
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  return applyPartialConversion(root, target, std::move(patterns), config);
+}
+
+/// Removes a loop that never runs, and inlines one that runs once. Upstream's
+/// pattern miscounts if the distance between the bounds overflows.
+static LogicalResult unrollTrivialLoop(scf::ForOp op,
+                                       PatternRewriter &rewriter) {
+  APInt first, end, step;
+  if (!matchPattern(op.getLowerBound(), m_ConstantInt(&first)) ||
+      !matchPattern(op.getUpperBound(), m_ConstantInt(&end)) ||
+      !matchPattern(op.getStep(), m_ConstantInt(&step)))
+    return rewriter.notifyMatchFailure(op, "the bounds are not constant");
+  if (op.getUnsignedCmp() ? first.uge(end) : first.sge(end)) {
+    rewriter.replaceOp(op, op.getInitArgs());
+    return success();
+  }
+  // The distance is positive here, so it is exact as an unsigned number.
+  if ((end - first).ugt(step))
+    return rewriter.notifyMatchFailure(op, "the loop runs more than once");
+  SmallVector<Value> arguments{op.getLowerBound()};
+  llvm::append_range(arguments, op.getInitArgs());
+  Operation *yield = op.getBody()->getTerminator();
+  rewriter.inlineBlockBefore(op.getBody(), op, arguments);
+  rewriter.replaceOp(op, yield->getOperands());
+  rewriter.eraseOp(yield);
+  return success();
 }
 
 /// Adds the canonicalization patterns of those ops whose dialects are loaded.
@@ -127,10 +166,12 @@ static void populateTrustedPatterns(RewritePatternSet &patterns) {
                 scf::IndexSwitchOp>(patterns);
   // The patterns of loops are faulty, except for those that all ops with
   // regions share, which remove unused and invariant values.
-  if (context->getLoadedDialect<scf::SCFDialect>())
+  if (context->getLoadedDialect<scf::SCFDialect>()) {
+    patterns.add(unrollTrivialLoop);
     for (StringRef loop :
          {scf::ForOp::getOperationName(), scf::WhileOp::getOperationName()})
       populateRegionBranchOpInterfaceCanonicalizationPatterns(patterns, loop);
+  }
 }
 
 namespace {

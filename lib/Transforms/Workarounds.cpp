@@ -10,8 +10,8 @@
 // workaround: Simplify.cpp leaves them out.
 //
 // Each section names its reproducer in test/Upstream, and any number in LLVM's
-// tracker. A reproducer also checks that stock `mlir-opt` is still wrong, so it
-// fails once its workaround can go.
+// tracker. Where a stock pass shows the fault, the reproducer checks that it
+// still does, and so fails once the workaround can go.
 //
 //===----------------------------------------------------------------------===//
 
@@ -83,13 +83,13 @@ static void keepRank(RewriterBase &rewriter, InsertOp op) {
 //===----------------------------------------------------------------------===//
 // partial-write.mlir: 94180, 213241, 203752
 //
-// Bufferization, fusion and canonicalization discard the old contents of a
-// destination unless the body of a `linalg.generic` reads them. That loses the
-// elements which the op does not write, and those that a `linalg.map` reads.
-// The search for unused results crashes if only a nested op yields them.
+// Bufferization and the patterns of `linalg.generic` discard the old contents
+// of a destination unless the body reads them. That loses the elements which
+// the op does not write, and those that a `linalg.map` reads. A fold can remove
+// a read at any time, so ops are tested right when upstream looks at them.
 //===----------------------------------------------------------------------===//
 
-static bool writesEveryElement(linalg::GenericOp op, OpOperand &destination) {
+static bool writesEveryElement(linalg::LinalgOp op, OpOperand &destination) {
   AffineMap map = op.getMatchingIndexingMap(&destination);
   if (!map.dropZeroResults().isProjectedPermutation())
     return false;
@@ -104,32 +104,53 @@ static bool writesEveryElement(linalg::GenericOp op, OpOperand &destination) {
       });
 }
 
-/// Makes the body choose between the new and the old element, on a condition
-/// that always holds but that no fold can evaluate.
-static void keepOldElements(RewriterBase &rewriter, linalg::GenericOp op) {
-  if (!op.hasPureTensorSemantics() || op.getNumLoops() == 0)
-    return;
-  for (OpOperand &destination : op.getDpsInitsMutable()) {
-    BlockArgument old = op.getMatchingBlockArgument(&destination);
-    bool isYieldedByAnother = old.hasOneUse() &&
-                              isa<linalg::YieldOp>(*old.user_begin()) &&
-                              old.user_begin()->getParentOp() != op;
-    if (!isYieldedByAnother &&
-        (!old.use_empty() || writesEveryElement(op, destination)))
-      continue;
-    OpOperand *yielded = op.getMatchingYieldValue(&destination);
-    Location loc = op.getLoc();
-    rewriter.setInsertionPoint(yielded->getOwner());
-    Value index = linalg::IndexOp::create(rewriter, loc, 0);
-    Value always =
-        arith::CmpIOp::create(rewriter, loc, arith::CmpIPredicate::sge, index,
-                              arith::ConstantIndexOp::create(rewriter, loc, 0));
-    yielded->set(
-        arith::SelectOp::create(rewriter, loc, always, yielded->get(), old));
-  }
+static bool isLost(linalg::LinalgOp op, OpOperand &destination) {
+  return isa<TensorType>(destination.get().getType()) &&
+         op.getMatchingBlockArgument(&destination).use_empty() &&
+         !writesEveryElement(op, destination);
 }
 
-static void keepOldElements(RewriterBase &rewriter, linalg::MapOp op) {
+void ein::readOldElements(Operation *root) {
+  root->walk([](linalg::LinalgOp op) {
+    auto builder = OpBuilder::atBlockBegin(op.getBlock());
+    for (OpOperand &destination : op.getDpsInitsMutable())
+      if (isLost(op, destination))
+        UnrealizedConversionCastOp::create(
+            builder, op.getLoc(), TypeRange(),
+            op.getMatchingBlockArgument(&destination));
+  });
+}
+
+namespace {
+/// Applies another pattern only to the ops that it cannot harm.
+struct GuardedPattern : OpRewritePattern<linalg::GenericOp> {
+  GuardedPattern(std::unique_ptr<RewritePattern> pattern)
+      : OpRewritePattern(pattern->getContext(), pattern->getBenefit()),
+        guarded(std::move(pattern)) {}
+
+  LogicalResult matchAndRewrite(linalg::GenericOp op,
+                                PatternRewriter &rewriter) const override {
+    for (OpOperand &destination : op.getDpsInitsMutable())
+      if (isLost(op, destination))
+        return rewriter.notifyMatchFailure(op, "old elements would be lost");
+    // The search for unused results mistakes a nested op's yield for the op's.
+    if (!op.getBody()->getOps<linalg::LinalgOp>().empty())
+      return rewriter.notifyMatchFailure(op, "a structured op is nested");
+    return guarded->matchAndRewrite(op, rewriter);
+  }
+
+  std::unique_ptr<RewritePattern> guarded;
+};
+} // namespace
+
+void ein::guardGenericPatterns(RewritePatternSet &patterns) {
+  for (std::unique_ptr<RewritePattern> &pattern : patterns.getNativePatterns())
+    if (std::optional<OperationName> root = pattern->getRootKind();
+        root && root->getTypeID() == TypeID::get<linalg::GenericOp>())
+      pattern = std::make_unique<GuardedPattern>(std::move(pattern));
+}
+
+static void generalizeIfReadsOld(RewriterBase &rewriter, linalg::MapOp op) {
   if (!op.getBody()->getArguments().back().use_empty())
     (void)linalg::generalizeNamedOp(rewriter, op);
 }
@@ -145,8 +166,8 @@ struct AvoidUpstreamFaults
           .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp,
                 tensor::ParallelInsertSliceOp>(
               [&](auto slice) { keepRank(rewriter, slice); })
-          .Case<linalg::GenericOp, linalg::MapOp>(
-              [&](auto update) { keepOldElements(rewriter, update); });
+          .Case(
+              [&](linalg::MapOp map) { generalizeIfReadsOld(rewriter, map); });
     });
   }
 };
@@ -192,13 +213,20 @@ void ein::populateSliceGuards(RewritePatternSet &patterns) {
 // create them, and they are refused in a program that comes with buffers.
 //===----------------------------------------------------------------------===//
 
-bool ein::isMisreadView(Operation *op) {
-  if (auto slice = dyn_cast<memref::SubViewOp>(op))
-    return slice.getType().getRank() < slice.getSourceType().getRank() &&
-           llvm::is_contained(slice.getType().getShape(), 1);
-  auto expansion = dyn_cast<memref::ExpandShapeOp>(op);
-  return expansion && expansion.getType().getNumDynamicDims() >
-                          expansion.getSrcType().getNumDynamicDims();
+LogicalResult ein::checkBufferView(Operation *op) {
+  if (auto slice = dyn_cast<memref::SubViewOp>(op);
+      slice && slice.getType().getRank() < slice.getSourceType().getRank() &&
+      llvm::is_contained(slice.getType().getShape(), 1) &&
+      llvm::is_contained(slice.getSourceType().getStridesAndOffset().first,
+                         ShapedType::kDynamic))
+    return op->emitOpError("does not say which unit axis it drops, since its "
+                           "strides are dynamic; drop all of them or none");
+  if (auto expansion = dyn_cast<memref::ExpandShapeOp>(op);
+      expansion && expansion.getType().getNumDynamicDims() >
+                       expansion.getSrcType().getNumDynamicDims())
+    return op->emitOpError("cannot be lowered with two dynamic parts of one "
+                           "axis; use memref.reshape");
+  return success();
 }
 
 //===----------------------------------------------------------------------===//

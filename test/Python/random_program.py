@@ -51,7 +51,8 @@ class RandomProgram(
         steps += [self.concat, self.insert, self.collapse, self.branch, self.loop, self.call]
         steps += [self.reverse, self.pad, self.structured, self.expand, self.move_element]
         steps += [self.reduce, self.remap, self.choose, self.choose, self.turn, self.scatter]
-        steps += [self.slice, self.set_diagonal, self.map_into, self.regions, self.regions]
+        steps += [self.slice, self.set_diagonal, self.take_last, self.map_into]
+        steps += [self.regions] * 2
         steps += [self.convert, self.multiply_narrow, self.compute_extremes] * 2
         if seed % 8 == 1:
             steps += [self.tosa] * 30 + [self.tosa_extremes] * 10

@@ -116,21 +116,47 @@ class UpstreamSteps:
         )
         return self.define(text, data, start.type)
 
+    def overwrite(self):
+        """A body that yields `%x`, though it may read `%y` in a way that can fold away."""
+        element = ELEMENTS[self.dtype.name]
+        if self.chance(0.5):
+            return f"linalg.yield %x : {element}"
+        return (
+            f"%z = arith.select {self.scalar(True)}, %x, %y : {element} linalg.yield %z : {element}"
+        )
+
     def set_diagonal(self, x):
-        """A `linalg.generic` that writes only the first row or the diagonal of its destination."""
-        if x.rank != 2 or not x.data.size:
+        """A `linalg.generic` that writes only the first row or the diagonal of each matrix."""
+        if x.rank < 2 or not x.data.size:
             return None
         self.updates = True
-        count, data, element = x.shape[1], x.data.copy(), ELEMENTS[self.dtype.name]
-        y, row = self.shaped([count]), "i" if x.shape[0] == count else "0"
-        data[range(count) if row == "i" else 0, range(count)] = y.data
+        *batch, rows, count = x.shape
+        data, element = x.data.copy(), ELEMENTS[self.dtype.name]
+        y, row = self.shaped([*batch, count]), "i" if rows == count else "0"
+        data[..., range(count) if row == "i" else 0, range(count)] = y.data
+        loops = [f"d{axis}" for axis in range(len(batch))]
+        maps = (
+            f"affine_map<({join([*loops, 'i'])}) -> ({join([*loops, *indices])})>"
+            for indices in (["i"], [row, "i"])
+        )
+        kinds = join(['"parallel"'] * y.rank)
         text = (
-            f"linalg.generic {{indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> "
-            f'({row}, i)>], iterator_types = ["parallel"]}} ins({y.name} : {y.type}) '
-            f"outs({x.name} : !T) {{ ^bb0(%x: {element}, %y: {element}): "
-            f"linalg.yield %x : {element} }} -> !T"
+            f"linalg.generic {{indexing_maps = [{join(maps)}], iterator_types = [{kinds}]}} "
+            f"ins({y.name} : {y.type}) outs({x.name} : !T) "
+            f"{{ ^bb0(%x: {element}, %y: {element}): {self.overwrite()} }} -> !T"
         )
         return self.define(text, data, x.type)
+
+    def take_last(self, x):
+        """A reduction that keeps its last term, or `x` if it has none."""
+        self.updates = True
+        y, element = self.shaped([self.rng.randint(0, 2), *x.shape]), ELEMENTS[self.dtype.name]
+        y = self.cast(y, spell(["?", *extents_in(x.type)], self.dtype))
+        text = (
+            f"linalg.reduce ins({y.name} : {y.type}) outs({x.name} : !T) dimensions = [0] "
+            f"(%x: {element}, %y: {element}) {{ {self.overwrite()} }}"
+        )
+        return self.define(text, y.data[-1] if len(y.data) else x.data, x.type)
 
     def map_into(self, x):
         """A `linalg.map` that reads its destination."""

@@ -60,7 +60,8 @@ def test_random_program(tools, program_seed):
     if first_pass:
         done = tools.call("my-opt", f"--{first_pass}", input=source)
         assert done.returncode == 0, done.stderr
-        if first_pass == "convert-ein-to-linalg":
+        # Around branches and updates, a copy's place depends on the form of its producer.
+        if first_pass == "convert-ein-to-linalg" and not program.updates:
             check_raising(tools, source, done.stdout)
         sources[rng.randrange(len(runs))] = done.stdout
     for text, flags in zip(sources, runs, strict=True):

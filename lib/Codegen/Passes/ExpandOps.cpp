@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/Passes.h"
+#include "Transforms/Simplify.h"
 #include "Transforms/Workarounds.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -35,14 +36,7 @@ namespace mlir::ein {
 } // namespace mlir::ein
 
 using namespace mlir;
-
-static LogicalResult convertWithoutFolding(Operation *root,
-                                           const ConversionTarget &target,
-                                           RewritePatternSet patterns) {
-  ConversionConfig config;
-  config.foldingMode = DialectConversionFoldingMode::Never;
-  return applyPartialConversion(root, target, std::move(patterns), config);
-}
+using namespace mlir::ein;
 
 namespace {
 struct ExpandAffine : ein::impl::ExpandAffineBase<ExpandAffine> {
@@ -76,7 +70,7 @@ struct ExpandComplex : ein::impl::ExpandComplexBase<ExpandComplex> {
 struct ExpandArith : ein::impl::ExpandArithBase<ExpandArith> {
   void runOnOperation() override {
     MLIRContext *context = &getContext();
-    ein::expandRoundingModes(getOperation());
+    expandRoundingModes(getOperation());
 
     // Few CPUs compute in bf16, so each such op widens, computes and rounds.
     TypeConverter converter;
