@@ -270,5 +270,7 @@ def draw_transforms(rng):
     """From the innermost to the outermost."""
     stack = rng.choices(DERIVATIVES + CONTEXTS, k=rng.choice([0, 0, 1, 1, 1, 2, 2, 3]))
     if rng.random() < 0.12:
-        stack.insert(rng.choice([0, len(stack), len(stack)]), rng.choice(TRACERS))
+        # A trace that fails within inference mode leaves PyTorch's dispatcher broken for good.
+        last = stack.index(inference_mode) if inference_mode in stack else len(stack)
+        stack.insert(rng.choice([0, last, last]), rng.choice(TRACERS))
     return stack
