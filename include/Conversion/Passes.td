@@ -32,7 +32,7 @@ def LowerToLinalg : Pass<"ein-lower-to-linalg", "ModuleOp"> {
 def FromTosa : Pass<"ein-from-tosa", "ModuleOp"> {
   let summary = "Lower any TOSA ops with upstream's conversions";
   let description = [{
-    It folds nothing, and a maximum or minimum of infinities is infinite.
+    It folds no arithmetic, and a maximum or minimum of infinities is infinite.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "index::IndexDialect", "linalg::LinalgDialect",

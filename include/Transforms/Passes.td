@@ -56,7 +56,7 @@ def AvoidUpstreamFaults : Pass<"ein-avoid-upstream-faults", "ModuleOp"> {
   let description = [{
     A slice that drops or adds unit axes becomes one that keeps its rank, and a
     reshape. A `linalg.map` that reads its destination becomes a `linalg.generic`.
-    The pass assumes that the program is valid.
+    A loop counts in at least 64 bits. The pass assumes that the program is valid.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "linalg::LinalgDialect", "tensor::TensorDialect"

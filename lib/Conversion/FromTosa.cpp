@@ -19,6 +19,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/DialectConversion.h"
 
@@ -34,8 +35,44 @@ static bool isTosa(Operation *op) {
   return isa_and_nonnull<tosa::TosaDialect>(op->getDialect());
 }
 
+/// Whether an op's fold is sound, and a conversion may depend on it. Zero
+/// points and shifts must be constants of one element, and a resize of dynamic
+/// extents has no conversion unless it does nothing.
+static bool mustFold(Operation *op) {
+  if (auto resize = dyn_cast<tosa::ResizeOp>(op))
+    return resize.getType() == resize.getInput().getType();
+  if (!isa<tosa::CastOp, tosa::ReshapeOp, tosa::SliceOp,
+           tensor::FromElementsOp>(op))
+    return false;
+  auto type = cast<ShapedType>(op->getResult(0).getType());
+  auto isBoolean = [](auto typed) {
+    return getElementTypeOrSelf(typed).isInteger(1);
+  };
+  return type.hasStaticShape() && type.getNumElements() == 1 &&
+         !isBoolean(type) && !isBoolean(op->getOperand(0));
+}
+
+static void foldParameters(ModuleOp module) {
+  module.walk([](Operation *op) {
+    IRRewriter rewriter(op);
+    SmallVector<Value> results;
+    if (mustFold(op) && succeeded(rewriter.tryFold(op, results)) &&
+        !results.empty())
+      rewriter.replaceOp(op, results);
+  });
+}
+
+/// Erases only TOSA's ops, since others may still have faults to report.
+static void eraseDeadTosa(ModuleOp module) {
+  module.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isTosa(op) && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
 /// Converts the chosen ops with upstream's patterns. Upstream's own passes
-/// would fold first, and TOSA's folds mistake casts, infinities and broadcasts.
+/// would fold first, and some of TOSA's folds mistake casts, infinities and
+/// broadcasts.
 static LogicalResult convert(ModuleOp module, bool (*isChosen)(Operation *)) {
   MLIRContext *context = module.getContext();
   TypeConverter converter;
@@ -65,15 +102,15 @@ struct FromTosa : ein::impl::FromTosaBase<FromTosa> {
       return markAllAnalysesPreserved();
     OpPassManager inference(ModuleOp::getOperationName());
     inference.addNestedPass<func::FuncOp>(tosa::createTosaInferShapesPass());
-    if (failed(runPipeline(inference, module)) ||
-        failed(convertWithInfiniteSeeds(
+    if (failed(runPipeline(inference, module)))
+      return signalPassFailure();
+    foldParameters(module);
+    eraseDeadTosa(module);
+    if (failed(convertWithInfiniteSeeds(
             module, [&] { return convert(module, startsFromFiniteSeed); })) ||
         failed(convert(module, isTosa)))
       return signalPassFailure();
-    module.walk([](tosa::ConstShapeOp op) {
-      if (op->use_empty())
-        op.erase();
-    });
+    eraseDeadTosa(module);
   }
 };
 } // namespace

@@ -155,6 +155,28 @@ static void generalizeIfReadsOld(RewriterBase &rewriter, linalg::MapOp op) {
     (void)linalg::generalizeNamedOp(rewriter, op);
 }
 
+//===----------------------------------------------------------------------===//
+// narrow-counter.mlir
+//
+// The lowering of a loop adds the step and then compares, so a counter that
+// wraps around on its last step starts over.
+//===----------------------------------------------------------------------===//
+
+static void widenCounter(RewriterBase &rewriter, scf::ForOp op) {
+  Value counter = op.getInductionVar();
+  Type narrow = counter.getType(), wide = rewriter.getI64Type();
+  if (narrow.isIndex() || narrow.getIntOrFloatBitWidth() >= 64)
+    return;
+  for (OpOperand &bound :
+       op->getOpOperands().take_front(op.getNumControlOperands()))
+    bound.set(convertScalarToDtype(rewriter, op.getLoc(), bound.get(), wide,
+                                   op.getUnsignedCmp()));
+  counter.setType(wide);
+  rewriter.setInsertionPointToStart(op.getBody());
+  auto given = arith::TruncIOp::create(rewriter, op.getLoc(), narrow, counter);
+  counter.replaceAllUsesExcept(given, given);
+}
+
 namespace {
 struct AvoidUpstreamFaults
     : ein::impl::AvoidUpstreamFaultsBase<AvoidUpstreamFaults> {
@@ -166,6 +188,7 @@ struct AvoidUpstreamFaults
           .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp,
                 tensor::ParallelInsertSliceOp>(
               [&](auto slice) { keepRank(rewriter, slice); })
+          .Case([&](scf::ForOp loop) { widenCounter(rewriter, loop); })
           .Case(
               [&](linalg::MapOp map) { generalizeIfReadsOld(rewriter, map); });
     });
@@ -383,13 +406,30 @@ void ein::expandRoundingModes(Operation *root) {
 //
 // The expansion of a clamp confuses its bounds. A power of 0.5 becomes a square
 // root, which differs at -0 and -inf. The polynomial for `erf` loses the sign
-// of a zero.
+// of a zero. LLVM's code for `round` on x86 is wrong unless the thread rounds
+// to nearest.
 //===----------------------------------------------------------------------===//
 
 static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
   Value raised = arith::MaximumFOp::create(rewriter, op.getLoc(), op.getValue(),
                                            op.getMin());
   rewriter.replaceOpWithNewOp<arith::MinimumFOp>(op, raised, op.getMax());
+  return success();
+}
+
+/// Every op here is exact, so the thread's rounding mode does not matter.
+static LogicalResult expandRound(math::RoundOp op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value x = op.getOperand(), whole = math::TruncOp::create(b, x);
+  Value fraction = arith::SubFOp::create(b, x, whole);
+  // Twice the fraction truncates to 1 or -1 if the fraction is at least a half.
+  Value step =
+      math::TruncOp::create(b, arith::AddFOp::create(b, fraction, fraction));
+  Value rounded = arith::AddFOp::create(b, whole, step);
+  // The fraction of an infinity is NaN, and a sum of zeros may lose the sign.
+  Value isWhole = arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, x, whole);
+  rewriter.replaceOpWithNewOp<math::CopySignOp>(
+      op, arith::SelectOp::create(b, isWhole, x, rounded), x);
   return success();
 }
 
@@ -436,6 +476,7 @@ static LogicalResult expandPower(PowerOp op, PatternRewriter &rewriter) {
 
 void ein::populateSoundMathPatterns(RewritePatternSet &patterns) {
   patterns.add(expandClamp)
+      .add(expandRound)
       .add(expandPower<math::PowFOp>)
       .add(expandPower<math::FPowIOp>);
 }

@@ -1,7 +1,9 @@
 """Upstream's arithmetic on tensors of each element type, against NumPy."""
 
+import ctypes
 import itertools
 import math
+import platform
 
 import einc
 import ml_dtypes
@@ -198,3 +200,20 @@ def test_rounding_mode(mode, source, target):
         body = f"arith.truncf %0 {mode} : {before} to {after}"
         for actual in run(body, [before], after, x.astype(FLOATS[source])):
             np.testing.assert_array_equal(actual.astype(float), expected)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the numbers of the modes are x86's")
+@pytest.mark.parametrize("mode", [0x400, 0x800, 0xC00])
+def test_round_ignores_the_mode_of_its_thread(mode):
+    vector, libm = "tensor<?xf32>", ctypes.CDLL("libm.so.6")
+    function = einc.compile(
+        f"func.func @main(%x: {vector}) -> {vector} "
+        f"{{ %y = math.round %x : {vector} return %y : {vector} }}"
+    )
+    x = np.float32([0.5, 2.5, -0.5, -2.5, 0.49999997, 8388609])
+    libm.fesetround(mode)
+    try:
+        actual = function(x)
+    finally:
+        libm.fesetround(0)
+    assert actual.tolist() == [1, 3, -1, -3, 0, 8388609]

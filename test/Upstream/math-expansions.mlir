@@ -2,7 +2,7 @@
 // RUN: my-opt %s --math-expand-ops=ops=clampf | FileCheck %s --check-prefix=UPSTREAM
 
 // test_elementwise_ops.py checks the values. No pass of `mlir-opt` runs the
-// faulty rewrites of powers and of `erf`, so only the clamp's is shown.
+// faulty code for powers, `round` and `erf`, so only the clamp's is shown.
 // UPSTREAM: arith.minimumf %arg0, %arg1
 // CHECK-LABEL: func @clamp
 // CHECK: %[[RAISED:.*]] = arith.maximumf %arg0, %arg1
@@ -32,5 +32,13 @@ func.func @powers(%x: f32) -> (f32, f32, f32) {
 // CHECK: math.copysign {{.*}}, %arg0
 func.func @erf(%x: f32) -> f32 {
   %y = math.erf %x : f32
+  return %y : f32
+}
+
+// CHECK-LABEL: func @round
+// CHECK-NOT: math.round
+// CHECK: math.trunc
+func.func @round(%x: f32) -> f32 {
+  %y = math.round %x : f32
   return %y : f32
 }
