@@ -40,6 +40,11 @@ else:
         """A pattern is invalid, or does not fit its arguments."""
 
 
+def _is_dynamo_compiling() -> bool:
+    """Needs PyTorch to be loaded."""
+    return bool(sys.modules["torch"].compiler.is_dynamo_compiling())
+
+
 def _apply_alone(kind: Kind, pattern: str, values: Sequence[Any], sizes: dict[str, Any]) -> Any:
     """Serves the patterns that einops lacks, and all calls if it is not installed."""
     try:
@@ -79,9 +84,13 @@ def _apply(kind: Kind, pattern: str, tensor: Any, sizes: dict[str, Any]) -> Any:
     original = _patterns.einops_reduce
     if original is None:
         return _apply_alone(kind, pattern, [tensor], sizes)
-    # TorchDynamo records the public function whole, but `einc.install` may have redirected it here.
-    is_intact = _public_reduce.__code__ is original.__code__
-    return (_public_reduce if is_intact else original)(tensor, pattern, kind, **sizes)
+    if not (is_tensor(tensor) and _is_dynamo_compiling()):
+        return original(tensor, pattern, kind, **sizes)
+    # TorchDynamo records `einops.reduce` whole, but cannot follow its code. So it can take einops'
+    # part only if neither the program nor `einc.install` has replaced that function.
+    if einops.reduce is _public_reduce and _public_reduce.__code__ is original.__code__:
+        return einops.reduce(tensor, pattern, kind, **sizes)
+    return _apply_alone(kind, pattern, [tensor], sizes)
 
 
 def rearrange(tensor: Any, pattern: str, **axes_lengths: Any) -> Any:
@@ -124,6 +133,8 @@ def einsum(*tensors_and_pattern: Any, **sizes: Any) -> Any:
 
         if _torch_kernels.is_eager():
             return torch.einsum(einops.einops._compactify_pattern_for_einsum(pattern), values)
+        if _is_dynamo_compiling() and einops.einsum is not _einops_einsum:
+            return _apply_alone("einsum", pattern, values, sizes)
     elif type(values[0]) is np.ndarray:
         return _numpy.einsum(einops.einops._compactify_pattern_for_einsum(pattern), *values)
     return _einops_einsum(*values, pattern)

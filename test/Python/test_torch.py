@@ -220,6 +220,17 @@ def test_one_trace_serves_all_lengths(tracer):
     assert len(graphs) <= 1
 
 
+@pytest.mark.parametrize("replace", ["einc.install()", "einops.reduce = einc.einops.reduce"])
+def test_first_pattern_is_compiled_with_einops_replaced(tools, replace):
+    script = f"""
+        import einc.einops, einops, torch, warnings
+        {replace}
+        warnings.filterwarnings("error", "Dynamo detected")
+        pool = lambda x: einc.einops.reduce(x, "(a 2) -> a", "max")
+        print(torch.compile(pool, backend="eager", fullgraph=True)(torch.arange(4)).tolist())"""
+    assert tools.python(script) == "[1, 3]"
+
+
 def multiply(a, b):
     return torch.einsum("ij,jk->ik", a, b) + einsum("ij,jk->ik", a, b)
 
