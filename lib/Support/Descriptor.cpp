@@ -19,8 +19,10 @@ Descriptor::Descriptor(int number) : number(number) {
     return;
   // The mark is the signal for asynchronous input. Linux keeps one for each
   // opening of a file, 0 at first, and never sends it without `O_ASYNC`.
+  // An inherited opening keeps its mark, by which the parent still knows it.
   static std::atomic<unsigned> count = 0;
-  fcntl(number, F_SETSIG, 1 + count++ % SIGRTMAX);
+  if (fcntl(number, F_GETSIG) == 0)
+    fcntl(number, F_SETSIG, 1 + count++ % SIGRTMAX);
   identity = identify();
 }
 
