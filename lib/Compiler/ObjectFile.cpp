@@ -78,9 +78,8 @@ static void supplyRoundingToBFloat(llvm::Module &module) {
 
 EINC_EMBED_BITCODE(eincPool, EINC_POOL_BITCODE);
 
-void ein::linkBitcode(llvm::Module &module, StringRef bitcode) {
-  std::unique_ptr<llvm::Module> part = llvm::cantFail(
-      llvm::parseBitcodeFile({bitcode, "runtime"}, module.getContext()));
+/// Links functions into a module, as its private ones.
+static void linkPart(llvm::Module &module, std::unique_ptr<llvm::Module> part) {
   part->setTargetTriple(module.getTargetTriple());
   part->setDataLayout(module.getDataLayout());
   std::vector<std::string> exported;
@@ -93,6 +92,44 @@ void ein::linkBitcode(llvm::Module &module, StringRef bitcode) {
   llvm::Linker::linkModules(module, std::move(part));
   for (const std::string &name : exported)
     module.getFunction(name)->setLinkage(llvm::GlobalValue::InternalLinkage);
+}
+
+void ein::linkBitcode(llvm::Module &module, StringRef bitcode) {
+  linkPart(module, llvm::cantFail(llvm::parseBitcodeFile({bitcode, "runtime"},
+                                                         module.getContext())));
+}
+
+/// The pool hands the caller's floating-point mode to its threads by two
+/// functions of libm. These stand in for them, so that a program without math
+/// functions links without that library.
+constexpr llvm::StringLiteral kFloatModeOfX86 = R"llvm(
+define i32 @fegetmode(ptr %mode) nounwind {
+  call void @llvm.x86.sse.stmxcsr(ptr %mode)
+  ret i32 0
+}
+define i32 @fesetmode(ptr %mode) nounwind {
+  call void @llvm.x86.sse.ldmxcsr(ptr %mode)
+  ret i32 0
+})llvm";
+constexpr llvm::StringLiteral kFloatModeOfAArch64 = R"llvm(
+define i32 @fegetmode(ptr %mode) nounwind {
+  %control = call i64 @llvm.aarch64.get.fpcr()
+  store i64 %control, ptr %mode
+  ret i32 0
+}
+define i32 @fesetmode(ptr %mode) nounwind {
+  %control = load i64, ptr %mode
+  call void @llvm.aarch64.set.fpcr(i64 %control)
+  ret i32 0
+})llvm";
+
+static void supplyFloatMode(llvm::Module &module) {
+  module.getContext().setDiscardValueNames(false);
+  llvm::SMDiagnostic unused;
+  linkPart(module, llvm::parseAssemblyString(module.getTargetTriple().isX86()
+                                                 ? kFloatModeOfX86
+                                                 : kFloatModeOfAArch64,
+                                             unused, module.getContext()));
 }
 
 /// The lowering asks OpenMP for threads, so that its output runs under any
@@ -108,9 +145,11 @@ static void useOwnPool(llvm::Module &module, ein::Threads threads) {
       usesPool = true;
     }
   }
-  if (usesPool && threads == ein::Threads::Included)
-    ein::linkBitcode(module,
-                     StringRef(eincPoolStart, eincPoolEnd - eincPoolStart));
+  if (!usesPool || threads != ein::Threads::Included)
+    return;
+  ein::linkBitcode(module,
+                   StringRef(eincPoolStart, eincPoolEnd - eincPoolStart));
+  supplyFloatMode(module);
 }
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {

@@ -30,3 +30,11 @@ def test_library(tools, cpu):
         {compiler} -DCALLS={5 if emulator else 200} -I. '{CALLER}' product.o -lm -o caller
         EINC_NUM_THREADS=3 {emulator} ./caller""")
     assert int(wrong) == 0
+
+
+def test_the_pool_needs_no_libm(tools):
+    (tools.folder / "product.mlir").write_text(PRODUCT)
+    symbols = tools.shell("""
+        einc compile product.mlir -o product.o
+        cc -shared -Wl,-z,defs product.o -o product.so && nm -u product.so""")
+    assert "pthread_create" in symbols
