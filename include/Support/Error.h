@@ -25,6 +25,8 @@ enum class ErrorKind : uint8_t {
   /// The compiler could not be started or died, or its code could not be
   /// loaded.
   CompilerFailed,
+  /// The compiler was stopped at its deadline.
+  TimedOut,
   /// The caller asked to stop.
   Interrupted,
 };

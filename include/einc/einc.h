@@ -128,7 +128,9 @@ typedef enum EincErrorKind {
   EINC_NEEDS_SHAPES,
   EINC_OUT_OF_MEMORY,
   /* The compiler could not be started, or died. */
-  EINC_COMPILER_FAILED
+  EINC_COMPILER_FAILED,
+  /* The compiler was stopped at its deadline. */
+  EINC_TIMED_OUT
 } EincErrorKind;
 
 EincErrorKind eincErrorKind(const EincError *error);

@@ -9,17 +9,13 @@
 using namespace mlir::ein;
 
 static_assert(static_cast<int>(Element::U64) == EINC_U64 &&
-              static_cast<int>(ErrorKind::CompilerFailed) ==
-                  EINC_COMPILER_FAILED);
+              static_cast<int>(ErrorKind::TimedOut) == EINC_TIMED_OUT);
 
 static EincError outOfMemory{{ErrorKind::OutOfMemory, "out of memory"}};
 
 EincError *capi::getOutOfMemory() { return &outOfMemory; }
 
 EincErrorKind eincErrorKind(const EincError *error) {
-  // In this API, only the compiler's deadline interrupts a call.
-  if (error->kind == ErrorKind::Interrupted)
-    return EINC_COMPILER_FAILED;
   return static_cast<EincErrorKind>(error->kind);
 }
 

@@ -6,6 +6,7 @@
 
 #include "Specializer.h"
 #include "Lock.h"
+#include "Requests/Deadline.h"
 
 #include <chrono>
 
@@ -27,6 +28,31 @@ Request Specializer::getRequest() const {
   return request;
 }
 
+MaybeError Specializer::waitForCode(Interrupt interrupt) {
+  if (code.get())
+    return std::nullopt;
+  auto lock = lockRuntime();
+  double allowedSeconds = getAllowedSeconds(getRequest());
+  if (allowedSeconds <= missedSeconds)
+    return getTimeoutError(missedSeconds);
+  lock.unlock();
+  Result<const Executable *> ready =
+      code.wait([&] { return getRequest(); }, interrupt);
+  if (ready)
+    return std::nullopt;
+  // A deadline that passes is an error here, like an interruption. To run the
+  // general code instead would let timing choose the result.
+  ErrorKind kind = ready.getError().kind;
+  if (kind == ErrorKind::TimedOut) {
+    lock.lock();
+    missedSeconds = allowedSeconds;
+  } else if (kind != ErrorKind::Interrupted) {
+    hasFailed = true;
+    return std::nullopt;
+  }
+  return ready.getError();
+}
+
 MaybeError
 Specializer::call(CompilePolicy policy, Interrupt interrupt,
                   llvm::function_ref<MaybeError(const Executable *)> run) {
@@ -35,14 +61,8 @@ Specializer::call(CompilePolicy policy, Interrupt interrupt,
   if (policy == CompilePolicy::Wait) {
     if (hasFailed || (callsBeforeWaiting > 0 && callsBeforeWaiting-- > 0))
       return run(nullptr);
-    Result<const Executable *> ready =
-        code.wait([&] { return getRequest(); }, interrupt);
-    // A deadline that passes is an error here, like an interruption. To run the
-    // general code instead would let timing choose the result.
-    if (!ready && ready.getError().kind == ErrorKind::Interrupted)
-      return ready.getError();
-    if (!ready)
-      hasFailed = true;
+    if (MaybeError error = waitForCode(interrupt))
+      return error;
     return run(code.get());
   }
 

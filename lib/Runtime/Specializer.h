@@ -42,6 +42,9 @@ private:
   };
 
   Request getRequest() const;
+  /// Returns no error if the compilation fails in a way that lets the general
+  /// code run instead.
+  MaybeError waitForCode(Interrupt interrupt);
   /// Records the time of a call, and advances the phase if that is due.
   void record(bool wasSpecialized, double seconds);
 
@@ -57,6 +60,9 @@ private:
   // The runtime's lock guards the rest.
   std::shared_ptr<Job> job;
   double totalSeconds = 0;
+  /// The deadline that the compiler has missed, or 0. It is asked again only
+  /// under a longer one.
+  double missedSeconds = 0;
   std::array<double, 2> bestSeconds = {INFINITY, INFINITY};
 };
 

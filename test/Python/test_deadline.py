@@ -56,13 +56,15 @@ def test_background_job_makes_way_for_the_next(run):
 
 def test_wait_raises_rather_than_let_timing_choose(run):
     script = """
-    try:
-        square()
-    except einc.Error as error:
-        print(error)
+    # A second compiler would not hang, so the second error shows that none was asked.
+    for _ in range(2):
+        try:
+            square()
+        except einc.Error as error:
+            print(error)
     assert has_ended()
     del os.environ["EINC_COMPILE_SECONDS"]
     square()
     assert einc.count_compilations() == 1
     """
-    assert "did not finish in 0.2 s" in run(script, EINC_COMPILE="wait")
+    assert run(script, EINC_COMPILE="wait").count("did not finish in 0.2 s") == 2

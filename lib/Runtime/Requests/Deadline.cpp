@@ -27,6 +27,14 @@ double ein::getAllowedSeconds(const Request &request) {
          std::floor(kSecondsPerByte * static_cast<double>(bytes));
 }
 
+Error ein::getTimeoutError(double allowedSeconds) {
+  return Error{ErrorKind::TimedOut,
+               invalid("the compiler did not finish in ", allowedSeconds,
+                       " s; raise EINC_COMPILE_SECONDS, or choose the compile "
+                       "policy 'never'")
+                   .message};
+}
+
 Deadline::Deadline(pid_t process, double allowedSeconds)
     : process(process), allowedSeconds(allowedSeconds),
       firstCpuSeconds(readCpuSeconds()), lastCpuSeconds(firstCpuSeconds) {}
@@ -45,9 +53,5 @@ MaybeError Deadline::check(double waitedSeconds) {
   lastCpuSeconds = now;
   if (std::max(now - firstCpuSeconds, stillSeconds) <= allowedSeconds)
     return std::nullopt;
-  return Error{ErrorKind::Interrupted,
-               invalid("the compiler did not finish in ", allowedSeconds,
-                       " s; raise EINC_COMPILE_SECONDS, or choose the compile "
-                       "policy 'never'")
-                   .message};
+  return getTimeoutError(allowedSeconds);
 }

@@ -16,6 +16,9 @@ namespace mlir::ein {
 /// The seconds that the compiler may take for a request, or infinity.
 double getAllowedSeconds(const Request &request);
 
+/// The error of a compiler that has used up its seconds.
+Error getTimeoutError(double allowedSeconds);
+
 /// Tells when a process has worked on one request for too long, or has stood
 /// still for as long. Time in which it only waits its turn for a core does not
 /// count, since a compiler in the background gets little on a busy machine.

@@ -34,8 +34,8 @@ public:
   static std::string describe();
 
   /// Sends a request and waits for the reply, unless `isAbandoned` comes to
-  /// hold or the child takes more than `allowedSeconds`. Either is an error of
-  /// the kind `Interrupted`.
+  /// hold or the child takes more than `allowedSeconds`. Those are errors of
+  /// the kinds `Interrupted` and `TimedOut`.
   Result<std::string> ask(std::string_view request, double allowedSeconds,
                           llvm::function_ref<bool()> isAbandoned);
 
