@@ -142,10 +142,24 @@ Bytes WeightLoader::find(const Weight &weight) {
   std::string key = getWeightKey(weight, *files);
   keys.insert(key);
   Bytes bytes = findLoadedWeight(key);
-  if (bytes || !isWorthMapping(weight))
+  if (!isWorthMapping(weight))
     return bytes;
-  bytes = cache.map(key, weight.packing.getBytes());
-  return bytes ? shareWeight(key, bytes) : nullptr;
+  int64_t size = weight.packing.getBytes();
+  if (!bytes)
+    bytes = cache.map(key, size);
+  if (!bytes)
+    return nullptr;
+
+  // If the file has been touched or moved, the entry would count as obsolete.
+  // Entries are never written in place, so it is stored anew.
+  std::string origin = describeOrigin(files->get(weight.tensor));
+  if (std::optional<std::string> note = cache.readNote(key);
+      note && *note != origin && isObsolete(*note) && !isObsolete(origin)) {
+    cache.store(key, std::string_view(bytes.get(), size), origin);
+    if (Bytes renewed = cache.map(key, size))
+      bytes = renewed;
+  }
+  return shareWeight(key, bytes);
 }
 
 Result<Bytes> WeightLoader::packAndStore(const Weight &weight) {

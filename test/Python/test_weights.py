@@ -4,6 +4,7 @@ import os
 import pickle
 import shutil
 import subprocess
+import zlib
 
 import einc
 import numpy as np
@@ -165,6 +166,23 @@ def test_only_copies_of_weights_that_are_gone_are_removed(tmp_path, cached):
     assert set(cached()) == entries
 
 
+@pytest.mark.parametrize("is_still_loaded", [False, True])
+@pytest.mark.parametrize("change", ["touch 1.onnx", "chmod 400 1.onnx", "mv 1.onnx 2.onnx"])
+def test_copy_follows_its_file(tmp_path, cached, change, is_still_loaded):
+    # Each case has weights of its own, since a process shares equal ones.
+    seed = zlib.crc32(f"{change} {is_still_loaded}".encode())
+    expected = save(tmp_path / "1.onnx", seed)
+    functions = [einc.compile(tmp_path / "1.onnx")]
+    if not is_still_loaded:
+        functions.clear()
+    (entry,) = cached()
+    subprocess.run(change.split(), cwd=tmp_path, check=True)
+    np.testing.assert_array_equal(einc.compile(tmp_path / change.split()[-1])(X), expected)
+    save(tmp_path / "other.onnx", seed + 100)
+    einc.compile(tmp_path / "other.onnx")
+    assert len(cached()) == 2 and entry in cached()
+
+
 def test_cache_leaves_as_much_free_as_it_holds(tools):
     (tools.folder / "disk").mkdir()
     mount = "mount -t tmpfs -o size=8m none disk"
@@ -260,12 +278,12 @@ def test_program_finds_its_weights_however_it_is_started(tools, answer):
 
 @pytest.mark.unsanitized
 @pytest.mark.links
-def test_library_needs_only_libc_and_libm_and_unmaps_its_weights(tools):
+def test_library_needs_only_libc_and_unmaps_its_weights(tools):
     save(tools.folder / "model.onnx", 0)
     needed = tools.shell("""
         einc compile model.onnx -o libmodel.so --separate-weights
         readelf -d libmodel.so | grep NEEDED | grep -o 'lib[a-z_+]*[.]so'""")
-    assert set(needed.split()) == {"libc.so", "libm.so"}
+    assert set(needed.split()) == {"libc.so"}
     script = """
         import _ctypes, ctypes, numpy as np
         library = ctypes.CDLL("./libmodel.so")

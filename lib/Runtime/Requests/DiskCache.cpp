@@ -88,6 +88,11 @@ std::optional<std::string> DiskCache::read(const std::string &key) const {
   return contents;
 }
 
+std::optional<std::string> DiskCache::readNote(const std::string &key) const {
+  std::optional<Entry> entry = open(key);
+  return entry ? std::optional(entry->note) : std::nullopt;
+}
+
 std::shared_ptr<const char> DiskCache::map(const std::string &key,
                                            size_t bytes) const {
   std::optional<Entry> entry = open(key);

@@ -37,6 +37,8 @@ public:
   /// Maps an entry whose contents have the size `bytes`. Gives null if there is
   /// none, or if it is damaged.
   std::shared_ptr<const char> map(const std::string &key, size_t bytes) const;
+  /// The note with which an entry was stored.
+  std::optional<std::string> readNote(const std::string &key) const;
   /// Adds an entry, and now and then evicts others to stay within the size.
   void write(const std::string &key, std::string_view contents) const;
 
