@@ -44,6 +44,7 @@ add_einc_library(Codegen
   Plan/ScratchLayout.cpp
   Plan/SumPlan.cpp
   Plan/Tile.cpp
+  Problem/Bounds.cpp
   Problem/ByteProducts.cpp
   Problem/Chaining.cpp
   Problem/Dataflow.cpp

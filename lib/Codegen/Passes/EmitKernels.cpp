@@ -7,6 +7,7 @@
 #include "Codegen/Passes.h"
 #include "Families/Family.h"
 #include "Passes/PassSupport.h"
+#include "Problem/Bounds.h"
 #include "Problem/Dataflow.h"
 #include "Transforms/Utils.h"
 
@@ -115,7 +116,10 @@ void EmitKernels::runOnOperation() {
   // and each kernel as it is emitted, which is after all their rewrites.
   SymbolTableCollection tables;
   for (einrt::CallOp call : getKernelCalls(module))
-    if (failed(call.verifySymbolUses(tables)))
+    if (failed(call.verifySymbolUses(tables)) ||
+        failed(
+            verifyBounds(call, tables.lookupNearestSymbolFrom<einrt::KernelOp>(
+                                   call, call.getKernelAttr()))))
       return signalPassFailure();
 
   // The ops leave the module first, to free their names for the functions.
