@@ -1,5 +1,4 @@
 //===- SplitFunctions.cpp - Splits long functions -------------------------===//
-//===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

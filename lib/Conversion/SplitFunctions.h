@@ -1,5 +1,4 @@
 //===- SplitFunctions.h - Splits long functions -----------------*- C++ -*-===//
-// C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
