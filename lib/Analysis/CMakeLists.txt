@@ -1,4 +1,5 @@
 add_einc_library(Analysis
+  Attention.cpp
   Layouts.cpp
   SymbolicShapes.cpp
   LINK EincDialect)

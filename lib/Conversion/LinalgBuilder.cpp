@@ -189,10 +189,7 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
       .front();
 }
 
-/// Makes an integer division use the divisor 1 wherever the CPU would trap: on
-/// division by zero, and on signed division of the minimum value by -1. This is
-/// needed because a kernel has no way to report an error.
-static void disarmDivision(Operation *op) {
+void ein::disarmDivision(Operation *op) {
   if (!isIntegerDivision(op))
     return;
   ImplicitLocOpBuilder builder(op->getLoc(), op);

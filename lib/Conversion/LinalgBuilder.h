@@ -71,6 +71,11 @@ private:
   ExtentBuilder extents;
 };
 
+/// Makes an integer division use the divisor 1 wherever the CPU would trap: on
+/// division by zero, and on signed division of the minimum value by -1. This is
+/// needed because a kernel has no way to report an error.
+void disarmDivision(Operation *op);
+
 } // namespace mlir::ein
 
 #endif // EINC_CONVERSION_LINALGBUILDER_H

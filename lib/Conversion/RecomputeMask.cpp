@@ -6,7 +6,10 @@
 
 #include "RecomputeMask.h"
 
+#include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
+#include "Dialect/Ein/Rewrites.h"
+#include "LinalgBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -21,9 +24,9 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-/// A mask with more tensors or scalar ops than these is left as it is, since
-/// fusion might not take it whole. Exporters' masks have about half as many.
-constexpr size_t kMaxInputs = 6, kMaxOps = 48;
+/// A mask with more tensors or scalar ops than these is left as it is, to bound
+/// the size of a kernel. T5's bias and mask have about a quarter as many.
+constexpr size_t kMaxInputs = 16, kMaxOps = 256;
 
 namespace {
 /// The views through which the mask's user sees a tensor, from the user on.
@@ -33,57 +36,80 @@ using Views = SmallVector<Operation *>;
 /// not recomputed, which it reads through copies of the views.
 class MaskBuilder {
 public:
-  MaskBuilder(OpOperand &use, ShapeContext &shapes, Layouts &layouts)
-      : mask(use.get()), shapes(shapes), layouts(layouts),
-        builder(use.getOwner()->getLoc(), use.getOwner()), body(builder),
+  /// Builds before `user`, and never recomputes the results of `kept`.
+  MaskBuilder(Operation *user, const DenseSet<Operation *> &kept,
+              ShapeContext &shapes, Layouts &layouts)
+      : user(user), kept(kept), shapes(shapes), layouts(layouts),
+        builder(user->getLoc(), user), body(builder),
         extents(shapes, builder, builder.getLoc()) {
     body.setInsertionPointToStart(block.get());
   }
 
   bool isRecomputed(Value tensor);
-  /// Returns null if the mask is over the limits.
-  Operation *build();
+  /// Computes an operand or the result of the user. Returns null if that is
+  /// over the limits.
+  Operation *build(Value tensor);
+  ArrayRef<Value> getRecomputed() const { return recomputed; }
 
 private:
   /// These return the scalar in the body that stands for a tensor's element.
   Value compute(Value tensor, Views views);
+  Value computeOperand(OpOperand &operand, Views views);
   Value computeOp(Operation *op, const Views &views);
-  Value read(Value tensor, const Views &views);
+  Value read(Value tensor, const Views &views, AffineMap map = {});
   Value getPosition(Value tensor, int64_t axis, const Views &views);
 
   Value buildEmpty(RankedTensorType type, ArrayRef<Extent> shape);
+  BroadcastOp buildBroadcast(Value source, Value like);
 
-  Value mask;
+  Operation *user;
+  const DenseSet<Operation *> &kept;
   ShapeContext &shapes;
   Layouts &layouts;
   std::unique_ptr<Block> block = std::make_unique<Block>();
   ImplicitLocOpBuilder builder, body;
   ExtentBuilder extents;
-  SmallVector<Value> inputs;
-  size_t numOps = 0;
+  SmallVector<Value> inputs, recomputed;
+  SmallVector<AffineMap> maps;
   std::map<std::pair<void *, Views>, Value> known;
 };
 } // namespace
 
-static bool isCheap(Operation &op) {
-  return (isa<arith::ArithDialect>(op.getDialect()) ||
-          isa<math::AbsFOp, math::AbsIOp>(op)) &&
-         op.getNumResults() == 1 && !isIntegerDivision(&op);
+static bool isArithmetic(Operation &op) {
+  return isa_and_nonnull<arith::ArithDialect, math::MathDialect>(
+             op.getDialect()) &&
+         op.getNumResults() == 1;
 }
 
-static bool isCheapMap(Operation *op) {
+/// Whether a map takes some of the loops, in their order.
+static bool onlyDropsLoops(AffineMap map) {
+  return map.isProjectedPermutation() &&
+         llvm::is_sorted(map.getResults(), [](AffineExpr lhs, AffineExpr rhs) {
+           return cast<AffineDimExpr>(lhs).getPosition() <
+                  cast<AffineDimExpr>(rhs).getPosition();
+         });
+}
+
+/// Whether each element of an op's result can be computed on its own.
+static bool isRecomputable(Operation *op) {
+  if (!llvm::all_of(op->getOperandTypes(), [](Type type) {
+        return !isa<ShapedType>(type) ||
+               (isa<RankedTensorType>(type) &&
+                isEinElement(getElementTypeOrSelf(type)));
+      }))
+    return false;
   auto generic = dyn_cast<linalg::GenericOp>(op);
   if (!generic)
-    return isElementwiseOnTensors(op) && isCheap(*op);
+    return isElementwiseOnTensors(op) && isArithmetic(*op);
   return op->getNumResults() == 1 && generic.getNumReductionLoops() == 0 &&
-         generic.hasPureTensorSemantics() &&
          !generic.payloadUsesValueFromOperand(generic.getDpsInitOperand(0)) &&
-         llvm::all_of(generic.getIndexingMapsArray(),
-                      [](AffineMap map) { return map.isIdentity(); }) &&
-         llvm::all_of(generic.getBlock()->without_terminator(),
-                      [](Operation &scalar) {
-                        return isa<linalg::IndexOp>(scalar) || isCheap(scalar);
-                      });
+         generic.getIndexingMapsArray().back().isIdentity() &&
+         llvm::all_of(generic.getIndexingMapsArray(), onlyDropsLoops) &&
+         llvm::all_of(
+             generic.getBlock()->without_terminator(), [](Operation &scalar) {
+               return isa<linalg::IndexOp, tensor::ExtractOp>(scalar) ||
+                      isArithmetic(scalar);
+             });
 }
 
 /// Whether an op is a copy, or a view that needs none whatever its operand's
@@ -114,6 +140,8 @@ static Value stripViews(Value tensor, Views &views, ShapeContext &shapes) {
 }
 
 bool MaskBuilder::isRecomputed(Value tensor) {
+  if (!isa<RankedTensorType>(tensor.getType()))
+    return false;
   // What varies along only one of the last two axes takes linear memory.
   Layout layout = layouts.get(tensor).layout;
   if (layout.shape.size() < 2)
@@ -123,12 +151,7 @@ bool MaskBuilder::isRecomputed(Value tensor) {
       return false;
   Views views;
   Operation *producer = stripViews(tensor, views, shapes).getDefiningOp();
-  return producer && isCheapMap(producer) &&
-         llvm::all_of(producer->getOperandTypes(), [](Type type) {
-           return !isa<ShapedType>(type) ||
-                  (isa<RankedTensorType>(type) &&
-                   isEinElement(getElementTypeOrSelf(type)));
-         });
+  return producer && !kept.contains(producer) && isRecomputable(producer);
 }
 
 Value MaskBuilder::buildEmpty(RankedTensorType type, ArrayRef<Extent> shape) {
@@ -139,7 +162,16 @@ Value MaskBuilder::buildEmpty(RankedTensorType type, ArrayRef<Extent> shape) {
   return tensor::EmptyOp::create(builder, type, sizes);
 }
 
-Value MaskBuilder::read(Value tensor, const Views &views) {
+BroadcastOp MaskBuilder::buildBroadcast(Value source, Value like) {
+  auto [constants, values] =
+      decomposeMixedValues(extents.getMixed(shapes.getRankedShape(like)));
+  return BroadcastOp::create(
+      builder,
+      cast<ShapedType>(like.getType()).clone(getElementTypeOrSelf(source)),
+      source, values, Value(), builder.getDenseI64ArrayAttr(constants));
+}
+
+Value MaskBuilder::read(Value tensor, const Views &views, AffineMap map) {
   Type element = getElementTypeOrSelf(tensor);
   if (SplatElementsAttr splat;
       matchPattern(tensor, m_Constant(&splat)) && !isa<ComplexType>(element))
@@ -151,6 +183,9 @@ Value MaskBuilder::read(Value tensor, const Views &views) {
     tensor.setType(cast<ShapedType>(tensor.getType()).clone(element));
   }
   inputs.push_back(tensor);
+  maps.push_back(map ? map
+                     : builder.getMultiDimIdentityMap(
+                           cast<ShapedType>(tensor.getType()).getRank()));
   return block->addArgument(element, builder.getLoc());
 }
 
@@ -175,32 +210,50 @@ Value MaskBuilder::getPosition(Value tensor, int64_t axis, const Views &views) {
             linalg::YieldOp::create(inner, loc, index);
           })
           .getResult(0);
-  auto [constants, values] = decomposeMixedValues(extents.getMixed(shape));
-  Value all = BroadcastOp::create(
-      builder, cast<ShapedType>(tensor.getType()).clone(i64), list, values,
-      Value(), builder.getDenseI64ArrayAttr(constants));
   return arith::IndexCastOp::create(body, body.getIndexType(),
-                                    read(all, views));
+                                    read(buildBroadcast(list, tensor), views));
+}
+
+Value MaskBuilder::computeOperand(OpOperand &operand, Views views) {
+  Value tensor = operand.get();
+  if (!isa<TensorType>(tensor.getType()))
+    return tensor;
+  Operation *op = operand.getOwner();
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  AffineMap map =
+      generic ? generic.getMatchingIndexingMap(&operand) : AffineMap();
+  if (op == user && !isRecomputed(tensor))
+    return read(tensor, {}, map);
+  // A map that drops loops acts as two more views.
+  if (map && !map.isIdentity()) {
+    Shape shape(map.getNumDims(), shapes.constant(1));
+    for (auto [axis, extent] : llvm::enumerate(shapes.getRankedShape(tensor)))
+      shape[map.getDimPosition(axis)] = extent;
+    ReshapeOp padded =
+        buildReshape(builder, builder.getLoc(), shapes, tensor, shape);
+    views.append({buildBroadcast(padded, op->getResult(0)), padded});
+  }
+  return compute(tensor, views);
 }
 
 Value MaskBuilder::computeOp(Operation *op, const Views &views) {
   IRMapping scalars;
   auto generic = dyn_cast<linalg::GenericOp>(op);
   if (!generic) {
-    for (Value operand : op->getOperands())
-      if (isa<TensorType>(operand.getType()))
-        scalars.map(operand, compute(operand, views));
-    Value result = body.clone(*op, scalars)->getResult(0);
-    result.setType(getElementTypeOrSelf(result));
-    return result;
+    for (OpOperand &operand : op->getOpOperands())
+      scalars.map(operand.get(), computeOperand(operand, views));
+    Operation *scalar = body.clone(*op, scalars);
+    scalar->getResult(0).setType(getElementTypeOrSelf(op->getResult(0)));
+    disarmDivision(scalar);
+    return scalar->getResult(0);
   }
   for (OpOperand *input : generic.getDpsInputOperands())
     scalars.map(generic.getMatchingBlockArgument(input),
-                isa<TensorType>(input->get().getType())
-                    ? compute(input->get(), views)
-                    : input->get());
+                computeOperand(*input, views));
   for (Operation &scalar : generic.getBlock()->without_terminator()) {
-    if (auto index = dyn_cast<linalg::IndexOp>(scalar))
+    if (isOpTriviallyDead(&scalar))
+      continue;
+    if (auto index = dyn_cast<linalg::IndexOp>(scalar); index && op != user)
       scalars.map(index.getResult(),
                   getPosition(op->getResult(0),
                               static_cast<int64_t>(index.getDim()), views));
@@ -214,37 +267,80 @@ Value MaskBuilder::compute(Value tensor, Views views) {
   bool recomputes = isRecomputed(tensor);
   tensor = stripViews(tensor, views, shapes);
   Value &scalar = known[{tensor.getAsOpaquePointer(), views}];
-  if (!scalar)
-    scalar = recomputes && ++numOps <= kMaxOps
-                 ? computeOp(tensor.getDefiningOp(), views)
-                 : read(tensor, views);
-  return scalar;
+  if (scalar)
+    return scalar;
+  if (!recomputes || recomputed.size() == kMaxOps)
+    return scalar = read(tensor, views);
+  recomputed.push_back(tensor);
+  return scalar = computeOp(tensor.getDefiningOp(), views);
 }
 
-Operation *MaskBuilder::build() {
-  linalg::YieldOp::create(body, compute(mask, {}));
+Operation *MaskBuilder::build(Value tensor) {
+  linalg::YieldOp::create(body, tensor.getDefiningOp() == user
+                                    ? computeOp(user, {})
+                                    : compute(tensor, {}));
   if (inputs.size() > kMaxInputs || block->getOperations().size() > kMaxOps)
     return nullptr;
-  auto type = cast<RankedTensorType>(mask.getType());
+  auto type = cast<RankedTensorType>(tensor.getType());
   block->addArgument(type.getElementType(), builder.getLoc());
+  maps.push_back(builder.getMultiDimIdentityMap(type.getRank()));
   auto generic = linalg::GenericOp::create(
-      builder, TypeRange(mask.getType()), inputs,
-      buildEmpty(type, shapes.getRankedShape(mask)),
-      SmallVector<AffineMap>(inputs.size() + 1,
-                             builder.getMultiDimIdentityMap(type.getRank())),
+      builder, TypeRange(tensor.getType()), inputs,
+      buildEmpty(type, shapes.getRankedShape(tensor)), maps,
       SmallVector<utils::IteratorType>(type.getRank(),
                                        utils::IteratorType::parallel));
   generic.getRegion().push_back(block.release());
   return generic;
 }
 
-Operation *ein::recomputeMask(OpOperand &use, ShapeContext &shapes,
-                              Layouts &layouts) {
-  if (!isa<RankedTensorType>(use.get().getType()))
+Operation *MaskRecomputer::mergeInto(Operation *op,
+                                     const DenseSet<Operation *> &scoreOps) {
+  if (!isRecomputable(op))
     return nullptr;
-  MaskBuilder builder(use, shapes, layouts);
-  Operation *copy = builder.isRecomputed(use.get()) ? builder.build() : nullptr;
-  if (copy)
-    use.set(copy->getResult(0));
-  return copy;
+  MaskBuilder builder(op, scoreOps, shapes, layouts);
+  if (llvm::none_of(
+          op->getOperands(),
+          [&](Value tensor) { return builder.isRecomputed(tensor); }) ||
+      !isIndependentOf(shapes, shapes.getRankedShape(op->getResult(0)), op))
+    return nullptr;
+  Operation *whole = builder.build(op->getResult(0));
+  if (whole)
+    merged.insert_range(builder.getRecomputed());
+  return whole;
+}
+
+LogicalResult MaskRecomputer::copyForReductions(FunctionOpInterface function) {
+  DenseSet<OpOperand *> reduced;
+  for (size_t next = 0; next < merged.size(); ++next) {
+    for (OpOperand &use : merged[next].getUses()) {
+      auto structured = dyn_cast<linalg::LinalgOp>(use.getOwner());
+      if (structured && structured.getNumReductionLoops() > 0)
+        reduced.insert(&use);
+      else if (isa<StridedViewOpInterface, ContiguousOp>(use.getOwner()))
+        merged.insert(use.getOwner()->getResult(0));
+    }
+  }
+  if (reduced.empty())
+    return success();
+
+  // A reduction may precede checks that the first walk has since passed, so its
+  // copy is built with only the facts that hold at its own place.
+  ShapeContext ownShapes;
+  Layouts ownLayouts(ownShapes);
+  DenseSet<Operation *> none;
+  return walkShapes(function, ownShapes, [&](Operation *op) {
+    if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>))
+      return success();
+    if (auto view = dyn_cast<StridedViewOpInterface>(op))
+      (void)ownLayouts.update(view);
+    for (OpOperand &use : op->getOpOperands()) {
+      if (!reduced.contains(&use))
+        continue;
+      MaskBuilder builder(op, none, ownShapes, ownLayouts);
+      if (builder.isRecomputed(use.get()))
+        if (Operation *copy = builder.build(use.get()))
+          use.set(copy->getResult(0));
+    }
+    return success();
+  });
 }

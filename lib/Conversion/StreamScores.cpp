@@ -14,87 +14,17 @@
 
 #include "StreamScores.h"
 
+#include "Analysis/Attention.h"
 #include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
 #include "RecomputeMask.h"
 #include "Transforms/Utils.h"
 
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace mlir::ein;
-
-static bool isProduct(Operation *op) {
-  auto einsum = dyn_cast<EinsumOp>(op);
-  return einsum && einsum.getInputs().size() == 2;
-}
-
-static bool isReduction(Operation *op) {
-  auto structured = dyn_cast<linalg::LinalgOp>(op);
-  return structured ? structured.getNumReductionLoops() > 0
-                    : isa<EinsumOp>(op) && !isProduct(op);
-}
-
-/// Whether an op may stand between the two products of an attention.
-static bool passesScores(Operation *op) {
-  return op->getNumResults() == 1 &&
-         isa<RankedTensorType>(op->getResult(0).getType()) &&
-         isMemoryEffectFree(op) &&
-         (isElementwiseOnTensors(op) || isReduction(op) ||
-          isa<StridedViewOpInterface, ContiguousOp, linalg::LinalgOp>(op));
-}
-
-/// Whether both the rows and the columns of a product are many, or may be.
-static bool isLong(EinsumOp product, ShapeContext &shapes) {
-  // A shorter attention's mask takes at most 4 MiB. A side is long only if it
-  // has several indices for each term of a sum, which a dense layer has not.
-  constexpr double kMinScores = 1 << 20, kMinLengthPerTerm = 4;
-  Equation equation = product.expandEquation();
-  std::array<double, 2> sides{1, 1};
-  std::array<bool, 2> isDynamic{};
-  double terms = 1;
-  for (auto [label, extent] :
-       EinsumOp::getLabelExtents(shapes, equation, product.getInputs())) {
-    auto size = static_cast<double>(extent.estimate());
-    if (!llvm::is_contained(equation.output, label)) {
-      terms *= size;
-      continue;
-    }
-    for (size_t side : {0, 1}) {
-      if (!llvm::is_contained(equation.inputs[side], label)) {
-        sides[side] *= size;
-        isDynamic[side] |= !extent.getConstant();
-      }
-    }
-  }
-  return (isDynamic[0] && isDynamic[1]) ||
-         (sides[0] * sides[1] >= kMinScores &&
-          std::min(sides[0], sides[1]) >= kMinLengthPerTerm * terms);
-}
-
-/// Returns a product and the ops that pass its result on, if they normalize it
-/// and lead to another product. Otherwise returns no ops.
-static SetVector<Operation *> findScoreOps(Operation *product) {
-  // A softmax with several masks has fewer than this many ops and views.
-  constexpr size_t kMaxOps = 64;
-  SetVector<Operation *> ops;
-  ops.insert(product);
-  bool endsInProduct = false;
-  for (size_t next = 0; next < ops.size(); ++next) {
-    for (Operation *user : ops[next]->getUsers()) {
-      endsInProduct |= isProduct(user);
-      if (user->getBlock() == product->getBlock() && passesScores(user))
-        ops.insert(user);
-    }
-    if (ops.size() > kMaxOps)
-      return {};
-  }
-  return endsInProduct && llvm::any_of(ops, isReduction)
-             ? ops
-             : SetVector<Operation *>();
-}
 
 /// Moves some ops of a block down to the first other op that needs them, so
 /// that nothing unrelated, such as a check or a projection, stands between
@@ -120,14 +50,15 @@ static void sink(Block &block, const DenseSet<Operation *> &moved) {
 }
 
 LogicalResult ein::streamScores(FunctionOpInterface function) {
-  if (!contains(function, [](Operation *op) {
-        return isProduct(op) && !findScoreOps(op).empty();
-      }))
+  if (!contains(function,
+                [](Operation *op) { return !findScoreOps(op).empty(); }))
     return success();
 
   ShapeContext shapes;
   Layouts layouts(shapes);
+  MaskRecomputer masks(shapes, layouts);
   DenseSet<Operation *> scoreOps;
+  SmallVector<std::pair<Operation *, Operation *>> replacements;
   llvm::SetVector<Block *> blocks;
   SmallVector<std::pair<tensor::DimOp, Value>> sizes;
   auto visit = [&](Operation *op) {
@@ -145,21 +76,23 @@ LogicalResult ein::streamScores(FunctionOpInterface function) {
         sizes.emplace_back(
             dim, ExtentBuilder(shapes, builder, op->getLoc()).getIndex(extent));
     }
-    if (isProduct(op) && isLong(cast<EinsumOp>(op), shapes)) {
-      scoreOps.insert_range(findScoreOps(op));
+    if (auto found = findLongScoreOps(op, shapes); !found.empty()) {
+      scoreOps.insert_range(found);
       blocks.insert(op->getBlock());
     }
-    if (scoreOps.contains(op) &&
-        (isElementwiseOnTensors(op) || isElementwiseGeneric(op)))
-      for (OpOperand &use : op->getOpOperands())
-        if (!scoreOps.contains(use.get().getDefiningOp()))
-          if (Operation *mask = recomputeMask(use, shapes, layouts))
-            scoreOps.insert(mask);
+    if (scoreOps.contains(op))
+      if (Operation *merged = masks.mergeInto(op, scoreOps))
+        replacements.emplace_back(op, merged);
     return success();
   };
-  if (failed(walkShapes(function, shapes, visit)))
+  if (failed(walkShapes(function, shapes, visit)) ||
+      failed(masks.copyForReductions(function)))
     return failure();
 
+  for (auto [op, merged] : replacements) {
+    op->replaceAllUsesWith(merged);
+    scoreOps.insert(merged);
+  }
   if (!scoreOps.empty())
     for (auto [dim, size] : sizes)
       dim.replaceAllUsesWith(size);

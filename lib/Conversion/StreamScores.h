@@ -13,7 +13,7 @@ namespace mlir::ein {
 
 /// Rewrites each long attention so that its kernels can form one chain, which
 /// stores neither the scores nor a mask. No CSE may run between this and
-/// fusion, since it would share the masks again.
+/// fusion, since it would share the reductions' copies of a mask again.
 LogicalResult streamScores(FunctionOpInterface function);
 
 } // namespace mlir::ein

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/Attention.h"
 #include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
@@ -131,6 +132,11 @@ EinsumOp Merger::mergeProducer(EinsumOp op) {
     Product merged = substitute(*outer, operand, *inner);
     if (!gains(merged, *outer, *inner))
       continue;
+    // A long attention keeps its order. If its queries come from another one, a
+    // few likely positions would favor multiplying those values by the keys,
+    // which takes memory that is quadratic in the length.
+    if (!findLongScoreOps(op, context).empty())
+      break;
     OpBuilder builder(op);
     EinsumOp result = build(builder, op.getLoc(), merged);
     op.replaceAllUsesWith(

@@ -1,14 +1,14 @@
 // RUN: my-opt %s --ein-lower-to-linalg=strided-views | FileCheck %s
 // RUN: sed 's/4096/64/g' %s | my-opt --ein-lower-to-linalg=strided-views | FileCheck %s --check-prefix=SHORT
 
-// A long attention computes its mask for each head, after the first product, and
-// the unrelated `tanh` no longer stands between its ops.
+// A long attention computes its mask within the op that applies it, and the
+// unrelated `tanh` no longer stands between its ops.
 
 // CHECK-NOT: tensor<4096x4096xi1>
 // CHECK: math.tanh
 // CHECK: arith.mulf
 // CHECK: arith.cmpi sle
-// CHECK: -> tensor<2x4096x4096xi1>
+// CHECK-NEXT: arith.select
 // CHECK: math.exp
 
 // A short one stays as it is.

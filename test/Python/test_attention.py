@@ -12,7 +12,8 @@ from onnx_models import parse
 
 CONSTANTS = """<int64 zero = {0}, int64 one = {1}, int64 two = {2}, int64[1] first = {0},
   int64[1] second = {1}, int64[1] fourth = {3}, int64[2] middle = {1, 2},
-  float hidden = {-1e30}, float seen = {0}>"""
+  float hidden = {-1e30}, float seen = {0}, int64 three = {3}, float scale = {0.7},
+  float[4, 4] table = {1, -2, 3, 0, 2, 1, -1, 3, 0, 2, 2, -3, -1, 0, 1, 2}>"""
 HEADS, GROUPS, UNNAMED = "float[b, 4, s, 8]", "float[b, 2, s, 8]", "float[?, ?, ?, ?]"
 QKV = f"{HEADS} q, {HEADS} k, {HEADS} v"
 CAUSAL = "y = Attention<is_causal = 1>(q, k, v, m)"
@@ -21,6 +22,12 @@ POSITIONS = """shape = Shape(q) length = Gather(shape, two) keys = Range(zero, l
 PADDED = f"""{POSITIONS} flags = Cast<to = 9>(pad) row = Unsqueeze(flags, middle) both = And(m, row)
   whole = Where(both, seen, hidden) end = Shape<start = 2, end = 3>(k)
   bias = Slice(whole, first, end, fourth)"""
+
+# As in T5, each head looks its bias up by the logarithm of the distance.
+BUCKETS = f"""{POSITIONS} ahead = Sub(keys, queries) apart = Abs(ahead) real = Cast<to = 1>(apart)
+  log = Log(real) scaled = Mul(log, scale) rounded = Cast<to = 7>(scaled) far = Min(rounded, three)
+  near = Less(apart, two) bucket = Where(near, apart, far) found = Gather(table, bucket)
+  heads = Transpose<perm = [2, 0, 1]>(found) bias = Unsqueeze(heads, first)"""
 
 
 def spell_out(masking, queries="q", result="y"):
@@ -72,6 +79,23 @@ CASES = {
         f"""{POSITIONS} ahead = Sub(keys, queries) apart = Abs(ahead) cost = Cast<to = 1>(apart)
           side = Shape<start = 2, end = 3>(q) all = Concat<axis = 0>(second, second, side, side)
           bias = Reshape(cost, all) {spell_out("Sub(#, bias)")}""",
+        {},
+    ),
+    "strided": (
+        QKV,
+        f"""{POSITIONS} behind = Sub(queries, keys) phase = Mod(behind, three)
+          taken = Equal(phase, zero) {spell_out("Where(taken, #, hidden)")}""",
+        {},
+    ),
+    "blocks": (
+        QKV,
+        f"""{POSITIONS} behind = Sub(queries, keys) block = Div(behind, three)
+          taken = Equal(block, zero) {spell_out("Where(taken, #, hidden)")}""",
+        {},
+    ),
+    "buckets": (
+        QKV,
+        f"{BUCKETS} {spell_out('Add(#, bias)', result='x')} {spell_out('Add(#, bias)', 'x')}",
         {},
     ),
     "two layers": (
@@ -126,6 +150,7 @@ def explain_workspace(tools, shapes, flags):
     return float(number) * 1024 ** ["B", "KiB", "MiB", "GiB"].index(unit)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # The reference takes the logarithm of 0.
 @pytest.mark.parametrize("name", CASES)
 def test_values(tmp_path, name):
     check_values(tmp_path, name, 150)
@@ -142,6 +167,14 @@ def test_memory_is_linear(tools, name):
     for threads, flag in [(1, "--no-hints"), (96, "--no-hints"), (3, "--no-specialize"), (3, "")]:
         workspace = explain_workspace(tools, shapes, f"--threads {threads} {flag}")
         assert workspace < (threads + 1) * MAX_BYTES_PER_THREAD, (threads, flag)
+
+
+@pytest.mark.parametrize("name", ["causal", "range", "strided"])
+def test_memory_is_linear_without_optimization(tools, name):
+    _, shapes = save(tools.folder, name, LONG)
+    for flag in ["--no-hints", ""]:
+        workspace = explain_workspace(tools, shapes, f"--threads 1 --no-optimize {flag}")
+        assert workspace < 2 * MAX_BYTES_PER_THREAD, flag
 
 
 @pytest.mark.links

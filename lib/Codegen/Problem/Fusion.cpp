@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -118,14 +119,23 @@ void codegen::moveSumsToEpilogues(Operation *root) {
   }
 }
 
+static Value stripCasts(Value buffer) {
+  while (auto conversion = buffer.getDefiningOp<memref::CastOp>())
+    buffer = conversion.getSource();
+  return buffer;
+}
+
 /// Makes a reduction start from the constant that `fill` stores in its result.
 /// Returns whether that was possible, in which case the fill is not needed.
 static bool absorbFill(Problem &reduction, linalg::LinalgOp op,
                        linalg::LinalgOp fill) {
+  auto isResult = [&](Value buffer) {
+    return stripCasts(buffer) == stripCasts(op.getDpsInits()[0]);
+  };
   Attribute start;
   if (!reduction.sum || !isa<linalg::FillOp>(fill) ||
-      fill.getDpsInits()[0] != op.getDpsInits()[0] ||
-      llvm::is_contained(op.getDpsInputs(), op.getDpsInits()[0]) ||
+      !isResult(fill.getDpsInits()[0]) ||
+      llvm::any_of(op.getDpsInputs(), isResult) ||
       fill.getDpsInputs().front().getType() != reduction.sum->getType() ||
       !matchPattern(fill.getDpsInputs().front(), m_Constant(&start)))
     return false;

@@ -6,6 +6,7 @@
 
 #include "Search/Joining.h"
 
+#include "Analysis/Attention.h"
 #include "Problem/Chaining.h"
 #include "Problem/Stretching.h"
 #include "Search/ChainSearch.h"
@@ -134,38 +135,19 @@ static Axes getAxesWithout(const Problem &product, size_t factor) {
   });
 }
 
-/// Whether a product gives the scores of an attention that is long, or may be,
-/// given the reduction that normalizes them.
-static bool givesLongScores(const Problem &product, const Sum &reduction,
-                            const MachineModel &machine) {
-  // A sequence is long once it has this many positions for each term of a
-  // score.
-  constexpr double kMinLengthPerTerm = 4;
-  std::array sides{getAxesWithout(product, 0), getAxesWithout(product, 1)};
-  auto countDynamic = [&](ArrayRef<Axis> axes) {
-    return llvm::count_if(
-        axes, [&](Axis axis) { return !product.extents[axis].getConstant(); });
-  };
-  // If all extents are dynamic, only the maximum that a softmax takes tells an
-  // attention from a dense layer.
+/// Describes the result of a product, given the reduction that normalizes it.
+static Scores describeScores(const Problem &product, const Sum &reduction) {
   using Kind = vector::CombiningKind;
-  if (llvm::all_of(sides, countDynamic))
-    return countDynamic(product.getSummedAxes()) == 0 ||
-           llvm::is_contained({Kind::MAXNUMF, Kind::MAXIMUMF}, reduction.kind);
-  Sizes sizes = product.getEstimates();
-  double terms = getVolume(sizes, product.getSummedAxes());
-  return product.writes.front().getFootprint(sizes) >
-             kHugeInCaches * machine.getResidentBytes() &&
-         llvm::all_of(sides, [&](ArrayRef<Axis> side) {
-           return getVolume(sizes, side) >= kMinLengthPerTerm * terms;
-         });
+  return {product.getExtents(getAxesWithout(product, 1)),
+          product.getExtents(getAxesWithout(product, 0)),
+          product.getExtents(product.getSummedAxes()),
+          llvm::is_contained({Kind::MAXNUMF, Kind::MAXIMUMF}, reduction.kind)};
 }
 
 /// If the steps start with a long attention, returns those from the product
 /// that gives the scores to the one that weighs the values. Otherwise returns
 /// none.
-static ArrayRef<Step> findAttention(ArrayRef<Step> steps,
-                                    const MachineModel &machine) {
+static ArrayRef<Step> findAttention(ArrayRef<Step> steps) {
   // An attention with masks has about this many steps if nothing is fused.
   constexpr size_t kMaxSteps = 32;
   if (!isProduct(steps.front()))
@@ -175,7 +157,7 @@ static ArrayRef<Step> findAttention(ArrayRef<Step> steps,
   const Step *reduction = llvm::find_if(
       between, [](const Step &step) { return step.problem.sum.has_value(); });
   if (between.size() == later.size() || reduction == between.end() ||
-      !givesLongScores(steps.front().problem, *reduction->problem.sum, machine))
+      !describeScores(steps.front().problem, *reduction->problem.sum).areLong())
     return {};
   return steps.take_front(between.size() + 2);
 }
@@ -238,8 +220,7 @@ std::optional<Kernel> codegen::joinChain(ArrayRef<Step> steps,
                                          const SearchOptions &options) {
   std::optional<Kernel> chain = joinForSpeed(steps, options);
   for (size_t first : llvm::seq<size_t>(chain ? chain->nests.size() : 1)) {
-    ArrayRef<Step> attention =
-        findAttention(steps.drop_front(first), options.machine);
+    ArrayRef<Step> attention = findAttention(steps.drop_front(first));
     if (attention.empty() ||
         (chain && streamsScores(*chain, first, attention.size())))
       continue;
