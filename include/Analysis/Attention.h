@@ -18,6 +18,8 @@ struct Scores {
   /// The extents of the axes that only the left factor has, of those that only
   /// the right one has, and of the summed ones.
   Shape rows, columns, terms;
+  /// The extents of all axes of the scores, with the batch and the heads.
+  Shape shape;
   /// Whether the normalization takes a maximum, as a softmax does.
   bool takesMaximum = false;
 

@@ -15,25 +15,25 @@ using namespace mlir;
 using namespace mlir::ein;
 
 bool Scores::areLong() const {
-  // A shorter attention's scores take at most 4 MiB for each head. A side is
+  // A shorter attention's scores take at most 8 MiB in all. A side is
   // long only if it has several indices for each term of a sum, which a dense
   // layer has not.
-  constexpr double kMinScores = 1 << 20, kMinLengthPerTerm = 4;
-  auto isDynamic = [](const Shape &shape) {
-    return llvm::any_of(shape,
+  constexpr double kMinScores = 1 << 21, kMinLengthPerTerm = 4;
+  auto isDynamic = [](const Shape &extents) {
+    return llvm::any_of(extents,
                         [](Extent extent) { return !extent.getConstant(); });
   };
   // If all extents are dynamic, only the maximum tells an attention from a
   // dense layer.
   if (isDynamic(rows) && isDynamic(columns))
     return !isDynamic(terms) || takesMaximum;
-  auto estimate = [](const Shape &shape) {
+  auto estimate = [](const Shape &extents) {
     double count = 1;
-    for (Extent extent : shape)
+    for (Extent extent : extents)
       count *= static_cast<double>(extent.estimate());
     return count;
   };
-  return estimate(rows) * estimate(columns) >= kMinScores &&
+  return estimate(shape) >= kMinScores &&
          std::min(estimate(rows), estimate(columns)) >=
              kMinLengthPerTerm * estimate(terms);
 }
@@ -96,6 +96,7 @@ SetVector<Operation *> ein::findLongScoreOps(Operation *product,
   auto einsum = cast<EinsumOp>(product);
   Equation equation = einsum.expandEquation();
   Scores scores;
+  scores.shape = shapes.getRankedShape(einsum);
   scores.takesMaximum = llvm::any_of(ops, takesMaximum);
   for (auto [label, extent] :
        EinsumOp::getLabelExtents(shapes, equation, einsum.getInputs())) {

@@ -293,9 +293,24 @@ Operation *MaskBuilder::build(Value tensor) {
   return generic;
 }
 
+/// Whether the last two axes are static, and so short that it is better to
+/// compute a mask once for all heads and layers, and to store it.
+static bool hasSmallMatrices(ArrayRef<Extent> shape) {
+  // A matrix of this many elements of `f32` takes 4 MiB.
+  constexpr double kMinElements = 1 << 20;
+  double count = 1;
+  for (Extent extent : shape.take_back(2)) {
+    if (!extent.getConstant())
+      return false;
+    count *= static_cast<double>(extent.estimate());
+  }
+  return count < kMinElements;
+}
+
 Operation *MaskRecomputer::mergeInto(Operation *op,
                                      const DenseSet<Operation *> &scoreOps) {
-  if (!isRecomputable(op))
+  if (!isRecomputable(op) ||
+      hasSmallMatrices(shapes.getRankedShape(op->getResult(0))))
     return nullptr;
   MaskBuilder builder(op, scoreOps, shapes, layouts);
   if (llvm::none_of(

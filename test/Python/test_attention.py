@@ -169,6 +169,12 @@ def test_memory_is_linear(tools, name):
         assert workspace < (threads + 1) * MAX_BYTES_PER_THREAD, (threads, flag)
 
 
+def test_a_large_batch_of_short_sequences_stores_no_scores(tools):
+    save(tools.folder, "range", 512)
+    # The scores would take 256 MiB.
+    assert explain_workspace(tools, ["64x4x512x8"] * 3, "--threads 96") < 64 << 20
+
+
 @pytest.mark.parametrize("name", ["causal", "range", "strided"])
 def test_memory_is_linear_without_optimization(tools, name):
     _, shapes = save(tools.folder, name, LONG)

@@ -141,6 +141,7 @@ static Scores describeScores(const Problem &product, const Sum &reduction) {
   return {product.getExtents(getAxesWithout(product, 1)),
           product.getExtents(getAxesWithout(product, 0)),
           product.getExtents(product.getSummedAxes()),
+          product.getExtents(product.getParallelAxes()),
           llvm::is_contained({Kind::MAXNUMF, Kind::MAXIMUMF}, reduction.kind)};
 }
 
