@@ -67,10 +67,10 @@ class ArithmeticSteps:
             x = self.cast_elements(x, "int8")
         return self.cast_elements(x, target, is_signed)
 
-    def narrow_factor(self, shape, dtype):
+    def narrow_factor(self, shape, dtype, is_computed):
         """Bytes or halves that are given, or computed in the program."""
         data = self.numbers.integers(*((-128, 128) if dtype == "int8" else (-2, 3)), shape)
-        if self.chance(0.4):
+        if not is_computed:
             return self.operand(data.astype(dtype))
         if dtype == "float16" or self.chance(0.5):
             return self.cast_elements(self.operand(data.astype("float32")), dtype)
@@ -81,15 +81,16 @@ class ArithmeticSteps:
     def multiply_narrow(self, _):
         """A product of bytes or halves that is summed in 32 bits."""
         narrow, wide = self.rng.choice([("int8", "int32")] * 3 + [("float16", "float32")])
-        sizes = {label: self.rng.choice([1, 3, 8, 20, 70]) for label in "mn"}
+        # With many rows, a factor is computed block by block in the product's own kernel.
+        sizes = {"m": self.rng.choice([1, 20, 700, 2000]), "n": self.rng.choice([1, 8, 20, 70])}
         sizes |= {"b": self.rng.choice([1, 2, 3]), "k": self.rng.choice([3, 4, 6, 16, 32, 64])}
         equation = self.rng.choice(["mk,kn->mn", "mk,nk->mn", "km,kn->nm", "bmk,bkn->bmn"])
-        x, y = (
-            self.cast_elements(
-                self.narrow_factor([sizes[label] for label in term], narrow), wide, self.chance(0.5)
-            )
-            for term in equation.split("->")[0].split(",")
-        )
+        # As in a model, the left factor is mostly computed, and the right one mostly given.
+        factors = [
+            self.narrow_factor([sizes[label] for label in term], narrow, self.chance(computed))
+            for term, computed in zip(equation.split("->")[0].split(","), [0.8, 0.2], strict=True)
+        ]
+        x, y = (self.cast_elements(factor, wide, self.chance(0.5)) for factor in factors)
         text = f'einsum "{equation}" {x.name}, {y.name} : ({x.type}, {y.type})'
         self.leaves.append(self.ein_op(text, np.einsum(equation, x.data, y.data)))
         return self.leaves[-1]

@@ -52,10 +52,12 @@ class RandomProgram(
         steps += [self.reverse, self.pad, self.structured, self.expand, self.move_element]
         steps += [self.reduce, self.remap, self.choose, self.choose, self.turn, self.scatter]
         steps += [self.slice, self.set_diagonal, self.take_last, self.map_into]
-        steps += [self.regions] * 2
-        steps += [self.convert, self.multiply_narrow, self.compute_extremes] * 2
+        steps += [self.regions] * 2 + [self.cut_thin] * 5
+        steps += [self.convert, self.compute_extremes, self.multiply_narrow] * 2
         if seed % 8 == 1:
             steps += [self.tosa] * 30 + [self.tosa_extremes] * 10
+        if seed % 8 == 2:
+            steps += [self.multiply_narrow] * 40
         if self.tangled:
             steps += [self.insert, self.move_element, self.scatter, self.structured] * 5
             steps += [self.choose, self.turn, self.branch, self.reverse] * 3
@@ -161,23 +163,28 @@ class RandomProgram(
     def contiguous(self, x):
         return self.define(f"ein.contiguous {x.name} : !T", x.data, x.type)
 
-    def window(self, x):
+    def window(self, x, thin):
         """A slice of `x`, which may drop unit axes: its text, its type and its NumPy index."""
         offsets, sizes, steps = [], [], []
-        for extent in x.shape:
-            whole = extent == 0 or self.chance(0.35)
+        units = self.rng.sample(range(x.rank), self.rng.randint(2, x.rank - 1)) if thin else []
+        for axis, extent in enumerate(x.shape):
+            whole = axis not in units and (extent == 0 or self.chance(0.35))
             offsets.append(0 if whole else self.rng.randrange(extent))
             steps.append(1 if whole else self.rng.choice([1, 1, 2]))
             room = len(range(offsets[-1], extent, steps[-1]))
-            sizes.append(room if whole else self.rng.choice([1, self.rng.randint(1, room)]))
+            sizes.append(room if whole else 1 if axis in units else self.rng.randint(1, room))
         dropped = [size == 1 and self.chance(0.5) for size in sizes]
+        if thin:
+            kept, gone = units[:2]
+            dropped[kept], dropped[gone] = False, True
         index = tuple(
             first if gone else slice(first, first + size * step, step)
             for first, size, step, gone in zip(offsets, sizes, steps, dropped, strict=True)
         )
         # A type does not say which unit axis it lacks, so the sizes often stay static beside
         # offsets that are not.
-        lists = [self.entries(offsets, x), sizes, self.entries(steps, x)]
+        offsets = [self.index(first, x) if self.chance(0.5) else first for first in offsets]
+        lists = [offsets, sizes, self.entries(steps, x)]
         if self.chance(0.5):
             lists[1] = [
                 size if gone else self.entries([size], x)[0]
@@ -190,12 +197,19 @@ class RandomProgram(
         ]
         return "".join(f"[{join(values)}]" for values in lists), spell(extents, self.dtype), index
 
-    def slice(self, x):
+    def slice(self, x, thin=False):
         if not x.rank or not x.data.size:
             return None
-        lists, declared, index = self.window(x)
+        lists, declared, index = self.window(x, thin)
         text = f"tensor.extract_slice {x.name}{lists} : {x.type} to !T"
         return self.define(text, x.data[index], declared)
+
+    def cut_thin(self, x):
+        """Reads or updates a slice with several unit axes, of which it drops some."""
+        if x.rank < 3 or not x.data.size:
+            x = self.fresh(self.rng.choices([2, 3, 4, 5], k=self.rng.randint(3, 4)))
+        self.leaves.append(self.rng.choice([self.slice, self.insert])(x, thin=True))
+        return self.leaves[-1]
 
     def reverse(self, x):
         if not x.rank or not x.data.size:

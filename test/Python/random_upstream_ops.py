@@ -41,11 +41,11 @@ class UpstreamSteps:
         )
         return self.define(text, data, total.type)
 
-    def insert(self, x):
+    def insert(self, x, thin=False):
         if not x.rank or not x.data.size:
             return None
         self.updates = True
-        lists, declared, index = self.window(x)
+        lists, declared, index = self.window(x, thin)
         part, data = self.cast(self.shaped(x.data[index].shape), declared), x.data.copy()
         data[index] = part.data
         text = f"tensor.insert_slice {part.name} into {x.name}{lists} : {declared} into !T"
