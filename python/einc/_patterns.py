@@ -31,6 +31,12 @@ def is_tensor(value: Any) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+def check_reduced_type(kind: str, type_name: str) -> None:
+    """Refuses what einops does. `type_name` is NumPy's or PyTorch's name of the elements."""
+    if kind == "mean" and "float" not in type_name:
+        raise NotImplementedError("a mean needs real floating-point numbers")
+
+
 def flatten(groups: Groups) -> Labels:
     return tuple(label for group in groups for label in group)
 

@@ -22,8 +22,7 @@ _Plan = Callable[[Tensor], Tensor]
 def _reduce(kind: Kind, tensor: Tensor, axes: tuple[int, ...]) -> Tensor:
     if callable(kind):
         return kind(tensor, axes)
-    if kind == "mean" and not tensor.is_floating_point():
-        raise NotImplementedError("a mean needs real floating-point numbers")
+    _patterns.check_reduced_type(kind, str(tensor.dtype))
     if kind in ("prod", "any", "all"):
         return getattr(tensor.flatten(axes[0]), kind)(-1)
     return getattr(tensor, {"max": "amax", "min": "amin"}.get(kind, kind))(axes)
