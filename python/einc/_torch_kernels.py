@@ -24,6 +24,7 @@ from torch._C import (
     _is_tracing,
     _len_torch_dispatch_stack,
 )
+from torch._C._autograd import _top_saved_tensors_default_hooks
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 
@@ -95,6 +96,14 @@ class Layout(NamedTuple):
         return tuple(stride * self.dtype.itemsize for stride in strides)
 
 
+def _is_checkpoint(pack: Callable[[Tensor], Any]) -> bool:
+    """Whether a hook on saved tensors is that of `torch.utils.checkpoint`.
+
+    That runs a call twice, perhaps only once under a mode, and both runs must save the same.
+    """
+    return getattr(pack, "__module__", None) == "torch.utils.checkpoint"
+
+
 def is_eager() -> bool:
     """Whether nothing watches the calls of this thread."""
     return not (
@@ -104,6 +113,7 @@ def is_eager() -> bool:
         or _len_torch_dispatch_stack()
         or _are_functorch_transforms_active()
         or _is_tracing()
+        or ((hooks := _top_saved_tensors_default_hooks(False)) and _is_checkpoint(hooks[0]))
     )
 
 

@@ -11,11 +11,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import _any_requires_grad
 from torch.backends import opt_einsum
 from torch.compiler import is_dynamo_compiling
 
 from . import _arguments, _torch_einsum, _torch_kernels
+from ._arguments import Equation
 from ._backend import _spell_tensordot
+from ._patterns import spell_equation
 from ._torch_einsum import Contraction, contract, find_order, torch_einsum
 from ._torch_kernels import ELEMENT_NAMES, Computation, Key, Layout
 
@@ -26,11 +29,32 @@ _aten_einsum = torch._C._VariableFunctions.einsum
 
 
 def _shrink(layout: Layout, largest: int) -> Tensor:
-    """Zeros with the same order and broadcasting of axes, and no extent above `largest`."""
+    """Zeros with no extent above `largest`, whose strides compare as the layout's do.
+
+    Axes can be merged without a copy in both or in neither.
+    """
     shape = [min(extent, largest) for extent in layout.shape]
-    stored = [n if stride else min(n, 1) for n, stride in zip(shape, layout.strides, strict=True)]
-    tiny = torch.empty_permuted(stored, find_order(layout.strides), dtype=layout.dtype)
-    return tiny.zero_().expand(shape)
+    # These give the tiny counterpart of each stride, and of the distance that each axis covers.
+    strides, ends = {0: 0}, {1: 1}
+    for axis in reversed(find_order(layout.strides)):
+        stride, extent = layout.strides[axis], layout.shape[axis]
+        if stride not in strides:
+            passed = [tiny for end, tiny in ends.items() if end < stride]
+            strides[stride] = ends.get(stride) or 1 + max(*strides.values(), *passed, 0)
+        if stride and extent > 1:
+            ends[stride * extent] = strides[stride] * shape[axis]
+    own = [strides[stride] for stride in layout.strides]
+    return torch.zeros(1 + largest * sum(own), dtype=layout.dtype).as_strided(shape, own)
+
+
+def _take_steps(equation: str, layouts: Sequence[Layout], tensors: list[Tensor]) -> Tensor:
+    """PyTorch's einsum of tiny tensors, on the path that it would take for these layouts."""
+    if len(tensors) > 2 and opt_einsum.enabled and opt_einsum.is_available():
+        path, _ = opt_einsum.get_opt_einsum().contract_path(
+            equation, *(own.shape for own in layouts), shapes=True, optimize=opt_einsum.strategy
+        )
+        return _aten_einsum(equation, tensors, path=list(itertools.chain(*path)))
+    return torch_einsum(equation, *tensors)
 
 
 def _ask_torch(equation: str, layouts: Sequence[Layout], is_exact: bool) -> tuple[Tensor, bool]:
@@ -40,19 +64,44 @@ def _ask_torch(equation: str, layouts: Sequence[Layout], is_exact: bool) -> tupl
     extents are 1, and on the path that opt_einsum finds.
     """
     tensors = [_shrink(layout, 2 if is_exact else 1) for layout in layouts]
-    if is_exact and len(tensors) > 2 and opt_einsum.enabled and opt_einsum.is_available():
-        path, _ = opt_einsum.get_opt_einsum().contract_path(
-            equation, *(own.shape for own in layouts), shapes=True, optimize=opt_einsum.strategy
-        )
-        result = _aten_einsum(equation, tensors, path=list(itertools.chain(*path)))
+    if is_exact:
+        result = _take_steps(equation, layouts, tensors)
     else:
         result = torch_einsum(equation, *tensors)
     return result, torch._C._is_alias_of(result, tensors[0])
 
 
+def _ask_what_is_saved(
+    equation: str, layouts: Sequence[Layout], needed: tuple[bool, ...]
+) -> list[bool]:
+    """Whether PyTorch saves a view of each operand, given which of them need gradients."""
+    tensors = [_shrink(layout, 2).requires_grad_(needed[n]) for n, layout in enumerate(layouts)]
+    saved: list[Tensor] = []
+    with torch.autograd.graph.saved_tensors_hooks(lambda own: saved.append(own.detach()), id):
+        _take_steps(equation, layouts, tensors)
+    return [any(torch._C._is_alias_of(tensor, own) for own in saved) for tensor in tensors]
+
+
+def _split_off_sums(equation: Equation, layouts: Sequence[Layout]) -> tuple[str, list[str | None]]:
+    """The einsum that remains once each operand has summed the labels that it alone has.
+
+    The equations of those sums come second. PyTorch takes them before it rounds or saves anything.
+    """
+    varying = [
+        {label for label, extent in zip(term, layout.shape, strict=True) if extent != 1}
+        for term, layout in zip(equation.inputs, layouts, strict=True)
+    ]
+    terms, sums = [], []
+    for index, term in enumerate(equation.inputs):
+        own = varying[index].difference(equation.output, *varying[:index], *varying[index + 1 :])
+        terms.append(tuple(x for x in dict.fromkeys(term) if x not in own) if own else term)
+        sums.append(spell_equation([term], terms[-1]) if own else None)
+    return spell_equation(terms, equation.output), sums
+
+
 @functools.lru_cache(maxsize=4096)
 def _plan(
-    equation: str, keys: tuple[Key, ...], has_torch_strides: bool, autocast: Any, strategy: Any
+    equation: str, keys: tuple[Key, ...], is_installed: bool, autocast: Any, strategy: Any
 ) -> Computation | None:
     """None if the call is PyTorch's to compute or to refuse.
 
@@ -61,27 +110,52 @@ def _plan(
     layouts = [Layout(*key) for key in keys]
     dtypes = {layout.dtype for layout in layouts}
     has_integers = any(not (dtype.is_floating_point or dtype.is_complex) for dtype in dtypes)
-    is_exact = len(keys) > 1 and (has_torch_strides or autocast or has_integers or len(dtypes) > 1)
+    is_exact = len(keys) > 1 and (is_installed or autocast or has_integers or len(dtypes) > 1)
     try:
-        _torch_einsum.parse(equation, [layout.shape for layout in layouts])
+        parsed = _torch_einsum.parse(equation, [layout.shape for layout in layouts])
         tiny, is_view = _ask_torch(equation, layouts, is_exact)
     except Exception:
         # PyTorch raises the error again, with the real shapes in its message.
         return None
     if is_view:
         return functools.partial(_aten_einsum, equation)
-    dtype, order = tiny.dtype, find_order(tiny.stride()) if is_exact and has_torch_strides else None
+    dtype, order = tiny.dtype, find_order(tiny.stride()) if is_exact and is_installed else None
     if not dtypes | {dtype} <= ELEMENT_NAMES.keys():
         return None
-    if len(keys) == 1 or dtypes == {dtype}:
+    is_uniform = dtypes == {dtype}
+    if len(keys) == 1 or (is_uniform and not is_installed):
         return Contraction(equation, keys, dtype, order)
-    if len(keys) > 2 and has_integers:
+    if len(keys) > 2 and has_integers and not is_uniform:
         # Where integers wrap before they are promoted depends on PyTorch's own steps.
         return None
-    return lambda tensors: contract(equation, [tensor.to(dtype) for tensor in tensors], order)
+    # Autocast lowers only some of several steps, so all of ours keep the widest type.
+    common = functools.reduce(torch.promote_types, dtypes, dtype) if len(keys) > 2 else dtype
+    remaining, sums = _split_off_sums(parsed, layouts)
+    whole = Contraction(equation, keys, dtype, order) if is_uniform else None
+    is_viewed = functools.cache(functools.partial(_ask_what_is_saved, equation, layouts))
+
+    def run(tensors: Sequence[Tensor]) -> Tensor:
+        is_saving = is_installed and torch.is_grad_enabled() and _any_requires_grad(*tensors)
+        if whole and not is_saving:
+            return whole.compute(tensors)
+        needed, operands = tuple([tensor.requires_grad for tensor in tensors]), []
+        for index, tensor in enumerate(tensors):
+            if own_sum := sums[index]:
+                tensor = einsum(own_sum, tensor).to(common)
+            elif tensor.dtype is not common:
+                tensor = tensor.to(common)
+            elif is_saving and sum(needed) > needed[index]:
+                # A program may overwrite an operand that PyTorch copies, and may replace the
+                # `data` of one that it views.
+                tensor = tensor[...] if is_viewed(needed)[index] else tensor.clone()
+            operands.append(tensor)
+        result = contract(remaining, operands, order)
+        return result if common is dtype else result.to(dtype)
+
+    return run
 
 
-def _einsum(arguments: Sequence[Any], has_torch_strides: bool) -> Tensor:
+def _einsum(arguments: Sequence[Any], is_installed: bool) -> Tensor:
     if is_dynamo_compiling() or len(arguments) < 2:
         return torch_einsum(*arguments)
     equation, tensors = arguments[0], arguments[1:]
@@ -94,7 +168,7 @@ def _einsum(arguments: Sequence[Any], has_torch_strides: bool) -> Tensor:
         tensors = tensors[0]
     if type(equation) is str and (keys := _torch_kernels.describe(tensors)):
         strategy = len(keys) > 2 and opt_einsum.enabled and opt_einsum.strategy
-        plan = _plan(equation, keys, has_torch_strides, _torch_kernels.get_autocast(), strategy)
+        plan = _plan(equation, keys, is_installed, _torch_kernels.get_autocast(), strategy)
         if plan is not None:
             return plan(tensors)
     return torch_einsum(*arguments)
@@ -105,15 +179,16 @@ def einsum(*arguments: Any) -> Tensor:
 
     The result is a view wherever PyTorch's is. Any other that Einc computes is row-major.
     """
-    return _einsum(arguments, has_torch_strides=False)
+    return _einsum(arguments, is_installed=False)
 
 
 def _installed_einsum(*arguments: Any) -> Tensor:
     """What `torch.einsum` runs under `einc.install`.
 
     A new result's axes lie in memory in PyTorch's order, on which a caller's `view` may rely.
+    Gradients use a copy of each operand that PyTorch would copy.
     """
-    return _einsum(arguments, has_torch_strides=True)
+    return _einsum(arguments, is_installed=True)
 
 
 def tensordot(a: Tensor, b: Tensor, axes: Any = 2) -> Tensor:

@@ -13,7 +13,8 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 FLOATS = [torch.float32, torch.float64]
 DTYPES = [*FLOATS * 3, torch.float16, torch.bfloat16, torch.complex64, torch.complex128]
-DTYPES += [torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64]
+INTEGERS = [torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64]
+DTYPES += [torch.bool, *INTEGERS]
 REDUCTIONS = ["sum", "mean", "max", "min", "prod", "any", "all"]
 
 
@@ -21,22 +22,30 @@ def draw_extent(rng):
     return 0 if rng.random() < 0.02 else rng.choice([1, 2, 2, 3, 3, 4])
 
 
-def draw_tensor(rng, shape, dtype):
-    """Small whole numbers, whose sums are nearly exact, in permuted, gapped or broadcast memory."""
+def draw_tensor(rng, shape, dtype, scale=0):
+    """Whole numbers in permuted, gapped or broadcast memory.
+
+    Each is within 2 of 0, `scale` or `-scale`. Integers wrap to fit their type.
+    """
     order = rng.sample(range(len(shape)), len(shape)) if rng.random() < 0.5 else range(len(shape))
     steps = [rng.choice([1] * 6 + [0, 2]) for _ in shape]
     stored = [shape[axis] * steps[axis] or min(shape[axis], 1) for axis in order]
     generator = torch.Generator().manual_seed(rng.getrandbits(32))
     real, imaginary = torch.randint(-2, 3, (2, *stored), generator=generator)
+    real += scale * torch.randint(-1, 2, stored, generator=generator)
     tensor = (real + 1j * imaginary if dtype.is_complex else real).to(dtype)
     tensor = tensor.permute([list(order).index(axis) for axis in range(len(shape))])
     tensor = tensor[tuple(slice(None, None, step or 1) for step in steps)].expand(shape)
     return tensor.conj() if rng.random() < 0.3 else tensor
 
 
-def draw_tensors(rng, shapes, dtypes):
-    dtype, is_mixed = rng.choice(dtypes), rng.random() < 0.15
-    return [draw_tensor(rng, shape, rng.choice(dtypes) if is_mixed else dtype) for shape in shapes]
+def draw_tensors(rng, shapes, dtypes, scale=0):
+    """Without a `scale`, floats are small enough for their sums to be nearly exact."""
+    dtype, is_mixed = rng.choice(dtypes), rng.random() < (0.5 if scale else 0.15)
+    chosen = [rng.choice(dtypes) if is_mixed else dtype for _ in shapes]
+    if set(chosen) <= set(INTEGERS) and rng.random() < 0.5:
+        scale = torch.iinfo(rng.choice(chosen)).max
+    return [draw_tensor(rng, shape, own, scale) for shape, own in zip(shapes, chosen, strict=True)]
 
 
 def spoil(rng, text):
@@ -65,7 +74,7 @@ def draw_terms(rng):
     return terms, rng.sample(used, rng.randint(0, len(used))), shapes
 
 
-def draw_einsum(rng, dtypes):
+def draw_einsum(rng, dtypes, scale=0):
     """A description, a function of an `einsum` and operands, and those operands."""
     terms, output, shapes = draw_terms(rng)
     arrow = "->" + "".join(output) if rng.random() < 0.8 else ""
@@ -80,7 +89,7 @@ def draw_einsum(rng, dtypes):
         return einsum(equation, list(tensors)) if form == "list" else einsum(equation, *tensors)
 
     text = f"{equation!r} as {form}, or {sublists} to {last}"
-    return text, call, draw_tensors(rng, shapes, dtypes)
+    return text, call, draw_tensors(rng, shapes, dtypes, scale)
 
 
 def draw_side(rng, names, sizes):
@@ -237,6 +246,13 @@ def proxy_trace(f):
     return lambda *xs: make_fx(lambda xs: f(*xs))(xs)(tuple(x + x for x in xs))
 
 
+def dynamic_proxy_trace(f):
+    def g(*xs):
+        return make_fx(lambda xs: f(*xs), tracing_mode="symbolic")(xs)(tuple(x + x for x in xs))
+
+    return g
+
+
 def symbolic_trace(f):
     def g(*xs):
         return torch.fx.symbolic_trace(lambda ys: f(*[ys[n] for n in range(len(xs))]))(xs)
@@ -252,18 +268,23 @@ def export(f):
     return lambda *xs: torch.export.export(Module(), xs).module()(*[x + x for x in xs])
 
 
-def aot_eager(f):
+def aot_eager(f, dynamic=None):
     def g(*xs):
         torch.compiler.reset()
-        return torch.compile(lambda *ys: f(*ys), backend="aot_eager")(*xs)
+        return torch.compile(lambda *ys: f(*ys), backend="aot_eager", dynamic=dynamic)(*xs)
 
     return g
 
 
+def dynamic_aot_eager(f):
+    return aot_eager(f, dynamic=True)
+
+
 DERIVATIVES = [grad, vjp, jvp, jacfwd, dual, *[backward] * 4, batched_backward, vmapped_backward]
 CONTEXTS = [vmap, autocast, autocast, no_grad, inference_mode]
-# The last two take as long as a hundred other calls.
-TRACERS = [*[jit_trace, proxy_trace, symbolic_trace] * 3, export, aot_eager, aot_eager]
+TRACERS = [jit_trace, proxy_trace, symbolic_trace] * 3
+# Each of these takes as long as a hundred other calls.
+TRACERS += [export, aot_eager, dynamic_aot_eager, dynamic_proxy_trace]
 
 
 def draw_transforms(rng):

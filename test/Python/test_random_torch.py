@@ -1,6 +1,6 @@
 """Random calls of `einc.torch` and `einc.einops` must mean what PyTorch's and einops' do.
 
-Values, types, aliasing and the types of errors are compared. Each seed makes 25 calls.
+Values, types, aliasing and the types of errors are compared.
 """
 
 import contextlib
@@ -49,6 +49,12 @@ def check_tensors(ours, theirs, operands, is_rounded):
         assert torch._C._is_alias_of(ours, operand) == torch._C._is_alias_of(theirs, operand)
 
 
+def list_axes(tensor):
+    """The axes whose strides matter, from the outermost in memory."""
+    axes = [axis for axis, extent in enumerate(tensor.shape) if extent > 1 and tensor.numel()]
+    return sorted(axes, key=lambda axis: -tensor.stride(axis))
+
+
 def compare(rng, draw, library, host):
     """Runs one call on Einc's function or module, or on the host's under `einc.install`."""
     stack = random_torch.draw_transforms(rng)
@@ -75,13 +81,73 @@ def compare(rng, draw, library, host):
         is_rounded = random_torch.autocast in stack or any(t.itemsize == 2 for t in tensors)
         check_tensors(ours, theirs, () if has_derivative else tensors, is_rounded)
         if is_installed and not stack and draw is random_torch.draw_einsum:
-            assert ours.is_contiguous() or not theirs.is_contiguous()
+            assert list_axes(ours) == list_axes(theirs)
 
 
 def test_einsum(program_seed):
     rng = random.Random(program_seed)
     for _ in range(10):
         compare(rng, random_torch.draw_einsum, einc.torch.einsum, torch.einsum)
+
+
+def test_einsum_is_as_exact_as_pytorchs(program_seed):
+    """Terms near 1000 cancel, and leave digits that half precision would have lost."""
+    rng = random.Random(program_seed)
+    dtypes = [torch.float32] * 4 + [torch.float16, torch.bfloat16, torch.int32]
+    for _ in range(10):
+        text, call, tensors = random_torch.draw_einsum(rng, dtypes, scale=1000)
+        lowered = rng.choice([None, torch.bfloat16, torch.bfloat16, torch.float16])
+        print(text, tensors, lowered)
+        with torch.autocast("cpu", lowered, enabled=bool(lowered)):
+            ours, theirs = (attempt(call, [f, *tensors]) for f in (einc.torch.einsum, torch.einsum))
+        if not check_errors(ours, theirs) or not theirs.is_floating_point() or not theirs.numel():
+            continue
+        assert ours.dtype == theirs.dtype
+        exact = call(torch.einsum, *[tensor.double() for tensor in tensors])
+        terms = call(torch.einsum, *[tensor.double().abs() for tensor in tensors])
+        # PyTorch may be lucky in the result's last rounding, and in its sums in single precision.
+        luck = torch.finfo(theirs.dtype).eps * exact.abs() + 1e-6 * terms
+        allowed = 2 * (theirs - exact).abs().nan_to_num(torch.inf) + luck
+        is_right = ((ours - exact).abs() <= allowed) | (ours == exact.to(ours.dtype))
+        assert (is_right | ~theirs.isfinite()).all()
+
+
+def test_installed_einsum_has_pytorchs_layout(program_seed):
+    rng = random.Random(program_seed)
+    for _ in range(10):
+        text, call, tensors = random_torch.draw_einsum(rng, random_torch.FLOATS)
+        print(text, [(t.shape, t.stride()) for t in tensors])
+        theirs = attempt(call, [torch.einsum, *tensors])
+        with einc.install():
+            ours = attempt(call, [torch.einsum, *tensors])
+        if check_errors(ours, theirs):
+            assert list_axes(ours) == list_axes(theirs)
+
+
+def train_with_a_write(seed):
+    """The gradients of an einsum, one of whose operands is overwritten before they are taken."""
+    rng = random.Random(seed)
+    text, call, tensors = random_torch.draw_einsum(rng, random_torch.FLOATS)
+    varied = [t.requires_grad_() for t in rng.sample(tensors, rng.randint(1, len(tensors)))]
+    print(text, [(t.shape, t.stride(), t.requires_grad) for t in tensors])
+    with torch.autocast("cpu", enabled=rng.random() < 0.2):
+        result = call(torch.einsum, *tensors)
+    written = rng.choice(tensors)
+    if rng.random() < 0.8:
+        written.detach().fill_(7)
+    else:
+        written.data = torch.full_like(written, 7)
+    return torch.autograd.grad(result.sum(), varied)
+
+
+def test_installed_einsum_allows_the_writes_that_pytorch_does(program_seed):
+    rng = random.Random(program_seed)
+    for seed in [rng.getrandbits(32) for _ in range(10)]:
+        theirs = attempt(train_with_a_write, [seed])
+        if not isinstance(theirs, Exception):
+            with einc.install():
+                ours = train_with_a_write(seed)
+            torch.testing.assert_close(ours, theirs, rtol=0.02, atol=0)
 
 
 def test_patterns_on_tensors(program_seed):

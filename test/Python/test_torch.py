@@ -16,6 +16,7 @@ from test_manual import check_page  # noqa: E402
 from torch.autograd import gradcheck, gradgradcheck  # noqa: E402
 from torch.func import grad, jacfwd, jvp, vmap  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
+from torch.utils.checkpoint import checkpoint  # noqa: E402
 
 
 def draw_einsum(seed):
@@ -117,6 +118,38 @@ def test_autocast_lowers_only_what_pytorch_lowers():
         assert einsum("i,j->ij", positions, rates).equal(torch.outer(positions, rates))
         assert einsum("i,i", rates, rates).dtype == torch.bfloat16
         assert einsum("i,i", rates[:1], rates[:1]).dtype == torch.float32
+
+
+@pytest.mark.parametrize(("dtype", "large"), [(torch.bfloat16, 1e3), (torch.float16, 1e5)])
+def test_autocast_rounds_an_operand_after_its_own_sums(dtype, large):
+    a, ones = torch.tensor([[large + 1, 0], [-large, 0]]), torch.ones(2, 2)
+    with torch.autocast("cpu", dtype):
+        assert einsum("ij,jk->k", a, ones).tolist() == [1, 1]
+        assert einsum("ij,jk,kl->l", a, ones, ones).tolist() == [2, 2]
+    assert einsum("ij,j->j", a.int(), ones[0].to(dtype)).tolist() == [1, 0]
+
+
+def test_installed_einsum_takes_an_inference_tensor_that_pytorch_copies():
+    with torch.inference_mode():
+        x = torch.ones(2, 4, 3)
+    weights = torch.ones(4, 5, requires_grad=True)
+    with einc.install():
+        torch.einsum("bct,cd->bdt", x, weights).sum().backward()
+    assert weights.grad.eq(6).all()
+
+
+def test_installed_einsum_copies_no_operand_that_pytorch_views():
+    x, weights = torch.ones(2, 3, 4), torch.ones(4, 5, requires_grad=True)
+    with einc.install():
+        y = torch.einsum("btc,cd->btd", x, weights)
+    assert y.grad_fn.saved_tensors[0].data_ptr() == x.data_ptr()
+
+
+def test_checkpoint_whose_first_run_alone_is_under_a_mode():
+    q, k = torch.randn(2, 3, 3, requires_grad=True)
+    with torch.device("cpu"):
+        y = checkpoint(einsum, "id,jd->ij", q, k, use_reentrant=False)
+    assert_close(*(torch.autograd.grad(own.sum(), (q, k)) for own in (y, q @ k.T)))
 
 
 def test_sum_of_bytes_does_not_wrap():
