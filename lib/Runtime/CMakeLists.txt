@@ -41,6 +41,7 @@ add_einc_library(Runtime WITHOUT_LLVM
   ${kernels}
   LINK EincSupport Threads::Threads m)
 target_include_directories(EincRuntime PRIVATE .)
-target_compile_definitions(EincRuntime PRIVATE EINC_BORROWS_THREADS)
+target_compile_definitions(EincRuntime PRIVATE EINC_BORROWS_THREADS
+  EINC_PASSES_FLOAT_ERRORS)
 # Its threads may outlive a `dlclose`, so a library that holds it stays loaded.
 target_link_options(EincRuntime INTERFACE LINKER:-z,nodelete)

@@ -54,6 +54,8 @@ static struct Pool {
   /// How many more workers may join the current call, and how many are done.
   _Alignas(64) atomic_int tickets;
   _Alignas(64) atomic_int finished;
+  /// The floating-point exceptions that workers have raised in this call.
+  atomic_int floatErrors;
   pthread_t workers[EINC_MAX_THREADS];
 } pool;
 
@@ -121,11 +123,32 @@ static void waitForTicket(void) {
   }
 }
 
+#ifdef EINC_PASSES_FLOAT_ERRORS
+/// Clears this thread's floating-point exceptions, and returns them.
+static int takeFloatErrors(void) {
+  int raised = fetestexcept(FE_OVERFLOW | FE_UNDERFLOW | FE_INVALID);
+  if (raised)
+    feclearexcept(raised);
+  return raised;
+}
+
+static void raiseFloatErrors(int raised) { feraiseexcept(raised); }
+#else
+// A compiled library does without these, so that it links without libm.
+static int takeFloatErrors(void) { return 0; }
+static void raiseFloatErrors(int raised) {}
+#endif
+
 static void *serve(void *unused) {
   eincUnpinThread();
+  // A thread starts with the exceptions of the one that created it.
+  takeFloatErrors();
   for (waitForTicket(); !pool.stops; waitForTicket()) {
     fesetmode(&pool.floatMode.mode);
     pool.work(pool.data);
+    int raised = takeFloatErrors();
+    if (raised)
+      pool.floatErrors |= raised;
     ++pool.finished;
   }
   return NULL;
@@ -220,6 +243,8 @@ void eincRunInParallel(void (*work)(void *), void *data, unsigned threads,
   int started = helpers - atomic_exchange(&pool.tickets, 0);
   for (int64_t start = getNanoseconds(); pool.finished != started;)
     pausePolling(start);
+  if (pool.floatErrors)
+    raiseFloatErrors(atomic_exchange(&pool.floatErrors, 0));
   pool.isTaken = false;
 }
 
