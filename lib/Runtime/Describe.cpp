@@ -71,11 +71,14 @@ static MaybeError addOperand(Contraction &contraction, const Labels &term,
   return std::nullopt;
 }
 
-static bool isColumnMajor(const ArrayLayout &array) {
-  int64_t next = getInfo(array.element).bytes;
-  for (auto [extent, stride] : llvm::zip(array.shape, array.strides))
-    if (extent != 1 && stride != std::exchange(next, next * extent))
-      return llvm::is_contained(array.shape, 0);
+/// As in NumPy, a diagonal counts as one axis.
+static bool isColumnMajor(const StridedTensor &tensor,
+                          ArrayRef<int64_t> extents) {
+  int64_t next = 1;
+  for (auto [label, stride] : tensor.axes)
+    if (stride != std::exchange(next, next * extents[label]))
+      return llvm::any_of(tensor.axes,
+                          [&](auto axis) { return extents[axis.label] == 0; });
   return true;
 }
 
@@ -124,13 +127,17 @@ static Labels followOperands(const Contraction &contraction,
 }
 
 static MaybeError layOutResult(Description &description, const Labels &output,
-                               ArrayRef<ArrayLayout> operands, char order) {
+                               char order) {
   Contraction &contraction = description.contraction;
   Labels labels = output;
   if (order == 'K' && output.size() > 1)
     labels = followOperands(contraction, output);
   else if (order == 'F' ||
-           (order == 'A' && llvm::all_of(operands, isColumnMajor)))
+           (order == 'A' && llvm::all_of(contraction.operands,
+                                         [&](const StridedTensor &operand) {
+                                           return isColumnMajor(
+                                               operand, contraction.extents);
+                                         })))
     std::reverse(labels.begin(), labels.end());
 
   description.strides.resize(output.size());
@@ -209,9 +216,8 @@ Result<Description> ein::describe(std::string_view subscripts,
   if (operands.size() == 1 && output.size() == names.size())
     description.viewStrides =
         getViewStrides(equation->inputs.front(), operands.front(), output);
-  if (MaybeError error =
-          out ? adoptResult(description, output, *out)
-              : layOutResult(description, output, operands, options.order))
+  if (MaybeError error = out ? adoptResult(description, output, *out)
+                             : layOutResult(description, output, options.order))
     return *error;
   StridedTensor &result = contraction.result;
   result.element = out ? out->element : options.element;
