@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arrays import Array, element_of
+from ._arrays import element_of
 
 DType = np.dtype[Any]
 Labels = tuple[int, ...]
@@ -32,29 +32,42 @@ def spell(labels: Sequence[int]) -> str:
     return "".join(_LETTERS[n] if n < len(_LETTERS) else chr(_FIRST_IDEOGRAPH + n) for n in labels)
 
 
-def _spell_sublists(sublists: Iterable[Iterable[Any]]) -> list[str]:
-    terms = [[x if x is Ellipsis else operator.index(x) for x in sublist] for sublist in sublists]
+def number_labels(equation: Equation) -> Equation:
+    """The labels count from 0 in their order, so that they can be spelled again."""
+    numbers = {label: number for number, label in enumerate(sorted(equation.extents))}
+    *inputs, output = (
+        tuple(numbers[label] for label in term) for term in (*equation.inputs, equation.output)
+    )
+    return Equation(inputs, output, {n: equation.extents[x] for x, n in numbers.items()})
+
+
+def _read_sublist(sublist: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple([x if x is Ellipsis else operator.index(x) for x in sublist])
+
+
+@functools.lru_cache(1024)
+def _spell_sublists(has_output: bool, *terms: tuple[Any, ...]) -> str:
     labels = sorted({x for term in terms for x in term if x is not Ellipsis})
     if labels and labels[0] < 0:
         raise ValueError(f"subscript {labels[0]} is negative")
     # Labels beyond the alphabet take the next characters in turn, however large they are.
     numbers = [min(label, len(_LETTERS) + place) for place, label in enumerate(labels)]
     letters: dict[Any, str] = {Ellipsis: "...", **dict(zip(labels, spell(numbers), strict=True))}
-    return ["".join([letters[label] for label in term]) for term in terms]
+    words = ["".join([letters[label] for label in term]) for term in terms]
+    return f"{','.join(words[:-1])}->{words[-1]}" if has_output else ",".join(words)
 
 
 def split(arguments: Sequence[Any]) -> tuple[str, Sequence[Any]]:
     """The subscripts and the operands, from either form of the call."""
     if len(arguments) < 2:
         raise ValueError("einsum needs subscripts and at least one operand")
-    if isinstance(arguments[0], str | bytes):
+    if isinstance(arguments[0], (str, bytes)):
         text = arguments[0]
         # Encoding refuses a lone surrogate, which is no character.
         return (text.encode() if isinstance(text, str) else text).decode(), arguments[1:]
-    if len(arguments) % 2 == 0:
-        return ",".join(_spell_sublists(arguments[1::2])), arguments[::2]
-    *inputs, output = _spell_sublists([*arguments[1::2], arguments[-1]])
-    return f"{','.join(inputs)}->{output}", arguments[:-1:2]
+    has_output = len(arguments) % 2 == 1
+    sublists = (*arguments[1::2], arguments[-1]) if has_output else arguments[1::2]
+    return _spell_sublists(has_output, *map(_read_sublist, sublists)), arguments[:-1:2]
 
 
 def _name(label: int) -> str:
@@ -125,8 +138,8 @@ def _ask_iterator(
     return chosen if chosen.isnative else chosen.newbyteorder("=")
 
 
-def choose_dtype(arrays: Sequence[Array], dtype: Any, casting: Any, out: Array | None) -> DType:
-    """The type of the arithmetic, in the machine's byte order."""
+def choose_dtype(arrays: Sequence[Any], dtype: Any, casting: Any, out: Any) -> DType:
+    """The type of the arithmetic, in the machine's byte order. It reads only each `dtype`."""
     return _ask_iterator(
         tuple({array.dtype: None for array in arrays}),
         None if out is None else out.dtype,

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _native, _patterns
+from . import _native, _patterns, _samples
 from ._arguments import spell
-from ._arrays import Array, Shape, element_of
+from ._arrays import Array, Shape, element_of, must_report_float_errors
 from ._einsum import einsum
 from ._patterns import Element, Kind, Moves, Recipe, Sizes, flatten
 
@@ -19,8 +19,7 @@ _Plan = Callable[[Array], Any]
 def _reduce(kind: Kind, array: Array, axes: tuple[int, ...]) -> Any:
     if callable(kind):
         return kind(array, axes)
-    if kind == "mean" and "float" not in array.dtype.name:
-        raise NotImplementedError("a mean needs real floating-point numbers")
+    _patterns.check_reduced_type(kind, array.dtype.name)
     return getattr(array, kind)(axis=axes)
 
 
@@ -45,6 +44,33 @@ def _find_element(dtype: np.dtype[Any]) -> Element | None:
     return Element("u" + name if dtype.kind == "u" else name, dtype.itemsize)
 
 
+def _find_result_order(kind: str, recipe: Recipe, dtype: np.dtype[Any], strides: Shape) -> Shape:
+    """The result's labels from the outermost in memory, as NumPy's ops lay them out."""
+    labels, output = flatten(recipe.inputs[0]), flatten(recipe.output)
+    if len(output) < 2 or set(labels) == set(output):
+        return output
+    split = recipe.split_strides(strides)
+    steps = tuple(split[label] for label in labels)
+    layout = _samples.Layout(np.ndarray, dtype, dtype.type, recipe.get_shape(labels), steps)
+    small = Recipe(
+        (tuple(zip(labels)),), tuple(zip(output)), tuple(min(n, 2) for n in recipe.sizes)
+    )
+    sample = _move(kind, small.get_moves(), _samples.make_sample(layout, small.get_shape(labels)))
+    order = tuple(output[axis] for axis in _samples.find_axis_order(sample))
+    # Where strides cannot join the axes, NumPy makes a row-major copy.
+    joining = recipe._replace(inputs=(tuple(zip(order)),))
+    return order if joining.is_view(_patterns.lay_out(recipe.get_shape(order))) else output
+
+
+def _join_strides(recipe: Recipe, order: Shape, itemsize: int) -> Shape:
+    """The strides of a result whose labels lie in that order."""
+    own = dict(zip(order, _patterns.lay_out(recipe.get_shape(order), itemsize), strict=True))
+    return tuple(
+        min((own[x] for x in group if recipe.sizes[x] != 1), default=itemsize)
+        for group in recipe.output
+    )
+
+
 def _plan_pass(kind: str, recipe: Recipe, dtype: np.dtype[Any], strides: Shape) -> _Plan | None:
     """None if kernels cannot read the array, or lack the reduction."""
     moves, result_dtype = recipe.get_moves(), dtype
@@ -56,21 +82,32 @@ def _plan_pass(kind: str, recipe: Recipe, dtype: np.dtype[Any], strides: Shape) 
         target = _find_element(result_dtype)
     if not source or not target or any(stride % source.bytes for stride in strides):
         return None
-    einsum = _patterns.describe_pass(kind, recipe, strides, source, target)
+    if 0 in recipe.sizes:
+        return None
+    order = _find_result_order(kind, recipe, dtype, strides)
+    stored = recipe._replace(output=tuple(zip(order)))
+    einsum = _patterns.describe_pass(kind, stored, strides, source, target)
     if einsum is None:
         return None
-    shapes, dtypes = [recipe.get_result_shape()], (result_dtype,)
+    shape, steps = recipe.get_result_shape(), _join_strides(recipe, order, result_dtype.itemsize)
+    may_overflow = kind in ("sum", "mean", "prod") and dtype.kind not in "biu"
 
     def run(array: Array) -> Any:
-        (result,) = _native.allocate_all(shapes, dtypes)
-        if not einsum.run_on_array(array, result):
+        result = _native.allocate(result_dtype, shape, steps)
+        if may_overflow:
+            _native.take_float_errors()
+        if not einsum.run_on_array(array, result) or (
+            may_overflow
+            and (errors := _native.take_float_errors())
+            and must_report_float_errors(errors)
+        ):
             return _move(kind, moves, array)
         return result if result.ndim else result[()]
 
     return run
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=4096, typed=True)
 def _plan(kind: str, recipe: Recipe, dtype: np.dtype[Any], strides: Shape) -> _Plan:
     # On arrays, einops always copies to repeat.
     is_view = recipe.is_view(strides) and not recipe.get_added()
@@ -78,7 +115,7 @@ def _plan(kind: str, recipe: Recipe, dtype: np.dtype[Any], strides: Shape) -> _P
     return plan or functools.partial(_move, kind, recipe.get_moves())
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=4096, typed=True)
 def _plan_call(
     kind: str, pattern: str, sizes: Sizes, dtype: np.dtype[Any], shape: Shape, strides: Shape
 ) -> _Plan | None:
@@ -95,7 +132,7 @@ def find_plan(kind: str, pattern: str, array: Array, sizes: Sizes) -> _Plan | No
     return _plan_call(kind, pattern, sizes, dtype, array.shape, array.strides)
 
 
-@functools.lru_cache(maxsize=1024)
+@functools.lru_cache(maxsize=1024, typed=True)
 def _plan_copy(dtype: np.dtype[Any], shape: Shape, strides: Shape) -> _Plan | None:
     return _plan_pass("repeat", _patterns.describe_copy(shape), dtype, strides)
 

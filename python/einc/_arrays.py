@@ -10,8 +10,8 @@ from . import _native
 Array = np.ndarray[Any, np.dtype[Any]]
 Shape = tuple[int, ...]
 
-# A mapped file computes as any array does, and its results are plain arrays.
-PLAIN_ARRAYS = frozenset({np.ndarray, np.memmap})
+# A subclass may define these anew without changing what NumPy computes.
+_HARMLESS_NAMES = {"__doc__", "__module__", "__new__", "__init__", "__repr__", "__str__"}
 
 _DTYPE_NAMES = {
     "i1": "bool",
@@ -41,9 +41,33 @@ def dtype_of(element: str) -> np.dtype[Any]:
     return np.dtype(_DTYPE_NAMES[element])
 
 
+def is_plain(kind: type) -> bool:
+    """Whether it is a class of arrays that overrides nothing. A mapped file counts as one."""
+    if kind is np.ndarray:
+        return True
+    if not issubclass(kind, np.ndarray):
+        return False
+    added = set(kind.__mro__) - set(np.memmap.__mro__)
+    return not any(
+        (vars(base).keys() - _HARMLESS_NAMES) & vars(np.ndarray).keys() for base in added
+    )
+
+
 def belong_to_numpy(values: Iterable[Any]) -> bool:
-    """Whether any is of a subclass, or of another library to which NumPy dispatches."""
-    return any(hasattr(kind, "__array_function__") for kind in {*map(type, values)} - PLAIN_ARRAYS)
+    """Whether any is of a subclass with its own rules, or of a library that NumPy dispatches to."""
+    for kind in {*map(type, values)}:
+        if kind is not np.ndarray and hasattr(kind, "__array_function__") and not is_plain(kind):
+            return True
+    return False
+
+
+def must_report_float_errors(errors: Iterable[str]) -> bool:
+    """Whether `numpy.errstate` asks to hear of any of them.
+
+    NumPy then repeats the call and reports its own, since kernels also compute on padding.
+    """
+    modes: Any = np.geterr()
+    return any(modes[error] != "ignore" for error in errors)
 
 
 def as_array(value: Any) -> Array:

@@ -47,4 +47,4 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
 
 def transpose(a: Any, axes: Sequence[int] | None = None) -> Any:
     """A view, as opt_einsum takes after a `tensordot`."""
-    return np.transpose(a if belong_to_numpy([a]) else as_array(a), axes)
+    return np.transpose(a if hasattr(a, "__array_function__") else as_array(a), axes)

@@ -9,18 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy._core.einsumfunc import einsum as _dispatcher
 
-from . import _arguments, _hosts, _native, _paths
-from ._arguments import DType, Equation, Labels
+from . import _arguments, _hosts, _native, _paths, _samples
+from ._arguments import DType, Equation
 from ._arrays import Array, Shape, as_array, belong_to_numpy, make_usable
+from ._samples import Layout, get_layout
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 _run = _native.einsum
-
-# NumPy takes another route for axes of extent 1, so a sample keeps up to this many others, of
-# extent 2. That bounds its work at 256 terms.
-_MAX_LONG_AXES = 8
 
 # The function that `numpy.einsum` calls unless an argument overrides it, and NumPy's code for it.
 implementation = inspect.unwrap(_dispatcher)
@@ -55,12 +52,8 @@ def call_numpy(function: Callable[..., Any], *arguments: Any, **options: Any) ->
 
 
 def _spell_for_numpy(equation: Equation) -> str:
-    numbers = {label: number for number, label in enumerate(equation.extents)}
-    *inputs, output = (
-        _arguments.spell([numbers[label] for label in term])
-        for term in (*equation.inputs, equation.output)
-    )
-    return f"{','.join(inputs)}->{output}"
+    inputs, output, _ = _arguments.number_labels(equation)
+    return f"{','.join(map(_arguments.spell, inputs))}->{_arguments.spell(output)}"
 
 
 @functools.lru_cache(1024)
@@ -70,25 +63,27 @@ def _spell_view(subscripts: str, shape: Shape) -> str | None:
     return _spell_for_numpy(equation) if len(equation.output) == len(equation.extents) else None
 
 
-def _numpy_casts(subscripts: str, arrays: Sequence[Array], given: dict[str, Any]) -> bool:
-    """Whether NumPy allows a call's casts, as it shows on small samples."""
-    equation = _arguments.parse(subscripts, [array.shape for array in arrays])
-    long = [label for label, extent in equation.extents.items() if extent != 1][:_MAX_LONG_AXES]
-
-    def shrink(array: Array, labels: Labels) -> Array:
-        axes = zip(labels, array.shape, strict=False)
-        return np.zeros(
-            [1 + (label in long and extent != 1) for label, extent in axes], array.dtype
-        )
-
-    options = {name: given[name] for name in ("dtype", "casting") if name in given}
-    options["optimize"] = given.get("optimize", False) is not False
-    options["out"] = shrink(given["out"], equation.output) if "out" in given else None
+@functools.lru_cache(1024)
+def _ask_class(subscripts: str, keywords: Any, out: Any, *layouts: Any) -> type | None:
+    operands = [Layout(*layout) for layout in layouts]
+    equation = _arguments.parse(subscripts, [operand.shape for operand in operands])
     try:
-        original(_spell_for_numpy(equation), *map(shrink, arrays, equation.inputs), **options)
+        text, target = _spell_for_numpy(equation), out and Layout(*out)
+        return type(_samples.run_einsum(original, text, equation, operands, target, dict(keywords)))
     except (TypeError, ValueError):
-        return False
-    return True
+        return None
+
+
+def _find_numpy_class(subscripts: str, arrays: Sequence[Array], given: dict[str, Any]) -> Any:
+    """The class of NumPy's result, as it shows on samples. None if NumPy refuses the call."""
+    options = {name: given[name] for name in ("dtype", "casting") if name in given}
+    match given.get("optimize", False):
+        case bool() | "greedy" | "optimal" as strategy:
+            options["optimize"] = strategy
+        case _:
+            options["optimize"] = True
+    out = get_layout(given["out"]) if "out" in given else None
+    return _ask_class(subscripts, tuple(options.items()), out, *map(get_layout, arrays))
 
 
 def _choose_dtype(subscripts: str, arrays: Sequence[Array], given: dict[str, Any]) -> DType:
@@ -97,7 +92,7 @@ def _choose_dtype(subscripts: str, arrays: Sequence[Array], given: dict[str, Any
         return _arguments.choose_dtype(arrays, dtype, given.get("casting", "safe"), out)
     except TypeError:
         # Where NumPy copies, or calls ufuncs for `optimize`, it allows more than its iterator does.
-        if not _numpy_casts(subscripts, arrays, given):
+        if not _find_numpy_class(subscripts, arrays, given):
             raise
     return _arguments.choose_dtype(arrays, dtype, "unsafe", out)
 
@@ -109,7 +104,10 @@ def _convert_and_run(arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
     if out is not None and not isinstance(out, np.ndarray):
         raise TypeError(f"out must be an array, not {type(out).__name__}")
     order = _arguments.read_order(given["order"]) if "order" in given else "K"
-    arrays = [as_array(value) for value in values]
+    operands = arrays = values
+    if needs_conversion := {*map(type, values)} != {np.ndarray}:
+        operands = [value if isinstance(value, np.ndarray) else as_array(value) for value in values]
+        arrays = [np.asarray(operand) for operand in operands]
     wishes = _paths.read_optimize(given.get("optimize"), text, arrays)
     progress = given.get("progress")
     report = progress if callable(progress) else _show_progress if progress else None
@@ -117,8 +115,7 @@ def _convert_and_run(arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
     is_alone = len(arrays) == 1 and not given.keys() & {"out", "alpha", "beta"}
     if is_alone and (view := _spell_view(text, arrays[0].shape)):
         rules = {name: given[name] for name in ("dtype", "casting", "order") if name in given}
-        operand = values[0] if isinstance(values[0], np.memmap) else arrays[0]
-        result = call_numpy(original, view, operand, **rules)
+        result = call_numpy(original, view, operands[0], **rules)
     else:
         if out is not None and not out.flags.writeable:
             raise ValueError("out is read-only")
@@ -135,6 +132,13 @@ def _convert_and_run(arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
             raise
         if out is not None and needs_copy:
             np.copyto(out, result, casting="unsafe")
+        elif (
+            needs_conversion
+            and out is None
+            and result.ndim
+            and any(type(x) is not np.ndarray for x in operands)
+        ):
+            result = result.view(_find_numpy_class(text, operands, given) or np.ndarray)
     if report:
         report(1.0)
     return result if out is None else out
@@ -155,10 +159,11 @@ def einsum(
     """`numpy.einsum`, on Einc's kernels. As there, one operand that is not summed gives a view.
 
     It stores `alpha * einsum + beta * out`. With a `beta` of 0, what `out` holds does not matter.
-    Operands may also be DLPack tensors on the CPU. Subclasses, and arrays that override
-    `__array_function__`, go to NumPy. The order of contractions is always optimized, unless
-    `optimize` is an explicit path, a tree of cotengra or an optimizer. With `progress`, the share
-    of the steps that is done is printed now and then, or passed to that function.
+    Operands may also be DLPack tensors on the CPU. Subclasses that override anything, and other
+    libraries' arrays with `__array_function__`, go to NumPy. The order of contractions is always
+    optimized, unless `optimize` is an explicit path, a tree of cotengra or an optimizer. With
+    `progress`, the share of the steps that is done is printed now and then, or passed to that
+    function.
     """
     if (
         dtype is None

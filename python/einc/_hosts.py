@@ -6,7 +6,6 @@ function's code is exchanged instead.
 """
 
 import functools
-import inspect
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
@@ -27,12 +26,14 @@ def get_original(function: Any) -> Any:
         function.__closure__,
     )
     copy.__kwdefaults__ = function.__kwdefaults__
+    copy.__annotations__ = function.__annotations__
     return copy
 
 
 def redirect(function: Any, replacement: Callable[..., Any]) -> None:
     original = get_original(function)
-    function.__signature__ = inspect.signature(original)
+    # `inspect` follows this for the signature and the source.
+    function.__wrapped__ = original
     # In this order, a call on another thread finds the defaults of whichever code it gets.
     function.__kwdefaults__ = (original.__kwdefaults__ or {}) | {"_einc_replacement": replacement}
     function.__code__ = _forward.__code__
@@ -42,4 +43,4 @@ def restore(function: Any) -> None:
     original = get_original(function)
     function.__code__ = original.__code__
     function.__kwdefaults__ = original.__kwdefaults__
-    del function.__signature__
+    del function.__wrapped__

@@ -1,123 +1,168 @@
 """What `numpy.einsum` does under `install`.
 
 Unlike `einc.einsum`, it takes exactly the calls that NumPy takes. NumPy's own code runs those that
-Einc would refuse, and raises every error.
+Einc would refuse, and raises their errors. Who runs a call is decided before any of it has run.
 """
 
 import functools
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _arguments, _einsum, _native
-from ._arrays import PLAIN_ARRAYS, Array
+from . import _arguments, _einsum, _native, _paths, _samples
+from ._arguments import DType
+from ._arrays import Array, Shape, element_of, is_plain, must_report_float_errors
+from ._samples import Layout, get_layout
 
-_run, _count_elements, _original = _native.einsum, _native.count_elements, _einsum.original
+_run, _run_if_valid, _original = _native.einsum, _native.einsum_if_valid, _einsum.original
+_call_original = functools.partial(_einsum.call_numpy, _original)
 
 # Converting these to arrays runs no code of the program's, and gives no subclass.
-_PLAIN_VALUES = (list, tuple, range, int, float, complex, np.generic)
-# NumPy is done with this many elements in the 10 µs that Einc takes to convert unusual arguments.
-_FEW_ELEMENTS = 2048
+_PLAIN_VALUES = (str, list, tuple, range, int, float, complex, np.generic)
 # The kind of element types that NumPy's einsum lacks, such as bfloat16.
 _FOREIGN_KIND = "V"
-_REFUSALS = (TypeError, ValueError, LookupError, RuntimeError, MemoryError)
+_REFUSALS = (TypeError, ValueError, LookupError, RuntimeError)
 
 
-@functools.lru_cache(4096)
-def _check_syntax(subscripts: str, path: Any, *ranks: int) -> None:
-    """Lets NumPy refuse the equations that only Einc reads. `path` is None without `optimize`."""
-    samples = [np.ones((1,) * rank) for rank in ranks]
-    if path is None:
-        _original(subscripts, *samples)
-    else:
-        np.einsum_path(subscripts, *samples, optimize=path)
+class _Plan(NamedTuple):
+    """How the kernels give NumPy's result."""
+
+    computed: DType
+    wishes: _paths.Wishes | None
+    # These describe a new result. Its class is that of an array or of a scalar.
+    kind: type
+    dtype: DType
+    shape: Shape
+    strides: Shape
+
+
+def _unless_refused(function: Callable[..., Any], *arguments: Any) -> Any:
+    """The result of a function without side effects, or None if it refuses its arguments."""
+    try:
+        return function(*arguments)
+    except _REFUSALS:
+        # A refusal comes again. Any other exception came from a signal handler.
+        try:
+            function(*arguments)
+        except _REFUSALS:
+            return None
+        raise
 
 
 @functools.lru_cache(4096)
 def _reads_at_any_rank(subscripts: str) -> bool:
     """Whether NumPy reads an equation even if each ellipsis stands for an axis."""
     terms = subscripts.partition("->")[0].replace("...", ".").replace(" ", "").split(",")
-    try:
-        _check_syntax(subscripts, None, *map(len, terms))
-    except ValueError:
-        return False
-    return True
+    answer = _unless_refused(lambda: _original(subscripts, *(np.ones([1] * len(t)) for t in terms)))
+    return answer is not None
 
 
-def _has_one_meaning(arrays: list[Array], out: Array | None, dtype: Any) -> bool:
+def _has_one_meaning(operands: list[Layout], out: Layout | None, dtype: Any) -> bool:
     """Whether NumPy's result is the same, up to rounding, in any order of steps.
 
     With `optimize`, each step chooses its own type, in which integers wrap.
     """
-    dtypes = {array.dtype for array in arrays}
+    dtypes = {operand.dtype for operand in operands}
     if out is None and dtype is None and all(own.kind in "fc" for own in dtypes):
         return True
     dtypes.update([] if out is None else [out.dtype], [] if dtype is None else [np.dtype(dtype)])
     return len(dtypes) == 1
 
 
-@functools.cache
-def _find_type_of_dot() -> type:
-    return type(_original("i,i", np.ones(2), np.ones(2), optimize=True))
+def _repeats_elements(layout: Layout) -> bool:
+    return any(n > 1 and not step for n, step in zip(layout.shape, layout.strides, strict=True))
 
 
-def _ends_in_dot(subscripts: str, arrays: list[Array]) -> bool:
-    """Whether operands share a sum, which NumPy's `optimize` computes as a matrix product."""
-    shapes = [array.shape for array in arrays]
-    equation = _arguments.drop_broadcast_axes(_arguments.parse(subscripts, shapes), shapes)
-    labels = [x for term in equation.inputs for x in set(term) if equation.extents[x] != 1]
-    return len(set(labels)) < len(labels)
-
-
-def _serve(arguments: tuple[Any, ...], out: Any, optimize: Any, options: dict[str, Any]) -> Any:
-    """The result, or `NotImplemented` or a refusal if the call is for NumPy."""
-    if not options.keys() <= {"dtype", "order", "casting"} or not all(
-        type(value) in PLAIN_ARRAYS or isinstance(value, (str, *_PLAIN_VALUES))
-        for value in (arguments if out is None else (*arguments, out))
+@functools.lru_cache(4096, typed=True)
+def _plan(subscripts: str, keywords: Any, optimize: Any, out: Any, *layouts: Any) -> _Plan | None:
+    """None, or a refusal, if the call is for NumPy. Arrays come as `get_layout` gives them."""
+    options, operands = dict(keywords), [Layout(*layout) for layout in layouts]
+    out = out and Layout(*out)
+    dtypes = [layout.dtype for layout in ([*operands, out] if out else operands)]
+    if not options.keys() <= {"dtype", "order", "casting"} or any(
+        dtype.kind == _FOREIGN_KIND or not element_of(dtype) for dtype in dtypes
     ):
-        return NotImplemented
-    subscripts, operands = _arguments.split(arguments)
-    arrays = [np.asanyarray(operand) for operand in operands]
-    ranks = [array.ndim for array in arrays]
-    if any(array.dtype.kind == _FOREIGN_KIND for array in arrays):
-        return NotImplemented
-    if optimize is False:
-        _check_syntax(subscripts, None, *ranks)
-        return _einsum.einsum(subscripts, *arrays, out=out, **options)
-
+        return None
+    wishes = None
     match optimize:
-        case True | None | "greedy" | "optimal":
-            _check_syntax(subscripts, False, *ranks)
+        case False | True | None | "greedy" | "optimal":
+            pass
         case ["einsum_path", *_]:
-            _check_syntax(subscripts, tuple(optimize), *ranks)
+            optimize = list(optimize)
+            wishes = _paths.read_optimize(optimize, subscripts, operands)
         case _:
-            return NotImplemented
-    if not isinstance(out, np.ndarray | None) or not _has_one_meaning(
-        arrays, out, options.get("dtype")
-    ):
-        return NotImplemented
-    result = _einsum.einsum(subscripts, *arrays, out=out, optimize=optimize, **options)
-    is_scalar = isinstance(result, np.generic)
-    if is_scalar and _find_type_of_dot() is np.ndarray and _ends_in_dot(subscripts, arrays):
-        return np.asarray(result)
-    return result
+            return None
+    if optimize is not False and not _has_one_meaning(operands, out, options.get("dtype")):
+        return None
+    equation = _arguments.parse(subscripts, [operand.shape for operand in operands])
+    shape = tuple(equation.extents[label] for label in equation.output)
+    if out and (out.shape != shape or _repeats_elements(out)):
+        return None
+    if not out and len(operands) == 1 and len(shape) == len(equation.extents):
+        # The result is a view, so there is nothing to compute.
+        return None
+    options["optimize"] = optimize
+    result = _samples.run_einsum(_call_original, subscripts, equation, operands, out, options)
+    computed = _arguments.choose_dtype(operands, options.get("dtype"), "unsafe", out)
+    strides = _samples.lay_out_in_order(_samples.find_axis_order(result), shape, result.itemsize)
+    return _Plan(computed, wishes, type(result), result.dtype, shape, strides)
+
+
+def _prepare(
+    arguments: tuple[Any, ...], out: Any, optimize: Any, options: dict[str, Any]
+) -> tuple[_Plan, str, tuple[Array, ...]] | None:
+    """The plan, the subscripts and the operands. None, or a refusal, if the call is for NumPy."""
+    for kind in map(type, arguments):
+        if kind is not np.ndarray and not issubclass(kind, _PLAIN_VALUES) and not is_plain(kind):
+            return None
+    if out is not None and not (is_plain(type(out)) and out.flags.writeable):
+        return None
+    subscripts, operands = _arguments.split(arguments)
+    arrays = tuple(map(np.asanyarray, operands))
+    plan = _plan(
+        subscripts,
+        tuple(options.items()),
+        tuple(optimize) if isinstance(optimize, list) else optimize,
+        None if out is None else get_layout(out),
+        *map(get_layout, arrays),
+    )
+    return plan and (plan, subscripts, arrays)
+
+
+def _compute(plan: _Plan, subscripts: str, arrays: tuple[Array, ...], out: Array | None) -> Any:
+    computed, wishes, kind, dtype, shape, strides = plan
+    result = _native.allocate(dtype, shape, strides) if out is None else out
+    if _run(subscripts, arrays, result, computed, "K", 1, 0, wishes, None) is NotImplemented:
+        path = wishes.steps if wishes else True
+        plain = map(np.asarray, arrays)
+        _einsum.einsum(
+            subscripts, *plain, out=result, dtype=computed, casting="unsafe", optimize=path
+        )
+    if out is not None or kind is np.ndarray:
+        return result
+    return result.view(kind) if issubclass(kind, np.ndarray) else result[()]
 
 
 def einsum(*arguments: Any, out: Any = None, optimize: Any = False, **options: Any) -> Any:
-    try:
+    if optimize is False and not options and arguments:
         text = arguments[0]
-        if optimize is False and not options and type(text) is str and _reads_at_any_rank(text):
-            result = _run(text, arguments[1:], out, None, "K", 1, 0, None, None)
-            if result is not NotImplemented and result.dtype.kind != _FOREIGN_KIND:
-                return result
-        if optimize is not False or _count_elements(arguments) > _FEW_ELEMENTS:
-            result = _serve(arguments, out, optimize, options)
+        if type(text) is str and _reads_at_any_rank(text):
+            result = _run_if_valid(text, arguments[1:], out)
             if result is not NotImplemented:
                 return result
-    except _REFUSALS:
-        pass
+    if call := _unless_refused(_prepare, arguments, out, optimize, options):
+        plan, subscripts, arrays = call
+        # Only with `optimize` does NumPy call ufuncs, which report overflow. They can repeat a
+        # call unless it has written to `out`, which may be an operand.
+        if optimize is False or out is not None:
+            return _compute(plan, subscripts, arrays, out)
+        _native.take_float_errors()
+        result = _compute(plan, subscripts, arrays, None)
+        if not ((errors := _native.take_float_errors()) and must_report_float_errors(errors)):
+            return result
     if "order" in options:
-        return _einsum.call_numpy(_original, *arguments, out=out, optimize=optimize, **options)
+        return _call_original(*arguments, out=out, optimize=optimize, **options)
     return _original(*arguments, out=out, optimize=optimize, **options)
 
 

@@ -72,10 +72,7 @@ def einsum(*arguments: Any, dtype: DTypeLike | None = None, casting: Any = "safe
     written = _arguments.parse(subscripts, shapes)
     equation = _arguments.drop_broadcast_axes(written, shapes)
     arrays = list(map(_align, arrays, written.inputs, equation.inputs))
-    numbers = {label: number for number, label in enumerate(equation.extents)}
-    *inputs, output = (
-        tuple(numbers[label] for label in labels) for labels in [*equation.inputs, equation.output]
-    )
+    inputs, output, _ = _arguments.number_labels(equation)
     terms = list(zip(arrays, inputs, strict=True))
     wide = _widen(wanted)
     for step in _paths.find_plan(equation, _paths.Wishes()).path[:-1]:

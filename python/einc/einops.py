@@ -8,13 +8,13 @@ the functions of NumPy and PyTorch stand in for it. `pack`, `unpack`, `parse_sha
 
 import importlib.util
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _array_patterns, _hosts, _native, _numpy, _patterns
-from ._arrays import as_array
+from ._arrays import as_array, is_plain
 from ._patterns import REDUCTIONS, Kind, is_tensor
 
 __all__ = ["EinopsError", "einsum", "rearrange", "reduce", "repeat"]
@@ -38,6 +38,10 @@ else:
 
     class EinopsError(RuntimeError):  # type: ignore[no-redef]
         """A pattern is invalid, or does not fit its arguments."""
+
+
+class _MismatchError(EinopsError, ValueError):  # type: ignore[misc, unused-ignore]
+    """An einsum does not fit its operands. NumPy raises the second base class for that."""
 
 
 def _is_dynamo_compiling() -> bool:
@@ -121,6 +125,33 @@ def _is_extended(pattern: str) -> bool:
     return "(" in pattern or any(w.isdecimal() for w in words) or len(set(output)) < len(output)
 
 
+def _exceeds_numpy(pattern: str, values: Sequence[Any]) -> bool:
+    """Whether an einsum of arrays has bfloat16, or sums the axes under an ellipsis."""
+    for value in values:
+        if not isinstance(value, np.ndarray):
+            return False
+        if value.dtype.kind == "V":
+            return True
+    if "..." not in pattern:
+        return False
+    inputs, _, output = pattern.partition("->")
+    names = inputs.replace("...", " ").replace(",", " ").split()
+    return "..." not in output and sum(np.ndim(value) for value in values) > len(names)
+
+
+def _call_host(function: Callable[..., Any], pattern: str, values: Sequence[Any]) -> Any:
+    """Calls an einsum in letters. If the shapes do not fit, the error shows the names."""
+    equation = einops.einops._compactify_pattern_for_einsum(pattern)
+    try:
+        return function(equation, *values)
+    except (ValueError, RuntimeError):
+        try:
+            _patterns.get_recipe("einsum", pattern, tuple(tuple(np.shape(x)) for x in values), ())
+        except _native.Error as error:
+            raise _MismatchError(f'in the pattern "{pattern[:200]}": {error}') from None
+        raise
+
+
 def einsum(*tensors_and_pattern: Any, **sizes: Any) -> Any:
     """einops' einsum, whose pattern comes last. It may have all that `ein.named_einsum` allows."""
     if len(tensors_and_pattern) < 2 or not isinstance(tensors_and_pattern[-1], str):
@@ -132,11 +163,13 @@ def einsum(*tensors_and_pattern: Any, **sizes: Any) -> Any:
         from . import _torch_kernels, torch
 
         if _torch_kernels.is_eager():
-            return torch.einsum(einops.einops._compactify_pattern_for_einsum(pattern), values)
+            return _call_host(torch.einsum, pattern, values)
         if _is_dynamo_compiling() and einops.einsum is not _einops_einsum:
             return _apply_alone("einsum", pattern, values, sizes)
-    elif type(values[0]) is np.ndarray:
-        return _numpy.einsum(einops.einops._compactify_pattern_for_einsum(pattern), *values)
+    elif isinstance(values[0], np.ndarray) and is_plain(type(values[0])):
+        if _exceeds_numpy(pattern, values):
+            return _apply_alone("einsum", pattern, values, sizes)
+        return _call_host(_numpy.einsum, pattern, values)
     return _einops_einsum(*values, pattern)
 
 

@@ -11,6 +11,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <cfenv>
+
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::python;
@@ -51,6 +53,13 @@ static std::optional<ArrayLayout> findLayout(nb::handle object) {
     if (extent > 1 && (stride & (getInfo(*element).bytes - 1)) != 0)
       return std::nullopt;
   return layout;
+}
+
+static bool repeatsElements(const ArrayLayout &layout) {
+  for (auto [extent, stride] : llvm::zip(layout.shape, layout.strides))
+    if (extent > 1 && stride == 0)
+      return true;
+  return false;
 }
 
 static Number readNumber(nb::handle number, Element element, const char *name) {
@@ -105,11 +114,13 @@ static nb::object makeView(const Einsum &einsum, nb::handle operand,
 /// objects than plain arrays, arrays that kernels cannot use in place, mixed
 /// types without a `dtype`, and an `order` that is not one of four capital
 /// letters. Without `out`, `dtype` and `alpha`, the result is a view if it can
-/// be one.
+/// be one. With `mayDecline`, it also returns `NotImplemented`, before anything
+/// has run, for an invalid call and for one that NumPy treats otherwise.
 static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
                             nb::handle out, nb::handle dtype, nb::handle order,
                             nb::handle alpha, nb::handle beta,
-                            nb::handle wishes, nb::handle progress) {
+                            nb::handle wishes, nb::handle progress,
+                            bool mayDecline) {
   std::string_view text, letter;
   if (operands.empty() || !nb::try_cast(subscripts, text) ||
       !nb::try_cast(order, letter) || letter.size() != 1 ||
@@ -134,6 +145,9 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
   }
   if (!out.is_none() && (!add(out) || !PyArray_ISWRITEABLE(asArray(out))))
     return nb::not_implemented();
+  if (mayDecline && (layouts.front().element == Element::BF16 ||
+                     (!out.is_none() && repeatsElements(layouts.back()))))
+    return nb::not_implemented();
 
   PyArray_Descr *type = dtype.is_none()
                             ? PyArray_DESCR(asArray(operands[0]))
@@ -150,11 +164,14 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
   asked.applyTo(options);
   options.threads = getThreads();
 
-  std::shared_ptr<const Einsum> einsum = check([&] {
+  Result<std::shared_ptr<const Einsum>> found = [&] {
     WithoutGil released(operands.size() > kFewOperands);
     return Einsum::get(text, ArrayRef(layouts).take_front(addresses.size()),
                        out.is_none() ? nullptr : &layouts.back(), options);
-  }());
+  }();
+  if (!found && mayDecline)
+    return nb::not_implemented();
+  std::shared_ptr<const Einsum> einsum = check(std::move(found));
   if (einsum->viewStrides && out.is_none() && dtype.is_none() &&
       options.scaling == Scaling::None)
     if (nb::object view = makeView(*einsum, operands[0], options.order);
@@ -175,20 +192,51 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
                        : result;
 }
 
-/// The elements of all arrays among some values, as a float that cannot wrap.
-static double countElements(const nb::tuple &values) {
-  double count = 0;
-  for (nb::handle value : values)
-    if (PyArray_Check(value.ptr()))
-      count += static_cast<double>(PyArray_SIZE(asArray(value)));
-  return count;
+static nb::object runIfValid(nb::handle subscripts, const nb::tuple &operands,
+                             nb::handle out) {
+  return runEinsum(subscripts, operands, out, /*dtype=*/nb::none(),
+                   nb::str("K"), /*alpha=*/nb::int_(1), /*beta=*/nb::int_(0),
+                   /*wishes=*/nb::none(), /*progress=*/nb::none(),
+                   /*mayDecline=*/true);
+}
+
+/// The strides must be those of a dense array.
+static nb::object allocate(nb::handle dtype, const Sizes &shape,
+                           const Sizes &strides) {
+  return allocateArray(reinterpret_cast<PyArray_Descr *>(dtype.ptr()), shape,
+                       strides.data());
+}
+
+/// Clears the floating-point exceptions that this thread and the pool's work
+/// for it have raised. Returns their names in `numpy.errstate`, or `None`.
+static nb::object takeFloatErrors() {
+  int raised = std::fetestexcept(FE_OVERFLOW | FE_UNDERFLOW | FE_INVALID);
+  if (raised == 0)
+    return nb::none();
+  std::feclearexcept(raised);
+  nb::list names;
+  for (auto [flag, name] :
+       {std::pair(FE_OVERFLOW, "over"), std::pair(FE_UNDERFLOW, "under"),
+        std::pair(FE_INVALID, "invalid")})
+    if ((raised & flag) != 0)
+      names.append(name);
+  return names;
 }
 
 void python::defineEinsum(nb::module_ &module) {
   auto any = nb::arg().none();
-  module.def("einsum", runEinsum, any, nb::arg(), any, any, any, any, any, any,
-             any);
-  module.def("count_elements", countElements);
+  module.def(
+      "einsum",
+      [](nb::handle subscripts, const nb::tuple &operands, nb::handle out,
+         nb::handle dtype, nb::handle order, nb::handle alpha, nb::handle beta,
+         nb::handle wishes, nb::handle progress) {
+        return runEinsum(subscripts, operands, out, dtype, order, alpha, beta,
+                         wishes, progress, /*mayDecline=*/false);
+      },
+      any, nb::arg(), any, any, any, any, any, any, any);
+  module.def("einsum_if_valid", runIfValid, nb::arg(), nb::arg(), any);
+  module.def("allocate", allocate);
+  module.def("take_float_errors", takeFloatErrors);
   module.def("is_usable",
              [](nb::handle array) { return findLayout(array).has_value(); });
 }

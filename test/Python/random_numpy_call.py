@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 DTYPES = [*"?bBhiIlLeffddddFD", ">f8", ">i4"]
+# Any two of these have an integer as their common type.
+INTEGERS = [*"?bBhHiIl", ">i4"]
 # NumPy has arithmetic for these, and Einc has none.
 DTYPES_WITHOUT_KERNELS = ["O", "g", "G"]
 CASTINGS = ["no", "equiv", "safe", "same_kind", "unsafe"]
@@ -14,6 +16,13 @@ LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 class Tagged(np.ndarray):
     """A subclass that overrides nothing."""
+
+
+class Finalized(np.ndarray):
+    """A subclass with a rule of its own."""
+
+    def __array_finalize__(self, parent):
+        self.unit = getattr(parent, "unit", "m")
 
 
 class Duck:
@@ -36,11 +45,15 @@ def pick(rng, choices):
     return choices[rng.integers(len(choices))]
 
 
-def make_array(rng, shape, dtype):
-    """Zeros and ones, on which no type rounds, with any strides."""
+def make_array(rng, shape, dtype, reaches_limits=False):
+    """Zeros and ones, on which no type rounds, or integers near their limits, with any strides."""
     order, steps = rng.permutation(len(shape)), rng.choice([1, 1, 1, 2, -1], len(shape))
     stored = [shape[axis] * abs(steps[axis]) for axis in order]
-    array = np.asarray(rng.integers(0, 2, stored)).astype(dtype).transpose(np.argsort(order))
+    array = np.asarray(rng.integers(0, 2, stored)).astype(dtype)
+    if reaches_limits and array.dtype.kind in "iu":
+        low, high = np.iinfo(array.dtype).min, np.iinfo(array.dtype).max
+        array[...] = rng.choice(np.array([low, low + 1, 1, high - 1, high], dtype), stored)
+    array = array.transpose(np.argsort(order))
     return array[(..., *(slice(None, None, step) for step in steps))]
 
 
@@ -51,6 +64,7 @@ def disguise(rng, array):
             lambda: array.tolist(),
             lambda: array[()],
             lambda: array.view(Tagged),
+            lambda: array.view(Finalized),
             lambda: array.view(np.memmap),
             lambda: np.ma.array(array, mask=rng.random(array.shape) < 0.3),
             lambda: np.broadcast_to(array[(..., *[slice(1)] * array.ndim)], array.shape),
@@ -103,9 +117,12 @@ def make_call(seed, only_in_numpy):
     rng = np.random.default_rng(seed)
     terms, output, shapes = make_terms(rng)
     dtypes = DTYPES + DTYPES_WITHOUT_KERNELS * only_in_numpy
+    # Floats would round such integers, and so depend on the order of a sum.
+    if reaches_limits := rng.random() < 0.25:
+        dtypes = INTEGERS
     usual = pick(rng, dtypes)
     operands = [
-        make_array(rng, shape, usual if rng.random() < 0.8 else pick(rng, dtypes))
+        make_array(rng, shape, usual if rng.random() < 0.8 else pick(rng, dtypes), reaches_limits)
         for shape in shapes
     ]
     options = make_options(rng, dtypes, len(operands))
@@ -150,7 +167,7 @@ def spoil(rng, call, only_in_numpy):
         case 0:
             return Call([pick(rng, wrong_texts), *operands], {}, operands)
         case 1:
-            operands[-1] = np.ones([5] * len(getattr(operands[-1], "shape", ())))
+            operands[-1] = np.ones([5] * len(getattr(operands[-1], "shape", ())), "i1")
             return Call([text, *operands], {}, operands)
     return Call(call.arguments, pick(rng, wrong_options), operands)
 
@@ -173,6 +190,8 @@ def observe(einsum, call):
             isinstance(operand, np.ndarray) and np.shares_memory(result, operand)
             for operand in call.operands
         ]
+        long = [axis for axis in range(result.ndim) if result.shape[axis] > 1]
+        facts["axis order"] = sorted(long, key=lambda axis: -abs(result.strides[axis]))
         if any(facts["shares"]):
             facts["strides"] = result.strides
     return result, facts

@@ -1,7 +1,9 @@
 """`einc.install()` and `python -m einc`, as a program that knows nothing of Einc sees them."""
 
 import inspect
+import itertools
 import pickle
+import signal
 import subprocess
 import sys
 import textwrap
@@ -55,7 +57,8 @@ def test_threads_install_and_undo_at_once():
 
 def test_the_function_stays_the_same_object():
     def describe():
-        return np.einsum, pickle.dumps(np.einsum), inspect.signature(np.einsum), np.einsum.__doc__
+        text = inspect.signature(np.einsum), inspect.getsource(np.einsum), np.einsum.__doc__
+        return np.einsum, pickle.dumps(np.einsum), text
 
     before = describe()
     with einc.install():
@@ -76,6 +79,87 @@ def test_numpy_decides_what_is_refused():
             assert caught.type is ValueError
         with pytest.raises(TypeError):
             np.einsum("i->", ones.astype(ml_dtypes.bfloat16))
+
+
+class Tagged(np.ndarray):
+    """A subclass that overrides nothing."""
+
+
+@pytest.mark.parametrize("kind", [np.ndarray, np.memmap, Tagged])
+def test_small_operands_and_plain_subclasses_are_served(kind):
+    # In half precision, 2048 + 1 is 2048.
+    x = np.array([[2048, 2048], [1, 1], [1, 1]], "f2").view(kind)
+    assert np.einsum(x, [0, 1], [1])[0] == 2048
+    assert einc.einsum(x, [0, 1], [1])[0] == 2050
+    with einc.install():
+        assert np.einsum(x, [0, 1], [1])[0] == 2050
+
+
+def test_the_layout_follows_numpy_s_own_path():
+    rng = np.random.default_rng(0)
+    for count in [2, 3, 4, 12] * 5:
+        sizes = rng.integers(2, 9, count + 1)
+        pairs = [(np.ones(sizes[n : n + 2]), [n, n + 1]) for n in range(count)]
+        arguments = [
+            *(part for pair in pairs for part in pair),
+            rng.permutation([0, count]).tolist(),
+        ]
+        expected = np.einsum(*arguments, optimize=True)
+        with einc.install():
+            assert np.einsum(*arguments, optimize=True).strides == expected.strides
+
+
+@pytest.mark.parametrize("equation", ["abx,xcy,yd->abcd", "xab,xyc,dy->dcab", "ab,c,d->cadb"])
+def test_the_layout_follows_the_extents(equation):
+    terms = equation.partition("->")[0].split(",")
+    for extents in itertools.permutations([2, 3, 4, 5]):
+        sizes = dict(zip("abcd", extents, strict=True), x=3, y=3)
+        operands = [np.ones([sizes[label] for label in term]) for term in terms]
+        expected = np.einsum(equation, *operands, optimize=True)
+        with einc.install():
+            assert np.einsum(equation, *operands, optimize=True).strides == expected.strides
+
+
+def test_a_diagonal_is_not_column_major():
+    x = np.ones((3, 3), order="F")
+    assert einc.einsum("ii,jk->ijk", x, x, order="A").flags.c_contiguous
+    assert einc.einsum("ij,jk->ijk", x, x, order="A").flags.f_contiguous
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+@pytest.mark.parametrize("error", [RuntimeError, einc.Error])
+def test_an_exception_from_a_signal_handler_arrives(policy, optimize, error):
+    def interrupt(*_):
+        raise error("time is up")
+
+    policy("never")
+    x = np.zeros((200, 200))
+    previous = signal.signal(signal.SIGVTALRM, interrupt)
+    try:
+        with einc.install(), pytest.raises(error, match="time is up"):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+            while signal.getitimer(signal.ITIMER_VIRTUAL)[0]:
+                np.einsum("ab,bc,cd->ad", x, x, x, optimize=optimize)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+
+
+def test_overflow_is_reported_where_numpy_reports_it():
+    large = np.full((2, 2), 1e308)
+    with einc.install(), np.errstate(all="raise"):
+        assert np.isinf(np.einsum("ij,jk", large, large)).all()
+        with pytest.raises(FloatingPointError):
+            np.einsum("ij,jk", large, large, optimize=True)
+
+
+def test_an_out_that_repeats_elements_gets_numpy_s_sums():
+    ones = np.ones((2, 2))
+    ours, theirs = (np.lib.stride_tricks.as_strided(np.zeros(2), (2, 2), (0, 8)) for _ in range(2))
+    np.einsum("ij,jk", ones, ones, out=theirs)
+    with einc.install():
+        np.einsum("ij,jk", ones, ones, out=ours)
+    np.testing.assert_array_equal(ours, theirs)
 
 
 def test_libraries_are_served_once_the_program_imports_them(tools, tmp_path):

@@ -1,19 +1,17 @@
 """Generated calls mean in Einc what they mean in NumPy, whether Einc is called or installed."""
 
 import einc
-import einc._numpy
 import numpy as np
 import pytest
+from einc._arrays import belong_to_numpy
 from random_numpy_call import make_call, observe
 
 CALLS_PER_SEED = 50
 
 
 @pytest.fixture(autouse=True)
-def _prebuilt_kernels(policy, monkeypatch):
+def _prebuilt_kernels(policy):
     policy("never")
-    # Otherwise the installed function would leave most of these small calls to NumPy.
-    monkeypatch.setattr(einc._numpy, "_FEW_ELEMENTS", -1)
 
 
 def numpy_obeying_order(*arguments, **options):
@@ -31,7 +29,10 @@ def installed(*arguments, **options):
 
 
 def takes_steps_in_other_types(call):
-    """With `optimize`, NumPy sums an operand in its own type first, in which booleans saturate."""
+    """With `optimize`, each of NumPy's steps has its own type, in which it wraps or saturates.
+
+    `einc.einsum` computes all steps in one type, and so gives the values of `optimize=False`.
+    """
     if call.options.get("optimize", False) is False:
         return False
     values = [*call.operands, *([call.options["out"]] if "out" in call.options else [])]
@@ -59,12 +60,16 @@ def check_call(seed, einsum):
         and TypeError in (actual_facts.get("error"), expected_facts.get("error"))
     ):
         return
-    if "optimize" in ours.options and (einsum is not installed or len(ours.operands) > 2):
-        # NumPy's last step returns either a scalar or an array of rank 0.
+    if einsum is not installed and "optimize" in ours.options:
+        # NumPy's last step chooses the layout, and between a scalar and an array of rank 0.
         for facts in actual_facts, expected_facts:
+            facts.pop("axis order", None)
             if facts.get("shape") == () and not facts["is out"]:
                 for name in "type", "writeable", "mask", "shares":
                     facts.pop(name, None)
     assert actual_facts == expected_facts, context
-    if not has_own_steps:
-        np.testing.assert_array_equal(actual, expected, context)
+    if has_own_steps and actual is not None and not belong_to_numpy(ours.operands):
+        unoptimized = make_call(seed, only_in_numpy=False)
+        unoptimized.options.update(optimize=False, casting="unsafe")
+        expected, _ = observe(np.einsum, unoptimized)
+    np.testing.assert_array_equal(actual, expected, context)
