@@ -28,12 +28,15 @@ def torch_einsum(*arguments: Any) -> Tensor:
 
 def parse(equation: str, shapes: Sequence[Shape]) -> Equation:
     """The labels count from 0, so that they can be spelled again."""
-    inputs, output, extents = _arguments.parse(equation, shapes)
-    numbers = {label: number for number, label in enumerate(extents)}
-    return Equation(
-        [tuple(numbers[label] for label in term) for term in inputs],
-        tuple(numbers[label] for label in output),
-        dict(enumerate(extents.values())),
+    return _arguments.number_labels(_arguments.parse(equation, shapes))
+
+
+def needs_gradients(tensors: Sequence[Tensor]) -> bool:
+    """Whether autograd records a call. In inference mode, it records none."""
+    return (
+        torch.is_grad_enabled()
+        and torch._C._any_requires_grad(*tensors)
+        and not torch.is_inference_mode_enabled()
     )
 
 
@@ -119,19 +122,26 @@ class Contraction:
     """An einsum for plain eager calls on tensors of given layouts.
 
     `order` lists the result's axes from the outermost in memory. By default, it is row-major.
+    `gradient_strides` may give strides for each operand, whose order its gradient then has.
     """
 
     def __init__(
-        self, equation: str, keys: Sequence[Key], dtype: torch.dtype, order: Labels | None
+        self,
+        equation: str,
+        keys: Sequence[Key],
+        dtype: torch.dtype,
+        order: Labels | None,
+        gradient_strides: Sequence[Shape | None] = (),
     ) -> None:
         self.layouts, self.order = [Layout(*key) for key in keys], order
+        self.gradient_strides = dict(enumerate(gradient_strides))
         self.equation = parse(equation, [layout.shape for layout in self.layouts])
         self.compute = _plan_computation(self.equation, self.layouts, dtype, order)
         # An einsum stays whole if its steps would round to half precision.
         self.has_steps = len(keys) > 2 and dtype.itemsize > 2
 
     def __call__(self, tensors: Sequence[Tensor]) -> Tensor:
-        if not (torch.is_grad_enabled() and torch._C._any_requires_grad(*tensors)):
+        if not needs_gradients(tensors):
             return self.compute(tensors)
         if not self.has_steps or len(self.steps) == 1:
             return _apply(self, *tensors)
@@ -139,7 +149,8 @@ class Contraction:
         values = dict(enumerate(tensors))
         for number, (equation, operands) in enumerate(self.steps, len(tensors)):
             taken = [values.pop(operand) for operand in operands]
-            values[number] = contract(equation, taken, None if values else self.order)
+            strides = tuple(map(self.gradient_strides.get, operands))
+            values[number] = contract(equation, taken, None if values else self.order, strides)
         return values.popitem()[1]
 
     @functools.cached_property
@@ -153,7 +164,7 @@ class Contraction:
         return steps
 
     @functools.cached_property
-    def gradients(self) -> list[tuple[str, Labels, Labels | None]]:
+    def gradients(self) -> list[tuple[str, Labels, Labels]]:
         """For each operand, the equation of its gradient, and that einsum's labels and order."""
         inputs, output, extents = self.equation
         gradients = []
@@ -166,9 +177,10 @@ class Contraction:
                 if extent == extents[label] and any(label in term for term in terms)
             )
             # A gradient that is laid out like its operand passes back through views uncopied.
-            order = find_order([layout.strides[own.index(label)] for label in kept])
-            is_broadcast = 0 in layout.strides
-            gradients.append((spell_equation(terms, kept), kept, None if is_broadcast else order))
+            natural = lay_out(layout.shape) if 0 in layout.strides else layout.strides
+            strides = self.gradient_strides.get(index) or natural
+            order = find_order([strides[own.index(label)] for label in kept])
+            gradients.append((spell_equation(terms, kept), kept, order))
         return gradients
 
     def differentiate(self, index: int, tensors: Sequence[Tensor], outer: Tensor) -> Tensor:
@@ -213,11 +225,16 @@ _apply = _torch_kernels.get_apply(_Einsum)
 _get_contraction = functools.lru_cache(maxsize=4096)(Contraction)
 
 
-def contract(equation: str, tensors: Sequence[Tensor], order: Labels | None) -> Tensor:
+def contract(
+    equation: str,
+    tensors: Sequence[Tensor],
+    order: Labels | None,
+    gradient_strides: tuple[Shape | None, ...] = (),
+) -> Tensor:
     """Takes a valid einsum. A backward pass may be transformed even if its forward pass was not."""
     keys = _torch_kernels.describe(tensors)
     if keys is not None:
-        return _get_contraction(equation, keys, tensors[0].dtype, order)(tensors)
+        return _get_contraction(equation, keys, tensors[0].dtype, order, gradient_strides)(tensors)
     if not is_dynamo_compiling() and any(map(is_legacy_batchedtensor, tensors)):
         # The `vmap` behind `is_grads_batched` has rules for the ops of an einsum, but none for it.
         return torch.ops.aten.einsum.default.decompose(equation, list(tensors))

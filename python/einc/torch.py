@@ -6,20 +6,21 @@ call is valid, the result's type, and whether that is a view. Einc computes the 
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import _any_requires_grad
 from torch.backends import opt_einsum
 from torch.compiler import is_dynamo_compiling
 
 from . import _arguments, _torch_einsum, _torch_kernels
-from ._arguments import Equation
+from ._arguments import Equation, Labels
+from ._arrays import Shape
 from ._backend import _spell_tensordot
 from ._patterns import spell_equation
-from ._torch_einsum import Contraction, contract, find_order, torch_einsum
+from ._torch_einsum import Contraction, contract, find_order, needs_gradients, torch_einsum
 from ._torch_kernels import ELEMENT_NAMES, Computation, Key, Layout
 
 __all__ = ["einsum", "tensordot", "transpose"]
@@ -71,32 +72,95 @@ def _ask_torch(equation: str, layouts: Sequence[Layout], is_exact: bool) -> tupl
     return result, torch._C._is_alias_of(result, tensors[0])
 
 
-def _ask_what_is_saved(
+def _ask_autograd(
     equation: str, layouts: Sequence[Layout], needed: tuple[bool, ...]
-) -> list[bool]:
-    """Whether PyTorch saves a view of each operand, given which of them need gradients."""
+) -> tuple[list[bool], list[Shape]]:
+    """Whether PyTorch saves a view of each operand, and the strides of each tiny gradient.
+
+    `needed` says which operands need gradients. The result's gradient lies as the result does.
+    """
     tensors = [_shrink(layout, 2).requires_grad_(needed[n]) for n, layout in enumerate(layouts)]
     saved: list[Tensor] = []
-    with torch.autograd.graph.saved_tensors_hooks(lambda own: saved.append(own.detach()), id):
-        _take_steps(equation, layouts, tensors)
-    return [any(torch._C._is_alias_of(tensor, own) for own in saved) for tensor in tensors]
+
+    def pack(tensor: Tensor) -> Tensor:
+        saved.append(tensor.detach())
+        return saved[-1]
+
+    with torch.autograd.graph.saved_tensors_hooks(pack, lambda tensor: tensor):
+        result = _take_steps(equation, layouts, tensors)
+    varied = [tensor for tensor in tensors if tensor.requires_grad]
+    gradients = iter(torch.autograd.grad(result, varied, torch.zeros_like(result)))
+    return (
+        [any(torch._C._is_alias_of(tensor, own) for own in saved) for tensor in tensors],
+        [(next(gradients) if tensor.requires_grad else tensor).stride() for tensor in tensors],
+    )
 
 
-def _split_off_sums(equation: Equation, layouts: Sequence[Layout]) -> tuple[str, list[str | None]]:
+def _split_off_sums(equation: Equation, layouts: Sequence[Layout]) -> Equation:
     """The einsum that remains once each operand has summed the labels that it alone has.
 
-    The equations of those sums come second. PyTorch takes them before it rounds or saves anything.
+    PyTorch takes those sums before it rounds or saves anything.
     """
     varying = [
         {label for label, extent in zip(term, layout.shape, strict=True) if extent != 1}
         for term, layout in zip(equation.inputs, layouts, strict=True)
     ]
-    terms, sums = [], []
+    terms = []
     for index, term in enumerate(equation.inputs):
         own = varying[index].difference(equation.output, *varying[:index], *varying[index + 1 :])
         terms.append(tuple(x for x in dict.fromkeys(term) if x not in own) if own else term)
-        sums.append(spell_equation([term], terms[-1]) if own else None)
-    return spell_equation(terms, equation.output), sums
+    return equation._replace(inputs=terms)
+
+
+class _StagedContraction:
+    """An einsum whose operands are first summed, converted or copied, as PyTorch's would be."""
+
+    def __init__(
+        self,
+        equation: str,
+        parsed: Equation,
+        layouts: Sequence[Layout],
+        dtype: torch.dtype,
+        order: Labels | None,
+        is_installed: bool,
+    ) -> None:
+        self.dtype, self.order, self.is_installed = dtype, order, is_installed
+        # Autocast lowers only some of several steps, so all of ours keep the widest type.
+        widest = functools.reduce(torch.promote_types, [own.dtype for own in layouts], dtype)
+        self.common = widest if len(layouts) > 2 else dtype
+        remaining = _split_off_sums(parsed, layouts)
+        self.remaining = spell_equation(remaining.inputs, remaining.output)
+        terms = list(zip(parsed.inputs, remaining.inputs, strict=True))
+        self.sums = [None if kept == term else spell_equation([term], kept) for term, kept in terms]
+
+        @functools.cache
+        def plan_gradients(*needed: bool) -> tuple[list[bool], tuple[Shape, ...]]:
+            is_viewed, strides = _ask_autograd(equation, layouts, needed)
+            return is_viewed, tuple(
+                tuple(own[term.index(label)] for label in kept)
+                for own, (term, kept) in zip(strides, terms, strict=True)
+            )
+
+        self.plan_gradients = plan_gradients
+
+    def __call__(self, tensors: Sequence[Tensor]) -> Tensor:
+        operands = list(tensors)
+        for index, own_sum in enumerate(self.sums):
+            if own_sum:
+                operands[index] = einsum(own_sum, operands[index])
+            if operands[index].dtype is not self.common:
+                operands[index] = operands[index].to(self.common)
+        strides: tuple[Shape, ...] = ()
+        if self.is_installed and needs_gradients(tensors):
+            needed = [tensor.requires_grad for tensor in tensors]
+            is_viewed, strides = self.plan_gradients(*needed)
+            for index, tensor in enumerate(tensors):
+                # An operand is saved only for the gradients of the others. A program may overwrite
+                # one that PyTorch copies, and may replace the `data` of one that it views.
+                if operands[index] is tensor and sum(needed) > needed[index]:
+                    operands[index] = tensor[...] if is_viewed[index] else tensor.clone()
+        result = contract(self.remaining, operands, self.order, strides)
+        return result if self.common is self.dtype else result.to(self.dtype)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -122,37 +186,39 @@ def _plan(
     dtype, order = tiny.dtype, find_order(tiny.stride()) if is_exact and is_installed else None
     if not dtypes | {dtype} <= ELEMENT_NAMES.keys():
         return None
-    is_uniform = dtypes == {dtype}
-    if len(keys) == 1 or (is_uniform and not is_installed):
-        return Contraction(equation, keys, dtype, order)
-    if len(keys) > 2 and has_integers and not is_uniform:
+    is_uniform = len(keys) == 1 or dtypes == {dtype}
+    if has_integers and not is_uniform and len(keys) > 2:
         # Where integers wrap before they are promoted depends on PyTorch's own steps.
         return None
-    # Autocast lowers only some of several steps, so all of ours keep the widest type.
-    common = functools.reduce(torch.promote_types, dtypes, dtype) if len(keys) > 2 else dtype
-    remaining, sums = _split_off_sums(parsed, layouts)
-    whole = Contraction(equation, keys, dtype, order) if is_uniform else None
-    is_viewed = functools.cache(functools.partial(_ask_what_is_saved, equation, layouts))
+    if not is_uniform:
+        return _StagedContraction(equation, parsed, layouts, dtype, order, is_installed)
+    contraction = Contraction(equation, keys, dtype, order)
+    record: Computation
+    is_small = math.prod(parsed.extents.values()) < _torch_kernels.MIN_TERMS_WITH_GRADIENTS
+    if is_small and is_installed:
+        record = functools.partial(_leave_to_torch if len(keys) > 2 else _aten_einsum, equation)
+    elif is_small and len(keys) <= 2 and not _has_matrix_product(parsed):
+        record = functools.partial(_compute_row_major, equation)
+    elif is_installed and len(keys) > 1:
+        record = _StagedContraction(equation, parsed, layouts, dtype, order, is_installed)
+    else:
+        return contraction
+    compute = contraction.compute
+    return lambda tensors: record(tensors) if needs_gradients(tensors) else compute(tensors)
 
-    def run(tensors: Sequence[Tensor]) -> Tensor:
-        is_saving = is_installed and torch.is_grad_enabled() and _any_requires_grad(*tensors)
-        if whole and not is_saving:
-            return whole.compute(tensors)
-        needed, operands = tuple([tensor.requires_grad for tensor in tensors]), []
-        for index, tensor in enumerate(tensors):
-            if own_sum := sums[index]:
-                tensor = einsum(own_sum, tensor).to(common)
-            elif tensor.dtype is not common:
-                tensor = tensor.to(common)
-            elif is_saving and sum(needed) > needed[index]:
-                # A program may overwrite an operand that PyTorch copies, and may replace the
-                # `data` of one that it views.
-                tensor = tensor[...] if is_viewed(needed)[index] else tensor.clone()
-            operands.append(tensor)
-        result = contract(remaining, operands, order)
-        return result if common is dtype else result.to(dtype)
 
-    return run
+def _has_matrix_product(equation: Equation) -> bool:
+    """Whether operands share a summed label. PyTorch then takes several ops, and is slower."""
+    summed = [x for term in equation.inputs for x in set(term) if x not in equation.output]
+    return len(set(summed)) < len(summed)
+
+
+def _leave_to_torch(equation: str, tensors: Sequence[Tensor]) -> Tensor:
+    return torch_einsum(equation, *tensors)
+
+
+def _compute_row_major(equation: str, tensors: Sequence[Tensor]) -> Tensor:
+    return _aten_einsum(equation, tensors).contiguous()
 
 
 def _einsum(arguments: Sequence[Any], is_installed: bool) -> Tensor:
@@ -186,7 +252,7 @@ def _installed_einsum(*arguments: Any) -> Tensor:
     """What `torch.einsum` runs under `einc.install`.
 
     A new result's axes lie in memory in PyTorch's order, on which a caller's `view` may rely.
-    Gradients use a copy of each operand that PyTorch would copy.
+    So do those of gradients, which use a copy of each operand that PyTorch would copy.
     """
     return _einsum(arguments, is_installed=True)
 

@@ -24,6 +24,12 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 TOLERANCES = {2: 0.05, 4: 1e-5, 8: 1e-5, 16: 1e-5}
 
 
+@pytest.fixture(autouse=True)
+def _either_route(program_seed, set_min_terms):
+    """Most seeds run even the smallest calls with gradients on the kernels."""
+    set_min_terms(0 if program_seed % 4 else 1000)
+
+
 def attempt(function, operands):
     try:
         return function(*operands)
@@ -163,6 +169,9 @@ def test_patterns_on_arrays(program_seed):
         arrays = [random_torch.draw_array(rng, tensor) for tensor in tensors]
         print(text, [(type(a), a.dtype, a.shape, a.strides) for a in arrays])
         ours, theirs = (attempt(call, [module, *arrays]) for module in (einc.einops, einops))
+        # Einc sums an ellipsis that the output lacks, which NumPy refuses.
+        if isinstance(theirs, ValueError) and "no '...' ellipsis provided" in str(theirs):
+            continue
         if not check_errors(ours, theirs):
             continue
         assert [np.shares_memory(ours, a) for a in arrays] == [

@@ -18,6 +18,8 @@ from torch.func import grad, jacfwd, jvp, vmap  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
 from torch.utils.checkpoint import checkpoint  # noqa: E402
 
+pytestmark = pytest.mark.usefixtures("set_min_terms")
+
 
 def draw_einsum(seed):
     """An equation with diagonals, broadcast extents and labels of one operand, and its tensors."""
@@ -89,6 +91,18 @@ def test_plain_calls_run_on_the_kernels(is_installed):
     names = {event.name.removeprefix("aten::") for event in profile.events()}
     assert "empty_strided" in names
     assert not names & {"einsum", "bmm", "sum", "amax", "clone"}
+
+
+def test_small_calls_with_gradients_go_to_pytorch(set_min_terms):
+    set_min_terms(10)
+    for extent, is_ours in (3, False), (4, True):
+        x = torch.ones(extent, extent, requires_grad=True)
+        results = [einsum("ij,ij->ji", x, x), einc.einops.reduce(x, "a b -> a", "sum")]
+        assert results[0].is_contiguous()
+        with einc.install():
+            results.append(torch.einsum("ij,j", x, x[0]))
+        for result in results:
+            assert isinstance(result.grad_fn, torch.autograd.function.FunctionCtx) == is_ours
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -185,6 +199,27 @@ def test_installed_result_has_pytorchs_strides():
     assert einsum("bhqk,bkhd->bqhd", shares, values).is_contiguous()
     with einc.install():
         assert torch.einsum("bhqk,bkhd->bqhd", shares, values).stride() == expected.stride()
+
+
+def test_installed_result_follows_the_strides_of_unit_axes():
+    tensors = torch.ones(()), torch.ones(3), torch.ones(4, 1, 1).permute(2, 1, 0), torch.ones(2, 3)
+    expected = torch.einsum(",b,bcD,ab->Db", tensors)
+    with einc.install():
+        assert torch.einsum(",b,bcD,ab->Db", tensors).stride() == expected.stride()
+
+
+@pytest.mark.parametrize("equation", ["abc,cd->abd", "abc,cd,de->abe", "abc,dc->bda"])
+def test_installed_gradients_have_pytorchs_strides(equation):
+    x, weights = torch.ones(3, 2, 4).transpose(0, 1), torch.ones(4, 4).T
+    tensors = [t.detach().requires_grad_() for t in [x] + [weights] * equation.count(",")]
+
+    def list_strides():
+        gradients = torch.autograd.grad(torch.einsum(equation, tensors).sum(), tensors)
+        return [gradient.stride() for gradient in gradients]
+
+    expected = list_strides()
+    with einc.install():
+        assert list_strides() == expected
 
 
 def test_deterministic_calls_never_use_compiled_code(policy):
