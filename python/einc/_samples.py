@@ -9,7 +9,7 @@ from ._arguments import DType, Equation, Labels
 from ._arrays import Array, Shape
 
 # NumPy takes another route for axes of extent 1, so a sample keeps the result's other axes long,
-# and up to this many summed ones, at extent 2. That bounds each sum at 64 terms.
+# and up to this many summed ones. That bounds the work of a large network's sample.
 _MAX_SUMMED_AXES = 6
 
 
@@ -84,12 +84,11 @@ def run_einsum(
         whole = (np.broadcast_to(0.0, operand.shape) for operand in operands)
         path, _ = np.einsum_path(subscripts, *whole, optimize=options["optimize"])
         steps, options = path[1:], options | {"optimize": path}
-    extents = dict.fromkeys(_list_summed_labels(equation, steps)[:_MAX_SUMMED_AXES], 2)
-    # NumPy sorts an intermediate's axes by their extents, so the result's keep their ranking.
-    ranking = sorted({equation.extents[label] for label in equation.output} - {1})
-    for label in equation.output:
-        if equation.extents[label] != 1:
-            extents[label] = 2 + ranking.index(equation.extents[label]) * (len(steps) > 1)
+    summed = _list_summed_labels(equation, steps)[:_MAX_SUMMED_AXES]
+    long = {x: equation.extents[x] for x in (*equation.output, *summed) if equation.extents[x] != 1}
+    # NumPy sorts an intermediate's axes by their extents, so those keep their ranking.
+    ranking = sorted(set(long.values()))
+    extents = {x: 2 + (ranking.index(own) if len(steps) > 1 else 0) for x, own in long.items()}
 
     def shrink(layout: Layout, labels: Labels) -> Any:
         axes = zip(labels, layout.shape, strict=True)
