@@ -44,9 +44,6 @@ _LAZY_KEYS = _get_bits("Conjugate", "Negative")
 _TENSOR_KEYS = _get_bits("CPU", "ADInplaceOrView", "AutogradCPU", "AutocastCPU") | _LAZY_KEYS
 TENSOR_TYPES = (Tensor, torch.nn.Parameter)
 
-# A node of autograd that is written in Python costs some 40 microseconds more than PyTorch's own.
-# Kernels cannot win that back on fewer terms than this, which PyTorch sums in about 10.
-MIN_TERMS_WITH_GRADIENTS = 1 << 14
 
 _CPU = torch.device("cpu")
 ELEMENT_NAMES = {

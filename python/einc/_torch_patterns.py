@@ -114,10 +114,7 @@ def _plan(kind: str, recipe: Recipe, key: Key, autocast: Any) -> _Plan:
     """`autocast` is an argument because the type of PyTorch's reductions depends on it."""
     layout = Layout(*key)
     plan = None if recipe.is_view(layout.strides) else _plan_pass(kind, recipe, layout)
-    move = functools.partial(_move, kind, recipe.get_moves())
-    if plan and math.prod(recipe.sizes) < _torch_kernels.MIN_TERMS_WITH_GRADIENTS:
-        return lambda x: move(x) if x.requires_grad and torch.is_grad_enabled() else plan(x)
-    return plan or move
+    return plan or functools.partial(_move, kind, recipe.get_moves())
 
 
 @functools.lru_cache(maxsize=4096)

@@ -6,7 +6,6 @@ call is valid, the result's type, and whether that is a view. Einc computes the 
 
 import functools
 import itertools
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -193,32 +192,11 @@ def _plan(
     if not is_uniform:
         return _StagedContraction(equation, parsed, layouts, dtype, order, is_installed)
     contraction = Contraction(equation, keys, dtype, order)
-    record: Computation
-    is_small = math.prod(parsed.extents.values()) < _torch_kernels.MIN_TERMS_WITH_GRADIENTS
-    if is_small and is_installed:
-        record = functools.partial(_leave_to_torch if len(keys) > 2 else _aten_einsum, equation)
-    elif is_small and len(keys) <= 2 and not _has_matrix_product(parsed):
-        record = functools.partial(_compute_row_major, equation)
-    elif is_installed and len(keys) > 1:
-        record = _StagedContraction(equation, parsed, layouts, dtype, order, is_installed)
-    else:
+    if not is_installed or len(keys) == 1:
         return contraction
+    record = _StagedContraction(equation, parsed, layouts, dtype, order, is_installed)
     compute = contraction.compute
     return lambda tensors: record(tensors) if needs_gradients(tensors) else compute(tensors)
-
-
-def _has_matrix_product(equation: Equation) -> bool:
-    """Whether operands share a summed label. PyTorch then takes several ops, and is slower."""
-    summed = [x for term in equation.inputs for x in set(term) if x not in equation.output]
-    return len(set(summed)) < len(summed)
-
-
-def _leave_to_torch(equation: str, tensors: Sequence[Tensor]) -> Tensor:
-    return torch_einsum(equation, *tensors)
-
-
-def _compute_row_major(equation: str, tensors: Sequence[Tensor]) -> Tensor:
-    return _aten_einsum(equation, tensors).contiguous()
 
 
 def _einsum(arguments: Sequence[Any], is_installed: bool) -> Tensor:

@@ -142,21 +142,3 @@ def build():
 @pytest.fixture
 def root():
     return ROOT
-
-
-@pytest.fixture
-def set_min_terms(monkeypatch):
-    """Sets from how many terms a call with gradients runs on the kernels. It starts at none."""
-    from einc import _torch_kernels, _torch_patterns, torch
-
-    def forget_plans():
-        torch._plan.cache_clear()
-        _torch_patterns._plan.cache_clear()
-
-    def set_to(count):
-        monkeypatch.setattr(_torch_kernels, "MIN_TERMS_WITH_GRADIENTS", count)
-        forget_plans()
-
-    set_to(0)
-    yield set_to
-    forget_plans()

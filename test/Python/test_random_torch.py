@@ -24,12 +24,6 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 TOLERANCES = {2: 0.05, 4: 1e-5, 8: 1e-5, 16: 1e-5}
 
 
-@pytest.fixture(autouse=True)
-def _either_route(program_seed, set_min_terms):
-    """Most seeds run even the smallest calls with gradients on the kernels."""
-    set_min_terms(0 if program_seed % 4 else 1000)
-
-
 def attempt(function, operands):
     try:
         return function(*operands)

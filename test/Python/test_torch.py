@@ -18,8 +18,6 @@ from torch.func import grad, jacfwd, jvp, vmap  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
 from torch.utils.checkpoint import checkpoint  # noqa: E402
 
-pytestmark = pytest.mark.usefixtures("set_min_terms")
-
 
 def draw_einsum(seed):
     """An equation with diagonals, broadcast extents and labels of one operand, and its tensors."""
@@ -93,16 +91,13 @@ def test_plain_calls_run_on_the_kernels(is_installed):
     assert not names & {"einsum", "bmm", "sum", "amax", "clone"}
 
 
-def test_small_calls_with_gradients_go_to_pytorch(set_min_terms):
-    set_min_terms(10)
-    for extent, is_ours in (3, False), (4, True):
-        x = torch.ones(extent, extent, requires_grad=True)
-        results = [einsum("ij,ij->ji", x, x), einc.einops.reduce(x, "a b -> a", "sum")]
-        assert results[0].is_contiguous()
-        with einc.install():
-            results.append(torch.einsum("ij,j", x, x[0]))
-        for result in results:
-            assert isinstance(result.grad_fn, torch.autograd.function.FunctionCtx) == is_ours
+def test_even_small_calls_with_gradients_run_on_the_kernels():
+    x = torch.ones(3, 3, requires_grad=True)
+    results = [einsum("ij,ij->ji", x, x), einc.einops.reduce(x, "a b -> a", "sum")]
+    with einc.install():
+        results.append(torch.einsum("ij,j", x, x[0]))
+    for result in results:
+        assert isinstance(result.grad_fn, torch.autograd.function.FunctionCtx)
 
 
 @pytest.mark.parametrize("seed", range(12))
