@@ -573,7 +573,11 @@ def draw_window(g, x):
 def need_window_fits(x, sizes, options):
     pads = np.reshape(options.get("pads") or [0] * 2 * len(sizes), (2, -1)).sum(0)
     spans = (np.array(sizes) - 1) * (options.get("dilations") or 1) + 1
-    need(options.get("auto_pad", "").startswith("SAME") or np.all(spans <= x.shape[2:] + pads))
+    if options.get("auto_pad", "").startswith("SAME"):
+        # If the last window ends before the image does, ONNX Runtime may pad by a negative amount.
+        need(np.all(spans >= (np.array(x.shape[2:]) - 1) % (options.get("strides") or 1)))
+    else:
+        need(np.all(spans <= x.shape[2:] + pads))
 
 
 def need_no_gaps(sizes, options):

@@ -17,6 +17,7 @@ import einc.einops  # noqa: E402
 import einc.torch  # noqa: E402
 import random_torch  # noqa: E402
 from torch._dynamo.exc import TorchDynamoException  # noqa: E402
+from torch._subclasses import FakeTensor  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -35,7 +36,9 @@ def check_errors(ours, theirs):
     """Returns whether both calls gave a result."""
     if isinstance(ours, Exception) and not isinstance(theirs, Exception):
         raise ours
-    assert type(ours) is type(theirs), repr(theirs)
+    # An error may be of a subclass, whose message shows the pattern.
+    is_like = isinstance(theirs, Exception) and isinstance(ours, type(theirs))
+    assert is_like or type(ours) is type(theirs), repr(theirs)
     return ours is not None and not isinstance(ours, Exception)
 
 
@@ -77,7 +80,8 @@ def compare(rng, draw, library, host):
     elif isinstance(theirs, TorchDynamoException):
         # TorchDynamo wraps an error or not, by where it is raised.
         assert isinstance(ours, Exception)
-    elif check_errors(ours, theirs):
+    # An export that PyTorch gets wrong gives a tensor without values.
+    elif check_errors(ours, theirs) and not isinstance(theirs, FakeTensor):
         is_rounded = random_torch.autocast in stack or any(t.itemsize == 2 for t in tensors)
         check_tensors(ours, theirs, () if has_derivative else tensors, is_rounded)
         if is_installed and not stack and draw is random_torch.draw_einsum:
