@@ -121,6 +121,10 @@ def _convert_and_run(arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
             raise ValueError("out is read-only")
         computed = _choose_dtype(text, arrays, given)
         usable = tuple(make_usable(array, computed) for array in arrays)
+        # A converted copy may be column-major where its operand is not.
+        pairs = zip(arrays, usable, strict=True)
+        if order == "A" and any(copy is not x and not x.flags.f_contiguous for x, copy in pairs):
+            order = "C"
         target = out if out is None else np.asarray(out)
         needs_copy = target is not None and not _native.is_usable(target)
         if out is not None and needs_copy:

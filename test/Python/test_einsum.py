@@ -297,3 +297,9 @@ def test_opt_einsum_backend():
     actual = opt_einsum.contract(equation, *arrays, backend="einc")
     np.testing.assert_array_equal(actual, np.einsum(equation, *arrays))
     assert (einc.count_compilations() > before) == (einc.get_compile_policy() == "wait")
+
+
+def test_order_a_looks_at_operands_before_their_bytes_are_swapped():
+    vector, matrix = np.ones(6, ">f8")[::2], np.ones((3, 4), ">f8")[:, :2].T
+    assert np.einsum("i,ji->ij", vector, matrix, order="A").flags.c_contiguous
+    assert einc.einsum("i,ji->ij", vector, matrix, order="A").flags.c_contiguous
