@@ -290,9 +290,10 @@ TRACERS += [export, aot_eager, dynamic_aot_eager, dynamic_proxy_trace]
 def draw_transforms(rng):
     """From the innermost to the outermost."""
     stack = rng.choices(DERIVATIVES + CONTEXTS, k=rng.choice([0, 0, 1, 1, 1, 2, 2, 3]))
-    # PyTorch refuses a derivative through `no_grad`, except for some views within a compiled graph.
-    is_cut = no_grad in stack and not set(DERIVATIVES).isdisjoint(stack[stack.index(no_grad) :])
-    if rng.random() < 0.12 and not is_cut:
+    # PyTorch refuses a derivative where gradients are off. Under a tracer it may instead allow one
+    # of a view, or crash.
+    is_refused = {no_grad, inference_mode} & set(stack) and set(DERIVATIVES) & set(stack)
+    if rng.random() < 0.12 and not is_refused:
         # A trace that fails within inference mode leaves PyTorch's dispatcher broken for good.
         last = stack.index(inference_mode) if inference_mode in stack else len(stack)
         stack.insert(rng.choice([0, last, last]), rng.choice(TRACERS))
