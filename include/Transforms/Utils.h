@@ -13,7 +13,9 @@
 namespace mlir::ein {
 
 /// Erases the pure ops whose results are unused, without folding anything.
-void eraseDeadOps(Operation *root);
+/// Unless `mayErase` is null, only the ops that it accepts are erased.
+void eraseDeadOps(Operation *root,
+                  function_ref<bool(Operation *)> mayErase = nullptr);
 
 /// Calls `run` on each function with a body, until it fails.
 LogicalResult

@@ -19,7 +19,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-#include "mlir/IR/Iterators.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/DialectConversion.h"
 
@@ -62,14 +61,6 @@ static void foldParameters(ModuleOp module) {
   });
 }
 
-/// Erases only TOSA's ops, since others may still have faults to report.
-static void eraseDeadTosa(ModuleOp module) {
-  module.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isTosa(op) && isOpTriviallyDead(op))
-      op->erase();
-  });
-}
-
 /// Converts the chosen ops with upstream's patterns. Upstream's own passes
 /// would fold first, and some of TOSA's folds mistake casts, infinities and
 /// broadcasts.
@@ -105,12 +96,13 @@ struct FromTosa : ein::impl::FromTosaBase<FromTosa> {
     if (failed(runPipeline(inference, module)))
       return signalPassFailure();
     foldParameters(module);
-    eraseDeadTosa(module);
+    // Unused ops of other dialects may still have faults to report.
+    eraseDeadOps(module, isTosa);
     if (failed(convertWithInfiniteSeeds(
             module, [&] { return convert(module, startsFromFiniteSeed); })) ||
         failed(convert(module, isTosa)))
       return signalPassFailure();
-    eraseDeadTosa(module);
+    eraseDeadOps(module, isTosa);
   }
 };
 } // namespace

@@ -23,9 +23,10 @@ ein::forEachFunction(ModuleOp module,
   return success();
 }
 
-void ein::eraseDeadOps(Operation *root) {
+void ein::eraseDeadOps(Operation *root,
+                       function_ref<bool(Operation *)> mayErase) {
   root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != root && isOpTriviallyDead(op))
+    if (op != root && (!mayErase || mayErase(op)) && isOpTriviallyDead(op))
       op->erase();
   });
 }

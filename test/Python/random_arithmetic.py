@@ -20,13 +20,16 @@ ON_FLOATS = {
         x == y, np.where(np.signbit(x), x, y), np.minimum(x, y)
     ),
 }
-ON_INTEGERS = {
+# These give the same bits for signed and unsigned integers.
+SIGNLESS = {
     "arith.addi": np.add,
     "arith.subi": np.subtract,
     "arith.muli": np.multiply,
     "arith.andi": np.bitwise_and,
     "arith.ori": np.bitwise_or,
     "arith.xori": np.bitwise_xor,
+}
+ON_INTEGERS = SIGNLESS | {
     "arith.minsi": np.minimum,
     "arith.maxui": lambda x, y: np.where(unsigned(x) > unsigned(y), x, y),
 }

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from conftest import CPUS
 from program_text import join
+from random_arithmetic import SIGNLESS
 
 FLOATS = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
 INTEGERS = {"i8": np.int8, "i16": np.int16, "i32": np.int32, "i64": np.int64}
@@ -46,13 +47,7 @@ ON_FLOATS = {
     ]
     for name in names.split()
 }
-ON_SIGNED = {
-    "arith.addi": np.add,
-    "arith.subi": np.subtract,
-    "arith.muli": np.multiply,
-    "arith.andi": np.bitwise_and,
-    "arith.ori": np.bitwise_or,
-    "arith.xori": np.bitwise_xor,
+ON_SIGNED = SIGNLESS | {
     "arith.maxsi": np.maximum,
     "arith.minsi": np.minimum,
     "arith.floordivsi": np.floor_divide,

@@ -86,13 +86,14 @@ static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
   }
   auto bytes = static_cast<double>(getIntermediateBytes(chain).estimate());
   double resident = options.machine.getResidentBytes();
-  bool isHuge = outgrowsInputs(chain) ||
-                (bytes * indices > kHugeInCaches * resident &&
-                 bytes * indicesInTask > resident && indicesInTask > 1);
+  bool outgrows = outgrowsInputs(chain);
+  bool isHuge =
+      outgrows || (bytes * indices > kHugeInCaches * resident &&
+                   bytes * indicesInTask > resident && indicesInTask > 1);
   return (bytes <= resident || isHuge) &&
          repeatedBytes <=
              bytes * indicesInTask * (isHuge ? kMaxRepetition : 1) &&
-         (outgrowsInputs(chain) ||
+         (outgrows ||
           indices >= kMinIndicesPerThread *
                          static_cast<double>(options.getLikelyThreads()));
 }
