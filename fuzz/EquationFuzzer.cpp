@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Support/Equation.h"
+#include "Algebra/Equation.h"
 #include "Support/Limits.h"
 
 #include "llvm/ADT/ArrayRef.h"

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Compiler/Npy.h"
+#include "Npy.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -9,7 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Pipeline.h"
-#include "Onnx/Import.h"
+#include "Import/Onnx.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"

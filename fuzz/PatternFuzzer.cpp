@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Algebra/Pattern.h"
 #include "Support/Limits.h"
-#include "Support/Pattern.h"
 
 #include "llvm/ADT/StringExtras.h"
 

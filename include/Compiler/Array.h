@@ -7,8 +7,8 @@
 #ifndef EINC_COMPILER_ARRAY_H
 #define EINC_COMPILER_ARRAY_H
 
-#include "Support/Memory.h"
-#include "Support/Signature.h"
+#include "Platform/Memory.h"
+#include "Protocol/Signature.h"
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/Support/Error.h"

@@ -14,7 +14,7 @@ namespace mlir::ein {
 /// The plan of a program. Numbers hold for the likely sizes of dynamic extents.
 struct Explanation {
   /// An argument, or an op on tensors after `--ein-optimize`.
-  struct Node {
+  struct GraphNode {
     std::string operation, type;
     /// The indices of the nodes that give its operands.
     SmallVector<size_t> inputs;
@@ -22,7 +22,7 @@ struct Explanation {
     double flops = 0, bytes = 0, runs = 1;
     bool isCopy = false, isResult = false;
   };
-  std::vector<Node> nodes;
+  std::vector<GraphNode> nodes;
   /// Each kernel's location and plan, in the order in which they run.
   std::vector<std::string> kernels;
   std::string warnings;

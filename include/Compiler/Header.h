@@ -7,7 +7,7 @@
 #ifndef EINC_COMPILER_HEADER_H
 #define EINC_COMPILER_HEADER_H
 
-#include "Support/Signature.h"
+#include "Protocol/Signature.h"
 
 namespace mlir::ein {
 

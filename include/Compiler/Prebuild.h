@@ -12,7 +12,7 @@
 
 namespace mlir::ein {
 
-/// An object file with every kernel of `Support/KernelCatalog.h` for one CPU.
+/// An object file with every kernel of `Catalog/KernelCatalog.h` for one CPU.
 /// Its one symbol is the table of their addresses.
 llvm::Expected<std::string> compileKernelCatalog(StringRef cpu,
                                                  StringRef symbol);

@@ -7,7 +7,7 @@
 #ifndef EINC_COMPILER_PROGRAM_H
 #define EINC_COMPILER_PROGRAM_H
 
-#include "Support/Messages.h"
+#include "Protocol/Messages.h"
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/Support/Error.h"

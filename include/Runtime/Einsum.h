@@ -7,8 +7,8 @@
 #ifndef EINC_RUNTIME_EINSUM_H
 #define EINC_RUNTIME_EINSUM_H
 
+#include "Algebra/Contraction.h"
 #include "Runtime/Settings.h"
-#include "Support/Contraction.h"
 
 #include <cmath>
 #include <complex>
@@ -34,7 +34,7 @@ struct Scalars {
 };
 
 /// An einsum stores `alpha * sum + beta * old`.
-struct Factors {
+struct ScaleFactors {
   Number alpha = 1, beta = 0;
 
   Scaling getScaling() const {
@@ -89,7 +89,7 @@ public:
   /// Takes the address of each array's first element. The result may overlap
   /// the operands. The factors must have the scaling that the options gave.
   MaybeError run(ArrayRef<const char *> operands, char *result,
-                 const Factors &factors, Interrupt interrupt) const;
+                 const ScaleFactors &factors, Interrupt interrupt) const;
 
   /// Whether a call takes so little time that it need not let other threads of
   /// an interpreter run.
@@ -105,7 +105,7 @@ public:
 
 private:
   MaybeError runThroughCopy(ArrayRef<const char *> operands, char *result,
-                            const Factors &factors, CompilePolicy policy,
+                            const ScaleFactors &factors, CompilePolicy policy,
                             Interrupt interrupt) const;
 
   /// Null if the result has no elements.

@@ -7,8 +7,8 @@
 #ifndef EINC_RUNTIME_EXECUTABLE_H
 #define EINC_RUNTIME_EXECUTABLE_H
 
-#include "Support/Memory.h"
-#include "Support/Messages.h"
+#include "Platform/Memory.h"
+#include "Protocol/Messages.h"
 #include "einc/abi.h"
 
 namespace mlir::ein {

@@ -25,6 +25,11 @@ namespace mlir {
 using llvm::ArrayRef;
 using llvm::MutableArrayRef;
 
+namespace ein {
+/// The extents of a tensor, or of the labels of an einsum.
+using Sizes = std::vector<int64_t>;
+} // namespace ein
+
 } // namespace mlir
 
 #endif // EINC_SUPPORT_RANGES_H

@@ -20,19 +20,19 @@ namespace mlir::ein {
 using AtomId = unsigned;
 
 /// A coefficient times a product of atoms.
-struct Term {
+struct Summand {
   int64_t coefficient = 1;
   /// In descending order, with repeats for powers.
   SmallVector<AtomId, 4> factors;
 
   /// The quotient, if it is exact.
-  std::optional<Term> divide(const Term &divisor) const;
+  std::optional<Summand> divide(const Summand &divisor) const;
 
-  friend bool operator<(const Term &lhs, const Term &rhs) {
+  friend bool operator<(const Summand &lhs, const Summand &rhs) {
     return std::tie(lhs.factors, lhs.coefficient) <
            std::tie(rhs.factors, rhs.coefficient);
   }
-  friend bool operator==(const Term &lhs, const Term &rhs) {
+  friend bool operator==(const Summand &lhs, const Summand &rhs) {
     return lhs.coefficient == rhs.coefficient && lhs.factors == rhs.factors;
   }
 };
@@ -43,21 +43,21 @@ struct Term {
 class Polynomial {
 public:
   Polynomial() = default;
-  explicit Polynomial(Term term);
+  explicit Polynomial(Summand term);
 
-  ArrayRef<Term> getTerms() const { return terms; }
+  ArrayRef<Summand> getTerms() const { return terms; }
   int64_t getConstantTerm() const;
   std::optional<int64_t> getConstant() const {
     if (terms.empty())
       return 0;
-    const Term &first = terms.front();
+    const Summand &first = terms.front();
     return first.factors.empty() ? std::optional(first.coefficient)
                                  : std::nullopt;
   }
   /// The atom, if the polynomial is that alone.
   std::optional<AtomId> getAtom() const;
   /// The greatest positive term that divides every term.
-  Term getContent() const;
+  Summand getContent() const;
   /// The most factors that a term has.
   size_t getDegree() const;
 
@@ -75,9 +75,9 @@ public:
   size_t hash() const;
 
 private:
-  static std::optional<Polynomial> collect(SmallVector<Term> terms);
+  static std::optional<Polynomial> collect(SmallVector<Summand> terms);
 
-  SmallVector<Term, 1> terms;
+  SmallVector<Summand, 1> terms;
 };
 
 } // namespace mlir::ein

@@ -7,8 +7,8 @@
 #ifndef EINC_LIB_CAPI_COMMON_H
 #define EINC_LIB_CAPI_COMMON_H
 
+#include "Protocol/Signature.h"
 #include "Runtime/Pool.h"
-#include "Support/Signature.h"
 #include "einc/einc.h"
 
 struct EincError : mlir::ein::Error {};

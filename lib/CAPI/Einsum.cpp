@@ -16,7 +16,7 @@ using namespace mlir::ein::capi;
 namespace {
 /// Checks the caller's arrays, and keeps the strides of those that are
 /// row-major.
-class Layouts {
+class CallerArrays {
 public:
   MaybeError add(const EincArray &array);
 
@@ -27,7 +27,7 @@ private:
 };
 } // namespace
 
-MaybeError Layouts::add(const EincArray &array) {
+MaybeError CallerArrays::add(const EincArray &array) {
   if (static_cast<size_t>(array.element) >= getAllElements().size())
     return invalid("array ", layouts.size(), " has an unknown element type");
   ArrayLayout layout{
@@ -72,7 +72,7 @@ EincError *eincEinsum(const char *subscripts, const EincArray *operands,
                       size_t count, const EincArray *out,
                       const EincEinsumOptions *chosen) {
   return guard([&]() -> MaybeError {
-    Layouts arrays;
+    CallerArrays arrays;
     std::vector<const char *> addresses;
     for (const EincArray &operand : ArrayRef(operands, count)) {
       if (MaybeError error = arrays.add(operand))
@@ -91,7 +91,7 @@ EincError *eincEinsum(const char *subscripts, const EincArray *operands,
       return !alpha  ? alpha.getError()
              : !beta ? beta.getError()
                      : threads.getError();
-    Factors factors{*alpha, *beta};
+    ScaleFactors factors{*alpha, *beta};
     options.scaling = factors.getScaling();
     options.threads = *threads;
     if (given.max_elements > 0)

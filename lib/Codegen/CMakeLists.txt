@@ -32,7 +32,7 @@ add_einc_library(Codegen
   Passes/PackWeights.cpp
   Passes/PlanKernels.cpp
   Passes/VersionKernels.cpp
-  Plan/Abbreviator.cpp
+  Plan/ExtentNamer.cpp
   Plan/Blocking.cpp
   Plan/ChainPlan.cpp
   Plan/CheckSumPlan.cpp
@@ -54,7 +54,7 @@ add_einc_library(Codegen
   Problem/Outline.cpp
   Problem/Problem.cpp
   Problem/ScalarBody.cpp
-  Problem/Step.cpp
+  Problem/MatchedNest.cpp
   Problem/Stretching.cpp
   Search/ChainSearch.cpp
   Search/Joining.cpp

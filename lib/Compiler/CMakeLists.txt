@@ -5,7 +5,6 @@ add_einc_library(Compiler
   Explanation.cpp
   Header.cpp
   Link.cpp
-  Npy.cpp
   ObjectFile.cpp
   Pipeline.cpp
   Prebuild.cpp
@@ -13,7 +12,7 @@ add_einc_library(Compiler
   Scalars.cpp
   Session.cpp
   WeightFile.cpp
-  LINK EincCodegen EincConversion EincOnnx)
+  LINK EincCatalog EincCodegen EincConversion EincOnnx EincProtocol)
 
 # Compiled libraries carry some C code, which a source file embeds as bitcode. The C files that
 # follow the macro's name are compiled as one.
@@ -27,7 +26,7 @@ function(embed_bitcode user macro code)
   set_source_files_properties(${user} PROPERTIES OBJECT_DEPENDS ${bitcode})
   target_compile_definitions(EincCompiler PRIVATE ${macro}="${bitcode}")
 endfunction()
-embed_bitcode(ObjectFile.cpp EINC_POOL_BITCODE Runtime/Pool.c Runtime/Thread.c Support/ControlGroup.c)
+embed_bitcode(ObjectFile.cpp EINC_POOL_BITCODE Runtime/Pool.c Platform/Thread.c Platform/ControlGroup.c)
 embed_bitcode(WeightFile.cpp EINC_LOADER_BITCODE Compiler/WeightLoader.c)
 
 # Generated headers repeat the ABI, so that they need no other file.

@@ -75,9 +75,10 @@ static LogicalResult describeGraph(func::FuncOp entry,
                                    Explanation &explanation) {
   ShapeContext shapes;
   DenseMap<Value, size_t> numbers;
-  auto add = [&](Value value, std::string operation) -> Explanation::Node & {
+  auto add = [&](Value value,
+                 std::string operation) -> Explanation::GraphNode & {
     numbers[value] = explanation.nodes.size();
-    Explanation::Node &node = explanation.nodes.emplace_back();
+    Explanation::GraphNode &node = explanation.nodes.emplace_back();
     node.operation = std::move(operation);
     node.type = llvm::formatv("{0}", value.getType());
     node.bytes = getBytes(shapes, value);
@@ -104,7 +105,8 @@ static LogicalResult describeGraph(func::FuncOp entry,
     for (OpResult result : op->getResults()) {
       if (!isa<TensorType>(result.getType()))
         continue;
-      Explanation::Node &node = add(result, op->getName().getStringRef().str());
+      Explanation::GraphNode &node =
+          add(result, op->getName().getStringRef().str());
       if (auto einsum = dyn_cast<EinsumOp>(op))
         node.operation += " " + einsum.getEquation().str();
       node.inputs = inputs;
@@ -210,7 +212,7 @@ llvm::Expected<Explanation> Explanation::get(const Program &program,
 
 double Explanation::getFlops() const {
   double flops = 0;
-  for (const Node &node : nodes)
+  for (const GraphNode &node : nodes)
     flops += node.flops;
   return flops;
 }

@@ -11,12 +11,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Prebuild.h"
+#include "Catalog/KernelCatalog.h"
 #include "Codegen/Passes.h"
 #include "Compiler/Session.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "ObjectFile.h"
 #include "Scalars.h"
-#include "Support/KernelCatalog.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"

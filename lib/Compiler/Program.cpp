@@ -6,7 +6,7 @@
 
 #include "Compiler/Program.h"
 #include "Compiler/Session.h"
-#include "Onnx/Import.h"
+#include "Import/Onnx.h"
 
 #include "Dialect/Ein/EinOps.h"
 

@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_COMPILER_SCALARS_H
 #define EINC_LIB_COMPILER_SCALARS_H
 
-#include "Support/Contraction.h"
+#include "Algebra/Contraction.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 

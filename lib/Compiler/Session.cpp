@@ -7,8 +7,8 @@
 #include "Compiler/Session.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Import/Onnx.h"
 #include "ObjectFile.h"
-#include "Onnx/Import.h"
 #include "Transforms/Passes.h"
 #include "WeightFile.h"
 

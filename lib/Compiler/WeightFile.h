@@ -12,7 +12,7 @@
 #ifndef EINC_LIB_COMPILER_WEIGHTFILE_H
 #define EINC_LIB_COMPILER_WEIGHTFILE_H
 
-#include "Support/Weights.h"
+#include "Weights/Weights.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/StringSet.h"

@@ -30,11 +30,11 @@ SmallVector<AffineExpr> LinalgBuilder::getLoops(size_t count) {
 /// Returns the access that reads `source` as if it were broadcast to `target`
 /// and subscripted by `indices`. Returns nothing if it is not known until run
 /// time whether some axis is broadcast.
-std::optional<LinalgBuilder::Access>
+std::optional<LinalgBuilder::Subscripted>
 LinalgBuilder::readBroadcast(Value source, const Shape &target,
                              ArrayRef<AffineExpr> indices) {
   Shape shape = context.getRankedShape(source);
-  Access access{source, {}};
+  Subscripted access{source, {}};
   for (auto [from, to, index] :
        llvm::zip(shape, ArrayRef(target).take_back(shape.size()),
                  indices.take_back(shape.size()))) {
@@ -52,14 +52,15 @@ LinalgBuilder::readBroadcast(Value source, const Shape &target,
 /// subscripts, so that the loop nest reads their source directly. Broadcasts
 /// and unsqueezes are folded too if `throughBroadcasts` is set. At most
 /// `budget` ops are folded.
-LinalgBuilder::Access LinalgBuilder::lookThroughViews(Access access,
-                                                      bool throughBroadcasts,
-                                                      int budget) {
+LinalgBuilder::Subscripted
+LinalgBuilder::lookThroughViews(Subscripted access, bool throughBroadcasts,
+                                int budget) {
   Operation *view = access.tensor.getDefiningOp();
   if (budget == 0 ||
       !isa_and_nonnull<TransposeOp, BroadcastOp, UnsqueezeOp, SqueezeOp>(view))
     return access;
-  std::optional<Access> source = Access{view->getOperand(0), access.indices};
+  std::optional<Subscripted> source =
+      Subscripted{view->getOperand(0), access.indices};
   if (auto transpose = dyn_cast<TransposeOp>(view)) {
     applyPermutationToVector(
         source->indices, invertPermutationVector(transpose.getPermutation()));
@@ -88,13 +89,13 @@ LinalgBuilder::Access LinalgBuilder::lookThroughViews(Access access,
 
 /// Builds a `linalg.generic` of `numLoops` loops. The outermost loops are
 /// parallel and index the outputs' axes in order; the rest are reductions.
-SmallVector<Value> LinalgBuilder::buildGeneric(ArrayRef<Access> inputs,
+SmallVector<Value> LinalgBuilder::buildGeneric(ArrayRef<Subscripted> inputs,
                                                ValueRange outputs,
                                                size_t numLoops, Body body) {
   MLIRContext *ir = builder.getContext();
   SmallVector<Value> tensors;
   SmallVector<AffineMap> maps;
-  for (const Access &input : inputs) {
+  for (const Subscripted &input : inputs) {
     tensors.push_back(input.tensor);
     maps.push_back(AffineMap::get(numLoops, 0, input.indices, ir));
   }
@@ -134,7 +135,7 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
   for (auto [label, extent] : llvm::zip(equation.output, shape))
     extentOf[label] = extent;
   Labels labels = equation.getLabels();
-  SmallVector<Access> inputs;
+  SmallVector<Subscripted> inputs;
   for (auto [term, input] : llvm::zip(equation.inputs, op.getInputs())) {
     Shape target;
     SmallVector<AffineExpr> indices;
@@ -145,10 +146,10 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
     }
     // A `linalg` op takes its loop bounds from its operands' shapes. Folding a
     // broadcast into the access could remove the only axis that bounds a loop.
-    std::optional<Access> access = readBroadcast(input, target, indices);
+    std::optional<Subscripted> access = readBroadcast(input, target, indices);
     inputs.push_back(
         access ? lookThroughViews(*access, /*throughBroadcasts=*/false)
-               : Access{stretch(input, target), indices});
+               : Subscripted{stretch(input, target), indices});
   }
 
   Type element = op.getType().getElementType();
@@ -217,7 +218,7 @@ void ein::disarmDivision(Operation *op) {
 
 SmallVector<Value> LinalgBuilder::buildElementwise(Operation *op) {
   Shape shape = context.getRankedShape(op->getResult(0));
-  SmallVector<Access> inputs;
+  SmallVector<Subscripted> inputs;
   for (Value operand : op->getOperands())
     if (isa<TensorType>(operand.getType()))
       inputs.push_back(lookThroughViews({operand, getLoops(shape.size())},
@@ -279,7 +280,7 @@ Value LinalgBuilder::buildTranspose(TransposeOp op) {
 
 Value LinalgBuilder::buildBroadcast(Value source, const Shape &target) {
   Value empty = buildEmpty(target, getElementTypeOrSelf(source));
-  if (std::optional<Access> access =
+  if (std::optional<Subscripted> access =
           readBroadcast(source, target, getLoops(target.size())))
     return buildGeneric(*access, empty, target.size(),
                         [](OpBuilder &, ValueRange args) {

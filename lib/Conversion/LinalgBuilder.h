@@ -47,7 +47,7 @@ public:
 private:
   /// An access is a tensor with one subscript for each axis, written in terms
   /// of the induction variables of a loop nest.
-  struct Access {
+  struct Subscripted {
     Value tensor;
     SmallVector<AffineExpr> indices;
   };
@@ -58,12 +58,13 @@ private:
   Value buildEmpty(ArrayRef<Extent> shape, Type element);
   /// Returns the induction variables of the `count` outermost loops.
   SmallVector<AffineExpr> getLoops(size_t count);
-  std::optional<Access> readBroadcast(Value source, const Shape &target,
-                                      ArrayRef<AffineExpr> indices);
-  Access lookThroughViews(Access access, bool throughBroadcasts,
-                          int budget = 16);
-  SmallVector<Value> buildGeneric(ArrayRef<Access> inputs, ValueRange outputs,
-                                  size_t numLoops, Body body);
+  std::optional<Subscripted> readBroadcast(Value source, const Shape &target,
+                                           ArrayRef<AffineExpr> indices);
+  Subscripted lookThroughViews(Subscripted access, bool throughBroadcasts,
+                               int budget = 16);
+  SmallVector<Value> buildGeneric(ArrayRef<Subscripted> inputs,
+                                  ValueRange outputs, size_t numLoops,
+                                  Body body);
 
   ShapeContext &context;
   OpBuilder builder;

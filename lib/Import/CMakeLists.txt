@@ -26,6 +26,6 @@ add_einc_library(Onnx
   Onnx/TensorReader.cpp
   Onnx/Views.cpp
   Onnx/Windows.cpp
-  LINK EincDialect ${ONNX_PROTO_LIBRARY} protobuf::libprotobuf)
+  LINK EincDialect EincWeights ${ONNX_PROTO_LIBRARY} protobuf::libprotobuf)
 target_include_directories(EincOnnx PRIVATE .)
 target_compile_definitions(EincOnnx PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)

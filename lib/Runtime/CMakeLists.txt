@@ -17,13 +17,12 @@ add_einc_library(Runtime WITHOUT_LLVM
   Requests/DiskCache.cpp
   Requests/Jobs.cpp
   Requests/Process.cpp
-  Contractor.cpp
-  Describe.cpp
-  Einsum.cpp
-  Executable.cpp
-  Function.cpp
-  Lock.cpp
-  PackedWeights.cpp
+  Einsums/Contractor.cpp
+  Einsums/Describe.cpp
+  Einsums/Einsum.cpp
+  Programs/Executable.cpp
+  Programs/Function.cpp
+  Programs/PackedWeights.cpp
   Pool.c
   Prebuilt/BlockCost.cpp
   Prebuilt/BlockSearch.cpp
@@ -31,15 +30,14 @@ add_einc_library(Runtime WITHOUT_LLVM
   Prebuilt/Kernels.cpp
   Prebuilt/Step.cpp
   Prebuilt/StepRunner.cpp
-  Sequence.cpp
+  Einsums/Sequence.cpp
   Settings.cpp
-  SharedCode.cpp
-  Specializer.cpp
-  Symmetry.cpp
-  Thread.c
+  Requests/SharedCode.cpp
+  Requests/Specializer.cpp
+  Einsums/Symmetry.cpp
   Workspace.cpp
   ${kernels}
-  LINK EincSupport Threads::Threads m)
+  LINK EincCatalog EincProtocol Threads::Threads m)
 target_include_directories(EincRuntime PRIVATE .)
 target_compile_definitions(EincRuntime PRIVATE EINC_BORROWS_THREADS
   EINC_PASSES_FLOAT_ERRORS)

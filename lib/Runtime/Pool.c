@@ -11,8 +11,8 @@
 
 #define _GNU_SOURCE
 #include "Runtime/Pool.h"
-#include "Support/ControlGroup.h"
-#include "Thread.h"
+#include "Platform/ControlGroup.h"
+#include "Platform/Thread.h"
 
 #include <fenv.h>
 #include <pthread.h>

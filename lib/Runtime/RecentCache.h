@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_RUNTIME_RECENTCACHE_H
 #define EINC_LIB_RUNTIME_RECENTCACHE_H
 
-#include "Lock.h"
+#include "Platform/Lock.h"
 
 #include <memory>
 #include <string>
@@ -39,7 +39,7 @@ public:
     // Values are destroyed after the lock is released.
     Generation dropped;
     auto lock = lockRuntime();
-    Entry entry{std::move(value), weight};
+    Item entry{std::move(value), weight};
     if (auto found = old.find(key); found != old.end())
       entry = found->second;
     if (!entry.value)
@@ -53,11 +53,11 @@ public:
   }
 
 private:
-  struct Entry {
+  struct Item {
     std::shared_ptr<Value> value;
     size_t weight;
   };
-  using Generation = std::unordered_map<std::string, Entry>;
+  using Generation = std::unordered_map<std::string, Item>;
 
   Generation young, old;
   size_t maxWeight, youngWeight = 0;

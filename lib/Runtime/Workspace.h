@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_RUNTIME_WORKSPACE_H
 #define EINC_LIB_RUNTIME_WORKSPACE_H
 
-#include "Support/Memory.h"
+#include "Platform/Memory.h"
 
 namespace mlir::ein {
 

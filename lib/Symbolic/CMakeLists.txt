@@ -3,6 +3,6 @@ add_einc_library(Symbolic PLAIN
   ExtentFacts.cpp
   Polynomial.cpp
   Strides.cpp
-LINK EincSupport ${EINC_LLVM_LIBRARIES})
+LINK EincAlgebra ${EINC_LLVM_LIBRARIES})
 # Unlike the later layers, this one has hot loops of its own.
 target_compile_options(EincSymbolic PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -102,7 +102,7 @@ Extent ExtentPool::product(ArrayRef<Extent> factors) {
 
 uint64_t ExtentPool::getWeight(Extent extent) const {
   uint64_t weight = 0;
-  for (const Term &term : extent.getPolynomial().getTerms())
+  for (const Summand &term : extent.getPolynomial().getTerms())
     for (AtomId id : term.factors)
       weight = llvm::SaturatingAdd(weight, atoms[id].weight);
   return weight;
@@ -110,7 +110,7 @@ uint64_t ExtentPool::getWeight(Extent extent) const {
 
 int64_t ExtentPool::estimate(Extent extent) const {
   int64_t sum = 0;
-  for (const Term &term : extent.getPolynomial().getTerms()) {
+  for (const Summand &term : extent.getPolynomial().getTerms()) {
     int64_t product = term.coefficient;
     for (AtomId id : term.factors)
       product = wrappingMul(product, atoms[id].estimate);
@@ -123,7 +123,7 @@ SmallVector<AtomId> ExtentPool::getSymbols(ArrayRef<Extent> extents) const {
   llvm::SmallSetVector<AtomId, 16> reached;
   auto reach = [&](ArrayRef<Extent> operands) {
     for (Extent operand : operands)
-      for (const Term &term : operand.getPolynomial().getTerms())
+      for (const Summand &term : operand.getPolynomial().getTerms())
         reached.insert_range(term.factors);
   };
   reach(extents);
@@ -204,7 +204,7 @@ Extent ExtentPool::foldDiv(Extent dividend, Extent divisor) {
   // This cancels the greatest term that divides both sides, which is the
   // content of the sum of their contents. An unused atom keeps those two terms
   // from being added into one.
-  Term tagged = top.getContent();
+  Summand tagged = top.getContent();
   tagged.factors.insert(tagged.factors.begin(), getNumAtoms());
   if (std::optional<Polynomial> both =
           Polynomial(tagged).add(Polynomial(bottom.getContent()))) {
@@ -248,7 +248,7 @@ Extent ExtentPool::foldIsZero(Extent value) {
   if (offset != 0 && offset != INT64_MIN &&
       offset % (value - offset).getPolynomial().getContent().coefficient != 0)
     return constant(0);
-  Term content = polynomial.getContent();
+  Summand content = polynomial.getContent();
   llvm::erase_if(content.factors, [&](AtomId id) {
     return getRange(atomExtents[id]).contains(0);
   });

@@ -99,7 +99,7 @@ Interval ExtentPool::getAtomRange(AtomId id, int depth) const {
 
 Interval ExtentPool::getRange(Extent extent, int depth) const {
   Interval sum{0, 0};
-  for (const Term &term : extent.getPolynomial().getTerms()) {
+  for (const Summand &term : extent.getPolynomial().getTerms()) {
     Interval product{term.coefficient, term.coefficient};
     for (AtomId id : term.factors)
       product = multiply(product, getAtomRange(id, depth));
@@ -146,7 +146,7 @@ void ExtentPool::assumeNonNegative(Extent value) {
 void ExtentPool::assumeZero(Extent value) {
   // An atom with many equations would make every use of it slow.
   constexpr size_t kMaxEquations = 8;
-  const Term &first = value.getPolynomial().getTerms().front();
+  const Summand &first = value.getPolynomial().getTerms().front();
   Extent leading = get(Polynomial(first));
   // What replaces the term inherits its lower bound.
   if (int64_t lower = getRange(leading).lower; lower != INT64_MIN)
@@ -184,14 +184,14 @@ void ExtentPool::assume(Extent condition) {
 
 Extent ExtentPool::reduce(Extent extent) {
   auto rewriteOnce = [&] {
-    for (const Term &term : extent.getPolynomial().getTerms()) {
+    for (const Summand &term : extent.getPolynomial().getTerms()) {
       for (AtomId id : term.factors) {
         auto known = facts.find(id);
         if (known == facts.end())
           continue;
         for (Extent zero : known->second.zeros) {
-          const Term &first = zero.getPolynomial().getTerms().front();
-          if (std::optional<Term> multiple = term.divide(first)) {
+          const Summand &first = zero.getPolynomial().getTerms().front();
+          if (std::optional<Summand> multiple = term.divide(first)) {
             extent = extent - zero * get(Polynomial(*multiple));
             return true;
           }
@@ -229,16 +229,16 @@ Extent ExtentPool::simplify(Extent extent, Memo &memo) {
   if (extent.getConstant())
     return extent;
   extent = reduce(extent);
-  ArrayRef<Term> terms = extent.getPolynomial().getTerms();
+  ArrayRef<Summand> terms = extent.getPolynomial().getTerms();
   // Most extents are as simple as can be, and rebuilding one is slow.
-  if (llvm::all_of(terms, [&](const Term &term) {
+  if (llvm::all_of(terms, [&](const Summand &term) {
         return llvm::all_of(term.factors, [&](AtomId id) {
           return simplifyAtom(id) == atomExtents[id];
         });
       }))
     return extent;
   Extent sum = constant(0);
-  for (const Term &term : terms) {
+  for (const Summand &term : terms) {
     Extent product = constant(term.coefficient);
     for (AtomId id : term.factors)
       product = product * simplifyAtom(id);

@@ -17,11 +17,11 @@ using namespace mlir::ein;
 constexpr size_t kMaxTerms = 32;
 constexpr size_t kMaxDegree = 256;
 
-std::optional<Term> Term::divide(const Term &divisor) const {
+std::optional<Summand> Summand::divide(const Summand &divisor) const {
   if (llvm::divideSignedWouldOverflow(coefficient, divisor.coefficient) ||
       coefficient % divisor.coefficient != 0)
     return std::nullopt;
-  Term quotient{coefficient / divisor.coefficient, {}};
+  Summand quotient{coefficient / divisor.coefficient, {}};
   std::set_difference(factors.begin(), factors.end(), divisor.factors.begin(),
                       divisor.factors.end(),
                       std::back_inserter(quotient.factors), std::greater<>());
@@ -30,7 +30,7 @@ std::optional<Term> Term::divide(const Term &divisor) const {
   return quotient;
 }
 
-Polynomial::Polynomial(Term term) {
+Polynomial::Polynomial(Summand term) {
   if (term.coefficient != 0)
     terms.push_back(std::move(term));
 }
@@ -44,7 +44,7 @@ int64_t Polynomial::getConstantTerm() const {
 size_t Polynomial::hash() const {
   constexpr size_t kPrime = 1000003;
   size_t state = 0;
-  for (const Term &term : terms) {
+  for (const Summand &term : terms) {
     state = state * kPrime + term.coefficient;
     for (AtomId id : term.factors)
       state = state * kPrime + id + 1;
@@ -61,16 +61,16 @@ std::optional<AtomId> Polynomial::getAtom() const {
 
 size_t Polynomial::getDegree() const {
   size_t degree = 0;
-  for (const Term &term : terms)
+  for (const Summand &term : terms)
     degree = std::max(degree, term.factors.size());
   return degree;
 }
 
-Term Polynomial::getContent() const {
+Summand Polynomial::getContent() const {
   if (terms.empty())
     return {};
-  Term content{0, terms.front().factors};
-  for (const Term &term : terms) {
+  Summand content{0, terms.front().factors};
+  for (const Summand &term : terms) {
     // The magnitude of the least integer cannot be represented.
     content.coefficient = term.coefficient == INT64_MIN
                               ? 1
@@ -84,10 +84,11 @@ Term Polynomial::getContent() const {
   return content;
 }
 
-std::optional<Polynomial> Polynomial::collect(SmallVector<Term> terms) {
-  llvm::sort(terms, [](const Term &lhs, const Term &rhs) { return rhs < lhs; });
+std::optional<Polynomial> Polynomial::collect(SmallVector<Summand> terms) {
+  llvm::sort(terms,
+             [](const Summand &lhs, const Summand &rhs) { return rhs < lhs; });
   Polynomial sum;
-  for (Term &term : terms) {
+  for (Summand &term : terms) {
     if (sum.terms.empty() || sum.terms.back().factors != term.factors) {
       sum.terms.push_back(std::move(term));
       continue;
@@ -96,23 +97,24 @@ std::optional<Polynomial> Polynomial::collect(SmallVector<Term> terms) {
     if (llvm::AddOverflow(coefficient, term.coefficient, coefficient))
       return std::nullopt;
   }
-  llvm::erase_if(sum.terms, [](const Term &t) { return t.coefficient == 0; });
+  llvm::erase_if(sum.terms,
+                 [](const Summand &t) { return t.coefficient == 0; });
   if (sum.terms.size() > kMaxTerms)
     return std::nullopt;
   return sum;
 }
 
 std::optional<Polynomial> Polynomial::add(const Polynomial &other) const {
-  SmallVector<Term> all(terms.begin(), terms.end());
+  SmallVector<Summand> all(terms.begin(), terms.end());
   llvm::append_range(all, other.terms);
   return collect(std::move(all));
 }
 
 std::optional<Polynomial> Polynomial::multiply(const Polynomial &other) const {
-  SmallVector<Term> products;
-  for (const Term &lhs : terms) {
-    for (const Term &rhs : other.terms) {
-      Term &product = products.emplace_back();
+  SmallVector<Summand> products;
+  for (const Summand &lhs : terms) {
+    for (const Summand &rhs : other.terms) {
+      Summand &product = products.emplace_back();
       std::merge(lhs.factors.begin(), lhs.factors.end(), rhs.factors.begin(),
                  rhs.factors.end(), std::back_inserter(product.factors),
                  std::greater<>());
@@ -128,8 +130,8 @@ std::optional<Polynomial> Polynomial::multiply(const Polynomial &other) const {
 std::optional<Polynomial> Polynomial::divide(const Polynomial &divisor) const {
   if (divisor.terms.size() == 1) {
     Polynomial quotient;
-    for (const Term &term : terms) {
-      std::optional<Term> part = term.divide(divisor.terms.front());
+    for (const Summand &term : terms) {
+      std::optional<Summand> part = term.divide(divisor.terms.front());
       if (!part)
         return std::nullopt;
       quotient.terms.push_back(std::move(*part));
@@ -142,7 +144,7 @@ std::optional<Polynomial> Polynomial::divide(const Polynomial &divisor) const {
   Polynomial quotient;
   std::optional<Polynomial> rest = *this;
   while (rest && !rest->terms.empty()) {
-    std::optional<Term> step =
+    std::optional<Summand> step =
         rest->terms.front().divide(divisor.terms.front());
     if (!step || quotient.terms.size() == kMaxTerms)
       return std::nullopt;

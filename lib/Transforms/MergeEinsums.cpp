@@ -4,12 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Algebra/ContractionTree.h"
 #include "Analysis/Attention.h"
 #include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
 #include "StepBuilder.h"
-#include "Support/ContractionTree.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/IR/Matchers.h"

@@ -53,7 +53,7 @@ static LogicalResult order(EinsumOp op, ShapeContext &context,
   ContractionOrder order =
       findContractionOrder(network, {maxElements, given, kLikelyRuns});
   ContractionTree tree(network, order, maxElements);
-  for (const ContractionTree::Step &step : tree.steps)
+  for (const ContractionTree::PairStep &step : tree.steps)
     if (llvm::size(step.labels) > kMaxRank)
       return op.emitError("an intermediate of rank ")
              << step.labels.size() << " is over the limit of rank " << kMaxRank;

@@ -54,7 +54,7 @@ static Shape splitExtent(Extent extent, const Shape &factors) {
 
 /// Gives each label in `factors` a label per factor. `order`, if given,
 /// permutes the new result.
-EinsumOp Relayout::splitLabels(EinsumOp op, const Factors &factors,
+EinsumOp Relayout::splitLabels(EinsumOp op, const LabelFactors &factors,
                                ArrayRef<int64_t> order) {
   Equation equation = op.expandEquation();
   DenseMap<Label, Labels> parts;
@@ -117,7 +117,7 @@ EinsumOp Relayout::absorbReshape(EinsumOp op, unsigned operand) {
       context.getRankedShape(input));
   if (!equation || !refinement || !isIndependentOf(context, shape, op))
     return {};
-  Factors factors;
+  LabelFactors factors;
   for (auto [label, parts] :
        llvm::zip(equation->inputs[operand],
                  group(refinement->factors, refinement->targetGroups)))
@@ -266,7 +266,7 @@ Value Relayout::rewriteProducer(Value value) {
   Operation *moved = builder.clone(*producer);
   Value result;
   if (auto einsum = dyn_cast<EinsumOp>(moved)) {
-    Factors factors;
+    LabelFactors factors;
     for (auto [label, parts] :
          llvm::zip(einsum.expandEquation().output, groups))
       factors[label] = parts;

@@ -39,12 +39,12 @@ public:
   DenseSet<Operation *> pending;
 
 private:
-  using Factors = DenseMap<Label, Shape>;
+  using LabelFactors = DenseMap<Label, Shape>;
 
   Value reshape(OpBuilder &builder, Value value, ArrayRef<Extent> shape);
   Value splitLoops(linalg::GenericOp op, const Shape &split,
                    ArrayRef<unsigned> counts, ArrayRef<int64_t> order);
-  EinsumOp splitLabels(EinsumOp op, const Factors &factors,
+  EinsumOp splitLabels(EinsumOp op, const LabelFactors &factors,
                        ArrayRef<int64_t> order = {});
 
   ShapeContext &context;

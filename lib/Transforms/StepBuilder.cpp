@@ -88,7 +88,7 @@ Value StepBuilder::getOperand(unsigned index) {
 }
 
 void StepBuilder::buildSteps(size_t depth) {
-  for (const ContractionTree::Step &step : tree.steps) {
+  for (const ContractionTree::PairStep &step : tree.steps) {
     if (step.depth != depth)
       continue;
     Equation own{{}, step.labels};

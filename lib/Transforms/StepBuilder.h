@@ -7,8 +7,8 @@
 #ifndef EINC_LIB_TRANSFORMS_STEPBUILDER_H
 #define EINC_LIB_TRANSFORMS_STEPBUILDER_H
 
+#include "Algebra/ContractionTree.h"
 #include "Dialect/Ein/ExtentBuilder.h"
-#include "Support/ContractionTree.h"
 
 #include "Dialect/Ein/EinOps.h"
 
@@ -32,7 +32,7 @@ public:
 
 private:
   /// The start and the size of a label's current slice.
-  struct Window {
+  struct SliceBounds {
     OpFoldResult start, size;
   };
 
@@ -55,7 +55,7 @@ private:
   Type accumulator;
   DenseMap<Label, Extent> extents;
   /// The window of each label: all of it, unless a loop is being built for it.
-  DenseMap<Label, Window> windows;
+  DenseMap<Label, SliceBounds> windows;
   /// The operands, which are stretched if they are sliced, and then the steps.
   SmallVector<Value> tensors;
 };

@@ -155,8 +155,8 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
   EinsumOptions options{dtype.is_none() ? layouts.front().element
                                         : findElement(type).value(),
                         letter[0]};
-  Factors factors{readNumber(alpha, options.element, "alpha"),
-                  readNumber(beta, options.element, "beta")};
+  ScaleFactors factors{readNumber(alpha, options.element, "alpha"),
+                       readNumber(beta, options.element, "beta")};
   options.scaling = factors.getScaling();
   if (options.scaling == Scaling::AlphaBeta && out.is_none())
     throw nb::value_error("beta needs an array in out");

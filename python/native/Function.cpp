@@ -10,7 +10,7 @@
 
 #include "Runtime/Function.h"
 #include "Native.h"
-#include "Support/Progress.h"
+#include "Platform/Progress.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>

@@ -7,8 +7,8 @@
 #ifndef EINC_PYTHON_NATIVE_NATIVE_H
 #define EINC_PYTHON_NATIVE_NATIVE_H
 
+#include "Protocol/Signature.h"
 #include "Runtime/Settings.h"
-#include "Support/Signature.h"
 
 #include <nanobind/nanobind.h>
 

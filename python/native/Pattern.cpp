@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Support/Pattern.h"
+#include "Algebra/Pattern.h"
 #include "Native.h"
 
 #include <nanobind/stl/string.h>
@@ -27,7 +27,7 @@ static nb::tuple parsePattern(std::string_view text, const Sizes &ranks,
                               const std::vector<std::string> &names) {
   GroupedEquation equation = getEquation(text, ranks, names);
   nb::list sizes, words, unknowns;
-  for (const GroupedEquation::Axis &axis : equation.axes) {
+  for (const GroupedEquation::GroupedAxis &axis : equation.axes) {
     sizes.append(axis.word.size.value_or(1));
     words.append(axis.word.text);
   }

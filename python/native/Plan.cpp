@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Algebra/ContractionTree.h"
 #include "Native.h"
-#include "Support/ContractionTree.h"
 #include "Wishes.h"
 
 #include <nanobind/stl/optional.h>

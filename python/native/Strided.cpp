@@ -49,7 +49,7 @@ private:
   std::vector<NamedLayout> named;
   std::vector<ArrayLayout> layouts;
   EinsumOptions options;
-  Factors factors;
+  ScaleFactors factors;
 };
 
 /// While it lives, this thread's calls run on PyTorch's threads, and are

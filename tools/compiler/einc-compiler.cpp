@@ -4,7 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Answers the requests of `Support/Messages.h` on the socket that is its input.
+// Answers the requests of `Protocol/Messages.h` on the socket that is its
+// input.
 //
 //===----------------------------------------------------------------------===//
 

@@ -4,6 +4,7 @@ add_einc_tool(einc
   Explain.cpp
   Import.cpp
   Inputs.cpp
+  Npy.cpp
   OutputFiles.cpp
   Run.cpp
   einc.cpp

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Commands.h"
-#include "Compiler/Npy.h"
+#include "Npy.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/Support/Format.h"

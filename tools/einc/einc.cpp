@@ -6,9 +6,9 @@
 
 #include "Codegen/Target.h"
 #include "Commands.h"
+#include "Platform/Progress.h"
 #include "Profile/Profile.h"
 #include "Runtime/Pool.h"
-#include "Support/Progress.h"
 #include "Tools.h"
 
 #include "llvm/Support/InitLLVM.h"

@@ -18,20 +18,20 @@ using namespace mlir::ein;
 namespace fs = std::filesystem;
 
 namespace {
-struct Cache : testing::Test {
-  Cache() {
+struct DiskCacheTest : testing::Test {
+  DiskCacheTest() {
     llvm::SmallString<128> made;
     EXPECT_FALSE(llvm::sys::fs::createUniqueDirectory("einc", made));
     folder = made.c_str();
     fs::permissions(folder, fs::perms::owner_all);
   }
-  ~Cache() override { fs::remove_all(folder); }
+  ~DiskCacheTest() override { fs::remove_all(folder); }
 
   fs::path folder;
 };
 } // namespace
 
-TEST_F(Cache, TellsKeysApart) {
+TEST_F(DiskCacheTest, TellsKeysApart) {
   DiskCache cache(folder);
   cache.write("a", "first");
   cache.write("b", "second");
@@ -41,7 +41,7 @@ TEST_F(Cache, TellsKeysApart) {
   EXPECT_EQ(cache.read("a"), std::nullopt);
 }
 
-TEST_F(Cache, IgnoresADamagedEntry) {
+TEST_F(DiskCacheTest, IgnoresADamagedEntry) {
   DiskCache cache(folder);
   cache.write("a", "first");
   fs::permissions(folder / "a", fs::perms::owner_write, fs::perm_options::add);
@@ -49,21 +49,21 @@ TEST_F(Cache, IgnoresADamagedEntry) {
   EXPECT_EQ(cache.read("a"), std::nullopt);
 }
 
-TEST_F(Cache, IgnoresWhatOthersMayHaveWritten) {
+TEST_F(DiskCacheTest, IgnoresWhatOthersMayHaveWritten) {
   DiskCache cache(folder);
   cache.write("a", "first");
   fs::permissions(folder, fs::perms::others_write, fs::perm_options::add);
   EXPECT_EQ(cache.read("a"), std::nullopt);
 }
 
-TEST_F(Cache, KeepsNoEntryThatWouldPushOutMostOthers) {
+TEST_F(DiskCacheTest, KeepsNoEntryThatWouldPushOutMostOthers) {
   constexpr size_t kLimit = 1 << 18;
   DiskCache cache(folder, kLimit);
   cache.write("large", std::string(kLimit * 5 / 8, 'x'));
   EXPECT_FALSE(cache.read("large").has_value());
 }
 
-TEST_F(Cache, StaysWithinItsSize) {
+TEST_F(DiskCacheTest, StaysWithinItsSize) {
   constexpr size_t kLimit = 1 << 18;
   DiskCache cache(folder, kLimit);
   for (int key = 0; key < 20; ++key)

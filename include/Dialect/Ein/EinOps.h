@@ -7,9 +7,9 @@
 #ifndef EINC_DIALECT_EIN_EINOPS_H
 #define EINC_DIALECT_EIN_EINOPS_H
 
+#include "Algebra/ContractionPath.h"
+#include "Algebra/Pattern.h"
 #include "Dialect/Ein/ShapeContext.h"
-#include "Support/ContractionPath.h"
-#include "Support/Pattern.h"
 #include "Symbolic/Strides.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"

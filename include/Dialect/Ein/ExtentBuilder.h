@@ -20,9 +20,9 @@ class ExtentBuilder {
 public:
   /// Gives the value of an atom, or null to have an operation computed. A
   /// condition's value has type `i1`.
-  using Source = std::function<Value(AtomId)>;
+  using AtomSource = std::function<Value(AtomId)>;
 
-  ExtentBuilder(Source source, OpBuilder &builder, Location loc)
+  ExtentBuilder(AtomSource source, OpBuilder &builder, Location loc)
       : source(std::move(source)), builder(builder), loc(loc) {}
   /// Reads each symbol from its origin in the context.
   ExtentBuilder(ShapeContext &context, OpBuilder &builder, Location loc);
@@ -37,14 +37,14 @@ public:
 
 private:
   Value getConstant(int64_t value);
-  Value buildSum(const ExtentPool &pool, ArrayRef<Term> terms);
+  Value buildSum(const ExtentPool &pool, ArrayRef<Summand> terms);
   Value buildDivision(Extent dividend, Extent divisor);
   Value buildComparison(const Atom &atom, bool negated);
   Value buildProductFits(ArrayRef<Extent> factors);
   Value buildAtom(const Atom &atom);
   Value getAtom(const ExtentPool &pool, AtomId id);
 
-  Source source;
+  AtomSource source;
   OpBuilder &builder;
   Location loc;
   DenseMap<AtomId, Value> atoms;

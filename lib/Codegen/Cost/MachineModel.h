@@ -83,13 +83,13 @@ struct MachineModel {
   /// The rates at which a core streams long runs from its own caches, from the
   /// second-level cache into a micro-kernel, and from anything further away.
   double cachedBytesPerCycle = 48, level2BytesPerCycle = 32,
-         distantBytesPerCycle = 10;
+         memoryBytesPerCycle = 10;
   /// The rate at which partial sums pass from the threads to a second kernel.
   double partialSumBytesPerCycle = 2;
   /// Starting a run of addresses costs as much as this many more bytes: the
   /// unused part of a line in a cache, and beyond it the time until the
   /// hardware's prefetcher sets in.
-  double cachedRunBytes = 32, distantRunBytes = 256;
+  double cachedRunBytes = 32, memoryRunBytes = 256;
   /// The time to write a line over the time to read it, as it is fetched first.
   double writeFactor = 1.5;
   /// The hardware's prefetchers follow one run in each of so many pages.
@@ -109,7 +109,7 @@ struct MachineModel {
   double residentShare = 0.25, blockShare = 0.6, usableShare = 0.75;
   /// An operand beyond this multiple of that cache is *distant*: a core finds
   /// little of it in its own caches.
-  double distantMultiple = 2;
+  double beyondLevel2Multiple = 2;
   /// A prefetched block evicts live data with what it takes beyond this share
   /// of that cache, and each evicted byte is fetched again with this chance.
   double harmlessPrefetchShare = 0.3, refetchChance = 0.2;
@@ -162,8 +162,8 @@ struct MachineModel {
     return bytes / cachedBytesPerCycle * (1 + cachedRunBytes / run);
   }
   /// The same from a shared cache or from memory.
-  double getDistantCycles(double bytes, double run) const {
-    return bytes / distantBytesPerCycle * (1 + distantRunBytes / run);
+  double getMemoryCycles(double bytes, double run) const {
+    return bytes / memoryBytesPerCycle * (1 + memoryRunBytes / run);
   }
 };
 

@@ -18,7 +18,7 @@ using namespace mlir::ein::codegen;
 /// of a longer chain would exceed that of NumPy's pairwise sums by far.
 constexpr double kMaxSteps = 8192;
 
-double SumCost::Stream::getRoom(const Sizes &sizes) const {
+double SumCost::Stream::getRoom(const AxisSizes &sizes) const {
   if (scratch)
     return scratch->getBytes(sizes);
   double room = 0;
@@ -39,7 +39,8 @@ SumCost::Merging SumCost::merge(Problem &part, ArrayRef<Operand> inPlace,
   return merging;
 }
 
-Sizes SumCost::getMergedSizes(const Merging &merging, Sizes sizes) const {
+AxisSizes SumCost::getMergedSizes(const Merging &merging,
+                                  AxisSizes sizes) const {
   SmallVector<bool> isWhole;
   for (auto [size, extent] : llvm::zip(sizes, problem.extents))
     isWhole.push_back(extent.is(size));
@@ -58,8 +59,9 @@ bool SumCost::isMergedInto(Axis axis) const {
   return llvm::is_contained(llvm::make_second_range(tileMerging.merges), axis);
 }
 
-double SumCost::getCopyCycles(const Stream &stream, const Sizes &block) const {
-  Sizes sizes = getMergedSizes(stream.merging, block);
+double SumCost::getCopyCycles(const Stream &stream,
+                              const AxisSizes &block) const {
+  AxisSizes sizes = getMergedSizes(stream.merging, block);
   double cycles = stream.copy->getCycles(sizes);
   // The copy was planned with all its merges, so it has no loop for an axis
   // that this block is too small to merge.
@@ -74,19 +76,19 @@ static double getStrideSlowdown(const Operand &read, Axis axis,
                                 const Lanes &lanes, bool isAcrossBatch,
                                 const MachineModel &machine) {
   const auto &slowdown = machine.strideSlowdown;
-  int64_t pitch = read.getPitch(axis);
-  if (!read.buffer || pitch == 0 ||
-      (read.isConstant && pitch <= slowdown.alignedBytes))
+  int64_t stride = read.getByteStride(axis);
+  if (!read.buffer || stride == 0 ||
+      (read.isConstant && stride <= slowdown.alignedBytes))
     return 1;
-  if (pitch <= kLineBytes)
+  if (stride <= kLineBytes)
     return read.dependsOn(lanes.axis) ? slowdown.adjacentVectors
                                       : slowdown.adjacentElements;
-  if (pitch % slowdown.aliasBytes == 0)
+  if (stride % slowdown.aliasBytes == 0)
     return slowdown.aliased;
   // With lanes along the batch, both factors are loaded as vectors, so each
   // load that straddles two cache lines costs time.
-  return pitch > slowdown.nearBytes || isAcrossBatch ? slowdown.far
-                                                     : slowdown.near;
+  return stride > slowdown.nearBytes || isAcrossBatch ? slowdown.far
+                                                      : slowdown.near;
 }
 
 SumCost::SumCost(const Problem &problem, SumPlan draft,
@@ -96,11 +98,11 @@ SumCost::SumCost(const Problem &problem, SumPlan draft,
   // The blocks are not chosen yet, so scratch memory is laid out for this many
   // indices of each axis. A scalar value is the placeholder for its buffer.
   constexpr int64_t kTypicalBlock = 64;
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   auto describe = [&](const Scratch &scratch, Value scalar) {
     return scratch.layout.describe(
         scalar, scalar, problem.extents,
-        clamp(extents, Sizes(extents.size(), kTypicalBlock)));
+        clamp(extents, AxisSizes(extents.size(), kTypicalBlock)));
   };
 
   SmallVector<Operand> inPlace;
@@ -166,7 +168,8 @@ void SumCost::setTile(const Tile &tile) {
   tileCycles = tiles->getCycles(tile, tileSizes);
 }
 
-bool SumCost::fitsKeptBlocks(const Sizes &tasks, const Sizes &blocks) const {
+bool SumCost::fitsKeptBlocks(const AxisSizes &tasks,
+                             const AxisSizes &blocks) const {
   // This many bytes bound each thread's workspace, whatever the operands' size.
   constexpr double kMaxBytes = 6 << 20;
   double bytes = 0;
@@ -182,7 +185,7 @@ bool SumCost::fitsKeptBlocks(const Sizes &tasks, const Sizes &blocks) const {
   return bytes <= kMaxBytes;
 }
 
-bool SumCost::fitsCache(const Sizes &blocks, const Sizes &panel) const {
+bool SumCost::fitsCache(const AxisSizes &blocks, const AxisSizes &panel) const {
   // The tiles pass only once over the largest stream that they use in place, so
   // one panel of it is enough.
   double total = 0, passing = 0, passingPanel = 0;
@@ -200,7 +203,8 @@ bool SumCost::fitsCache(const Sizes &blocks, const Sizes &panel) const {
          machine.blockShare * machine.level2Bytes;
 }
 
-double SumCost::getSlowdown(const Sizes &blocks, const Sizes &panel) const {
+double SumCost::getSlowdown(const AxisSizes &blocks,
+                            const AxisSizes &panel) const {
   double level1 = machine.level1Bytes;
   double slowdown = 1, total = 0, smallest = INFINITY, bytes = 0;
   for (const Stream &stream : llvm::drop_end(streams)) {
@@ -229,7 +233,7 @@ double SumCost::getSlowdown(const Sizes &blocks, const Sizes &panel) const {
                       tiles->getStepCycles(plan.tile, plan.tile.columns));
 }
 
-Sizes SumCost::getPanel(Sizes blocks) const {
+AxisSizes SumCost::getPanel(AxisSizes blocks) const {
   for (Axis axis = 0; axis < blocks.size(); ++axis)
     if (!problem.isSummed[axis])
       blocks[axis] = std::min(blocks[axis], plan.tile.getStep(axis));
@@ -238,14 +242,15 @@ Sizes SumCost::getPanel(Sizes blocks) const {
 
 /// The number of blocks along some axes, where a partial block at an edge
 /// counts as its fraction of a full one.
-static double getShare(const Sizes &extents, const Sizes &blocks,
+static double getShare(const AxisSizes &extents, const AxisSizes &blocks,
                        ArrayRef<Axis> axes) {
   return getVolume(extents, axes) / getVolume(blocks, axes);
 }
 
-SumCost::Visits SumCost::countVisits(const Stream &stream, const Sizes &extents,
-                                     const Sizes &tasks,
-                                     const Sizes &blocks) const {
+SumCost::Visits SumCost::countVisits(const Stream &stream,
+                                     const AxisSizes &extents,
+                                     const AxisSizes &tasks,
+                                     const AxisSizes &blocks) const {
   auto countBlocks = [&](ArrayRef<Axis> lhs, ArrayRef<Axis> rhs) {
     return getShare(extents, blocks, plan.batchAxes) *
            getShare(extents, blocks, lhs) * getShare(extents, blocks, rhs);
@@ -267,8 +272,8 @@ SumCost::Visits SumCost::countVisits(const Stream &stream, const Sizes &extents,
       countBlocks(plan.rowAxes, plan.summedAxes)};
 }
 
-double SumCost::getMovingCycles(const Stream &stream, const Sizes &extents,
-                                const Sizes &blocks, const Sizes &panel,
+double SumCost::getMovingCycles(const Stream &stream, const AxisSizes &extents,
+                                const AxisSizes &blocks, const AxisSizes &panel,
                                 double passes, bool isPrefetched) const {
   bool isResult = &stream == &streams.back();
   passes *= isResult ? machine.writeFactor : 1;
@@ -277,7 +282,7 @@ double SumCost::getMovingCycles(const Stream &stream, const Sizes &extents,
   auto isScattered = [&](const Traffic &operand) {
     double pages = operand.getPages(panel);
     return pages > machine.prefetchedPages ||
-           (!isResult && operand.isDistant(extents) &&
+           (!isResult && operand.isBeyondLevel2(extents) &&
             operand.getBytes(panel) / operand.getRun(panel) > 2 * pages);
   };
   double cycles = 0;
@@ -295,8 +300,9 @@ double SumCost::getMovingCycles(const Stream &stream, const Sizes &extents,
   return cycles;
 }
 
-double SumCost::getKeepingCycles(const Sizes &extents, const Sizes &tasks,
-                                 const Sizes &blocks) const {
+double SumCost::getKeepingCycles(const AxisSizes &extents,
+                                 const AxisSizes &tasks,
+                                 const AxisSizes &blocks) const {
   KeptAxes kept = plan.getKeptAxes(problem, tasks, blocks);
   double cycles = 0;
   auto add = [&](const Stream &stream, const Axes &axes, double passes) {
@@ -304,8 +310,8 @@ double SumCost::getKeepingCycles(const Sizes &extents, const Sizes &tasks,
     if (copy && !axes.empty() &&
         copy->getBytes(blocks) * countPieces(tasks, blocks, axes) >
             machine.getResidentBytes())
-      cycles += passes * machine.getDistantCycles(copy->getBytes(extents),
-                                                  copy->getBytes(blocks));
+      cycles += passes * machine.getMemoryCycles(copy->getBytes(extents),
+                                                 copy->getBytes(blocks));
   };
   if (!kept.rows.empty())
     add(streams[plan.getRowFactor()], kept.rows,
@@ -315,17 +321,17 @@ double SumCost::getKeepingCycles(const Sizes &extents, const Sizes &tasks,
   return cycles;
 }
 
-/// The distant factors whose next block fits in the cache, provided that the
+/// The factors beyond L2 whose next block fits in the cache, provided that the
 /// micro-kernel runs long enough to hide the time of prefetching them.
-std::array<bool, 2> SumCost::findPrefetchable(const Sizes &extents,
-                                              const Sizes &blocks,
+std::array<bool, 2> SumCost::findPrefetchable(const AxisSizes &extents,
+                                              const AxisSizes &blocks,
                                               ArrayRef<Visits> visits) const {
   std::array<bool, 2> factors = {};
   double lines = 0;
   for (auto [index, stream] : llvm::enumerate(llvm::drop_end(streams))) {
     double room = 0;
     for (const Traffic &operand : stream.operands)
-      if (operand.isDistant(extents))
+      if (operand.isBeyondLevel2(extents))
         room += operand.getRoom(blocks);
     lines += visits[index].passes * visits[index].blocks * room / kLineBytes;
     // Small tiles that go through one run in order leave that to the hardware.
@@ -346,9 +352,10 @@ std::array<bool, 2> SumCost::findPrefetchable(const Sizes &extents,
              : std::array<bool, 2>();
 }
 
-SumCost::Estimate SumCost::estimate(const Sizes &extents, const Sizes &tasks,
-                                    const Sizes &blocks) const {
-  Sizes panel = getPanel(blocks);
+SumCost::Estimate SumCost::estimate(const AxisSizes &extents,
+                                    const AxisSizes &tasks,
+                                    const AxisSizes &blocks) const {
+  AxisSizes panel = getPanel(blocks);
   double lanesSummed = problem.isSummed[plan.tile.lanes.axis]
                            ? static_cast<double>(plan.tile.lanes.step)
                            : 1;
@@ -381,7 +388,7 @@ SumCost::Estimate SumCost::estimate(const Sizes &extents, const Sizes &tasks,
              excess =
                  room / machine.level2Bytes - machine.harmlessPrefetchShare;
       cycles += machine.refetchChance * std::max(excess, 0.0) * visit.passes *
-                visit.blocks * machine.getDistantCycles(room, INFINITY);
+                visit.blocks * machine.getMemoryCycles(room, INFINITY);
     }
     // Transfers overlap the micro-kernel, unless a copy has to wait for them.
     if (!stream.scratch || isPrefetched)

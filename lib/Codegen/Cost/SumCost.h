@@ -24,7 +24,7 @@ public:
 
   /// The cost of register tiles, and the sizes of the largest box they may see.
   const TileCost &getTileCost() const { return *tiles; }
-  const Sizes &getTileSizes() const { return tileSizes; }
+  const AxisSizes &getTileSizes() const { return tileSizes; }
   /// Sets the register tile, which must be done before any of the estimates
   /// below.
   void setTile(const Tile &tile);
@@ -36,7 +36,7 @@ public:
   /// Whether the micro-kernel walks other axes as a continuation of this one.
   bool isMergedInto(Axis axis) const;
   /// Whether the blocks that a task keeps take little enough memory.
-  bool fitsKeptBlocks(const Sizes &tasks, const Sizes &blocks) const;
+  bool fitsKeptBlocks(const AxisSizes &tasks, const AxisSizes &blocks) const;
 
   struct Estimate {
     /// The time on one thread, which is infinite if a block overflows a cache.
@@ -44,10 +44,10 @@ public:
     /// For each factor, whether that time assumes its next block is prefetched.
     std::array<bool, 2> isPrefetched = {};
   };
-  Estimate estimate(const Sizes &extents, const Sizes &tasks,
-                    const Sizes &blocks) const;
-  double getCycles(const Sizes &extents, const Sizes &tasks,
-                   const Sizes &blocks) const {
+  Estimate estimate(const AxisSizes &extents, const AxisSizes &tasks,
+                    const AxisSizes &blocks) const;
+  double getCycles(const AxisSizes &extents, const AxisSizes &tasks,
+                   const AxisSizes &blocks) const {
     return estimate(extents, tasks, blocks).cycles;
   }
 
@@ -71,7 +71,7 @@ private:
     double slowdown = 1;
 
     /// The bytes of cache that the micro-kernel needs for a box of the stream.
-    double getRoom(const Sizes &sizes) const;
+    double getRoom(const AxisSizes &sizes) const;
   };
 
   /// How many times the loops go over a stream, and in how many blocks each.
@@ -81,25 +81,25 @@ private:
 
   Merging merge(Problem &part, ArrayRef<Operand> inPlace, ArrayRef<Axis> kept,
                 ArrayRef<Axis> fixed) const;
-  Sizes getMergedSizes(const Merging &merging, Sizes sizes) const;
-  double getCopyCycles(const Stream &stream, const Sizes &block) const;
+  AxisSizes getMergedSizes(const Merging &merging, AxisSizes sizes) const;
+  double getCopyCycles(const Stream &stream, const AxisSizes &block) const;
   /// The part of a block that one register tile reads: BLIS's micro-panels.
-  Sizes getPanel(Sizes blocks) const;
-  bool fitsCache(const Sizes &blocks, const Sizes &panel) const;
+  AxisSizes getPanel(AxisSizes blocks) const;
+  bool fitsCache(const AxisSizes &blocks, const AxisSizes &panel) const;
   /// The factor by which waiting for the second-level cache slows each step.
-  double getSlowdown(const Sizes &blocks, const Sizes &panel) const;
-  Visits countVisits(const Stream &stream, const Sizes &extents,
-                     const Sizes &tasks, const Sizes &blocks) const;
+  double getSlowdown(const AxisSizes &blocks, const AxisSizes &panel) const;
+  Visits countVisits(const Stream &stream, const AxisSizes &extents,
+                     const AxisSizes &tasks, const AxisSizes &blocks) const;
   /// The cycles to bring a stream's operands in for all passes.
-  double getMovingCycles(const Stream &stream, const Sizes &extents,
-                         const Sizes &blocks, const Sizes &panel, double passes,
-                         bool isPrefetched) const;
+  double getMovingCycles(const Stream &stream, const AxisSizes &extents,
+                         const AxisSizes &blocks, const AxisSizes &panel,
+                         double passes, bool isPrefetched) const;
   /// The cycles to reload the packed blocks and buffered sums that a task comes
   /// back to, if they have left the caches in the meantime.
-  double getKeepingCycles(const Sizes &extents, const Sizes &tasks,
-                          const Sizes &blocks) const;
-  std::array<bool, 2> findPrefetchable(const Sizes &extents,
-                                       const Sizes &blocks,
+  double getKeepingCycles(const AxisSizes &extents, const AxisSizes &tasks,
+                          const AxisSizes &blocks) const;
+  std::array<bool, 2> findPrefetchable(const AxisSizes &extents,
+                                       const AxisSizes &blocks,
                                        ArrayRef<Visits> visits) const;
 
   const Problem &problem;
@@ -108,7 +108,7 @@ private:
   /// There is one stream for each factor, and a last one for the result.
   SmallVector<Stream, 3> streams;
   Merging tileMerging;
-  Sizes tileSizes;
+  AxisSizes tileSizes;
   std::optional<TileCost> tiles;
   /// The cycles of all copies and of all tiles, if the problem were one block.
   double copyCycles = 0, tileCycles = 0;

@@ -41,8 +41,8 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
   }
   for (const Operand *operand : problem.getOperands())
     if (Traffic traffic(*operand, machine);
-        !operand->isScratch() && traffic.isDistant(problem.getEstimates()))
-      distant.push_back(traffic);
+        !operand->isScratch() && traffic.isBeyondLevel2(problem.getEstimates()))
+      beyondLevel2.push_back(traffic);
   bool isFloat = isa<FloatType>(getPartType(problem.sum->getType()));
   multiplyCycles =
       (isFloat || sides.size() == 1 ? machine.simpleOpCycles
@@ -87,15 +87,15 @@ double TileCost::getFinishCycles(const Tile &tile, int64_t columns) const {
                  epilogueCycles[columns > 1 ? tile.columnAxis : kNoAxis]);
 }
 
-double TileCost::getCycles(const Tile &tile, const Sizes &sizes,
+double TileCost::getCycles(const Tile &tile, const AxisSizes &sizes,
                            double slowdown) const {
   double steps = 1, loops = 0, tiles = 1;
   for (Axis axis : summed) {
-    if (int64_t trips =
+    if (int64_t iterations =
             ceilDiv(sizes[axis], axis == lanes.axis ? lanes.step : 1);
-        trips > 1) {
+        iterations > 1) {
       loops += steps;
-      steps *= static_cast<double>(trips);
+      steps *= static_cast<double>(iterations);
     }
   }
   auto getTileCycles = [&](int64_t columns) {
@@ -149,7 +149,7 @@ double TileCost::getSpreadPenalty(const Tile &tile) const {
 }
 
 double TileCost::getStarvationPenalty(const Tile &tile,
-                                      const Sizes &sizes) const {
+                                      const AxisSizes &sizes) const {
   bool isFirst = sides.front().dependsOn[lanes.axis];
   if (isFirst == sides.back().dependsOn[lanes.axis] || sumsLanes ||
       getVolume(sizes, summed) < machine->longSumSteps)
@@ -162,19 +162,21 @@ double TileCost::getStarvationPenalty(const Tile &tile,
          machine->starvedShare * std::max(machine->enoughUses / uses - 1, 0.0);
 }
 
-/// A tile should take only a few lines of a distant operand at once, and each
-/// of its runs from another page, if the operand has an axis that leads there.
-double TileCost::getStreamPenalty(const Tile &tile, const Sizes &sizes) const {
-  Sizes step(sizes.size(), 1);
+/// A tile should take only a few lines of an operand beyond L2 at once, and
+/// each of its runs from another page, if the operand has an axis that leads
+/// there.
+double TileCost::getStreamPenalty(const Tile &tile,
+                                  const AxisSizes &sizes) const {
+  AxisSizes step(sizes.size(), 1);
   for (Axis axis : {tile.rowAxis, tile.columnAxis, lanes.axis})
     step[axis] = std::min(sizes[axis], tile.getStep(axis));
   for (Axis axis : lanes.folded)
     step[axis] = sizes[axis];
   double lines = 0;
-  for (const Traffic &operand : distant) {
+  for (const Traffic &operand : beyondLevel2) {
     if (llvm::none_of(parallel, [&](Axis axis) {
           return sizes[axis] > 1 &&
-                 operand.getPitch(axis) >= machine->pageBytes;
+                 operand.getByteStride(axis) >= machine->pageBytes;
         }))
       continue;
     double bytes = operand.getBytes(step), runs = bytes / operand.getRun(step);
@@ -187,7 +189,7 @@ double TileCost::getStreamPenalty(const Tile &tile, const Sizes &sizes) const {
                               getCycles(tile, sizes);
 }
 
-double TileCost::getPenalty(const Tile &tile, const Sizes &sizes) const {
+double TileCost::getPenalty(const Tile &tile, const AxisSizes &sizes) const {
   return getStarvationPenalty(tile, sizes) * getSpreadPenalty(tile) *
          getStreamPenalty(tile, sizes);
 }

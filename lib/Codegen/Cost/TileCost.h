@@ -23,11 +23,11 @@ public:
   double getStepCycles(const Tile &tile, int64_t columns) const;
   /// The cycles for all tiles of a box, if each step takes `slowdown` times its
   /// usual time.
-  double getCycles(const Tile &tile, const Sizes &sizes,
+  double getCycles(const Tile &tile, const AxisSizes &sizes,
                    double slowdown = 1) const;
   /// The factor by which the tile's shape slows it beyond those cycles. It
   /// serves to choose among tiles, before the cache blocks are known.
-  double getPenalty(const Tile &tile, const Sizes &sizes) const;
+  double getPenalty(const Tile &tile, const AxisSizes &sizes) const;
   /// Whether the tile's sums and the values that they share fit in registers.
   bool fitsRegisters(const Tile &tile) const;
 
@@ -49,13 +49,13 @@ public:
 private:
   double getFinishCycles(const Tile &tile, int64_t columns) const;
   double getSpreadPenalty(const Tile &tile) const;
-  double getStarvationPenalty(const Tile &tile, const Sizes &sizes) const;
+  double getStarvationPenalty(const Tile &tile, const AxisSizes &sizes) const;
 
-  double getStreamPenalty(const Tile &tile, const Sizes &sizes) const;
+  double getStreamPenalty(const Tile &tile, const AxisSizes &sizes) const;
 
   const MachineModel *machine;
-  /// The operands that the tiles use in place although they are distant.
-  SmallVector<Traffic, 0> distant;
+  /// The operands that the tiles use in place although they lie beyond L2.
+  SmallVector<Traffic, 0> beyondLevel2;
   /// The vectors that one element takes: two if it is complex.
   int64_t parts;
   double multiplyCycles;

@@ -18,57 +18,59 @@ Traffic::Traffic(const Operand &operand, const MachineModel &machine)
       isCached(operand.isCached) {
   Axes order = operand.getOrder();
   for (Axis axis : llvm::reverse(order))
-    pitches.emplace_back(axis, static_cast<double>(operand.getPitch(axis)));
+    byteStrides.emplace_back(axis,
+                             static_cast<double>(operand.getByteStride(axis)));
 }
 
-double Traffic::getPitch(Axis axis) const {
-  for (auto [own, pitch] : pitches)
+double Traffic::getByteStride(Axis axis) const {
+  for (auto [own, stride] : byteStrides)
     if (own == axis)
-      return pitch;
+      return stride;
   return 0;
 }
 
-double Traffic::getBytes(const Sizes &sizes) const {
+double Traffic::getBytes(const AxisSizes &sizes) const {
   double bytes = elementBytes;
-  for (auto [axis, pitch] : pitches)
+  for (auto [axis, stride] : byteStrides)
     bytes *= static_cast<double>(sizes[axis]);
   return bytes;
 }
 
 /// Cuts a box into pieces wherever it skips more than `gap` bytes. Returns the
 /// bytes from the start to the end of one, and sets their number.
-double Traffic::getSpan(const Sizes &sizes, double gap, double &pieces) const {
+double Traffic::getSpan(const AxisSizes &sizes, double gap,
+                        double &pieces) const {
   double span = std::max(elementBytes, 1.0);
   pieces = elementBytes > 0 ? 1 : 0;
-  for (auto [axis, pitch] : pitches) {
-    if (pitch <= span + gap)
-      span += pitch * static_cast<double>(sizes[axis] - 1);
+  for (auto [axis, stride] : byteStrides) {
+    if (stride <= span + gap)
+      span += stride * static_cast<double>(sizes[axis] - 1);
     else
       pieces *= static_cast<double>(sizes[axis]);
   }
   return span;
 }
 
-double Traffic::getRun(const Sizes &sizes) const {
+double Traffic::getRun(const AxisSizes &sizes) const {
   double pieces = 0;
   return getSpan(sizes, 0, pieces);
 }
 
-double Traffic::getRoom(const Sizes &sizes) const {
+double Traffic::getRoom(const AxisSizes &sizes) const {
   // Pieces within half a line of each other mostly share their lines. Each
   // other piece wastes most of a line at its two ends.
   double pieces = 0, span = getSpan(sizes, kLineBytes * 0.5, pieces);
   return pieces * (span + kLineBytes * 0.75);
 }
 
-double Traffic::getPages(const Sizes &sizes) const {
+double Traffic::getPages(const AxisSizes &sizes) const {
   double pieces = 0, span = getSpan(sizes, machine->pageBytes, pieces);
   return pieces * std::ceil(span / machine->pageBytes);
 }
 
 void ein::codegen::expectCached(Problem &problem, const MachineModel &machine,
                                 int64_t threads) {
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   double bytes = 0;
   for (const Operand *operand : problem.getOperands())
     bytes += operand->getFootprint(extents);

@@ -18,32 +18,32 @@ public:
   Traffic(const Operand &operand, const MachineModel &machine);
 
   /// The bytes that a box of these sizes touches.
-  double getBytes(const Sizes &sizes) const;
+  double getBytes(const AxisSizes &sizes) const;
   /// The bytes between neighbours on an axis.
-  double getPitch(Axis axis) const;
+  double getByteStride(Axis axis) const;
   /// The bytes in one contiguous run of the addresses that the box touches.
-  double getRun(const Sizes &sizes) const;
+  double getRun(const AxisSizes &sizes) const;
   /// The bytes that the box takes in a cache, which holds whole lines.
-  double getRoom(const Sizes &sizes) const;
+  double getRoom(const AxisSizes &sizes) const;
   /// The number of pages that the box touches.
-  double getPages(const Sizes &sizes) const;
+  double getPages(const AxisSizes &sizes) const;
   /// The cycles to stream `bytes` of the operand, in runs of some length.
   double getCycles(double bytes, double run) const {
     return isCached ? machine->getCachedCycles(bytes, run)
-                    : machine->getDistantCycles(bytes, run);
+                    : machine->getMemoryCycles(bytes, run);
   }
   /// Whether a core will find little of the operand in its own caches.
-  bool isDistant(const Sizes &extents) const {
-    return !isCached &&
-           getBytes(extents) > machine->distantMultiple * machine->level2Bytes;
+  bool isBeyondLevel2(const AxisSizes &extents) const {
+    return !isCached && getBytes(extents) > machine->beyondLevel2Multiple *
+                                                machine->level2Bytes;
   }
 
 private:
-  double getSpan(const Sizes &sizes, double gap, double &pieces) const;
+  double getSpan(const AxisSizes &sizes, double gap, double &pieces) const;
 
   const MachineModel *machine;
   /// Each axis and its stride in bytes, from the shortest to the longest.
-  SmallVector<std::pair<Axis, double>> pitches;
+  SmallVector<std::pair<Axis, double>> byteStrides;
   double elementBytes;
   bool isCached;
 };

@@ -31,7 +31,7 @@ static double getPartLoadCycles(const Operand &operand, const Lanes &lanes,
   case Access::UniformOrContiguous:
     return machine.loadCycles + machine.shuffleCycles + machine.simpleOpCycles;
   case Access::Shuffled: {
-    Sizes offsets = lanes.getOffsets(operand).value_or(Sizes{0});
+    Sizes offsets = lanes.getOffsets(operand).value_or(AxisSizes{0});
     int64_t vectors = *llvm::max_element(offsets) / lanes.width + 1;
     return machine.shuffleCycles +
            (machine.loadCycles + machine.shuffleCycles) *
@@ -128,10 +128,11 @@ MapCost::MapCost(const Problem &problem, MapPlan mapPlan,
   stepCycles += perVector * std::min(width, rows);
 }
 
-double MapCost::getCycles(const Sizes &sizes) const {
+double MapCost::getCycles(const AxisSizes &sizes) const {
   double cycles = stepCycles;
   for (Axis axis : llvm::reverse(plan.loops))
-    if (int64_t trips = ceilDiv(sizes[axis], plan.getStep(axis)); trips > 1)
-      cycles = cycles * static_cast<double>(trips) + loopCycles;
+    if (int64_t iterations = ceilDiv(sizes[axis], plan.getStep(axis));
+        iterations > 1)
+      cycles = cycles * static_cast<double>(iterations) + loopCycles;
   return cycles;
 }

@@ -32,7 +32,7 @@ public:
   MapCost(const Problem &problem, MapPlan plan, const MachineModel &machine);
 
   /// The cycles for a box of some sizes.
-  double getCycles(const Sizes &sizes) const;
+  double getCycles(const AxisSizes &sizes) const;
 
   MapPlan plan;
 

@@ -27,7 +27,7 @@ void emitElementwise(KernelBuilder &builder, const Problem &problem,
 void emitMap(KernelBuilder &builder, Problem problem, const MapPlan &plan);
 
 /// Emits a whole sum, in tasks. If the plan splits it, the builder gets a
-/// sequel that adds up the pieces.
+/// next launch that adds up the pieces.
 void emitSum(KernelBuilder &builder, const Problem &problem,
              const SumPlan &plan);
 

@@ -23,7 +23,7 @@ constexpr int64_t kMaxStackBytes = 4096;
 
 KernelBuilder::KernelBuilder(OpBuilder &host, Location loc, ExtentPool &pool,
                              ValueRange sizes, const Target &target)
-    : ImplicitLocOpBuilder(loc, loc.getContext()), Abbreviator(pool),
+    : ImplicitLocOpBuilder(loc, loc.getContext()), ExtentNamer(pool),
       host(host), target(target), parts(constant(1)), mostParts(parts),
       scratchBytes(constant(0)), peakScratchBytes(constant(0)) {
   kernel = func::FuncOp::create(
@@ -38,7 +38,7 @@ KernelBuilder::KernelBuilder(OpBuilder &host, Location loc, ExtentPool &pool,
 }
 
 Extent KernelBuilder::askForThreads() {
-  Extent threads = Abbreviator::askForThreads();
+  Extent threads = ExtentNamer::askForThreads();
   hostAtoms[pool.getNumAtoms() - 1] =
       einrt::ThreadsOp::create(host, getLoc(), getIndexType());
   return threads;
@@ -55,11 +55,11 @@ void KernelBuilder::restrictTo(Extent condition, function_ref<void()> body) {
   parts = parts.is(1) ? parts : select(condition, parts, 1);
 }
 
-KernelBuilder::Sequel KernelBuilder::launch(
+KernelBuilder::NextLaunch KernelBuilder::launch(
     function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish) {
   if (scratch) {
     setInsertionPoint(scratch.getDefiningOp());
-    scopes.front() = Scope();
+    scopes.front() = CacheScope();
     Extent bytes = let(maxOf(scratchBytes, peakScratchBytes));
     Value buffer = allocateShared(bytes * mostParts, getI8Type());
     scratch.replaceAllUsesWith(
@@ -70,7 +70,7 @@ KernelBuilder::Sequel KernelBuilder::launch(
   einrt::LaunchOp::create(host, getLoc(), publish(std::move(kernel)).getValue(),
                           getHostIndex(parts), llvm::to_vector(captured.keys()),
                           parts.is(1));
-  return std::move(sequel);
+  return std::move(nextLaunch);
 }
 
 //===----------------------------------------------------------------------===//
@@ -142,9 +142,9 @@ Value KernelBuilder::getAtom(AtomId atom) {
 }
 
 template <typename Map, typename Key>
-Value KernelBuilder::remember(Map Scope::*map, Key key,
+Value KernelBuilder::remember(Map CacheScope::*map, Key key,
                               function_ref<Value()> build) {
-  for (Scope &scope : scopes)
+  for (CacheScope &scope : scopes)
     if (Value value = (scope.*map).lookup(key))
       return value;
   Value value = build();
@@ -154,7 +154,7 @@ Value KernelBuilder::remember(Map Scope::*map, Key key,
 Value KernelBuilder::getIndex(Extent extent) {
   if (std::optional<int64_t> value = extent.getConstant())
     return getConstant(getIndexAttr(*value));
-  return remember(&Scope::indices, &extent.getPolynomial(), [&] {
+  return remember(&CacheScope::indices, &extent.getPolynomial(), [&] {
     return ExtentBuilder([&](AtomId id) { return getAtom(id); }, *this,
                          getLoc())
         .getIndex(extent);
@@ -162,7 +162,7 @@ Value KernelBuilder::getIndex(Extent extent) {
 }
 
 Value KernelBuilder::getInteger(Extent extent) {
-  return remember(&Scope::integers, &extent.getPolynomial(), [&] {
+  return remember(&CacheScope::integers, &extent.getPolynomial(), [&] {
     return arith::IndexCastOp::create(*this, getI64Type(), getIndex(extent));
   });
 }
@@ -204,7 +204,7 @@ Value KernelBuilder::getAddress(Value buffer, Extent bytes) {
   // and before it the terms that vary with the innermost loop. LLVM can then
   // hoist the earlier additions, and fold the constant into the load or store.
   return remember(
-      &Scope::addresses, std::pair(buffer, &bytes.getPolynomial()), [&] {
+      &CacheScope::addresses, std::pair(buffer, &bytes.getPolynomial()), [&] {
         ArrayRef<Term> terms = bytes.getPolynomial().getTerms();
         Extent last = constant(bytes.getPolynomial().getConstantTerm());
         if (last.is(0))
@@ -276,22 +276,23 @@ KernelBuilder::Values KernelBuilder::fill(Block *block,
 }
 
 KernelBuilder::Values
-KernelBuilder::loop(Extent trips, ValueRange initial,
+KernelBuilder::loop(Extent iterations, ValueRange initial,
                     function_ref<Values(Extent, ValueRange)> body,
                     int64_t maxUnrolled) {
-  Interval range = pool.getRange(trips);
-  if (trips.getConstant() && range.upper <= maxUnrolled) {
+  Interval range = pool.getRange(iterations);
+  if (iterations.getConstant() && range.upper <= maxUnrolled) {
     Values carried = initial;
-    for (int64_t trip = 0; trip < range.upper; ++trip)
-      carried = body(constant(trip), carried);
+    for (int64_t iteration = 0; iteration < range.upper; ++iteration)
+      carried = body(constant(iteration), carried);
     return carried;
   }
   if (range.upper <= 1)
-    return when(gt(trips, 0), initial,
+    return when(gt(iterations, 0), initial,
                 [&] { return body(constant(0), initial); });
 
-  auto op = scf::ForOp::create(*this, getIndex(constant(0)), getIndex(trips),
-                               getIndex(constant(1)), initial);
+  auto op =
+      scf::ForOp::create(*this, getIndex(constant(0)), getIndex(iterations),
+                         getIndex(constant(1)), initial);
   return fill(op.getBody(), [&] {
     int64_t last = range.upper == INT64_MAX ? range.upper : range.upper - 1;
     return body(bind(op.getInductionVar(), {0, last}, 0),
@@ -299,12 +300,12 @@ KernelBuilder::loop(Extent trips, ValueRange initial,
   });
 }
 
-void KernelBuilder::loop(Extent trips, function_ref<void(Extent)> body,
+void KernelBuilder::loop(Extent iterations, function_ref<void(Extent)> body,
                          int64_t maxUnrolled) {
   loop(
-      trips, {},
-      [&](Extent trip, ValueRange) {
-        body(trip);
+      iterations, {},
+      [&](Extent iteration, ValueRange) {
+        body(iteration);
         return Values();
       },
       maxUnrolled);

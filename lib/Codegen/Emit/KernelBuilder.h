@@ -13,14 +13,14 @@
 #define EINC_LIB_CODEGEN_EMIT_KERNELBUILDER_H
 
 #include "Codegen/Target.h"
-#include "Plan/Abbreviator.h"
+#include "Plan/ExtentNamer.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::ein::codegen {
 
 /// Builds one kernel function, and the ops in its caller, the *host*, that
 /// launch it. Each thread runs one *part* of the launch.
-class KernelBuilder : public ImplicitLocOpBuilder, public Abbreviator {
+class KernelBuilder : public ImplicitLocOpBuilder, public ExtentNamer {
 public:
   /// `host` inserts where the launch will go. `sizes[i]` is the host's value
   /// for atom `i` of the pool.
@@ -37,13 +37,14 @@ public:
   /// Emits `body` under a condition that the host can compute. If it is false,
   /// the kernel is launched as one part, which does nothing.
   void restrictTo(Extent condition, function_ref<void()> body);
-  /// A sequel emits a further kernel, which starts once all parts of this one
+  /// This emits a further kernel, which starts once all parts of this one
   /// are done.
-  using Sequel = std::function<void(KernelBuilder &)>;
-  void setSequel(Sequel emit) { sequel = std::move(emit); }
-  /// Emits the launch, and returns the sequel if there is one. `publish` takes
-  /// the kernel and returns its symbol.
-  Sequel launch(function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish);
+  using NextLaunch = std::function<void(KernelBuilder &)>;
+  void setNextLaunch(NextLaunch emit) { nextLaunch = std::move(emit); }
+  /// Emits the launch, and returns the next launch if there is one. `publish`
+  /// takes the kernel and returns its symbol.
+  NextLaunch
+  launch(function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish);
   /// Returns a new symbol for an `i64` value that the kernel has computed, and
   /// that lies in `range`.
   Extent read(Value integer, Interval range);
@@ -63,17 +64,17 @@ public:
   /// Runs `body`, and then releases the scratch memory that it has allocated,
   /// for later code to reuse.
   void withTemporaryScratch(function_ref<void()> body);
-  /// Allocates `count` elements in the host, which all parts and any sequel
+  /// Allocates `count` elements in the host, which all parts and any next launch
   /// share.
   Value allocateShared(Extent count, Type element);
 
   using Values = SmallVector<Value>;
-  /// Emits a loop that counts from 0, and carries values from one trip to the
-  /// next. A static loop of at most `maxUnrolled` trips is unrolled.
-  Values loop(Extent trips, ValueRange initial,
+  /// Emits a loop that counts from 0, and carries values from one iteration to
+  /// the next. A static loop of at most `maxUnrolled` iterations is unrolled.
+  Values loop(Extent iterations, ValueRange initial,
               function_ref<Values(Extent, ValueRange)> body,
               int64_t maxUnrolled = 1);
-  void loop(Extent trips, function_ref<void(Extent)> body,
+  void loop(Extent iterations, function_ref<void(Extent)> body,
             int64_t maxUnrolled = 1);
   /// Emits a loop that all parts share: each index below `count` goes to the
   /// first part that is free. All parts must have the same count.
@@ -87,7 +88,7 @@ public:
 private:
   /// Caches the values that a block has computed, for reuse in that block and
   /// in those nested in it.
-  struct Scope {
+  struct CacheScope {
     DenseMap<const Polynomial *, Value> indices, integers;
     DenseMap<std::pair<Value, const Polynomial *>, Value> addresses;
   };
@@ -105,15 +106,15 @@ private:
   /// Emits `body` into a block of an `scf` op, and returns that op's results.
   Values fill(Block *block, function_ref<Values()> body);
   template <typename Map, typename Key>
-  Value remember(Map Scope::*map, Key key, function_ref<Value()> build);
+  Value remember(Map CacheScope::*map, Key key, function_ref<Value()> build);
 
   OpBuilder &host;
   const Target &target;
-  Sequel sequel;
+  NextLaunch nextLaunch;
   OwningOpRef<func::FuncOp> kernel;
   Extent parts, mostParts, part;
 
-  SmallVector<Scope, 0> scopes{1};
+  SmallVector<CacheScope, 0> scopes{1};
   DenseMap<AtomId, Value> bound, hostAtoms;
   DenseMap<AtomId, Extent> hostDefinitions;
   DenseMap<AtomId, bool> isHostAtom;

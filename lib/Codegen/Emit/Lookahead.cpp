@@ -17,7 +17,7 @@ Lookahead::Lookahead(KernelBuilder &builder, const Problem &problem,
   if (plan.lookahead.capacity == 0)
     return;
   queue.emplace(builder, plan.lookahead.capacity);
-  Sizes likely = getLikelySizes(blocking.blocks);
+  AxisSizes likely = getLikelySizes(blocking.blocks);
   int64_t number = 0;
   for (auto [index, factor] : llvm::enumerate(problem.sum->factors))
     for (const Operand &read : factor.reads)
@@ -27,24 +27,26 @@ Lookahead::Lookahead(KernelBuilder &builder, const Problem &problem,
             .emplace_back(read, likely);
 }
 
-Lookahead::Trip Lookahead::follow(const Trip &outer, const Box &box,
-                                  ArrayRef<Axis> axes) {
+Lookahead::Iteration Lookahead::follow(const Iteration &outer, const Box &box,
+                                       ArrayRef<Axis> axes) {
   return {box, getNextStarts(builder, box, outer.box, blocking.blocks, axes,
                              outer.next)};
 }
 
-/// Queues each operand's block in the next trip, unless it is the same block.
-void Lookahead::pushNext(ArrayRef<LineRuns> operands, const Trip &trip) {
-  Box next{trip.next, {}};
+/// Queues each operand's block in the next iteration, unless it is the same
+/// block.
+void Lookahead::pushNext(ArrayRef<LineRuns> operands,
+                         const Iteration &iteration) {
+  Box next{iteration.next, {}};
   for (auto [start, extent, cut] :
-       llvm::zip(trip.next, problem.extents, blocking.blocks))
+       llvm::zip(iteration.next, problem.extents, blocking.blocks))
     next.sizes.push_back(extent == cut.size ? extent
                                             : minOf(cut.size, extent - start));
   for (const LineRuns &runs : operands) {
     Extent moves = builder.constant(0);
-    for (auto [axis, start] : llvm::enumerate(trip.next))
+    for (auto [axis, start] : llvm::enumerate(iteration.next))
       if (runs.operand.dependsOn(axis))
-        moves = moves | ne(start, trip.box.starts[axis]);
+        moves = moves | ne(start, iteration.box.starts[axis]);
     builder.when(moves, [&] { queue->push(runs, next); });
   }
 }

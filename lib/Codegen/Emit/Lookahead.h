@@ -13,13 +13,14 @@
 namespace mlir::ein::codegen {
 
 /// Follows the loops over a sum's blocks, and queues the lines that their next
-/// trips will read. The micro-kernel prefetches those while it computes.
+/// iterations will read. The micro-kernel prefetches those while it computes.
 class Lookahead {
 public:
   Lookahead(KernelBuilder &builder, const Problem &problem, const SumPlan &plan,
             const Blocking &blocking);
 
-  /// Each of these is called at the start of a trip of the loops that it names.
+  /// Each of these is called at the start of a iteration of the loops that it
+  /// names.
   void enterTask(const Box &box);
   void enterSumBlock(const Box &box);
   void enterColumnBlock(const Box &box);
@@ -31,15 +32,17 @@ public:
   PrefetchQueue *getQueue() { return queue ? &*queue : nullptr; }
 
 private:
-  /// The box of one trip of some loops, and where the next trip's box starts.
-  struct Trip {
+  /// The box of one iteration of some loops, and where the next iteration's box
+  /// starts.
+  struct Iteration {
     Box box;
     Shape next;
   };
 
-  /// The trip that visits `box`, which is a block of `outer` along some axes.
-  Trip follow(const Trip &outer, const Box &box, ArrayRef<Axis> axes);
-  void pushNext(ArrayRef<LineRuns> operands, const Trip &trip);
+  /// The iteration that visits `box`, which is a block of `outer` along some
+  /// axes.
+  Iteration follow(const Iteration &outer, const Box &box, ArrayRef<Axis> axes);
+  void pushNext(ArrayRef<LineRuns> operands, const Iteration &iteration);
 
   KernelBuilder &builder;
   const Problem &problem;
@@ -47,7 +50,7 @@ private:
   const Blocking &blocking;
   SmallVector<LineRuns, 1> columnReads, rowReads;
   std::optional<PrefetchQueue> queue;
-  Trip task, sumBlock, columnBlock;
+  Iteration task, sumBlock, columnBlock;
   /// The length of the queue while it holds only the next block of columns.
   Extent columnLines;
 };

@@ -10,15 +10,15 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-std::optional<Sizes> codegen::getRemainders(KernelBuilder &builder,
-                                            Extent extent, int64_t step) {
+std::optional<AxisSizes> codegen::getRemainders(KernelBuilder &builder,
+                                                Extent extent, int64_t step) {
   if (llvm::all_of(extent.getPolynomial().getTerms(), [&](const Term &term) {
         return term.coefficient % step == 0;
       }))
-    return Sizes();
-  Sizes values = builder.getValues(extent), remainders;
+    return AxisSizes();
+  AxisSizes values = builder.getValues(extent), remainders;
   if (values.empty() && step == 2)
-    return Sizes{1};
+    return AxisSizes{1};
   for (int64_t value : values)
     if (value % step != 0 && !llvm::is_contained(remainders, value % step))
       remainders.push_back(value % step);
@@ -29,20 +29,20 @@ KernelBuilder::Values codegen::forEachStep(
     KernelBuilder &builder, Extent extent, int64_t step, ValueRange initial,
     function_ref<KernelBuilder::Values(Extent, Extent, ValueRange)> body,
     int64_t maxUnrolled) {
-  Extent trips = builder.let(extent / step);
+  Extent iterations = builder.let(extent / step);
   KernelBuilder::Values carried = builder.loop(
-      trips, initial,
-      [&](Extent trip, ValueRange values) {
-        return body(trip * step, builder.constant(step), values);
+      iterations, initial,
+      [&](Extent iteration, ValueRange values) {
+        return body(iteration * step, builder.constant(step), values);
       },
       maxUnrolled);
-  std::optional<Sizes> remainders = getRemainders(builder, extent, step);
+  std::optional<AxisSizes> remainders = getRemainders(builder, extent, step);
   if (remainders && remainders->empty())
     return carried;
-  Extent rest = extent - trips * step;
+  Extent rest = extent - iterations * step;
   return builder.when(gt(rest, 0), carried, [&] {
     bool isKnown = remainders && remainders->size() == 1;
-    return body(trips * step,
+    return body(iterations * step,
                 isKnown ? builder.constant(remainders->front())
                         : builder.let(rest, 1),
                 carried);
@@ -64,10 +64,10 @@ void codegen::forEachStep(KernelBuilder &builder, Extent extent, int64_t step,
 void codegen::forEachRaggedStep(KernelBuilder &builder, Extent extent,
                                 int64_t step,
                                 function_ref<void(Extent, Extent)> body) {
-  bool isEven = getRemainders(builder, extent, step) == Sizes();
-  builder.loop(builder.let(ceilDiv(extent, step)), [&](Extent trip) {
-    body(trip * step, isEven
-                          ? builder.constant(step)
-                          : builder.let(minOf(extent - trip * step, step), 1));
+  bool isEven = getRemainders(builder, extent, step) == AxisSizes();
+  builder.loop(builder.let(ceilDiv(extent, step)), [&](Extent iteration) {
+    body(iteration * step,
+         isEven ? builder.constant(step)
+                : builder.let(minOf(extent - iteration * step, step), 1));
   });
 }

@@ -22,14 +22,14 @@ KernelBuilder::Values forEachStep(
 void forEachStep(KernelBuilder &builder, Extent extent, int64_t step,
                  function_ref<void(Extent start, Extent count)> body,
                  int64_t maxUnrolled = 1);
-/// Emits one loop with one copy of the body, whose last trip may cover fewer
-/// indices than `step`.
+/// Emits one loop with one copy of the body, whose last iteration may cover
+/// fewer indices than `step`.
 void forEachRaggedStep(KernelBuilder &builder, Extent extent, int64_t step,
                        function_ref<void(Extent start, Extent count)> body);
 /// Returns the nonzero values that `extent % step` may have, or nothing if they
 /// are unknown. An empty list means that `step` divides the extent.
-std::optional<Sizes> getRemainders(KernelBuilder &builder, Extent extent,
-                                   int64_t step);
+std::optional<AxisSizes> getRemainders(KernelBuilder &builder, Extent extent,
+                                       int64_t step);
 
 } // namespace mlir::ein::codegen
 

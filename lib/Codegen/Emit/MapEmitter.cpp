@@ -62,7 +62,7 @@ private:
 void MapEmitter::fetchBeyond(Operand operand, const Window &window,
                              int64_t bytes) {
   operand.offset = operand.offset + bytes / operand.getElementBytes();
-  prefetch(builder, operand, window, Cache::Second);
+  prefetch(builder, operand, window, CacheLevel::Second);
 }
 
 void MapEmitter::emitVector(const Window &window,

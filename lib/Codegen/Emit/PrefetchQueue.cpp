@@ -62,7 +62,7 @@ void PrefetchQueue::listRun(Value first, Extent span, Extent lines,
                             Extent length) {
   Type integer = builder.getI64Type();
   int64_t width = builder.getTarget().vectorBytes / kEntryBytes;
-  Sizes steps;
+  AxisSizes steps;
   for (int64_t lane = 0; lane < width; ++lane)
     steps.push_back(lane * kLineBytes);
   Value distances = builder.getConstant(
@@ -77,8 +77,8 @@ void PrefetchQueue::listRun(Value first, Extent span, Extent lines,
   // The addresses are written one vector at a time, from the last line
   // backwards. Surplus lanes of the final store so land before the head, where
   // they overwrite no entry.
-  builder.loop(ceilDiv(lines, width), [&](Extent trip) {
-    Extent line = lines - (trip + 1) * width;
+  builder.loop(ceilDiv(lines, width), [&](Extent iteration) {
+    Extent line = lines - (iteration + 1) * width;
     Value addresses = arith::AddIOp::create(
         builder, getAddresses(line * kLineBytes), distances);
     LLVM::StoreOp::create(builder,
@@ -156,7 +156,7 @@ void PrefetchQueue::drain(int64_t count) {
     for (int64_t index = 0; index < count; ++index) {
       Value line = LLVM::LoadOp::create(builder, entries.getType(),
                                         getHead(length - index));
-      prefetch(builder, line, Cache::Second);
+      prefetch(builder, line, CacheLevel::Second);
     }
     setLength(length - count);
   });

@@ -158,7 +158,7 @@ void codegen::emitSum(KernelBuilder &builder, const Problem &problem,
       return builder.allocateShared(count, problem.sum->getType());
     });
     SumEmitter(builder, split.pieces, split.plan).emit();
-    builder.setSequel([rest = split.rest, &plan](KernelBuilder &next) {
+    builder.setNextLaunch([rest = split.rest, &plan](KernelBuilder &next) {
       emitSum(next, rest, plan.rest.front());
     });
   });

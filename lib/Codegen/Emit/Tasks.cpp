@@ -61,11 +61,11 @@ static void forEachInRun(KernelBuilder &builder, const Partition &tasks,
   const Cuts &cuts = tasks.cuts;
   Extent total = tasks.numTasks;
   Extent first = builder.let(ceilDiv(run * total, runs));
-  Extent trips = runs == total ? builder.constant(1)
-                               : ceilDiv((run + 1) * total, runs) - first;
-  builder.loop(trips, [&](Extent trip) {
+  Extent iterations = runs == total ? builder.constant(1)
+                                    : ceilDiv((run + 1) * total, runs) - first;
+  builder.loop(iterations, [&](Extent iteration) {
     Box box = Box::getWhole(tasks.extents);
-    Extent rest = first + trip;
+    Extent rest = first + iteration;
     for (Axis axis : llvm::reverse(schedule.order)) {
       if (cuts[axis].count.is(1))
         continue;

@@ -148,7 +148,7 @@ void TileEmitter::emitWideRows(ArrayRef<Axis> inner,
   };
 
   Extent extent = problem.extents[axis];
-  std::optional<Sizes> remainders = getRemainders(builder, extent, step);
+  std::optional<AxisSizes> remainders = getRemainders(builder, extent, step);
   if (remainders && remainders->size() <= 1)
     return forEachStep(builder, extent, step, [&](Extent start, Extent count) {
       emitColumns(start, ceilDiv(count.estimate(), lanes), count);
@@ -161,13 +161,14 @@ void TileEmitter::emitWideRows(ArrayRef<Axis> inner,
   auto emitAll = [&](int64_t columns, bool masksLast) {
     int64_t reach = columns * lanes;
     Extent rest = builder.let(maxOf(extent - done, 0)),
-           trips = builder.let((masksLast ? rest + (lanes - 1) : rest) / reach);
-    builder.loop(trips, [&](Extent trip) {
-      emitColumns(done + trip * reach, columns,
-                  masksLast ? minOf(rest - trip * reach, reach)
+           iterations =
+               builder.let((masksLast ? rest + (lanes - 1) : rest) / reach);
+    builder.loop(iterations, [&](Extent iteration) {
+      emitColumns(done + iteration * reach, columns,
+                  masksLast ? minOf(rest - iteration * reach, reach)
                             : builder.constant(reach));
     });
-    done = builder.let(done + trips * reach);
+    done = builder.let(done + iterations * reach);
   };
   bool masks = tile.masksEdges;
   emitAll(tile.columns, masks);
@@ -275,14 +276,14 @@ Values TileEmitter::emitInnermostSum(Axis axis, const TilePosition &position,
   };
 
   // An edge tile with at most half the vectors of a full one is not unrolled to
-  // several steps in each trip, which keeps the kernel's code small.
+  // several steps in each iteration, which keeps the kernel's code small.
   bool isSmallEdge =
       2 * llvm::size(position.rows) * llvm::size(position.columns) <=
       tile.rows * tile.columns;
-  int64_t steps = isSmallEdge ? 1 : tile.stepsPerTrip,
+  int64_t steps = isSmallEdge ? 1 : tile.stepsPerIteration,
           reach = steps * tile.getStep(axis);
-  auto emitTrip = [&](Extent start, Extent count, ValueRange carried) {
-    prefetcher.drainInTrip(start / reach, steps);
+  auto emitIteration = [&](Extent start, Extent count, ValueRange carried) {
+    prefetcher.drainInIteration(start / reach, steps);
     if (steps == 1)
       return visit(start, count, carried);
     return builder.loop(
@@ -292,8 +293,8 @@ Values TileEmitter::emitInnermostSum(Axis axis, const TilePosition &position,
         },
         steps);
   };
-  return forEachStep(builder, problem.extents[axis], reach, totals, emitTrip,
-                     tile.unroll);
+  return forEachStep(builder, problem.extents[axis], reach, totals,
+                     emitIteration, tile.unroll);
 }
 
 Values TileEmitter::emitStep(const TilePosition &position, ValueRange totals) {

@@ -20,7 +20,7 @@ void TilePrefetcher::prefetchRow(const Operand &operand,
   size_t perLine = tile.hasWideRows() ? ceilDiv(kLineBytes, vectorBytes) : 1;
   for (size_t column = 0; column < position.columns.size(); column += perLine)
     prefetch(builder, operand, position.getWindow(tile, row, column),
-             Cache::First);
+             CacheLevel::First);
 }
 
 void TilePrefetcher::prefetchResult(TilePosition position, Extent share,
@@ -40,7 +40,7 @@ void TilePrefetcher::prefetchFactors(ArrayRef<Factor> factors,
                                      const TilePosition &position, Axis axis) {
   // For each listed factor, this prefetches the reads that depend on both axes,
   // `distance` indices ahead on the axis `along`.
-  auto prefetchAhead = [&](const Sizes &listed, Axis needed, Axis along,
+  auto prefetchAhead = [&](const AxisSizes &listed, Axis needed, Axis along,
                            int64_t distance) {
     TilePosition ahead = position;
     ahead.window = position.window.shift(along, builder.constant(distance));
@@ -61,20 +61,20 @@ void TilePrefetcher::drainBeforeLoop() {
     queue->drain(lookahead.lines);
 }
 
-void TilePrefetcher::drainInTrip(Extent trip, int64_t steps) {
+void TilePrefetcher::drainInIteration(Extent iteration, int64_t steps) {
   if (!queue || lookahead.period == 0)
     return;
-  auto trips = static_cast<int64_t>(llvm::bit_floor<uint64_t>(
+  auto iterations = static_cast<int64_t>(llvm::bit_floor<uint64_t>(
       std::max<int64_t>(lookahead.period / steps, 1)));
   Extent isDue;
-  if (trips == 1 || trip.getConstant()) {
-    isDue = builder.constant(trip.estimate() % trips == 0);
+  if (iterations == 1 || iteration.getConstant()) {
+    isDue = builder.constant(iteration.estimate() % iterations == 0);
   } else {
     // A mask is cheaper than a remainder, which would allow for a sign.
-    Value phase =
-        arith::AndIOp::create(builder, builder.getInteger(trip),
-                              builder.getInteger(builder.constant(trips - 1)));
-    isDue = eq(builder.read(phase, {0, trips - 1}), 0);
+    Value phase = arith::AndIOp::create(
+        builder, builder.getInteger(iteration),
+        builder.getInteger(builder.constant(iterations - 1)));
+    isDue = eq(builder.read(phase, {0, iterations - 1}), 0);
   }
   builder.when(isDue, [&] { queue->drain(lookahead.lines); });
 }

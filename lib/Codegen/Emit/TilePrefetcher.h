@@ -30,9 +30,9 @@ public:
   void prefetchFactors(ArrayRef<Factor> factors, const TilePosition &position,
                        Axis axis);
   /// These prefetch lines from the queue, before the innermost loop or in its
-  /// iteration `trip`. Each iteration covers `steps` steps of the sum.
+  /// iteration `iteration`. Each iteration covers `steps` steps of the sum.
   void drainBeforeLoop();
-  void drainInTrip(Extent trip, int64_t steps);
+  void drainInIteration(Extent iteration, int64_t steps);
 
 private:
   void prefetchRow(const Operand &operand, const TilePosition &position,

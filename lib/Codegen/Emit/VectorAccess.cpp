@@ -127,7 +127,7 @@ static Value getOffsets(KernelBuilder &builder, const Operand &operand,
   Axes axes = lanes.folded;
   axes.push_back(lanes.axis);
   for (Axis axis : axes) {
-    Sizes indices = lanes.getIndices(axis);
+    AxisSizes indices = lanes.getIndices(axis);
     indices.resize(lanes.width);
     Value steps = arith::MulIOp::create(
         builder, builder.getConstant(DenseIntElementsAttr::get(type, indices)),
@@ -220,10 +220,10 @@ static Value shuffleByWords(KernelBuilder &builder, Value source,
 
   // Each segment lists the words that it needs, and each lane has its word's
   // rank in that list.
-  SmallVector<Sizes> needed(width / perSegment);
-  Sizes ranks;
+  SmallVector<AxisSizes> needed(width / perSegment);
+  AxisSizes ranks;
   for (auto [lane, pick] : llvm::enumerate(picks)) {
-    Sizes &list = needed[lane / perSegment];
+    AxisSizes &list = needed[lane / perSegment];
     ranks.push_back(llvm::find(list, pick / perWord) - list.begin());
     if (ranks.back() == llvm::size(list))
       list.push_back(pick / perWord);
@@ -233,7 +233,7 @@ static Value shuffleByWords(KernelBuilder &builder, Value source,
        first += kWordsPerSegment) {
     Value moved =
         shuffle(builder, words, words, width / perWord, [&](int64_t word) {
-          const Sizes &list = needed[word / kWordsPerSegment];
+          const AxisSizes &list = needed[word / kWordsPerSegment];
           int64_t rank = first + word % kWordsPerSegment;
           return rank < llvm::size(list) ? list[rank] : list.back();
         });
@@ -275,7 +275,8 @@ static Value pickElements(KernelBuilder &builder, Value source,
 /// Loads `span` successive elements from the window's position, and shuffles
 /// them so that lane `i` holds the one at `offsets[i]`.
 static Parts loadSpan(KernelBuilder &builder, const Operand &operand,
-                      const Window &window, Extent span, const Sizes &offsets) {
+                      const Window &window, Extent span,
+                      const AxisSizes &offsets) {
   Type element = operand.getElementType();
   int64_t width = window.lanes.width, numParts = getNumParts(element);
   int64_t length = roundUp(*llvm::max_element(offsets) + 1, width) * numParts;
@@ -317,7 +318,7 @@ Parts codegen::load(KernelBuilder &builder, const Operand &operand,
     return loadUniform(builder, operand, window);
   case Access::Contiguous:
   case Access::Shuffled: {
-    Sizes offsets = lanes.getOffsets(operand).value_or(Sizes());
+    Sizes offsets = lanes.getOffsets(operand).value_or(AxisSizes());
     int64_t groupSpan =
         *llvm::max_element(ArrayRef(offsets).take_front(lanes.getGroup())) + 1;
     return loadSpan(builder, operand, window,
@@ -414,14 +415,15 @@ void codegen::store(KernelBuilder &builder, const Operand &operand,
 }
 
 void codegen::prefetch(KernelBuilder &builder, const Operand &operand,
-                       const Window &window, Cache nearest) {
+                       const Window &window, CacheLevel nearest) {
   prefetch(builder, getAddress(builder, operand, window), nearest);
 }
 
-void codegen::prefetch(KernelBuilder &builder, Value address, Cache nearest) {
+void codegen::prefetch(KernelBuilder &builder, Value address,
+                       CacheLevel nearest) {
   // These are the codes of `llvm.prefetch` for a read and for the data cache. A
   // locality of 3 asks for the first-level cache, and 2 for the second.
   constexpr uint32_t kToRead = 0, kData = 1;
-  uint32_t locality = nearest == Cache::First ? 3 : 2;
+  uint32_t locality = nearest == CacheLevel::First ? 3 : 2;
   LLVM::Prefetch::create(builder, address, kToRead, locality, kData);
 }

@@ -47,8 +47,8 @@ enum class Cache : uint8_t { First, Second };
 /// Prefetches a vector into the cache level `nearest`. The address may lie
 /// outside the operand, since a prefetch never faults.
 void prefetch(KernelBuilder &builder, const Operand &operand,
-              const Window &window, Cache nearest);
-void prefetch(KernelBuilder &builder, Value address, Cache nearest);
+              const Window &window, CacheLevel nearest);
+void prefetch(KernelBuilder &builder, Value address, CacheLevel nearest);
 
 Value splat(KernelBuilder &builder, Value scalar, int64_t width);
 Value splat(KernelBuilder &builder, TypedAttr scalar, int64_t width);

@@ -61,7 +61,7 @@ struct ChainFamily : KernelFamily {
     return kernel.nests.size() > 1 && !kernel.shared.front().empty();
   }
 
-  std::optional<Kernel> join(ArrayRef<Step> steps,
+  std::optional<Kernel> join(ArrayRef<MatchedNest> steps,
                              const SearchOptions &options) const override {
     return joinChain(steps, options);
   }
@@ -77,7 +77,7 @@ SmallVector<Candidate>
 ChainFamily::findPlans(const Kernel &kernel,
                        const SearchOptions &options) const {
   ChainPlan plan = planChainTasks(kernel, options);
-  Abbreviator names(kernel.guard.getPool());
+  ExtentNamer names(kernel.guard.getPool());
   Partition tasks = plan.getTasks(names, kernel);
   Box task = tasks.getAnyTask(names);
 
@@ -127,7 +127,7 @@ std::unique_ptr<CheckedPlan> ChainFamily::check(const Kernel &kernel,
           "steps", "must hold a plan for each nest"))
     return nullptr;
 
-  Abbreviator names(kernel.guard.getPool());
+  ExtentNamer names(kernel.guard.getPool());
   Box task = plan.getTasks(names, kernel).getAnyTask(names);
   for (size_t nest = 0; nest < kernel.nests.size(); ++nest) {
     ChainStep part(kernel, nest, task);

@@ -17,7 +17,7 @@ std::string codegen::nameLoop(const Problem &problem, Axis axis) {
 }
 
 std::string codegen::describeLoops(const Problem &problem,
-                                   const Sizes &blocks) {
+                                   const AxisSizes &blocks) {
   std::string text = "loops";
   for (Axis axis : problem.getAxes()) {
     std::optional<int64_t> extent = problem.extents[axis].getConstant();

@@ -15,7 +15,7 @@ namespace mlir::ein::codegen {
 std::string nameLoop(const Problem &problem, Axis axis);
 
 /// Each loop's extent, and after a slash the size of its blocks if it is cut.
-std::string describeLoops(const Problem &problem, const Sizes &blocks);
+std::string describeLoops(const Problem &problem, const AxisSizes &blocks);
 
 std::string describeLanes(const Problem &problem, const Lanes &lanes);
 

@@ -16,7 +16,7 @@
 #include "Emit/KernelBuilder.h"
 #include "Plan/Fields.h"
 #include "Problem/Kernel.h"
-#include "Problem/Step.h"
+#include "Problem/MatchedNest.h"
 #include "Search/SearchOptions.h"
 
 namespace mlir::ein::codegen {
@@ -51,7 +51,7 @@ public:
   /// Lets a family form a kernel of several nests from a prefix of `steps`,
   /// with one nest for each step that it takes. Returns nothing if it takes
   /// none.
-  virtual std::optional<Kernel> join(ArrayRef<Step> steps,
+  virtual std::optional<Kernel> join(ArrayRef<MatchedNest> steps,
                                      const SearchOptions &options) const {
     return std::nullopt;
   }

@@ -66,7 +66,7 @@ static LogicalResult emitKernel(einrt::KernelOp op, const Target &target,
   host.setInsertionPointToEnd(&launches.host);
   for (size_t size = 0; size < op.getSizes().size(); ++size)
     launches.host.addArgument(host.getIndexType(), op.getLoc());
-  KernelBuilder::Sequel next = [&](KernelBuilder &builder) {
+  KernelBuilder::NextLaunch next = [&](KernelBuilder &builder) {
     plan->emit(builder, *kernel);
   };
   while (next) {

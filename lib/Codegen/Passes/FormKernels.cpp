@@ -32,7 +32,7 @@ namespace {
 /// replaces the run by calls of kernels.
 class KernelFormer {
 public:
-  KernelFormer(SymbolTable &symbols, KernelSet &kernels,
+  KernelFormer(SymbolTable &symbols, UniqueKernels &kernels,
                const SearchOptions &options)
       : symbols(symbols), kernels(kernels), options(options), layouts(shapes) {}
 
@@ -42,18 +42,18 @@ private:
   void visit(Operation *op);
   void finishRun();
   /// Forms a kernel of the first few steps, and returns how many it took.
-  size_t formNext(ArrayRef<Step> steps);
-  void buildFallback(const Kernel &joined, ArrayRef<Step> steps);
+  size_t formNext(ArrayRef<MatchedNest> steps);
+  void buildFallback(const Kernel &joined, ArrayRef<MatchedNest> steps);
   /// The call goes before the last op of the last step, or else of `anchor`.
-  void buildCall(Kernel kernel, ArrayRef<Step> steps,
-                 const Step *anchor = nullptr);
+  void buildCall(Kernel kernel, ArrayRef<MatchedNest> steps,
+                 const MatchedNest *anchor = nullptr);
 
   SymbolTable &symbols;
-  KernelSet &kernels;
+  UniqueKernels &kernels;
   const SearchOptions &options;
   ShapeContext shapes;
   Layouts layouts;
-  SmallVector<Step, 0> pending;
+  SmallVector<MatchedNest, 0> pending;
   SmallVector<Operation *> replaced;
 };
 } // namespace
@@ -98,19 +98,19 @@ void KernelFormer::visit(Operation *op) {
 
 void KernelFormer::finishRun() {
   fuseSteps(pending);
-  for (const Step &step : pending)
+  for (const MatchedNest &step : pending)
     llvm::append_range(replaced, step.ops);
-  llvm::erase_if(pending, [](const Step &step) {
+  llvm::erase_if(pending, [](const MatchedNest &step) {
     return llvm::any_of(step.problem.getParallelAxes(), [&](Axis axis) {
       return step.problem.extents[axis].is(0);
     });
   });
-  for (ArrayRef<Step> left = pending; !left.empty();)
+  for (ArrayRef<MatchedNest> left = pending; !left.empty();)
     left = left.drop_front(formNext(left));
   pending.clear();
 }
 
-size_t KernelFormer::formNext(ArrayRef<Step> steps) {
+size_t KernelFormer::formNext(ArrayRef<MatchedNest> steps) {
   for (const KernelFamily *family : getFamilies()) {
     if (std::optional<Kernel> joined = family->join(steps, options)) {
       steps = steps.take_front(joined->nests.size());
@@ -133,7 +133,8 @@ size_t KernelFormer::formNext(ArrayRef<Step> steps) {
 
 /// Runs the steps one by one in the calls that fail the guard of their joint
 /// kernel. The buffers between the steps are empty in all other calls.
-void KernelFormer::buildFallback(const Kernel &joined, ArrayRef<Step> steps) {
+void KernelFormer::buildFallback(const Kernel &joined,
+                                 ArrayRef<MatchedNest> steps) {
   Extent isNeeded = negate(joined.guard);
   OpBuilder builder(steps.back().ops.back());
   IRMapping buffers;
@@ -147,7 +148,7 @@ void KernelFormer::buildFallback(const Kernel &joined, ArrayRef<Step> steps) {
                 memref::AllocOp::create(builder, whole.getLoc(), type, count,
                                         builder.getI64IntegerAttr(kLineBytes)));
   }
-  for (const Step &step : steps) {
+  for (const MatchedNest &step : steps) {
     Kernel kernel(step.problem);
     kernel.guard = isNeeded;
     for (Operand *operand : kernel.nests.front().getOperands())
@@ -156,8 +157,8 @@ void KernelFormer::buildFallback(const Kernel &joined, ArrayRef<Step> steps) {
   }
 }
 
-void KernelFormer::buildCall(Kernel kernel, ArrayRef<Step> steps,
-                             const Step *anchor) {
+void KernelFormer::buildCall(Kernel kernel, ArrayRef<MatchedNest> steps,
+                             const MatchedNest *anchor) {
   // The kernel op does not carry what is known about its sizes' relations, so
   // that knowledge is applied now.
   ExtentPool &pool = shapes.getPool();
@@ -189,7 +190,7 @@ struct FormKernels : ein::impl::FormKernelsBase<FormKernels> {
       return signalPassFailure();
     SearchOptions options{MachineModel(*target), threads};
     SymbolTable symbols(module);
-    KernelSet kernels;
+    UniqueKernels kernels;
     for (auto function : llvm::to_vector(module.getOps<FunctionOpInterface>()))
       if (!function.isExternal() &&
           failed(KernelFormer(symbols, kernels, options).run(function)))

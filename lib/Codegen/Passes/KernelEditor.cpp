@@ -24,7 +24,7 @@ Value KernelEditor::getPassedValue(Value value, einrt::CallOp call) {
 FailureOr<bool> KernelEditor::run(
     StringRef name, function_ref<bool(einrt::CallOp, einrt::KernelOp)> isWanted,
     function_ref<SmallVector<Kernel, 1>(einrt::CallOp, Kernel)> edit) {
-  KernelSet kernels;
+  UniqueKernels kernels;
   SetVector<Operation *> abandoned;
   for (einrt::CallOp call : getKernelCalls(module)) {
     auto op = symbols.lookup<einrt::KernelOp>(call.getKernel());

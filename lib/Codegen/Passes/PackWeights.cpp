@@ -8,7 +8,7 @@
 #include "Passes/KernelEditor.h"
 #include "Passes/PassSupport.h"
 #include "Problem/ByteProducts.h"
-#include "Support/Weights.h"
+#include "Weights/Weights.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/AsmState.h"

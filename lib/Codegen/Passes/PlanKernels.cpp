@@ -36,7 +36,7 @@ private:
   /// Kernels are compared as `outline` builds them, since passes before this
   /// one may have reordered the ops of a pinned kernel.
   SmallVector<OwningOpRef<einrt::KernelOp>> ops;
-  KernelSet kernels;
+  UniqueKernels kernels;
   DenseSet<Operation *> used;
 };
 

@@ -31,7 +31,7 @@ constexpr size_t kMaxVersions = 4;
 
 namespace {
 /// The likely value of each size of the original kernel.
-using Guess = Sizes;
+using Guess = AxisSizes;
 
 /// Divides the calls of one kernel among its versions.
 class Versioner {
@@ -42,7 +42,7 @@ public:
   LogicalResult findVersions();
   /// Whether the versions differ from the kernel as it is.
   bool changesKernel() const { return versions.size() > 1 || isGuessLowered; }
-  void insertVersions(SymbolTable &symbols, KernelSet &kernels);
+  void insertVersions(SymbolTable &symbols, UniqueKernels &kernels);
   void replaceCall(einrt::CallOp call);
 
 private:
@@ -172,7 +172,7 @@ LogicalResult Versioner::findVersions() {
   return success();
 }
 
-void Versioner::insertVersions(SymbolTable &symbols, KernelSet &kernels) {
+void Versioner::insertVersions(SymbolTable &symbols, UniqueKernels &kernels) {
   for (Version &version : versions) {
     kernel->guard = version.condition;
     version.outlined = outline(*kernel, op.getSymName(), op.getLoc());
@@ -220,7 +220,7 @@ struct VersionKernels : ein::impl::VersionKernelsBase<VersionKernels> {
           !op.getPlan() && !op.getSizes().empty())
         callers[op].push_back(call);
 
-    KernelSet kernels;
+    UniqueKernels kernels;
     for (auto &[op, calls] : callers) {
       Versioner versioner(op, options);
       if (failed(versioner.findVersions()))

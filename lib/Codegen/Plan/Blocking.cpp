@@ -12,12 +12,12 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-Blocking::Blocking(Abbreviator &names, const Problem &problem,
+Blocking::Blocking(ExtentNamer &names, const Problem &problem,
                    const SumPlan &plan)
     : tasks(names, problem.extents, plan.schedule),
       kept(plan.getKeptAxes(problem, plan.schedule.bounds, plan.blocks)),
       names(names), problem(problem), plan(plan) {
-  Sizes bounds = clamp(plan.blocks, getLimits(problem));
+  AxisSizes bounds = clamp(plan.blocks, getLimits(problem));
   for (auto [axis, task] : llvm::enumerate(tasks.cuts)) {
     Extent size = task.size;
     if (axis != kNoAxis && axis == plan.splitAxis)

@@ -17,7 +17,7 @@ namespace mlir::ein::codegen {
 class Blocking {
 public:
   /// If the plan splits the sum, these must be a `SplitSum`'s pieces and plan.
-  Blocking(Abbreviator &names, const Problem &problem, const SumPlan &plan);
+  Blocking(ExtentNamer &names, const Problem &problem, const SumPlan &plan);
 
   /// Narrows a task to its piece of a split sum.
   Box takePiece(Box task) const;
@@ -46,14 +46,14 @@ public:
   /// How each axis of a task is cut into blocks.
   Cuts blocks;
   /// The most indices that a block holds of each axis.
-  Sizes capacities;
+  AxisSizes capacities;
   KeptAxes kept;
 
 private:
   Operand describe(const Scratch &scratch, Value scalar, Value buffer,
                    const Box &block) const;
 
-  Abbreviator &names;
+  ExtentNamer &names;
   const Problem &problem;
   const SumPlan &plan;
   /// The size of each piece of a split sum.

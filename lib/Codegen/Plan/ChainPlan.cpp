@@ -54,7 +54,7 @@ Shape ChainPlan::getBounds(const Kernel &chain) const {
   return bounds;
 }
 
-Partition ChainPlan::getTasks(Abbreviator &names, const Kernel &chain) const {
+Partition ChainPlan::getTasks(ExtentNamer &names, const Kernel &chain) const {
   Shape bounds = getBounds(chain);
   for (Extent &bound : bounds)
     bound = names.let(bound, 1);

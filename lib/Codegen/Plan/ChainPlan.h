@@ -34,7 +34,7 @@ struct ChainPlan {
 
   /// The most indices that a task holds of each shared axis.
   Shape getBounds(const Kernel &chain) const;
-  Partition getTasks(Abbreviator &names, const Kernel &chain) const;
+  Partition getTasks(ExtentNamer &names, const Kernel &chain) const;
 };
 
 /// The extents of a chain's shared axes, after the extent 1 of `kNoAxis`.

@@ -66,7 +66,7 @@ static bool checkLayouts(const Problem &problem, const SumPlan &plan,
 /// must come before one is built.
 static bool checkTasks(const Problem &problem, const SumPlan &plan,
                        Checker &checker) {
-  Sizes tasks = clamp(plan.schedule.bounds, getLimits(problem));
+  AxisSizes tasks = clamp(plan.schedule.bounds, getLimits(problem));
   for (Axis axis : plan.batchAxes)
     checker.require(tasks[axis] <= plan.blocks[axis], "tasks.bounds",
                     "must hold at most one block of the batch loop " +
@@ -122,7 +122,7 @@ bool SumPlan::check(const Problem &problem, Checker &checker) {
       !checkTasks(problem, *this, checker))
     return false;
 
-  Abbreviator names(problem.getPool());
+  ExtentNamer names(problem.getPool());
   if (splitAxis == kNoAxis)
     return checker.require(splitCount == 1, "split.pieces", "needs a 'loop'") &&
            checkBlocks(problem, Blocking(names, problem, *this), *this,

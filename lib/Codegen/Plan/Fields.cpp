@@ -70,7 +70,7 @@ void Fields::mapNumber(StringRef name, int64_t &number, Interval allowed,
                : usual;
 }
 
-bool Fields::readNumbers(StringRef name, ArrayAttr list, Sizes &numbers) {
+bool Fields::readNumbers(StringRef name, ArrayAttr list, AxisSizes &numbers) {
   numbers.clear();
   for (Attribute entry : list ? list.getValue() : ArrayRef<Attribute>()) {
     std::optional<int64_t> number = getPlanNumber(entry);
@@ -88,7 +88,7 @@ static bool areDistinctBelow(ArrayRef<int64_t> numbers, int64_t limit) {
   });
 }
 
-void Fields::mapIndices(StringRef name, Sizes &indices, int64_t limit) {
+void Fields::mapIndices(StringRef name, AxisSizes &indices, int64_t limit) {
   if (!checker)
     return put(name, builder.getI64ArrayAttr(indices), indices.empty());
   readNumbers(name, take<ArrayAttr>(name, "a list"), indices);
@@ -107,7 +107,7 @@ Attribute Fields::getLoops(ArrayRef<Axis> axes) {
 }
 
 void Fields::readAxes(StringRef name, ArrayAttr list, Axes &axes) {
-  Sizes loops;
+  AxisSizes loops;
   readNumbers(name, list, loops);
   int64_t numLoops = getLoop(numAxes);
   if (checker->require(areDistinctBelow(loops, numLoops), name,
@@ -134,16 +134,16 @@ void Fields::mapAxisGroups(StringRef name, SmallVectorImpl<Axes> &groups) {
       readAxes(name, cast<ArrayAttr>(list), groups.emplace_back());
 }
 
-void Fields::mapSizes(StringRef name, Sizes &sizes, int64_t byDefault) {
+void Fields::mapSizes(StringRef name, AxisSizes &sizes, int64_t byDefault) {
   if (!checker) {
-    Sizes perLoop(llvm::drop_begin(sizes));
+    AxisSizes perLoop(llvm::drop_begin(sizes));
     bool isDefault = llvm::count(perLoop, byDefault) == llvm::size(perLoop);
     for (int64_t &size : perLoop)
       size = size >= kWhole ? 0 : size;
     return put(name, builder.getI64ArrayAttr(perLoop), isDefault);
   }
   auto list = take<ArrayAttr>(name, "a list");
-  Sizes perLoop;
+  AxisSizes perLoop;
   sizes.assign(numAxes, byDefault);
   if (!list || !readNumbers(name, list, perLoop) ||
       !checker->require(perLoop.size() + 1 == numAxes, name,

@@ -44,12 +44,12 @@ public:
   void mapNumber(StringRef name, int64_t &number, Interval allowed,
                  std::optional<int64_t> byDefault = std::nullopt);
   /// A list of distinct numbers, each below `limit`.
-  void mapIndices(StringRef name, Sizes &indices, int64_t limit);
+  void mapIndices(StringRef name, AxisSizes &indices, int64_t limit);
   void mapAxis(StringRef name, Axis &axis);
   void mapAxes(StringRef name, Axes &axes);
   void mapAxisGroups(StringRef name, SmallVectorImpl<Axes> &groups);
   /// A positive number for each axis, or `kWhole` if that is the default.
-  void mapSizes(StringRef name, Sizes &sizes, int64_t byDefault);
+  void mapSizes(StringRef name, AxisSizes &sizes, int64_t byDefault);
   /// A list of attributes that the caller interprets.
   void mapList(StringRef name, SmallVectorImpl<Attribute> &list);
 
@@ -77,7 +77,7 @@ private:
   template <typename Attr>
   Attr take(StringRef name, StringRef kind);
   void put(StringRef name, Attribute value, bool isDefault);
-  bool readNumbers(StringRef name, ArrayAttr list, Sizes &numbers);
+  bool readNumbers(StringRef name, ArrayAttr list, AxisSizes &numbers);
   void readAxes(StringRef name, ArrayAttr list, Axes &axes);
   Attribute getLoops(ArrayRef<Axis> axes);
 

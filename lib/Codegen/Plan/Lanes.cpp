@@ -53,20 +53,20 @@ Axes Lanes::dropFolded(Axes axes) const {
   return axes;
 }
 
-Sizes Lanes::getIndices(Axis of) const {
+AxisSizes Lanes::getIndices(Axis of) const {
   int64_t below = getGroup(), extent = of == axis ? step : 1, period = below;
   for (auto [foldedAxis, foldedExtent] : llvm::zip(folded, foldedExtents)) {
     below /= foldedExtent;
     if (foldedAxis == of)
       std::tie(extent, period) = std::pair(foldedExtent, below);
   }
-  Sizes indices(step * getGroup());
+  AxisSizes indices(step * getGroup());
   for (auto [lane, index] : llvm::enumerate(indices))
     index = static_cast<int64_t>(lane) / period % extent;
   return indices;
 }
 
-std::optional<Sizes> Lanes::getOffsets(const Operand &operand) const {
+std::optional<AxisSizes> Lanes::getOffsets(const Operand &operand) const {
   Sizes offsets(step * getGroup());
   Axes axes = folded;
   if (step > 1)
@@ -87,7 +87,7 @@ bool codegen::hasUnitStride(const Operand &operand, Axis axis) {
 }
 
 Access codegen::getAccess(const Operand &operand, const Lanes &lanes) {
-  std::optional<Sizes> offsets = lanes.getOffsets(operand);
+  std::optional<AxisSizes> offsets = lanes.getOffsets(operand);
   if (!offsets)
     return lanes.folded.empty() && hasUnitStride(operand, lanes.axis)
                ? Access::UniformOrContiguous

@@ -21,7 +21,7 @@ struct Lanes {
   int64_t step = 1;
   /// The folded axes, outermost first, and their extents.
   Axes folded = {};
-  Sizes foldedExtents = {};
+  AxisSizes foldedExtents = {};
 
   static Lanes along(Axis axis, int64_t width) { return {width, axis, width}; }
 
@@ -36,9 +36,9 @@ struct Lanes {
   /// The given axes without the folded ones, which need no loop.
   Axes dropFolded(Axes axes) const;
   /// Each lane's index on one axis.
-  Sizes getIndices(Axis of) const;
+  AxisSizes getIndices(Axis of) const;
   /// Each lane's offset in elements, if all are known at compile time.
-  std::optional<Sizes> getOffsets(const Operand &operand) const;
+  std::optional<AxisSizes> getOffsets(const Operand &operand) const;
 };
 
 /// The cheapest kind of instruction that can move a vector of an operand.

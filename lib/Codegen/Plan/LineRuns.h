@@ -15,14 +15,14 @@ namespace mlir::ein::codegen {
 /// the form in which it is queued for prefetching.
 struct LineRuns {
   /// `likely` are the usual sizes of a block, which decide where runs end.
-  LineRuns(const Operand &operand, const Sizes &likely);
+  LineRuns(const Operand &operand, const AxisSizes &likely);
 
   /// The lines that a run of some bytes may touch, wherever it starts.
   static int64_t countLines(int64_t bytes) {
     return ceilDiv(bytes, kLineBytes) + 1;
   }
   /// Estimates the lines of a block with some sizes.
-  int64_t countLines(const Sizes &sizes) const;
+  int64_t countLines(const AxisSizes &sizes) const;
 
   Operand operand;
   /// The axes that a run spans, and those that repeat it, outermost first.

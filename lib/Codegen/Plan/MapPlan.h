@@ -29,8 +29,8 @@ struct MapPlan {
   Axis crossAxis = kNoAxis;
   /// The order of the loops, outermost first.
   Axes loops = {};
-  /// The innermost loop is unrolled if it has at most this many trips. With a
-  /// cross axis, that loop goes over the rows of a square.
+  /// The innermost loop is unrolled if it has at most this many iterations.
+  /// With a cross axis, that loop goes over the rows of a square.
   int64_t unroll = 1;
   /// How many bytes ahead to prefetch the results, or 0 for not at all.
   int64_t writePrefetch = 0;

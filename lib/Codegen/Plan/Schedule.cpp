@@ -36,14 +36,14 @@ bool Schedule::check(const Shape &extents, const Axes &cuttable,
   });
 }
 
-static Cut cutInto(Abbreviator &names, Extent extent, Extent count,
+static Cut cutInto(ExtentNamer &names, Extent extent, Extent count,
                    int64_t grain) {
   Extent size = names.let(
       maxOf(roundUp(ceilDiv(extent, maxOf(count, 1)), grain), grain), 1);
   return {size, names.let(ceilDiv(extent, size))};
 }
 
-Cut codegen::cutAxis(Abbreviator &names, Extent extent, ExtentOrInt bound,
+Cut codegen::cutAxis(ExtentNamer &names, Extent extent, ExtentOrInt bound,
                      int64_t grain) {
   Extent limit = bound.in(extent.getPool());
   if (limit.getConstant() >= kWhole || le(extent, limit).is(1) ||
@@ -54,14 +54,14 @@ Cut codegen::cutAxis(Abbreviator &names, Extent extent, ExtentOrInt bound,
   return cutInto(names, extent, ceilDiv(extent, limit), grain);
 }
 
-Box codegen::getPiece(Abbreviator &names, Box box, Axis axis, const Cut &cut,
+Box codegen::getPiece(ExtentNamer &names, Box box, Axis axis, const Cut &cut,
                       Extent index) {
   if (cut.count.is(1))
     return box;
   // Where the sizes are static, a piece is either full or the one remainder.
   // Knowing both lets an emitter generate only the edge tiles that can occur.
   Extent extent = box.sizes[axis], start = index * cut.size;
-  Sizes values;
+  AxisSizes values;
   if (std::optional<int64_t> size = cut.size.getConstant())
     for (int64_t whole : names.getValues(extent))
       for (int64_t value : {std::min(whole, *size), whole % *size})
@@ -80,14 +80,14 @@ Box codegen::getPiece(Abbreviator &names, Box box, Axis axis, const Cut &cut,
   return box;
 }
 
-Box codegen::getAnyPiece(Abbreviator &names, Box box, const Cuts &cuts) {
+Box codegen::getAnyPiece(ExtentNamer &names, Box box, const Cuts &cuts) {
   for (auto [axis, cut] : llvm::enumerate(cuts))
     box = getPiece(names, std::move(box), axis, cut,
                    cut.size.getPool().symbol({0, INT64_MAX}, /*hint=*/0));
   return box;
 }
 
-Partition::Partition(Abbreviator &names, const Shape &extents,
+Partition::Partition(ExtentNamer &names, const Shape &extents,
                      const Schedule &schedule, ArrayRef<Extent> bounds)
     : extents(extents) {
   for (auto [axis, extent] : llvm::enumerate(extents))
@@ -125,14 +125,14 @@ Partition::Partition(Abbreviator &names, const Shape &extents,
   busyThreads = names.let(maxOf(minOf(threads, numTasks), 1), 1);
 }
 
-Sizes codegen::getLimits(const Problem &problem) {
+AxisSizes codegen::getLimits(const Problem &problem) {
   return llvm::map_to_vector(problem.extents, [](Extent extent) {
     return extent.getConstant().value_or(kWhole);
   });
 }
 
-Sizes codegen::clamp(const Sizes &sizes, const Sizes &bounds) {
-  Sizes result = sizes;
+AxisSizes codegen::clamp(const AxisSizes &sizes, const AxisSizes &bounds) {
+  AxisSizes result = sizes;
   for (auto [size, bound] : llvm::zip(result, bounds))
     size = std::min(size, bound);
   return result;

@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_CODEGEN_PLAN_SCHEDULE_H
 #define EINC_LIB_CODEGEN_PLAN_SCHEDULE_H
 
-#include "Plan/Abbreviator.h"
+#include "Plan/ExtentNamer.h"
 #include "Plan/Fields.h"
 
 namespace mlir::ein::codegen {
@@ -15,10 +15,10 @@ namespace mlir::ein::codegen {
 /// Cuts the loops of a nest into tasks. Threads take runs of successive tasks.
 struct Schedule {
   /// The most indices that a task holds of each axis.
-  Sizes bounds;
+  AxisSizes bounds;
   /// What the size of a task or block is a multiple of on each axis, unless it
   /// is the last one.
-  Sizes grains;
+  AxisSizes grains;
   /// The order in which tasks follow each other, outermost axis first.
   Axes order;
   /// The axes to cut further at run time, best first, if the number of tasks
@@ -43,7 +43,7 @@ struct Cut {
 using Cuts = SmallVector<Cut>;
 
 /// The likely size of each cut's pieces, which is at least 1.
-inline Sizes getLikelySizes(const Cuts &cuts) {
+inline AxisSizes getLikelySizes(const Cuts &cuts) {
   return llvm::map_to_vector(cuts, [](const Cut &cut) {
     return std::max<int64_t>(cut.size.estimate(), 1);
   });
@@ -51,24 +51,24 @@ inline Sizes getLikelySizes(const Cuts &cuts) {
 
 /// Cuts an axis into the fewest pieces of about equal size within `bound`. That
 /// size is then rounded up to a multiple of `grain`.
-Cut cutAxis(Abbreviator &names, Extent extent, ExtentOrInt bound,
+Cut cutAxis(ExtentNamer &names, Extent extent, ExtentOrInt bound,
             int64_t grain);
 
 /// Narrows a box to the piece of an axis with some index.
-Box getPiece(Abbreviator &names, Box box, Axis axis, const Cut &cut,
+Box getPiece(ExtentNamer &names, Box box, Axis axis, const Cut &cut,
              Extent index);
 
 /// Narrows a box to a piece of unknown index on each axis. Whatever is known
 /// of the result's sizes holds for every piece.
-Box getAnyPiece(Abbreviator &names, Box box, const Cuts &cuts);
+Box getAnyPiece(ExtentNamer &names, Box box, const Cuts &cuts);
 
 /// The tasks into which a schedule cuts some extents.
 struct Partition {
   /// `bounds` replace the schedule's, if they are given.
-  Partition(Abbreviator &names, const Shape &extents, const Schedule &schedule,
+  Partition(ExtentNamer &names, const Shape &extents, const Schedule &schedule,
             ArrayRef<Extent> bounds = {});
 
-  Box getAnyTask(Abbreviator &names) const {
+  Box getAnyTask(ExtentNamer &names) const {
     return getAnyPiece(names, Box::getWhole(extents), cuts);
   }
 
@@ -80,10 +80,10 @@ struct Partition {
 };
 
 /// The static extents of a problem, and `kWhole` for the others.
-Sizes getLimits(const Problem &problem);
+AxisSizes getLimits(const Problem &problem);
 
 /// Each size, but at most its bound.
-Sizes clamp(const Sizes &sizes, const Sizes &bounds);
+AxisSizes clamp(const AxisSizes &sizes, const AxisSizes &bounds);
 
 } // namespace mlir::ein::codegen
 

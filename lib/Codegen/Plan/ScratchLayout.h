@@ -29,11 +29,12 @@ struct ScratchLayout {
 
   /// The elements in one panel, followed by the stride of each group's last
   /// axis. `capacities` are the most indices that a block holds of each axis.
-  Sizes getPitches(const Sizes &capacities, int64_t elementBytes) const;
-  int64_t getBytes(const Sizes &capacities, int64_t elementBytes) const;
+  AxisSizes getGroupStrides(const AxisSizes &capacities,
+                            int64_t elementBytes) const;
+  int64_t getBytes(const AxisSizes &capacities, int64_t elementBytes) const;
   /// The operand that holds a block of some sizes in this layout.
   Operand describe(Value scalar, Value buffer, const Shape &sizes,
-                   const Sizes &capacities) const;
+                   const AxisSizes &capacities) const;
 };
 
 } // namespace mlir::ein::codegen

@@ -76,13 +76,13 @@ void SumPlan::assignRoles(const Problem &problem) {
 }
 
 bool SumPlan::continuesSumBuffer(const Problem &problem,
-                                 const Sizes &blocks) const {
+                                 const AxisSizes &blocks) const {
   return sumBuffer && countPieces(getLimits(problem), blocks, summedAxes) > 1;
 }
 
-KeptAxes SumPlan::getKeptAxes(const Problem &problem, const Sizes &tasks,
-                              const Sizes &blocks) const {
-  Sizes sizes = clamp(tasks, getLimits(problem));
+KeptAxes SumPlan::getKeptAxes(const Problem &problem, const AxisSizes &tasks,
+                              const AxisSizes &blocks) const {
+  AxisSizes sizes = clamp(tasks, getLimits(problem));
   auto isCut = [&](Axis axis) { return sizes[axis] > blocks[axis]; };
   KeptAxes kept;
   kept.columns = llvm::filter_to_vector(columnAxes, isCut);

@@ -44,7 +44,7 @@ struct LookaheadPlan {
   /// The most addresses in the queue, or 0 if there is none.
   int64_t capacity = 0;
   /// The reads whose next block is queued, numbered through both factors.
-  Sizes reads;
+  AxisSizes reads;
   /// Whether the next block of rows is queued if it is already packed.
   bool includesPackedRows = false;
   /// The micro-kernel prefetches `lines` cache lines in each `period` steps of
@@ -72,7 +72,7 @@ struct SumPlan {
   /// The order of the loops over blocks within each role, outermost first.
   Axes order;
   /// The most indices that a cache block holds of each axis.
-  Sizes blocks;
+  AxisSizes blocks;
   Schedule schedule;
   /// For each factor, how its blocks are packed, unless it is read in place.
   std::array<std::optional<Scratch>, 2> packings;
@@ -99,9 +99,10 @@ struct SumPlan {
   int64_t getRowFactor() const { return 1 - columnFactor; }
   bool packsRows() const { return packings[getRowFactor()].has_value(); }
   /// Whether buffered sums must last from one block of the sum to the next.
-  bool continuesSumBuffer(const Problem &problem, const Sizes &blocks) const;
-  KeptAxes getKeptAxes(const Problem &problem, const Sizes &tasks,
-                       const Sizes &blocks) const;
+  bool continuesSumBuffer(const Problem &problem,
+                          const AxisSizes &blocks) const;
+  KeptAxes getKeptAxes(const Problem &problem, const AxisSizes &tasks,
+                       const AxisSizes &blocks) const;
 };
 
 /// The two nests that compute a sum which a plan splits among threads.

@@ -25,7 +25,7 @@ void Tile::mapFields(Fields &fields, int64_t numFactors) {
   fields.mapFlag("sums_in_turn", sumsInTurn);
   fields.mapAxes("order", loops);
   fields.mapNumber("unroll", unroll, {1, kMaxUnrolledSteps});
-  fields.mapNumber("steps_per_trip", stepsPerTrip, {1, kMaxUnrolledSteps});
+  fields.mapNumber("steps_per_trip", stepsPerIteration, {1, kMaxUnrolledSteps});
   fields.mapFlag("anchors", anchorsReads);
   fields.mapFlag("masks_edges", masksEdges);
   fields.mapGroup("prefetch", [&](Fields &nested) {
@@ -55,7 +55,7 @@ bool Tile::check(const Problem &block, Checker &checker) {
   bool sumsLanes = block.isSummed[lanes.axis];
   checker.require(!sumsLanes || columns <= lanes.width, "columns",
                   "must be at most the lanes, if those are summed");
-  checker.require(!sumsLanes || stepsPerTrip == 1, "steps_per_trip",
+  checker.require(!sumsLanes || stepsPerIteration == 1, "steps_per_trip",
                   "must be 1 if the lanes are summed");
   checker.require(!sumsInTurn || (sumsLanes && rows == 1), "sums_in_turn",
                   "needs summed lanes and one row");

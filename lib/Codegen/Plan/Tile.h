@@ -14,14 +14,14 @@ namespace mlir::ein::codegen {
 /// What the micro-kernel prefetches for itself and for the next tile.
 struct TilePrefetches {
   /// The tile's own results are prefetched in this many shares, one in each
-  /// trip of its outermost summed loop. With 1 they are prefetched before the
-  /// sum starts, and with 0 not at all.
+  /// iteration of its outermost summed loop. With 1 they are prefetched before
+  /// the sum starts, and with 0 not at all.
   int64_t resultShares = 0;
   /// The factors whose vectors are prefetched `stepsAhead` steps before use.
-  Sizes aheadFactors;
+  AxisSizes aheadFactors;
   int64_t stepsAhead = 0;
   /// The factors for which each step prefetches the same step of the next tile.
-  Sizes nextTileFactors;
+  AxisSizes nextTileFactors;
 };
 
 /// A register tile: rows and columns of vectors that accumulate together, so
@@ -36,10 +36,12 @@ struct Tile {
   bool sumsInTurn = false;
   /// The order of the loops over tiles, and of the summed loops within one.
   Axes loops = {};
-  /// The innermost summed loop is unrolled if it has at most this many trips.
+  /// The innermost summed loop is unrolled if it has at most this many
+  /// iterations.
   int64_t unroll = 1;
-  /// Otherwise each of its trips takes this many steps, in a tile of full size.
-  int64_t stepsPerTrip = 1;
+  /// Otherwise each of its iterations takes this many steps, in a tile of full
+  /// size.
+  int64_t stepsPerIteration = 1;
   /// Whether the innermost loop addresses each read from one base pointer,
   /// which LLVM cannot replace by several. See `anchor`.
   bool anchorsReads = false;

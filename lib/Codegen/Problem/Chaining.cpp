@@ -12,7 +12,7 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-Chain::Chain(const Step &first) : steps{first} {
+Chain::Chain(const MatchedNest &first) : steps{first} {
   const Problem &problem = first.problem;
   shared = {
       problem.writes.front().getDenseOrder(problem.extents).value_or(Axes())};
@@ -73,11 +73,11 @@ void Chain::alignAxes(Problem &next, const Operand &read, size_t writer) {
                             }) - own.begin()));
 }
 
-bool Chain::append(Step next) {
+bool Chain::append(MatchedNest next) {
   Problem &problem = next.problem;
   if (problem.writes.size() != 1 || steps.front().problem.writes.size() != 1)
     return false;
-  for (const Step &step : steps) {
+  for (const MatchedNest &step : steps) {
     for (Value buffer : step.problem.getBuffers())
       if (!areDistinct(buffer, problem.writes.front().buffer))
         return false;
@@ -90,7 +90,7 @@ bool Chain::append(Step next) {
   for (const Operand *read : problem.getOperands()) {
     std::optional<size_t> writer = findWriter(read->buffer);
     if (!writer) {
-      if (!llvm::all_of(steps, [&](const Step &step) {
+      if (!llvm::all_of(steps, [&](const MatchedNest &step) {
             return areDistinct(read->buffer,
                                step.problem.writes.front().buffer);
           }))

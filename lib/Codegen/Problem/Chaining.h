@@ -8,7 +8,7 @@
 #define EINC_LIB_CODEGEN_PROBLEM_CHAINING_H
 
 #include "Problem/Kernel.h"
-#include "Problem/Step.h"
+#include "Problem/MatchedNest.h"
 
 namespace mlir::ein::codegen {
 
@@ -17,11 +17,11 @@ namespace mlir::ein::codegen {
 /// axes, and so are the heads of an attention layer.
 class Chain {
 public:
-  explicit Chain(const Step &first);
+  explicit Chain(const MatchedNest &first);
 
   /// Adds a step, which may split axes and leave fewer of them shared. Returns
   /// false if the step cannot join, after which the chain must not be used.
-  bool append(Step next);
+  bool append(MatchedNest next);
 
   /// Returns the chain as a kernel. Buffers that only pass values between its
   /// steps become temporaries.
@@ -33,7 +33,7 @@ private:
   void keepAxes(size_t count);
   std::optional<size_t> findWriter(Value buffer) const;
 
-  SmallVector<Step, 0> steps;
+  SmallVector<MatchedNest, 0> steps;
   /// For each step, its axes that are shared, outermost first.
   SmallVector<Axes> shared;
 };

@@ -216,10 +216,10 @@ static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
   return reduction;
 }
 
-static void fuseEpilogues(SmallVectorImpl<Step> &steps) {
-  SmallVector<Step, 0> fused;
+static void fuseEpilogues(SmallVectorImpl<MatchedNest> &steps) {
+  SmallVector<MatchedNest, 0> fused;
   for (size_t index = 0; index < steps.size(); ++index) {
-    Step &step = fused.emplace_back(steps[index]);
+    MatchedNest &step = fused.emplace_back(steps[index]);
     if (index + 1 == steps.size() || !step.problem.storesPlainSum() ||
         steps[index + 1].problem.sum ||
         !isPrivateTo(step.problem.writes.front().buffer,
@@ -234,9 +234,9 @@ static void fuseEpilogues(SmallVectorImpl<Step> &steps) {
   steps = std::move(fused);
 }
 
-void codegen::fuseSteps(SmallVectorImpl<Step> &steps) {
-  SmallVector<Step, 0> fused;
-  for (Step &step : steps) {
+void codegen::fuseSteps(SmallVectorImpl<MatchedNest> &steps) {
+  SmallVector<MatchedNest, 0> fused;
+  for (MatchedNest &step : steps) {
     if (!fused.empty() && fused.back().ops.size() == 1 &&
         absorbFill(step.problem, cast<linalg::LinalgOp>(step.ops.front()),
                    cast<linalg::LinalgOp>(fused.back().ops.front())))

@@ -13,7 +13,7 @@
 #ifndef EINC_LIB_CODEGEN_PROBLEM_FUSION_H
 #define EINC_LIB_CODEGEN_PROBLEM_FUSION_H
 
-#include "Problem/Step.h"
+#include "Problem/MatchedNest.h"
 
 namespace mlir::ein::codegen {
 
@@ -27,7 +27,7 @@ void moveSumsToEpilogues(Operation *root);
 
 /// Joins neighbouring steps. A sum absorbs the fill of its result before it,
 /// and an elementwise step after it that alone reads that result.
-void fuseSteps(SmallVectorImpl<Step> &steps);
+void fuseSteps(SmallVectorImpl<MatchedNest> &steps);
 
 } // namespace mlir::ein::codegen
 

@@ -258,7 +258,7 @@ static size_t hashKernel(einrt::KernelOp kernel) {
   return hash;
 }
 
-einrt::KernelOp KernelSet::find(einrt::KernelOp op) const {
+einrt::KernelOp UniqueKernels::find(einrt::KernelOp op) const {
   for (einrt::KernelOp known : llvm::make_second_range(
            llvm::make_range(kernels.equal_range(hashKernel(op)))))
     if (known.getSizes() == op.getSizes() &&
@@ -270,12 +270,12 @@ einrt::KernelOp KernelSet::find(einrt::KernelOp op) const {
   return nullptr;
 }
 
-void KernelSet::insert(einrt::KernelOp op) {
+void UniqueKernels::insert(einrt::KernelOp op) {
   kernels.emplace(hashKernel(op), op);
 }
 
-einrt::KernelOp KernelSet::intern(OwningOpRef<einrt::KernelOp> op,
-                                  SymbolTable &symbols) {
+einrt::KernelOp UniqueKernels::intern(OwningOpRef<einrt::KernelOp> op,
+                                      SymbolTable &symbols) {
   if (einrt::KernelOp known = find(*op))
     return known;
   einrt::KernelOp kernel = op.release();

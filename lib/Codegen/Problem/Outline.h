@@ -28,7 +28,7 @@ OutlinedKernel outline(const Kernel &kernel, StringRef name, Location loc);
 
 /// A set of kernel ops that tells them apart by what they compute. It ignores
 /// their names, plans and locations.
-class KernelSet {
+class UniqueKernels {
 public:
   /// The member that equals the op, or null.
   einrt::KernelOp find(einrt::KernelOp op) const;

@@ -27,14 +27,14 @@ Extent codegen::evaluateSymbols(AffineExpr expression, ExtentPool &pool) {
   return binary.getKind() == AffineExprKind::Add ? lhs + rhs : lhs * rhs;
 }
 
-double codegen::getVolume(const Sizes &sizes, ArrayRef<Axis> axes) {
+double codegen::getVolume(const AxisSizes &sizes, ArrayRef<Axis> axes) {
   double volume = 1;
   for (Axis axis : axes)
     volume *= static_cast<double>(sizes[axis]);
   return volume;
 }
 
-double codegen::countPieces(const Sizes &extents, const Sizes &sizes,
+double codegen::countPieces(const AxisSizes &extents, const AxisSizes &sizes,
                             ArrayRef<Axis> axes) {
   double count = 1;
   for (Axis axis : axes)
@@ -80,14 +80,14 @@ void Operand::addIndex(AffineExpr index, Extent stride) {
 }
 
 Extent Operand::layOut(ArrayRef<Axis> order, const Shape &extents,
-                       int64_t pitch) {
-  Extent span = offset.getPool().constant(pitch);
+                       int64_t stride) {
+  Extent span = offset.getPool().constant(stride);
   for (Axis axis : llvm::reverse(order))
     strides[axis] = std::exchange(span, span * extents[axis]);
   return span;
 }
 
-int64_t Operand::getPitch(Axis axis) const {
+int64_t Operand::getByteStride(Axis axis) const {
   // No stride in a 48-bit address space exceeds this many elements. The limit
   // keeps a wild estimate from overflowing when it is converted to bytes.
   constexpr uint64_t kFarthest = 1ULL << 48;
@@ -96,7 +96,7 @@ int64_t Operand::getPitch(Axis axis) const {
          getElementBytes();
 }
 
-double Operand::getFootprint(const Sizes &sizes) const {
+double Operand::getFootprint(const AxisSizes &sizes) const {
   if (!buffer)
     return 0;
   auto bytes = static_cast<double>(getElementBytes());
@@ -107,12 +107,12 @@ double Operand::getFootprint(const Sizes &sizes) const {
 }
 
 Axes Operand::getOrder() const {
-  SmallVector<std::pair<int64_t, Axis>> pitches;
+  SmallVector<std::pair<int64_t, Axis>> byteStrides;
   for (Axis axis = 0; axis < strides.size(); ++axis)
     if (dependsOn(axis))
-      pitches.emplace_back(-getPitch(axis), axis);
-  llvm::sort(pitches);
-  return Axes(llvm::make_second_range(pitches));
+      byteStrides.emplace_back(-getByteStride(axis), axis);
+  llvm::sort(byteStrides);
+  return Axes(llvm::make_second_range(byteStrides));
 }
 
 std::optional<Axes> Operand::getDenseOrder(const Shape &extents) const {
@@ -155,7 +155,7 @@ Shape Problem::getExtents(ArrayRef<Axis> axes) const {
   return llvm::map_to_vector<4>(axes, [&](Axis axis) { return extents[axis]; });
 }
 
-Sizes Problem::getEstimates() const {
+AxisSizes Problem::getEstimates() const {
   return llvm::map_to_vector(extents, [](Extent extent) {
     return std::clamp<int64_t>(extent.estimate(), 1, 1LL << 48);
   });
@@ -178,7 +178,7 @@ SmallVector<const Operand *> Problem::getOperands() const {
 /// Sorts the operands from the largest to the smallest, but puts those in
 /// scratch memory and those without a buffer last.
 static SmallVector<const Operand *> sortByWeight(const Problem &problem) {
-  Sizes sizes = problem.getEstimates();
+  AxisSizes sizes = problem.getEstimates();
   SmallVector<const Operand *> operands = problem.getOperands();
   auto getWeight = [&](const Operand *operand) {
     return std::pair(operand->buffer && !operand->isScratch(),
@@ -200,10 +200,10 @@ SmallVector<Value> Problem::getBuffers() const {
 }
 
 Axes Problem::orderLoops(Axes axes) const {
-  SmallVector<Sizes> keys(extents.size());
+  SmallVector<AxisSizes> keys(extents.size());
   for (const Operand *operand : sortByWeight(*this))
     for (Axis axis : axes)
-      keys[axis].push_back(operand->getPitch(axis));
+      keys[axis].push_back(operand->getByteStride(axis));
   llvm::stable_sort(axes,
                     [&](Axis lhs, Axis rhs) { return keys[lhs] > keys[rhs]; });
   return axes;

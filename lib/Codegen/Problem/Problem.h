@@ -35,7 +35,7 @@ inline Axis getAxis(int64_t loop) { return static_cast<Axis>(loop + 1); }
 inline int64_t getLoop(Axis axis) { return static_cast<int64_t>(axis) - 1; }
 
 /// Holds one number for each axis, such as the size of a cache block.
-using Sizes = SmallVector<int64_t>;
+using AxisSizes = SmallVector<int64_t>;
 /// A point in a nest, as pairs of an axis and an index. The indices of one axis
 /// add up, and an axis that is not listed has index 0.
 using Position = SmallVector<std::pair<Axis, Extent>>;
@@ -85,12 +85,12 @@ struct Operand {
   /// Adds `stride` times an index that is linear in the loops to the address.
   void addIndex(AffineExpr index, Extent stride);
   /// Gives some axes, listed outermost first, dense strides, of which the
-  /// innermost is `pitch`. Returns how many elements the axes span.
-  Extent layOut(ArrayRef<Axis> order, const Shape &extents, int64_t pitch = 1);
+  /// innermost is `stride`. Returns how many elements the axes span.
+  Extent layOut(ArrayRef<Axis> order, const Shape &extents, int64_t stride = 1);
   /// The estimated distance in bytes between neighbours on an axis.
-  int64_t getPitch(Axis axis) const;
+  int64_t getByteStride(Axis axis) const;
   /// The bytes that a box of these sizes touches.
-  double getFootprint(const Sizes &sizes) const;
+  double getFootprint(const AxisSizes &sizes) const;
   /// The axes that the operand depends on, from the longest stride to the
   /// shortest.
   Axes getOrder() const;
@@ -152,7 +152,7 @@ struct Problem {
   Axes getSummedAxes() const;
   Shape getExtents(ArrayRef<Axis> axes) const;
   /// The likely extents, each at least 1.
-  Sizes getEstimates() const;
+  AxisSizes getEstimates() const;
   SmallVector<Operand *> getOperands();
   SmallVector<const Operand *> getOperands() const;
   /// Returns the buffers of all operands and tables. The entry of an operand
@@ -207,11 +207,11 @@ inline int64_t getNumParts(Type element) {
 Extent evaluateSymbols(AffineExpr expression, ExtentPool &pool);
 
 /// The product of the sizes of some axes.
-double getVolume(const Sizes &sizes, ArrayRef<Axis> axes);
+double getVolume(const AxisSizes &sizes, ArrayRef<Axis> axes);
 
 /// Counts the pieces that result from cutting the extents of some axes to the
 /// given sizes.
-double countPieces(const Sizes &extents, const Sizes &sizes,
+double countPieces(const AxisSizes &extents, const AxisSizes &sizes,
                    ArrayRef<Axis> axes);
 
 inline Extent roundUp(Extent value, ExtentOrInt multiple) {

@@ -60,7 +60,7 @@ ChainPlan codegen::planChainTasks(const Kernel &chain,
     cycles +=
         getVolume(nest.getEstimates(), nest.getAxes()) /
         static_cast<double>(nest.getMaxLanes(options.machine.vectorBytes));
-  chooseThreads(schedule, extents, cycles, options, [&](Abbreviator &names) {
+  chooseThreads(schedule, extents, cycles, options, [&](ExtentNamer &names) {
     return plan.getTasks(names, chain);
   });
   return plan;

@@ -75,7 +75,7 @@ static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
           return false;
   // Every task reads again, and may pack again, what it shares with others.
   for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared)) {
-    Sizes extents = nest.getEstimates(), sizes = extents;
+    AxisSizes extents = nest.getEstimates(), sizes = extents;
     for (auto [axis, bound] : llvm::zip(axes, llvm::drop_begin(bounds)))
       sizes[axis] = std::min(sizes[axis], bound.estimate());
     for (const Operand *operand : nest.getOperands())
@@ -105,13 +105,13 @@ static bool growsQuadratically(const Kernel &chain) {
 }
 
 /// Joins steps for as long as the cost model expects a gain.
-static std::optional<Kernel> joinForSpeed(ArrayRef<Step> steps,
+static std::optional<Kernel> joinForSpeed(ArrayRef<MatchedNest> steps,
                                           const SearchOptions &options) {
   // This many steps bound the size of a kernel, and so the time to compile it.
   constexpr size_t kMaxSteps = 12;
   Chain chain(steps.front());
   std::optional<Kernel> joined;
-  for (const Step &step : steps.take_front(kMaxSteps).drop_front()) {
+  for (const MatchedNest &step : steps.take_front(kMaxSteps).drop_front()) {
     if (!chain.append(step))
       break;
     Kernel longer = chain.getKernel();
@@ -124,7 +124,7 @@ static std::optional<Kernel> joinForSpeed(ArrayRef<Step> steps,
   return joined;
 }
 
-static bool isProduct(const Step &step) {
+static bool isProduct(const MatchedNest &step) {
   return step.problem.sum && step.problem.sum->factors.size() == 2;
 }
 
@@ -149,15 +149,17 @@ static Scores describeScores(const Problem &product, const Sum &reduction) {
 /// If the steps start with a long attention, returns those from the product
 /// that gives the scores to the one that weighs the values. Otherwise returns
 /// none.
-static ArrayRef<Step> findAttention(ArrayRef<Step> steps) {
+static ArrayRef<MatchedNest> findAttention(ArrayRef<MatchedNest> steps) {
   // An attention with masks has about this many steps if nothing is fused.
   constexpr size_t kMaxSteps = 32;
   if (!isProduct(steps.front()))
     return {};
-  ArrayRef<Step> later = steps.take_front(kMaxSteps).drop_front(),
-                 between = later.take_until(isProduct);
-  const Step *reduction = llvm::find_if(
-      between, [](const Step &step) { return step.problem.sum.has_value(); });
+  ArrayRef<MatchedNest> later = steps.take_front(kMaxSteps).drop_front(),
+                        between = later.take_until(isProduct);
+  const MatchedNest *reduction =
+      llvm::find_if(between, [](const MatchedNest &step) {
+        return step.problem.sum.has_value();
+      });
   if (between.size() == later.size() || reduction == between.end() ||
       !describeScores(steps.front().problem, *reduction->problem.sum).areLong())
     return {};
@@ -181,9 +183,9 @@ static bool streamsScores(const Kernel &chain, size_t first, size_t numSteps) {
                       });
 }
 
-static std::optional<Kernel> joinAll(ArrayRef<Step> steps) {
+static std::optional<Kernel> joinAll(ArrayRef<MatchedNest> steps) {
   Chain chain(steps.front());
-  for (const Step &step : steps.drop_front())
+  for (const MatchedNest &step : steps.drop_front())
     if (!chain.append(step))
       return std::nullopt;
   return chain.getKernel();
@@ -191,15 +193,16 @@ static std::optional<Kernel> joinAll(ArrayRef<Step> steps) {
 
 /// Joins steps for the calls in which none broadcasts another's result. Such a
 /// broadcast is rare, but a mask with dynamic extents leaves it possible.
-static std::optional<Kernel> joinUnstretched(ArrayRef<Step> steps) {
+static std::optional<Kernel> joinUnstretched(ArrayRef<MatchedNest> steps) {
   auto isIntermediate = [&](const Operand &operand) {
-    return llvm::any_of(steps, [&](const Step &step) {
+    return llvm::any_of(steps, [&](const MatchedNest &step) {
       return step.problem.writes.front().buffer == operand.buffer;
     });
   };
-  SmallVector<Step, 0> usual(steps);
+  SmallVector<MatchedNest, 0> usual(steps);
   Extent condition = assumeUnstretched(
-      llvm::map_to_vector(usual, [](Step &step) { return &step.problem; }),
+      llvm::map_to_vector(usual,
+                          [](MatchedNest &step) { return &step.problem; }),
       isIntermediate);
   std::optional<Kernel> chain =
       condition.getConstant() ? std::nullopt : joinAll(usual);
@@ -210,7 +213,7 @@ static std::optional<Kernel> joinUnstretched(ArrayRef<Step> steps) {
 
 /// Joins the steps of an attention whatever that costs, since its scores would
 /// take memory that is quadratic in the length.
-static std::optional<Kernel> joinAttention(ArrayRef<Step> steps) {
+static std::optional<Kernel> joinAttention(ArrayRef<MatchedNest> steps) {
   for (auto join : {joinAll, joinUnstretched})
     if (std::optional<Kernel> chain = join(steps);
         chain && streamsScores(*chain, 0, steps.size()))
@@ -218,11 +221,11 @@ static std::optional<Kernel> joinAttention(ArrayRef<Step> steps) {
   return std::nullopt;
 }
 
-std::optional<Kernel> codegen::joinChain(ArrayRef<Step> steps,
+std::optional<Kernel> codegen::joinChain(ArrayRef<MatchedNest> steps,
                                          const SearchOptions &options) {
   std::optional<Kernel> chain = joinForSpeed(steps, options);
   for (size_t first : llvm::seq<size_t>(chain ? chain->nests.size() : 1)) {
-    ArrayRef<Step> attention = findAttention(steps.drop_front(first));
+    ArrayRef<MatchedNest> attention = findAttention(steps.drop_front(first));
     if (attention.empty() ||
         (chain && streamsScores(*chain, first, attention.size())))
       continue;

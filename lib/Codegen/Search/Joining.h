@@ -8,14 +8,14 @@
 #define EINC_LIB_CODEGEN_SEARCH_JOINING_H
 
 #include "Problem/Kernel.h"
-#include "Problem/Step.h"
+#include "Problem/MatchedNest.h"
 #include "Search/SearchOptions.h"
 
 namespace mlir::ein::codegen {
 
 /// Joins the first few steps if that is faster, or if it spares storing the
 /// scores of an attention. The result may have a guard.
-std::optional<Kernel> joinChain(ArrayRef<Step> steps,
+std::optional<Kernel> joinChain(ArrayRef<MatchedNest> steps,
                                 const SearchOptions &options);
 
 } // namespace mlir::ein::codegen

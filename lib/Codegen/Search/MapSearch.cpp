@@ -50,10 +50,10 @@ static SmallVector<MapCost, 0> listMapPlans(const Problem &problem,
 /// Unrolls a map only if its body is little more than a copy.
 static void chooseUnrolling(const Problem &problem, MapPlan &plan,
                             const MachineModel &machine) {
-  constexpr int64_t kMaxReads = 2, kMaxOps = 2, kMaxTrips = 4;
+  constexpr int64_t kMaxReads = 2, kMaxOps = 2, kMaxIterations = 4;
   if (problem.writes.size() == 1 && problem.reads.size() <= kMaxReads &&
       getArithmeticCycles(problem, machine) <= kMaxOps * machine.simpleOpCycles)
-    plan.unroll = plan.crossAxis == kNoAxis ? kMaxTrips : plan.lanes.width;
+    plan.unroll = plan.crossAxis == kNoAxis ? kMaxIterations : plan.lanes.width;
 }
 
 /// Chooses a map's software prefetches. The hardware's prefetchers serve plain
@@ -66,18 +66,18 @@ static void choosePrefetches(const Problem &problem, MapPlan &plan,
   constexpr int64_t kWriteDistance = 128 * kLineBytes,
                     kSquareDistance = 2 * kLineBytes;
   constexpr double kMinWritesPerRead = 4;
-  Sizes extents = problem.getEstimates();
-  auto isDistant = [&](const Operand &operand) {
-    return Traffic(operand, machine).isDistant(extents);
+  AxisSizes extents = problem.getEstimates();
+  auto isBeyondLevel2 = [&](const Operand &operand) {
+    return Traffic(operand, machine).isBeyondLevel2(extents);
   };
   double readBytes = 0;
   for (const Operand &read : problem.reads) {
     readBytes += read.getFootprint(extents);
-    if (plan.transposes(read) && isDistant(read))
+    if (plan.transposes(read) && isBeyondLevel2(read))
       plan.squarePrefetch = kSquareDistance;
   }
   const Operand &write = problem.writes.front();
-  if (plan.crossAxis == kNoAxis && isDistant(write) &&
+  if (plan.crossAxis == kNoAxis && isBeyondLevel2(write) &&
       kMinWritesPerRead * readBytes < write.getFootprint(extents))
     plan.writePrefetch = kWriteDistance;
 }
@@ -86,7 +86,7 @@ static void choosePrefetches(const Problem &problem, MapPlan &plan,
 static SmallVector<MapCost, 1> findMapPlans(const Problem &problem,
                                             const MachineModel &machine,
                                             size_t count) {
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   SmallVector<MapCost, 0> all = listMapPlans(problem, machine);
   SmallVector<std::pair<double, size_t>> ranked;
   for (auto [index, cost] : llvm::enumerate(all))
@@ -133,7 +133,7 @@ static Priced<ElementwisePlan> scheduleMap(const Problem &problem,
   SmallVector<Traffic> operands;
   for (const Operand *operand : problem.getOperands())
     operands.emplace_back(*operand, machine);
-  auto getCycles = [&](const Sizes &extents, const Sizes &sizes) {
+  auto getCycles = [&](const AxisSizes &extents, const AxisSizes &sizes) {
     double memory = 0, tasks = countPieces(extents, sizes, plan.loops);
     for (const Traffic &operand : operands)
       memory +=
@@ -145,26 +145,25 @@ static Priced<ElementwisePlan> scheduleMap(const Problem &problem,
   if (needsBlocks(problem, plan.loops)) {
     for (Axis axis : plan.loops)
       schedule.bounds[axis] = plan.getStep(axis);
-    growBounds(problem, schedule.bounds, schedule.grains, plan.loops,
-               [&](const Sizes &extents, const Sizes &bounds) -> double {
-                 Sizes sizes = clamp(extents, bounds);
-                 double room = 0;
-                 for (const Traffic &operand : operands)
-                   room += operand.getRoom(sizes);
-                 return room > machine.getResidentBytes()
-                            ? INFINITY
-                            : getCycles(extents, sizes);
-               });
+    growBounds(
+        problem, schedule.bounds, schedule.grains, plan.loops,
+        [&](const AxisSizes &extents, const AxisSizes &bounds) -> double {
+          AxisSizes sizes = clamp(extents, bounds);
+          double room = 0;
+          for (const Traffic &operand : operands)
+            room += operand.getRoom(sizes);
+          return room > machine.getResidentBytes() ? INFINITY
+                                                   : getCycles(extents, sizes);
+        });
   }
 
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   double cycles = getCycles(extents, clamp(extents, schedule.bounds));
-  double time =
-      balanceTasks(problem, schedule, cycles, options, [&](const Sizes &sizes) {
-        return getCycles(extents, sizes);
-      });
+  double time = balanceTasks(
+      problem, schedule, cycles, options,
+      [&](const AxisSizes &sizes) { return getCycles(extents, sizes); });
   chooseThreads(schedule, problem.extents, cycles, options,
-                [&](Abbreviator &names) {
+                [&](ExtentNamer &names) {
                   return Partition(names, problem.extents, schedule);
                 });
   return {{plan, schedule}, time};

@@ -37,10 +37,10 @@ static int64_t getRunsPerThread(double cycles, int64_t threads,
                                          1.0, kMaxRuns));
 }
 
-Sizes codegen::getRoomyExtents(const Problem &problem) {
+AxisSizes codegen::getRoomyExtents(const Problem &problem) {
   // A dynamic extent gets good blocks up to this multiple of its likely value.
   constexpr int64_t kHeadroom = 8;
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   for (auto [size, extent] : llvm::zip(extents, problem.extents))
     if (!extent.getConstant())
       size *= kHeadroom;
@@ -53,18 +53,18 @@ static int64_t getPieceSize(int64_t extent, int64_t count, int64_t grain) {
 }
 
 void codegen::growBounds(
-    const Problem &problem, Sizes &bounds, const Sizes &grains,
+    const Problem &problem, AxisSizes &bounds, const AxisSizes &grains,
     ArrayRef<Axis> axes,
-    function_ref<double(const Sizes &, const Sizes &)> getCost) {
-  auto grow = [&](const Sizes &extents) {
+    function_ref<double(const AxisSizes &, const AxisSizes &)> getCost) {
+  auto grow = [&](const AxisSizes &extents) {
     for (double cost = getCost(extents, bounds);;) {
-      Sizes best;
+      AxisSizes best;
       double bestCost = cost * kGainToGrow;
       for (Axis axis : axes) {
         int64_t count = ceilDiv(extents[axis], bounds[axis]);
         if (count <= 1)
           continue;
-        Sizes grown = bounds;
+        AxisSizes grown = bounds;
         grown[axis] =
             getPieceSize(extents[axis], ceilDiv(count, 2), grains[axis]);
         if (!problem.extents[axis].getConstant())
@@ -77,12 +77,12 @@ void codegen::growBounds(
       std::tie(bounds, cost) = std::pair(best, bestCost);
     }
   };
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   grow(extents);
 
   // The room that is left in the caches goes to the dynamic axes, in case they
   // turn out longer than expected.
-  Sizes larger = extents, roomy = getRoomyExtents(problem);
+  AxisSizes larger = extents, roomy = getRoomyExtents(problem);
   for (Axis axis : axes)
     larger[axis] = roomy[axis];
   if (larger != extents)
@@ -90,7 +90,7 @@ void codegen::growBounds(
 }
 
 /// The share of all work that the busiest thread does.
-static double getBusiestShare(const Sizes &extents, const Sizes &sizes,
+static double getBusiestShare(const AxisSizes &extents, const AxisSizes &sizes,
                               ArrayRef<Axis> order, int64_t threads) {
   double tasks = countPieces(extents, sizes, order);
   // Only the last piece of an axis is short, so the first thread has the most.
@@ -109,10 +109,10 @@ static double getBusiestShare(const Sizes &extents, const Sizes &sizes,
 }
 
 /// Halves the tasks while they are fewer than wanted and that costs little.
-static void refineTasks(const Sizes &extents, Schedule &schedule,
+static void refineTasks(const AxisSizes &extents, Schedule &schedule,
                         int64_t wanted,
-                        function_ref<double(const Sizes &)> getCycles) {
-  Sizes sizes = clamp(extents, schedule.bounds);
+                        function_ref<double(const AxisSizes &)> getCycles) {
+  AxisSizes sizes = clamp(extents, schedule.bounds);
   auto halve = [&](Axis axis) {
     return getPieceSize(sizes[axis], 2, schedule.grains[axis]);
   };
@@ -122,7 +122,7 @@ static void refineTasks(const Sizes &extents, Schedule &schedule,
     Axis best = kNoAxis;
     double bestCycles = limit;
     for (Axis axis : schedule.order) {
-      Sizes tried = sizes;
+      AxisSizes tried = sizes;
       tried[axis] = halve(axis);
       if (double cycles = getCycles(tried);
           tried[axis] < sizes[axis] && cycles < kGainToPreferAxis * bestCycles)
@@ -139,22 +139,23 @@ static bool areStatic(ArrayRef<Extent> extents) {
                       [](Extent extent) { return extent.getConstant(); });
 }
 
-double codegen::balanceTasks(const Problem &problem, Schedule &schedule,
-                             double cycles, const SearchOptions &options,
-                             function_ref<double(const Sizes &)> getCycles) {
+double
+codegen::balanceTasks(const Problem &problem, Schedule &schedule, double cycles,
+                      const SearchOptions &options,
+                      function_ref<double(const AxisSizes &)> getCycles) {
   bool isStatic = options.threads && areStatic(problem.extents);
   int64_t threads =
       isStatic ? getUsefulThreads(cycles, options.threads, options.machine)
                : options.getLikelyThreads();
   if (threads == 1)
     return cycles;
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   if (int64_t runs = getRunsPerThread(cycles, threads, options.machine);
       runs > 1)
     refineTasks(extents, schedule, runs * threads, getCycles);
 
-  Sizes sizes = clamp(extents, schedule.bounds);
-  auto getTime = [&](const Sizes &tried) {
+  AxisSizes sizes = clamp(extents, schedule.bounds);
+  auto getTime = [&](const AxisSizes &tried) {
     return getCycles(tried) *
            getBusiestShare(extents, tried, schedule.order, threads);
   };
@@ -165,7 +166,7 @@ double codegen::balanceTasks(const Problem &problem, Schedule &schedule,
     for (int64_t wanted :
          {pieces + 1, 2 * pieces, 3 * pieces, 4 * pieces,
           roundUp(pieces, threads), roundUp(pieces, threads) + threads}) {
-      Sizes tried = sizes;
+      AxisSizes tried = sizes;
       tried[axis] = getPieceSize(extents[axis], wanted, schedule.grains[axis]);
       if (double time = getTime(tried); time < best.first * kGainToCutAxis)
         best = {time, tried};
@@ -199,7 +200,7 @@ double codegen::balanceTasks(const Problem &problem, Schedule &schedule,
 
 void codegen::chooseThreads(Schedule &schedule, const Shape &extents,
                             double cycles, const SearchOptions &options,
-                            function_ref<Partition(Abbreviator &)> getTasks) {
+                            function_ref<Partition(ExtentNamer &)> getTasks) {
   if (options.threads == 1)
     return;
   double points = 1;
@@ -210,7 +211,7 @@ void codegen::chooseThreads(Schedule &schedule, const Shape &extents,
       std::clamp(points * options.machine.minCyclesPerThread / cycles, 1.0,
                  static_cast<double>(kWhole)));
 
-  Abbreviator names(extents.front().getPool());
+  ExtentNamer names(extents.front().getPool());
   Partition tasks = getTasks(names);
   if (tasks.busyThreads.is(1)) {
     schedule.threads = schedule.pointsPerThread = 1;

@@ -17,15 +17,16 @@ int64_t getUsefulThreads(double cycles, int64_t threads,
                          const MachineModel &machine);
 
 /// The likely extents, with room for dynamic ones to turn out larger.
-Sizes getRoomyExtents(const Problem &problem);
+AxisSizes getRoomyExtents(const Problem &problem);
 
 /// Doubles the bounds of some axes, one at a time, while that lowers the cost.
 /// An axis with a dynamic extent may grow beyond its likely value. An infinite
 /// cost forbids the bounds.
 void growBounds(
-    const Problem &problem, Sizes &bounds, const Sizes &grains,
+    const Problem &problem, AxisSizes &bounds, const AxisSizes &grains,
     ArrayRef<Axis> axes,
-    function_ref<double(const Sizes &extents, const Sizes &bounds)> getCost);
+    function_ref<double(const AxisSizes &extents, const AxisSizes &bounds)>
+        getCost);
 
 /// Cuts a schedule's tasks so that they keep all threads busy. If the extents
 /// or threads are dynamic, it lists the axes that the run should cut instead.
@@ -34,13 +35,13 @@ void growBounds(
 /// gives that time for tasks of other sizes. Returns the busiest thread's time.
 double balanceTasks(const Problem &problem, Schedule &schedule, double cycles,
                     const SearchOptions &options,
-                    function_ref<double(const Sizes &)> getCycles);
+                    function_ref<double(const AxisSizes &)> getCycles);
 
 /// Sets the threads and runs of a schedule whose work takes so many cycles on
 /// one thread. `getTasks` cuts the extents as the schedule then says.
 void chooseThreads(Schedule &schedule, const Shape &extents, double cycles,
                    const SearchOptions &options,
-                   function_ref<Partition(Abbreviator &)> getTasks);
+                   function_ref<Partition(ExtentNamer &)> getTasks);
 
 } // namespace mlir::ein::codegen
 

@@ -8,7 +8,7 @@
 #define EINC_LIB_CODEGEN_SEARCH_SEARCHOPTIONS_H
 
 #include "Cost/MachineModel.h"
-#include "Plan/Abbreviator.h"
+#include "Plan/ExtentNamer.h"
 
 namespace mlir::ein::codegen {
 

@@ -18,7 +18,7 @@ using namespace mlir::ein::codegen;
 bool codegen::mayKeepBlocks(const Problem &problem, const SumPlan &plan,
                             const MachineModel &machine) {
   // A column factor within half of the cache is one block, and is packed once.
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   return !plan.rowAxes.empty() && (plan.packsRows() || plan.sumBuffer) &&
          llvm::any_of(problem.sum->factors[plan.columnFactor].reads,
                       [&](const Operand &read) {
@@ -28,12 +28,12 @@ bool codegen::mayKeepBlocks(const Problem &problem, const SumPlan &plan,
 }
 
 /// The largest tasks that go with some blocks, before any cut for threads.
-static Sizes getTaskBounds(const Problem &problem, const SumCost &cost,
-                           const Sizes &blocks, bool keepsBlocks) {
+static AxisSizes getTaskBounds(const Problem &problem, const SumCost &cost,
+                               const AxisSizes &blocks, bool keepsBlocks) {
   const SumPlan &plan = cost.getPlan();
   bool keepsSums = plan.continuesSumBuffer(problem, blocks),
        keepsRows = keepsBlocks && plan.packsRows();
-  Sizes bounds = blocks;
+  AxisSizes bounds = blocks;
   auto leaveWhole = [&](ArrayRef<Axis> axes) {
     for (Axis axis : axes)
       bounds[axis] = kWhole;
@@ -46,7 +46,7 @@ static Sizes getTaskBounds(const Problem &problem, const SumCost &cost,
 
   // Each factor is packed again for each task along the other's axes. So the
   // rows and columns grow in turn, for as long as the kept blocks fit.
-  Sizes extents = getRoomyExtents(problem);
+  AxisSizes extents = getRoomyExtents(problem);
   auto grow = [&](ArrayRef<Axis> axes) {
     for (Axis axis : llvm::reverse(axes)) {
       if (bounds[axis] >= extents[axis])
@@ -70,11 +70,11 @@ static Sizes getTaskBounds(const Problem &problem, const SumCost &cost,
 
 /// Blocks are made of whole tiles. A short axis into which others merge stays
 /// whole, since a cut would waste the lanes or rows that merging is to fill.
-static Sizes chooseGrains(const Problem &problem, const SumCost &cost) {
+static AxisSizes chooseGrains(const Problem &problem, const SumCost &cost) {
   // Beyond this many indices, an axis fills most of its tiles by itself.
   constexpr int64_t kShortAxis = 64;
   const Tile &tile = cost.getPlan().tile;
-  Sizes grains;
+  AxisSizes grains;
   for (auto [axis, extent] : llvm::enumerate(problem.extents)) {
     int64_t grain = tile.getStep(axis),
             likely = std::max<int64_t>(extent.estimate(), 1);
@@ -99,7 +99,7 @@ Priced<SumPlan> codegen::chooseBlocks(const Problem &problem,
   Schedule &schedule = plan.schedule;
   plan.blocks = schedule.grains = chooseGrains(problem, cost);
 
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   if (Axis axis = plan.tile.lanes.axis;
       llvm::is_contained(plan.columnAxes, axis) &&
       extents[axis] <= kFewTiles * schedule.grains[axis])
@@ -112,7 +112,7 @@ Priced<SumPlan> codegen::chooseBlocks(const Problem &problem,
     plan.blocks[innermost] = roundUp(kFirstSteps, schedule.grains[innermost]);
   }
 
-  auto getCycles = [&](const Sizes &whole, const Sizes &blocks) {
+  auto getCycles = [&](const AxisSizes &whole, const AxisSizes &blocks) {
     return cost.getCycles(
         whole, clamp(whole, getTaskBounds(problem, cost, blocks, keepsBlocks)),
         clamp(whole, blocks));
@@ -130,10 +130,10 @@ double codegen::shareWork(const Problem &problem, const SumCost &cost,
                           SumPlan &plan, double cycles,
                           const SearchOptions &options) {
   const MachineModel &machine = options.machine;
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   Schedule uncut = plan.schedule;
   double time = balanceTasks(
-      problem, plan.schedule, cycles, options, [&](const Sizes &tasks) {
+      problem, plan.schedule, cycles, options, [&](const AxisSizes &tasks) {
         return cost.getCycles(extents, tasks, clamp(tasks, plan.blocks));
       });
 
@@ -184,11 +184,11 @@ double codegen::shareWork(const Problem &problem, const SumCost &cost,
 void codegen::lengthenSums(const Problem &problem, const SumCost &cost,
                            SumPlan &plan) {
   const Schedule &schedule = plan.schedule;
-  Sizes blocks = clamp(plan.blocks, schedule.bounds);
+  AxisSizes blocks = clamp(plan.blocks, schedule.bounds);
   if (blocks == plan.blocks)
     return;
   growBounds(problem, blocks, schedule.grains, plan.summedAxes,
-             [&](const Sizes &extents, const Sizes &tried) -> double {
+             [&](const AxisSizes &extents, const AxisSizes &tried) -> double {
                if (!cost.fitsKeptBlocks(schedule.bounds, tried))
                  return INFINITY;
                return cost.getCycles(extents, clamp(extents, schedule.bounds),

@@ -45,7 +45,7 @@ static bool shouldSumInTurn(const Problem &problem, const SumPlan &plan,
                             const MachineModel &machine) {
   constexpr int64_t kMaxSteps = 16;
   const Tile &tile = plan.tile;
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   auto isStreamed = [&](const Operand &read) {
     return !read.isCached && read.dependsOn(tile.columnAxis) &&
            read.getFootprint(extents) > machine.level2Bytes;
@@ -81,13 +81,13 @@ private:
     return block.orderLoops(tile.lanes.dropFolded(std::move(axes)));
   }
   /// The factors that have a read from memory for which a condition holds.
-  Sizes findFactors(function_ref<bool(const Operand &)> condition) const;
+  AxisSizes findFactors(function_ref<bool(const Operand &)> condition) const;
 
   Problem block;
   SumPlan &plan;
   Tile &tile;
   const MachineModel &machine;
-  Sizes sizes;
+  AxisSizes sizes;
   /// The summed loops, outermost first, and the last of them.
   Axes summed;
   Axis innermost;
@@ -110,12 +110,13 @@ void MicroKernelPlanner::chooseLoops() {
 }
 
 void MicroKernelPlanner::chooseUnrolling() {
-  // A short loop is unrolled to at most this many multiply-adds, and trips.
-  constexpr int64_t kMaxUnrolledUpdates = 32, kMaxUnrolledTrips = 8;
+  // A short loop is unrolled to at most this many multiply-adds, and
+  // iterations.
+  constexpr int64_t kMaxUnrolledUpdates = 32, kMaxUnrolledIterations = 8;
   // A tile of this many vectors leaves few registers and issue slots to spare.
   constexpr int64_t kLargeTile = 16;
-  // From this many steps on, such a tile takes two in each trip. On a core that
-  // two threads share, even the loop's own instructions count.
+  // From this many steps on, such a tile takes two in each iteration. On a core
+  // that two threads share, even the loop's own instructions count.
   constexpr int64_t kLongSum = 32;
   auto countVectors = [&](Axis axis, int64_t planned) {
     int64_t step = axis == tile.lanes.axis ? tile.lanes.step : 1;
@@ -130,15 +131,15 @@ void MicroKernelPlanner::chooseUnrolling() {
   bool isLarge = updates >= kLargeTile;
   tile.anchorsReads = isLarge && sizes[innermost] > 2 * tile.getStep(innermost);
   if (isLarge && !sumsLanes && sizes[innermost] >= kLongSum)
-    tile.stepsPerTrip = 2;
+    tile.stepsPerIteration = 2;
   else
     tile.unroll = std::clamp<int64_t>(kMaxUnrolledUpdates / updates, 1,
-                                      kMaxUnrolledTrips);
+                                      kMaxUnrolledIterations);
 }
 
-Sizes MicroKernelPlanner::findFactors(
+AxisSizes MicroKernelPlanner::findFactors(
     function_ref<bool(const Operand &)> condition) const {
-  Sizes found;
+  AxisSizes found;
   for (auto [index, factor] : llvm::enumerate(block.sum->factors))
     if (llvm::any_of(factor.reads, [&](const Operand &read) {
           return read.buffer && condition(read);
@@ -165,12 +166,13 @@ void MicroKernelPlanner::choosePrefetches() {
 
   // Dot products within this many bytes of each other read a page out of order
   // when they advance together, which misleads the hardware's prefetchers.
-  constexpr int64_t kMaxPitch = 1024;
+  constexpr int64_t kMaxStrideBytes = 1024;
   if (sumsLanes && tile.rows == 1 && !tile.sumsInTurn &&
       plan.lookahead.capacity == 0 && block.sum->factors.size() == 2)
     prefetches.nextTileFactors = findFactors([&](const Operand &read) {
-      int64_t pitch = read.getPitch(tile.columnAxis);
-      return !read.isCached && pitch >= kLineBytes && pitch <= kMaxPitch;
+      int64_t stride = read.getByteStride(tile.columnAxis);
+      return !read.isCached && stride >= kLineBytes &&
+             stride <= kMaxStrideBytes;
     });
 }
 
@@ -189,7 +191,7 @@ void MicroKernelPlanner::paceLookahead(int64_t lines) {
   // once without stalling the core.
   int64_t &period = plan.lookahead.period;
   if (linesPerLoop > machine.prefetchBurstLines)
-    for (period = tile.stepsPerTrip;
+    for (period = tile.stepsPerIteration;
          getLines(2 * period) <= machine.prefetchBurstLines;)
       period *= 2;
   plan.lookahead.lines = static_cast<int64_t>(std::clamp<double>(
@@ -201,8 +203,8 @@ void MicroKernelPlanner::paceLookahead(int64_t lines) {
 static int64_t chooseLookahead(const Problem &problem, const Blocking &blocking,
                                SumPlan &plan, std::array<bool, 2> isPrefetched,
                                const MachineModel &machine) {
-  Sizes likely = getLikelySizes(blocking.blocks),
-        extents = problem.getEstimates();
+  AxisSizes likely = getLikelySizes(blocking.blocks),
+            extents = problem.getEstimates();
   auto rowBlocks = static_cast<int64_t>(
       countPieces(getLikelySizes(blocking.tasks.cuts), likely, plan.rowAxes));
 
@@ -215,7 +217,8 @@ static int64_t chooseLookahead(const Problem &problem, const Blocking &blocking,
   for (auto [index, factor] : llvm::enumerate(problem.sum->factors)) {
     for (const Operand &read : factor.reads) {
       ++number;
-      if (!isPrefetched[index] || !Traffic(read, machine).isDistant(extents))
+      if (!isPrefetched[index] ||
+          !Traffic(read, machine).isBeyondLevel2(extents))
         continue;
       lookahead.reads.push_back(number);
       // All blocks of rows share the prefetching of the next block of columns.
@@ -241,14 +244,14 @@ static void chooseBlockDetails(const Problem &problem, SumPlan &blocked,
   const MachineModel &machine = options.machine;
   Schedule &schedule = blocked.schedule;
   chooseThreads(schedule, problem.extents, estimate.cycles, options,
-                [&](Abbreviator &names) {
+                [&](ExtentNamer &names) {
                   return Partition(names, problem.extents, schedule);
                 });
   plan.schedule.threads = schedule.threads;
   plan.schedule.pointsPerThread = schedule.pointsPerThread;
   plan.schedule.runsPerThread = schedule.runsPerThread;
 
-  Abbreviator names(problem.getPool());
+  ExtentNamer names(problem.getPool());
   Blocking blocking(names, problem, blocked);
   Box block = blocking.getAnyBlock();
   for (auto [index, packing] : llvm::enumerate(plan.packings))

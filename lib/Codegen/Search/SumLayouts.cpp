@@ -99,7 +99,7 @@ static SmallVector<Lanes> listLanes(const Problem &problem,
   for (const Operand *operand : problem.getOperands())
     if (Axes order = operand->getOrder(); operand->buffer && !order.empty())
       axes.insert(order.back());
-  Sizes extents = problem.getEstimates();
+  AxisSizes extents = problem.getEstimates();
   for (const Axes *role : {&roles.columnAxes, &roles.batchAxes})
     if (!role->empty())
       axes.insert(*llvm::max_element(*role, [&](Axis lhs, Axis rhs) {

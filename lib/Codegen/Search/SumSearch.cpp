@@ -73,8 +73,8 @@ static Priced<SumPlan> complete(const Problem &problem, Draft draft,
                                 const SearchOptions &options) {
   SumPlan &plan = draft.plan;
   lengthenSums(problem, *draft.cost, plan);
-  Sizes extents = problem.getEstimates(),
-        tasks = clamp(extents, plan.schedule.bounds);
+  AxisSizes extents = problem.getEstimates(),
+            tasks = clamp(extents, plan.schedule.bounds);
   SumCost::Estimate estimate =
       draft.cost->estimate(extents, tasks, clamp(tasks, plan.blocks));
   estimate.cycles = draft.serialCycles;

@@ -13,7 +13,7 @@ using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
 /// The axes that may carry a tile's rows or columns, innermost first.
-static Axes listTileAxes(const TileCost &cost, const Sizes &sizes) {
+static Axes listTileAxes(const TileCost &cost, const AxisSizes &sizes) {
   // The search takes time quadratic in the number of axes. Beyond this many, it
   // keeps only the longest few of each role.
   constexpr size_t kMaxAxes = 4, kAxesPerRole = 2;
@@ -37,7 +37,7 @@ static Axes listTileAxes(const TileCost &cost, const Sizes &sizes) {
 }
 
 Tile codegen::findTile(const Problem &problem, const TileCost &cost,
-                       const Sizes &sizes, const SearchOptions &options,
+                       const AxisSizes &sizes, const SearchOptions &options,
                        bool needsWideRows) {
   const MachineModel &machine = options.machine;
   // Half of the 32 registers of AVX-512, which leaves room for two columns.
@@ -49,7 +49,7 @@ Tile codegen::findTile(const Problem &problem, const TileCost &cost,
   // In an edge tile, each row needs its own address register. So a side that is
   // longer than the number of those registers must divide a static extent.
   auto listCounts = [&](Axis axis, int64_t limit) {
-    Sizes counts;
+    AxisSizes counts;
     int64_t available =
         ceilDiv(sizes[axis], axis == lanes.axis ? lanes.step : 1);
     int64_t multiple = problem.extents[axis].getConstant().value_or(1);
@@ -73,7 +73,7 @@ Tile codegen::findTile(const Problem &problem, const TileCost &cost,
            (rowAxis == lanes.axis || rowAxis == columnAxis)) ||
           (needsWideRows && columnAxis != lanes.axis && columnAxis != kNoAxis))
         continue;
-      Sizes columnCounts = listCounts(
+      AxisSizes columnCounts = listCounts(
           columnAxis, cost.sumsLanes ? lanes.width : machine.addressRegisters);
       for (int64_t rows : listCounts(rowAxis, kMaxRows)) {
         for (int64_t columns : columnCounts) {

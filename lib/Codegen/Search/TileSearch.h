@@ -14,8 +14,9 @@ namespace mlir::ein::codegen {
 
 /// The cheapest tile for a box of some sizes. With `needsWideRows`, only tiles
 /// whose columns run along their lanes are tried.
-Tile findTile(const Problem &problem, const TileCost &cost, const Sizes &sizes,
-              const SearchOptions &options, bool needsWideRows);
+Tile findTile(const Problem &problem, const TileCost &cost,
+              const AxisSizes &sizes, const SearchOptions &options,
+              bool needsWideRows);
 
 } // namespace mlir::ein::codegen
 

@@ -81,8 +81,8 @@ Value ExtentBuilder::buildDivision(Extent dividend, Extent divisor) {
 
 Value ExtentBuilder::buildComparison(const Atom &atom, bool negated) {
   // `n - 4 >= 0` is built as `n >= 4`, which cannot overflow.
-  SmallVector<Term> left, right;
-  for (Term term : atom.operands[0].getPolynomial().getTerms()) {
+  SmallVector<Summand> left, right;
+  for (Summand term : atom.operands[0].getPolynomial().getTerms()) {
     // The constant comes last, and takes the left side if that is empty.
     if ((term.factors.empty() ? left.empty() : term.coefficient > 0) ||
         term.coefficient == INT64_MIN)
@@ -179,9 +179,9 @@ Value ExtentBuilder::getAtom(const ExtentPool &pool, AtomId id) {
   return atoms[id] = value;
 }
 
-Value ExtentBuilder::buildSum(const ExtentPool &pool, ArrayRef<Term> terms) {
+Value ExtentBuilder::buildSum(const ExtentPool &pool, ArrayRef<Summand> terms) {
   Value sum;
-  for (const Term &term : terms) {
+  for (const Summand &term : terms) {
     Value product;
     auto multiply = [&](Value factor) {
       product = product ? arith::MulIOp::create(builder, loc, product, factor)

@@ -213,8 +213,8 @@ Tensor importer::getOffsetsOfPositions(const Shape &shape, Tensor positions,
 }
 
 /// Builds a loop that carries the flattened `data`, from one index up to
-/// another. Each trip combines one element with a value, and `getUpdate` gives
-/// its offset and that value.
+/// another. Each iteration combines one element with a value, and `getUpdate`
+/// gives its offset and that value.
 static Tensor
 updateInTurn(Tensor data, Extent first, Extent end, Kind kind,
              function_ref<std::pair<Value, Value>(ImplicitLocOpBuilder &,

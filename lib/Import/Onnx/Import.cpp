@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Onnx/Import.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Import/Onnx.h"
 #include "Onnx/Operators.h"
 #include "Onnx/TensorReader.h"
 

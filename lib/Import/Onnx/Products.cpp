@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Layers/Products.h"
+#include "Algebra/Equation.h"
 #include "Onnx/Node.h"
-#include "Support/Equation.h"
 
 using namespace mlir;
 using namespace mlir::ein;

@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_IMPORT_ONNX_TENSORREADER_H
 #define EINC_LIB_IMPORT_ONNX_TENSORREADER_H
 
-#include "Support/Weights.h"
+#include "Weights/Weights.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/Support/Error.h"

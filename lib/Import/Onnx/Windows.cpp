@@ -12,7 +12,7 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
 
-using Window = SmallVector<WindowAxis>;
+using WindowAxes = SmallVector<WindowAxis>;
 
 /// An attribute that lists so many numbers, each of which is `least` by
 /// default.
@@ -33,7 +33,7 @@ static SmallVector<int64_t> getNumbers(TensorBuilder &b, const Node &node,
 
 /// Reads the window, whose size is that of any weights. `getPadding` gives the
 /// whole padding of an axis, if that is to be found automatically.
-static Window
+static WindowAxes
 getWindow(TensorBuilder &b, const Node &node,
           function_ref<Extent(size_t, const WindowAxis &, Extent)> getPadding) {
   Shape image = node[0].getShape();
@@ -46,7 +46,7 @@ getWindow(TensorBuilder &b, const Node &node,
        pads = getNumbers(b, node, "pads", 2 * axes, 0);
   StringRef mode = node.getChoice(
       "auto_pad", {"NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER"});
-  Window window;
+  WindowAxes window;
   for (size_t index = 0; index < axes; ++index) {
     WindowAxis axis{node[1] ? node[1].getShape()[index + 2]
                             : b.constant(sizes[index]),
@@ -84,7 +84,7 @@ static Outputs convertConv(TensorBuilder &b, const Node &node) {
   if (IsTransposed) {
     auto added = getNumbers(b, node, "output_padding", rank - 2, 0),
          wanted = getNumbers(b, node, "output_shape", rank - 2, 0);
-    Window window = getWindow(
+    WindowAxes window = getWindow(
         b, node, [&](size_t index, const WindowAxis &axis, Extent extent) {
           return (extent - 1) * axis.stride + added[index] + axis.getSpan() -
                  (node.has("output_shape") ? b.constant(wanted[index])

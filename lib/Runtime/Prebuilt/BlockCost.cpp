@@ -70,7 +70,7 @@ double prebuilt::getUpdateCycles(const Form &form, Element element) {
   double arithmetic =
       kMultiplyAddCycles * (info.kind == 'i' ? 2 : parts * parts);
   if (form.kind == Form::Kind::Streaming) {
-    const Form::Loop &along = form.loops[std::max(form.lanes, 0)];
+    const Form::KernelLoop &along = form.loops[std::max(form.lanes, 0)];
     auto loaded =
         static_cast<double>(kNumRoles - 1 - (along.walks[Lhs] == Walk::None) -
                             (along.walks[Rhs] == Walk::None));
@@ -147,7 +147,7 @@ void prebuilt::orderAndPrice(const StepAnalysis &step, const Form &form,
   // The cycles to move to a block and call its kernel, and to start its copy.
   constexpr double kBlockCycles = 120, kCopyCycles = 60;
   // Starting a run of addresses costs as much as this many more bytes.
-  constexpr double kCachedRunBytes = 32, kDistantRunBytes = 192;
+  constexpr double kCachedRunBytes = 32, kMemoryRunBytes = 192;
   // When arithmetic and transfers overlap, this share of the shorter one adds
   // to the time. A written cache line costs this factor more, as it is also
   // read.
@@ -168,7 +168,7 @@ void prebuilt::orderAndPrice(const StepAnalysis &step, const Form &form,
     moving[role] =
         step.footprints[role] <= static_cast<double>(step.set.level2Bytes)
             ? bytes / kCachedBytesPerCycle * (1 + kCachedRunBytes / run)
-            : bytes / kDistantBytesPerCycle * (1 + kDistantRunBytes / run);
+            : bytes / kMemoryBytesPerCycle * (1 + kMemoryRunBytes / run);
     moving[role] *= role == Out ? kWriteFactor : 1;
     if (!blocks.placements[role].isPacked)
       continue;

@@ -19,7 +19,7 @@ namespace mlir::ein::prebuilt {
 
 /// The rates at which a core streams long runs from its own caches, and from
 /// further away.
-constexpr double kCachedBytesPerCycle = 32, kDistantBytesPerCycle = 8;
+constexpr double kCachedBytesPerCycle = 32, kMemoryBytesPerCycle = 8;
 
 /// What all candidates for one step need to know of it.
 struct StepAnalysis {

@@ -18,7 +18,7 @@ using namespace mlir::ein::prebuilt;
 
 namespace {
 /// How readily a slot takes more than one loop, which may force packing.
-enum class Appetite : uint8_t {
+enum class LoopMerging : uint8_t {
   Never,
   /// It does if it would otherwise be short, if a large tensor needs the loop
   /// to be read in whole cache lines, or if the loop continues the strides of
@@ -35,8 +35,8 @@ public:
   /// The cycles of the arithmetic alone, or infinity if the form does not
   /// apply.
   double getLeastCycles() const;
-  /// Returns false if a greater appetite would give the same blocks.
-  bool build(Appetite appetite, Blocks &blocks);
+  /// Returns false if merging more readily would give the same blocks.
+  bool build(LoopMerging merging, Blocks &blocks);
 
 private:
   bool admits(size_t slot, const Loop &loop) const;
@@ -44,7 +44,7 @@ private:
   int64_t getReserve(size_t slot) const;
   int64_t getRoom(size_t slot) const;
   Role getGuide(size_t slot) const;
-  bool fill(size_t slot, Appetite appetite, Blocks &blocks);
+  bool fill(size_t slot, LoopMerging merging, Blocks &blocks);
   uint8_t chooseOneLoop(size_t slot, const LoopList &free) const;
   bool findStrides(Role role, Blocks &blocks) const;
   bool gainsByPacking(Role role, const Blocks &blocks) const;
@@ -86,7 +86,7 @@ BlockBuilder::BlockBuilder(const StepAnalysis &step, size_t formIndex)
 }
 
 bool BlockBuilder::admits(size_t slot, const Loop &loop) const {
-  const Form::Loop &own = form.loops[slot];
+  const Form::KernelLoop &own = form.loops[slot];
   return own.isSummed() == loop.isSummed &&
          (own.walks[Lhs] != Walk::None || loop.strides[Lhs] == 0) &&
          (own.walks[Rhs] != Walk::None || loop.strides[Rhs] == 0);
@@ -121,7 +121,7 @@ int64_t BlockBuilder::getReserve(size_t slot) const {
   // A streaming kernel reads this many rows at once, which the hardware's
   // prefetchers can follow. Its outer loops get room for as many.
   constexpr int64_t kStreams = 8;
-  const Form::Loop &loop = form.loops[slot];
+  const Form::KernelLoop &loop = form.loops[slot];
   if (streamsRows && slot + 1 == kNumLoops)
     return kStreams;
   if (form.kind != Form::Kind::Streaming)
@@ -200,7 +200,7 @@ uint8_t BlockBuilder::chooseOneLoop(size_t slot, const LoopList &free) const {
 }
 
 /// Returns whether loops that the slot had room for were left out.
-bool BlockBuilder::fill(size_t slot, Appetite appetite, Blocks &blocks) {
+bool BlockBuilder::fill(size_t slot, LoopMerging merging, Blocks &blocks) {
   // A slot with fewer indices than this wastes much of a kernel's time.
   constexpr int64_t kShortSlot = 32;
   Role guide = getGuide(slot);
@@ -215,7 +215,7 @@ bool BlockBuilder::fill(size_t slot, Appetite appetite, Blocks &blocks) {
       });
   size_t numFree = free.size();
   int64_t room = getRoom(slot), volume = 1;
-  if (appetite == Appetite::Never && numFree > 1) {
+  if (merging == LoopMerging::Never && numFree > 1) {
     uint8_t only = chooseOneLoop(slot, free);
     free.clear();
     free.push_back(only);
@@ -230,7 +230,7 @@ bool BlockBuilder::fill(size_t slot, Appetite appetite, Blocks &blocks) {
   int64_t next = 0;
   for (uint8_t loop : free) {
     int64_t &size = blocks.sizes[loop], extent = problem.loops[loop].extent;
-    bool isWanted = own.empty() || size > 1 || appetite == Appetite::Always ||
+    bool isWanted = own.empty() || size > 1 || merging == LoopMerging::Always ||
                     getStride(loop) == next ||
                     volume < std::max(kShortSlot, 2 * getGrain(slot));
     if (int64_t others = volume / size, most = room / others;
@@ -329,7 +329,7 @@ void BlockBuilder::layOutPacked(Role role, Blocks &blocks) const {
   placement.span = span;
 }
 
-bool BlockBuilder::build(Appetite appetite, Blocks &blocks) {
+bool BlockBuilder::build(LoopMerging merging, Blocks &blocks) {
   blocks.form = formIndex;
   blocks.sizes.clear();
   for (size_t loop = 0; loop < problem.loops.size(); ++loop)
@@ -345,16 +345,17 @@ bool BlockBuilder::build(Appetite appetite, Blocks &blocks) {
       form.lanes < 0 || (form.kind == Form::Kind::Matrix && !streamsRows)
           ? kNumLoops - 1
           : form.lanes;
-  bool leavesLoops = fill(first, appetite, blocks);
+  bool leavesLoops = fill(first, merging, blocks);
   for (size_t slot = kNumLoops; slot-- > 0;) {
     // The outer loops of a kernel have any strides, and one loop each is
     // enough.
     bool isOuter = getGrain(slot) == 1 && slot + 1 < kNumLoops;
     if (slot != first)
-      leavesLoops |= fill(
-          slot,
-          isOuter && appetite != Appetite::Always ? Appetite::Never : appetite,
-          blocks);
+      leavesLoops |=
+          fill(slot,
+               isOuter && merging != LoopMerging::Always ? LoopMerging::Never
+                                                         : merging,
+               blocks);
   }
 
   for (Role role : {Lhs, Rhs, Out}) {
@@ -415,11 +416,11 @@ Blocks prebuilt::chooseBlocks(const StepProblem &problem,
   auto tryForm = [&](const StepAnalysis &analysis, size_t form) {
     BlockBuilder builder(analysis, form);
     double least = builder.getLeastCycles();
-    for (Appetite appetite :
-         {Appetite::Never, Appetite::IfNeeded, Appetite::Always}) {
+    for (LoopMerging merging :
+         {LoopMerging::Never, LoopMerging::IfNeeded, LoopMerging::Always}) {
       if (least >= best.cycles || best.cycles < kNotWorthSearching)
         break;
-      bool leavesLoops = builder.build(appetite, tried);
+      bool leavesLoops = builder.build(merging, tried);
       tried.swapsFactors = &analysis != &step;
       if (tried.cycles < best.cycles)
         best = tried;
@@ -441,7 +442,7 @@ Blocks prebuilt::chooseBlocks(const StepProblem &problem,
     StepProblem swapped = problem;
     swapped.swapFactors();
     tryForms(StepAnalysis(swapped, set), [](const Form &form) {
-      return llvm::any_of(form.loops, [](const Form::Loop &loop) {
+      return llvm::any_of(form.loops, [](const Form::KernelLoop &loop) {
         return loop.walks[Lhs] != loop.walks[Rhs];
       });
     });

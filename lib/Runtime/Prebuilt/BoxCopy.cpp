@@ -21,7 +21,7 @@ constexpr double kCallCycles = 20, kRowCycles = 2, kMoveCycles = 1;
 
 void BoxCopy::mergeAxes() {
   for (size_t index = 1; index < axes.size();) {
-    Axis &inner = axes[index - 1];
+    BoxAxis &inner = axes[index - 1];
     if (axes[index].from == inner.from * inner.size &&
         axes[index].to == inner.to * inner.size)
       inner.size *= axes.take(index).size;
@@ -36,12 +36,12 @@ void BoxCopy::widenElements() {
   auto [size, from, to] = axes[0];
   if (from != 1 || to != 1 || size * bytes > kWidestElement ||
       !llvm::isPowerOf2_64(size) ||
-      llvm::any_of(llvm::drop_begin(axes), [size = size](const Axis &axis) {
+      llvm::any_of(llvm::drop_begin(axes), [size = size](const BoxAxis &axis) {
         return ((axis.from | axis.to) & (size - 1)) != 0;
       }))
     return;
   bytes *= axes.take(0).size;
-  for (Axis &axis : axes)
+  for (BoxAxis &axis : axes)
     axis = {axis.size, axis.from / size, axis.to / size};
 }
 
@@ -60,7 +60,7 @@ double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
   if (axes.empty())
     axes.push_back({1, 1, 1});
   double volume = 1;
-  for (const Axis &axis : axes)
+  for (const BoxAxis &axis : axes)
     volume *= static_cast<double>(axis.size);
   auto getSize = [&](size_t index) {
     return index < axes.size() ? static_cast<double>(axes[index].size) : 1;
@@ -74,7 +74,7 @@ double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
       std::tie(best, copy) = std::pair(total, kind);
   };
 
-  const Axis &inner = axes[0];
+  const BoxAxis &inner = axes[0];
   double length = getSize(0);
   double elementCycles = kMoveCycles * (bytes == kWidestElement ? 1.5 : 1);
   consider(Copy::Elements, length, length * elementCycles + kRowCycles,
@@ -93,8 +93,9 @@ double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
     consider(Copy::Gathered, entries, entries * elementCycles + kRowCycles,
              getSize(count) * getSize(count + 1));
   }
-  crossAxis = llvm::find_if(axes, [](const Axis &x) { return x.from == 1; }) -
-              axes.begin();
+  crossAxis =
+      llvm::find_if(axes, [](const BoxAxis &x) { return x.from == 1; }) -
+      axes.begin();
   if (crossAxis == 0 || crossAxis == axes.size())
     return best;
   Element element = kCopiedElements[llvm::Log2_64(bytes)];
@@ -121,14 +122,14 @@ void BoxCopy::prepare(const KernelSet &set) {
   // their real and imaginary parts. So rows are copied as pairs of halves.
   if (copy == Copy::Rows && bytes == kWidestElement) {
     bytes /= 2;
-    for (Axis &axis : axes)
+    for (BoxAxis &axis : axes)
       axis = {axis.size, 2 * axis.from, 2 * axis.to};
     axes[0] = {2 * axes[0].size, 1, 1};
   }
   kernel = set.table[getCopyIndex(copy, bytes)];
 
   size_t loop = kNumLoops;
-  auto addLoop = [&](Axis axis) {
+  auto addLoop = [&](BoxAxis axis) {
     nest.extents[--loop] = axis.size;
     nest.strides[Lhs][loop] = axis.from;
     nest.strides[Out][loop] = axis.to;
@@ -137,7 +138,7 @@ void BoxCopy::prepare(const KernelSet &set) {
     int64_t entries = 1;
     table[0] = 0;
     for (size_t count = countTableAxes(); count > 0; --count) {
-      Axis axis = axes.take(0);
+      BoxAxis axis = axes.take(0);
       for (int64_t entry = entries; entry < entries * axis.size; ++entry)
         table[entry] = table[entry - entries] + axis.from;
       entries *= axis.size;
@@ -148,7 +149,7 @@ void BoxCopy::prepare(const KernelSet &set) {
     addLoop(axes.take(crossAxis - 1));
   }
   while (loop > 1)
-    addLoop(axes.empty() ? Axis{1, 0, 0} : axes.take(0));
+    addLoop(axes.empty() ? BoxAxis{1, 0, 0} : axes.take(0));
 }
 
 void BoxCopy::run(const char *from, char *to) const {
@@ -158,7 +159,7 @@ void BoxCopy::run(const char *from, char *to) const {
     kernel(from, table.data(), to, nullptr, &nest);
     for (; carried < axes.size() && ++indices[carried] == axes[carried].size;
          ++carried) {
-      const Axis &axis = axes[carried];
+      const BoxAxis &axis = axes[carried];
       indices[carried] = 0;
       from -= (axis.size - 1) * axis.from * bytes;
       to -= (axis.size - 1) * axis.to * bytes;

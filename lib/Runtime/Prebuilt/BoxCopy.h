@@ -17,14 +17,14 @@ namespace mlir::ein::prebuilt {
 class BoxCopy {
 public:
   /// An axis of the box, and its strides in the source and the destination.
-  struct Axis {
+  struct BoxAxis {
     int64_t size, from, to;
   };
 
   /// Adds an axis, in any order.
-  void addAxis(Axis axis) {
+  void addAxis(BoxAxis axis) {
     if (axis.size > 1)
-      axes.insertSorted(axis, [](const Axis &x) { return std::abs(x.to); });
+      axes.insertSorted(axis, [](const BoxAxis &x) { return std::abs(x.to); });
   }
   void clear() { axes.clear(); }
 
@@ -47,7 +47,7 @@ private:
 
   /// The axes by rising stride in the destination. `prepare` removes those that
   /// the kernel itself loops over.
-  BoundedList<Axis> axes;
+  BoundedList<BoxAxis> axes;
   int64_t bytes;
   Copy copy;
   /// The axis along which the source is contiguous, for a transposition.

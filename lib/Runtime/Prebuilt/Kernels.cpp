@@ -12,7 +12,7 @@ using namespace mlir::ein;
 using namespace mlir::ein::prebuilt;
 
 /// `einc-prebuild` writes these tables, for the sets in `CMakeLists.txt`.
-extern "C" Kernel *const einc_kernels_avx512[],
+extern "C" KernelFunction *const einc_kernels_avx512[],
     *const einc_kernels_avx2[], *const einc_kernels_baseline[];
 
 /// The sets that this CPU can run, the widest first.

@@ -7,14 +7,14 @@
 #ifndef EINC_LIB_RUNTIME_PREBUILT_KERNELS_H
 #define EINC_LIB_RUNTIME_PREBUILT_KERNELS_H
 
-#include "Support/KernelCatalog.h"
+#include "Catalog/KernelCatalog.h"
 
 namespace mlir::ein::prebuilt {
 
 struct KernelSet {
   /// The name that `EINC_KERNELS` may give.
   const char *name;
-  Kernel *const *table;
+  KernelFunction *const *table;
   Registers registers;
   /// The forms for real elements, and for complex ones.
   std::array<Forms, 2> forms = {getForms(false, registers),

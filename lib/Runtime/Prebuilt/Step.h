@@ -105,7 +105,7 @@ public:
   Step(StepProblem problem, const KernelSet &set, unsigned threads);
 
   MaybeError run(const char *lhs, const char *rhs, char *out,
-                 const Factors &factors) const;
+                 const ScaleFactors &factors) const;
 
   /// The estimated time on one thread.
   double getCycles() const { return blocks.cycles; }

@@ -237,7 +237,7 @@ void StepRunner::work(void *data) {
 }
 
 MaybeError Step::run(const char *lhs, const char *rhs, char *out,
-                     const Factors &factors) const {
+                     const ScaleFactors &factors) const {
   int64_t scratchBytes = threads * scratchOffsets.back();
   Workspace workspace;
   if (MaybeError error = workspace.reserve(scratchBytes + pieces * pieceBytes))
@@ -245,12 +245,12 @@ MaybeError Step::run(const char *lhs, const char *rhs, char *out,
   char *partial = workspace.data() + scratchBytes;
   if (swapsFactors)
     std::swap(lhs, rhs);
-  Factors own = rest ? Factors() : factors;
+  ScaleFactors own = rest ? ScaleFactors() : factors;
   StepCall call{
       *this,
       {const_cast<char *>(lhs), const_cast<char *>(rhs), rest ? partial : out},
       own.getScalars(problem.getComputed()),
-      Factors{own.alpha, Number(1)}.getScalars(problem.getComputed()),
+      ScaleFactors{own.alpha, Number(1)}.getScalars(problem.getComputed()),
       workspace.data()};
   eincRunInParallel(StepRunner::work, &call, threads, /*flags=*/0);
   return rest ? rest->run(partial, nullptr, out, factors) : std::nullopt;

@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_RUNTIME_REQUESTS_DEADLINE_H
 #define EINC_LIB_RUNTIME_REQUESTS_DEADLINE_H
 
-#include "Support/Messages.h"
+#include "Protocol/Messages.h"
 
 #include <sys/types.h>
 

@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
 #define EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
 
-#include "Support/Digest.h"
+#include "Platform/Digest.h"
 
 #include <cstdint>
 #include <memory>

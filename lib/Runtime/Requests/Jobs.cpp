@@ -5,11 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Requests/Jobs.h"
-#include "Lock.h"
+#include "Platform/Lock.h"
+#include "Platform/Thread.h"
 #include "Requests/DiskCache.h"
 #include "Requests/Process.h"
 #include "Runtime/Pool.h"
-#include "Thread.h"
 
 #include <cmath>
 #include <condition_variable>
@@ -22,16 +22,16 @@ using namespace std::chrono_literals;
 
 namespace {
 /// A queue of jobs, and the threads that serve it.
-struct Lane {
+struct JobQueue {
   bool isBackground;
-  std::deque<std::weak_ptr<Job>> queue = {};
+  std::deque<std::weak_ptr<Job>> jobs = {};
   size_t numThreads = 0, numIdle = 0;
   std::condition_variable hasWork = {};
 };
 
-struct Lanes {
+struct JobQueues {
   unsigned forks = countForks();
-  Lane foreground{false}, background{true};
+  JobQueue foreground{false}, background{true};
   std::condition_variable jobIsDone;
 };
 } // namespace
@@ -40,13 +40,13 @@ static std::atomic<int64_t> numCompilations = 0;
 
 int64_t ein::countCompilations() { return numCompilations; }
 
-/// Needs the lock. The lanes are never destroyed, because their threads outlive
-/// `main`. A child of `fork` has none of those, and starts afresh.
-static Lanes &getLanes() {
-  static Lanes *lanes = nullptr;
-  if (!lanes || lanes->forks != countForks())
-    lanes = new Lanes;
-  return *lanes;
+/// Needs the lock. The queues are never destroyed, because their threads
+/// outlive `main`. A child of `fork` has none of those, and starts afresh.
+static JobQueues &getQueues() {
+  static JobQueues *queues = nullptr;
+  if (!queues || queues->forks != countForks())
+    queues = new JobQueues;
+  return *queues;
 }
 
 bool Job::isOrphaned() const { return !isDone && forks != countForks(); }
@@ -130,58 +130,58 @@ static void runJob(const std::shared_ptr<Job> &job, CompilerProcess &compiler) {
 }
 
 /// Needs the lock. Returns null if all jobs in the queue have been abandoned.
-static std::shared_ptr<Job> takeJob(Lane &lane) {
+static std::shared_ptr<Job> takeJob(JobQueue &queue) {
   auto getPriority = [](const std::weak_ptr<Job> &waiting) {
     std::shared_ptr<Job> job = waiting.lock();
     return job ? job->priority.load() : INFINITY;
   };
-  auto best = llvm::max_element(lane.queue, [&](auto &lhs, auto &rhs) {
+  auto best = llvm::max_element(queue.jobs, [&](auto &lhs, auto &rhs) {
     return getPriority(lhs) < getPriority(rhs);
   });
   std::shared_ptr<Job> job = best->lock();
-  lane.queue.erase(best);
+  queue.jobs.erase(best);
   return job;
 }
 
-static void *serveLane(void *data) {
+static void *serveQueue(void *data) {
   // Starting the compiler takes about 0.1 s. After this long without a job, it
   // and its thread end, and give their memory back.
   constexpr auto kPatience = 2s;
   eincUnpinThread();
-  Lane &lane = *static_cast<Lane *>(data);
-  CompilerProcess compiler(lane.isBackground);
+  JobQueue &queue = *static_cast<JobQueue *>(data);
+  CompilerProcess compiler(queue.isBackground);
   auto lock = lockRuntime();
-  while (lane.hasWork.wait_for(lock, kPatience,
-                               [&] { return !lane.queue.empty(); })) {
-    std::shared_ptr<Job> job = takeJob(lane);
+  while (queue.hasWork.wait_for(lock, kPatience,
+                                [&] { return !queue.jobs.empty(); })) {
+    std::shared_ptr<Job> job = takeJob(queue);
     if (!job)
       continue;
-    --lane.numIdle;
+    --queue.numIdle;
     lock.unlock();
     runJob(job, compiler);
     job->request = {};
     lock.lock();
     job->isDone = true;
-    getLanes().jobIsDone.notify_all();
-    ++lane.numIdle;
+    getQueues().jobIsDone.notify_all();
+    ++queue.numIdle;
   }
-  --lane.numIdle;
-  --lane.numThreads;
+  --queue.numIdle;
+  --queue.numThreads;
   return nullptr;
 }
 
 /// Needs the lock.
-static void addThread(Lane &lane) {
+static void addThread(JobQueue &queue) {
   // This stack is ample, as the deep recursion happens in the child.
   constexpr size_t kStackBytes = 256 << 10;
   // The thread blocks all signals, so a full disk or a limit on the size of
   // files is only a failed write.
   pthread_t thread;
-  if (!eincStartThread(&thread, serveLane, &lane, kStackBytes))
+  if (!eincStartThread(&thread, serveQueue, &queue, kStackBytes))
     return;
   pthread_detach(thread);
-  ++lane.numThreads;
-  ++lane.numIdle;
+  ++queue.numThreads;
+  ++queue.numIdle;
 }
 
 std::shared_ptr<Job> ein::submit(Request request, Urgency urgency,
@@ -191,20 +191,20 @@ std::shared_ptr<Job> ein::submit(Request request, Urgency urgency,
   job->urgency = urgency;
   job->forks = countForks();
 
-  Lane &lane = urgency == Urgency::Background ? getLanes().background
-                                              : getLanes().foreground;
+  JobQueue &queue = urgency == Urgency::Background ? getQueues().background
+                                                   : getQueues().foreground;
   size_t maxThreads =
       urgency == Urgency::Foreground ? eincGetDefaultThreads() : 1;
-  if (lane.numIdle <= lane.queue.size() && lane.numThreads < maxThreads)
-    addThread(lane);
-  if (lane.numThreads == 0) {
+  if (queue.numIdle <= queue.jobs.size() && queue.numThreads < maxThreads)
+    addThread(queue);
+  if (queue.numThreads == 0) {
     job->reply.error = {ErrorKind::CompilerFailed,
                         "cannot start a thread to wait for the compiler"};
     job->isDone = true;
     return job;
   }
-  lane.queue.push_back(job);
-  lane.hasWork.notify_one();
+  queue.jobs.push_back(job);
+  queue.hasWork.notify_one();
   return job;
 }
 
@@ -214,8 +214,8 @@ MaybeError ein::await(const Job &job, Interrupt interrupt) {
   while (!job.isDone) {
     {
       auto lock = lockRuntime();
-      if (getLanes().jobIsDone.wait_for(lock, kPollInterval,
-                                        [&] { return job.isDone.load(); }))
+      if (getQueues().jobIsDone.wait_for(lock, kPollInterval,
+                                         [&] { return job.isDone.load(); }))
         break;
     }
     if ((interrupt && interrupt(NAN)) || job.isOrphaned())

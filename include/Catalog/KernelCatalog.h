@@ -1,0 +1,150 @@
+//===- KernelCatalog.h - The prebuilt kernels -------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// When the project is built, the kernel generator compiles each kernel of this
+// catalog for each instruction set. The runtime then cuts any contraction into
+// calls of them. This file is all that the two sides share.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_CATALOG_KERNELCATALOG_H
+#define EINC_CATALOG_KERNELCATALOG_H
+
+#include "Algebra/Contraction.h"
+
+#include <array>
+
+namespace mlir::ein::prebuilt {
+
+/// Each kernel is a nest of this many loops, with dynamic extents and strides.
+constexpr size_t kNumLoops = 4;
+
+/// The tensors of a kernel, as indices of arrays.
+enum Role : uint8_t { Lhs, Rhs, Out, kNumRoles };
+
+/// The extents of a kernel's loops, each at least 1, and for each tensor its
+/// strides along them, in elements.
+struct Nest {
+  std::array<int64_t, kNumLoops> extents;
+  std::array<std::array<int64_t, kNumLoops>, kNumRoles> strides;
+};
+
+/// A scaled kernel stores `scalars[0] * sum + scalars[1] * old`, and ignores
+/// the old value if `scalars[1]` is 0. If its reduction is no sum, it combines
+/// its result with the old value instead. Other kernels ignore the scalars.
+using KernelFunction = void(const void *lhs, const void *rhs, void *out,
+                            const void *scalars, const Nest *nest);
+
+/// The vector registers of an instruction set.
+struct Registers {
+  int64_t bytes, count;
+};
+
+/// How a kernel's loop moves through one of its tensors.
+enum class Walk : uint8_t {
+  /// The tensor does not depend on the loop.
+  None,
+  /// The nest gives the stride.
+  Strided,
+  /// The stride is 1.
+  Unit,
+};
+
+/// One shape of kernel that computes sums.
+struct Form {
+  struct KernelLoop {
+    std::array<Walk, kNumRoles> walks;
+    /// The vectors of a register tile along this loop.
+    int64_t tile = 1;
+
+    bool isSummed() const { return walks[Out] == Walk::None; }
+  };
+
+  enum class Kind : uint8_t {
+    /// Matrix products, with lanes along the columns.
+    Matrix,
+    /// Matrix products with lanes along the batch, or along the sum.
+    MatrixAcrossBatch,
+    MatrixOfDots,
+    /// Any other form, in which no loaded vector serves two sums.
+    Streaming,
+  };
+
+  const char *name;
+  Kind kind;
+  /// From the outermost to the innermost. The last one is summed.
+  std::array<KernelLoop, kNumLoops> loops;
+  /// The loop along which the vectors lie, or -1 for scalar code.
+  int lanes;
+
+  bool hasTwoFactors() const {
+    return llvm::any_of(loops, [](const KernelLoop &loop) {
+      return loop.walks[Rhs] != Walk::None;
+    });
+  }
+};
+
+/// The elements that forms compute in.
+constexpr Element kComputedElements[] = {
+    Element::I1,  Element::I32, Element::I64, Element::F32,
+    Element::F64, Element::C64, Element::C128};
+
+constexpr size_t kNumForms = 12;
+using Forms = std::array<Form, kNumForms>;
+
+/// The forms for real or complex elements, with tiles that fit the registers.
+Forms getForms(bool isComplex, Registers registers);
+
+/// The lanes in one vector of an element type. Complex elements take two
+/// vectors, one of real parts and one of imaginary parts.
+inline int64_t getLanes(Element element, Registers registers) {
+  // A mask of 64 lanes would be slower than two of 32.
+  constexpr int64_t kMaxLanes = 32;
+  const ElementInfo &info = getInfo(element);
+  return std::min(registers.bytes * (info.kind == 'c' ? 2 : 1) / info.bytes,
+                  kMaxLanes);
+}
+
+/// Kernels that copy elements from `lhs` to `out`, in their last three loops.
+enum class Copy : uint8_t {
+  /// Both have the stride 1 along the last loop.
+  Rows,
+  /// `out` has the stride 1 along the last loop, and `lhs` along the one
+  /// before. They are transposed in squares of the widest size, or of 4 by 4.
+  Squares,
+  SmallSquares,
+  /// All strides are given, and elements move one at a time.
+  Elements,
+  /// `out` has the stride 1 along the last loop, whose indices `rhs` maps to
+  /// offsets in `lhs`, as a table of `int64_t`.
+  Gathered,
+};
+constexpr size_t kNumCopies = 5;
+
+/// Copies move only bits, so they exist for one element of each size.
+constexpr Element kCopiedElements[] = {Element::I8, Element::I16, Element::I32,
+                                       Element::I64, Element::C128};
+
+/// The side of the squares in which a copy transposes.
+inline int64_t getSquareSide(Copy copy, Element element, Registers registers) {
+  // Larger squares, or pairs of them for complex numbers, would not fit.
+  int64_t most = copy == Copy::SmallSquares ? 4
+                 : element == Element::C128 ? registers.count / 4
+                                            : registers.count / 2;
+  return std::min(getLanes(element, registers), most);
+}
+
+/// The place of each kernel in the table of an instruction set. A conversion
+/// reads `lhs` and writes `out` with the stride 1, along its last loop alone.
+size_t getSumIndex(size_t form, Element element, Reduction reduction,
+                   bool isScaled);
+size_t getCopyIndex(Copy copy, int64_t elementBytes);
+size_t getConversionIndex(Element from, Element to);
+size_t countKernels();
+
+} // namespace mlir::ein::prebuilt
+
+#endif // EINC_CATALOG_KERNELCATALOG_H

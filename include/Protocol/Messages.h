@@ -1,0 +1,126 @@
+//===- Messages.h - Between the runtime and the compiler --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The runtime runs the compiler as a child process. It sends requests over a
+// socket, and keeps the replies in its disk cache. Both sides come from one
+// build, so the encoding is private and has no version.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_PROTOCOL_MESSAGES_H
+#define EINC_PROTOCOL_MESSAGES_H
+
+#include "Algebra/Contraction.h"
+#include "Protocol/Signature.h"
+#include "Weights/Weights.h"
+
+#include <memory>
+
+namespace mlir::ein {
+
+struct CompileOptions {
+  /// For each argument, a shape that is sharper than the declared one. May be
+  /// empty.
+  std::vector<Sizes> shapes;
+  /// For each argument, the sizes that dynamic extents are tuned for. May be
+  /// empty.
+  std::vector<Sizes> hints;
+  std::string cpu = "native";
+  std::string symbol = "einc_entry";
+  /// The threads to plan for, or 0 to ask at run time.
+  unsigned threads = 0;
+  uint64_t memoryLimit = 0;
+  bool optimize = true, reassociate = true;
+  /// Unless it is 0, gives each kernel a random valid plan, for testing.
+  uint64_t planSeed = 0;
+  /// The name of a file beside a library that holds its weights. Without one,
+  /// the library holds them itself.
+  std::string weightFile = {};
+};
+
+/// Linked machine code that runs at any address that starts a page.
+struct Image {
+  /// A pointer within the image, which the loader sets to an address plus the
+  /// addend: that of the named function or weight or, without a name, the
+  /// image's own.
+  struct Fixup {
+    uint64_t offset;
+    std::string symbol;
+    int64_t addend;
+  };
+
+  /// Code and constants, and from `writableOffset` on the variables.
+  std::string bytes;
+  uint64_t writableOffset = 0;
+  /// The offset of the `EincEntry`.
+  uint64_t entryOffset = 0;
+  std::vector<Fixup> fixups;
+  std::vector<Weight> weights;
+};
+
+/// A program's text or bytecode. Errors call it by its name.
+struct Source {
+  std::string name, entry, bytes;
+  /// The resources that have no data in it. To compile it, their names are
+  /// enough.
+  std::vector<StoredTensor> tensors = {};
+};
+
+struct Request {
+  enum class Kind : uint8_t {
+    /// Replies with the signature of the source.
+    Parse,
+    /// Reads the file that the source names, relative to `folder`, and replies
+    /// with its signature and its source. An ONNX model is imported.
+    Load,
+    /// Replies with a source that holds the data of the stored tensors. That
+    /// data ends the request's message, one tensor after another.
+    Export,
+    /// These reply with an image and its signature.
+    CompileSource,
+    CompileContraction,
+  };
+
+  Kind kind = Kind::Parse;
+  std::shared_ptr<const Source> source = {};
+  CompileOptions options = {};
+  Contraction contraction = {};
+  std::string folder = {};
+
+  // The fields below stay in the runtime.
+
+  /// Where the data of the stored tensors comes from.
+  std::shared_ptr<const TensorFiles> files = {};
+  /// Whether other code does the same job, so that a compiler which takes too
+  /// long is stopped.
+  bool hasDeadline = false;
+};
+
+struct Reply {
+  MaybeError error;
+  Signature signature = {};
+  Source source = {};
+  Image image = {};
+};
+
+std::string encode(const Contraction &contraction);
+std::string encode(const Request &request);
+std::string encode(const Reply &reply);
+/// These trust the bytes to come from `encode`.
+Request decodeRequest(std::string_view bytes);
+Reply decodeReply(std::string_view bytes);
+
+/// These return false, or nothing, once the other side is gone. Unless `wait`
+/// is null, they call it instead of blocking, and give up if it returns false.
+bool sendMessage(const Descriptor &socket, std::string_view bytes,
+                 llvm::function_ref<bool()> wait = nullptr);
+std::optional<std::string>
+receiveMessage(const Descriptor &socket,
+               llvm::function_ref<bool()> wait = nullptr);
+
+} // namespace mlir::ein
+
+#endif // EINC_PROTOCOL_MESSAGES_H

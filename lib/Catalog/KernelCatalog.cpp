@@ -1,0 +1,113 @@
+//===- KernelCatalog.cpp - The prebuilt kernels ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Catalog/KernelCatalog.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::prebuilt;
+
+Forms prebuilt::getForms(bool isComplex, Registers registers) {
+  // A register tile leaves registers free for the vectors of its shorter side,
+  // and one more. Each complex vector takes two registers. The rows of `kTiles`
+  // are for real elements with 32 and with 16 registers, then for complex ones.
+  struct TileShape {
+    int64_t rows, columns;
+  };
+  constexpr TileShape kTiles[][4] = {{{6, 4}, {8, 3}, {4, 4}, {4, 4}},
+                                     {{6, 2}, {4, 3}, {8, 1}, {3, 3}},
+                                     {{6, 2}, {4, 3}, {2, 4}, {3, 3}},
+                                     {{6, 1}, {2, 2}, {4, 1}, {2, 2}}};
+  const auto &[first, second, third, square] =
+      kTiles[2 * isComplex + (registers.count < 32)];
+  // Four vectors in a row are enough to keep up with a cache.
+  constexpr int64_t kRow = 4;
+
+  constexpr Walk N = Walk::None, S = Walk::Strided, U = Walk::Unit;
+  using Kind = Form::Kind;
+  const Form::KernelLoop any{{S, S, S}}, summed{{S, S, N}};
+  const Form::KernelLoop anyOfOne{{S, N, S}}, summedOfOne{{S, N, N}};
+  auto matrix = [&](const char *name, TileShape tile) {
+    return Form{
+        name,
+        Kind::Matrix,
+        {any, {{S, N, S}, tile.rows}, {{N, U, U}, tile.columns}, summed},
+        2};
+  };
+  return {{
+      matrix("matrix_a", first),
+      matrix("matrix_b", second),
+      matrix("matrix_c", third),
+      {"across_batch",
+       Kind::MatrixAcrossBatch,
+       {Form::KernelLoop{{U, U, U}},
+        {{S, N, S}, square.rows},
+        {{N, S, S}, square.columns},
+        summed},
+       0},
+      {"dots",
+       Kind::MatrixOfDots,
+       {any,
+        {{S, N, S}, square.rows},
+        {{N, S, U}, square.columns},
+        {{U, U, N}}},
+       3},
+      {"scaled_rows",
+       Kind::Streaming,
+       {any, any, {{N, U, U}, kRow}, summed},
+       2},
+      {"row_products",
+       Kind::Streaming,
+       {any, any, {{U, U, U}, kRow}, summed},
+       2},
+      {"row_dots",
+       Kind::Streaming,
+       {any, {{S, S, U}, kRow}, summed, {{U, U, N}}},
+       3},
+      {"scalar_products", Kind::Streaming, {any, any, any, summed}, -1},
+      {"column_sums",
+       Kind::Streaming,
+       {anyOfOne, anyOfOne, {{U, N, U}, kRow}, summedOfOne},
+       2},
+      {"row_sums",
+       Kind::Streaming,
+       {anyOfOne, {{S, N, U}, kRow}, summedOfOne, {{U, N, N}}},
+       3},
+      {"scalar_sums",
+       Kind::Streaming,
+       {anyOfOne, anyOfOne, anyOfOne, summedOfOne},
+       -1},
+  }};
+}
+
+// A table holds the sums, then the copies, and then the conversions.
+constexpr size_t kFirstCopy =
+    2 * kNumReductions * kNumForms * std::size(kComputedElements);
+constexpr size_t kFirstConversion =
+    kFirstCopy + kNumCopies * std::size(kCopiedElements);
+
+size_t prebuilt::getSumIndex(size_t form, Element element, Reduction reduction,
+                             bool isScaled) {
+  size_t place = llvm::find(kComputedElements, element) - kComputedElements;
+  return 2 * ((place * kNumForms + form) * kNumReductions +
+              static_cast<size_t>(reduction)) +
+         isScaled;
+}
+
+size_t prebuilt::getCopyIndex(Copy copy, int64_t elementBytes) {
+  return kFirstCopy + llvm::Log2_64(elementBytes) * kNumCopies +
+         static_cast<size_t>(copy);
+}
+
+size_t prebuilt::getConversionIndex(Element from, Element to) {
+  return kFirstConversion +
+         static_cast<size_t>(from) * getAllElements().size() +
+         static_cast<size_t>(to);
+}
+
+size_t prebuilt::countKernels() {
+  return kFirstConversion + getAllElements().size() * getAllElements().size();
+}

@@ -1,0 +1,10 @@
+add_einc_library(Platform WITHOUT_LLVM
+  ControlGroup.c
+  Descriptor.cpp
+  Digest.cpp
+  Lock.cpp
+  Memory.cpp
+  Progress.cpp
+  Thread.c
+  LINK EincSupport Threads::Threads)
+target_include_directories(EincPlatform PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -1,0 +1,133 @@
+//===- Contractor.cpp - A contraction on either tier ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Einsums/Contractor.h"
+#include "Einsums/Sequence.h"
+#include "RecentCache.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+/// Up to this many operands are compiled as one program, whose steps may then
+/// share their cache blocks. More would take seconds to compile.
+constexpr size_t kMaxFusedOperands = 12;
+
+/// The cache of contractors weighs each by its number of operands, and holds up
+/// to twice this weight. A contractor of two operands takes about 2 KiB, and
+/// its code about 16 KiB more.
+constexpr size_t kRememberedOperands = 8192;
+static RecentCache<Contractor> &recentContractors =
+    *new RecentCache<Contractor>(kRememberedOperands);
+
+Result<std::shared_ptr<Contractor>> Contractor::get(Contraction contraction,
+                                                    unsigned threads) {
+  std::string key = encode(contraction) + std::to_string(threads);
+  if (std::shared_ptr<Contractor> known = recentContractors.find(key))
+    return known;
+  size_t weight = contraction.operands.size();
+  auto contractor =
+      std::make_shared<Contractor>(std::move(contraction), threads);
+  if (MaybeError error = contractor->plan())
+    return *error;
+  return recentContractors.insert(key, std::move(contractor), weight);
+}
+
+Contractor::Contractor(Contraction contraction, unsigned threads)
+    : contraction(std::move(contraction)), threads(threads) {}
+
+Contractor::~Contractor() = default;
+
+MaybeError Contractor::plan() {
+  if (contraction.operands.size() <= kMaxFusedOperands &&
+      contraction.order.slices.empty())
+    specializer.emplace(
+        [this] {
+          Request request{Request::Kind::CompileContraction};
+          request.options.threads = threads;
+          request.contraction = contraction;
+          return request;
+        },
+        /*callsBeforeWaiting=*/0);
+
+  if (!Sequence::isOneStep(contraction)) {
+    sequence = std::make_unique<Sequence>(contraction, threads);
+    return sequence->plan();
+  }
+  const Result<prebuilt::KernelSet> &set = prebuilt::getKernelSet();
+  Result<prebuilt::StepProblem> problem =
+      prebuilt::StepProblem::get(contraction);
+  if (!set || !problem)
+    return set ? problem.getError() : set.getError();
+  step.emplace(std::move(*problem), *set, threads);
+  symmetry = Symmetry::find(contraction);
+  return std::nullopt;
+}
+
+double Contractor::getCycles() const {
+  return step ? step->getCycles() : sequence->getCycles();
+}
+
+bool Contractor::mayWait(CompilePolicy policy) const {
+  return policy == CompilePolicy::Wait && workspaceBytes < 0;
+}
+
+MaybeError Contractor::run(ArrayRef<const char *> operands, char *result,
+                           const ScaleFactors &factors, CompilePolicy policy,
+                           Interrupt interrupt) {
+  if (symmetry && operands[0] == operands[1])
+    return symmetry->run(contraction, threads, operands[0], result, factors,
+                         policy, interrupt);
+  if (!specializer)
+    return sequence->run(operands, result, factors, policy, interrupt);
+  return specializer->call(policy, interrupt, [&](const Executable *code) {
+    if (code)
+      return runCompiled(*code, operands, result, factors);
+    return step ? step->run(operands.front(), operands.back(), result, factors)
+                : sequence->run(operands, result, factors, CompilePolicy::Never,
+                                interrupt);
+  });
+}
+
+/// Passes the arguments that `Compiler/ContractionProgram.h` describes.
+MaybeError Contractor::runCompiled(const Executable &code,
+                                   ArrayRef<const char *> operands,
+                                   char *result, const ScaleFactors &factors) {
+  const Signature &signature = code.getSignature();
+  std::array<EincBuffer, kMaxFusedOperands + 3> arguments;
+  size_t count = 0;
+  auto add = [&](const char *data) {
+    arguments[count] = {
+        const_cast<char *>(data),
+        const_cast<int64_t *>(signature.arguments[count].shape.data())};
+    ++count;
+  };
+  auto addTensor = [&](const StridedTensor &tensor, const char *first) {
+    add(first + tensor.getSpan(contraction.extents).first *
+                    getInfo(tensor.element).bytes);
+  };
+  for (auto [tensor, first] : llvm::zip(contraction.operands, operands))
+    addTensor(tensor, first);
+  Element computed = getInfo(contraction.element).computed;
+  Scalars scalars = factors.getScalars(computed);
+  if (contraction.scaling != Scaling::None)
+    add(scalars.bytes);
+  if (contraction.scaling == Scaling::AlphaBeta) {
+    add(scalars.bytes + getInfo(computed).bytes);
+    addTensor(contraction.result, result);
+  }
+
+  const Sizes &shape = signature.results.front().shape;
+  if (workspaceBytes < 0) {
+    Sizes asked = shape;
+    EincBuffer queried{nullptr, asked.data()};
+    Result<int64_t> bytes = code.query(arguments.data(), &queried);
+    if (!bytes)
+      return bytes.getError();
+    workspaceBytes = *bytes;
+  }
+  EincBuffer written{result, const_cast<int64_t *>(shape.data())};
+  return code.run(arguments.data(), &written, workspaceBytes, threads);
+}

@@ -1,0 +1,251 @@
+//===- Einsum.cpp - Einsums on arrays in memory ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Einsum.h"
+#include "Einsums/Contractor.h"
+#include "Einsums/Describe.h"
+#include "Einsums/Sequence.h"
+#include "RecentCache.h"
+
+#include <cstring>
+
+using namespace mlir;
+using namespace mlir::ein;
+
+Scalars ScaleFactors::getScalars(Element element) const {
+  Scalars scalars;
+  auto store = [&](auto convert) {
+    auto pair = std::array{convert(alpha), convert(beta)};
+    std::memcpy(scalars.bytes, pair.data(), sizeof(pair));
+  };
+  switch (element) {
+  case Element::I1:
+    store([](const Number &x) { return x.integer != 0; });
+    break;
+  case Element::I32:
+    store([](const Number &x) { return static_cast<int32_t>(x.integer); });
+    break;
+  case Element::I64:
+    store([](const Number &x) { return x.integer; });
+    break;
+  case Element::F32:
+    store([](const Number &x) { return static_cast<float>(x.value.real()); });
+    break;
+  case Element::F64:
+    store([](const Number &x) { return x.value.real(); });
+    break;
+  case Element::C64:
+    store([](const Number &x) { return std::complex<float>(x.value); });
+    break;
+  default:
+    store([](const Number &x) { return x.value; });
+  }
+  return scalars;
+}
+
+/// The cache of einsums weighs each by its number of operands, and holds up to
+/// twice this weight. That is a few MiB.
+constexpr size_t kOperandsOfRecentCalls = 8192;
+static RecentCache<const Einsum> &recentCalls =
+    *new RecentCache<const Einsum>(kOperandsOfRecentCalls);
+
+static std::string makeKey(std::string_view subscripts,
+                           ArrayRef<ArrayLayout> operands,
+                           const ArrayLayout *out,
+                           const EinsumOptions &options) {
+  // The key of three arrays of rank 6 fits in this many bytes.
+  constexpr size_t kUsualBytes = 512;
+  std::string key;
+  key.reserve(kUsualBytes);
+  auto add = [&](ArrayRef<int64_t> numbers) {
+    key.append(reinterpret_cast<const char *>(numbers.data()),
+               numbers.size() * sizeof(int64_t));
+  };
+  auto addArray = [&](const ArrayLayout &array) {
+    add(llvm::size(array.shape) << 8 | static_cast<int64_t>(array.element));
+    add(array.shape);
+    add(array.strides);
+  };
+  add({llvm::size(subscripts), llvm::size(operands), llvm::size(options.path),
+       llvm::size(options.slices), llvm::bit_cast<int64_t>(options.maxElements),
+       options.threads});
+  key +=
+      {static_cast<char>(options.element), static_cast<char>(options.reduction),
+       static_cast<char>(options.scaling), out ? 'O' : options.order};
+  key += subscripts;
+  llvm::for_each(operands, addArray);
+  if (out)
+    addArray(*out);
+  for (const std::vector<int64_t> &step : options.path) {
+    add(llvm::size(step));
+    add(step);
+  }
+  for (auto [label, size] : options.slices)
+    add({label, size});
+  return key;
+}
+
+/// Makes a contraction whose sum has no terms read a single zero instead.
+static void replaceByZero(Contraction &contraction) {
+  StridedTensor zero{contraction.element, contraction.result.axes};
+  for (StridedTensor::StridedAxis &axis : zero.axes)
+    axis.stride = 0;
+  contraction.operands = {zero};
+}
+
+Result<ContractionOrder> ein::chooseOrder(const Network &network,
+                                          const EinsumOptions &options,
+                                          double runs) {
+  if (options.path.empty())
+    return findContractionOrder(network, {options.maxElements, {}, runs});
+  Result<ContractionPath> path =
+      convertNumPyPath(options.path, network.equation.inputs.size());
+  if (!path)
+    return path.getError();
+  if (options.slices.empty())
+    return findContractionOrder(network, {options.maxElements, *path, runs});
+  ContractionOrder order{std::move(*path)};
+  for (SlicedLabel slice : options.slices) {
+    auto extent = network.extents.find(slice.label);
+    if (extent == network.extents.end() || slice.size < 1)
+      return invalid("the path slices a label that the einsum does not have");
+    if (static_cast<double>(slice.size) < extent->second)
+      order.slices.push_back(slice);
+  }
+  return order;
+}
+
+/// Gives a contraction its order, while its labels still follow the equation's.
+static MaybeError setOrder(Description &description, EinsumOptions options,
+                           std::optional<std::string> &warning) {
+  Contraction &contraction = description.contraction;
+  if (Sequence::isOneStep(contraction)) {
+    contraction.order.path.assign(contraction.operands.size() - 1, {0, 1});
+    return std::nullopt;
+  }
+  std::vector<SlicedLabel> slices = options.slices;
+  for (SlicedLabel &slice : slices)
+    slice.label = static_cast<Label>(
+        llvm::find(description.names, slice.label) - description.names.begin());
+  options.slices = slices;
+  Network network = contraction.getNetwork();
+  Result<ContractionOrder> order = chooseOrder(network, options, /*runs=*/1);
+  if (!order)
+    return order.getError();
+  contraction.order = std::move(*order);
+  contraction.maxElements = options.maxElements;
+  if (std::isfinite(options.maxElements))
+    warning =
+        ContractionTree(network, contraction.order, options.maxElements)
+            .describeExcess(
+                options.maxElements,
+                getInfo(getIntermediateElement(contraction.element)).bytes);
+  return std::nullopt;
+}
+
+Result<std::shared_ptr<const Einsum>>
+Einsum::get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
+            const ArrayLayout *out, const EinsumOptions &options) {
+  std::string key = makeKey(subscripts, operands, out, options);
+  if (std::shared_ptr<const Einsum> known = recentCalls.find(key))
+    return known;
+
+  Result<Description> description =
+      describe(subscripts, operands, out, options);
+  if (!description)
+    return description.getError();
+  auto einsum = std::make_shared<Einsum>();
+  einsum->shape = std::move(description->shape);
+  einsum->strides = std::move(description->strides);
+  einsum->viewStrides = std::move(description->viewStrides);
+  if (llvm::is_contained(einsum->shape, 0))
+    return einsum;
+
+  Contraction &contraction = description->contraction;
+  einsum->sumsNothing = llvm::is_contained(contraction.extents, 0);
+  if (einsum->sumsNothing)
+    replaceByZero(contraction);
+  if (MaybeError error = setOrder(*description, options, einsum->warning))
+    return *error;
+  contraction.canonicalize();
+  auto addSpan = [&](const StridedTensor &tensor) {
+    auto [lowest, highest] = tensor.getSpan(contraction.extents);
+    int64_t bytes = getInfo(tensor.element).bytes;
+    einsum->spans.emplace_back(lowest * bytes, (highest + 1) * bytes);
+  };
+  if (out) {
+    addSpan(contraction.result);
+    llvm::for_each(contraction.operands, addSpan);
+  }
+
+  auto contractor = Contractor::get(std::move(contraction), options.threads);
+  if (!contractor)
+    return contractor.getError();
+  einsum->contractor = std::move(*contractor);
+  return recentCalls.insert(key, std::move(einsum), operands.size());
+}
+
+bool Einsum::isBrief() const {
+  // Handing an interpreter's lock to another thread takes about this many
+  // cycles.
+  constexpr double kBriefCycles = 20'000;
+  Result<CompilePolicy> policy = getCompilePolicy();
+  return !contractor || (policy && contractor->getCycles() < kBriefCycles &&
+                         !contractor->mayWait(*policy));
+}
+
+MaybeError Einsum::run(ArrayRef<const char *> operands, char *result,
+                       const ScaleFactors &factors, Interrupt interrupt) const {
+  Result<CompilePolicy> policy = getCompilePolicy();
+  if (!policy)
+    return policy.getError();
+  if (!contractor)
+    return std::nullopt;
+  static const Scalars zeros = {};
+  const char *zero = zeros.bytes;
+  if (sumsNothing)
+    operands = zero;
+
+  for (size_t index = 1; index < spans.size(); ++index)
+    if (result + spans[0].first < operands[index - 1] + spans[index].second &&
+        operands[index - 1] + spans[index].first < result + spans[0].second)
+      return runThroughCopy(operands, result, factors, *policy, interrupt);
+  return contractor->run(operands, result, factors, *policy, interrupt);
+}
+
+/// A result that may overlap an operand is computed in a temporary first.
+MaybeError Einsum::runThroughCopy(ArrayRef<const char *> operands, char *result,
+                                  const ScaleFactors &factors,
+                                  CompilePolicy policy,
+                                  Interrupt interrupt) const {
+  Contraction first = contractor->getContraction(), second = first;
+  first.scaling = Scaling::None;
+  first.result.element = first.element;
+  std::optional<int64_t> count = first.result.layOutDensely(first.extents);
+  if (!count)
+    return Error{ErrorKind::OutOfMemory,
+                 "a copy of the result is over the limit of int64 bytes"};
+  second.operands = {first.result};
+  second.order = {};
+  second.reduction = Reduction::Sum;
+  second.canonicalize();
+
+  Workspace temporary;
+  if (MaybeError error =
+          temporary.reserve(*count * getInfo(first.element).bytes))
+    return error;
+  auto run = [&](Contraction contraction, ArrayRef<const char *> from, char *to,
+                 const ScaleFactors &own) -> MaybeError {
+    auto step =
+        Contractor::get(std::move(contraction), contractor->getThreads());
+    return step ? (*step)->run(from, to, own, policy, interrupt)
+                : step.getError();
+  };
+  const char *computed = temporary.data();
+  MaybeError error =
+      run(std::move(first), operands, temporary.data(), ScaleFactors());
+  return error ? error : run(std::move(second), computed, result, factors);
+}

@@ -1,0 +1,199 @@
+//===- Function.cpp - Programs, compiled by a child process ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Function.h"
+#include "RecentCache.h"
+#include "Requests/Specializer.h"
+
+#include <filesystem>
+
+using namespace mlir;
+using namespace mlir::ein;
+
+static Result<Reply> ask(const Request &request, Interrupt interrupt) {
+  std::shared_ptr<Job> job =
+      submit(request, Urgency::Foreground, lockRuntime());
+  if (MaybeError error = await(*job, interrupt))
+    return *error;
+  return std::move(job->reply);
+}
+
+Result<ParsedProgram> ParsedProgram::parse(Source source, Interrupt interrupt) {
+  Request request{Request::Kind::Parse,
+                  std::make_shared<Source>(std::move(source))};
+  Result<Reply> reply = ask(request, interrupt);
+  if (!reply)
+    return reply.getError();
+  return ParsedProgram{request.source, std::move(reply->signature)};
+}
+
+Result<ParsedProgram> ParsedProgram::load(std::string path, std::string entry,
+                                          Interrupt interrupt) {
+  Request request{
+      Request::Kind::Load,
+      std::make_shared<Source>(Source{std::move(path), std::move(entry), {}})};
+  std::error_code ignored;
+  request.folder = std::filesystem::current_path(ignored);
+  Result<Reply> reply = ask(request, interrupt);
+  auto files =
+      reply ? TensorFiles::open(reply->source.tensors) : reply.getError();
+  if (!files)
+    return files.getError();
+  // Only the names are kept, so that models that differ only in their weights
+  // share one cache entry for their code.
+  for (StoredTensor &tensor : reply->source.tensors)
+    tensor = {tensor.name};
+  return ParsedProgram{std::make_shared<Source>(std::move(reply->source)),
+                       std::move(reply->signature), *files};
+}
+
+Result<std::string> ParsedProgram::getWholeSource(Interrupt interrupt) const {
+  if (source->tensors.empty())
+    return source->bytes;
+  auto listed = std::make_shared<Source>(
+      Source{source->name, source->entry, source->bytes});
+  for (const auto &[name, tensor] : files->getTensors())
+    listed->tensors.push_back(tensor);
+  Request request{Request::Kind::Export, listed};
+  request.files = files;
+  Result<Reply> reply = ask(request, interrupt);
+  if (!reply)
+    return reply.getError();
+  return std::move(reply->source.bytes);
+}
+
+struct Function::Versions {
+  /// The general code for each number of threads, and also for each set of
+  /// shapes if the program cannot be compiled without them.
+  RecentCache<SharedCode> general{16};
+  RecentCache<Specializer> special{256};
+  std::atomic<bool> needsShapes = false;
+};
+
+Function::Function(ParsedProgram parsed, CompileOptions chosen,
+                   bool specializes)
+    : program(std::move(parsed)), options(std::move(chosen)),
+      versions(std::make_unique<Versions>()) {
+  if (options.shapes.empty())
+    for (const TensorSpec &argument : program.signature.arguments) {
+      options.shapes.push_back(argument.shape);
+      versions->needsShapes = versions->needsShapes || !argument.isRanked;
+    }
+  this->specializes =
+      specializes && llvm::any_of(options.shapes, [](const Sizes &shape) {
+        return llvm::is_contained(shape, kAnySize);
+      });
+}
+
+Function::~Function() = default;
+
+Request Function::describe(const std::vector<Sizes> &shapes,
+                           unsigned threads) const {
+  Request request{Request::Kind::CompileSource, program.source, options};
+  request.options.shapes = shapes;
+  request.options.threads = threads;
+  request.files = program.files;
+  return request;
+}
+
+static std::string getKey(const std::vector<Sizes> &shapes, unsigned threads) {
+  std::string key = std::to_string(threads);
+  for (const Sizes &shape : shapes) {
+    key += static_cast<char>(shape.size());
+    key.append(reinterpret_cast<const char *>(shape.data()),
+               shape.size() * sizeof(int64_t));
+  }
+  return key;
+}
+
+Result<std::shared_ptr<const Executable>>
+Function::getGeneral(const std::vector<Sizes> &shapes, unsigned threads,
+                     Interrupt interrupt) {
+  std::string key = getKey(shapes, threads);
+  std::shared_ptr<SharedCode> code = versions->general.find(key);
+  if (!code)
+    code = versions->general.insert(key, std::make_shared<SharedCode>(), 1);
+  Result<const Executable *> ready =
+      code->wait([&] { return describe(shapes, threads); }, interrupt);
+  if (!ready)
+    return ready.getError();
+  return std::shared_ptr<const Executable>(code, *ready);
+}
+
+Result<Signature> Function::compile(unsigned threads, Interrupt interrupt) {
+  if (versions->needsShapes)
+    return Error{ErrorKind::NeedsShapes, "the rank of each argument of @" +
+                                             program.signature.name +
+                                             " must be known"};
+  auto code = getGeneral(options.shapes, threads, interrupt);
+  if (code)
+    return (*code)->getSignature();
+  versions->needsShapes = code.getError().kind == ErrorKind::NeedsShapes;
+  return code.getError();
+}
+
+/// Returns the bytes of workspace that a call needs, and sets its results'
+/// shapes.
+static Result<int64_t> queryShapes(const Executable &code,
+                                   const EincBuffer *arguments,
+                                   std::vector<Sizes> &shapes) {
+  std::vector<EincBuffer> results;
+  shapes.reserve(code.getSignature().results.size());
+  for (const TensorSpec &type : code.getSignature().results)
+    results.push_back({nullptr, shapes.emplace_back(type.shape.size()).data()});
+  return code.query(arguments, results.data());
+}
+
+Result<std::vector<Sizes>> Function::query(const Arguments &arguments,
+                                           Interrupt interrupt) {
+  auto code =
+      getGeneral(versions->needsShapes ? arguments.shapes : options.shapes,
+                 arguments.threads, interrupt);
+  if (!code)
+    return code.getError();
+  std::vector<Sizes> shapes;
+  if (Result<int64_t> bytes = queryShapes(**code, arguments.buffers, shapes);
+      !bytes)
+    return bytes.getError();
+  return shapes;
+}
+
+MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
+                         Interrupt interrupt) {
+  auto general =
+      getGeneral(versions->needsShapes ? arguments.shapes : options.shapes,
+                 arguments.threads, interrupt);
+  if (!general)
+    return general.getError();
+  auto runOn = [&](const Executable *special) -> MaybeError {
+    const Executable &code = special ? *special : **general;
+    std::vector<Sizes> shapes;
+    Result<int64_t> bytes = queryShapes(code, arguments.buffers, shapes);
+    return bytes
+               ? code.run(arguments.buffers, results, *bytes, arguments.threads)
+               : bytes.getError();
+  };
+  if (!specializes || versions->needsShapes)
+    return runOn(nullptr);
+
+  // Under the policy `wait`, a shape gets its own code after this many calls.
+  // Unlike a time, a count is reproducible, and rare shapes are never compiled.
+  constexpr int64_t kCallsBeforeWaiting = 100;
+  std::string key = getKey(arguments.shapes, arguments.threads);
+  std::shared_ptr<Specializer> specializer = versions->special.find(key);
+  if (!specializer)
+    specializer = versions->special.insert(
+        key,
+        std::make_shared<Specializer>(
+            [this, shapes = arguments.shapes, threads = arguments.threads] {
+              return describe(shapes, threads);
+            },
+            kCallsBeforeWaiting),
+        1);
+  Result<CompilePolicy> policy = getCompilePolicy();
+  return policy ? specializer->call(*policy, interrupt, runOn)
+                : policy.getError();
+}

@@ -1,0 +1,71 @@
+//===- Specializer.h - The compile policy -----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_RUNTIME_REQUESTS_SPECIALIZER_H
+#define EINC_LIB_RUNTIME_REQUESTS_SPECIALIZER_H
+
+#include "Requests/SharedCode.h"
+
+#include <array>
+#include <cmath>
+
+namespace mlir::ein {
+
+/// Applies the compile policy to a computation that general code can already
+/// run: an einsum on the prebuilt kernels, or a program with dynamic extents.
+class Specializer {
+public:
+  /// `describe` gives the request for specialized code. Under the policy
+  /// `wait`, the first `callsBeforeWaiting` calls run the general code.
+  Specializer(std::function<Request()> describe, int64_t callsBeforeWaiting)
+      : describe(std::move(describe)), callsBeforeWaiting(callsBeforeWaiting) {}
+
+  /// Makes one call. `run` gets the specialized code, or null for the general.
+  MaybeError call(CompilePolicy policy, Interrupt interrupt,
+                  llvm::function_ref<MaybeError(const Executable *)> run);
+
+private:
+  enum class Phase : uint8_t {
+    /// The general code runs, and its time is added up.
+    Cold,
+    /// The general code still runs. The disk cache has been asked for
+    /// specialized code, and in `Requested` the compiler has been asked too.
+    LookedUp,
+    Requested,
+    /// Both kinds of code are there, and take turns to be timed.
+    Racing,
+    SpecializedWon,
+    GeneralWon,
+  };
+
+  Request getRequest() const;
+  /// Returns no error if the compilation fails in a way that lets the general
+  /// code run instead.
+  MaybeError waitForCode(Interrupt interrupt);
+  /// Records the time of a call, and advances the phase if that is due.
+  void record(bool wasSpecialized, double seconds);
+
+  std::function<Request()> describe;
+  SharedCode code;
+  std::atomic<Phase> phase = Phase::Cold;
+  std::atomic<int64_t> callsBeforeWaiting;
+  /// Whether a compilation that a call waited for has failed.
+  std::atomic<bool> hasFailed = false;
+  /// The calls in the race: of the general code, and of the specialized.
+  std::array<std::atomic<int>, 2> laps = {};
+
+  // The runtime's lock guards the rest.
+  std::shared_ptr<Job> job;
+  double totalSeconds = 0;
+  /// The deadline that the compiler has missed, or 0. It is asked again only
+  /// under a longer one.
+  double missedSeconds = 0;
+  std::array<double, 2> bestSeconds = {INFINITY, INFINITY};
+};
+
+} // namespace mlir::ein
+
+#endif // EINC_LIB_RUNTIME_REQUESTS_SPECIALIZER_H

@@ -1,0 +1,3 @@
+add_einc_library(Weights WITHOUT_LLVM
+  Weights.cpp
+  LINK EincPlatform)
