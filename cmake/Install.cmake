@@ -5,7 +5,7 @@ install(DIRECTORY include/einc TYPE INCLUDE COMPONENT Development)
 # The C++ headers have names as plain as `Support/`, so they get their own root.
 install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/einc-mlir COMPONENT Development
-  FILES_MATCHING PATTERN *.h PATTERN *.inc PATTERN *.td PATTERN CMakeFiles EXCLUDE)
+  FILES_MATCHING PATTERN *.h PATTERN *.def PATTERN *.inc PATTERN *.td PATTERN CMakeFiles EXCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Einc)
 install(EXPORT EincTargets NAMESPACE Einc:: DESTINATION ${package_dir} COMPONENT Development)

@@ -1,5 +1,6 @@
 add_subdirectory(Support)
 add_subdirectory(Platform)
+add_subdirectory(Machine)
 add_subdirectory(Algebra)
 add_subdirectory(Catalog)
 add_subdirectory(Weights)

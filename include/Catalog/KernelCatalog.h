@@ -14,6 +14,7 @@
 #define EINC_CATALOG_KERNELCATALOG_H
 
 #include "Algebra/Contraction.h"
+#include "Machine/Machine.h"
 
 #include <array>
 
@@ -37,11 +38,6 @@ struct Nest {
 /// its result with the old value instead. Other kernels ignore the scalars.
 using KernelFunction = void(const void *lhs, const void *rhs, void *out,
                             const void *scalars, const Nest *nest);
-
-/// The vector registers of an instruction set.
-struct Registers {
-  int64_t bytes, count;
-};
 
 /// How a kernel's loop moves through one of its tensors.
 enum class Walk : uint8_t {

@@ -7,8 +7,8 @@
 #ifndef EINC_CODEGEN_CANDIDATES_H
 #define EINC_CODEGEN_CANDIDATES_H
 
-#include "Codegen/Target.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Machine/Machine.h"
 
 namespace mlir::ein {
 
@@ -22,7 +22,7 @@ struct PlanCandidate {
 /// At most `count` valid plans that differ from each other, starting with the
 /// one that the search chooses.
 FailureOr<std::vector<PlanCandidate>> listCandidates(einrt::KernelOp op,
-                                                     const Target &target,
+                                                     const Machine &machine,
                                                      unsigned threads,
                                                      size_t count);
 

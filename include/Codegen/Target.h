@@ -1,4 +1,4 @@
-//===- Target.h - The CPU that code is tuned for ----------------*- C++ -*-===//
+//===- Target.h - A machine as LLVM sees it ---------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,10 +7,10 @@
 #ifndef EINC_CODEGEN_TARGET_H
 #define EINC_CODEGEN_TARGET_H
 
-#include "mlir/Support/LLVM.h"
-#include "llvm/Support/Error.h"
+#include "Machine/Machine.h"
 
-#include <string>
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
 
 namespace llvm {
 class TargetMachine;
@@ -18,30 +18,31 @@ class TargetMachine;
 
 namespace mlir::ein {
 
-/// All that planning knows about a CPU. The defaults describe an AVX2 core.
-struct Target {
-  std::string triple, cpu, features;
-  int64_t vectorBytes = 32;
-  int64_t vectorRegisters = 16;
-  /// Whether a masked load or store costs no more than a plain one.
-  bool hasCheapMasks = false;
-  /// Whether one instruction sums four products of bytes in each lane: of an
-  /// unsigned and a signed factor, and of two that are alike.
-  bool hasMixedByteDots = false, hasLikeByteDots = false;
+/// The attribute by which a module names the machine that it is planned for,
+/// unless the option `cpu` names another.
+constexpr llvm::StringLiteral kMachineAttrName = "einrt.machine";
 
-  /// The sizes of one core's data caches. The host's real sizes replace these
-  /// for the CPU `native`.
-  int64_t level1Bytes = 32 << 10;
-  int64_t level2Bytes = 512 << 10;
+/// Reads a machine's text, which starts with `native` or one of LLVM's names
+/// for an x86-64 or AArch64 CPU.
+llvm::Expected<Machine> describeMachine(StringRef text);
 
-  /// Takes `native` or one of LLVM's names for an x86-64 or AArch64 CPU.
-  static llvm::Expected<Target> get(StringRef cpu);
+/// The machine that a module is compiled for, or an error at the module. It is
+/// the one that `cpu` names or, if that is just `native`, the module's own.
+/// Unless `caller` is empty, `native` stands for that text.
+FailureOr<Machine> getMachine(ModuleOp module, StringRef cpu,
+                              StringRef caller = "");
 
-  bool hasHostArchitecture() const;
-  /// Whether the host has every instruction that code for this CPU may use.
-  bool runsHere() const;
-  std::unique_ptr<llvm::TargetMachine> createMachine() const;
-};
+StringRef getTriple(const Machine &machine);
+/// LLVM's name for the CPU that has no extension at all.
+StringRef getBaselineCpu(const Machine &machine);
+/// LLVM's name for the CPU whose timings choose among instructions.
+StringRef getTuningCpu(const Machine &machine);
+/// The extensions in LLVM's notation, such as `+avx,+avx2`.
+std::string getFeatureList(const Machine &machine);
+
+/// A backend for the baseline. Each function names the extensions that it uses.
+std::unique_ptr<llvm::TargetMachine>
+createTargetMachine(const Machine &machine);
 
 } // namespace mlir::ein
 

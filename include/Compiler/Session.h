@@ -9,6 +9,7 @@
 
 #include "Compiler/Pipeline.h"
 #include "Compiler/Program.h"
+#include "Machine/Machine.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -49,6 +50,8 @@ public:
   MLIRContext context;
   OwningOpRef<ModuleOp> module;
   PipelineOptions pipeline;
+  /// The machine that `plan` has planned for.
+  std::optional<Machine> machine;
   /// A line for each warning so far.
   std::string warnings;
   /// Gets the name of each stage as that starts.
@@ -60,7 +63,7 @@ private:
   /// The signature of the entry point, after shape inference.
   Signature signature;
   std::vector<StoredTensor> tensors;
-  std::string diagnostics, weightFile;
+  std::string diagnostics, weightFile, caller;
   bool needsShapes = false;
 };
 

@@ -8,14 +8,17 @@
 #define EINC_PLATFORM_THREAD_H
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/// The number of cores that the process may run on.
-int eincCountCores(void);
+/// Finds the hardware threads that the process may use, which are normally
+/// those of its main thread. If OpenMP pins each thread to a core, they are the
+/// union over all threads.
+bool eincGetProcessCores(cpu_set_t *cores);
 
 /// Lets the calling thread use all cores of the process. A thread starts on the
 /// cores of its creator, which may be pinned to one.

@@ -28,7 +28,11 @@ struct CompileOptions {
   /// For each argument, the sizes that dynamic extents are tuned for. May be
   /// empty.
   std::vector<Sizes> hints;
+  /// The text of the machine to compile for.
   std::string cpu = "native";
+  /// The text of the machine that will run the code, as the process that asks
+  /// for it sees that. It is empty if that process is the compiler's own.
+  std::string caller = {};
   std::string symbol = "einc_entry";
   /// The threads to plan for, or 0 to ask at run time.
   unsigned threads = 0;

@@ -1,3 +1,3 @@
 add_einc_library(Catalog WITHOUT_LLVM
   KernelCatalog.cpp
-  LINK EincAlgebra)
+  LINK EincAlgebra EincMachine)

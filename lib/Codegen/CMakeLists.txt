@@ -68,5 +68,5 @@ add_einc_library(Codegen
   Search/SumVariants.cpp
   Search/TileSearch.cpp
   Target.cpp
-  LINK EincTransforms)
+  LINK EincMachine EincTransforms EincWeights)
 target_include_directories(EincCodegen PRIVATE .)

@@ -1,4 +1,4 @@
-//===- Target.cpp - The CPU that code is tuned for ------------------------===//
+//===- Target.cpp - A machine as LLVM sees it -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,15 +6,14 @@
 
 #include "Codegen/Target.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/SubtargetFeature.h"
 
 #include <mutex>
-#include <unistd.h>
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -35,112 +34,99 @@ static const llvm::Target &getBackend(const llvm::Triple &triple) {
   return *llvm::TargetRegistry::lookupTarget(triple, ignored);
 }
 
-static std::unique_ptr<llvm::MCSubtargetInfo>
-getSubtarget(StringRef tripleName, StringRef cpu, StringRef features) {
+static std::unique_ptr<llvm::MCSubtargetInfo> getSubtarget(StringRef tripleName,
+                                                           StringRef cpu) {
   llvm::Triple triple(tripleName);
   return std::unique_ptr<llvm::MCSubtargetInfo>(
-      getBackend(triple).createMCSubtargetInfo(triple, cpu, features));
+      getBackend(triple).createMCSubtargetInfo(triple, cpu, /*Features=*/""));
 }
 
-static void describeVectors(Target &target) {
-  auto subtarget = getSubtarget(target.triple, target.cpu, target.features);
-  if (!subtarget->getTargetTriple().isX86()) {
-    target.vectorBytes = 16;
-    target.vectorRegisters = 32;
-    target.hasMixedByteDots = subtarget->checkFeatures("+i8mm");
-    target.hasLikeByteDots = subtarget->checkFeatures("+dotprod");
-  } else if (subtarget->checkFeatures("+avx512f,+avx512bw,+avx512vl")) {
-    target.hasMixedByteDots = subtarget->checkFeatures("+avx512vnni");
-    target.vectorBytes = 64;
-    target.vectorRegisters = 32;
-    target.hasCheapMasks = true;
-    target.level2Bytes = 1 << 20;
-  } else {
-    target.vectorBytes = subtarget->checkFeatures("+avx") ? 32 : 16;
-    target.hasMixedByteDots = subtarget->checkFeatures("+avxvnni");
-  }
+static StringRef getTriple(Architecture architecture) {
+  return architecture == Architecture::X86_64 ? "x86_64-unknown-linux-gnu"
+                                              : "aarch64-unknown-linux-gnu";
 }
 
-static Target getHost() {
-  Target target;
-  target.triple = llvm::sys::getProcessTriple();
-  target.cpu = llvm::sys::getHostCPUName();
-  std::vector<std::string> features;
-  for (const auto &feature : llvm::sys::getHostCPUFeatures())
-    features.push_back((feature.getValue() ? "+" : "-") +
-                       feature.getKey().str());
-  llvm::sort(features);
-  target.features = llvm::join(features, ",");
-  describeVectors(target);
-  if (int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
-    target.level1Bytes = bytes;
-  if (int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
-    target.level2Bytes = bytes;
-  return target;
-}
-
-llvm::Expected<Target> Target::get(StringRef cpu) {
-  if (cpu == "native") {
-    static const Target host = getHost();
-    return host;
-  }
-  for (const char *triple :
-       {"x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"}) {
-    if (!getSubtarget(triple, "", "")->isCPUStringValid(cpu))
+static Result<Machine> findCpu(StringRef cpu) {
+  if (cpu == "native")
+    return getHostMachine();
+  for (auto architecture : {Architecture::X86_64, Architecture::AArch64}) {
+    StringRef triple = getTriple(architecture);
+    if (!getSubtarget(triple, "")->isCPUStringValid(cpu))
       continue;
-    if (llvm::Triple(triple).isX86() &&
-        !getSubtarget(triple, cpu, "")->checkFeatures("+64bit"))
+    auto subtarget = getSubtarget(triple, cpu);
+    if (architecture == Architecture::X86_64 &&
+        !subtarget->checkFeatures("+64bit"))
       continue;
-    Target target;
-    target.triple = triple;
-    target.cpu = cpu;
-    describeVectors(target);
-    return target;
+    uint64_t features = 0;
+    for (auto [bit, name] : llvm::enumerate(getFeatureNames(architecture)))
+      features |= uint64_t(subtarget->checkFeatures("+" + std::string(name)))
+                  << bit;
+    return Machine(architecture, features, cpu.str());
   }
-  return llvm::createStringError(
-      "unknown CPU '" + cpu +
-      "'; give 'native' or LLVM's name for a 64-bit CPU, such as x86-64-v3, "
-      "znver4 or neoverse-n1");
+  return invalid("unknown CPU '", std::string_view(cpu),
+                 "'; give 'native' or LLVM's name for a 64-bit CPU, such as "
+                 "x86-64-v3, znver4 or neoverse-n1");
 }
 
-bool Target::hasHostArchitecture() const {
-  return llvm::Triple(triple).getArch() ==
-         llvm::Triple(llvm::sys::getProcessTriple()).getArch();
+llvm::Expected<Machine> ein::describeMachine(StringRef text) {
+  auto [cpu, settings] = text.split(':');
+  Result<Machine> machine = findCpu(cpu);
+  if (!machine)
+    return llvm::createStringError(machine.getError().message);
+  if (MaybeError error = machine->apply(settings))
+    return llvm::createStringError("in '" + text + "', " + error->message);
+  return std::move(*machine);
 }
 
-/// Whether a CPU feature serves only operating systems, cryptography or
-/// intrinsics. Generated code never uses those, and hypervisors often hide
-/// them.
-static bool isSystemFeature(StringRef name) {
-  static constexpr llvm::StringLiteral kPrefixes[] = {
-      "aes",       "amx-",     "cldemote", "clflushopt", "clwb",     "clzero",
-      "enqcmd",    "fsgsbase", "hreset",   "invpcid",    "kl",       "lwp",
-      "movdir",    "mwaitx",   "pclmul",   "pconfig",    "pku",      "prfchw",
-      "ptwrite",   "rdpid",    "rdpru",    "rdrnd",      "rdseed",   "rtm",
-      "serialize", "sgx",      "sha",      "shstk",      "tsxldtrk", "uintr",
-      "waitpkg",   "wbnoinvd", "widekl",   "xsave"};
-  return llvm::any_of(
-      kPrefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
+FailureOr<Machine> ein::getMachine(ModuleOp module, StringRef cpu,
+                                   StringRef caller) {
+  if (Attribute own = module->getAttr(kMachineAttrName);
+      own && cpu == "native") {
+    if (!isa<StringAttr>(own))
+      return emitError(module.getLoc(), kMachineAttrName)
+             << " must be a string, not " << own;
+    cpu = cast<StringAttr>(own);
+  }
+  llvm::Expected<Machine> machine = describeMachine(cpu);
+  if (auto [name, settings] = cpu.split(':');
+      machine && name == "native" && !caller.empty())
+    machine = describeMachine((caller + ":" + settings).str());
+  if (!machine)
+    return emitError(module.getLoc(), toString(machine.takeError()));
+  return std::move(*machine);
 }
 
-bool Target::runsHere() const {
-  if (!hasHostArchitecture())
-    return false;
-  auto subtarget = getSubtarget(triple, cpu, features);
-  return llvm::none_of(llvm::sys::getHostCPUFeatures(),
-                       [&](const auto &feature) {
-                         StringRef name = feature.getKey();
-                         return !feature.getValue() && !isSystemFeature(name) &&
-                                subtarget->checkFeatures(("+" + name).str());
-                       });
+StringRef ein::getTriple(const Machine &machine) {
+  return ::getTriple(machine.architecture);
 }
 
-std::unique_ptr<llvm::TargetMachine> Target::createMachine() const {
-  llvm::Triple parsed(triple);
+StringRef ein::getBaselineCpu(const Machine &machine) {
+  return machine.architecture == Architecture::X86_64 ? "x86-64" : "generic";
+}
+
+StringRef ein::getTuningCpu(const Machine &machine) {
+  return machine.cpu == "native" ? llvm::sys::getHostCPUName()
+                                 : StringRef(machine.cpu);
+}
+
+std::string ein::getFeatureList(const Machine &machine) {
+  // Disabling an extension also disables those that rest on it, so the list
+  // names the absent ones last. No extension is then used by implication.
+  SmallVector<std::string> list;
+  for (bool isPresent : {true, false})
+    for (std::string_view name : getFeatureNames(machine.architecture))
+      if (machine.has(name) == isPresent)
+        list.push_back((isPresent ? "+" : "-") + std::string(name));
+  return llvm::join(list, ",");
+}
+
+std::unique_ptr<llvm::TargetMachine>
+ein::createTargetMachine(const Machine &machine) {
+  llvm::Triple triple(getTriple(machine));
   llvm::TargetOptions options;
   options.UseInitArray = true;
   return std::unique_ptr<llvm::TargetMachine>(
-      getBackend(parsed).createTargetMachine(parsed, cpu, features, options,
-                                             llvm::Reloc::PIC_, std::nullopt,
-                                             llvm::CodeGenOptLevel::Less));
+      getBackend(triple).createTargetMachine(
+          triple, getBaselineCpu(machine), /*Features=*/"", options,
+          llvm::Reloc::PIC_, std::nullopt, llvm::CodeGenOptLevel::Less));
 }

@@ -99,6 +99,26 @@ void ein::linkBitcode(llvm::Module &module, StringRef bitcode) {
                                                          module.getContext())));
 }
 
+void ein::wrapEntry(llvm::Module &module, StringRef entry, WrapperNames names,
+                    StringRef bitcode, ArrayRef<llvm::GlobalValue *> supplied) {
+  llvm::Function *inner = module.getFunction(entry);
+  inner->setName(names.inner);
+  linkBitcode(module, bitcode);
+  inner->setLinkage(llvm::GlobalValue::InternalLinkage);
+  for (llvm::GlobalValue *value : supplied)
+    value->setLinkage(llvm::GlobalValue::InternalLinkage);
+  llvm::Function *outer = module.getFunction(names.outer);
+  outer->setName(entry);
+  outer->setLinkage(llvm::GlobalValue::ExternalLinkage);
+}
+
+llvm::GlobalVariable *ein::defineConstant(llvm::Module &module, StringRef name,
+                                          llvm::Constant *value) {
+  return new llvm::GlobalVariable(module, value->getType(), /*isConstant=*/true,
+                                  llvm::GlobalValue::ExternalLinkage, value,
+                                  name);
+}
+
 /// The pool hands the caller's floating-point mode to its threads by two
 /// functions of libm. These stand in for them, so that a program without math
 /// functions links without that library.
@@ -169,7 +189,7 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
 }
 
 FailureOr<std::string>
-ein::emitObjectFile(ModuleOp module, const Target &target, Threads threads,
+ein::emitObjectFile(ModuleOp module, const Machine &machine, Threads threads,
                     function_ref<void(llvm::Module &)> finish) {
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
@@ -179,9 +199,9 @@ ein::emitObjectFile(ModuleOp module, const Target &target, Threads threads,
       translateModuleToLLVMIR(module, context, "einc");
   if (!translated)
     return failure();
-  std::unique_ptr<llvm::TargetMachine> machine = target.createMachine();
-  translated->setDataLayout(machine->createDataLayout());
-  optimize(*translated, *machine);
+  std::unique_ptr<llvm::TargetMachine> backend = createTargetMachine(machine);
+  translated->setDataLayout(backend->createDataLayout());
+  optimize(*translated, *backend);
   useOwnPool(*translated, threads);
   supplyRoundingToBFloat(*translated);
   if (finish)
@@ -190,7 +210,7 @@ ein::emitObjectFile(ModuleOp module, const Target &target, Threads threads,
   SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
   llvm::legacy::PassManager manager;
-  machine->addPassesToEmitFile(manager, stream, nullptr,
+  backend->addPassesToEmitFile(manager, stream, nullptr,
                                llvm::CodeGenFileType::ObjectFile);
   manager.run(*translated);
   return std::string(object);

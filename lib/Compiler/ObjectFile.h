@@ -13,6 +13,9 @@
 #include "mlir/IR/BuiltinOps.h"
 
 namespace llvm {
+class Constant;
+class GlobalValue;
+class GlobalVariable;
 class Module;
 } // namespace llvm
 
@@ -29,9 +32,23 @@ namespace mlir::ein {
 /// modules.
 void linkBitcode(llvm::Module &module, StringRef bitcode);
 
+/// The names that some bitcode has for the entry point which it calls, and for
+/// its own function that takes that one's place.
+struct WrapperNames {
+  StringRef inner, outer;
+};
+
+/// Puts a function of some bitcode in front of an entry point. `supplied` holds
+/// the other values that the bitcode declares.
+void wrapEntry(llvm::Module &module, StringRef entry, WrapperNames names,
+               StringRef bitcode, ArrayRef<llvm::GlobalValue *> supplied);
+
+llvm::GlobalVariable *defineConstant(llvm::Module &module, StringRef name,
+                                     llvm::Constant *value);
+
 /// `finish`, unless it is null, may change the module once that is optimized.
 FailureOr<std::string>
-emitObjectFile(ModuleOp module, const Target &target, Threads threads,
+emitObjectFile(ModuleOp module, const Machine &machine, Threads threads,
                function_ref<void(llvm::Module &)> finish = nullptr);
 
 } // namespace mlir::ein

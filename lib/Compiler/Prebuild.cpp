@@ -24,6 +24,8 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Verifier.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -38,10 +40,10 @@ using Walks = std::array<Walk, kNumLoops>;
 
 class CatalogBuilder {
 public:
-  CatalogBuilder(ModuleOp module, const Target &target)
+  CatalogBuilder(ModuleOp module, const Machine &machine)
       : module(module), builder(module.getLoc(), module.getContext()),
-        registers{target.vectorBytes, target.vectorRegisters},
-        hasCheapMasks(target.hasCheapMasks), names(countKernels()) {}
+        registers{machine.registers.bytes, machine.registers.count},
+        hasCheapMasks(machine.registers.hasCheapMasks), names(countKernels()) {}
 
   /// Adds the kernels, and returns the name of the function for each index.
   std::vector<std::string> build();
@@ -334,9 +336,9 @@ static void addTable(ModuleOp module, StringRef symbol,
 
 llvm::Expected<std::string> ein::compileKernelCatalog(StringRef cpu,
                                                       StringRef symbol) {
-  llvm::Expected<Target> target = Target::get(cpu);
-  if (!target)
-    return target.takeError();
+  llvm::Expected<Machine> machine = describeMachine(cpu);
+  if (!machine)
+    return machine.takeError();
   Session session;
   session.context.loadDialect<arith::ArithDialect, complex::ComplexDialect,
                               einrt::EinRTDialect, func::FuncDialect,
@@ -344,13 +346,18 @@ llvm::Expected<std::string> ein::compileKernelCatalog(StringRef cpu,
   session.module = ModuleOp::create(UnknownLoc::get(&session.context));
   session.pipeline.cpu = cpu;
   std::vector<std::string> names =
-      CatalogBuilder(*session.module, *target).build();
+      CatalogBuilder(*session.module, *machine).build();
   if (failed(verify(*session.module)) || failed(session.run(buildEmitStage)) ||
       failed(session.run(buildLLVMStage)))
     return session.takeError();
   addTable(*session.module, symbol, names);
-  FailureOr<std::string> object =
-      emitObjectFile(*session.module, *target, Threads::Imported);
+  FailureOr<std::string> object = emitObjectFile(
+      *session.module, *machine, Threads::Imported, [&](llvm::Module &code) {
+        defineConstant(
+            code, (symbol + "_features").str(),
+            llvm::ConstantInt::get(llvm::Type::getInt64Ty(code.getContext()),
+                                   machine->features));
+      });
   if (failed(object))
     return session.takeError();
   return *object;

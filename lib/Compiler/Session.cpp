@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Session.h"
+#include "CpuGuard.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Import/Onnx.h"
@@ -215,6 +216,7 @@ void Session::adopt(func::FuncOp entry, const CompileOptions &options) {
   pipeline.entry = kEntryName;
   pipeline.symbol = options.symbol;
   pipeline.cpu = options.cpu;
+  caller = options.caller;
   pipeline.threads = options.threads;
   pipeline.memoryLimit = options.memoryLimit;
   pipeline.optimize = options.optimize;
@@ -224,6 +226,11 @@ void Session::adopt(func::FuncOp entry, const CompileOptions &options) {
 }
 
 LogicalResult Session::plan(function_ref<LogicalResult()> editBuffers) {
+  FailureOr<Machine> chosen = getMachine(*module, pipeline.cpu, caller);
+  if (failed(chosen))
+    return failure();
+  machine = std::move(*chosen);
+  pipeline.cpu = machine->str();
   report("optimizing the graph");
   if (failed(run(buildGraphStage)))
     return failure();
@@ -238,9 +245,14 @@ LogicalResult Session::plan(function_ref<LogicalResult()> editBuffers) {
 }
 
 llvm::Expected<Artifact> Session::emit(Threads threads) {
-  llvm::Expected<Target> target = Target::get(pipeline.cpu);
-  if (!target)
-    return target.takeError();
+  if (threads == Threads::Imported) {
+    llvm::Expected<Machine> host =
+        describeMachine(caller.empty() ? "native" : caller);
+    if (!host)
+      return host.takeError();
+    if (MaybeError error = machine->checkRunsOn(*host))
+      return llvm::createStringError(error->message);
+  }
   report("emitting kernels");
   if (failed(run(buildEmitStage)))
     return takeError();
@@ -270,10 +282,12 @@ llvm::Expected<Artifact> Session::emit(Threads threads) {
   }
   report("generating machine code");
   FailureOr<std::string> object =
-      emitObjectFile(*module, *target, threads, [&](llvm::Module &code) {
+      emitObjectFile(*module, *machine, threads, [&](llvm::Module &code) {
         if (file)
           weightFile.empty() ? file->embed(code)
                              : file->refer(code, pipeline.symbol, weightFile);
+        if (threads == Threads::Included)
+          guardAgainstLesserCpus(code, pipeline.symbol, *machine);
       });
   if (failed(object))
     return takeError();

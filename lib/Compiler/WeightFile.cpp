@@ -22,8 +22,8 @@ using namespace mlir::ein;
 
 EINC_EMBED_BITCODE(eincLoader, EINC_LOADER_BITCODE);
 
-/// The bytes of a cache line, and of the file's header.
-constexpr int64_t kAlignment = 64;
+/// The bytes of the file's header, and what each weight is aligned to.
+constexpr int64_t kAlignment = kLineBytes;
 
 std::vector<Weight> ein::takeWeights(ModuleOp module,
                                      const llvm::StringSet<> &stored) {
@@ -108,13 +108,6 @@ static llvm::GlobalVariable *redirect(llvm::Module &module,
   return start;
 }
 
-static llvm::GlobalVariable *
-defineConstant(llvm::Module &module, StringRef name, llvm::Constant *value) {
-  return new llvm::GlobalVariable(module, value->getType(), /*isConstant=*/true,
-                                  llvm::GlobalValue::ExternalLinkage, value,
-                                  name);
-}
-
 void WeightFile::embed(llvm::Module &module) {
   llvm::GlobalVariable *data = defineConstant(
       module, "eincWeightFile",
@@ -131,10 +124,7 @@ void WeightFile::refer(llvm::Module &module, StringRef entry,
                        StringRef fileName) const {
   llvm::LLVMContext &context = module.getContext();
   llvm::IRBuilder<> builder(context);
-  llvm::Function *inner = module.getFunction(entry);
-  inner->setName("eincCallWithoutCheck");
   llvm::GlobalValue *own[] = {
-      inner,
       redirect(module, *this,
                llvm::ConstantPointerNull::get(builder.getPtrTy())),
       defineConstant(module, "eincWeightFileName",
@@ -144,11 +134,6 @@ void WeightFile::refer(llvm::Module &module, StringRef entry,
           llvm::ConstantDataArray::getString(context, bytes.c_str())),
       defineConstant(module, "eincWeightFileBytes",
                      builder.getInt64(bytes.size()))};
-  linkBitcode(module,
-              StringRef(eincLoaderStart, eincLoaderEnd - eincLoaderStart));
-  for (llvm::GlobalValue *value : own)
-    value->setLinkage(llvm::GlobalValue::InternalLinkage);
-  llvm::Function *outer = module.getFunction("eincCallWithWeights");
-  outer->setName(entry);
-  outer->setLinkage(llvm::GlobalValue::ExternalLinkage);
+  wrapEntry(module, entry, {"eincCallWithoutCheck", "eincCallWithWeights"},
+            StringRef(eincLoaderStart, eincLoaderEnd - eincLoaderStart), own);
 }

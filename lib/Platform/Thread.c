@@ -20,10 +20,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/// Finds the cores that the process may use, which are normally those of its
-/// main thread. If OpenMP pins each thread to a core, they are the union over
-/// all threads.
-static bool getProcessCores(cpu_set_t *cores) {
+bool eincGetProcessCores(cpu_set_t *cores) {
   if (sched_getaffinity(getpid(), sizeof *cores, cores) != 0)
     return false;
   DIR *threads = getenv("OMP_PROC_BIND") || getenv("OMP_PLACES") ||
@@ -41,15 +38,9 @@ static bool getProcessCores(cpu_set_t *cores) {
   return true;
 }
 
-int eincCountCores(void) {
-  cpu_set_t cores;
-  return getProcessCores(&cores) ? CPU_COUNT(&cores)
-                                 : (int)sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 void eincUnpinThread(void) {
   cpu_set_t cores;
-  if (getProcessCores(&cores))
+  if (eincGetProcessCores(&cores))
     sched_setaffinity(0, sizeof cores, &cores);
 }
 

@@ -85,11 +85,11 @@ llvm::Expected<Tuning> ein::tune(const Program &program,
   Session session;
   if (failed(session.open(program, options)) || failed(session.plan()))
     return session.takeError();
-  Target target = llvm::cantFail(Target::get(options.cpu));
   llvm::MapVector<StringRef, TunedKernel> kernels;
   size_t numRanks = 0;
   for (auto op : session.module->getOps<einrt::KernelOp>()) {
-    auto candidates = listCandidates(op, target, options.threads, count);
+    auto candidates =
+        listCandidates(op, *session.machine, options.threads, count);
     if (failed(candidates))
       return session.takeError();
     numRanks = std::max(numRanks, candidates->size());

@@ -84,8 +84,8 @@ struct Coder {
             x.order.slices, x.scaling, x.maxElements, x.reduction);
   }
   void code(CompileOptions &x) {
-    (*this)(x.shapes, x.hints, x.cpu, x.symbol, x.threads, x.memoryLimit,
-            x.optimize, x.reassociate, x.planSeed);
+    (*this)(x.shapes, x.hints, x.cpu, x.caller, x.symbol, x.threads,
+            x.memoryLimit, x.optimize, x.reassociate, x.planSeed);
   }
   void code(Image &x) {
     (*this)(x.writableOffset, x.entryOffset, x.fixups, x.weights, x.bytes);

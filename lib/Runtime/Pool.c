@@ -13,6 +13,7 @@
 #include "Runtime/Pool.h"
 #include "Platform/ControlGroup.h"
 #include "Platform/Thread.h"
+#include "Platform/Topology.h"
 
 #include <fenv.h>
 #include <pthread.h>
@@ -71,7 +72,7 @@ static long readThreads(const char *name) {
 /// The cores that the process may use, within its quota of CPU time. More
 /// threads would use that up early in each period, and stall the whole program.
 static long countUsableCores(void) {
-  int64_t cores = eincCountCores(), limit = eincReadCoreLimit("");
+  int64_t cores = eincReadTopology().cores, limit = eincReadCoreLimit("");
   return cores < limit ? cores : limit;
 }
 

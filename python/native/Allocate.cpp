@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Machine/CacheLine.h"
 #include "Native.h"
 
 #include <cstring>
@@ -36,7 +37,7 @@ static BlockHeader &getHeader(void *elements) {
 /// pieces that keep glibc from using a freed block again.
 static void *allocateAligned(void *, size_t bytes) {
   // From this many bytes on, NumPy too asks for huge pages.
-  constexpr size_t kLineBytes = 64, kHugeBytes = 4 << 20;
+  constexpr size_t kHugeBytes = 4 << 20;
   auto *block = static_cast<char *>(std::malloc(bytes + kLineBytes));
   if (!block)
     return nullptr;

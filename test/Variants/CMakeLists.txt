@@ -2,8 +2,8 @@
 function(add_runtime_variant name main)
   cmake_parse_arguments(ARG "" "" "FLAGS;KERNELS" ${ARGN})
   add_executable(${name} EXCLUDE_FROM_ALL ${main} ${ARG_KERNELS})
-  foreach(layer EincSupport EincPlatform EincAlgebra EincCatalog EincWeights EincProtocol
-          EincRuntime EincC)
+  foreach(layer EincSupport EincPlatform EincMachine EincAlgebra EincCatalog
+          EincWeights EincProtocol EincRuntime EincC)
     get_target_property(folder ${layer} SOURCE_DIR)
     get_target_property(sources ${layer} SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.c(pp)?$")

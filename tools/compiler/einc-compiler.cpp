@@ -9,7 +9,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Codegen/Target.h"
 #include "Compiler/ContractionProgram.h"
 #include "Compiler/Link.h"
 #include "Tools.h"
@@ -70,12 +69,6 @@ static llvm::Expected<Reply> makeWhole(const Source &source,
 
 static llvm::Expected<Artifact> compile(const Request &request) {
   const CompileOptions &options = request.options;
-  llvm::Expected<Target> target = Target::get(options.cpu);
-  if (!target)
-    return target.takeError();
-  if (!target->runsHere())
-    return llvm::createStringError("this machine cannot run code for " +
-                                   options.cpu);
   if (request.kind == Request::Kind::CompileContraction)
     return compileContraction(request.contraction, options);
   llvm::Expected<Program> program = parse(*request.source);

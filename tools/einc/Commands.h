@@ -88,8 +88,6 @@ std::optional<Sizes> parseShape(StringRef text);
 void specialize(CompileOptions &options, const Signature &signature,
                 ArrayRef<Sizes> shapes, bool onExtents);
 std::vector<Sizes> getShapes(ArrayRef<Array> arrays);
-/// Fails unless this machine can run the code.
-void requireRunsHere(const CompileOptions &options);
 /// Compiles with progress on a terminal, and prints any warnings.
 Artifact compileVisibly(const Program &program, const CompileOptions &options,
                         Threads threads);

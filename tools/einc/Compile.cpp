@@ -50,7 +50,6 @@ static cl::opt<unsigned>
 
 /// Replaces a program by the same with pinned plans.
 static void tuneProgram(Program &program, const CompileOptions &options) {
-  requireRunsHere(options);
   if (candidates == 0)
     fail("--candidates must be at least 1");
   RepeatedCall call(
@@ -116,7 +115,8 @@ static void compile() {
 
   bool isLibrary = extension == ".so";
   if (isLibrary && !sys::Process::GetEnv("CC") &&
-      !check(Target::get(flags.cpu)).hasHostArchitecture())
+      check(describeMachine(flags.cpu)).architecture !=
+          check(describeMachine("native")).architecture)
     fail("cannot link for " + flags.cpu +
              " here; ask for a .o file, or set CC to a cross compiler",
          output);

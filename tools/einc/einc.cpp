@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Codegen/Target.h"
 #include "Commands.h"
 #include "Platform/Progress.h"
 #include "Profile/Profile.h"
@@ -82,11 +81,6 @@ CompileOptions ProgramFlags::getOptions() const {
   return options;
 }
 
-void tool::requireRunsHere(const CompileOptions &options) {
-  if (!check(Target::get(options.cpu)).runsHere())
-    fail("this machine cannot run code for " + options.cpu);
-}
-
 Artifact tool::compileVisibly(const Program &program,
                               const CompileOptions &options, Threads threads) {
   Artifact artifact = check([&] {
@@ -101,7 +95,6 @@ Artifact tool::compileVisibly(const Program &program,
 
 std::shared_ptr<const Executable>
 tool::compileHere(const Program &program, const CompileOptions &options) {
-  requireRunsHere(options);
   return check(loadHere(compileVisibly(program, options, Threads::Imported),
                         options.symbol));
 }

@@ -11,9 +11,9 @@
 using namespace mlir::ein;
 using testing::ElementsAre;
 
-static Polynomial sum(std::initializer_list<Term> terms) {
+static Polynomial sum(std::initializer_list<Summand> terms) {
   Polynomial result;
-  for (const Term &term : terms)
+  for (const Summand &term : terms)
     result = result.add(Polynomial(term)).value();
   return result;
 }
@@ -40,7 +40,7 @@ TEST(Polynomial, DividesOnlyExactly) {
 }
 
 TEST(Polynomial, Content) {
-  Term content = sum({{-12, {2, 0, 0}}, {8, {1, 0}}}).getContent();
+  Summand content = sum({{-12, {2, 0, 0}}, {8, {1, 0}}}).getContent();
   EXPECT_EQ(content.coefficient, 4);
   EXPECT_THAT(content.factors, ElementsAre(0));
 }

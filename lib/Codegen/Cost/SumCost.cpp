@@ -74,8 +74,8 @@ double SumCost::getCopyCycles(const Stream &stream,
 /// and steps along `axis`.
 static double getStrideSlowdown(const Operand &read, Axis axis,
                                 const Lanes &lanes, bool isAcrossBatch,
-                                const MachineModel &machine) {
-  const auto &slowdown = machine.strideSlowdown;
+                                const Machine &machine) {
+  const auto &slowdown = machine.rates.strideSlowdown;
   int64_t stride = read.getByteStride(axis);
   if (!read.buffer || stride == 0 ||
       (read.isConstant && stride <= slowdown.alignedBytes))
@@ -91,8 +91,7 @@ static double getStrideSlowdown(const Operand &read, Axis axis,
                                                       : slowdown.near;
 }
 
-SumCost::SumCost(const Problem &problem, SumPlan draft,
-                 const MachineModel &machine,
+SumCost::SumCost(const Problem &problem, SumPlan draft, const Machine &machine,
                  function_ref<MapCost(const Problem &)> planCopy)
     : problem(problem), plan(std::move(draft)), machine(machine) {
   // The blocks are not chosen yet, so scratch memory is laid out for this many
@@ -148,7 +147,7 @@ SumCost::SumCost(const Problem &problem, SumPlan draft,
   tileMerging = merge(inner, inPlace, lanes.axis, lanes.folded);
   if (lanes.folded.empty())
     lanes = getLaneChoices(inner, inner.writes.front(), lanes.axis,
-                           inner.getMaxLanes(machine.vectorBytes))
+                           inner.getMaxLanes(machine.registers.bytes))
                 .front();
   tiles.emplace(unmerged, lanes, machine);
   tileSizes = getMergedSizes(tileMerging, extents);
@@ -200,7 +199,7 @@ bool SumCost::fitsCache(const AxisSizes &blocks, const AxisSizes &panel) const {
                    : std::pair(room, stream.getRoom(panel));
   }
   return total - passing + passingPanel <=
-         machine.blockShare * machine.level2Bytes;
+         machine.rates.blockShare * machine.level2Bytes;
 }
 
 double SumCost::getSlowdown(const AxisSizes &blocks,
@@ -212,9 +211,9 @@ double SumCost::getSlowdown(const AxisSizes &blocks,
     total += stream.getRoom(blocks);
     smallest = std::min(smallest, room);
     bytes += room;
-    slowdown +=
-        (stream.slowdown - 1) *
-        std::min(1.0, room / (machine.strideSlowdown.level1Share * level1));
+    slowdown += (stream.slowdown - 1) *
+                std::min(1.0, room / (machine.rates.strideSlowdown.level1Share *
+                                      level1));
   }
   if (total <= level1)
     return slowdown;
@@ -229,7 +228,7 @@ double SumCost::getSlowdown(const AxisSizes &blocks,
   double fetched =
       streams.size() > 2 && smallest <= level1 / 2 ? bytes - smallest : bytes;
   return std::max(slowdown,
-                  fetched / machine.level2BytesPerCycle / steps /
+                  fetched / machine.rates.level2BytesPerCycle / steps /
                       tiles->getStepCycles(plan.tile, plan.tile.columns));
 }
 
@@ -262,8 +261,9 @@ SumCost::Visits SumCost::countVisits(const Stream &stream,
             countBlocks(plan.rowAxes, plan.columnAxes)};
   }
   if (&stream == &streams[plan.columnFactor]) {
-    bool stays = stream.scratch || stream.getRoom(blocks) <=
-                                       machine.blockShare * machine.level2Bytes;
+    bool stays =
+        stream.scratch || stream.getRoom(blocks) <=
+                              machine.rates.blockShare * machine.level2Bytes;
     return {countPieces(extents, stays ? tasks : blocks, plan.rowAxes),
             countBlocks(plan.columnAxes, plan.summedAxes)};
   }
@@ -276,12 +276,12 @@ double SumCost::getMovingCycles(const Stream &stream, const AxisSizes &extents,
                                 const AxisSizes &blocks, const AxisSizes &panel,
                                 double passes, bool isPrefetched) const {
   bool isResult = &stream == &streams.back();
-  passes *= isResult ? machine.writeFactor : 1;
+  passes *= isResult ? machine.rates.writeFactor : 1;
   // The hardware's prefetchers follow one run in each of a few pages. If a tile
   // reads more runs than that, each is only as long as the tile's part of it.
   auto isScattered = [&](const Traffic &operand) {
     double pages = operand.getPages(panel);
-    return pages > machine.prefetchedPages ||
+    return pages > machine.rates.prefetchedPages ||
            (!isResult && operand.isBeyondLevel2(extents) &&
             operand.getBytes(panel) / operand.getRun(panel) > 2 * pages);
   };
@@ -317,7 +317,8 @@ double SumCost::getKeepingCycles(const AxisSizes &extents,
     add(streams[plan.getRowFactor()], kept.rows,
         countPieces(extents, blocks, plan.columnAxes));
   add(streams.back(), kept.sums,
-      machine.writeFactor * countPieces(extents, blocks, plan.summedAxes));
+      machine.rates.writeFactor *
+          countPieces(extents, blocks, plan.summedAxes));
   return cycles;
 }
 
@@ -339,15 +340,16 @@ std::array<bool, 2> SumCost::findPrefetchable(const AxisSizes &extents,
         !stream.scratch && !problem.isSummed[plan.tile.lanes.axis] &&
         llvm::all_of(stream.operands, [&](const Traffic &operand) {
           return operand.getRun(blocks) >= operand.getBytes(blocks) &&
-                 operand.getBytes(getPanel(blocks)) <= machine.pageBytes / 2;
+                 operand.getBytes(getPanel(blocks)) <=
+                     machine.rates.pageBytes / 2;
         });
     factors[index] = !isOneRun && room > 0 &&
-                     room <= machine.usableShare * machine.level2Bytes;
+                     room <= machine.rates.usableShare * machine.level2Bytes;
   }
   Axes axes = problem.getAxes();
   double cycles = tileCycles / getVolume(problem.getEstimates(), axes) *
                   getVolume(extents, axes);
-  return cycles > machine.minCyclesPerPrefetchedLine * lines
+  return cycles > machine.rates.minCyclesPerPrefetchedLine * lines
              ? factors
              : std::array<bool, 2>();
 }
@@ -365,7 +367,7 @@ SumCost::Estimate SumCost::estimate(const AxisSizes &extents,
 
   double cycles =
       getShare(extents, blocks, problem.getAxes()) *
-      (machine.blockCycles +
+      (machine.rates.blockCycles +
        tiles->getCycles(plan.tile, getMergedSizes(tileMerging, blocks),
                         getSlowdown(blocks, panel)));
   auto visits = llvm::map_to_vector<3>(streams, [&](const Stream &stream) {
@@ -385,10 +387,11 @@ SumCost::Estimate SumCost::estimate(const AxisSizes &extents,
     if (isPrefetched && !stream.scratch) {
       // A large next block evicts some of what the tiles still need.
       double room = stream.getRoom(blocks),
-             excess =
-                 room / machine.level2Bytes - machine.harmlessPrefetchShare;
-      cycles += machine.refetchChance * std::max(excess, 0.0) * visit.passes *
-                visit.blocks * machine.getMemoryCycles(room, INFINITY);
+             excess = room / machine.level2Bytes -
+                      machine.rates.harmlessPrefetchShare;
+      cycles += machine.rates.refetchChance * std::max(excess, 0.0) *
+                visit.passes * visit.blocks *
+                machine.getMemoryCycles(room, INFINITY);
     }
     // Transfers overlap the micro-kernel, unless a copy has to wait for them.
     if (!stream.scratch || isPrefetched)
@@ -396,7 +399,7 @@ SumCost::Estimate SumCost::estimate(const AxisSizes &extents,
     if (stream.scratch)
       copies += machine.overlap(
           visit.passes * visit.blocks *
-              (machine.blockCycles + getCopyCycles(stream, blocks)),
+              (machine.rates.blockCycles + getCopyCycles(stream, blocks)),
           moving);
   }
   return {copies + machine.overlap(cycles, memory), prefetched};

@@ -19,7 +19,7 @@ namespace mlir::ein::codegen {
 class SumCost {
 public:
   /// `planCopy` gives the plan of a map that packs a block or finishes one.
-  SumCost(const Problem &problem, SumPlan plan, const MachineModel &machine,
+  SumCost(const Problem &problem, SumPlan plan, const Machine &machine,
           function_ref<MapCost(const Problem &)> planCopy);
 
   /// The cost of register tiles, and the sizes of the largest box they may see.
@@ -104,7 +104,7 @@ private:
 
   const Problem &problem;
   SumPlan plan;
-  const MachineModel &machine;
+  const Machine &machine;
   /// There is one stream for each factor, and a last one for the result.
   SmallVector<Stream, 3> streams;
   Merging tileMerging;

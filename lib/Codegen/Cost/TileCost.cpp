@@ -14,7 +14,7 @@ using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
 static double getEpilogueCycles(const Problem &problem, const Lanes &lanes,
-                                const MachineModel &machine) {
+                                const Machine &machine) {
   double cycles = getArithmeticCycles(problem, machine);
   for (const Operand &read : problem.reads)
     cycles += getLoadCycles(read, lanes, machine);
@@ -24,7 +24,7 @@ static double getEpilogueCycles(const Problem &problem, const Lanes &lanes,
 }
 
 TileCost::TileCost(const Problem &problem, const Lanes &lanes,
-                   const MachineModel &machine)
+                   const Machine &machine)
     : lanes(lanes), sumsLanes(problem.isSummed[lanes.axis]), machine(&machine),
       parts(getNumParts(problem.sum->getType())) {
   for (Axis axis : lanes.dropFolded(problem.orderLoops(
@@ -45,8 +45,8 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
       beyondLevel2.push_back(traffic);
   bool isFloat = isa<FloatType>(getPartType(problem.sum->getType()));
   multiplyCycles =
-      (isFloat || sides.size() == 1 ? machine.simpleOpCycles
-                                    : machine.integerMultiplyAddCycles) *
+      (isFloat || sides.size() == 1 ? machine.rates.simpleOpCycles
+                                    : machine.rates.integerMultiplyAddCycles) *
       static_cast<double>(parts * parts);
 
   // Summed lanes end as vectors along the tile's columns, whichever those are.
@@ -63,13 +63,14 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
 double TileCost::getStepCycles(const Tile &tile, int64_t columns) const {
   double loads = 0,
          multiplies = multiplyCycles * static_cast<double>(tile.rows * columns),
-         latency = machine->multiplyAddLatency * static_cast<double>(parts);
+         latency =
+             machine->rates.multiplyAddLatency * static_cast<double>(parts);
   for (const Side &side : sides)
     loads += side.cycles * static_cast<double>(
                                (side.dependsOn[tile.rowAxis] ? tile.rows : 1) *
                                (side.dependsOn[tile.columnAxis] ? columns : 1));
   return std::max({loads, multiplies, latency}) +
-         machine->exposedLoadShare * loads + machine->stepCycles;
+         machine->rates.exposedLoadShare * loads + machine->rates.stepCycles;
 }
 
 /// The cycles that a tile takes outside its sum. Each row or column that has
@@ -78,11 +79,12 @@ double TileCost::getFinishCycles(const Tile &tile, int64_t columns) const {
   auto rows = static_cast<double>(tile.rows),
        count = static_cast<double>(columns);
   if (!sumsLanes)
-    return machine->tileCycles + rows * (1 + count * epilogueCycles[kNoAxis]);
+    return machine->rates.tileCycles +
+           rows * (1 + count * epilogueCycles[kNoAxis]);
   double additions = static_cast<double>(llvm::PowerOf2Ceil(columns)) - 1 +
                      std::log2(static_cast<double>(lanes.width) / count);
-  return machine->tileCycles + count +
-         rows * (machine->pairwiseAddCycles * additions *
+  return machine->rates.tileCycles + count +
+         rows * (machine->rates.pairwiseAddCycles * additions *
                      static_cast<double>(parts) +
                  epilogueCycles[columns > 1 ? tile.columnAxis : kNoAxis]);
 }
@@ -100,7 +102,8 @@ double TileCost::getCycles(const Tile &tile, const AxisSizes &sizes,
   }
   auto getTileCycles = [&](int64_t columns) {
     return steps * (getStepCycles(tile, columns) * slowdown) +
-           loops * machine->sumLoopCycles + getFinishCycles(tile, columns);
+           loops * machine->rates.sumLoopCycles +
+           getFinishCycles(tile, columns);
   };
   for (Axis axis : parallel)
     if (!tile.hasWideRows() || axis != lanes.axis)
@@ -135,7 +138,7 @@ bool TileCost::fitsRegisters(const Tile &tile) const {
   int64_t kept =
       sharesRows && sharesColumns ? std::min(tile.rows, tile.columns) : 1;
   return (tile.rows * tile.columns + kept + 1) * parts <=
-         machine->vectorRegisters;
+         machine->registers.count;
 }
 
 double TileCost::getSpreadPenalty(const Tile &tile) const {
@@ -143,23 +146,24 @@ double TileCost::getSpreadPenalty(const Tile &tile) const {
     return 1;
   // With a dynamic edge, each vector of the tile has an address of its own.
   bool spills = !sumsLanes &&
-                tile.rows * tile.columns > machine->addressRegisters &&
+                tile.rows * tile.columns > machine->rates.addressRegisters &&
                 !(isStatic[tile.rowAxis] && isStatic[tile.columnAxis]);
-  return spills ? machine->spillingTileSlowdown : machine->spreadTileSlowdown;
+  return spills ? machine->rates.spillingTileSlowdown
+                : machine->rates.spreadTileSlowdown;
 }
 
 double TileCost::getStarvationPenalty(const Tile &tile,
                                       const AxisSizes &sizes) const {
   bool isFirst = sides.front().dependsOn[lanes.axis];
   if (isFirst == sides.back().dependsOn[lanes.axis] || sumsLanes ||
-      getVolume(sizes, summed) < machine->longSumSteps)
+      getVolume(sizes, summed) < machine->rates.longSumSteps)
     return 1;
   const Side &loaded = isFirst ? sides.front() : sides.back();
   auto uses = static_cast<double>(
       (loaded.dependsOn[tile.rowAxis] ? 1 : tile.rows) *
       (loaded.dependsOn[tile.columnAxis] ? 1 : tile.columns));
-  return 1 +
-         machine->starvedShare * std::max(machine->enoughUses / uses - 1, 0.0);
+  return 1 + machine->rates.starvedShare *
+                 std::max(machine->rates.enoughUses / uses - 1, 0.0);
 }
 
 /// A tile should take only a few lines of an operand beyond L2 at once, and
@@ -176,16 +180,17 @@ double TileCost::getStreamPenalty(const Tile &tile,
   for (const Traffic &operand : beyondLevel2) {
     if (llvm::none_of(parallel, [&](Axis axis) {
           return sizes[axis] > 1 &&
-                 operand.getByteStride(axis) >= machine->pageBytes;
+                 operand.getByteStride(axis) >= machine->rates.pageBytes;
         }))
       continue;
     double bytes = operand.getBytes(step), runs = bytes / operand.getRun(step);
-    double served = std::min({1.0, operand.getPages(step) / runs,
-                              machine->prefetchedPages * kLineBytes / bytes});
+    double served =
+        std::min({1.0, operand.getPages(step) / runs,
+                  machine->rates.prefetchedPages * kLineBytes / bytes});
     lines += operand.getBytes(sizes) / kLineBytes * (1 - served);
   }
   return lines == 0 ? 1
-                    : 1 + lines * machine->unfollowedLineCycles /
+                    : 1 + lines * machine->rates.unfollowedLineCycles /
                               getCycles(tile, sizes);
 }
 

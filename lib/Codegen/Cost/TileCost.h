@@ -16,8 +16,7 @@ namespace mlir::ein::codegen {
 /// are in the first-level cache.
 class TileCost {
 public:
-  TileCost(const Problem &problem, const Lanes &lanes,
-           const MachineModel &machine);
+  TileCost(const Problem &problem, const Lanes &lanes, const Machine &machine);
 
   /// The cycles for one step of the sum, in a tile with so many columns.
   double getStepCycles(const Tile &tile, int64_t columns) const;
@@ -53,7 +52,7 @@ private:
 
   double getStreamPenalty(const Tile &tile, const AxisSizes &sizes) const;
 
-  const MachineModel *machine;
+  const Machine *machine;
   /// The operands that the tiles use in place although they lie beyond L2.
   SmallVector<Traffic, 0> beyondLevel2;
   /// The vectors that one element takes: two if it is complex.

@@ -11,7 +11,7 @@
 using namespace mlir;
 using namespace mlir::ein::codegen;
 
-Traffic::Traffic(const Operand &operand, const MachineModel &machine)
+Traffic::Traffic(const Operand &operand, const Machine &machine)
     : machine(&machine),
       elementBytes(
           operand.buffer ? static_cast<double>(operand.getElementBytes()) : 0),
@@ -64,18 +64,18 @@ double Traffic::getRoom(const AxisSizes &sizes) const {
 }
 
 double Traffic::getPages(const AxisSizes &sizes) const {
-  double pieces = 0, span = getSpan(sizes, machine->pageBytes, pieces);
-  return pieces * std::ceil(span / machine->pageBytes);
+  double pieces = 0, span = getSpan(sizes, machine->rates.pageBytes, pieces);
+  return pieces * std::ceil(span / machine->rates.pageBytes);
 }
 
-void ein::codegen::expectCached(Problem &problem, const MachineModel &machine,
+void ein::codegen::expectCached(Problem &problem, const Machine &machine,
                                 int64_t threads) {
   AxisSizes extents = problem.getEstimates();
   double bytes = 0;
   for (const Operand *operand : problem.getOperands())
     bytes += operand->getFootprint(extents);
-  if (bytes <=
-      machine.usableShare * machine.level2Bytes * static_cast<double>(threads))
+  if (bytes <= machine.rates.usableShare * machine.level2Bytes *
+                   static_cast<double>(threads))
     for (Operand *operand : problem.getOperands())
       operand->isCached = true;
 }

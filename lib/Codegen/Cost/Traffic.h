@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_CODEGEN_COST_TRAFFIC_H
 #define EINC_LIB_CODEGEN_COST_TRAFFIC_H
 
-#include "Cost/MachineModel.h"
+#include "Machine/Machine.h"
 #include "Problem/Problem.h"
 
 namespace mlir::ein::codegen {
@@ -15,7 +15,7 @@ namespace mlir::ein::codegen {
 /// Measures the boxes of an operand in plain numbers, from its likely strides.
 class Traffic {
 public:
-  Traffic(const Operand &operand, const MachineModel &machine);
+  Traffic(const Operand &operand, const Machine &machine);
 
   /// The bytes that a box of these sizes touches.
   double getBytes(const AxisSizes &sizes) const;
@@ -34,14 +34,15 @@ public:
   }
   /// Whether a core will find little of the operand in its own caches.
   bool isBeyondLevel2(const AxisSizes &extents) const {
-    return !isCached && getBytes(extents) > machine->beyondLevel2Multiple *
-                                                machine->level2Bytes;
+    return !isCached &&
+           getBytes(extents) >
+               machine->rates.beyondLevel2Multiple * machine->level2Bytes;
   }
 
 private:
   double getSpan(const AxisSizes &sizes, double gap, double &pieces) const;
 
-  const MachineModel *machine;
+  const Machine *machine;
   /// Each axis and its stride in bytes, from the shortest to the longest.
   SmallVector<std::pair<Axis, double>> byteStrides;
   double elementBytes;
@@ -50,8 +51,7 @@ private:
 
 /// Marks all operands as cached if they fit together in the second-level caches
 /// of so many threads, where an earlier kernel or call is likely to leave them.
-void expectCached(Problem &problem, const MachineModel &machine,
-                  int64_t threads);
+void expectCached(Problem &problem, const Machine &machine, int64_t threads);
 
 } // namespace mlir::ein::codegen
 

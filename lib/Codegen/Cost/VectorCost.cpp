@@ -22,45 +22,46 @@ static double countParts(const Operand &operand) {
 }
 
 static double getPartLoadCycles(const Operand &operand, const Lanes &lanes,
-                                const MachineModel &machine) {
+                                const Machine &machine) {
   switch (getAccess(operand, lanes)) {
   case Access::Uniform:
-    return machine.broadcastCycles;
+    return machine.rates.broadcastCycles;
   case Access::Contiguous:
-    return machine.loadCycles;
+    return machine.rates.loadCycles;
   case Access::UniformOrContiguous:
-    return machine.loadCycles + machine.shuffleCycles + machine.simpleOpCycles;
+    return machine.rates.loadCycles + machine.rates.shuffleCycles +
+           machine.rates.simpleOpCycles;
   case Access::Shuffled: {
-    Sizes offsets = lanes.getOffsets(operand).value_or(AxisSizes{0});
+    AxisSizes offsets = lanes.getOffsets(operand).value_or(AxisSizes{0});
     int64_t vectors = *llvm::max_element(offsets) / lanes.width + 1;
-    return machine.shuffleCycles +
-           (machine.loadCycles + machine.shuffleCycles) *
+    return machine.rates.shuffleCycles +
+           (machine.rates.loadCycles + machine.rates.shuffleCycles) *
                static_cast<double>(vectors);
   }
   case Access::Gathered:
     break;
   }
-  return machine.gatherStartCycles +
-         machine.gatherLaneCycles * static_cast<double>(lanes.width);
+  return machine.rates.gatherStartCycles +
+         machine.rates.gatherLaneCycles * static_cast<double>(lanes.width);
 }
 
 double codegen::getLoadCycles(const Operand &operand, const Lanes &lanes,
-                              const MachineModel &machine) {
+                              const Machine &machine) {
   // An operand without a buffer is its own offset, which takes a multiply and
   // an add to compute.
   if (!operand.buffer)
-    return machine.integerMultiplyAddCycles;
+    return machine.rates.integerMultiplyAddCycles;
   return getPartLoadCycles(operand, lanes, machine) * countParts(operand);
 }
 
 double codegen::getStoreCycles(const Operand &operand, const Lanes &lanes,
-                               const MachineModel &machine) {
+                               const Machine &machine) {
   Access access = getAccess(operand, lanes);
-  double cycles =
-      access == Access::Uniform || access == Access::Contiguous
-          ? machine.storeCycles
-          : machine.gatherStartCycles +
-                machine.scatterLaneCycles * static_cast<double>(lanes.width);
+  double cycles = access == Access::Uniform || access == Access::Contiguous
+                      ? machine.rates.storeCycles
+                      : machine.rates.gatherStartCycles +
+                            machine.rates.scatterLaneCycles *
+                                static_cast<double>(lanes.width);
   return cycles * countParts(operand);
 }
 
@@ -71,7 +72,7 @@ static SmallVector<Value> getScalars(ArrayRef<Operand> operands) {
 
 /// The cycles of the ops that compute `results` from the values in `given`.
 static double addOpCycles(ArrayRef<Value> results, ArrayRef<Value> given,
-                          const MachineModel &machine) {
+                          const Machine &machine) {
   llvm::SmallDenseSet<Value> seen(given.begin(), given.end());
   double cycles = 0;
   for (SmallVector<Value> open(results); !open.empty();) {
@@ -80,20 +81,20 @@ static double addOpCycles(ArrayRef<Value> results, ArrayRef<Value> given,
     if (!seen.insert(value).second || !op || !isInBody(value))
       continue;
     if (isa<einrt::GatherOp>(op) || isIntegerDivision(op))
-      cycles += machine.laneByLaneOpCycles;
+      cycles += machine.rates.laneByLaneOpCycles;
     else if (isa<arith::DivFOp>(op) ||
              (isa<math::MathDialect>(op->getDialect()) &&
               !isa<math::AbsFOp>(op)))
-      cycles += machine.slowOpCycles;
+      cycles += machine.rates.slowOpCycles;
     else if (op->getNumOperands() > 0)
-      cycles += machine.simpleOpCycles;
+      cycles += machine.rates.simpleOpCycles;
     llvm::append_range(open, op->getOperands());
   }
   return cycles;
 }
 
 double codegen::getArithmeticCycles(const Problem &problem,
-                                    const MachineModel &machine) {
+                                    const Machine &machine) {
   SmallVector<Value> given = getScalars(problem.reads);
   if (problem.sum)
     llvm::append_range(given, problem.sum->totals);
@@ -101,13 +102,13 @@ double codegen::getArithmeticCycles(const Problem &problem,
 }
 
 double codegen::getArithmeticCycles(const Factor &factor,
-                                    const MachineModel &machine) {
+                                    const Machine &machine) {
   return addOpCycles(factor.value, getScalars(factor.reads), machine);
 }
 
 MapCost::MapCost(const Problem &problem, MapPlan mapPlan,
-                 const MachineModel &machine)
-    : plan(std::move(mapPlan)), loopCycles(machine.mapLoopCycles) {
+                 const Machine &machine)
+    : plan(std::move(mapPlan)), loopCycles(machine.rates.mapLoopCycles) {
   double perVector = 0;
   auto width = static_cast<double>(plan.lanes.width);
   for (const Operand &write : problem.writes)
@@ -117,9 +118,9 @@ MapCost::MapCost(const Problem &problem, MapPlan mapPlan,
     // rounds of the transposition.
     if (plan.transposes(read))
       stepCycles += countParts(read) *
-                    (machine.squareCycles +
-                     width * (machine.loadCycles +
-                              machine.shuffleCycles * std::log2(width)));
+                    (machine.rates.squareCycles +
+                     width * (machine.rates.loadCycles +
+                              machine.rates.shuffleCycles * std::log2(width)));
     else
       perVector += getLoadCycles(read, plan.lanes, machine);
   }

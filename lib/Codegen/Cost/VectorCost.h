@@ -11,25 +11,25 @@
 #ifndef EINC_LIB_CODEGEN_COST_VECTORCOST_H
 #define EINC_LIB_CODEGEN_COST_VECTORCOST_H
 
-#include "Cost/MachineModel.h"
+#include "Machine/Machine.h"
 #include "Plan/MapPlan.h"
 
 namespace mlir::ein::codegen {
 
 double getLoadCycles(const Operand &operand, const Lanes &lanes,
-                     const MachineModel &machine);
+                     const Machine &machine);
 double getStoreCycles(const Operand &operand, const Lanes &lanes,
-                      const MachineModel &machine);
+                      const Machine &machine);
 
 /// The cycles to compute a vector of each write, from the reads and any sum.
-double getArithmeticCycles(const Problem &problem, const MachineModel &machine);
+double getArithmeticCycles(const Problem &problem, const Machine &machine);
 /// The cycles to compute a vector of a factor from its reads.
-double getArithmeticCycles(const Factor &factor, const MachineModel &machine);
+double getArithmeticCycles(const Factor &factor, const Machine &machine);
 
 /// Estimates the time of a map under a plan.
 class MapCost {
 public:
-  MapCost(const Problem &problem, MapPlan plan, const MachineModel &machine);
+  MapCost(const Problem &problem, MapPlan plan, const Machine &machine);
 
   /// The cycles for a box of some sizes.
   double getCycles(const AxisSizes &sizes) const;

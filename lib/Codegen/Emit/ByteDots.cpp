@@ -15,14 +15,17 @@ using namespace mlir::ein::codegen;
 
 /// Returns the name of the CPU's intrinsic for a dot product of bytes, or an
 /// empty string. If the signs differ, its first factor is the unsigned one.
-static std::string findIntrinsic(const Target &target, int64_t bits,
+static std::string findIntrinsic(const Machine &machine, int64_t bits,
                                  ArrayRef<bool> isSigned) {
   constexpr int64_t kLeastBits = 128;
   bool isMixed = isSigned[0] != isSigned[1];
-  if (bits < kLeastBits || bits > CHAR_BIT * target.vectorBytes ||
-      !(isMixed ? target.hasMixedByteDots : target.hasLikeByteDots))
+  if (bits < kLeastBits || bits > CHAR_BIT * machine.registers.bytes ||
+      !(isMixed ? machine.has("i8mm") ||
+                      machine.has(machine.registers.hasCheapMasks ? "avx512vnni"
+                                                                  : "avxvnni")
+                : machine.has("dotprod")))
     return "";
-  if (StringRef(target.triple).starts_with("x86"))
+  if (machine.architecture == Architecture::X86_64)
     return "llvm.x86.avx512.vpdpbusd." + std::to_string(bits);
   return std::string("llvm.aarch64.neon.") + (isMixed       ? "usdot"
                                               : isSigned[0] ? "sdot"
@@ -41,7 +44,7 @@ Value codegen::addByteProducts(KernelBuilder &builder,
                                    words);
   };
   if (std::string name =
-          findIntrinsic(builder.getTarget(), width * 32, isSigned);
+          findIntrinsic(builder.getMachine(), width * 32, isSigned);
       !name.empty())
     return LLVM::CallIntrinsicOp::create(
                builder, total.getType(), builder.getStringAttr(name),

@@ -22,9 +22,9 @@ using namespace mlir::ein::codegen;
 constexpr int64_t kMaxStackBytes = 4096;
 
 KernelBuilder::KernelBuilder(OpBuilder &host, Location loc, ExtentPool &pool,
-                             ValueRange sizes, const Target &target)
+                             ValueRange sizes, const Machine &machine)
     : ImplicitLocOpBuilder(loc, loc.getContext()), ExtentNamer(pool),
-      host(host), target(target), parts(constant(1)), mostParts(parts),
+      host(host), machine(machine), parts(constant(1)), mostParts(parts),
       scratchBytes(constant(0)), peakScratchBytes(constant(0)) {
   kernel = func::FuncOp::create(
       loc, "kernel", getFunctionType({getIndexType(), getIndexType()}, {}));
@@ -108,10 +108,11 @@ bool KernelBuilder::belongsToHost(AtomId atom) {
 }
 
 bool KernelBuilder::belongsToHost(Extent extent) {
-  return llvm::all_of(extent.getPolynomial().getTerms(), [&](const Term &term) {
-    return llvm::all_of(term.factors,
-                        [&](AtomId atom) { return belongsToHost(atom); });
-  });
+  return llvm::all_of(
+      extent.getPolynomial().getTerms(), [&](const Summand &term) {
+        return llvm::all_of(term.factors,
+                            [&](AtomId atom) { return belongsToHost(atom); });
+      });
 }
 
 Value KernelBuilder::getHostAtom(AtomId atom) {
@@ -205,10 +206,10 @@ Value KernelBuilder::getAddress(Value buffer, Extent bytes) {
   // hoist the earlier additions, and fold the constant into the load or store.
   return remember(
       &CacheScope::addresses, std::pair(buffer, &bytes.getPolynomial()), [&] {
-        ArrayRef<Term> terms = bytes.getPolynomial().getTerms();
+        ArrayRef<Summand> terms = bytes.getPolynomial().getTerms();
         Extent last = constant(bytes.getPolynomial().getConstantTerm());
         if (last.is(0))
-          for (const Term &term : terms)
+          for (const Summand &term : terms)
             if (term.factors.front() == terms.front().factors.front())
               last = last + pool.get(Polynomial(term));
         Extent rest = bytes - last;

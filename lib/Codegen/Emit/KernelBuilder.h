@@ -12,7 +12,7 @@
 #ifndef EINC_LIB_CODEGEN_EMIT_KERNELBUILDER_H
 #define EINC_LIB_CODEGEN_EMIT_KERNELBUILDER_H
 
-#include "Codegen/Target.h"
+#include "Machine/Machine.h"
 #include "Plan/ExtentNamer.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -25,9 +25,9 @@ public:
   /// `host` inserts where the launch will go. `sizes[i]` is the host's value
   /// for atom `i` of the pool.
   KernelBuilder(OpBuilder &host, Location loc, ExtentPool &pool,
-                ValueRange sizes, const Target &target);
+                ValueRange sizes, const Machine &machine);
 
-  const Target &getTarget() const { return target; }
+  const Machine &getMachine() const { return machine; }
   Extent askForThreads() override;
 
   /// Makes the kernel run in `count` parts, and returns the index of the
@@ -64,8 +64,8 @@ public:
   /// Runs `body`, and then releases the scratch memory that it has allocated,
   /// for later code to reuse.
   void withTemporaryScratch(function_ref<void()> body);
-  /// Allocates `count` elements in the host, which all parts and any next launch
-  /// share.
+  /// Allocates `count` elements in the host, which all parts and any next
+  /// launch share.
   Value allocateShared(Extent count, Type element);
 
   using Values = SmallVector<Value>;
@@ -109,7 +109,7 @@ private:
   Value remember(Map CacheScope::*map, Key key, function_ref<Value()> build);
 
   OpBuilder &host;
-  const Target &target;
+  const Machine &machine;
   NextLaunch nextLaunch;
   OwningOpRef<func::FuncOp> kernel;
   Extent parts, mostParts, part;

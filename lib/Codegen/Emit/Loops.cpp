@@ -12,7 +12,7 @@ using namespace mlir::ein::codegen;
 
 std::optional<AxisSizes> codegen::getRemainders(KernelBuilder &builder,
                                                 Extent extent, int64_t step) {
-  if (llvm::all_of(extent.getPolynomial().getTerms(), [&](const Term &term) {
+  if (llvm::all_of(extent.getPolynomial().getTerms(), [&](const Summand &term) {
         return term.coefficient % step == 0;
       }))
     return AxisSizes();

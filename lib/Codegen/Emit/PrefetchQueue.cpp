@@ -61,7 +61,7 @@ void PrefetchQueue::truncate(Extent length) {
 void PrefetchQueue::listRun(Value first, Extent span, Extent lines,
                             Extent length) {
   Type integer = builder.getI64Type();
-  int64_t width = builder.getTarget().vectorBytes / kEntryBytes;
+  int64_t width = builder.getMachine().registers.bytes / kEntryBytes;
   AxisSizes steps;
   for (int64_t lane = 0; lane < width; ++lane)
     steps.push_back(lane * kLineBytes);

@@ -41,7 +41,7 @@ static Value getMask(KernelBuilder &builder, int64_t width, Extent count) {
   }
   // The mask is made from the bits of an integer where possible. LLVM would
   // sink a vector comparison into the loops that use it, and repeat it there.
-  if (builder.getTarget().hasCheapMasks && width <= 32) {
+  if (builder.getMachine().registers.hasCheapMasks && width <= 32) {
     Value one = builder.getConstant(builder.getI64IntegerAttr(1));
     Value bits = arith::SubIOp::create(
         builder, arith::ShLIOp::create(builder, one, builder.getInteger(count)),
@@ -318,7 +318,7 @@ Parts codegen::load(KernelBuilder &builder, const Operand &operand,
     return loadUniform(builder, operand, window);
   case Access::Contiguous:
   case Access::Shuffled: {
-    Sizes offsets = lanes.getOffsets(operand).value_or(AxisSizes());
+    AxisSizes offsets = lanes.getOffsets(operand).value_or(AxisSizes());
     int64_t groupSpan =
         *llvm::max_element(ArrayRef(offsets).take_front(lanes.getGroup())) + 1;
     return loadSpan(builder, operand, window,
@@ -406,7 +406,7 @@ void codegen::store(KernelBuilder &builder, const Operand &operand,
   count = count * numParts;
   if (count.getConstant() >= length)
     LLVM::StoreOp::create(builder, all, address, getAlignment(element));
-  else if (builder.getTarget().hasCheapMasks)
+  else if (builder.getMachine().registers.hasCheapMasks)
     LLVM::MaskedStoreOp::create(builder, all, address,
                                 getMask(builder, length, count),
                                 getAlignment(element));

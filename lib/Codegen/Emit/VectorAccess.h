@@ -42,7 +42,7 @@ Parts gather(KernelBuilder &builder, Value buffer, Type element, Value offsets,
 /// spill, a pointer for each load.
 Operand anchor(KernelBuilder &builder, Operand operand, const Window &window);
 
-enum class Cache : uint8_t { First, Second };
+enum class CacheLevel : uint8_t { First, Second };
 
 /// Prefetches a vector into the cache level `nearest`. The address may lie
 /// outside the operand, since a prefetch never faults.

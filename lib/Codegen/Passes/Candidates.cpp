@@ -13,10 +13,9 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-FailureOr<std::vector<PlanCandidate>> ein::listCandidates(einrt::KernelOp op,
-                                                          const Target &target,
-                                                          unsigned threads,
-                                                          size_t count) {
+FailureOr<std::vector<PlanCandidate>>
+ein::listCandidates(einrt::KernelOp op, const Machine &machine,
+                    unsigned threads, size_t count) {
   ExtentPool pool;
   FailureOr<Kernel> kernel = readKernel(op, pool);
   if (failed(kernel))
@@ -24,7 +23,7 @@ FailureOr<std::vector<PlanCandidate>> ein::listCandidates(einrt::KernelOp op,
   const KernelFamily &family = *findFamily(*kernel);
   std::vector<PlanCandidate> candidates;
   for (auto [fields, cycles] :
-       findDistinctPlans(*kernel, {MachineModel(target), threads, count})) {
+       findDistinctPlans(*kernel, {machine, threads, count})) {
     Checker checker;
     candidates.push_back(
         {einrt::PlanAttr::get(op.getContext(), family.getName(), fields),

@@ -46,7 +46,7 @@ struct EmitKernels : ein::impl::EmitKernelsBase<EmitKernels> {
 } // namespace
 
 /// Emits a kernel's functions, which take its name.
-static LogicalResult emitKernel(einrt::KernelOp op, const Target &target,
+static LogicalResult emitKernel(einrt::KernelOp op, const Machine &machine,
                                 SymbolTable &symbols, Launches &launches) {
   if (!op.getPlan())
     return op.emitOpError("has no plan; run --ein-plan-kernels first");
@@ -71,7 +71,7 @@ static LogicalResult emitKernel(einrt::KernelOp op, const Target &target,
   };
   while (next) {
     KernelBuilder builder(host, op.getLoc(), pool, launches.host.getArguments(),
-                          target);
+                          machine);
     builder.restrictTo(kernel->guard, [&] { next(builder); });
     next = builder.launch([&](OwningOpRef<func::FuncOp> function) {
       eraseDeadOps(*function);
@@ -108,8 +108,8 @@ LogicalResult EmitKernels::planIfNeeded() {
 
 void EmitKernels::runOnOperation() {
   ModuleOp module = getOperation();
-  FailureOr<Target> target = getTarget(module, cpu);
-  if (failed(target) || failed(planIfNeeded()))
+  FailureOr<Machine> machine = getMachine(module, cpu);
+  if (failed(machine) || failed(planIfNeeded()))
     return signalPassFailure();
 
   // A pipeline need not verify after each pass. So the calls are checked here,
@@ -135,7 +135,7 @@ void EmitKernels::runOnOperation() {
     einrt::KernelOp kernel = *kernels[call.getKernel()];
     auto [entry, isNew] = emitted.try_emplace(call.getKernel());
     Launches &launches = entry->second;
-    if (isNew && failed(emitKernel(kernel, *target, symbols, launches)))
+    if (isNew && failed(emitKernel(kernel, *machine, symbols, launches)))
       return signalPassFailure();
     if (remarks)
       for (auto [step, line] : llvm::enumerate(launches.descriptions))

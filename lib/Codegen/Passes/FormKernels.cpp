@@ -185,10 +185,10 @@ struct FormKernels : ein::impl::FormKernelsBase<FormKernels> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    FailureOr<Target> target = getTarget(module, cpu);
-    if (failed(target))
+    FailureOr<Machine> machine = getMachine(module, cpu);
+    if (failed(machine))
       return signalPassFailure();
-    SearchOptions options{MachineModel(*target), threads};
+    SearchOptions options{*machine, threads};
     SymbolTable symbols(module);
     UniqueKernels kernels;
     for (auto function : llvm::to_vector(module.getOps<FunctionOpInterface>()))

@@ -37,16 +37,16 @@ namespace mlir::ein {
 using namespace mlir;
 using namespace mlir::ein;
 
-static void setTarget(LLVM::LLVMFuncOp function, const Target &target) {
+static void setTarget(LLVM::LLVMFuncOp function, const Machine &machine) {
   Builder builder(function.getContext());
-  function.setTargetCpu(target.cpu);
+  function.setTargetCpu(getBaselineCpu(machine));
+  function.setTuneCpu(getTuningCpu(machine));
   function.setNoUnwind(true);
   // Without this attribute, LLVM splits each 512-bit vector in two on Intel's
   // CPUs.
-  function.setPreferVectorWidth(std::to_string(target.vectorBytes * 8));
-  if (!target.features.empty())
-    function.setTargetFeaturesAttr(
-        LLVM::TargetFeaturesAttr::get(builder.getContext(), target.features));
+  function.setPreferVectorWidth(std::to_string(machine.registers.bytes * 8));
+  function.setTargetFeaturesAttr(LLVM::TargetFeaturesAttr::get(
+      builder.getContext(), getFeatureList(machine)));
 }
 
 /// Turns a constant's data into a string of bytes, aligned to a cache line.
@@ -64,7 +64,7 @@ static void storeAsBytes(LLVM::GlobalOp global) {
   global.setGlobalType(
       LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()));
   global.setAlignment(
-      std::max<uint64_t>(global.getAlignment().value_or(0), 64));
+      std::max<uint64_t>(global.getAlignment().value_or(0), kLineBytes));
 }
 
 namespace {
@@ -73,8 +73,8 @@ struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    FailureOr<Target> target = codegen::getTarget(module, cpu);
-    if (failed(target))
+    FailureOr<Machine> machine = getMachine(module, cpu);
+    if (failed(machine))
       return signalPassFailure();
     LLVMTypeConverter converter(&getContext());
     RewritePatternSet patterns(&getContext());
@@ -97,11 +97,11 @@ struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
 
     allowNegativeOffsets(module);
     module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
-                    StringAttr::get(&getContext(), target->triple));
+                    StringAttr::get(&getContext(), getTriple(*machine)));
     llvm::for_each(module.getOps<LLVM::GlobalOp>(), storeAsBytes);
     for (auto function : module.getOps<LLVM::LLVMFuncOp>())
       if (!function.isExternal())
-        setTarget(function, *target);
+        setTarget(function, *machine);
   }
 };
 } // namespace

@@ -35,7 +35,7 @@ struct Columns {
 
 class WeightPacker {
 public:
-  WeightPacker(SymbolTable &symbols, const MachineModel &machine)
+  WeightPacker(SymbolTable &symbols, const Machine &machine)
       : symbols(symbols), machine(machine) {}
 
   /// The kernels that do the same with packed copies of the constants, if that
@@ -53,7 +53,7 @@ private:
                                  const Packing &packing);
 
   SymbolTable &symbols;
-  const MachineModel &machine;
+  const Machine &machine;
   /// Products that read one constant in the same order share its copy.
   std::map<std::pair<Operation *, std::vector<int64_t>>, memref::GlobalOp>
       copies;
@@ -142,8 +142,8 @@ int64_t WeightPacker::getWidestPanel(const Problem &problem) const {
   // Each column of a register tile takes about six accumulators, and two more
   // registers for the factors.
   constexpr int64_t kRegistersPerColumn = 8;
-  return machine.vectorRegisters / kRegistersPerColumn *
-         problem.getMaxLanes(machine.vectorBytes);
+  return machine.registers.count / kRegistersPerColumn *
+         problem.getMaxLanes(machine.registers.bytes);
 }
 
 /// The width of a panel that a good register tile covers and that divides the
@@ -151,7 +151,7 @@ int64_t WeightPacker::getWidestPanel(const Problem &problem) const {
 int64_t WeightPacker::choosePanelWidth(const Problem &problem,
                                        const Columns &columns) const {
   int64_t extent = problem.extents[columns.axis].estimate(),
-          lanes = problem.getMaxLanes(machine.vectorBytes);
+          lanes = problem.getMaxLanes(machine.registers.bytes);
   if (extent <= getWidestPanel(problem) || columns.isBatch)
     return extent;
   for (int64_t width = getWidestPanel(problem); width >= 2 * lanes;
@@ -167,7 +167,7 @@ bool WeightPacker::pack(Problem &problem, ArrayRef<Axis> shared,
                         einrt::CallOp call) {
   std::optional<Columns> columns = findColumns(problem, shared, call);
   int64_t width = columns ? choosePanelWidth(problem, *columns) : 0;
-  if (width < problem.getMaxLanes(machine.vectorBytes))
+  if (width < problem.getMaxLanes(machine.registers.bytes))
     return false;
   Operand &read = *columns->read;
   Axis axis = columns->axis, word = findByteAxis(problem);
@@ -246,12 +246,12 @@ struct PackWeights : ein::impl::PackWeightsBase<PackWeights> {
   using Base::Base;
 
   void runOnOperation() override {
-    FailureOr<Target> target = getTarget(getOperation(), cpu);
-    if (failed(target))
+    FailureOr<Machine> machine = getMachine(getOperation(), cpu);
+    if (failed(machine))
       return signalPassFailure();
-    MachineModel machine(*target);
+
     KernelEditor editor(getOperation());
-    WeightPacker packer(editor.symbols, machine);
+    WeightPacker packer(editor.symbols, *machine);
     auto passesConstant = [](einrt::CallOp call, einrt::KernelOp) {
       return llvm::any_of(call.getArguments(), [](Value argument) {
         return argument.getDefiningOp<memref::GetGlobalOp>();

@@ -9,18 +9,11 @@
 
 #include "Search/SearchOptions.h"
 
+#include "Codegen/Target.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::ein::codegen {
-
-/// The target that a pass's `cpu` option names, or an error at the module.
-inline FailureOr<Target> getTarget(ModuleOp module, StringRef cpu) {
-  llvm::Expected<Target> target = Target::get(cpu);
-  if (!target)
-    return emitError(module.getLoc(), toString(target.takeError()));
-  return std::move(*target);
-}
 
 /// The calls of kernels in a module's own functions.
 inline SmallVector<einrt::CallOp> getKernelCalls(ModuleOp module) {

@@ -110,10 +110,10 @@ void PlanKernels::runOnOperation() {
   // A random plan starts from one of this many candidates.
   constexpr size_t kRandomCandidates = 64;
   ModuleOp module = getOperation();
-  FailureOr<Target> target = getTarget(module, cpu);
-  if (failed(target))
+  FailureOr<Machine> machine = getMachine(module, cpu);
+  if (failed(machine))
     return signalPassFailure();
-  SearchOptions options{MachineModel(*target), threads,
+  SearchOptions options{*machine, threads,
                         seed ? kRandomCandidates : size_t(candidate) + 1};
 
   llvm::StringSet<> called;

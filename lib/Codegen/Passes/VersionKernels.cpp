@@ -209,10 +209,10 @@ struct VersionKernels : ein::impl::VersionKernelsBase<VersionKernels> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    FailureOr<Target> target = getTarget(module, cpu);
-    if (failed(target))
+    FailureOr<Machine> machine = getMachine(module, cpu);
+    if (failed(machine))
       return signalPassFailure();
-    SearchOptions options{MachineModel(*target), threads};
+    SearchOptions options{*machine, threads};
     SymbolTable symbols(module);
     llvm::MapVector<einrt::KernelOp, SmallVector<einrt::CallOp>> callers;
     for (einrt::CallOp call : getKernelCalls(module))

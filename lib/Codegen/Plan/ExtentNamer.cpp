@@ -23,7 +23,7 @@ Extent ExtentNamer::let(Extent extent, int64_t least) {
 }
 
 AxisSizes ExtentNamer::getValues(Extent extent) const {
-  ArrayRef<Term> terms = extent.getPolynomial().getTerms();
+  ArrayRef<Summand> terms = extent.getPolynomial().getTerms();
   if (terms.size() != 1)
     return AxisSizes(terms.empty() ? 1 : 0, 0);
   AxisSizes values{terms.front().coefficient};

@@ -67,7 +67,7 @@ AxisSizes Lanes::getIndices(Axis of) const {
 }
 
 std::optional<AxisSizes> Lanes::getOffsets(const Operand &operand) const {
-  Sizes offsets(step * getGroup());
+  AxisSizes offsets(step * getGroup());
   Axes axes = folded;
   if (step > 1)
     axes.push_back(axis);

@@ -53,7 +53,7 @@ ArrayAttr Outliner::collectSizes() {
   std::set<AtomId> atoms;
   auto collect = [&](ArrayRef<Extent> extents) {
     for (Extent extent : extents)
-      for (const Term &term : extent.getPolynomial().getTerms())
+      for (const Summand &term : extent.getPolynomial().getTerms())
         atoms.insert(term.factors.begin(), term.factors.end());
   };
   collect(kernel.guard);
@@ -83,7 +83,7 @@ ArrayAttr Outliner::collectSizes() {
 
 AffineExpr Outliner::getExpression(Extent extent) {
   AffineExpr sum = builder.getAffineConstantExpr(0);
-  for (const Term &term : extent.getPolynomial().getTerms()) {
+  for (const Summand &term : extent.getPolynomial().getTerms()) {
     AffineExpr product = builder.getAffineConstantExpr(1);
     for (AtomId atom : llvm::reverse(term.factors))
       product = product * builder.getAffineSymbolExpr(

@@ -14,14 +14,11 @@
 #ifndef EINC_LIB_CODEGEN_PROBLEM_PROBLEM_H
 #define EINC_LIB_CODEGEN_PROBLEM_PROBLEM_H
 
+#include "Machine/CacheLine.h"
 #include "Symbolic/Extent.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::ein::codegen {
-
-/// The bytes in a cache line of x86-64 and most AArch64 cores. Buffers that
-/// kernels lay out are aligned to it, so that no vector straddles two lines.
-constexpr int64_t kLineBytes = 64;
 
 /// An axis is a loop of a problem. Its number never changes, so an axis that is
 /// merged into another one remains, with extent 1.

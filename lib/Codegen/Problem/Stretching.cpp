@@ -28,7 +28,7 @@ static Extent getStretchingExtent(ExtentPool &pool, AtomId id) {
 static void dropStretching(Extent &stride, Extent loop,
                            std::set<Extent> &equalities) {
   ExtentPool &pool = stride.getPool();
-  for (const Term &term : stride.getPolynomial().getTerms()) {
+  for (const Summand &term : stride.getPolynomial().getTerms()) {
     for (AtomId factor : term.factors) {
       if (Extent extent = getStretchingExtent(pool, factor)) {
         equalities.insert(eq(extent, loop));

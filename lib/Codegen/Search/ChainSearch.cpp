@@ -12,8 +12,7 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-ChainPlan codegen::draftChainPlan(const Kernel &chain,
-                                  const MachineModel &machine) {
+ChainPlan codegen::draftChainPlan(const Kernel &chain, const Machine &machine) {
   // If the innermost shared axis gives a product its rows, a task takes enough
   // of them that reading the other factor again, as the keys of an attention,
   // costs little.
@@ -59,7 +58,7 @@ ChainPlan codegen::planChainTasks(const Kernel &chain,
   for (const Problem &nest : chain.nests)
     cycles +=
         getVolume(nest.getEstimates(), nest.getAxes()) /
-        static_cast<double>(nest.getMaxLanes(options.machine.vectorBytes));
+        static_cast<double>(nest.getMaxLanes(options.machine.registers.bytes));
   chooseThreads(schedule, extents, cycles, options, [&](ExtentNamer &names) {
     return plan.getTasks(names, chain);
   });

@@ -13,7 +13,7 @@
 namespace mlir::ein::codegen {
 
 /// A plan whose tasks keep their intermediates resident in the cache.
-ChainPlan draftChainPlan(const Kernel &chain, const MachineModel &machine);
+ChainPlan draftChainPlan(const Kernel &chain, const Machine &machine);
 
 /// Plans the tasks of a chain, but not yet its steps.
 ChainPlan planChainTasks(const Kernel &chain, const SearchOptions &options);

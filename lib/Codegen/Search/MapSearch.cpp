@@ -16,12 +16,12 @@ using namespace mlir::ein::codegen;
 
 /// Every way to lay lanes along an axis, with and without transposing.
 static SmallVector<MapCost, 0> listMapPlans(const Problem &problem,
-                                            const MachineModel &machine) {
+                                            const Machine &machine) {
   // Transposing a smaller square gains nothing over loading its elements.
   constexpr int64_t kMinSquareLanes = 4;
   const Operand &write = problem.writes.front();
   Axes order = problem.orderLoops(problem.getAxes());
-  int64_t maxWidth = problem.getMaxLanes(machine.vectorBytes);
+  int64_t maxWidth = problem.getMaxLanes(machine.registers.bytes);
 
   SmallVector<MapCost, 0> plans;
   auto add = [&](MapPlan plan) {
@@ -49,10 +49,11 @@ static SmallVector<MapCost, 0> listMapPlans(const Problem &problem,
 
 /// Unrolls a map only if its body is little more than a copy.
 static void chooseUnrolling(const Problem &problem, MapPlan &plan,
-                            const MachineModel &machine) {
+                            const Machine &machine) {
   constexpr int64_t kMaxReads = 2, kMaxOps = 2, kMaxIterations = 4;
   if (problem.writes.size() == 1 && problem.reads.size() <= kMaxReads &&
-      getArithmeticCycles(problem, machine) <= kMaxOps * machine.simpleOpCycles)
+      getArithmeticCycles(problem, machine) <=
+          kMaxOps * machine.rates.simpleOpCycles)
     plan.unroll = plan.crossAxis == kNoAxis ? kMaxIterations : plan.lanes.width;
 }
 
@@ -60,7 +61,7 @@ static void chooseUnrolling(const Problem &problem, MapPlan &plan,
 /// reads well, but fall behind on the many rows of a square, and on stores in a
 /// map that reads much less than it writes.
 static void choosePrefetches(const Problem &problem, MapPlan &plan,
-                             const MachineModel &machine) {
+                             const Machine &machine) {
   // These distances in bytes, and the least ratio of written to read bytes at
   // which stores set the pace, were fitted along with the machine model.
   constexpr int64_t kWriteDistance = 128 * kLineBytes,
@@ -83,9 +84,8 @@ static void choosePrefetches(const Problem &problem, MapPlan &plan,
 }
 
 /// The cheapest plans of a map, at most `count` of them and the best first.
-static SmallVector<MapCost, 1> findMapPlans(const Problem &problem,
-                                            const MachineModel &machine,
-                                            size_t count) {
+static SmallVector<MapCost, 1>
+findMapPlans(const Problem &problem, const Machine &machine, size_t count) {
   AxisSizes extents = problem.getEstimates();
   SmallVector<MapCost, 0> all = listMapPlans(problem, machine);
   SmallVector<std::pair<double, size_t>> ranked;
@@ -102,8 +102,7 @@ static SmallVector<MapCost, 1> findMapPlans(const Problem &problem,
   return best;
 }
 
-MapCost codegen::findMapPlan(const Problem &problem,
-                             const MachineModel &machine) {
+MapCost codegen::findMapPlan(const Problem &problem, const Machine &machine) {
   return findMapPlans(problem, machine, 1).front();
 }
 
@@ -121,7 +120,7 @@ static bool needsBlocks(const Problem &problem, ArrayRef<Axis> loops) {
 static Priced<ElementwisePlan> scheduleMap(const Problem &problem,
                                            const MapCost &cost,
                                            const SearchOptions &options) {
-  const MachineModel &machine = options.machine;
+  const Machine &machine = options.machine;
   const MapPlan &plan = cost.plan;
   Schedule schedule;
   schedule.order = plan.loops;
@@ -138,8 +137,8 @@ static Priced<ElementwisePlan> scheduleMap(const Problem &problem,
     for (const Traffic &operand : operands)
       memory +=
           operand.getCycles(operand.getBytes(extents), operand.getRun(sizes));
-    return machine.overlap(cost.getCycles(extents) + tasks * machine.taskCycles,
-                           memory);
+    return machine.overlap(
+        cost.getCycles(extents) + tasks * machine.rates.taskCycles, memory);
   };
 
   if (needsBlocks(problem, plan.loops)) {

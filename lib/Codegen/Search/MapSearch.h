@@ -13,7 +13,7 @@
 namespace mlir::ein::codegen {
 
 /// The best way for one thread to run a map, such as the packing of a block.
-MapCost findMapPlan(const Problem &problem, const MachineModel &machine);
+MapCost findMapPlan(const Problem &problem, const Machine &machine);
 
 /// Plans for a whole map, the best first.
 SmallVector<Priced<ElementwisePlan>, 1>

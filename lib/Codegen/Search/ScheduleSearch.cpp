@@ -20,21 +20,22 @@ constexpr double kGainToGrow = 0.997, kGainToCutAxis = 0.99,
 constexpr double kLossForMoreTasks = 1.005;
 
 int64_t codegen::getUsefulThreads(double cycles, int64_t threads,
-                                  const MachineModel &machine) {
-  return static_cast<int64_t>(std::clamp(cycles / machine.minCyclesPerThread,
-                                         1.0, static_cast<double>(threads)));
+                                  const Machine &machine) {
+  return static_cast<int64_t>(
+      std::clamp(cycles / machine.rates.minCyclesPerThread, 1.0,
+                 static_cast<double>(threads)));
 }
 
 /// Long work is divided into several runs of tasks for each thread, so that a
 /// core which is slow, or busy with something else, leaves some of its share to
 /// the others.
 static int64_t getRunsPerThread(double cycles, int64_t threads,
-                                const MachineModel &machine) {
+                                const Machine &machine) {
   // With this many, the last run delays the end by about 6% at most.
   constexpr double kMaxRuns = 16;
-  return static_cast<int64_t>(std::clamp(cycles / machine.minCyclesPerRun /
-                                             static_cast<double>(threads),
-                                         1.0, kMaxRuns));
+  return static_cast<int64_t>(std::clamp(
+      cycles / machine.rates.minCyclesPerRun / static_cast<double>(threads),
+      1.0, kMaxRuns));
 }
 
 AxisSizes codegen::getRoomyExtents(const Problem &problem) {
@@ -208,8 +209,8 @@ void codegen::chooseThreads(Schedule &schedule, const Shape &extents,
     points *= static_cast<double>(std::max<int64_t>(extent.estimate(), 1));
   schedule.threads = options.threads;
   schedule.pointsPerThread = static_cast<int64_t>(
-      std::clamp(points * options.machine.minCyclesPerThread / cycles, 1.0,
-                 static_cast<double>(kWhole)));
+      std::clamp(points * options.machine.rates.minCyclesPerThread / cycles,
+                 1.0, static_cast<double>(kWhole)));
 
   ExtentNamer names(extents.front().getPool());
   Partition tasks = getTasks(names);

@@ -14,7 +14,7 @@ namespace mlir::ein::codegen {
 
 /// How many of the threads repay the time that it takes to wake them.
 int64_t getUsefulThreads(double cycles, int64_t threads,
-                         const MachineModel &machine);
+                         const Machine &machine);
 
 /// The likely extents, with room for dynamic ones to turn out larger.
 AxisSizes getRoomyExtents(const Problem &problem);

@@ -7,13 +7,13 @@
 #ifndef EINC_LIB_CODEGEN_SEARCH_SEARCHOPTIONS_H
 #define EINC_LIB_CODEGEN_SEARCH_SEARCHOPTIONS_H
 
-#include "Cost/MachineModel.h"
+#include "Machine/Machine.h"
 #include "Plan/ExtentNamer.h"
 
 namespace mlir::ein::codegen {
 
 struct SearchOptions {
-  MachineModel machine;
+  Machine machine;
   /// The threads to plan for, or 0 if that is not known until run time.
   int64_t threads = 1;
   /// The most plans to return. The first is the one that the search chooses.

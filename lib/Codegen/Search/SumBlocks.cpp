@@ -16,7 +16,7 @@ using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
 bool codegen::mayKeepBlocks(const Problem &problem, const SumPlan &plan,
-                            const MachineModel &machine) {
+                            const Machine &machine) {
   // A column factor within half of the cache is one block, and is packed once.
   AxisSizes extents = problem.getEstimates();
   return !plan.rowAxes.empty() && (plan.packsRows() || plan.sumBuffer) &&
@@ -129,7 +129,7 @@ Priced<SumPlan> codegen::chooseBlocks(const Problem &problem,
 double codegen::shareWork(const Problem &problem, const SumCost &cost,
                           SumPlan &plan, double cycles,
                           const SearchOptions &options) {
-  const MachineModel &machine = options.machine;
+  const Machine &machine = options.machine;
   AxisSizes extents = problem.getEstimates();
   Schedule uncut = plan.schedule;
   double time = balanceTasks(
@@ -149,8 +149,9 @@ double codegen::shareWork(const Problem &problem, const SumCost &cost,
       options.threads ? busy : getUsefulThreads(cycles, kManyPieces, machine);
   double bytes = getVolume(extents, uncut.order) *
                  static_cast<double>(getElementBytes(problem.sum->getType()));
-  double splitTime = cycles / static_cast<double>(busy) + machine.launchCycles +
-                     bytes / machine.partialSumBytesPerCycle;
+  double splitTime = cycles / static_cast<double>(busy) +
+                     machine.rates.launchCycles +
+                     bytes / machine.rates.partialSumBytesPerCycle;
   // The blocks' sums are added in sequence, which beyond this many blocks gives
   // a large rounding error. Such a sum is split whatever it costs, so that it
   // is added up in two levels.

@@ -24,7 +24,7 @@ using namespace mlir::ein::codegen;
 /// Plans a copy with its axes merged, as the emitter will run it. Each folded
 /// axis is then expanded into the axes that merged into it, since the emitter
 /// does not merge folded axes.
-static MapPlan planCopy(const Problem &map, const MachineModel &machine) {
+static MapPlan planCopy(const Problem &map, const Machine &machine) {
   Problem merged = map;
   SmallVector<Axes> members;
   for (Axis axis : llvm::seq<Axis>(map.extents.size()))
@@ -42,7 +42,7 @@ static MapPlan planCopy(const Problem &map, const MachineModel &machine) {
 /// Short dot products that advance together read a page out of order, which
 /// misleads the prefetchers. If they share no value, each can finish in turn.
 static bool shouldSumInTurn(const Problem &problem, const SumPlan &plan,
-                            const MachineModel &machine) {
+                            const Machine &machine) {
   constexpr int64_t kMaxSteps = 16;
   const Tile &tile = plan.tile;
   AxisSizes extents = problem.getEstimates();
@@ -63,7 +63,7 @@ namespace {
 /// Decides how the micro-kernel runs on one cache block.
 class MicroKernelPlanner {
 public:
-  MicroKernelPlanner(Problem block, SumPlan &plan, const MachineModel &machine)
+  MicroKernelPlanner(Problem block, SumPlan &plan, const Machine &machine)
       : block(std::move(block)), plan(plan), tile(plan.tile), machine(machine),
         sizes(this->block.getEstimates()),
         summed(getLoops(this->block.getSummedAxes())),
@@ -86,7 +86,7 @@ private:
   Problem block;
   SumPlan &plan;
   Tile &tile;
-  const MachineModel &machine;
+  const Machine &machine;
   AxisSizes sizes;
   /// The summed loops, outermost first, and the last of them.
   Axes summed;
@@ -106,7 +106,7 @@ void MicroKernelPlanner::chooseLoops() {
     std::stable_partition(tile.loops.begin(), tile.loops.end(),
                           [&](Axis axis) { return axis == along; });
   llvm::append_range(tile.loops, summed);
-  tile.masksEdges = machine.hasCheapMasks;
+  tile.masksEdges = machine.registers.hasCheapMasks;
 }
 
 void MicroKernelPlanner::chooseUnrolling() {
@@ -190,9 +190,9 @@ void MicroKernelPlanner::paceLookahead(int64_t lines) {
   // The period is the longest one whose share of the lines can be prefetched at
   // once without stalling the core.
   int64_t &period = plan.lookahead.period;
-  if (linesPerLoop > machine.prefetchBurstLines)
+  if (linesPerLoop > machine.rates.prefetchBurstLines)
     for (period = tile.stepsPerIteration;
-         getLines(2 * period) <= machine.prefetchBurstLines;)
+         getLines(2 * period) <= machine.rates.prefetchBurstLines;)
       period *= 2;
   plan.lookahead.lines = static_cast<int64_t>(std::clamp<double>(
       std::ceil(getLines(period)), 1, LookaheadPlan::kMaxLines));
@@ -202,7 +202,7 @@ void MicroKernelPlanner::paceLookahead(int64_t lines) {
 /// the lines that the tiles of one block must take from it.
 static int64_t chooseLookahead(const Problem &problem, const Blocking &blocking,
                                SumPlan &plan, std::array<bool, 2> isPrefetched,
-                               const MachineModel &machine) {
+                               const Machine &machine) {
   AxisSizes likely = getLikelySizes(blocking.blocks),
             extents = problem.getEstimates();
   auto rowBlocks = static_cast<int64_t>(
@@ -241,7 +241,7 @@ static int64_t chooseLookahead(const Problem &problem, const Blocking &blocking,
 static void chooseBlockDetails(const Problem &problem, SumPlan &blocked,
                                SumPlan &plan, const SumCost::Estimate &estimate,
                                const SearchOptions &options) {
-  const MachineModel &machine = options.machine;
+  const Machine &machine = options.machine;
   Schedule &schedule = blocked.schedule;
   chooseThreads(schedule, problem.extents, estimate.cycles, options,
                 [&](ExtentNamer &names) {

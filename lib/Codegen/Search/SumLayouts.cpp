@@ -12,13 +12,12 @@ using namespace mlir::ein::codegen;
 
 /// An epilogue that runs in the micro-kernel is repeated for each vector of a
 /// tile, so it must be short. It also needs the whole sum to be one block.
-static bool canFinishInTiles(const Problem &problem,
-                             const MachineModel &machine) {
+static bool canFinishInTiles(const Problem &problem, const Machine &machine) {
   constexpr size_t kMaxOps = 4, kMaxOperands = 3;
   return problem.storesPlainSum() ||
          (problem.reads.size() + problem.writes.size() <= kMaxOperands &&
           getArithmeticCycles(problem, machine) <=
-              kMaxOps * machine.simpleOpCycles &&
+              kMaxOps * machine.rates.simpleOpCycles &&
           llvm::all_of(problem.getSummedAxes(), [&](Axis axis) {
             return problem.extents[axis].getConstant();
           }));
@@ -94,7 +93,7 @@ static void layOutScratch(const Problem &problem, SumPlan &plan) {
 /// and along the longest axis of the columns and of the batch.
 static SmallVector<Lanes> listLanes(const Problem &problem,
                                     const SumPlan &roles,
-                                    const MachineModel &machine) {
+                                    const Machine &machine) {
   llvm::SmallSetVector<Axis, 8> axes;
   for (const Operand *operand : problem.getOperands())
     if (Axes order = operand->getOrder(); operand->buffer && !order.empty())
@@ -109,7 +108,7 @@ static SmallVector<Lanes> listLanes(const Problem &problem,
   SmallVector<Lanes> choices;
   const Factor &factor = problem.sum->factors[roles.columnFactor];
   const Operand &write = problem.writes.front();
-  int64_t maxLanes = problem.getMaxLanes(machine.vectorBytes);
+  int64_t maxLanes = problem.getMaxLanes(machine.registers.bytes);
   for (Axis axis : axes)
     if (factor.dependsOn(axis))
       llvm::append_range(
@@ -136,7 +135,7 @@ static bool canPackLanes(const SumPlan &plan) {
 }
 
 SmallVector<SumPlan, 0> codegen::listLayouts(const Problem &problem,
-                                             const MachineModel &machine) {
+                                             const Machine &machine) {
   int64_t numFactors = llvm::size(problem.sum->factors);
   bool mustBuffer = !canFinishInTiles(problem, machine);
   SmallVector<SumPlan, 0> plans;

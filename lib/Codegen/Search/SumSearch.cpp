@@ -22,7 +22,7 @@ using namespace mlir::ein::codegen;
 /// The cost of each layout with its best register tile.
 static std::deque<SumCost> chooseTiles(const Problem &problem,
                                        const SearchOptions &options) {
-  const MachineModel &machine = options.machine;
+  const Machine &machine = options.machine;
   std::deque<SumCost> costs;
   for (SumPlan &plan : listLayouts(problem, machine)) {
     SumCost &cost = costs.emplace_back(

@@ -33,7 +33,7 @@ SmallVector<Priced<SumPlan>, 0> findSumVariants(const Problem &problem,
 /// Lists incomplete plans, in which only the axes' roles, the lanes and the
 /// layouts of scratch memory are chosen.
 SmallVector<SumPlan, 0> listLayouts(const Problem &problem,
-                                    const MachineModel &machine);
+                                    const Machine &machine);
 
 /// Cuts packed blocks into panels as wide as the tile, where that helps.
 void choosePanels(const Problem &problem, const SumCost &cost, SumPlan &plan);
@@ -42,7 +42,7 @@ void choosePanels(const Problem &problem, const SumCost &cost, SumPlan &plan);
 /// may if the column factor is too large for one block, and the plan packs the
 /// rows or buffers the sums.
 bool mayKeepBlocks(const Problem &problem, const SumPlan &plan,
-                   const MachineModel &machine);
+                   const Machine &machine);
 
 /// Adds blocks and tasks to the plan that `cost` prices. The cycles are those
 /// on one thread. Without `keepsBlocks`, a task has one block of columns, and

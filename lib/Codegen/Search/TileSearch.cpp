@@ -39,7 +39,7 @@ static Axes listTileAxes(const TileCost &cost, const AxisSizes &sizes) {
 Tile codegen::findTile(const Problem &problem, const TileCost &cost,
                        const AxisSizes &sizes, const SearchOptions &options,
                        bool needsWideRows) {
-  const MachineModel &machine = options.machine;
+  const Machine &machine = options.machine;
   // Half of the 32 registers of AVX-512, which leaves room for two columns.
   constexpr int64_t kMaxRows = 16;
   // A later tile must lower the time below this fraction to replace an earlier.
@@ -55,7 +55,7 @@ Tile codegen::findTile(const Problem &problem, const TileCost &cost,
     int64_t multiple = problem.extents[axis].getConstant().value_or(1);
     for (int64_t count = axis == kNoAxis ? 1 : 2;
          count <= std::min(available, limit); ++count)
-      if (count <= machine.addressRegisters ||
+      if (count <= machine.rates.addressRegisters ||
           (axis != lanes.axis && multiple % count == 0))
         counts.push_back(count);
     return counts;
@@ -74,7 +74,8 @@ Tile codegen::findTile(const Problem &problem, const TileCost &cost,
           (needsWideRows && columnAxis != lanes.axis && columnAxis != kNoAxis))
         continue;
       AxisSizes columnCounts = listCounts(
-          columnAxis, cost.sumsLanes ? lanes.width : machine.addressRegisters);
+          columnAxis,
+          cost.sumsLanes ? lanes.width : machine.rates.addressRegisters);
       for (int64_t rows : listCounts(rowAxis, kMaxRows)) {
         for (int64_t columns : columnCounts) {
           Tile tile{lanes, rowAxis, columnAxis, rows, columns};

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Einsums/Sequence.h"
+#include "Machine/CacheLine.h"
 
 #include <map>
 
@@ -96,7 +97,6 @@ MaybeError Sequence::layOutTensors() {
 
 MaybeError Sequence::placeIntermediates() {
   // Each intermediate starts a cache line of this many bytes.
-  constexpr int64_t kLineBytes = 64;
   // The start and the end of each intermediate that is live. Any partial sums
   // of the result come first.
   std::map<int64_t, int64_t> live;

@@ -13,7 +13,7 @@ using namespace mlir::ein::prebuilt;
 
 StepAnalysis::StepAnalysis(const StepProblem &problem, const KernelSet &set)
     : problem(problem), set(set), bytes(getInfo(problem.getComputed()).bytes),
-      lanes(getLanes(problem.getComputed(), set.registers)) {
+      lanes(getLanes(problem.getComputed(), set.machine.registers)) {
   for (Role role : {Lhs, Rhs, Out})
     footprints[role] = static_cast<double>(getInfo(problem.stored[role]).bytes);
   for (auto [index, loop] : llvm::enumerate(problem.loops)) {
@@ -166,7 +166,7 @@ void prebuilt::orderAndPrice(const StepAnalysis &step, const Form &form,
       bytes *= static_cast<double>(blocks.sizes[loop]);
     auto run = static_cast<double>(step.getRun(role, blocks.sizes));
     moving[role] =
-        step.footprints[role] <= static_cast<double>(step.set.level2Bytes)
+        step.footprints[role] <= step.set.machine.level2Bytes
             ? bytes / kCachedBytesPerCycle * (1 + kCachedRunBytes / run)
             : bytes / kMemoryBytesPerCycle * (1 + kMemoryRunBytes / run);
     moving[role] *= role == Out ? kWriteFactor : 1;

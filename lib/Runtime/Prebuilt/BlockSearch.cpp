@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Machine/CacheLine.h"
 #include "Prebuilt/BlockCost.h"
 
 using namespace mlir;
@@ -76,8 +77,8 @@ BlockBuilder::BlockBuilder(const StepAnalysis &step, size_t formIndex)
   // A row of this many bytes is long enough for the hardware to prefetch it.
   constexpr int64_t kLongRowBytes = 1024;
   if (form.lanes != 2 || step.largest == Out ||
-      step.footprints[step.largest] <=
-          static_cast<double>(step.set.level2Bytes) ||
+      step.footprints[step.largest] <= static_cast<double>(static_cast<int64_t>(
+                                           step.set.machine.level2Bytes)) ||
       (form.kind == Form::Kind::Matrix && available[1] > form.loops[1].tile))
     return;
   const Loop &row = problem.loops[step.byStride[step.largest][0]];
@@ -162,8 +163,8 @@ int64_t BlockBuilder::getRoom(size_t slot) const {
     for (auto [other, loop] : llvm::enumerate(form.loops))
       if (other != slot && loop.walks[role] != Walk::None)
         bytes *= planned[other];
-    room =
-        std::min(room, step.set.level2Bytes / 32 * kShares[kind][role] / bytes);
+    room = std::min(room, static_cast<int64_t>(step.set.machine.level2Bytes) /
+                              32 * kShares[kind][role] / bytes);
   }
   return std::max(room, getGrain(slot));
 }
@@ -311,7 +312,6 @@ void BlockBuilder::layOutPacked(Role role, Blocks &blocks) const {
   }
   llvm::sort(order);
 
-  constexpr int64_t kLineBytes = 64;
   int64_t line = kLineBytes / step.bytes, span = 1;
   Blocks::Placement &placement = blocks.placements[role];
   placement = {/*isPacked=*/true};
@@ -379,7 +379,9 @@ static Blocks chooseCopyBlocks(const StepAnalysis &step) {
   Blocks blocks;
   for (size_t loop = 0; loop < problem.loops.size(); ++loop)
     blocks.sizes.push_back(1);
-  int64_t room = step.set.level2Bytes / kBlocksInCache / bytes, volume = 1;
+  int64_t room = static_cast<int64_t>(step.set.machine.level2Bytes) /
+                 kBlocksInCache / bytes,
+          volume = 1;
   for (bool grows = true; grows && 2 * volume <= room;) {
     grows = false;
     Role role = step.getRun(Lhs, blocks.sizes) < step.getRun(Out, blocks.sizes)

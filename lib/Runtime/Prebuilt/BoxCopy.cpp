@@ -82,7 +82,8 @@ double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
   if (inner.to != 1)
     return best;
   if (inner.from == 1) {
-    auto vectors = llvm::divideCeil(inner.size * bytes, set.registers.bytes);
+    auto vectors =
+        llvm::divideCeil(inner.size * bytes, set.machine.registers.bytes);
     consider(Copy::Rows, length,
              static_cast<double>(vectors) * kMoveCycles + kRowCycles,
              getSize(1) * getSize(2));
@@ -102,7 +103,7 @@ double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
   for (Copy kind : {Copy::Squares, Copy::SmallSquares}) {
     // Each row of a square is loaded, stored, and shuffled once for each bit of
     // a lane. A square at an edge also passes through the stack.
-    int64_t side = getSquareSide(kind, element, set.registers);
+    int64_t side = getSquareSide(kind, element, set.machine.registers);
     int64_t across = axes[crossAxis].size;
     int64_t all = llvm::divideCeil(inner.size, side) *
                   llvm::divideCeil(across, side),

@@ -52,7 +52,7 @@ private:
   Copy copy;
   /// The axis along which the source is contiguous, for a transposition.
   size_t crossAxis;
-  Kernel *kernel;
+  KernelFunction *kernel;
   Nest nest;
   std::array<int64_t, kMaxTable> table;
 };

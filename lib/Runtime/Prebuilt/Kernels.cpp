@@ -6,43 +6,37 @@
 
 #include "Prebuilt/Kernels.h"
 
-#include <unistd.h>
-
 using namespace mlir::ein;
 using namespace mlir::ein::prebuilt;
 
-/// `einc-prebuild` writes these tables, for the sets in `CMakeLists.txt`.
+/// `einc-prebuild` writes a table of kernels for each set in `CMakeLists.txt`,
+/// and the extensions that they use.
 extern "C" KernelFunction *const einc_kernels_avx512[],
     *const einc_kernels_avx2[], *const einc_kernels_baseline[];
-
-/// The sets that this CPU can run, the widest first.
-static std::vector<KernelSet> listKernelSets() {
-  std::vector<KernelSet> sets;
-#ifdef __x86_64__
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("x86-64-v4"))
-    sets.push_back({"avx512", einc_kernels_avx512, {64, 32}});
-  if (__builtin_cpu_supports("x86-64-v3"))
-    sets.push_back({"avx2", einc_kernels_avx2, {32, 16}});
-  sets.push_back({"baseline", einc_kernels_baseline, {16, 16}});
-#else
-  sets.push_back({"baseline", einc_kernels_baseline, {16, 32}});
-#endif
-  return sets;
-}
+extern "C" const uint64_t einc_kernels_avx512_features,
+    einc_kernels_avx2_features, einc_kernels_baseline_features;
 
 static Result<KernelSet> chooseKernelSet() {
-  // The cache of most cores has at least this many bytes, if the system does
-  // not tell.
-  constexpr int64_t kUsualLevel2Bytes = 512 << 10;
+  const Result<Machine> &host = getHostMachine();
+  if (!host)
+    return host.getError();
+  // The widest set comes first.
+  const std::tuple<const char *, KernelFunction *const *, uint64_t> sets[] = {
+#ifdef __x86_64__
+      {"avx512", einc_kernels_avx512, einc_kernels_avx512_features},
+      {"avx2", einc_kernels_avx2, einc_kernels_avx2_features},
+#endif
+      {"baseline", einc_kernels_baseline, einc_kernels_baseline_features}};
   const char *wanted = std::getenv("EINC_KERNELS");
   std::string known;
-  for (KernelSet &set : listKernelSets()) {
-    int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-    set.level2Bytes = bytes > 0 ? bytes : kUsualLevel2Bytes;
-    if (!wanted || !*wanted || std::string_view(wanted) == set.name)
-      return set;
-    known += std::string(known.empty() ? "" : ", ") + set.name;
+  for (auto [name, table, features] : sets) {
+    Machine machine = *host;
+    machine.setFeatures(features);
+    if (machine.checkRunsOn(*host))
+      continue;
+    if (!wanted || !*wanted || std::string_view(wanted) == name)
+      return KernelSet{name, table, machine};
+    known += std::string(known.empty() ? "" : ", ") + name;
   }
   return invalid("EINC_KERNELS is '", wanted, "', but this CPU runs only ",
                  known);

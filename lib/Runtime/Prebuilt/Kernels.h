@@ -15,12 +15,11 @@ struct KernelSet {
   /// The name that `EINC_KERNELS` may give.
   const char *name;
   KernelFunction *const *table;
-  Registers registers;
+  /// The host, with only the extensions that these kernels use.
+  Machine machine;
   /// The forms for real elements, and for complex ones.
-  std::array<Forms, 2> forms = {getForms(false, registers),
-                                getForms(true, registers)};
-  /// The bytes in one core's second-level cache.
-  int64_t level2Bytes = 0;
+  std::array<Forms, 2> forms = {getForms(false, machine.registers),
+                                getForms(true, machine.registers)};
 
   const Forms &getFormsFor(Element element) const {
     return forms[getInfo(element).kind == 'c'];

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Prebuilt/Step.h"
+#include "Machine/CacheLine.h"
 #include "Prebuilt/BoxCopy.h"
 
 #include <cmath>
@@ -226,7 +227,7 @@ void Step::cutForThreads() {
   const Form *form = blocks.form
                          ? &set.getFormsFor(problem.getComputed())[*blocks.form]
                          : nullptr;
-  int64_t lanes = getLanes(problem.getComputed(), set.registers);
+  int64_t lanes = getLanes(problem.getComputed(), set.machine.registers);
   for (size_t tries = 0;
        tries < kNumLoops && !isBalanced(pieces * countTasks(), threads);
        ++tries) {
@@ -262,8 +263,6 @@ void Step::cutForThreads() {
 }
 
 void Step::layOutScratch() {
-  // Each buffer starts a cache line of this many bytes.
-  constexpr uint64_t kLineBytes = 64;
   std::array<int64_t, kNumRoles + 2> bytes = {};
   int64_t computedBytes = getInfo(problem.getComputed()).bytes;
   for (Role role : {Lhs, Rhs, Out}) {

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Programs/PackedWeights.h"
+#include "Machine/CacheLine.h"
 #include "Platform/Lock.h"
 #include "Requests/DiskCache.h"
 #include "Support/Ranges.h"
@@ -38,7 +39,6 @@ static DiskCache getCache() {
 }
 
 static Result<Bytes> pack(const Weight &weight, const TensorFiles *files) {
-  constexpr size_t kLineBytes = 64;
   size_t bytes = weight.packing.getBytes();
   std::shared_ptr<char> memory(
       static_cast<char *>(std::aligned_alloc(

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Requests/Jobs.h"
+#include "Machine/Machine.h"
 #include "Platform/Lock.h"
 #include "Platform/Thread.h"
 #include "Requests/DiskCache.h"
@@ -85,7 +86,12 @@ static Reply fetchReply(const std::shared_ptr<Job> &job,
     Result<std::string> bytes = askToExport(job, compiler);
     return bytes ? decodeReply(*bytes) : Reply{bytes.getError()};
   }
-  std::string request = encode(job->request),
+  const Result<Machine> &machine = getHostMachine();
+  if (!machine)
+    return {machine.getError()};
+  Request sent = job->request;
+  sent.options.caller = machine->str();
+  std::string request = encode(sent),
               key = digest(CompilerProcess::describe() + digest(request));
   // The reply to `Load` is cached only for a model whose tensors stay in their
   // files. It lists all bytes that it was made from, and is valid while those

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Requests/Process.h"
+#include "Platform/Cpu.h"
 
 #include <csignal>
 #include <cstring>
@@ -36,22 +37,12 @@ std::string CompilerProcess::describe() {
   stat(compilerPath.c_str(), &status);
   std::string text = EINC_VERSION;
   for (long number : {status.st_size, status.st_mtim.tv_sec,
-                      status.st_mtim.tv_nsec, sysconf(_SC_LEVEL1_DCACHE_SIZE),
-                      sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_PAGESIZE)})
+                      status.st_mtim.tv_nsec, sysconf(_SC_PAGESIZE)})
     text += " " + std::to_string(number);
-  // These lines give the first core's model and features, on x86 and on Arm.
-  // They lie within this many bytes.
-  constexpr size_t kFirstCoreBytes = 8 << 10;
-  std::string head(kFirstCoreBytes, '\0');
-  Descriptor file(open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC));
-  head.resize(std::max<ssize_t>(pread(*file, head.data(), head.size(), 0), 0));
-  std::istringstream cores(head);
-  for (std::string line; std::getline(cores, line) && !line.empty();)
-    for (const char *start :
-         {"cpu family", "model", "flags", "Features", "CPU"})
-      if (line.rfind(start, 0) == 0)
-        text += line;
-  return text;
+  // The compiler tunes its choice of instructions for this model.
+  EincCpuModel cpu = eincReadCpuModel();
+  return text + cpu.vendor + std::to_string(cpu.family) + " " +
+         std::to_string(cpu.model);
 }
 
 MaybeError CompilerProcess::start() {

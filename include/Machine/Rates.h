@@ -1,37 +1,25 @@
-//===- MachineModel.h - What the cost model knows of a CPU ------*- C++ -*-===//
+//===- Rates.h - How fast a kind of CPU works -------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_LIB_CODEGEN_COST_MACHINEMODEL_H
-#define EINC_LIB_CODEGEN_COST_MACHINEMODEL_H
+#ifndef EINC_MACHINE_RATES_H
+#define EINC_MACHINE_RATES_H
 
-#include "Codegen/Target.h"
+#include <cstdint>
 
-namespace mlir::ein::codegen {
+namespace mlir::ein {
 
-/// The sizes and speeds from which plans are priced. Times are in cycles of one
-/// core, and a throughput is given as the cycles between two instructions.
+/// The speeds from which both planners price their plans. Times are in cycles
+/// of one core, and a throughput is given as the cycles between two
+/// instructions.
 ///
-/// The first five fields come from the target. The timings of instructions are
-/// those that Intel's and AMD's optimization manuals give for Skylake and Zen,
-/// rounded. Every other figure was fitted to timings of `benchmarks/race.py` on
-/// those cores. `benchmarks/cost_model.py` shows how well they predict.
-struct MachineModel {
-  explicit MachineModel(const Target &target)
-      : vectorBytes(target.vectorBytes),
-        vectorRegisters(target.vectorRegisters),
-        level1Bytes(static_cast<double>(target.level1Bytes)),
-        level2Bytes(static_cast<double>(target.level2Bytes)),
-        hasCheapMasks(target.hasCheapMasks) {}
-
-  int64_t vectorBytes, vectorRegisters;
-  /// The sizes of one core's data caches.
-  double level1Bytes, level2Bytes;
-  /// Whether a masked load or store costs no more than a plain one.
-  bool hasCheapMasks;
-
+/// The timings of instructions are those that Intel's and AMD's optimization
+/// manuals give for Skylake and Zen, rounded. Every other default was fitted to
+/// timings of `benchmarks/race.py` on Skylake and Zen 5. A file in
+/// `lib/Machine/Families` replaces those that differ on its CPUs.
+struct Rates {
   //===--------------------------------------------------------------------===//
   // Arithmetic on one vector
   //===--------------------------------------------------------------------===//
@@ -84,6 +72,9 @@ struct MachineModel {
   /// second-level cache into a micro-kernel, and from anything further away.
   double cachedBytesPerCycle = 48, level2BytesPerCycle = 32,
          memoryBytesPerCycle = 10;
+  /// The rate at which all cores of a node together stream from its memory.
+  /// This is about 200 GB/s, as eight channels of DDR4-3200 give.
+  double nodeBytesPerCycle = 64;
   /// The rate at which partial sums pass from the threads to a second kernel.
   double partialSumBytesPerCycle = 2;
   /// Starting a run of addresses costs as much as this many more bytes: the
@@ -100,15 +91,16 @@ struct MachineModel {
   /// The lines that prefetches may miss at once, and still leave a core enough
   /// of its ten or more miss buffers for its own loads.
   double prefetchBurstLines = 4;
-  /// A micro-kernel that uses distant lines faster than this leaves no time to
-  /// hide their latency, and is served best by the hardware's prefetchers.
+  /// A micro-kernel that uses lines from beyond L2 faster than this leaves no
+  /// time to hide their latency, and is served best by the hardware's
+  /// prefetchers.
   double minCyclesPerPrefetchedLine = 3;
 
   /// The shares of the second-level cache that data may take: to stay there
   /// while other data passes, as the blocks of a sum, and to fit at all.
   double residentShare = 0.25, blockShare = 0.6, usableShare = 0.75;
-  /// An operand beyond this multiple of that cache is *distant*: a core finds
-  /// little of it in its own caches.
+  /// An operand larger than this multiple of that cache lies *beyond L2*: a
+  /// core finds little of it in its own caches.
   double beyondLevel2Multiple = 2;
   /// A prefetched block evicts live data with what it takes beyond this share
   /// of that cache, and each evicted byte is fetched again with this chance.
@@ -151,22 +143,8 @@ struct MachineModel {
   /// cache. That keeps up if each serves `enoughUses` multiply-adds. At half as
   /// many, the micro-kernel is slower by the share `starvedShare`.
   double longSumSteps = 128, enoughUses = 6, starvedShare = 0.15;
-
-  /// The time of arithmetic and transfers that run at once.
-  double overlap(double lhs, double rhs) const {
-    return std::max(lhs, rhs) + exposedTransferShare * std::min(lhs, rhs);
-  }
-  double getResidentBytes() const { return residentShare * level2Bytes; }
-  /// The cycles to stream bytes, in runs of some length, from a core's caches.
-  double getCachedCycles(double bytes, double run) const {
-    return bytes / cachedBytesPerCycle * (1 + cachedRunBytes / run);
-  }
-  /// The same from a shared cache or from memory.
-  double getMemoryCycles(double bytes, double run) const {
-    return bytes / memoryBytesPerCycle * (1 + memoryRunBytes / run);
-  }
 };
 
-} // namespace mlir::ein::codegen
+} // namespace mlir::ein
 
-#endif // EINC_LIB_CODEGEN_COST_MACHINEMODEL_H
+#endif // EINC_MACHINE_RATES_H

@@ -1,0 +1,50 @@
+//===- Division.h - How threads share work ----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Both planners divide work by these rules. Each decides only which of its
+// loops to cut. `cycles` is always the estimated time of the work on one
+// thread.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_MACHINE_DIVISION_H
+#define EINC_MACHINE_DIVISION_H
+
+#include "Machine/Machine.h"
+
+namespace mlir::ein {
+
+/// The most threads, up to `threads`, that some work repays waking.
+int64_t getUsefulThreads(const Machine &machine, double cycles,
+                         int64_t threads);
+
+/// Long work is divided into several parts for each thread, so that a core
+/// which is slow, or busy with something else, leaves some of its share to the
+/// others.
+int64_t getPartsPerThread(const Machine &machine, double cycles,
+                          int64_t threads);
+
+/// The cores that some threads occupy. Threads beyond the machine's own count
+/// as further cores, as whoever asks for them plans for a larger machine.
+int64_t countCores(const Machine &machine, int64_t threads);
+
+/// How many of some threads run under one third-level cache, and so can share a
+/// packed block.
+int64_t countThreadsPerLevel3(const Machine &machine, int64_t threads);
+
+/// The least cycles that evenly shared work takes on some threads, if it moves
+/// `memoryBytes` to or from memory.
+double getSharedCycles(const Machine &machine, double cycles,
+                       double memoryBytes, int64_t threads);
+
+/// Adding many partial sums one by one loses digits. Returns the pieces, a
+/// multiple of `threads`, that add a sum of so many blocks in two levels, or 1
+/// if one level is exact enough.
+int64_t countPiecesForAccuracy(double blocks, int64_t threads);
+
+} // namespace mlir::ein
+
+#endif // EINC_MACHINE_DIVISION_H

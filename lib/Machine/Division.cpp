@@ -1,0 +1,58 @@
+//===- Division.cpp - How threads share work ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Machine/Division.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::ein;
+
+int64_t ein::getUsefulThreads(const Machine &machine, double cycles,
+                              int64_t threads) {
+  return static_cast<int64_t>(
+      std::clamp(cycles / machine.rates.minCyclesPerThread, 1.0,
+                 static_cast<double>(threads)));
+}
+
+int64_t ein::getPartsPerThread(const Machine &machine, double cycles,
+                               int64_t threads) {
+  // With this many, the last part delays the end by about 6% at most.
+  constexpr double kMaxParts = 16;
+  return static_cast<int64_t>(std::clamp(
+      cycles / machine.rates.minCyclesPerRun / static_cast<double>(threads),
+      1.0, kMaxParts));
+}
+
+int64_t ein::countCores(const Machine &machine, int64_t threads) {
+  const Topology &topology = machine.topology;
+  return std::max(std::min(threads, topology.cores),
+                  llvm::divideCeilSigned(threads, topology.threadsPerCore));
+}
+
+int64_t ein::countThreadsPerLevel3(const Machine &machine, int64_t threads) {
+  int64_t caches = llvm::divideCeilSigned(countCores(machine, threads),
+                                          machine.topology.coresPerLevel3);
+  return llvm::divideCeilSigned(threads, caches);
+}
+
+double ein::getSharedCycles(const Machine &machine, double cycles,
+                            double memoryBytes, int64_t threads) {
+  double bandwidth = machine.rates.nodeBytesPerCycle *
+                     static_cast<double>(machine.topology.nodes);
+  return std::max(cycles / static_cast<double>(countCores(machine, threads)),
+                  std::min(cycles, memoryBytes / bandwidth));
+}
+
+int64_t ein::countPiecesForAccuracy(double blocks, int64_t threads) {
+  // Up to this many blocks, adding them one by one loses at most two digits.
+  constexpr double kMaxBlocksInTurn = 256;
+  if (blocks <= kMaxBlocksInTurn)
+    return 1;
+  return llvm::divideCeilSigned(static_cast<int64_t>(std::sqrt(blocks)),
+                                threads) *
+         threads;
+}
