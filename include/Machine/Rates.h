@@ -143,6 +143,33 @@ struct Rates {
   /// cache. That keeps up if each serves `enoughUses` multiply-adds. At half as
   /// many, the micro-kernel is slower by the share `starvedShare`.
   double longSumSteps = 128, enoughUses = 6, starvedShare = 0.15;
+
+  //===--------------------------------------------------------------------===//
+  // The prebuilt kernels, whose extents and strides are all dynamic
+  //===--------------------------------------------------------------------===//
+
+  struct {
+    /// The delay that a load adds to the multiply-adds of a matrix product, and
+    /// the throughput of a load in a kernel that reuses no vector.
+    double exposedLoadCycles = 0.15, streamedLoadCycles = 0.8;
+    /// One step of a matrix product takes at least this for each row of a tile.
+    double tileRowCycles = 0.75;
+    /// Starting a register tile, and adding up the lanes of a vector.
+    double tileCycles = 6, laneSumCycles = 4;
+    /// Below this many steps, the next tile starts while one awaits its sums.
+    double overlappedSteps = 8;
+    /// Moving to a block and calling its kernel, and starting to pack a block.
+    double blockCycles = 120, packCycles = 60;
+    /// Calling a kernel that copies, and entering its innermost loop.
+    double copyCallCycles = 20, copyRowCycles = 2;
+    /// Finding the tensors and the kernel of a step.
+    double callCycles = 300;
+    /// The hardware prefetches a row that has at least this many bytes.
+    int64_t longRowBytes = 1024;
+    /// A tile's rows stay in the first-level cache if each has at most this
+    /// many bytes, and a block of `smallBlockBytes` stays whatever its strides.
+    int64_t tileRowBytes = 2048, smallBlockBytes = 8192;
+  } prebuilt;
 };
 
 } // namespace mlir::ein
