@@ -29,6 +29,7 @@ static const llvm::Target &getBackend(const llvm::Triple &triple) {
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
+    LLVMInitializeX86AsmParser();
   });
   std::string ignored;
   return *llvm::TargetRegistry::lookupTarget(triple, ignored);
