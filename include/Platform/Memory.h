@@ -13,14 +13,22 @@
 
 namespace mlir::ein {
 
-/// The bytes of the machine's memory and swap space, or any fewer that the
-/// process's control groups allow.
+/// Returns the bytes of the machine's memory and swap space, or the limit of
+/// the process's control groups if that is less.
 int64_t getMemoryCapacity();
 
-/// Zeroed pages, which are huge ones if they are many.
+int64_t getPageBytes();
+
+/// Asks the system to back the whole pages in a range with huge pages.
+void adviseHugePages(char *start, size_t bytes);
+
+/// Owns zeroed pages. A large allocation gets huge pages.
 class Memory {
 public:
   static Result<Memory> allocate(int64_t bytes);
+
+  /// Makes the first `codeBytes` executable, and no longer writable.
+  MaybeError makeExecutable(size_t codeBytes);
 
   char *data() const { return start; }
   int64_t size() const { return bytes; }

@@ -29,6 +29,14 @@ void eincUnpinThread(void);
 bool eincStartThread(pthread_t *thread, void *(*run)(void *), void *data,
                      size_t stackBytes);
 
+/// Does the same for a thread that nobody will join.
+static inline bool eincStartDetachedThread(void *(*run)(void *), void *data,
+                                           size_t stackBytes) {
+  pthread_t thread;
+  return eincStartThread(&thread, run, data, stackBytes) &&
+         pthread_detach(thread) == 0;
+}
+
 #ifdef __cplusplus
 }
 #endif

@@ -68,27 +68,28 @@ struct Image {
 /// A program's text or bytecode. Errors call it by its name.
 struct Source {
   std::string name, entry, bytes;
-  /// The resources that have no data in it. To compile it, their names are
-  /// enough.
+  /// Weights that the IR names but does not hold. Their bytes stay in the
+  /// model's files, and the compiler needs only their names.
   std::vector<StoredTensor> tensors = {};
 };
 
-struct Request {
-  enum class Kind : uint8_t {
-    /// Replies with the signature of the source.
-    Parse,
-    /// Reads the file that the source names, relative to `folder`, and replies
-    /// with its signature and its source. An ONNX model is imported.
-    Load,
-    /// Replies with a source that holds the data of the stored tensors. That
-    /// data ends the request's message, one tensor after another.
-    Export,
-    /// These reply with an image and its signature.
-    CompileSource,
-    CompileContraction,
-  };
+/// What the runtime asks of the compiler.
+enum class RequestKind : uint8_t {
+  /// Replies with the signature of the source.
+  Parse,
+  /// Reads the file that the source names, relative to `folder`, and replies
+  /// with its signature and its source. An ONNX model is imported.
+  Load,
+  /// Replies with a source that holds the data of the stored tensors. That
+  /// data ends the request's message, one tensor after another.
+  Export,
+  /// These reply with an image and its signature.
+  CompileSource,
+  CompileContraction,
+};
 
-  Kind kind = Kind::Parse;
+struct Request {
+  RequestKind kind = RequestKind::Parse;
   std::shared_ptr<const Source> source = {};
   CompileOptions options = {};
   Contraction contraction = {};
@@ -116,14 +117,6 @@ std::string encode(const Reply &reply);
 /// These trust the bytes to come from `encode`.
 Request decodeRequest(std::string_view bytes);
 Reply decodeReply(std::string_view bytes);
-
-/// These return false, or nothing, once the other side is gone. Unless `wait`
-/// is null, they call it instead of blocking, and give up if it returns false.
-bool sendMessage(const Descriptor &socket, std::string_view bytes,
-                 llvm::function_ref<bool()> wait = nullptr);
-std::optional<std::string>
-receiveMessage(const Descriptor &socket,
-               llvm::function_ref<bool()> wait = nullptr);
 
 } // namespace mlir::ein
 

@@ -40,10 +40,6 @@ struct StoredTensor {
 /// Fails unless the files still hold what the digests stand for.
 MaybeError checkUnchanged(const std::vector<StoredTensor> &tensors);
 
-/// Text that changes when a file is removed or replaced, and with most writes.
-/// It may tell that a copy is obsolete, but never that one is right.
-std::string getFileStamp(const std::string &path);
-
 /// A selection of a tensor's bytes, in a new order.
 struct Packing {
   /// The offset of the first byte. The axes follow, outermost first, each as

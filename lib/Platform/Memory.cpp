@@ -10,8 +10,10 @@
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
+#include <cstring>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 using namespace mlir::ein;
 
@@ -21,6 +23,14 @@ int64_t mlir::ein::getMemoryCapacity() {
   auto bytes = static_cast<int64_t>((machine.totalram + machine.totalswap) *
                                     machine.mem_unit);
   return std::min(bytes, eincReadMemoryLimit(""));
+}
+
+int64_t mlir::ein::getPageBytes() { return getpagesize(); }
+
+void mlir::ein::adviseHugePages(char *start, size_t bytes) {
+  size_t skipped = -reinterpret_cast<uintptr_t>(start) % getpagesize();
+  if (bytes > skipped)
+    madvise(start + skipped, bytes - skipped, MADV_HUGEPAGE);
 }
 
 void Memory::Unmap::operator()(void *address) const { munmap(address, bytes); }
@@ -44,6 +54,15 @@ Result<Memory> Memory::allocate(int64_t bytes) {
                  -reinterpret_cast<uintptr_t>(address) % alignment;
   memory.bytes = bytes;
   if (size > kMaxSmallBytes)
-    madvise(memory.start, size, MADV_HUGEPAGE);
+    adviseHugePages(memory.start, size);
   return memory;
+}
+
+MaybeError Memory::makeExecutable(size_t codeBytes) {
+  __builtin___clear_cache(start, start + codeBytes);
+  if (mprotect(start, codeBytes, PROT_READ | PROT_EXEC) == 0)
+    return std::nullopt;
+  return Error{ErrorKind::CompilerFailed,
+               std::string("cannot make code executable: ") +
+                   std::strerror(errno)};
 }

@@ -14,7 +14,6 @@ endforeach()
 
 add_einc_library(Runtime WITHOUT_LLVM
   Requests/Deadline.cpp
-  Requests/DiskCache.cpp
   Requests/Jobs.cpp
   Requests/Process.cpp
   Einsums/Contractor.cpp
@@ -23,7 +22,11 @@ add_einc_library(Runtime WITHOUT_LLVM
   Programs/Executable.cpp
   Programs/Function.cpp
   Programs/PackedWeights.cpp
-  Pool.c
+  Pool/Borrow.c
+  Pool/DefaultThreads.c
+  Pool/Launch.c
+  Pool/Scaling.cpp
+  Pool/Workers.c
   Prebuilt/BlockCost.cpp
   Prebuilt/BlockSearch.cpp
   Prebuilt/BoxCopy.cpp
@@ -39,7 +42,6 @@ add_einc_library(Runtime WITHOUT_LLVM
   ${kernels}
   LINK EincCatalog EincProtocol Threads::Threads m)
 target_include_directories(EincRuntime PRIVATE .)
-target_compile_definitions(EincRuntime PRIVATE EINC_BORROWS_THREADS
-  EINC_PASSES_FLOAT_ERRORS)
+target_compile_definitions(EincRuntime PRIVATE EINC_PASSES_FLOAT_ERRORS)
 # Its threads may outlive a `dlclose`, so a library that holds it stays loaded.
 target_link_options(EincRuntime INTERFACE LINKER:-z,nodelete)

@@ -5,24 +5,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Weights/Weights.h"
+#include "Platform/Files.h"
 #include "Platform/Memory.h"
 #include "Support/Ranges.h"
 
 #include <cstring>
-#include <fcntl.h>
-#include <sys/stat.h>
 
 using namespace mlir;
 using namespace mlir::ein;
-
-std::string ein::getFileStamp(const std::string &path) {
-  struct stat status;
-  if (stat(path.c_str(), &status) != 0)
-    return "";
-  return std::to_string(status.st_size) + " " +
-         std::to_string(status.st_ctim.tv_sec) + " " +
-         std::to_string(status.st_ctim.tv_nsec);
-}
 
 int64_t Packing::getBytes() const {
   int64_t bytes = 1;
@@ -63,11 +53,10 @@ static Error describeFileError(const StoredTensor &tensor,
 }
 
 static Result<Descriptor> openFileOf(const StoredTensor &tensor) {
-  // A pipe that has taken the file's place must not make this wait.
-  int file = open(tensor.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0)
-    return describeFileError(tensor, std::strerror(errno));
-  return Descriptor(file);
+  Result<Descriptor> file = openForReading(tensor.path);
+  if (!file)
+    return describeFileError(tensor, file.getError().message);
+  return file;
 }
 
 static Result<std::string> digestTensor(const StoredTensor &tensor,

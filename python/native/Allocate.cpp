@@ -12,10 +12,9 @@
 
 #include "Machine/CacheLine.h"
 #include "Native.h"
+#include "Platform/Memory.h"
 
 #include <cstring>
-#include <sys/mman.h>
-#include <unistd.h>
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -44,9 +43,8 @@ static void *allocateAligned(void *, size_t bytes) {
   char *elements =
       block + kLineBytes - reinterpret_cast<uintptr_t>(block) % kLineBytes;
   getHeader(elements) = {block, bytes};
-  if (size_t skipped = -reinterpret_cast<uintptr_t>(elements) % getpagesize();
-      bytes >= kHugeBytes)
-    madvise(elements + skipped, bytes - skipped, MADV_HUGEPAGE);
+  if (bytes >= kHugeBytes)
+    adviseHugePages(elements, bytes);
   return elements;
 }
 

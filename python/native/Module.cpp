@@ -8,12 +8,13 @@
 #include "Native.h"
 
 #include "Runtime/Pool.h"
+#include "Runtime/Scaling.h"
 
 #include <nanobind/stl/string_view.h>
 
 #include <atomic>
 #include <cmath>
-#include <unistd.h>
+#include <thread>
 
 using namespace mlir::ein;
 using namespace mlir::ein::python;
@@ -55,7 +56,7 @@ static void reacquire(PyThreadState *state) {
     PyEval_RestoreThread(state);
   } catch (...) {
     for (;;)
-      pause();
+      std::this_thread::sleep_for(std::chrono::hours(1));
   }
 }
 
@@ -102,6 +103,11 @@ NB_MODULE(_native, module) {
   module.def("borrow_threads", [](uintptr_t entry, unsigned count) {
     borrowedThreads = std::min<unsigned>(count, EINC_MAX_THREADS);
     eincBorrowThreads(llvm::bit_cast<EincParallelEntry *>(entry), count);
+  });
+  module.def("predict_scaling", [](unsigned cores, const nb::callable &call) {
+    auto [work, span, launches, packedBytes] =
+        predictScaling(cores, [&] { call(); });
+    return nb::make_tuple(work, span, launches, packedBytes);
   });
   module.def("set_compile_policy",
              [](std::string_view name) { check(setCompilePolicy(name)); });

@@ -11,17 +11,13 @@
 
 #include "Compiler/ContractionProgram.h"
 #include "Compiler/Link.h"
+#include "Platform/ChildProcess.h"
+#include "Platform/Socket.h"
 #include "Tools.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/thread.h"
-
-#include <csignal>
-#include <fstream>
-#include <poll.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -69,7 +65,7 @@ static llvm::Expected<Reply> makeWhole(const Source &source,
 
 static llvm::Expected<Artifact> compile(const Request &request) {
   const CompileOptions &options = request.options;
-  if (request.kind == Request::Kind::CompileContraction)
+  if (request.kind == RequestKind::CompileContraction)
     return compileContraction(request.contraction, options);
   llvm::Expected<Program> program = parse(*request.source);
   return program ? program->compile(options, Threads::Imported)
@@ -78,11 +74,11 @@ static llvm::Expected<Artifact> compile(const Request &request) {
 
 static llvm::Expected<Reply> answer(StringRef message) {
   Request request = decodeRequest(message);
-  if (request.kind == Request::Kind::Load)
+  if (request.kind == RequestKind::Load)
     return load(request);
-  if (request.kind == Request::Kind::Export)
+  if (request.kind == RequestKind::Export)
     return makeWhole(*request.source, message);
-  if (request.kind == Request::Kind::Parse) {
+  if (request.kind == RequestKind::Parse) {
     llvm::Expected<Program> program = parse(*request.source);
     if (!program)
       return program.takeError();
@@ -99,8 +95,7 @@ static llvm::Expected<Reply> answer(StringRef message) {
   return reply;
 }
 
-static void serve() {
-  Descriptor socket(dup(STDIN_FILENO));
+static void serve(const Descriptor &socket) {
   while (std::optional<std::string> bytes = receiveMessage(socket)) {
     llvm::Expected<Reply> reply = answer(std::exchange(*bytes, {}));
     if (!reply) {
@@ -112,21 +107,14 @@ static void serve() {
     if (!sendMessage(socket, encode(*reply)))
       break;
   }
-  _exit(0);
+  std::_Exit(0);
 }
 
 int mlir::ein::compilerMain(int, char **) {
-  // This process ends with the thread that started it. If the machine runs out
-  // of memory, it is the one to be killed.
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  std::ofstream("/proc/self/oom_score_adj") << 1000;
+  Descriptor socket = attachToParent();
   // The stack's bytes do not depend on the host's limit, and are enough for
   // programs that are nested thousands of levels deep.
   constexpr unsigned kStackBytes = 64 << 20;
-  llvm::thread(std::optional(kStackBytes), serve).detach();
-  // It also ends, even amid a compilation, once the runtime hangs up. A host
-  // that has given up root since it started this process cannot kill it.
-  for (pollfd socket{STDIN_FILENO, POLLRDHUP, 0}; poll(&socket, 1, -1) <= 0;)
-    continue;
-  _exit(0);
+  llvm::thread(std::optional(kStackBytes), [&] { serve(socket); }).detach();
+  exitWhenParentHangsUp();
 }

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Requests/DiskCache.h"
+#include "Platform/DiskCache.h"
 
 #include "llvm/Support/FileSystem.h"
 

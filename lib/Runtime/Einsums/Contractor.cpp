@@ -45,7 +45,7 @@ MaybeError Contractor::plan() {
       contraction.order.slices.empty())
     specializer.emplace(
         [this] {
-          Request request{Request::Kind::CompileContraction};
+          Request request{RequestKind::CompileContraction};
           request.options.threads = threads;
           request.contraction = contraction;
           return request;

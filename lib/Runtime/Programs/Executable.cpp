@@ -5,31 +5,26 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Executable.h"
+#include "Platform/Libraries.h"
 #include "Programs/PackedWeights.h"
 #include "Runtime/Pool.h"
+#include "Runtime/Scaling.h"
 #include "Workspace.h"
 
 #include <cstring>
-#include <dlfcn.h>
-#include <sys/mman.h>
 
 using namespace mlir;
 using namespace mlir::ein;
 
 /// The address of a function that compiled code calls, or null.
 static void *findFunction(const std::string &name) {
-  if (name == "eincRunInParallel")
-    return reinterpret_cast<void *>(eincRunInParallel);
+  if (name == "eincRunParts")
+    return reinterpret_cast<void *>(eincRunParts);
+  if (name == "eincCountPacked")
+    return reinterpret_cast<void *>(eincCountPacked);
   if (name == "eincGetDefaultThreads")
     return reinterpret_cast<void *>(eincGetDefaultThreads);
-  if (void *address = dlsym(RTLD_DEFAULT, name.c_str()))
-    return address;
-  // The process may have loaded these without making their symbols global.
-  for (const char *library : {"libm.so.6", "libgcc_s.so.1"})
-    if (void *handle = dlopen(library, RTLD_NOW))
-      if (void *address = dlsym(handle, name.c_str()))
-        return address;
-  return nullptr;
+  return findSystemFunction(name);
 }
 
 Result<std::shared_ptr<const Executable>>
@@ -57,11 +52,8 @@ Executable::load(const Image &image, Signature signature,
     address += addend;
     std::memcpy(base + offset, &address, sizeof(address));
   }
-  __builtin___clear_cache(base, base + image.bytes.size());
-  if (mprotect(base, image.writableOffset, PROT_READ | PROT_EXEC) != 0)
-    return Error{ErrorKind::CompilerFailed,
-                 std::string("cannot make code executable: ") +
-                     std::strerror(errno)};
+  if (MaybeError error = memory->makeExecutable(image.writableOffset))
+    return *error;
 
   executable->signature = std::move(signature);
   executable->memory = std::move(*memory);

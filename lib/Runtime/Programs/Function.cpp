@@ -22,7 +22,7 @@ static Result<Reply> ask(const Request &request, Interrupt interrupt) {
 }
 
 Result<ParsedProgram> ParsedProgram::parse(Source source, Interrupt interrupt) {
-  Request request{Request::Kind::Parse,
+  Request request{RequestKind::Parse,
                   std::make_shared<Source>(std::move(source))};
   Result<Reply> reply = ask(request, interrupt);
   if (!reply)
@@ -33,7 +33,7 @@ Result<ParsedProgram> ParsedProgram::parse(Source source, Interrupt interrupt) {
 Result<ParsedProgram> ParsedProgram::load(std::string path, std::string entry,
                                           Interrupt interrupt) {
   Request request{
-      Request::Kind::Load,
+      RequestKind::Load,
       std::make_shared<Source>(Source{std::move(path), std::move(entry), {}})};
   std::error_code ignored;
   request.folder = std::filesystem::current_path(ignored);
@@ -57,7 +57,7 @@ Result<std::string> ParsedProgram::getWholeSource(Interrupt interrupt) const {
       Source{source->name, source->entry, source->bytes});
   for (const auto &[name, tensor] : files->getTensors())
     listed->tensors.push_back(tensor);
-  Request request{Request::Kind::Export, listed};
+  Request request{RequestKind::Export, listed};
   request.files = files;
   Result<Reply> reply = ask(request, interrupt);
   if (!reply)
@@ -92,7 +92,7 @@ Function::~Function() = default;
 
 Request Function::describe(const std::vector<Sizes> &shapes,
                            unsigned threads) const {
-  Request request{Request::Kind::CompileSource, program.source, options};
+  Request request{RequestKind::CompileSource, program.source, options};
   request.options.shapes = shapes;
   request.options.threads = threads;
   request.files = program.files;

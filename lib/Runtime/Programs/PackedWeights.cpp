@@ -12,8 +12,9 @@
 
 #include "Programs/PackedWeights.h"
 #include "Machine/CacheLine.h"
+#include "Platform/DiskCache.h"
+#include "Platform/Files.h"
 #include "Platform/Lock.h"
-#include "Requests/DiskCache.h"
 #include "Support/Ranges.h"
 
 #include <algorithm>

@@ -7,8 +7,6 @@
 #include "Requests/Deadline.h"
 
 #include <cmath>
-#include <ctime>
-#include <ratio>
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -35,20 +33,13 @@ Error ein::getTimeoutError(double allowedSeconds) {
                    .message};
 }
 
-Deadline::Deadline(pid_t process, double allowedSeconds)
+Deadline::Deadline(const ChildProcess &process, double allowedSeconds)
     : process(process), allowedSeconds(allowedSeconds),
-      firstCpuSeconds(readCpuSeconds()), lastCpuSeconds(firstCpuSeconds) {}
-
-double Deadline::readCpuSeconds() const {
-  timespec used = {};
-  if (clockid_t clock; clock_getcpuclockid(process, &clock) == 0)
-    clock_gettime(clock, &used);
-  return static_cast<double>(used.tv_sec) +
-         static_cast<double>(used.tv_nsec) / std::nano::den;
-}
+      firstCpuSeconds(process.readCpuSeconds()),
+      lastCpuSeconds(firstCpuSeconds) {}
 
 MaybeError Deadline::check(double waitedSeconds) {
-  double now = readCpuSeconds();
+  double now = process.readCpuSeconds();
   stillSeconds = now == lastCpuSeconds ? stillSeconds + waitedSeconds : 0;
   lastCpuSeconds = now;
   if (std::max(now - firstCpuSeconds, stillSeconds) <= allowedSeconds)

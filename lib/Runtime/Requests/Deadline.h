@@ -7,9 +7,8 @@
 #ifndef EINC_LIB_RUNTIME_REQUESTS_DEADLINE_H
 #define EINC_LIB_RUNTIME_REQUESTS_DEADLINE_H
 
+#include "Platform/ChildProcess.h"
 #include "Protocol/Messages.h"
-
-#include <sys/types.h>
 
 namespace mlir::ein {
 
@@ -24,7 +23,7 @@ Error getTimeoutError(double allowedSeconds);
 /// count, since a compiler in the background gets little on a busy machine.
 class Deadline {
 public:
-  Deadline(pid_t process, double allowedSeconds);
+  Deadline(const ChildProcess &process, double allowedSeconds);
 
   /// Takes the seconds that the caller has waited since it last asked. Unlike a
   /// clock, they leave out the time for which both processes were suspended.
@@ -32,10 +31,7 @@ public:
   MaybeError check(double waitedSeconds);
 
 private:
-  /// The seconds for which the process has run on any core.
-  double readCpuSeconds() const;
-
-  pid_t process;
+  const ChildProcess &process;
   double allowedSeconds, firstCpuSeconds, lastCpuSeconds, stillSeconds = 0;
 };
 

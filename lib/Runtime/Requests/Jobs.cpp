@@ -6,9 +6,9 @@
 
 #include "Requests/Jobs.h"
 #include "Machine/Machine.h"
+#include "Platform/DiskCache.h"
 #include "Platform/Lock.h"
 #include "Platform/Thread.h"
-#include "Requests/DiskCache.h"
 #include "Requests/Process.h"
 #include "Runtime/Pool.h"
 
@@ -81,8 +81,8 @@ static Result<std::string> askToExport(const std::shared_ptr<Job> &job,
 /// The compiler's reply, from the disk cache if that has it.
 static Reply fetchReply(const std::shared_ptr<Job> &job,
                         CompilerProcess &compiler) {
-  Request::Kind kind = job->request.kind;
-  if (kind == Request::Kind::Export) {
+  RequestKind kind = job->request.kind;
+  if (kind == RequestKind::Export) {
     Result<std::string> bytes = askToExport(job, compiler);
     return bytes ? decodeReply(*bytes) : Reply{bytes.getError()};
   }
@@ -109,7 +109,7 @@ static Reply fetchReply(const std::shared_ptr<Job> &job,
     return {bytes.getError()};
   Reply reply = decodeReply(*bytes);
   if (!reply.error &&
-      (kind != Request::Kind::Load || !reply.source.tensors.empty())) {
+      (kind != RequestKind::Load || !reply.source.tensors.empty())) {
     cache.write(key, *bytes);
     numCompilations += !reply.image.bytes.empty();
   }
@@ -182,10 +182,8 @@ static void addThread(JobQueue &queue) {
   constexpr size_t kStackBytes = 256 << 10;
   // The thread blocks all signals, so a full disk or a limit on the size of
   // files is only a failed write.
-  pthread_t thread;
-  if (!eincStartThread(&thread, serveQueue, &queue, kStackBytes))
+  if (!eincStartDetachedThread(serveQueue, &queue, kStackBytes))
     return;
-  pthread_detach(thread);
   ++queue.numThreads;
   ++queue.numIdle;
 }

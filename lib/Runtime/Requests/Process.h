@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 //
 // LLVM aborts when memory runs out, needs a deep stack, cannot be interrupted,
-// and is not safe across `fork` or at exit. A child process answers all four,
+// and is not safe across `fork` or at exit. A child process solves all four,
 // keeps LLVM's symbols out of the host, and gives its memory back.
 //
 //===----------------------------------------------------------------------===//
@@ -17,8 +17,6 @@
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
-#include <sys/types.h>
-
 namespace mlir::ein {
 
 /// The child is started by the first request, and ends with this object or with
@@ -28,7 +26,6 @@ public:
   /// A child in the background runs only on cores that are otherwise idle.
   explicit CompilerProcess(bool isInBackground)
       : isInBackground(isInBackground) {}
-  ~CompilerProcess() { stop(); }
 
   /// Text that differs between builds of the compiler, and between CPUs.
   static std::string describe();
@@ -39,20 +36,15 @@ public:
   Result<std::string> ask(std::string_view request, double allowedSeconds,
                           llvm::function_ref<bool()> isAbandoned);
 
-  /// Ends the child, and returns its status as `waitpid` gives it.
-  int stop();
+  void stop() { child.stop(); }
 
 private:
-  MaybeError start();
   /// Waits until a transfer on the socket would not block.
-  MaybeError awaitSocket(short event, Deadline &deadline,
+  MaybeError awaitSocket(SocketUse use, Deadline &deadline,
                          llvm::function_ref<bool()> isAbandoned);
 
   bool isInBackground;
-  Descriptor socket;
-  /// The child, or 0 if there is none, and the user that it runs as.
-  pid_t child = 0;
-  uid_t user = 0;
+  ChildProcess child;
 };
 
 } // namespace mlir::ein

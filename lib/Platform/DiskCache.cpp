@@ -10,7 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Requests/DiskCache.h"
+#include "Platform/DiskCache.h"
 #include "Support/Ranges.h"
 
 #include <atomic>

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
-#define EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
+#ifndef EINC_PLATFORM_DISKCACHE_H
+#define EINC_PLATFORM_DISKCACHE_H
 
 #include "Platform/Digest.h"
 
@@ -26,7 +26,8 @@ namespace mlir::ein {
 /// may write is treated as missing.
 class DiskCache {
 public:
-  /// `einc` in `XDG_CACHE_HOME` or `~/.cache`. Empty if there is neither.
+  /// Returns the folder `einc` in `XDG_CACHE_HOME` or else in `~/.cache`, or an
+  /// empty string if there is neither.
   static std::string getDefaultFolder();
 
   explicit DiskCache(std::string folder, int64_t maxBytes = 512 << 20)
@@ -44,8 +45,8 @@ public:
 
   /// What the folder held at one time.
   struct Inventory {
-    /// Evicts the entries that were used longest ago until so many more bytes
-    /// fit, and counts those. Returns false if they cannot fit.
+    /// Evicts the least recently used entries until `bytes` more fit, and adds
+    /// those bytes to `total`. Returns false if they cannot fit.
     bool makeRoom(int64_t bytes);
 
     /// The bytes that all entries may have, and those that they have.
@@ -53,8 +54,8 @@ public:
     /// The path and the bytes of each entry that may go, the oldest last.
     std::vector<std::pair<std::string, int64_t>> evictable;
   };
-  /// Lists the entries. Those in `kept` stay. Of the others, it removes each
-  /// whose note `isObsolete` holds for, unless that is null.
+  /// Lists the entries. Those in `kept` are never evicted. Any other is removed
+  /// at once if `isObsolete` is given and returns true for its note.
   Inventory takeInventory(
       const std::set<std::string> &kept = {},
       llvm::function_ref<bool(const std::string &)> isObsolete = nullptr) const;
@@ -83,4 +84,4 @@ private:
 
 } // namespace mlir::ein
 
-#endif // EINC_LIB_RUNTIME_REQUESTS_DISKCACHE_H
+#endif // EINC_PLATFORM_DISKCACHE_H
