@@ -4,15 +4,21 @@ add_einc_library(Conversion
   BufferizeViews.cpp
   Deallocate.cpp
   Decompose.cpp
-  EntryPoint.cpp
   FromTosa.cpp
+  Host/BooleanLoads.cpp
+  Host/EntryPoint.cpp
+  Host/HostBuilder.cpp
+  Host/Launches.cpp
+  Host/LinkHelpers.cpp
+  Host/LowerRuntime.cpp
   LinalgBuilder.cpp
-  LowerRuntime.cpp
   LowerToLinalg.cpp
   PlanWorkspace.cpp
+  PrepareBufferization.cpp
   RecomputeMask.cpp
-  Runtime.cpp
   SplitFunctions.cpp
   StreamScores.cpp
   WriteResultsInPlace.cpp
   LINK EincTransforms)
+embed_bitcode(Host/LinkHelpers.cpp EINC_HELPERS_BITCODE Conversion/Host/Helpers.c
+              FLAGS -fno-strict-aliasing -fno-unroll-loops)

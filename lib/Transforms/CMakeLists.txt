@@ -5,6 +5,8 @@ add_einc_library(Transforms
   InferShapes.cpp
   InsertChecks.cpp
   MergeEinsums.cpp
+  MergeProducers.cpp
+  MergeSiblings.cpp
   OrderContractions.cpp
   Pipelines.cpp
   PlaceCopies.cpp

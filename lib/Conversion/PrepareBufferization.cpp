@@ -1,0 +1,91 @@
+//===- PrepareBufferization.cpp - Rewrites before bufferization -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "PrepareBufferization.h"
+#include "AliasSets.h"
+#include "Dialect/EinRT/EinRTOps.h"
+#include "Transforms/Passes.h"
+#include "Transforms/Workarounds.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::bufferization;
+
+/// Gives an op its own copy of the `tensor.empty`, allocation or `linalg.fill`
+/// that produces its destination. If several ops shared a fill, bufferization
+/// would copy the filled buffer, and if they shared a `tensor.empty`, it would
+/// make them use the same buffer in turn.
+static void privatizeDestination(OpOperand &destination) {
+  Operation *producer = destination.get().getDefiningOp();
+  Operation *user = destination.getOwner();
+  // The terminator of a parallel loop may hold only insertions, so new ops go
+  // before it.
+  OpBuilder builder(
+      isa<scf::InParallelOp>(user->getParentOp()) ? user->getParentOp() : user);
+  if (auto empty = dyn_cast_or_null<tensor::EmptyOp>(producer)) {
+    destination.set(AllocTensorOp::create(
+        builder, empty.getLoc(), empty.getType(), empty.getDynamicSizes()));
+  } else if (auto alloc = dyn_cast_or_null<AllocTensorOp>(producer);
+             alloc && !alloc.getCopy()) {
+    destination.set(builder.clone(*alloc)->getResult(0));
+  } else if (isa_and_nonnull<linalg::FillOp, tensor::CastOp>(producer)) {
+    Operation *clone = builder.clone(*producer);
+    destination.set(clone->getResult(0));
+    privatizeDestination(clone->getOpOperands().back());
+  }
+}
+
+/// Moves each op on tensors after the declaration of an entry point's results,
+/// unless something before that declaration needs it. A call that only asks for
+/// the results' shapes then skips the op, and the workspace can hold its
+/// result.
+static void deferWork(einrt::DeclareResultsOp declaration) {
+  Block *block = declaration->getBlock();
+  auto earlier = llvm::to_vector(llvm::make_pointer_range(
+      llvm::make_range(block->begin(), declaration->getIterator())));
+  DenseSet<Operation *> staying(earlier.begin(), earlier.end());
+  for (Operation *op : llvm::reverse(earlier)) {
+    if (op->getNumResults() > 0 &&
+        llvm::all_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
+        isMemoryEffectFree(op) &&
+        llvm::none_of(op->getUsers(), [&](Operation *user) {
+          return staying.contains(block->findAncestorOpInBlock(*user));
+        })) {
+      staying.erase(op);
+      op->moveAfter(declaration);
+    }
+  }
+}
+
+void ein::prepareBufferization(ModuleOp module) {
+  replaceSwitches(module);
+  for (auto function : module.getOps<func::FuncOp>())
+    if (auto found = function.getOps<einrt::DeclareResultsOp>(); !found.empty())
+      deferWork(*found.begin());
+  limitAliasSets(module);
+  module.walk([](Operation *op) {
+    for (OpOperand &operand : op->getOpOperands()) {
+      auto structured = dyn_cast<DestinationStyleOpInterface>(op);
+      bool isDestination = structured && structured.isDpsInit(&operand);
+      if (isDestination
+              ? !isa<linalg::FillOp>(op) || !op->use_empty()
+              : isa_and_nonnull<tensor::EmptyOp>(operand.get().getDefiningOp()))
+        privatizeDestination(operand);
+    }
+  });
+  eraseDeadOps(module);
+  readOldElements(module);
+  for (auto function : module.getOps<func::FuncOp>())
+    for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+      if (isa<TensorType>(type) && !function.isExternal())
+        function.setArgAttr(index, BufferizationDialect::kWritableAttrName,
+                            BoolAttr::get(module.getContext(), false));
+}
