@@ -61,16 +61,16 @@ public:
   const Signature &getSignature() const { return signature; }
   const llvm::MemoryBuffer &getSource() const { return *source; }
 
-  /// The resources that have no data in the source.
+  /// Weights that the IR names but does not hold. Their bytes stay in the
+  /// model's files.
   const std::vector<StoredTensor> &getTensors() const { return tensors; }
 
-  /// Writes the program with all its data. Fails if a file of that has changed.
-  /// `data` is as in `Session::parseWhole`.
+  /// Writes the program with all its weights. Unless `data` holds those, one
+  /// after another, it reads their files, and fails if one has changed.
   llvm::Error write(raw_ostream &os, bool asBytecode,
                     StringRef data = "") const;
-  /// Like `write`, but a failure is fatal.
-  void print(raw_ostream &os, bool asBytecode) const;
-  /// `report`, unless it is null, gets the name of each stage as that starts.
+  /// Calls `report`, unless it is null, with the name of each stage that
+  /// starts.
   llvm::Expected<Artifact>
   compile(const CompileOptions &options, Threads threads = Threads::Included,
           function_ref<void(StringRef)> report = nullptr) const;

@@ -12,10 +12,6 @@
 
 namespace mlir::ein {
 
-/// Links code that imports its threads, and loads it into this process.
-llvm::Expected<std::shared_ptr<const Executable>>
-loadHere(const Artifact &artifact, StringRef symbol);
-
 /// Calls a program once, on typical arguments.
 using Workload = function_ref<void(const Executable &)>;
 

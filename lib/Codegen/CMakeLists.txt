@@ -3,7 +3,6 @@ add_einc_library(Codegen
   Cost/TileCost.cpp
   Cost/Traffic.cpp
   Cost/VectorCost.cpp
-  Emit/ByteDots.cpp
   Emit/Evaluator.cpp
   Emit/KernelBuilder.cpp
   Emit/Lookahead.cpp
@@ -14,6 +13,7 @@ add_einc_library(Codegen
   Emit/Tasks.cpp
   Emit/TileEmitter.cpp
   Emit/TilePrefetcher.cpp
+  Emit/Updates.cpp
   Emit/VectorAccess.cpp
   Families/Chain.cpp
   Families/Description.cpp
@@ -21,6 +21,7 @@ add_einc_library(Codegen
   Families/Family.cpp
   Families/Sum.cpp
   Passes/Candidates.cpp
+  Passes/CatalogPlans.cpp
   Passes/EmitKernels.cpp
   Passes/ExpandMath.cpp
   Passes/ExpandOps.cpp
@@ -30,6 +31,8 @@ add_einc_library(Codegen
   Passes/KernelEditor.cpp
   Passes/LowerToLLVM.cpp
   Passes/PackWeights.cpp
+  Passes/PinnedChains.cpp
+  Passes/Pins.cpp
   Passes/PlanKernels.cpp
   Passes/VersionKernels.cpp
   Plan/ExtentNamer.cpp
@@ -45,7 +48,6 @@ add_einc_library(Codegen
   Plan/SumPlan.cpp
   Plan/Tile.cpp
   Problem/Bounds.cpp
-  Problem/ByteProducts.cpp
   Problem/Chaining.cpp
   Problem/Dataflow.cpp
   Problem/Fusion.cpp
@@ -56,6 +58,8 @@ add_einc_library(Codegen
   Problem/ScalarBody.cpp
   Problem/MatchedNest.cpp
   Problem/Stretching.cpp
+  Problem/Words.cpp
+  Remarks.cpp
   Search/ChainSearch.cpp
   Search/Joining.cpp
   Search/MapSearch.cpp
@@ -68,5 +72,5 @@ add_einc_library(Codegen
   Search/SumVariants.cpp
   Search/TileSearch.cpp
   Target.cpp
-  LINK EincMachine EincTransforms EincWeights)
+  LINK EincCatalog EincMachine EincTransforms EincWeights)
 target_include_directories(EincCodegen PRIVATE .)

@@ -6,6 +6,7 @@
 
 #include "Compiler/Explanation.h"
 #include "Analysis/SymbolicShapes.h"
+#include "Codegen/Remarks.h"
 #include "Compiler/Session.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
@@ -181,11 +182,12 @@ llvm::Expected<Explanation> Explanation::get(const Program &program,
   Session session;
   ScopedDiagnosticHandler remarks(
       &session.context, [&](Diagnostic &diagnostic) {
-        if (diagnostic.getSeverity() != DiagnosticSeverity::Remark)
+        std::optional<StringRef> line = getKernelDescription(diagnostic);
+        if (!line)
           return failure();
         explanation.kernels.push_back(
             einrt::describePlace(diagnostic.getLocation()) + ": " +
-            StringRef(diagnostic.str()).split(": ").second.str());
+            line->str());
         return success();
       });
   session.pipeline.remarks = true;

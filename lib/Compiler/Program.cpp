@@ -152,11 +152,6 @@ llvm::Error Program::write(raw_ostream &os, bool asBytecode,
   return llvm::Error::success();
 }
 
-void Program::print(raw_ostream &os, bool asBytecode) const {
-  if (llvm::Error error = write(os, asBytecode))
-    llvm::reportFatalUsageError(std::move(error));
-}
-
 llvm::Expected<Artifact>
 Program::compile(const CompileOptions &options, Threads threads,
                  function_ref<void(StringRef)> report) const {

@@ -1,4 +1,4 @@
 add_einc_library(Profile
   Stopwatches.cpp
   Tune.cpp
-  LINK EincCompiler EincRuntime)
+  LINK EincJit)

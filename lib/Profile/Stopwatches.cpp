@@ -5,29 +5,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Stopwatches.h"
-#include "Compiler/Link.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Jit/Load.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::ein;
-
-llvm::Expected<std::shared_ptr<const Executable>>
-ein::loadHere(const Artifact &artifact, StringRef symbol) {
-  llvm::Expected<Image> image = linkImage(artifact.object, symbol);
-  if (!image)
-    return image.takeError();
-  image->weights = artifact.weights;
-  auto files = TensorFiles::open(artifact.tensors);
-  auto executable =
-      files ? Executable::load(*image, artifact.signature, files->get())
-            : files.getError();
-  if (!executable)
-    return llvm::createStringError(executable.getError().message);
-  return *executable;
-}
 
 /// Builds a call of a function of this process, by its address.
 template <typename T>

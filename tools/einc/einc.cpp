@@ -5,14 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Commands.h"
+#include "Jit/Load.h"
+#include "Platform/Files.h"
 #include "Platform/Progress.h"
-#include "Profile/Profile.h"
 #include "Runtime/Pool.h"
 #include "Tools.h"
 
 #include "llvm/Support/InitLLVM.h"
-
-#include <csignal>
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -155,8 +154,7 @@ void mlir::ein::withdrawEincCommands() {
 
 int mlir::ein::eincMain(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
-  // A file size limit should be an error like a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
+  surviveFileSizeLimit();
   hideForeignOptions();
   cl::SetVersionPrinter(
       [](raw_ostream &os) { os << "einc " EINC_VERSION "\n"; });

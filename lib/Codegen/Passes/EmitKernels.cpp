@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/Passes.h"
+#include "Codegen/Remarks.h"
 #include "Families/Family.h"
 #include "Passes/PassSupport.h"
 #include "Problem/Bounds.h"
@@ -17,7 +18,6 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Pass/PassManager.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_EMITKERNELS
@@ -41,15 +41,68 @@ struct EmitKernels : ein::impl::EmitKernelsBase<EmitKernels> {
   using Base::Base;
 
   void runOnOperation() override;
-  LogicalResult planIfNeeded();
 };
 } // namespace
 
+/// Checks that the machine has the update that a sum names. A product that
+/// names none gets the machine's fastest.
+static LogicalResult selectUpdate(einrt::SumOp sum, const Machine &machine) {
+  const Update *update = sum.findUpdate();
+  if (!update)
+    return success();
+  const Update &fastest = *machine.findUpdate(update->arithmetic);
+  if (!sum.getUpdate()) {
+    sum.setSwapped(sum.swapsFactors());
+    sum.removeSignedBytesAttr();
+    sum.setUpdate(StringRef(fastest.name));
+    return success();
+  }
+  if (llvm::any_of(machine.getUpdates(), [&](const Update *available) {
+        return available->name == update->name;
+      }))
+    return success();
+  SmallVector<StringRef> features;
+  for (const Update &row : getAllUpdates())
+    if (row.name == update->name)
+      features.push_back(row.feature);
+  return sum.emitOpError("names the update ")
+         << sum.getUpdateAttr() << ", which needs "
+         << llvm::join(features, " or ") << ", but the CPU " << machine.cpu
+         << " lacks that; \"" << StringRef(fastest.name)
+         << "\" computes the same there";
+}
+
+/// Lowers the threads of each schedule in a plan to at most `most`. The planner
+/// keeps to that limit itself, but a pinned or edited plan need not, and would
+/// get scratch memory for threads that never run.
+static einrt::PlanAttr limitThreads(einrt::PlanAttr plan, int64_t most) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](DictionaryAttr fields) -> Attribute {
+    auto threads = fields.getAs<IntegerAttr>("threads");
+    if (!threads ||
+        (!threads.getValue().isZero() && threads.getValue().sle(most)))
+      return fields;
+    NamedAttrList limited(fields);
+    limited.set("threads", Builder(plan.getContext()).getI64IntegerAttr(most));
+    return limited.getDictionary(plan.getContext());
+  });
+  return einrt::PlanAttr::get(
+      plan.getContext(), plan.getFamily(),
+      cast<DictionaryAttr>(replacer.replace(plan.getFields())));
+}
+
 /// Emits a kernel's functions, which take its name.
 static LogicalResult emitKernel(einrt::KernelOp op, const Machine &machine,
-                                SymbolTable &symbols, Launches &launches) {
+                                unsigned threads, SymbolTable &symbols,
+                                Launches &launches) {
   if (!op.getPlan())
     return op.emitOpError("has no plan; run --ein-plan-kernels first");
+  if (threads)
+    op.setPlanAttr(limitThreads(op.getPlanAttr(), threads));
+  for (auto nest : op.getOps<einrt::NestOp>())
+    for (auto sum : nest.getOps<einrt::SumOp>())
+      if (failed(selectUpdate(sum, machine)))
+        return failure();
   ExtentPool pool;
   FailureOr<Kernel> kernel = readKernel(op, pool);
   if (failed(kernel) || failed(verifyDataflow(*kernel, op)))
@@ -89,27 +142,14 @@ static void replaceCall(einrt::CallOp call, einrt::KernelOp kernel,
   values.map(launches.host.getArguments(), call.getSizes());
   OpBuilder builder(call);
   for (Operation &op : launches.host)
-    builder.clone(op, values)->setLoc(getStepLocation(call.getLoc(), 0));
+    builder.clone(op, values)->setLoc(getNestLocation(call.getLoc(), 0));
   call.erase();
-}
-
-/// If the module calls no kernel yet, runs the passes that form kernels, pack
-/// their weights, group their bytes and plan them.
-LogicalResult EmitKernels::planIfNeeded() {
-  if (!getKernelCalls(getOperation()).empty())
-    return success();
-  OpPassManager manager(ModuleOp::getOperationName());
-  manager.addPass(createFormKernels({cpu, threads}));
-  manager.addPass(createPackWeights({cpu}));
-  manager.addPass(createGroupBytes());
-  manager.addPass(createPlanKernels({cpu, threads}));
-  return runPipeline(manager, getOperation());
 }
 
 void EmitKernels::runOnOperation() {
   ModuleOp module = getOperation();
   FailureOr<Machine> machine = getMachine(module, cpu);
-  if (failed(machine) || failed(planIfNeeded()))
+  if (failed(machine))
     return signalPassFailure();
 
   // A pipeline need not verify after each pass. So the calls are checked here,
@@ -135,11 +175,12 @@ void EmitKernels::runOnOperation() {
     einrt::KernelOp kernel = *kernels[call.getKernel()];
     auto [entry, isNew] = emitted.try_emplace(call.getKernel());
     Launches &launches = entry->second;
-    if (isNew && failed(emitKernel(kernel, *machine, symbols, launches)))
+    if (isNew &&
+        failed(emitKernel(kernel, *machine, threads, symbols, launches)))
       return signalPassFailure();
     if (remarks)
       for (auto [step, line] : llvm::enumerate(launches.descriptions))
-        emitRemark(getStepLocation(call.getLoc(), step), "kernel: ") << line;
+        emitKernelRemark(getNestLocation(call.getLoc(), step), line);
     replaceCall(call, kernel, launches);
   }
   for (auto function : module.getOps<FunctionOpInterface>())

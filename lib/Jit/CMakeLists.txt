@@ -1,0 +1,3 @@
+add_einc_library(Jit
+  Load.cpp
+  LINK EincCompiler EincRuntime)
