@@ -17,9 +17,10 @@ einc_tablegen(Dialect/Ein/EinInterfaces
 foreach(dialect Ein EinRT)
   einc_tablegen(Dialect/${dialect}/${dialect}Ops
     .h=-gen-op-decls .cpp=-gen-op-defs
-    Dialect.h=-gen-dialect-decls Dialect.cpp=-gen-dialect-defs
-    Attrs.h=-gen-attrdef-decls Attrs.cpp=-gen-attrdef-defs)
+    Dialect.h=-gen-dialect-decls Dialect.cpp=-gen-dialect-defs)
 endforeach()
+einc_tablegen(Dialect/EinRT/EinRTOps
+  Attrs.h=-gen-attrdef-decls Attrs.cpp=-gen-attrdef-defs)
 foreach(layer Transforms Conversion Codegen)
   einc_tablegen(${layer}/Passes .h=-gen-pass-decls=-name=Ein${layer})
 endforeach()

@@ -37,7 +37,8 @@ struct StridedTensor {
   std::pair<int64_t, int64_t> getSpan(ArrayRef<int64_t> extents) const;
 };
 
-/// Halves keep their intermediates in single precision.
+/// Returns the type of an einsum's intermediates, which is `f32` for 16-bit
+/// floats.
 inline Element getIntermediateElement(Element element) {
   return element == Element::F16 || element == Element::BF16 ? Element::F32
                                                              : element;
@@ -53,8 +54,8 @@ enum class Scaling : uint8_t {
   AlphaBeta,
 };
 
-/// How terms are combined. Any other than a sum takes one operand, which is not
-/// complex, and has no scaling.
+/// How terms are combined. A reduction other than a sum takes one operand,
+/// which is not complex, and has no scaling.
 enum class Reduction : uint8_t {
   Sum,
   Product,
@@ -76,7 +77,7 @@ struct Contraction {
   std::vector<StridedTensor> operands;
   /// Each of its labels is also an operand's, if only with a stride of 0.
   StridedTensor result;
-  /// It has no steps for one operand.
+  /// The path is empty if there is only one operand.
   ContractionOrder order;
   Scaling scaling = Scaling::None;
   /// The limit that the slices were chosen for.

@@ -43,11 +43,12 @@ struct SlicedLabel {
 /// slices.
 struct ContractionOrder {
   ContractionPath path;
-  /// From the outermost loop.
+  /// Each sliced label has a loop, and the first one is the outermost.
   std::vector<SlicedLabel> slices = {};
 };
 
-/// Each operand's labels that another operand or the output has too, each once.
+/// Returns, for each operand, its distinct labels that also occur in another
+/// operand or in the output.
 std::vector<Labels> getSharedLabels(const Equation &equation);
 
 /// Whether an operand has labels beside its shared ones. Those are summed
@@ -66,7 +67,7 @@ std::vector<Labels> getStepLabels(const Equation &equation,
 constexpr double kMaxWorkForMemory = 100;
 
 struct OrderOptions {
-  /// The most elements of an intermediate.
+  /// No intermediate should have more elements than this.
   double maxElements = INFINITY;
   /// Unless it is empty, the path is this one, and only the slices are chosen.
   ArrayRef<ContractionPath::value_type> path = {};

@@ -25,7 +25,7 @@ struct Subscripts {
     std::optional<size_t> ellipsis;
   };
   std::vector<Term> inputs;
-  /// An implicit output is spelled out here.
+  /// If the text has no `->`, this is the output that NumPy's rule implies.
   Term output;
 
   static Result<Subscripts> parse(std::string_view text);
@@ -41,15 +41,16 @@ struct Equation {
   static Result<Equation> get(Subscripts subscripts, ArrayRef<int64_t> ranks);
   static Result<Equation> parse(std::string_view text, ArrayRef<int64_t> ranks);
 
-  /// The output's labels, then the summed ones in order of appearance.
+  /// Returns the output's labels, then the summed ones in order of appearance.
   Labels getLabels() const;
-  /// A label that the equation does not use.
+  /// Returns a negative label that the equation does not use.
   Label getUnusedLabel() const;
-  /// Explicit text. Characters are kept, and other labels get unused letters.
+  /// Returns the equation as text, with its `->`. A label that is a character
+  /// is kept, and each negative one gets an unused letter.
   std::string str() const;
 };
 
-/// How a message names a label: `'i'`, or `'...'`.
+/// Quotes a label for an error message, as `'i'` or `'...'`.
 std::string describeLabel(Label label);
 
 } // namespace mlir::ein

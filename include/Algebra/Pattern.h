@@ -22,7 +22,7 @@ struct Pattern {
     std::optional<int64_t> size = {};
 
     bool isEllipsis() const { return text == "..."; }
-    /// How a message points at it.
+    /// Returns the word and its column, for an error message.
     std::string describe() const;
   };
   /// One axis of a tensor, or all those under an ellipsis without parentheses.
@@ -30,57 +30,60 @@ struct Pattern {
     std::vector<Word> words;
     bool hasParentheses = false;
   };
-  using Term = std::vector<Group>;
+  /// The axes of one operand, or of the result.
+  using Groups = std::vector<Group>;
 
   static Result<Pattern> parse(std::string_view text);
 
-  std::vector<Term> inputs;
-  Term output;
+  std::vector<Groups> inputs;
+  Groups output;
 };
 
 /// A pattern for operands of known ranks, with a label for each name, each
 /// number and each axis under an ellipsis. The labels count from 0.
 struct GroupedEquation {
   /// For each axis of a tensor, the labels that it is the product of.
-  using Term = std::vector<Labels>;
+  using GroupedLabels = std::vector<Labels>;
 
   struct GroupedAxis {
     Pattern::Word word;
-    /// Which of the given sizes it has.
+    /// The position of its size among those that the caller gives, if any.
     std::optional<size_t> given = {};
     /// Whether its extents broadcast across operands, as in an einsum. They do
     /// unless its size is stated, or it is in a group of an operand.
     bool broadcasts = true;
     bool isInOperand = false;
   };
-  /// An axis of an operand. All its labels are known from earlier steps, except
-  /// for the one that it may determine.
+  /// States that the extent of an operand's axis is the product of its labels'
+  /// sizes. Earlier rules have determined all those sizes, except for that of
+  /// `unknown`, which this rule determines.
   struct ExtentRule {
     size_t operand, axis;
     std::optional<Label> unknown;
   };
 
-  /// `sizes` has the names whose sizes are given.
+  /// Labels a pattern for operands of these ranks. `sizes` lists the names
+  /// whose sizes the caller will give.
   static Result<GroupedEquation> get(const Pattern &pattern,
                                      ArrayRef<int64_t> ranks,
                                      ArrayRef<std::string> sizes);
 
-  /// The einsum on the operands once their groups are split. Its output has
-  /// each label once that both the result and an operand have.
+  /// Returns the einsum on the operands once their groups are split. Its output
+  /// lists, without repeats, the result's labels that an operand has.
   Equation getEinsum() const;
-  static Labels flatten(const Term &term);
-  /// How a message points at the labels of a step.
+  static Labels flatten(const GroupedLabels &term);
+  /// Names a rule's axis and its labels, for an error message.
   std::string describe(const ExtentRule &step) const;
 
-  /// The size of each label, for operands of some shapes. `Size` is a number or
-  /// a symbolic extent, `constant` makes one, and `checker` states what must
-  /// hold of them.
+  /// Returns the size of each label, for operands of these shapes. `Size` is a
+  /// number or a symbolic extent. `checker` does the arithmetic on that type,
+  /// and records the conditions that must hold.
   template <typename Size, typename Shapes, typename Checker>
   std::vector<Size> solve(const Shapes &shapes, ArrayRef<Size> given,
                           Checker &checker) const;
 
-  std::vector<Term> inputs;
-  Term output;
+  std::vector<GroupedLabels> inputs;
+  GroupedLabels output;
   std::vector<GroupedAxis> axes;
   std::vector<ExtentRule> steps;
 };
@@ -109,14 +112,16 @@ std::vector<Size> GroupedEquation::solve(const Shapes &shapes,
     if (step.unknown)
       sizes[*step.unknown] = checker.divide(extent, known, subject);
     else if (labels.size() == 1 && axes[labels.front()].broadcasts)
-      sizes[labels.front()] = checker.broadcast(extent, known, subject);
+      sizes[labels.front()] =
+          checker.broadcast(known, extent, subject, extent, ", not ", known);
     else
-      checker.requireEqual(extent, known, subject);
+      checker.requireEqual(extent, known, subject, extent, ", not ", known);
   }
   return sizes;
 }
 
-/// The size of each label, for operands of some shapes and the given sizes.
+/// Returns the size of each label, for operands of these shapes and the given
+/// sizes.
 Result<std::vector<int64_t>> solve(const GroupedEquation &equation,
                                    ArrayRef<std::vector<int64_t>> shapes,
                                    ArrayRef<int64_t> given);

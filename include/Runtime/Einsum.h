@@ -85,6 +85,10 @@ public:
   static Result<std::shared_ptr<const Einsum>>
   get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
       const ArrayLayout *out, const EinsumOptions &options);
+  /// Does the same for an equation that already has a label for each axis.
+  static Result<std::shared_ptr<const Einsum>>
+  get(const Equation &equation, ArrayRef<ArrayLayout> operands,
+      const ArrayLayout *out, const EinsumOptions &options);
 
   /// Takes the address of each array's first element. The result may overlap
   /// the operands. The factors must have the scaling that the options gave.
@@ -104,6 +108,12 @@ public:
   std::optional<std::string> warning;
 
 private:
+  /// Plans an einsum that is not yet remembered, and remembers it under `key`.
+  static Result<std::shared_ptr<const Einsum>>
+  create(const std::string &key, Equation equation,
+         ArrayRef<ArrayLayout> operands, const ArrayLayout *out,
+         const EinsumOptions &options);
+
   MaybeError runThroughCopy(ArrayRef<const char *> operands, char *result,
                             const ScaleFactors &factors, CompilePolicy policy,
                             Interrupt interrupt) const;

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// `Support` and `Runtime` link no LLVM library. They may use its algorithms and
-// views, but none of its containers, which would also abort the process when
-// memory runs out.
+// The layers up to `Runtime` link no LLVM library. They may use its algorithms
+// and views, but none of its containers, which would also abort the process
+// when memory runs out.
 //
 //===----------------------------------------------------------------------===//
 

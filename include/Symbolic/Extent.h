@@ -44,7 +44,8 @@ public:
   }
   bool is(int64_t value) const { return getConstant() == value; }
 
-  /// The value when each symbol has its hint. For cost models only.
+  /// Returns the value when each symbol has its likely value, its hint. Only
+  /// cost models may rely on this.
   int64_t estimate() const;
 
 private:
@@ -69,7 +70,7 @@ enum class AtomKind : uint8_t {
   /// A sum or product that is too large for a polynomial.
   Add,
   Mul,
-  /// Rounds toward zero. Unspecified, but harmless, for a divisor of zero.
+  /// Rounds toward zero. A divisor of zero gives any value, and does not trap.
   Div,
   Min,
   Max,
@@ -205,7 +206,7 @@ private:
   SmallVector<std::pair<AtomId, Facts>, 0> history;
   /// Results of `simplify`, each with the `version` of the facts that it used.
   DenseMap<const Polynomial *, std::pair<uint64_t, Extent>> simplified;
-  /// The same for each atom's range, at each depth.
+  /// The range of each atom at each depth, likewise with its `version`.
   mutable std::vector<std::array<std::pair<uint64_t, Interval>, kRangeDepth>>
       derivedRanges;
   uint64_t version = 1;
@@ -230,7 +231,7 @@ Extent operator+(Extent lhs, ExtentOrInt rhs);
 Extent operator-(Extent lhs, ExtentOrInt rhs);
 Extent operator*(Extent lhs, ExtentOrInt rhs);
 Extent operator/(Extent lhs, ExtentOrInt rhs);
-/// For a dividend of at least 0 and a positive divisor.
+/// The dividend must be at least 0, and the divisor positive.
 Extent ceilDiv(Extent lhs, ExtentOrInt rhs);
 Extent minOf(Extent lhs, ExtentOrInt rhs);
 Extent maxOf(Extent lhs, ExtentOrInt rhs);

@@ -22,7 +22,7 @@ using AtomId = unsigned;
 /// A coefficient times a product of atoms.
 struct Summand {
   int64_t coefficient = 1;
-  /// In descending order, with repeats for powers.
+  /// The atoms are in descending order. A power repeats its atom.
   SmallVector<AtomId, 4> factors;
 
   /// The quotient, if it is exact.

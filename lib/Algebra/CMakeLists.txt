@@ -6,6 +6,7 @@ add_einc_library(Algebra WITHOUT_LLVM
   GroupedEquation.cpp
   LabelOrder.cpp
   Pattern.cpp
+  ShapeRule.cpp
   Search/Greedy.cpp
   Search/OrderSearch.cpp
   Search/Reorder.cpp

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Algebra/Pattern.h"
+#include "NumberChecker.h"
 #include "Support/Limits.h"
 
 #include <map>
@@ -14,7 +15,7 @@ using namespace mlir::ein;
 
 using Word = Pattern::Word;
 
-static std::optional<Word> findEllipsis(const Pattern::Term &term) {
+static std::optional<Word> findEllipsis(const Pattern::Groups &term) {
   for (const Pattern::Group &group : term)
     if (auto found = llvm::find_if(group.words, std::mem_fn(&Word::isEllipsis));
         found != group.words.end())
@@ -23,8 +24,8 @@ static std::optional<Word> findEllipsis(const Pattern::Term &term) {
 }
 
 /// Gives a term its labels, with so many axes under its ellipsis.
-static GroupedEquation::Term
-labelTerm(const Pattern::Term &term, int64_t spread,
+static GroupedEquation::GroupedLabels
+labelTerm(const Pattern::Groups &term, int64_t spread,
           std::map<std::string, Label> &names,
           std::vector<GroupedEquation::GroupedAxis> &axes) {
   auto getLabel = [&](const std::string &key, const Word &word) {
@@ -33,7 +34,7 @@ labelTerm(const Pattern::Term &term, int64_t spread,
       axes.push_back({word});
     return entry->second;
   };
-  GroupedEquation::Term labelled;
+  GroupedEquation::GroupedLabels labelled;
   for (const Pattern::Group &group : term) {
     bool isOneAxis = group.hasParentheses || group.words.empty() ||
                      !group.words.front().isEllipsis();
@@ -128,7 +129,7 @@ Result<GroupedEquation> GroupedEquation::get(const Pattern &pattern,
                    ", but no operand has one");
   equation.output =
       labelTerm(pattern.output, widest.value_or(0), names, equation.axes);
-  auto isTooLong = [](const Term &term) {
+  auto isTooLong = [](const GroupedLabels &term) {
     return llvm::size(term) > kMaxRank || llvm::size(flatten(term)) > kMaxRank;
   };
   if (llvm::any_of(equation.inputs, isTooLong) || isTooLong(equation.output))
@@ -149,7 +150,7 @@ Result<GroupedEquation> GroupedEquation::get(const Pattern &pattern,
   return equation;
 }
 
-Labels GroupedEquation::flatten(const Term &term) {
+Labels GroupedEquation::flatten(const GroupedLabels &term) {
   Labels labels;
   for (const Labels &group : term)
     llvm::append_range(labels, group);
@@ -158,7 +159,7 @@ Labels GroupedEquation::flatten(const Term &term) {
 
 Equation GroupedEquation::getEinsum() const {
   Equation equation;
-  for (const Term &term : inputs)
+  for (const GroupedLabels &term : inputs)
     equation.inputs.push_back(flatten(term));
   for (Label label : flatten(output))
     if (axes[label].isInOperand && !llvm::is_contained(equation.output, label))
@@ -174,43 +175,6 @@ std::string GroupedEquation::describe(const ExtentRule &step) const {
     text += (index > 0 ? " times " : "") + axes[label].word.describe();
   return text + (labels.empty() ? "a unit," : ",");
 }
-
-namespace {
-/// Keeps the first thing that does not hold.
-struct NumberChecker {
-  template <typename... Parts>
-  void require(bool holds, const Parts &...parts) {
-    if (!holds && !error)
-      error = invalid(parts...);
-  }
-  static int64_t constant(int64_t value) { return value; }
-  void requireNatural(int64_t size, const std::string &subject) {
-    require(size >= 0, subject, size);
-  }
-  void requireEqual(int64_t extent, int64_t known, const std::string &subject) {
-    require(extent == known, subject, extent, ", not ", known);
-  }
-  int64_t multiply(ArrayRef<int64_t> factors, const std::string &subject) {
-    int64_t product = 1;
-    for (int64_t factor : factors)
-      require(!llvm::MulOverflow(product, factor, product), subject,
-              "over the limit of int64");
-    return product;
-  }
-  int64_t divide(int64_t extent, int64_t known, const std::string &subject) {
-    require(known > 0 && extent % known == 0, subject, extent,
-            ", which does not divide by ", known);
-    return error ? 1 : extent / known;
-  }
-  int64_t broadcast(int64_t extent, int64_t known, const std::string &subject) {
-    if (extent != 1 && known != 1)
-      requireEqual(extent, known, subject);
-    return extent == 1 ? known : extent;
-  }
-
-  MaybeError error;
-};
-} // namespace
 
 Result<std::vector<int64_t>> ein::solve(const GroupedEquation &equation,
                                         ArrayRef<std::vector<int64_t>> shapes,

@@ -40,7 +40,7 @@ private:
     return invalid(parts..., " at column ", column, " of the pattern");
   }
   MaybeError parseWord(Pattern::Group &group, bool &hasEllipsis);
-  MaybeError parseTerm(Pattern::Term &term, bool isOutput);
+  MaybeError parseTerm(Pattern::Groups &term, bool isOutput);
 
   std::string_view rest;
   int64_t column = 1;
@@ -93,7 +93,7 @@ MaybeError PatternParser::parseWord(Pattern::Group &group, bool &hasEllipsis) {
   return std::nullopt;
 }
 
-MaybeError PatternParser::parseTerm(Pattern::Term &term, bool isOutput) {
+MaybeError PatternParser::parseTerm(Pattern::Groups &term, bool isOutput) {
   int64_t words = 0;
   for (bool hasEllipsis = false; consume("") && !rest.empty() &&
                                  rest.front() != ',' && rest.front() != '-';) {

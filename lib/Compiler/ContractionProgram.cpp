@@ -6,8 +6,8 @@
 
 #include "Compiler/ContractionProgram.h"
 #include "Compiler/Session.h"
+#include "Dialect/Ein/Scalars.h"
 #include "Dialect/EinRT/EinRTOps.h"
-#include "Scalars.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -97,7 +97,8 @@ Value ContractionBuilder::read(Value scalar, Element stored) {
 }
 
 Value ContractionBuilder::reduce(Value input) {
-  arith::AtomicRMWKind kind = *getCombiner(contraction.reduction, computed);
+  arith::AtomicRMWKind kind =
+      *getReductionKind(contraction.reduction, computed);
   Labels labels = contraction.operands.front().getLabels(),
          kept = contraction.result.getLabels();
   RankedTensorType type = getTensorType(contraction.result, computed);
@@ -167,7 +168,8 @@ func::FuncOp ContractionBuilder::build(StringRef name) {
       func::FuncOp::create(builder, name, builder.getFunctionType({}, {}));
   body = function.addEntryBlock();
   builder.setInsertionPointToStart(body);
-  // Negative labels have no letters yet, and get them when the op is built.
+  // Labels count from 0 here, but `Equation::str` reads those as characters.
+  // Negate them, so that it picks unused letters.
   auto getTerm = [](const StridedTensor &tensor) {
     Labels labels = tensor.getLabels();
     for (Label &label : labels)

@@ -5,20 +5,19 @@
 //===----------------------------------------------------------------------===//
 //
 // Each kernel is an `einrt.kernel` that takes all its extents and strides at
-// run time. Its plan has one block on one thread, since the runtime does the
-// blocking.
+// run time.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Prebuild.h"
 #include "Catalog/KernelCatalog.h"
+#include "Codegen/CatalogPlans.h"
 #include "Codegen/Passes.h"
 #include "Compiler/Session.h"
+#include "Dialect/Ein/Scalars.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "ObjectFile.h"
-#include "Scalars.h"
 
-#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -42,8 +41,7 @@ class CatalogBuilder {
 public:
   CatalogBuilder(ModuleOp module, const Machine &machine)
       : module(module), builder(module.getLoc(), module.getContext()),
-        registers{machine.registers.bytes, machine.registers.count},
-        hasCheapMasks(machine.registers.hasCheapMasks), names(countKernels()) {}
+        registers(machine.registers), names(countKernels()) {}
 
   /// Adds the kernels, and returns the name of the function for each index.
   std::vector<std::string> build();
@@ -53,21 +51,27 @@ private:
   /// calls it. Leaves the builder in the kernel's nest.
   void startKernel(size_t index, const Twine &name,
                    std::array<Type, kNumRoles> elements, size_t numLoops,
-                   const std::string &plan);
+                   einrt::PlanAttr plan);
   AffineExpr getStride(Role role, size_t loop);
   AffineMap getMap(Role role, Walks walks);
   Value read(Role role, Walks walks);
   void write(Value value, Walks walks);
-  std::string planSum(const Form &form, Element element);
+  /// Starts the kernel of a form, and reads its factors.
+  SmallVector<Value> startSum(size_t index, const Twine &name, const Form &form,
+                              Element element);
+  /// Adds a kernel that adds up its terms. `update` is null for one factor.
   void addSum(size_t index, const Form &form, Element element,
-              Reduction reduction, bool isScaled);
+              const Update *update, bool isScaled);
+  /// Adds a kernel that combines its terms otherwise, if the element allows it.
+  void addReduction(size_t index, const Form &form, Element element,
+                    Reduction reduction, bool isScaled);
   void addCopy(Copy copy, Element element);
   void addConversion(Element from, Element to);
 
   ModuleOp module;
   ImplicitLocOpBuilder builder;
   Registers registers;
-  bool hasCheapMasks;
+
   std::vector<std::string> names;
   /// The arguments of the kernel that is being built: its tensors, then the
   /// two scalars.
@@ -77,7 +81,7 @@ private:
 
 void CatalogBuilder::startKernel(size_t index, const Twine &name,
                                  std::array<Type, kNumRoles> elements,
-                                 size_t numLoops, const std::string &plan) {
+                                 size_t numLoops, einrt::PlanAttr plan) {
   names[index] = name.str();
   SmallVector<Type> buffers;
   for (Type element : elements)
@@ -109,9 +113,7 @@ void CatalogBuilder::startKernel(size_t index, const Twine &name,
 
   builder.setInsertionPointToEnd(module.getBody());
   auto kernel = einrt::KernelOp::create(
-      builder, kernelName, builder.getArrayAttr(ranges), AffineMapAttr(),
-      cast<einrt::PlanAttr>(
-          parseAttribute("#einrt.plan<" + plan + ">", builder.getContext())));
+      builder, kernelName, builder.getArrayAttr(ranges), AffineMapAttr(), plan);
   Block *body = builder.createBlock(&kernel.getBodyRegion());
   for (Type element : elements)
     body->addArgument(UnrankedMemRefType::get(element, Attribute()),
@@ -157,112 +159,101 @@ void CatalogBuilder::write(Value value, Walks walks) {
   einrt::WriteOp::create(builder, value, arguments[Out], getMap(Out, walks));
 }
 
-std::string CatalogBuilder::planSum(const Form &form, Element element) {
-  std::string tile =
-      llvm::formatv("order = [0, 1, 2, 3], masks_edges = {0}", hasCheapMasks);
-  int64_t lanes = getLanes(element, registers);
-  if (form.lanes >= 0)
-    tile +=
-        llvm::formatv(", lanes = {{loop = {0}, step = {1}}", form.lanes, lanes);
-  // The last loop with several vectors has the columns, and any other the rows.
-  bool hasColumns = false;
-  for (size_t loop : llvm::reverse(llvm::seq(kNumLoops))) {
-    int64_t count = form.loops[loop].tile;
-    if (count == 1 && !(form.kind == Form::Kind::Matrix &&
-                        static_cast<int>(loop) == form.lanes))
-      continue;
-    if (std::exchange(hasColumns, true))
-      tile += llvm::formatv(", row_loop = {0}, rows = {1}", loop, count);
-    else
-      tile += llvm::formatv(
-          ", column_loop = {0}, columns = {1}", loop,
-          form.loops[form.lanes].isSummed() ? std::min(count, lanes) : count);
-  }
-  // These are the choices of the planner for a large product.
-  if (form.kind == Form::Kind::Matrix)
-    tile += ", anchors = true, prefetch = {result = 1, ahead = [1], steps = 5}";
-  return llvm::formatv("{0} {{tile = {{{1}}}",
-                       form.hasTwoFactors() ? "product" : "reduction", tile);
+static Walks getWalks(const Form &form, Role role) {
+  Walks walks;
+  for (auto [walk, loop] : llvm::zip(walks, form.loops))
+    walk = loop.walks[role];
+  return walks;
+}
+
+static SmallVector<int64_t> getSummedLoops(const Form &form) {
+  return llvm::filter_to_vector(
+      llvm::seq<int64_t>(kNumLoops),
+      [&](int64_t loop) { return form.loops[loop].isSummed(); });
+}
+
+SmallVector<Value> CatalogBuilder::startSum(size_t index, const Twine &name,
+                                            const Form &form, Element element) {
+  Type type = getType(builder.getContext(), element);
+  startKernel(index, name, {type, type, type}, kNumLoops,
+              planForm(builder.getContext(), form, element, registers));
+  SmallVector<Value> factors{read(Lhs, getWalks(form, Lhs))};
+  if (form.hasTwoFactors())
+    factors.push_back(read(Rhs, getWalks(form, Rhs)));
+  return factors;
+}
+
+/// The name of a form's function, as a profiler shows it.
+static std::string getName(const Form &form, Element element,
+                           Reduction reduction, bool isScaled) {
+  return llvm::formatv("{0}_{1}_{2}{3}", form.name, static_cast<int>(element),
+                       static_cast<int>(reduction), isScaled ? "_scaled" : "");
 }
 
 void CatalogBuilder::addSum(size_t index, const Form &form, Element element,
-                            Reduction reduction, bool isScaled) {
-  std::optional<arith::AtomicRMWKind> combiner =
-      getCombiner(reduction, element);
-  if (reduction != Reduction::Sum && (!combiner || form.hasTwoFactors()))
-    return;
-  Type type = getType(builder.getContext(), element);
-  startKernel(
-      index,
-      llvm::formatv("{0}_{1}_{2}{3}", form.name, static_cast<int>(element),
-                    static_cast<int>(reduction), isScaled ? "_scaled" : ""),
-      {type, type, type}, kNumLoops, planSum(form, element));
-  std::array<Walks, kNumRoles> walks;
-  SmallVector<int64_t> summed;
-  for (auto [index, loop] : llvm::enumerate(form.loops)) {
-    for (Role role : {Lhs, Rhs, Out})
-      walks[role][index] = loop.walks[role];
-    if (loop.isSummed())
-      summed.push_back(static_cast<int64_t>(index));
-  }
-  SmallVector<Value> factors{read(Lhs, walks[Lhs])};
-  if (form.hasTwoFactors())
-    factors.push_back(read(Rhs, walks[Rhs]));
-  if (combiner) {
-    // A temporary op that combines two terms is built only to look up its
-    // `vector::CombiningKind`, as is done for any other kernel.
-    Operation *sample =
-        arith::getReductionOp(*combiner, builder, builder.getLoc(), factors[0],
-                              factors[0])
-            .getDefiningOp();
-    StringRef kind =
-        vector::stringifyCombiningKind(*linalg::getCombinerOpKind(sample));
-    sample->erase();
-    Value value = einrt::SumOp::create(
-        builder, type, kind,
-        arith::getIdentityValueAttr(*combiner, type, builder, builder.getLoc()),
-        summed, factors, DenseBoolArrayAttr());
-    return write(isScaled ? arith::getReductionOp(*combiner, builder,
-                                                  builder.getLoc(), value,
-                                                  read(Out, walks[Out]))
-                          : value,
-                 walks[Out]);
-  }
+                            const Update *update, bool isScaled) {
+  SmallVector<Value> factors = startSum(
+      index, getName(form, element, Reduction::Sum, isScaled), form, element);
+  Type type = factors.front().getType();
   auto complex = dyn_cast<ComplexType>(type);
+  Walks written = getWalks(form, Out);
   Value value = einrt::SumOp::create(
       builder, type, element == Element::I1 ? "or" : "add",
-      builder.getZeroAttr(complex ? complex.getElementType() : type), summed,
-      factors, DenseBoolArrayAttr());
+      builder.getZeroAttr(complex ? complex.getElementType() : type),
+      getSummedLoops(form), factors,
+      update ? builder.getStringAttr(update->name) : nullptr,
+      /*swapped=*/false, /*signed_bytes=*/nullptr);
   if (isScaled) {
     Value alpha = arguments[kNumRoles], beta = arguments[kNumRoles + 1];
     Value scaled = multiplyScalars(builder, alpha, value);
     Value added = addScalars(
-        builder, scaled, multiplyScalars(builder, beta, read(Out, walks[Out])));
+        builder, scaled, multiplyScalars(builder, beta, read(Out, written)));
     value = arith::SelectOp::create(
         builder, convertScalar(builder, beta, element, Element::I1), added,
         scaled);
   }
-  write(value, walks[Out]);
+  write(value, written);
+}
+
+void CatalogBuilder::addReduction(size_t index, const Form &form,
+                                  Element element, Reduction reduction,
+                                  bool isScaled) {
+  std::optional<arith::AtomicRMWKind> combiner =
+      getReductionKind(reduction, element);
+  if (!combiner)
+    return;
+  Value term = startSum(index, getName(form, element, reduction, isScaled),
+                        form, element)
+                   .front();
+  auto combine = [&](Value lhs, Value rhs) {
+    return arith::getReductionOp(*combiner, builder, builder.getLoc(), lhs,
+                                 rhs);
+  };
+  // A temporary op that combines two terms is built only to look up its
+  // `vector::CombiningKind`, as is done for any other kernel.
+  Operation *sample = combine(term, term).getDefiningOp();
+  StringRef kind =
+      vector::stringifyCombiningKind(*linalg::getCombinerOpKind(sample));
+  sample->erase();
+  Value value = einrt::SumOp::create(
+      builder, term.getType(), kind,
+      arith::getIdentityValueAttr(*combiner, term.getType(), builder,
+                                  builder.getLoc()),
+      getSummedLoops(form), term, /*update=*/nullptr, /*swapped=*/false,
+      /*signed_bytes=*/nullptr);
+  Walks written = getWalks(form, Out);
+  write(isScaled ? combine(value, read(Out, written)) : value, written);
 }
 
 void CatalogBuilder::addCopy(Copy copy, Element element) {
   constexpr Walk N = Walk::None, S = Walk::Strided, U = Walk::Unit;
   bool transposes = copy == Copy::Squares || copy == Copy::SmallSquares;
-  std::string fields = "order = [1, 2, 3]";
-  if (transposes)
-    fields += llvm::formatv(
-        ", lanes = {{loop = 3, step = {0}}, transpose = 2, unroll = {0}",
-        getSquareSide(copy, element, registers));
-  else if (copy == Copy::Rows)
-    fields += llvm::formatv(", lanes = {{loop = 3, step = {0}}",
-                            getLanes(element, registers));
-
   Type type = getType(builder.getContext(), element);
   int64_t bytes = getInfo(element).bytes;
   startKernel(getCopyIndex(copy, bytes),
               llvm::formatv("copy_{0}_of_{1}", static_cast<int>(copy), bytes),
               {type, builder.getIndexType(), type}, /*numLoops=*/3,
-              "elementwise {" + fields + "}");
+              planCopy(builder.getContext(), copy, element, registers));
   Walks written{N, S, S, copy == Copy::Elements ? S : U};
   if (copy != Copy::Gathered)
     return write(read(Lhs, transposes ? Walks{N, S, U, S} : written), written);
@@ -284,22 +275,33 @@ void CatalogBuilder::addConversion(Element from, Element to) {
                             static_cast<int>(to)),
               {source, source, getType(builder.getContext(), to)},
               /*numLoops=*/1,
-              llvm::formatv(
-                  "elementwise {{lanes = {{loop = 3, step = {0}}}",
-                  std::min({getLanes(from, registers), getLanes(to, registers),
-                            getLanes(Element::F32, registers)})));
+              planConversion(builder.getContext(), from, to, registers));
   write(convertScalar(builder, read(Lhs, kContiguous), from, to), kContiguous);
 }
 
 std::vector<std::string> CatalogBuilder::build() {
   for (Element element : kComputedElements) {
-    Forms forms = getForms(getInfo(element).kind == 'c', registers);
-    for (auto [index, form] : llvm::enumerate(forms))
-      for (size_t variant = 0; variant < 2 * kNumReductions; ++variant) {
-        auto reduction = static_cast<Reduction>(variant / 2);
-        addSum(getSumIndex(index, element, reduction, variant % 2), form,
-               element, reduction, variant % 2);
+    bool isComplex = getInfo(element).kind == 'c';
+    const Update &update = getUpdate(element);
+    Forms forms = getForms(isComplex, registers);
+    for (auto [number, form] : llvm::enumerate(forms)) {
+      for (bool isScaled : {false, true}) {
+        if (form.hasTwoFactors()) {
+          addSum(getProductIndex(number, update, isComplex, isScaled), form,
+                 element, &update, isScaled);
+          continue;
+        }
+        for (size_t kind = 0; kind < kNumReductions; ++kind) {
+          auto reduction = static_cast<Reduction>(kind);
+          size_t index =
+              getReductionIndex(number, element, reduction, isScaled);
+          if (reduction == Reduction::Sum)
+            addSum(index, form, element, /*update=*/nullptr, isScaled);
+          else
+            addReduction(index, form, element, reduction, isScaled);
+        }
       }
+    }
   }
   for (Element element : kCopiedElements)
     for (size_t copy = 0; copy < kNumCopies; ++copy)

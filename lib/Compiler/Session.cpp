@@ -7,6 +7,7 @@
 #include "Compiler/Session.h"
 #include "CpuGuard.h"
 #include "Dialect/Ein/EinOps.h"
+#include "Dialect/Ein/Scalars.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Import/Onnx.h"
 #include "ObjectFile.h"
@@ -18,7 +19,6 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -132,13 +132,12 @@ static std::optional<TensorSpec> describeType(Type type) {
       spec.shape.push_back(ShapedType::isDynamic(size) ? kAnySize : size);
     type = tensor.getElementType();
   }
-  std::string name = type.isIndex() ? "i64" : llvm::formatv("{0}", type).str();
-  for (const ElementInfo &info : getElements()) {
-    spec.element = info.element;
-    if (info.name == name)
-      return spec;
-  }
-  return std::nullopt;
+  std::optional<Element> element =
+      type.isIndex() ? Element::I64 : getElement(type);
+  if (!element)
+    return std::nullopt;
+  spec.element = *element;
+  return spec;
 }
 
 FailureOr<Signature> Session::getSignature(func::FuncOp function) {

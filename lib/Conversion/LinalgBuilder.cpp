@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "LinalgBuilder.h"
+#include "Dialect/Ein/Scalars.h"
 #include "Dialect/EinRT/EinRTOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -113,20 +114,6 @@ SmallVector<Value> LinalgBuilder::buildGeneric(ArrayRef<Subscripted> inputs,
       .getResults();
 }
 
-/// Builds whichever of the four binary ops suits the operands' type.
-template <typename FloatOp, typename ComplexOp, typename BoolOp,
-          typename IntegerOp>
-static Value buildArithmetic(OpBuilder &builder, Location loc, Value lhs,
-                             Value rhs) {
-  if (isa<FloatType>(lhs.getType()))
-    return FloatOp::create(builder, loc, lhs, rhs);
-  if (isa<ComplexType>(lhs.getType()))
-    return ComplexOp::create(builder, loc, lhs, rhs);
-  if (lhs.getType().isInteger(1))
-    return BoolOp::create(builder, loc, lhs, rhs);
-  return IntegerOp::create(builder, loc, lhs, rhs);
-}
-
 Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
   Equation equation = op.expandEquation();
   DenseMap<Label, Extent> extentOf =
@@ -160,24 +147,21 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
     result = linalg::FillOp::create(builder, loc, buildZero(builder, loc, wide),
                                     result)
                  .getResult(0);
-  result = buildGeneric(
-               inputs, result, labels.size(),
-               [&](OpBuilder &body, ValueRange args) {
-                 Value term;
-                 for (Value factor : args.drop_back()) {
-                   if (wide != element)
-                     factor = arith::ExtFOp::create(body, loc, wide, factor);
-                   term = term ? buildArithmetic<arith::MulFOp, complex::MulOp,
-                                                 arith::AndIOp, arith::MulIOp>(
-                                     body, loc, term, factor)
-                               : factor;
-                 }
-                 if (sums)
-                   term = buildArithmetic<arith::AddFOp, complex::AddOp,
-                                          arith::OrIOp, arith::AddIOp>(
-                       body, loc, args.back(), term);
-                 return SmallVector<Value>{term};
-               })
+  result = buildGeneric(inputs, result, labels.size(),
+                        [&](OpBuilder &body, ValueRange args) {
+                          ImplicitLocOpBuilder scalars(loc, body);
+                          Value term;
+                          for (Value factor : args.drop_back()) {
+                            if (wide != element)
+                              factor =
+                                  arith::ExtFOp::create(scalars, wide, factor);
+                            term = term ? multiplyScalars(scalars, term, factor)
+                                        : factor;
+                          }
+                          if (sums)
+                            term = addScalars(scalars, args.back(), term);
+                          return SmallVector<Value>{term};
+                        })
                .front();
   if (wide == element)
     return result;

@@ -94,6 +94,8 @@ SmallVector<Value> Lowering::lower(Operation *op) {
   if (auto view = dyn_cast<StridedViewOpInterface>(op); view && stridedViews)
     return {lowerToView(view, builder)};
   Shape shape = context.getRankedShape(op->getResult(0));
+  if (op->hasTrait<Reshaping>())
+    return {builder.buildReshape(op->getOperand(0), shape)};
   return {TypeSwitch<Operation *, Value>(op)
               .Case([&](EinsumOp einsum) {
                 return builder.buildEinsum(
@@ -109,9 +111,6 @@ SmallVector<Value> Lowering::lower(Operation *op) {
               })
               .Case([&](BroadcastOp broadcast) {
                 return builder.buildBroadcast(broadcast.getInput(), shape);
-              })
-              .Case<ReshapeOp, SqueezeOp, UnsqueezeOp>([&](auto reshape) {
-                return builder.buildReshape(reshape.getInput(), shape);
               })
               .DefaultUnreachable("an ein op has no lowering")};
 }

@@ -2,7 +2,6 @@ add_einc_library(Dialect
   Ein/BroadcastOp.cpp
   Ein/EinDialect.cpp
   Ein/EinsumOp.cpp
-  Ein/EquationAttr.cpp
   Ein/ExtentBuilder.cpp
   Ein/FoldEinsums.cpp
   Ein/FoldShapes.cpp
@@ -14,10 +13,11 @@ add_einc_library(Dialect
   Ein/OpSupport.cpp
   Ein/ReshapeOp.cpp
   Ein/Rewrites.cpp
+  Ein/Scalars.cpp
   Ein/ShapeContext.cpp
   Ein/SqueezeOps.cpp
   Ein/UpstreamRules.cpp
   Ein/TransposeOp.cpp
   EinRT/EinRTOps.cpp
   EinRT/KernelOps.cpp
-LINK EincSymbolic ${EINC_MLIR_LIBRARIES})
+LINK EincMachine EincSymbolic ${EINC_MLIR_LIBRARIES})

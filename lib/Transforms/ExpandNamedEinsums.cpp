@@ -124,7 +124,8 @@ Value Expander::build() {
     });
     result = TransposeOp::create(builder, inputs.front(), axes);
   } else {
-    // A negative label gets a letter when the equation is spelled.
+    // Labels count from 0 here, but `Equation::str` reads those as characters.
+    // Negate them, so that it picks unused letters.
     auto negate = [](Labels &term) {
       for (Label &label : term)
         label = -1 - label;

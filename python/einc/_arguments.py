@@ -28,12 +28,12 @@ class Equation(NamedTuple):
 
 
 def spell(labels: Sequence[int]) -> str:
-    """A character for each number, in the same order."""
+    """Spells numbered labels as letters, for a function that takes an equation as text."""
     return "".join(_LETTERS[n] if n < len(_LETTERS) else chr(_FIRST_IDEOGRAPH + n) for n in labels)
 
 
 def number_labels(equation: Equation) -> Equation:
-    """The labels count from 0 in their order, so that they can be spelled again."""
+    """Numbers the labels from 0, and keeps their order."""
     numbers = {label: number for number, label in enumerate(sorted(equation.extents))}
     *inputs, output = (
         tuple(numbers[label] for label in term) for term in (*equation.inputs, equation.output)
@@ -70,10 +70,6 @@ def split(arguments: Sequence[Any]) -> tuple[str, Sequence[Any]]:
     return _spell_sublists(has_output, *map(_read_sublist, sublists)), arguments[:-1:2]
 
 
-def _name(label: int) -> str:
-    return "'...'" if label < 0 else repr(chr(label))
-
-
 def describe_call(error: Exception, subscripts: str, shapes: Iterable[Sequence[int]]) -> None:
     """Adds the equation and the operands' shapes to an error's message."""
     equation, sizes = (
@@ -85,31 +81,11 @@ def describe_call(error: Exception, subscripts: str, shapes: Iterable[Sequence[i
 
 def parse(subscripts: str, shapes: Sequence[Sequence[int]]) -> Equation:
     try:
-        return _parse(subscripts, shapes)
+        *inputs, output = map(tuple, _native.parse_equation(subscripts, list(map(len, shapes))))
+        return Equation(inputs, output, _native.find_extents(inputs, shapes))
     except _native.Error as error:
         describe_call(error, subscripts, shapes)
         raise
-
-
-def _parse(subscripts: str, shapes: Sequence[Sequence[int]]) -> Equation:
-    *inputs, output = map(tuple, _native.parse_equation(subscripts, list(map(len, shapes))))
-    extents: dict[int, int] = {}
-    for index, (labels, shape) in enumerate(zip(inputs, shapes, strict=True)):
-        own: dict[int, int] = {}
-        for label, extent in zip(labels, shape, strict=True):
-            if own.setdefault(label, extent) != extent:
-                raise _native.Error(
-                    f"label {_name(label)} has extents {own[label]} and {extent} "
-                    f"in the diagonal of operand {index}"
-                )
-            if extents.get(label, 1) == 1:
-                extents[label] = extent
-            elif extent not in (1, extents[label]):
-                raise _native.Error(
-                    f"label {_name(label)} has extent {extent} in operand {index}, "
-                    f"but {extents[label]} in an earlier one"
-                )
-    return Equation(inputs, output, extents)
 
 
 def drop_broadcast_axes(equation: Equation, shapes: Sequence[Sequence[int]]) -> Equation:

@@ -108,7 +108,7 @@ def _convert_and_run(arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
     if needs_conversion := {*map(type, values)} != {np.ndarray}:
         operands = [value if isinstance(value, np.ndarray) else as_array(value) for value in values]
         arrays = [np.asarray(operand) for operand in operands]
-    wishes = _paths.read_optimize(given.get("optimize"), text, arrays)
+    constraints = _paths.read_optimize(given.get("optimize"), text, arrays)
     progress = given.get("progress")
     report = progress if callable(progress) else _show_progress if progress else None
 
@@ -130,7 +130,7 @@ def _convert_and_run(arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
         if out is not None and needs_copy:
             target = np.array(out, computed) if beta else np.empty(out.shape, computed)
         try:
-            result = _run(text, usable, target, computed, order, alpha, beta, wishes, report)
+            result = _run(text, usable, target, computed, order, alpha, beta, constraints, report)
         except _native.Error as error:
             _arguments.describe_call(error, text, (array.shape for array in arrays))
             raise

@@ -8,7 +8,7 @@ _Arrays = tuple[NDArray[Any], ...]
 _Lists = Sequence[Sequence[int]]
 _Type = tuple[str, list[int] | None]
 
-_Wishes = tuple[_Lists, Sequence[tuple[int, int]], float]
+_OrderConstraints = tuple[_Lists, Sequence[tuple[int, int]], float]
 
 version: str
 max_threads: int
@@ -29,7 +29,7 @@ class Plan:
         inputs: _Lists,
         output: Sequence[int],
         extents: dict[int, int],
-        wishes: _Wishes,
+        constraints: _OrderConstraints,
         element_bytes: int,
         /,
     ) -> None: ...
@@ -66,7 +66,8 @@ class Function:
 class StridedEinsum:
     def __init__(
         self,
-        equation: str,
+        inputs: _Lists,
+        output: Sequence[int],
         layouts: Sequence[tuple[str, Sequence[int], Sequence[int]]],
         reduction: str,
         scale: float,
@@ -79,6 +80,7 @@ class StridedEinsum:
 
 def allocate_all(shapes: _Lists, dtypes: tuple[np.dtype[Any], ...], /) -> _Arrays: ...
 def borrow_threads(entry: int, count: int, /) -> None: ...
+def predict_scaling(cores: int, call: Callable[[], object], /) -> tuple[float, float, int, int]: ...
 def parse_pattern(
     pattern: str, ranks: Sequence[int], names: Sequence[str], /
 ) -> tuple[
@@ -105,10 +107,11 @@ def einsum(
     order: Any,
     alpha: complex,
     beta: complex,
-    wishes: _Wishes | None,
+    constraints: _OrderConstraints | None,
     progress: Callable[[float], object] | None,
     /,
 ) -> Any: ...
+def find_extents(inputs: _Lists, shapes: _Lists, /) -> dict[int, int]: ...
 def get_compile_policy() -> str: ...
 def get_num_threads() -> int: ...
 def is_usable(array: NDArray[Any], /) -> bool: ...

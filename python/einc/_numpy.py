@@ -29,7 +29,7 @@ class _Plan(NamedTuple):
     """How the kernels give NumPy's result."""
 
     computed: DType
-    wishes: _paths.Wishes | None
+    constraints: _paths.OrderConstraints | None
     # These describe a new result. Its class is that of an array or of a scalar.
     kind: type
     dtype: DType
@@ -84,13 +84,13 @@ def _plan(subscripts: str, keywords: Any, optimize: Any, out: Any, *layouts: Any
         dtype.kind == _FOREIGN_KIND or not element_of(dtype) for dtype in dtypes
     ):
         return None
-    wishes = None
+    constraints = None
     match optimize:
         case False | True | None | "greedy" | "optimal":
             pass
         case ["einsum_path", *_]:
             optimize = list(optimize)
-            wishes = _paths.read_optimize(optimize, subscripts, operands)
+            constraints = _paths.read_optimize(optimize, subscripts, operands)
         case _:
             return None
     if optimize is not False and not _has_one_meaning(operands, out, options.get("dtype")):
@@ -106,7 +106,7 @@ def _plan(subscripts: str, keywords: Any, optimize: Any, out: Any, *layouts: Any
     result = _samples.run_einsum(_call_original, subscripts, equation, operands, out, options)
     computed = _arguments.choose_dtype(operands, options.get("dtype"), "unsafe", out)
     strides = _samples.lay_out_in_order(_samples.find_axis_order(result), shape, result.itemsize)
-    return _Plan(computed, wishes, type(result), result.dtype, shape, strides)
+    return _Plan(computed, constraints, type(result), result.dtype, shape, strides)
 
 
 def _prepare(
@@ -131,10 +131,10 @@ def _prepare(
 
 
 def _compute(plan: _Plan, subscripts: str, arrays: tuple[Array, ...], out: Array | None) -> Any:
-    computed, wishes, kind, dtype, shape, strides = plan
+    computed, constraints, kind, dtype, shape, strides = plan
     result = _native.allocate(dtype, shape, strides) if out is None else out
-    if _run(subscripts, arrays, result, computed, "K", 1, 0, wishes, None) is NotImplemented:
-        path = wishes.steps if wishes else True
+    if _run(subscripts, arrays, result, computed, "K", 1, 0, constraints, None) is NotImplemented:
+        path = constraints.steps if constraints else True
         plain = map(np.asarray, arrays)
         _einsum.einsum(
             subscripts, *plain, out=result, dtype=computed, casting="unsafe", optimize=path

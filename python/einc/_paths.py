@@ -19,12 +19,19 @@ _STRATEGIES = {
 }
 
 
-class Wishes(NamedTuple):
-    """What `optimize` asks for. Slices are pairs of a label and its indices in one slice."""
+class OrderConstraints(NamedTuple):
+    """What `optimize` fixes of a contraction order. The search chooses whatever is left empty.
+
+    Each of the `slices` is a label, and the number of its indices in one slice.
+    """
 
     steps: Sequence[Sequence[int]] = ()
     slices: Sequence[tuple[int, int]] = ()
     max_elements: float = math.inf
+
+
+# Older pickles of a `Path` name the class so.
+Wishes = OrderConstraints
 
 
 class Path(list[Any]):
@@ -37,10 +44,16 @@ class Path(list[Any]):
 
     def __init__(self, plan: _native.Plan, max_elements: float) -> None:
         super().__init__(["einsum_path", *map(tuple, plan.path or [[0]])])
-        self.wishes = Wishes(self[1:], plan.slices, max_elements)
+        self.constraints = OrderConstraints(self[1:], plan.slices, max_elements)
         self.slices = {_name(label): size for label, size in plan.slices}
         self.num_slices = int(plan.num_slices)
         self.work, self.largest, self.peak = plan.work, plan.largest, plan.peak
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # Older pickles hold the constraints under this name.
+        if "wishes" in state:
+            self.constraints = vars(self).pop("wishes")
 
 
 def _name(label: int) -> str:
@@ -60,7 +73,7 @@ def _check_steps(steps: Sequence[Sequence[int]], count: int) -> list[Labels]:
     return path
 
 
-def _read_tree(tree: Any, equation: Equation) -> Wishes:
+def _read_tree(tree: Any, equation: Equation) -> OrderConstraints:
     """Takes a tree of cotengra, whose indices may have other names than the labels."""
     if list(map(len, tree.inputs)) != list(map(len, equation.inputs)):
         raise ValueError("the contraction tree is for other operands")
@@ -76,37 +89,37 @@ def _read_tree(tree: Any, equation: Equation) -> Wishes:
         for name, label in zip(names, term, strict=True)
     }
     steps = _check_steps(tree.get_path(), len(equation.inputs))
-    return Wishes(steps, [(labels[name], 1) for name in tree.sliced_inds])
+    return OrderConstraints(steps, [(labels[name], 1) for name in tree.sliced_inds])
 
 
-def _ask_optimizer(optimizer: Any, equation: Equation) -> Wishes:
+def _ask_optimizer(optimizer: Any, equation: Equation) -> OrderConstraints:
     *inputs, output = (tuple(map(_name, term)) for term in [*equation.inputs, equation.output])
     sizes = {_name(label): extent for label, extent in equation.extents.items()}
     if hasattr(optimizer, "search"):
         return _read_tree(optimizer.search(inputs, output, sizes), equation)
     steps = optimizer(list(map(frozenset, inputs)), frozenset(output), sizes, None)
-    return Wishes(_check_steps(steps, len(inputs)))
+    return OrderConstraints(_check_steps(steps, len(inputs)))
 
 
-def read_optimize(optimize: Any, subscripts: str, arrays: Sequence[Any]) -> Wishes:
+def read_optimize(optimize: Any, subscripts: str, arrays: Sequence[Any]) -> OrderConstraints:
     match optimize:
         case None | bool() | np.bool_():
-            return Wishes()
+            return OrderConstraints()
         case str() if optimize in _STRATEGIES:
-            return Wishes()
+            return OrderConstraints()
         case Path():
-            return optimize.wishes._replace(steps=_check_steps(optimize[1:], len(arrays)))
+            return optimize.constraints._replace(steps=_check_steps(optimize[1:], len(arrays)))
         case [str() as strategy, int() | float() | np.number() as limit] if strategy in _STRATEGIES:
             # A limit of -1 is none in opt_einsum.
-            return Wishes(max_elements=math.inf if limit < 0 else max(float(limit), 1))
+            return OrderConstraints(max_elements=math.inf if limit < 0 else max(float(limit), 1))
         case ["einsum_path", *steps] | [*steps] if all(
             isinstance(step, tuple | list) for step in steps
         ):
-            return Wishes(_check_steps(steps, len(arrays)))
+            return OrderConstraints(_check_steps(steps, len(arrays)))
         case str() | [str(), int() | float()]:
             # NumPy looks a strategy up only if there is an order to choose.
             _numpy_path(subscripts, *arrays, optimize=optimize)
-            return Wishes()
+            return OrderConstraints()
     if not hasattr(optimize, "sliced_inds") and not callable(optimize):
         raise TypeError(f"optimize={optimize!r} is no strategy, path, tree or optimizer")
     shapes = [array.shape for array in arrays]
@@ -116,9 +129,13 @@ def read_optimize(optimize: Any, subscripts: str, arrays: Sequence[Any]) -> Wish
     return _read_tree(optimize, equation)
 
 
-def find_plan(equation: Equation, wishes: Wishes, element_bytes: int = 8) -> _native.Plan:
+def find_plan(
+    equation: Equation, constraints: OrderConstraints, element_bytes: int = 8
+) -> _native.Plan:
     """Takes an equation after `drop_broadcast_axes`."""
-    plan = _native.Plan(equation.inputs, equation.output, equation.extents, wishes, element_bytes)
+    plan = _native.Plan(
+        equation.inputs, equation.output, equation.extents, constraints, element_bytes
+    )
     if plan.warning:
         warnings.warn(plan.warning, RuntimeWarning, stacklevel=3)
     return plan
@@ -143,9 +160,9 @@ def einsum_path(*arguments: Any, optimize: Any = True) -> tuple[Any, str]:
     shapes = [array.shape for array in arrays]
     equation = _arguments.drop_broadcast_axes(_arguments.parse(subscripts, shapes), shapes)
     element_bytes = np.result_type(*{array.dtype for array in arrays}).itemsize
-    wishes = read_optimize(optimize, subscripts, arrays)
-    plan = find_plan(equation, wishes, element_bytes)
-    path = Path(plan, wishes.max_elements)
+    constraints = read_optimize(optimize, subscripts, arrays)
+    plan = find_plan(equation, constraints, element_bytes)
+    path = Path(plan, constraints.max_elements)
     cuts = ", ".join(f"{name} by {size}" for name, size in path.slices.items())
     facts: Mapping[str, str] = {
         "Complete contraction": subscripts,

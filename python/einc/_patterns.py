@@ -168,7 +168,8 @@ def describe_pass(
         (result.name, shape, lay_out(shape, result.bytes)),
     ]
     return _native.StridedEinsum(
-        spell_equation([tuple(split)], output),
+        [tuple(split)],
+        output,
         layouts,
         {"any": "max", "all": "min", "max": "max", "min": "min", "prod": "prod"}.get(kind, "sum"),
         1 / recipe.count_terms() if kind == "mean" else 1,

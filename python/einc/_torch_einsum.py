@@ -27,7 +27,7 @@ def torch_einsum(*arguments: Any) -> Tensor:
 
 
 def parse(equation: str, shapes: Sequence[Shape]) -> Equation:
-    """The labels count from 0, so that they can be spelled again."""
+    """Parses an equation, and numbers its labels from 0."""
     return _arguments.number_labels(_arguments.parse(equation, shapes))
 
 
@@ -69,12 +69,14 @@ def _lay_out_result(dtype: torch.dtype, shape: Shape, order: Labels | None) -> L
     return Layout(False, dtype, shape, tuple(strides[axis] for axis in range(len(shape))))
 
 
-def _bind(equation: str, operands: Sequence[Layout], result: Layout) -> Computation:
+def _bind(
+    inputs: Sequence[Labels], output: Labels, operands: Sequence[Layout], result: Layout
+) -> Computation:
     described = [
         (ELEMENT_NAMES[layout.dtype], layout.shape, layout.get_byte_strides())
         for layout in [*operands, result]
     ]
-    einsum = _native.StridedEinsum(equation, described, "sum", 1)
+    einsum = _native.StridedEinsum(inputs, output, described, "sum", 1)
     return _torch_kernels.bind(einsum, operands, result)
 
 
@@ -102,19 +104,19 @@ def _plan_computation(
     equation: Equation, layouts: Sequence[Layout], dtype: torch.dtype, order: Labels | None
 ) -> Computation:
     inputs, output, extents = equation
-    text, shape = spell_equation(inputs, output), tuple(extents[label] for label in output)
+    shape = tuple(extents[label] for label in output)
     result = _lay_out_result(dtype, shape, order)
     if len(layouts) == 1 or not any(0 in layout.strides for layout in layouts):
-        return _bind(text, layouts, result)
+        return _bind(inputs, output, layouts, result)
     layouts = _narrow(equation, layouts)
-    narrowed = parse(text, [layout.shape for layout in layouts])
-    distinct_shape = tuple(narrowed.extents[label] for label in narrowed.output)
+    narrowed = _native.find_extents(inputs, [layout.shape for layout in layouts])
+    distinct_shape = tuple(narrowed[label] for label in output)
     if distinct_shape == shape:
-        return _bind(text, layouts, result)
+        return _bind(inputs, output, layouts, result)
     distinct = _lay_out_result(dtype, distinct_shape, order)
-    compute = _bind(text, layouts, distinct)
+    compute = _bind(inputs, output, layouts, distinct)
     # The kernels repeat a result along the axes where it has the extent 1.
-    repeat = _bind(spell_equation([output], output), [distinct], result)
+    repeat = _bind([output], output, [distinct], result)
     return lambda tensors: repeat([compute(tensors)])
 
 
@@ -158,7 +160,7 @@ class Contraction:
         """Each step's equation and operands. Results are numbered after the einsum's operands."""
         terms, steps = list(self.equation.inputs), []
         planned = _arguments.drop_broadcast_axes(self.equation, [own.shape for own in self.layouts])
-        for numbers, labels, *_ in _paths.find_plan(planned, _paths.Wishes()).steps:
+        for numbers, labels, *_ in _paths.find_plan(planned, _paths.OrderConstraints()).steps:
             terms.append(tuple(labels))
             steps.append((spell_equation([terms[n] for n in numbers], terms[-1]), numbers))
         return steps

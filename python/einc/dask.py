@@ -75,7 +75,7 @@ def einsum(*arguments: Any, dtype: DTypeLike | None = None, casting: Any = "safe
     inputs, output, _ = _arguments.number_labels(equation)
     terms = list(zip(arrays, inputs, strict=True))
     wide = _widen(wanted)
-    for step in _paths.find_plan(equation, _paths.Wishes()).path[:-1]:
+    for step in _paths.find_plan(equation, _paths.OrderConstraints()).path[:-1]:
         pair = [terms.pop(position) for position in sorted(step, reverse=True)]
         needed = {*output, *(label for _, labels in terms for label in labels)}
         kept = tuple(sorted({label for _, labels in pair for label in labels} & needed))
@@ -137,7 +137,7 @@ def contract(
     part = _Part(subscripts, equation.inputs, arrays, path, _widen(wanted))
     # A task hides the arrays from Dask, which would search them for other tasks.
     shared = dask.delayed(functools.partial(_contract_part, part), traverse=False, pure=False)
-    windows = _cut_into_tasks(equation, path.wishes.slices, tasks)
+    windows = _cut_into_tasks(equation, path.constraints.slices, tasks)
 
     def build(fixed: dict[int, slice]) -> Any:
         label = next((label for label in windows if label not in fixed), None)

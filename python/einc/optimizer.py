@@ -20,7 +20,7 @@ def _plan(
     numbers = {name: number for number, name in enumerate(sizes)}
     *terms, result = (tuple(numbers[name] for name in term) for term in [*inputs, output])
     equation = Equation(terms, result, dict(enumerate(map(int, sizes.values()))))
-    return _paths.find_plan(equation, _paths.Wishes(max_elements=limit))
+    return _paths.find_plan(equation, _paths.OrderConstraints(max_elements=limit))
 
 
 class Optimizer(PathOptimizer):  # type: ignore[misc]

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Native.h"
-#include "Wishes.h"
+#include "OrderConstraints.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -119,7 +119,7 @@ static nb::object makeView(const Einsum &einsum, nb::handle operand,
 static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
                             nb::handle out, nb::handle dtype, nb::handle order,
                             nb::handle alpha, nb::handle beta,
-                            nb::handle wishes, nb::handle progress,
+                            nb::handle constraints, nb::handle progress,
                             bool mayDecline) {
   std::string_view text, letter;
   if (operands.empty() || !nb::try_cast(subscripts, text) ||
@@ -160,7 +160,9 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
   options.scaling = factors.getScaling();
   if (options.scaling == Scaling::AlphaBeta && out.is_none())
     throw nb::value_error("beta needs an array in out");
-  Wishes asked = wishes.is_none() ? Wishes() : Wishes(wishes);
+  OrderConstraints asked = constraints.is_none()
+                               ? OrderConstraints()
+                               : OrderConstraints(constraints);
   asked.applyTo(options);
   options.threads = getThreads();
 
@@ -196,7 +198,7 @@ static nb::object runIfValid(nb::handle subscripts, const nb::tuple &operands,
                              nb::handle out) {
   return runEinsum(subscripts, operands, out, /*dtype=*/nb::none(),
                    nb::str("K"), /*alpha=*/nb::int_(1), /*beta=*/nb::int_(0),
-                   /*wishes=*/nb::none(), /*progress=*/nb::none(),
+                   /*constraints=*/nb::none(), /*progress=*/nb::none(),
                    /*mayDecline=*/true);
 }
 
@@ -229,9 +231,9 @@ void python::defineEinsum(nb::module_ &module) {
       "einsum",
       [](nb::handle subscripts, const nb::tuple &operands, nb::handle out,
          nb::handle dtype, nb::handle order, nb::handle alpha, nb::handle beta,
-         nb::handle wishes, nb::handle progress) {
+         nb::handle constraints, nb::handle progress) {
         return runEinsum(subscripts, operands, out, dtype, order, alpha, beta,
-                         wishes, progress, /*mayDecline=*/false);
+                         constraints, progress, /*mayDecline=*/false);
       },
       any, nb::arg(), any, any, any, any, any, any, any);
   module.def("einsum_if_valid", runIfValid, nb::arg(), nb::arg(), any);

@@ -5,8 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Algebra/ContractionTree.h"
+#include "Algebra/ShapeRule.h"
 #include "Native.h"
-#include "Wishes.h"
+#include "OrderConstraints.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -32,18 +33,18 @@ static void findPlan(Plan *self, std::vector<Labels> inputs, Labels output,
   Network network{{std::move(inputs), std::move(output)}, std::move(extents)};
   for (auto &[label, extent] : network.extents)
     extent = std::max(extent, 1.0);
-  Wishes wishes(given);
+  OrderConstraints constraints(given);
   EinsumOptions options;
-  wishes.applyTo(options);
+  constraints.applyTo(options);
   ContractionOrder order = check([&] {
     // Whoever asks for a plan means to use it at least this often.
     constexpr double kLeastRuns = 2;
     WithoutGil released;
     return chooseOrder(network, options, kLeastRuns);
   }());
-  ContractionTree tree(network, order, wishes.maxElements);
-  new (self)
-      Plan{order, tree, tree.describeExcess(wishes.maxElements, elementBytes)};
+  ContractionTree tree(network, order, constraints.maxElements);
+  new (self) Plan{order, tree,
+                  tree.describeExcess(constraints.maxElements, elementBytes)};
 }
 
 /// The labels of each operand, and then those of the result.
@@ -54,7 +55,20 @@ static std::vector<Labels> parseEquation(std::string_view text,
   return equation.inputs;
 }
 
+/// Returns a dictionary with the extent of each label, in order of appearance.
+static nb::dict findLabelExtents(const std::vector<Labels> &inputs,
+                                 const std::vector<Sizes> &shapes) {
+  LabelExtents extents = check(findExtents(
+      inputs, std::vector<ArrayRef<int64_t>>(shapes.begin(), shapes.end())));
+  nb::dict ordered;
+  for (const Labels &term : inputs)
+    for (Label label : term)
+      ordered[nb::int_(label)] = extents.at(label);
+  return ordered;
+}
+
 void python::definePlan(nb::module_ &module) {
+  module.def("find_extents", findLabelExtents);
   module.def("parse_equation", parseEquation);
   nb::class_<Plan>(module, "Plan")
       .def("__init__", findPlan)

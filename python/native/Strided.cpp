@@ -34,8 +34,9 @@ class StridedEinsum {
 public:
   /// The last layout is the result's. `reduction` is "sum", "prod", "max" or
   /// "min", and each element of the result is multiplied by `scale`.
-  StridedEinsum(std::string equation, std::vector<NamedLayout> named,
-                std::string_view reduction, double scale);
+  StridedEinsum(std::vector<Labels> inputs, Labels output,
+                std::vector<NamedLayout> named, std::string_view reduction,
+                double scale);
   StridedEinsum(const StridedEinsum &) = delete;
   StridedEinsum &operator=(const StridedEinsum &) = delete;
 
@@ -44,7 +45,7 @@ public:
            unsigned threads) const;
 
 private:
-  std::string equation;
+  Equation equation;
   /// This owns the numbers that `layouts` refers to.
   std::vector<NamedLayout> named;
   std::vector<ArrayLayout> layouts;
@@ -73,19 +74,19 @@ private:
 };
 } // namespace
 
-static Element getElement(std::string_view name) {
+static Element findNamedElement(std::string_view name) {
   for (const ElementInfo &info : getAllElements())
     if (info.name == name)
       return info.element;
   throw nb::value_error("there is no such element type");
 }
 
-StridedEinsum::StridedEinsum(std::string equation,
+StridedEinsum::StridedEinsum(std::vector<Labels> inputs, Labels output,
                              std::vector<NamedLayout> named,
                              std::string_view reduction, double scale)
-    : equation(std::move(equation)), named(std::move(named)) {
+    : equation{std::move(inputs), std::move(output)}, named(std::move(named)) {
   for (const auto &[element, shape, strides] : this->named)
-    layouts.push_back({getElement(element), shape, strides});
+    layouts.push_back({findNamedElement(element), shape, strides});
   options.element = layouts.back().element;
   bool isUnsigned =
       llvm::is_contained({'b', 'u'}, getInfo(options.element).kind);
@@ -152,8 +153,8 @@ static bool runOnTensors(const StridedEinsum &einsum, nb::handle tensors,
 
 void python::defineStrided(nb::module_ &module) {
   nb::class_<StridedEinsum>(module, "StridedEinsum")
-      .def(nb::init<std::string, std::vector<NamedLayout>, std::string_view,
-                    double>())
+      .def(nb::init<std::vector<Labels>, Labels, std::vector<NamedLayout>,
+                    std::string_view, double>())
       .def("run_on_array", runOnArray)
       .def("run_on_tensors", runOnTensors);
 }

@@ -1,6 +1,7 @@
 """The Python calls of release 0.1, with each of their parameters."""
 
 import pickle
+from pathlib import Path
 
 import einc
 import numpy as np
@@ -22,6 +23,18 @@ def test_einsum_and_its_relatives():
     np.testing.assert_array_equal(einc.transpose(X, axes=(1, 0)), X.T)
     with pytest.raises(ValueError):
         einc.einsum("ij,jk", X, X)
+
+
+def test_pickled_path_keeps_its_slices_and_its_limit():
+    stored = Path(__file__).parents[1] / "Compatibility/Inputs/sliced-path.pickle"
+    old = pickle.loads(stored.read_bytes())
+    ring = ("ab,bc,cd,da", *np.random.default_rng(0).random((4, 8, 8)))
+    for path in old, pickle.loads(pickle.dumps(old)):
+        assert path.constraints == (path[1:], [(ord("a"), 2)], 16)
+        assert not hasattr(path, "wishes")
+        again, _ = einc.einsum_path(*ring, optimize=path)
+        assert (again, again.slices, again.largest) == (path, {"a": 2}, 16)
+        np.testing.assert_allclose(einc.einsum(*ring, optimize=path), np.einsum(*ring))
 
 
 def test_compile():

@@ -39,4 +39,46 @@ def StridedViewOpInterface : OpInterface<"StridedViewOpInterface"> {
   ];
 }
 
+def IntegerListOpInterface : OpInterface<"IntegerListOpInterface"> {
+  let cppNamespace = "::mlir::ein";
+  let description = [{
+    A view that takes integers, such as a shape or axes. They are given either
+    as a list of constants and `index` values, or as one tensor.
+  }];
+  let methods = [
+    InterfaceMethod<[{
+        Returns the integers as canonicalization should write them, or nothing
+        if they are not known. The context has evaluated the op.
+      }], "std::optional<::mlir::ein::Shape>", "getNormalEntries",
+      (ins "::mlir::ein::ShapeContext &":$context)>,
+    InterfaceMethod<"Returns the tensor of integers, or null if there is none.",
+      "::mlir::Value", "getListTensor", (ins), [{
+        return $_op.getEntryTensor();
+      }]>,
+    InterfaceMethod<"Returns the list, or nothing if there is none.",
+      "std::optional<::llvm::SmallVector<::mlir::OpFoldResult>>", "getList",
+      (ins), [{
+        if (!$_op.getStaticEntries())
+          return std::nullopt;
+        return getMixedValues(*$_op.getStaticEntries(),
+                              $_op.getDynamicEntries(), $_op.getContext());
+      }]>,
+    InterfaceMethod<"Replaces the op's list or tensor by this list.",
+      "void", "setList", (ins "::llvm::ArrayRef<::mlir::OpFoldResult>":$list), [{
+        auto [constants, values] = decomposeMixedValues(list);
+        $_op.getEntryTensorMutable().clear();
+        $_op.getDynamicEntriesMutable().assign(values);
+        $_op.setStaticEntries(constants);
+      }]>
+  ];
+}
+
+// EinTraits.h says what each of these promises.
+class Ein_Trait<string name> : NativeOpTrait<name> {
+  let cppNamespace = "::mlir::ein";
+}
+def Reshaping : Ein_Trait<"Reshaping">;
+def IdentityOnVectors : Ein_Trait<"IdentityOnVectors">;
+def ReadsAnyLayout : Ein_Trait<"ReadsAnyLayout">;
+
 #endif // EINC_DIALECT_EIN_EININTERFACES_TD

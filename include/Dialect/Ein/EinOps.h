@@ -9,6 +9,7 @@
 
 #include "Algebra/ContractionPath.h"
 #include "Algebra/Pattern.h"
+#include "Dialect/Ein/EinTraits.h"
 #include "Dialect/Ein/ShapeContext.h"
 #include "Symbolic/Strides.h"
 
@@ -24,19 +25,13 @@
 
 #include "Dialect/Ein/EinOpsDialect.h.inc"
 
-namespace mlir::ein::detail {
-struct EquationAttrStorage;
-} // namespace mlir::ein::detail
-
-#define GET_ATTRDEF_CLASSES
-#include "Dialect/Ein/EinOpsAttrs.h.inc"
-
 #define GET_OP_CLASSES
 #include "Dialect/Ein/EinOps.h.inc"
 
 namespace mlir::ein {
 
-/// The most elements of a splat constant that compiled code stores one by one.
+/// Compiled code stores a splat constant of up to this many elements as data. A
+/// larger one is filled at run time.
 constexpr int64_t kMaxStoredSplat = 4096;
 
 /// Registers the dialect, with shape and layout rules for upstream ops.
@@ -53,8 +48,9 @@ bool isElementwiseOnTensors(Operation *op);
 /// Whether an op is a `linalg.generic` that computes each element of one result
 /// from elements of its inputs, and not from its position.
 bool isElementwiseGeneric(Operation *op);
-/// Whether a view has all its operand's elements, in order, whatever the
-/// shapes.
+
+/// Whether an op has the trait `Reshaping`, or is an upstream op that keeps the
+/// same promise.
 bool isReshaping(Operation *op);
 
 /// Whether the user reads this operand in place, whatever its strides.

@@ -8,7 +8,6 @@
 #define EINC_DIALECT_EIN_EINOPS_TD
 
 include "Dialect/Ein/EinInterfaces.td"
-include "mlir/IR/AttrTypeBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -22,14 +21,14 @@ def Ein_Dialect : Dialect {
     is an error, and one that is sharper is checked at run time.
   }];
   let dependentDialects = [
-"arith::ArithDialect", "complex::ComplexDialect", "tensor::TensorDialect"
+    "arith::ArithDialect", "complex::ComplexDialect", "tensor::TensorDialect"
   ];
-  let useDefaultAttributePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasCanonicalizer = 1;
   let hasRegionArgAttrVerify = 1;
   let extraClassDeclaration = [{
-    void registerAttributes();
+    /// Reads `#ein.equation<"ij">`, which older files hold, as the string "ij".
+    Attribute parseAttribute(DialectAsmParser &parser, Type type) const override;
 
     /// Typical extents of a function's argument, which guide cost models.
     static constexpr ::llvm::StringLiteral kSizeHintAttrName = "ein.size_hint";
@@ -38,39 +37,17 @@ def Ein_Dialect : Dialect {
   }];
 }
 
-def Ein_EquationAttr : AttrDef<Ein_Dialect, "Equation"> {
-  let mnemonic = "equation";
-  let summary = "The text of an equation, and its parsed form";
-  let description = [{
-    A text is parsed once, when its attribute is created. One that is invalid
-    keeps its error, for the verifier of the op to report.
-  }];
-  let parameters = (ins StringRefParameter<>:$text);
-  let assemblyFormat = "`<` $text `>`";
-  let genStorageClass = 0;
-  let extraClassDeclaration = [{
-    const Result<Subscripts> &getSubscripts() const;
-    /// Takes an equation, or the string by which version 1 of the dialect held one.
-    static EquationAttr convert(Attribute stored);
-  }];
-}
+def Ein_Element : Type<CPred<"::mlir::ein::isEinElement($_self)">, "element">;
 
-def Ein_Equation : Attr<Or<[Ein_EquationAttr.predicate, StrAttr.predicate]>, "equation"> {
-  let storageType = "::mlir::Attribute";
-  let returnType = "::llvm::StringRef";
-  let convertFromStorage = "::mlir::ein::EquationAttr::convert($_self).getText()";
-  let constBuilderCall = "::mlir::ein::EquationAttr::get($_builder.getContext(), $0)";
-}
-
-def Ein_Tensor : TensorOf<[I1, I8, I16, I32, I64, F16, BF16, F32, F64,
-                           Complex<F32>, Complex<F64>]> {
+def Ein_Tensor : TensorOf<[Ein_Element]> {
   let summary = "tensor of i1, i8 to i64, f16, bf16, f32, f64, or complex f32 or f64";
 }
 
 def Ein_ListTensor : ConfinedType<1DTensorOf<[I32, I64]>, [HasStaticShapePred],
     "1D tensor of i32 or i64 with a static length", "::mlir::RankedTensorType">;
 
-// An op provides `inferShape`, and the rest follows from that.
+// An op defines `inferShape`. Its verifier, its type inference and the
+// reification of its shape are all derived from that rule.
 class Ein_Op<string mnemonic, list<Trait> traits = []>
     : Op<Ein_Dialect, mnemonic, traits # [
         NoMemoryEffect, InferTypeOpAdaptorWithIsCompatible,
@@ -81,9 +58,10 @@ class Ein_Op<string mnemonic, list<Trait> traits = []>
   let hasVerifier = 1;
 
   code commonDeclaration = [{
-    /// The shape rule. Gives nothing if the rank is unknown or the op invalid.
+    /// Returns the result's shape, and states the op's preconditions to the
+    /// context. Returns nothing if the rank is unknown or the op is invalid.
     static std::optional<Shape> inferShape(ShapeContext &context, Adaptor op);
-    /// Any declared type stands, since `verify` checks it by the same rule.
+    /// Accepts any declared type, since `verify` checks it by the shape rule.
     static LogicalResult refineReturnTypes(
         MLIRContext *, std::optional<Location>, ValueRange, DictionaryAttr,
         OpaqueProperties, RegionRange, SmallVectorImpl<Type> &) {
@@ -127,8 +105,10 @@ class Ein_ViewOp<string mnemonic, list<Trait> traits = []>
 }
 
 // A view with integers, given after `keyword` as a list or as a tensor.
-class Ein_ListOp<string mnemonic, string keyword>
-    : Ein_ViewOp<mnemonic, [AttrSizedOperandSegments]> {
+class Ein_ListOp<string mnemonic, string keyword, list<Trait> traits = []>
+    : Ein_ViewOp<mnemonic, traits # [
+        AttrSizedOperandSegments,
+        DeclareOpInterfaceMethods<IntegerListOpInterface>]> {
   let arguments = (ins Ein_Tensor:$input,
                        Variadic<Index>:$dynamic_entries,
                        Optional<Ein_ListTensor>:$entry_tensor,
@@ -145,13 +125,6 @@ class Ein_ListOp<string mnemonic, string keyword>
             $_builder.getDenseI64ArrayAttr(entries));
     }]>
   ];
-  let extraClassDeclaration = commonDeclaration # [{
-    /// The entries of the list form.
-    SmallVector<OpFoldResult> getMixedEntries() {
-      return getMixedValues(getStaticEntries().value_or(ArrayRef<int64_t>()),
-                            getDynamicEntries(), getContext());
-    }
-  }];
   let extraClassDefinition = viewDefinition # [{
     ParseResult $cppClass::parse(OpAsmParser &parser, OperationState &state) {
       auto &properties = state.getOrAddProperties<Properties>();
@@ -167,7 +140,7 @@ class Ein_ListOp<string mnemonic, string keyword>
   }];
 }
 
-def Ein_ReshapeOp : Ein_ListOp<"reshape", "to"> {
+def Ein_ReshapeOp : Ein_ListOp<"reshape", "to", [Reshaping]> {
   let summary = "Gives the elements another shape, in row-major order";
   let description = [{
     At most one entry is -1, also when it arrives at run time; it is inferred.
@@ -182,7 +155,7 @@ def Ein_ReshapeOp : Ein_ListOp<"reshape", "to"> {
   }];
 }
 
-def Ein_SqueezeOp : Ein_ListOp<"squeeze", "axes"> {
+def Ein_SqueezeOp : Ein_ListOp<"squeeze", "axes", [Reshaping]> {
   let summary = "Removes axes of extent 1";
   let description = [{
     Axes index the input, may be negative, and must be distinct, in range and of
@@ -197,7 +170,7 @@ def Ein_SqueezeOp : Ein_ListOp<"squeeze", "axes"> {
   }];
 }
 
-def Ein_UnsqueezeOp : Ein_ListOp<"unsqueeze", "axes"> {
+def Ein_UnsqueezeOp : Ein_ListOp<"unsqueeze", "axes", [Reshaping]> {
   let summary = "Inserts axes of extent 1";
   let description = [{
     Axes index the result, in any order, may be negative, and must be distinct
@@ -210,7 +183,7 @@ def Ein_UnsqueezeOp : Ein_ListOp<"unsqueeze", "axes"> {
   }];
 }
 
-def Ein_BroadcastOp : Ein_ListOp<"broadcast", "to"> {
+def Ein_BroadcastOp : Ein_ListOp<"broadcast", "to", [IdentityOnVectors]> {
   let summary = "Repeats a tensor along new leading axes and axes of extent 1";
   let description = [{
     As `numpy.broadcast_to`. An extent of 1 stretches also when it is dynamic.
@@ -221,7 +194,7 @@ def Ein_BroadcastOp : Ein_ListOp<"broadcast", "to"> {
   }];
 }
 
-def Ein_TransposeOp : Ein_ViewOp<"transpose"> {
+def Ein_TransposeOp : Ein_ViewOp<"transpose", [IdentityOnVectors]> {
   let summary = "Permutes axes";
   let description = [{
     Result axis `i` is input axis `axes[i]`, which may be negative.
@@ -235,12 +208,12 @@ def Ein_TransposeOp : Ein_ViewOp<"transpose"> {
     $input `axes` $axes attr-dict `:` functional-type(operands, results)
   }];
   let extraClassDeclaration = commonDeclaration # [{
-    /// The axes, none of them negative.
+    /// Returns the axes, with each negative one counted from the front.
     SmallVector<int64_t> getPermutation();
   }];
 }
 
-def Ein_ContiguousOp : Ein_Op<"contiguous"> {
+def Ein_ContiguousOp : Ein_Op<"contiguous", [IdentityOnVectors, ReadsAnyLayout]> {
   let summary = "The same value, stored row-major";
   let description = [{
     It never changes a result: it marks a copy. After `--ein-optimize`, each one
@@ -256,7 +229,7 @@ def Ein_ContiguousOp : Ein_Op<"contiguous"> {
   }];
 }
 
-def Ein_EinsumOp : Ein_Op<"einsum"> {
+def Ein_EinsumOp : Ein_Op<"einsum", [ReadsAnyLayout]> {
   let summary = "Einstein summation";
   let description = [{
     As `numpy.einsum`, on operands of one element type. An extent of 1
@@ -275,7 +248,7 @@ def Ein_EinsumOp : Ein_Op<"einsum"> {
         : (tensor<?x?xf32>, tensor<?x?xf32>, tensor<?xf32>) -> tensor<?xf32>
     ```
   }];
-  let arguments = (ins Ein_Equation:$equation, Variadic<Ein_Tensor>:$inputs,
+  let arguments = (ins StrAttr:$equation, Variadic<Ein_Tensor>:$inputs,
       OptionalAttr<TypedArrayAttrBase<DenseI64ArrayAttr, "steps">>:$path);
   let assemblyFormat = [{
     custom<EquationText>($equation) $inputs attr-dict `:`
@@ -287,14 +260,14 @@ def Ein_EinsumOp : Ein_Op<"einsum"> {
     }]>
   ];
   let extraClassDeclaration = commonDeclaration # [{
-    /// The equation with a label for each axis. All operands must be ranked.
+    /// Returns the equation with one label for each axis. All operands must be
+    /// ranked.
     Equation expandEquation();
-    /// The same, or nothing if one is not.
+    /// Does the same, but returns nothing if an operand is unranked.
     std::optional<Equation> parseEquation();
-    static Result<ContractionPath> parsePath(ArrayAttr path,
-                                                     size_t numInputs);
+    static Result<ContractionPath> parsePath(ArrayAttr path, size_t numInputs);
 
-    /// The extent of each label, after broadcasting.
+    /// Returns the extent of each label, after broadcasting.
     static DenseMap<Label, Extent> getLabelExtents(
         ShapeContext &context, const Equation &equation, ValueRange inputs);
   }];
@@ -331,7 +304,8 @@ def Ein_NamedEinsumOp : Ein_Op<"named_einsum", [AttrSizedOperandSegments]> {
         return llvm::map_to_vector<4>(labels, [&](Label label) { return sizes[label]; });
       }
     };
-    /// Gives nothing if a rank is unknown or the op invalid.
+    /// Finds the size of each label. Returns nothing if an operand is unranked
+    /// or the op is invalid.
     static std::optional<Solution> solve(ShapeContext &context, Adaptor op);
   }];
 }

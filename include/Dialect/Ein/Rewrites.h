@@ -13,12 +13,14 @@
 
 namespace mlir::ein {
 
-/// Builds a reshape in normal form. The shape's symbols must dominate it.
+/// Builds a reshape in normal form. The values that the shape's symbols stand
+/// for must dominate the insertion point.
 ReshapeOp buildReshape(OpBuilder &builder, Location loc, ShapeContext &context,
                        Value input, ArrayRef<Extent> shape);
 
-/// Puts the entries of a reshape, broadcast, squeeze or unsqueeze, which the
-/// context has evaluated, in normal form. Fails if they are in it already.
+/// Puts the integers of an `IntegerListOpInterface`, which the context has
+/// evaluated, in normal form. Fails if they are in it already, or if the op is
+/// of another kind.
 LogicalResult normalizeEntries(RewriterBase &rewriter, ShapeContext &context,
                                Operation *op);
 

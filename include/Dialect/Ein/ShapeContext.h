@@ -35,18 +35,19 @@ struct Requirement {
   Message message;
 };
 
-/// The run-time value that a symbol stands for.
+/// The run-time integer that a symbol stands for: `value` itself, or its
+/// dimension or its element at `index`.
 struct SymbolOrigin {
-  enum Kind : uint8_t { Scalar, Dim, Element };
+  enum SymbolKind : uint8_t { Scalar, Dim, Element };
   Value value;
-  Kind kind;
+  SymbolKind kind;
   int64_t index;
 };
 
-/// Symbolic shapes, and contents of integer values, for the ops that it has
-/// evaluated. Any other value is described by its type and by fresh symbols, so
-/// a new context sees one op in isolation, and one that has evaluated all
-/// earlier ops sees a whole function.
+/// Holds the symbolic shapes, and the contents of integer values, for the ops
+/// that it has evaluated. Any other value is described by its type and by fresh
+/// symbols, so a new context sees one op in isolation, and one that has
+/// evaluated all earlier ops sees a whole function.
 class ShapeContext {
 public:
   ShapeContext() : ownedPool(std::in_place), pool(*ownedPool) {}
@@ -99,7 +100,8 @@ public:
   /// The value's type with every extent that is known.
   Type getSharpestType(Value value);
 
-  /// A null extent or element stands for one that is unknown.
+  /// Shape rules record their results with these. A null extent or element
+  /// stands for one that is unknown.
   void setShape(Value value, ArrayRef<Extent> shape);
   void setElements(Value value, ArrayRef<Extent> contents);
   void setOpenQuestion(StringRef text) { openQuestion = text; }
@@ -127,7 +129,7 @@ private:
   Extent createSymbol(SymbolOrigin origin);
   Shape simplify(ArrayRef<Extent> extents);
   Shape abbreviate(ArrayRef<Extent> extents, Value value,
-                   SymbolOrigin::Kind kind);
+                   SymbolOrigin::SymbolKind kind);
 
   std::optional<ExtentPool> ownedPool;
   ExtentPool &pool;

@@ -19,10 +19,7 @@ using namespace mlir::ein::codegen;
 bool codegen::isSupportedElement(Type type) {
   Type part = getPartType(type);
   return part.isIndex() ||
-         isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(part) ||
-         (type.isSignlessInteger() &&
-          llvm::is_contained({1U, 8U, 16U, 32U, 64U},
-                             type.getIntOrFloatBitWidth()));
+         (isEinElement(part) && (part == type || isa<FloatType>(part)));
 }
 
 bool codegen::hasVectorForm(Operation *op) {

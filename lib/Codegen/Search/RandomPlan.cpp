@@ -34,7 +34,8 @@ private:
 } // namespace
 
 int64_t Mutator::mutateNumber(int64_t number) {
-  // Small numbers are loops, and are the sizes at which edges occur in tests.
+  // Prefer small values: they are valid loop indices, and as sizes they leave
+  // partial tiles in small test tensors.
   constexpr int64_t kSmall[] = {-1, 0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8, 16};
   if (pick(4) > 0)
     return kSmall[pick(std::size(kSmall))];

@@ -34,3 +34,11 @@ std::optional<Layout> BroadcastOp::inferLayout(ShapeContext &context,
                                                const Layout &source) {
   return source.broadcast(context.getRankedShape(getResult()));
 }
+
+std::optional<Shape> BroadcastOp::getNormalEntries(ShapeContext &context) {
+  std::optional<Shape> entries = detail::getEntries(context, *this),
+                       shape = context.getShape(getResult());
+  if (!entries || !shape)
+    return entries;
+  return detail::preferConstants(*entries, *shape);
+}

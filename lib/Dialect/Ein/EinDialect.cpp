@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -38,7 +39,6 @@ struct EinBytecodeInterface : BytecodeDialectInterface {
 
   /// Raise this when the encoding or the meaning of an op changes, and convert
   /// older files in `upgradeFromVersion`.
-  /// Version 1 held an equation as a string, which `ein.einsum` still takes.
   static constexpr uint64_t kVersion = 2;
 
   void writeVersion(DialectBytecodeWriter &writer) const final {
@@ -65,8 +65,16 @@ void EinDialect::initialize() {
 #define GET_OP_LIST
 #include "Dialect/Ein/EinOps.cpp.inc"
       >();
-  registerAttributes();
   addInterfaces<EinBytecodeInterface, EinInlinerInterface>();
+}
+
+// Bytecode holds a dialect's attributes as text, so this upgrades it too.
+Attribute EinDialect::parseAttribute(DialectAsmParser &parser, Type) const {
+  std::string equation;
+  if (parser.parseKeyword("equation") || parser.parseLess() ||
+      parser.parseString(&equation) || parser.parseGreater())
+    return {};
+  return parser.getBuilder().getStringAttr(equation);
 }
 
 void EinDialect::getCanonicalizationPatterns(
@@ -133,20 +141,17 @@ static void printSharedType(OpAsmPrinter &printer, Operation *, Type input,
     printer << " -> " << result;
 }
 
-static ParseResult parseEquationText(OpAsmParser &parser, Attribute &equation) {
-  StringAttr text;
-  if (parser.parseAttribute(text, parser.getBuilder().getNoneType()))
-    return failure();
-  equation = EquationAttr::convert(text);
-  return success();
+static ParseResult parseEquationText(OpAsmParser &parser,
+                                     StringAttr &equation) {
+  return parser.parseAttribute(equation, parser.getBuilder().getNoneType());
 }
 
 /// Keeps letters beyond ASCII readable. An op is printed in this form only if
 /// it is valid, and then its equation holds no quote or backslash.
 static void printEquationText(OpAsmPrinter &printer, Operation *,
-                              Attribute equation) {
+                              StringAttr equation) {
   printer << '"';
-  for (char byte : EquationAttr::convert(equation).getText())
+  for (char byte : equation.getValue())
     printer.getStream() << (llvm::isSpace(byte) ? ' ' : byte);
   printer << '"';
 }

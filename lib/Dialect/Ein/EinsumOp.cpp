@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Algebra/ShapeRule.h"
+#include "ExtentChecker.h"
 #include "OpSupport.h"
 
 using namespace mlir;
@@ -24,10 +26,7 @@ std::optional<Equation> EinsumOp::parseEquation() {
       return std::nullopt;
     ranks.push_back(cast<RankedTensorType>(type).getRank());
   }
-  const Result<Subscripts> &subscripts =
-      EquationAttr::convert(getEquationAttr()).getSubscripts();
-  Result<Equation> equation =
-      subscripts ? Equation::get(*subscripts, ranks) : subscripts.getError();
+  Result<Equation> equation = Equation::parse(getEquation(), ranks);
   return equation ? std::optional(std::move(*equation)) : std::nullopt;
 }
 
@@ -55,8 +54,7 @@ Result<ContractionPath> EinsumOp::parsePath(ArrayAttr path, size_t numInputs) {
 
 std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
   ValueRange inputs = op.getInputs();
-  const Result<Subscripts> &subscripts =
-      EquationAttr::convert(op.getEquationAttr()).getSubscripts();
+  Result<Subscripts> subscripts = Subscripts::parse(op.getEquation());
   if (MaybeError error = subscripts
                              ? subscripts->checkOperandCount(inputs.size())
                              : subscripts.getError())
@@ -65,41 +63,22 @@ std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
     if (Result<ContractionPath> pairs = parsePath(path, inputs.size()); !pairs)
       return context.fail(pairs.getError().message);
 
+  SmallVector<Shape> shapes;
   SmallVector<int64_t> ranks;
   for (Value input : inputs) {
     std::optional<Shape> shape = context.getShape(input);
     if (!shape)
       return std::nullopt;
     ranks.push_back(shape->size());
+    shapes.push_back(std::move(*shape));
   }
-  Result<Equation> equation = Equation::get(*subscripts, ranks);
+  Result<Equation> equation = Equation::get(std::move(*subscripts), ranks);
   if (!equation)
     return context.fail(equation.getError().message);
 
-  // Each extent is checked against the broadcast of the ones before it.
   DenseMap<Label, Extent> extents;
-  for (auto [index, labels, input] :
-       llvm::enumerate(equation->inputs, inputs)) {
-    auto operand = static_cast<int64_t>(index);
-    Shape shape = context.getRankedShape(input);
-    for (auto [axis, label, extent] : llvm::enumerate(labels, shape)) {
-      size_t first = llvm::find(labels, label) - labels.begin();
-      if (first != axis) {
-        context.require(eq(extent, shape[first]), "the diagonal over label ",
-                        describeLabel(label), " of operand ", operand,
-                        " has extents ", shape[first], " and ", extent);
-        continue;
-      }
-      Extent &known = extents.try_emplace(label, extent).first->second;
-      Extent both =
-          context.getPool().apply(AtomKind::Broadcast, {known, extent});
-      if (both != known || both != extent)
-        context.require(eq(known, extent) | eq(known, 1) | eq(extent, 1),
-                        "label ", describeLabel(label), " has extent ", extent,
-                        " in operand ", operand, ", but ", known, " before it");
-      known = both;
-    }
-  }
+  ExtentChecker checker{context};
+  matchExtents(equation->inputs, shapes, extents, checker);
   Shape shape;
   for (Label label : equation->output)
     shape.push_back(extents[label]);

@@ -74,7 +74,9 @@ static void addForEach(RewritePatternSet &patterns) {
 }
 
 void ein::detail::populateShapeFolds(RewritePatternSet &patterns) {
-  addForEach<ReshapeOp, SqueezeOp, UnsqueezeOp, BroadcastOp, TransposeOp,
-             ContiguousOp, EinsumOp>(patterns);
+  addForEach<
+#define GET_OP_LIST
+#include "Dialect/Ein/EinOps.cpp.inc"
+      >(patterns);
   addShapePattern(patterns, resolveDim);
 }

@@ -106,8 +106,7 @@ static bool hasRunTimeAxes(Operation *op) {
 static LogicalResult mergeReshapes(Operation *op, Evaluate evaluate,
                                    PatternRewriter &rewriter) {
   Operation *inner = op->getOperand(0).getDefiningOp();
-  if (isa<BroadcastOp>(op) ||
-      !isa_and_nonnull<ReshapeOp, SqueezeOp, UnsqueezeOp>(inner) ||
+  if (!op->hasTrait<Reshaping>() || !inner || !inner->hasTrait<Reshaping>() ||
       hasRunTimeAxes(op) || hasRunTimeAxes(inner))
     return failure();
   Value source = inner->getOperand(0);
@@ -211,7 +210,7 @@ static LogicalResult foldWithShapes(Operation *op, Evaluate evaluate,
                                     PatternRewriter &rewriter) {
   if (auto transpose = dyn_cast<TransposeOp>(op))
     return cancelShuffles(transpose, evaluate, rewriter);
-  return success(isa<ReshapeOp, SqueezeOp, UnsqueezeOp, BroadcastOp>(op) &&
+  return success((op->hasTrait<Reshaping>() || isa<BroadcastOp>(op)) &&
                  (succeeded(removeIdentity(op, evaluate, rewriter)) ||
                   succeeded(mergeReshapes(op, evaluate, rewriter))));
 }
@@ -261,12 +260,20 @@ static LogicalResult removeCopy(ContiguousOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Adds `foldWithNearShapes` for each of these ops that is a view.
+template <typename... Ops>
+static void addForEachView(RewritePatternSet &patterns) {
+  ((Ops::template hasTrait<StridedViewOpInterface::Trait>()
+        ? ein::detail::addShapePattern(patterns, foldWithNearShapes<Ops>)
+        : void()),
+   ...);
+}
+
 void ein::detail::populateViewFolds(RewritePatternSet &patterns) {
   patterns.add(mergeTransposes).add(mergeBroadcasts);
-  addShapePattern(patterns, foldWithNearShapes<ReshapeOp>);
-  addShapePattern(patterns, foldWithNearShapes<SqueezeOp>);
-  addShapePattern(patterns, foldWithNearShapes<UnsqueezeOp>);
-  addShapePattern(patterns, foldWithNearShapes<BroadcastOp>);
-  addShapePattern(patterns, foldWithNearShapes<TransposeOp>);
+  addForEachView<
+#define GET_OP_LIST
+#include "Dialect/Ein/EinOps.cpp.inc"
+      >(patterns);
   addShapePattern(patterns, removeCopy);
 }

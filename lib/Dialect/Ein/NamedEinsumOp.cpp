@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Ein/EinOps.h"
+#include "ExtentChecker.h"
 #include "OpSupport.h"
 
 #include "mlir/IR/OpImplementation.h"
@@ -75,37 +76,6 @@ void NamedEinsumOp::print(OpAsmPrinter &printer) {
   printer.printFunctionalType(getInputs().getTypes(),
                               (*this)->getResultTypes());
 }
-
-namespace {
-/// States what `GroupedEquation::solve` needs as preconditions of the op.
-struct ExtentChecker {
-  Extent constant(int64_t value) { return context.constant(value); }
-  void requireNatural(Extent size, const std::string &subject) {
-    context.require(ge(size, 0), subject, size);
-  }
-  void requireEqual(Extent extent, Extent known, const std::string &subject) {
-    context.require(eq(extent, known), subject, extent, ", not ", known);
-  }
-  Extent multiply(ArrayRef<Extent> factors, const std::string &subject) {
-    if (factors.size() > 1)
-      context.require(context.getPool().apply(AtomKind::ProductFits, factors),
-                      subject, "over the limit of int64");
-    return context.getPool().product(factors);
-  }
-  Extent divide(Extent extent, Extent known, const std::string &subject) {
-    context.require(gt(known, 0) & eq(extent / known * known, extent), subject,
-                    extent, ", which does not divide by ", known);
-    return extent / known;
-  }
-  Extent broadcast(Extent extent, Extent known, const std::string &subject) {
-    context.require(eq(extent, known) | eq(extent, 1) | eq(known, 1), subject,
-                    extent, ", not ", known);
-    return context.getPool().apply(AtomKind::Broadcast, {known, extent});
-  }
-
-  ShapeContext &context;
-};
-} // namespace
 
 std::optional<NamedEinsumOp::Solution>
 NamedEinsumOp::solve(ShapeContext &context, Adaptor op) {

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Ein/EinOps.h"
+#include "Dialect/Ein/Scalars.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -46,19 +47,12 @@ bool ein::isElementwiseGeneric(Operation *op) {
   });
 }
 
-bool ein::isEinElement(Type element) {
-  if (auto complex = dyn_cast<ComplexType>(element))
-    return isa<Float32Type, Float64Type>(complex.getElementType());
-  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element) ||
-         (element.isSignlessInteger() &&
-          llvm::is_contained({1U, 8U, 16U, 32U, 64U},
-                             element.getIntOrFloatBitWidth()));
-}
+bool ein::isEinElement(Type element) { return getElement(element).has_value(); }
 
 bool ein::isReshaping(Operation *op) {
-  return isa<ReshapeOp, SqueezeOp, UnsqueezeOp, tensor::CastOp,
-             tensor::CollapseShapeOp, tensor::ExpandShapeOp, tensor::ReshapeOp>(
-      op);
+  return op->hasTrait<Reshaping>() ||
+         isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+             tensor::ReshapeOp>(op);
 }
 
 bool ein::readsAnyLayout(OpOperand &use) {
@@ -67,9 +61,9 @@ bool ein::readsAnyLayout(OpOperand &use) {
     return structured.isDpsInput(&use);
   if (isa<tensor::InsertSliceOp, tensor::ParallelInsertSliceOp>(user))
     return use.getOperandNumber() == 0;
-  return isElementwiseOnTensors(user) ||
-         isa<EinsumOp, ContiguousOp, tensor::DimOp, tensor::RankOp,
-             tensor::ExtractOp, tensor::ConcatOp>(user);
+  return user->hasTrait<ReadsAnyLayout>() || isElementwiseOnTensors(user) ||
+         isa<tensor::DimOp, tensor::RankOp, tensor::ExtractOp,
+             tensor::ConcatOp>(user);
 }
 
 bool ein::isSignedDivision(Operation *op) {

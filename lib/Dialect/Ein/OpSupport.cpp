@@ -40,8 +40,8 @@ void ein::detail::defineResult(ShapeContext &context, Operation *op,
     return;
   requireSizeLimit(context, context.getRankedShape(result),
                    getElementTypeOrSelf(result));
-  // Only vectors have tracked elements, which these ops cannot reorder.
-  if (isReshaping(op) || isa<TransposeOp, BroadcastOp, ContiguousOp>(op))
+  // The context tracks the elements of short vectors only.
+  if (op->hasTrait<Reshaping>() || op->hasTrait<IdentityOnVectors>())
     if (std::optional<Shape> elements = context.getElements(op->getOperand(0)))
       context.setElements(result, *elements);
 }
@@ -52,12 +52,13 @@ LogicalResult ein::detail::verifyByRule(Operation *op) {
   ShapeContext context;
   context.getPool().forgoSymbols();
   Type element = getElementTypeOrSelf(op->getResult(0));
-  OperandRange data = op->getOperands();
-  if (auto named = dyn_cast<NamedEinsumOp>(op))
-    data = named.getInputs();
+  // Each tensor holds data, except for a list op's tensor of integers.
+  OperandRange operands = op->getOperands();
   for (Value operand :
-       isa<EinsumOp, NamedEinsumOp>(op) ? data : data.take_front()) {
-    auto type = cast<TensorType>(operand.getType());
+       isa<IntegerListOpInterface>(op) ? operands.take_front() : operands) {
+    auto type = dyn_cast<TensorType>(operand.getType());
+    if (!type)
+      continue;
     if (type.getElementType() != element)
       return op->emitOpError("has an operand of ")
              << type.getElementType() << " but a result of " << element;
@@ -208,4 +209,20 @@ std::optional<Shape> ein::detail::normalizeAxes(ShapeContext &context,
     normalized.push_back(axis);
   }
   return normalized;
+}
+
+Shape ein::detail::preferConstants(Shape entries, ArrayRef<Extent> shape) {
+  for (auto [entry, extent] : llvm::zip(entries, shape))
+    if (extent.getConstant())
+      entry = extent;
+  return entries;
+}
+
+Shape ein::detail::inferLoneExtent(ArrayRef<Extent> shape) {
+  auto isDynamic = [](Extent extent) { return !extent.getConstant(); };
+  Shape entries(shape);
+  if (llvm::count_if(shape, isDynamic) == 1 &&
+      llvm::none_of(shape, [](Extent extent) { return extent.is(0); }))
+    *llvm::find_if(entries, isDynamic) = shape.front().getPool().constant(-1);
+  return entries;
 }

@@ -54,6 +54,14 @@ std::optional<Shape> getEntries(ShapeContext &context, OpOrAdaptor op) {
                     op.getEntryTensor());
 }
 
+/// Returns the entries, with a constant in place of each one whose extent in
+/// `shape` is constant.
+Shape preferConstants(Shape entries, ArrayRef<Extent> shape);
+
+/// Writes -1 for the only dynamic extent of a shape, unless a zero beside it
+/// would make that ambiguous.
+Shape inferLoneExtent(ArrayRef<Extent> shape);
+
 /// Requires axes to be distinct and in range, and counts them from the front.
 std::optional<Shape> normalizeAxes(ShapeContext &context, const Shape &axes,
                                    int64_t rank);

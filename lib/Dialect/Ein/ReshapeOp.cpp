@@ -86,3 +86,11 @@ std::optional<Layout> ReshapeOp::inferLayout(ShapeContext &context,
                                              const Layout &source) {
   return source.reshape(context.getRankedShape(getResult()));
 }
+
+std::optional<Shape> ReshapeOp::getNormalEntries(ShapeContext &context) {
+  std::optional<Shape> entries = detail::getEntries(context, *this),
+                       shape = context.getShape(getResult());
+  if (!entries || !shape)
+    return entries;
+  return detail::preferConstants(*entries, detail::inferLoneExtent(*shape));
+}

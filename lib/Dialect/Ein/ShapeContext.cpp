@@ -81,7 +81,7 @@ Shape ShapeContext::simplify(ArrayRef<Extent> extents) {
 /// Replaces each unknown or very large extent by a new symbol. That bounds the
 /// time to evaluate one op.
 Shape ShapeContext::abbreviate(ArrayRef<Extent> extents, Value value,
-                               SymbolOrigin::Kind kind) {
+                               SymbolOrigin::SymbolKind kind) {
   constexpr uint64_t kMaxWeight = 96;
   Shape result(extents);
   for (auto [index, extent] : llvm::enumerate(result))
@@ -162,7 +162,7 @@ static std::optional<int64_t> getNumTracked(Type type) {
   return std::nullopt;
 }
 
-static SymbolOrigin::Kind getContentKind(Value value) {
+static SymbolOrigin::SymbolKind getContentKind(Value value) {
   return isa<TensorType>(value.getType()) ? SymbolOrigin::Element
                                           : SymbolOrigin::Scalar;
 }

@@ -133,3 +133,37 @@ std::optional<Layout> UnsqueezeOp::inferLayout(ShapeContext &context,
   return Layout{shape, insertAxes(source.strides, *axes, context.constant(0)),
                 source.offset};
 }
+
+/// If the axes are constant, counts them from the front of `wider`, the tensor
+/// that has them, and sorts them.
+static std::optional<Shape> sortAxes(ShapeContext &context, Value wider,
+                                     std::optional<Shape> axes) {
+  std::optional<Shape> shape = context.getShape(wider);
+  if (!axes || !shape ||
+      llvm::is_contained(getStaticShape(*axes), ShapedType::kDynamic))
+    return axes;
+  axes = ein::detail::normalizeAxes(context, *axes, llvm::size(*shape));
+  if (axes)
+    llvm::sort(*axes, [](Extent lhs, Extent rhs) {
+      return lhs.getConstant() < rhs.getConstant();
+    });
+  return axes;
+}
+
+std::optional<Shape> SqueezeOp::getNormalEntries(ShapeContext &context) {
+  if (getStaticEntries() || getEntryTensor())
+    return sortAxes(context, getInput(), detail::getEntries(context, *this));
+  std::optional<Shape> shape = context.getShape(getInput());
+  if (!shape ||
+      llvm::is_contained(getStaticShape(*shape), ShapedType::kDynamic))
+    return std::nullopt;
+  Shape axes;
+  for (int64_t axis = 0; axis < llvm::size(*shape); ++axis)
+    if ((*shape)[axis].is(1))
+      axes.push_back(context.constant(axis));
+  return axes;
+}
+
+std::optional<Shape> UnsqueezeOp::getNormalEntries(ShapeContext &context) {
+  return sortAxes(context, getResult(), detail::getEntries(context, *this));
+}

@@ -405,7 +405,8 @@ struct RuleModel : ShapeRuleOpInterface::ExternalModel<RuleModel<Op>, Op> {
 };
 
 template <typename Op>
-struct ViewModel : StridedViewOpInterface::ExternalModel<ViewModel<Op>, Op> {
+struct LayoutModel
+    : StridedViewOpInterface::ExternalModel<LayoutModel<Op>, Op> {
   std::optional<Layout> inferLayout(Operation *op, ShapeContext &context,
                                     const Layout &source) const {
     return getLayout(cast<Op>(op), context, source);
@@ -425,7 +426,7 @@ void ein::registerUpstreamRules(DialectRegistry &registry) {
            ExpandShapeOp, ExtractOp, ExtractSliceOp, FromElementsOp, GenerateOp,
            InsertOp, InsertSliceOp, PadOp, RankOp, tensor::ReshapeOp, SplatOp>(
         context);
-    attach<ViewModel, CastOp, CollapseShapeOp, ExpandShapeOp, ExtractSliceOp,
+    attach<LayoutModel, CastOp, CollapseShapeOp, ExpandShapeOp, ExtractSliceOp,
            tensor::ReshapeOp>(context);
   });
   registry.addExtension(+[](MLIRContext *context, affine::AffineDialect *) {
@@ -441,6 +442,6 @@ void ein::registerUpstreamRules(DialectRegistry &registry) {
     using namespace memref;
     attach<RuleModel, AllocOp, CastOp, DimOp, ReinterpretCastOp, SubViewOp>(
         context);
-    attach<ViewModel, CastOp, ReinterpretCastOp, SubViewOp>(context);
+    attach<LayoutModel, CastOp, ReinterpretCastOp, SubViewOp>(context);
   });
 }

@@ -7,6 +7,7 @@
 #include "Builder/TensorBuilder.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/Rewrites.h"
+#include "Dialect/Ein/Scalars.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Support/Limits.h"
 
@@ -351,22 +352,11 @@ Value TensorBuilder::convert(Value tensor, Type to, bool isUnsigned) {
   if ((from.isBF16() || to.isBF16()) && !from.isF32() && !to.isF32())
     return convert(convert(tensor, getF32Type(), isUnsigned), to);
 
-  bool widens = to.getIntOrFloatBitWidth() > from.getIntOrFloatBitWidth();
-  StringRef name;
-  if (isa<FloatType>(from))
-    name = !isa<FloatType>(to) ? arith::FPToSIOp::getOperationName()
-           : widens            ? arith::ExtFOp::getOperationName()
-                               : arith::TruncFOp::getOperationName();
-  else if (from.isInteger(1) || (isUnsigned && widens))
-    name = isa<FloatType>(to) ? arith::UIToFPOp::getOperationName()
-                              : arith::ExtUIOp::getOperationName();
-  else
-    name = isa<FloatType>(to) ? arith::SIToFPOp::getOperationName()
-           : widens           ? arith::ExtSIOp::getOperationName()
-                              : arith::TruncIOp::getOperationName();
+  bool widensUnsigned =
+      isUnsigned && !isa<FloatType>(from) &&
+      to.getIntOrFloatBitWidth() > from.getIntOrFloatBitWidth();
   return map(tensor, [&](ValueRange x) {
-    return OpBuilder::create(getLoc(), getStringAttr(name), x,
-                             cast<ShapedType>(x[0].getType()).clone(to));
+    return buildCast(*this, getLoc(), x[0], to, widensUnsigned).getDefiningOp();
   });
 }
 

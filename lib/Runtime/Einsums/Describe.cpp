@@ -6,6 +6,7 @@
 
 #include "Einsums/Describe.h"
 
+#include "Algebra/ShapeRule.h"
 #include "Support/Limits.h"
 
 using namespace mlir;
@@ -38,27 +39,15 @@ static Labels numberLabels(Equation &equation) {
 
 /// Adds an operand, with each diagonal as one axis and without axes of
 /// extent 1.
-static MaybeError addOperand(Contraction &contraction, const Labels &term,
-                             const ArrayLayout &array, const Labels &names) {
-  size_t index = contraction.operands.size();
+static void addOperand(Contraction &contraction, const Labels &term,
+                       const ArrayLayout &array) {
   StridedTensor &tensor = contraction.operands.emplace_back();
   tensor.element = array.element;
   tensor.axes.reserve(term.size());
   for (auto [label, size, byteStride] :
        llvm::zip(term, array.shape, array.strides)) {
-    int64_t first = array.shape[llvm::find(term, label) - term.begin()],
-            &extent = contraction.extents[label];
-    if (size != first)
-      return invalid("label ", describeLabel(names[label]), " has extents ",
-                     first, " and ", size, " in the diagonal of operand ",
-                     index);
     if (size == 1)
       continue;
-    if (extent != 1 && extent != size)
-      return invalid("label ", describeLabel(names[label]), " has extent ",
-                     size, " in operand ", index, ", but ", extent,
-                     " in an earlier one");
-    extent = size;
     int64_t stride = byteStride / getInfo(array.element).bytes;
     auto known = llvm::find_if(tensor.axes, [label = label](auto axis) {
       return axis.label == label;
@@ -68,10 +57,10 @@ static MaybeError addOperand(Contraction &contraction, const Labels &term,
     else
       known->stride += stride;
   }
-  return std::nullopt;
 }
 
-/// As in NumPy, a diagonal counts as one axis.
+/// Whether a tensor is dense with its first axis innermost. As in NumPy, a
+/// diagonal counts as one axis.
 static bool isColumnMajor(const StridedTensor &tensor,
                           ArrayRef<int64_t> extents) {
   int64_t next = 1;
@@ -152,8 +141,8 @@ static MaybeError layOutResult(Description &description, const Labels &output,
   return std::nullopt;
 }
 
-/// Takes the layout of `out`. Where the result has the extent 1, it is
-/// broadcast.
+/// Gives the result the layout of `out`. An axis on which the result has the
+/// extent 1 is broadcast to that of `out`.
 static MaybeError adoptResult(Description &description, const Labels &output,
                               const ArrayLayout &out) {
   if (!llvm::equal(
@@ -171,7 +160,8 @@ static MaybeError adoptResult(Description &description, const Labels &output,
   return std::nullopt;
 }
 
-/// A step along a diagonal is a step along each of its axes.
+/// Returns the strides of the result as a view of the only operand. The stride
+/// of a diagonal is the sum of its axes' strides.
 static Sizes getViewStrides(const Labels &term, const ArrayLayout &array,
                             const Labels &output) {
   Sizes strides(output.size());
@@ -183,39 +173,40 @@ static Sizes getViewStrides(const Labels &term, const ArrayLayout &array,
   return strides;
 }
 
-Result<Description> ein::describe(std::string_view subscripts,
+Result<Description> ein::describe(Equation equation,
                                   ArrayRef<ArrayLayout> operands,
                                   const ArrayLayout *out,
                                   const EinsumOptions &options) {
-  Sizes ranks;
-  ranks.reserve(operands.size());
+  std::vector<ArrayRef<int64_t>> shapes;
+  shapes.reserve(operands.size());
+  int64_t rank = llvm::size(equation.output);
   for (const ArrayLayout &operand : operands)
-    ranks.push_back(llvm::size(operand.shape));
-  Result<Equation> equation = Equation::parse(subscripts, ranks);
-  if (!equation)
-    return equation.getError();
-  ranks.push_back(llvm::size(equation->output));
-  if (int64_t rank = *llvm::max_element(ranks); rank > kMaxRank)
+    rank = std::max(rank, llvm::size(shapes.emplace_back(operand.shape)));
+  if (rank > kMaxRank)
     return invalid("rank ", rank, " is over the limit of rank ", kMaxRank);
+  Result<LabelExtents> extents = findExtents(equation.inputs, shapes);
+  if (!extents)
+    return extents.getError();
 
   Description description;
   Contraction &contraction = description.contraction;
-  const Labels &names = description.names = numberLabels(*equation);
-  const Labels &output = equation->output;
+  const Labels &names = description.names = numberLabels(equation);
+  const Labels &output = equation.output;
   contraction.element = options.element;
   contraction.scaling = options.scaling;
   contraction.reduction = options.reduction;
-  contraction.extents.assign(names.size(), 1);
+  contraction.extents.reserve(names.size());
+  for (Label name : names)
+    contraction.extents.push_back(extents->at(name));
   contraction.operands.reserve(operands.size());
-  for (auto [term, array] : llvm::zip(equation->inputs, operands))
-    if (MaybeError error = addOperand(contraction, term, array, names))
-      return *error;
+  for (auto [term, array] : llvm::zip(equation.inputs, operands))
+    addOperand(contraction, term, array);
 
   for (Label label : output)
     description.shape.push_back(contraction.extents[label]);
   if (operands.size() == 1 && output.size() == names.size())
     description.viewStrides =
-        getViewStrides(equation->inputs.front(), operands.front(), output);
+        getViewStrides(equation.inputs.front(), operands.front(), output);
   if (MaybeError error = out ? adoptResult(description, output, *out)
                              : layOutResult(description, output, options.order))
     return *error;

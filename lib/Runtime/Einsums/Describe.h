@@ -24,8 +24,7 @@ struct Description {
 };
 
 /// Applies NumPy's rules for diagonals, broadcasts and the result's layout.
-Result<Description> describe(std::string_view subscripts,
-                             ArrayRef<ArrayLayout> operands,
+Result<Description> describe(Equation equation, ArrayRef<ArrayLayout> operands,
                              const ArrayLayout *out,
                              const EinsumOptions &options);
 

@@ -153,8 +153,46 @@ Einsum::get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
   if (std::shared_ptr<const Einsum> known = recentCalls.find(key))
     return known;
 
+  Sizes ranks;
+  ranks.reserve(operands.size());
+  for (const ArrayLayout &operand : operands)
+    ranks.push_back(llvm::size(operand.shape));
+  Result<Equation> equation = Equation::parse(subscripts, ranks);
+  if (!equation)
+    return equation.getError();
+  return create(key, std::move(*equation), operands, out, options);
+}
+
+Result<std::shared_ptr<const Einsum>>
+Einsum::get(const Equation &equation, ArrayRef<ArrayLayout> operands,
+            const ArrayLayout *out, const EinsumOptions &options) {
+  assert(llvm::equal(equation.inputs, operands,
+                     [](const Labels &term, const ArrayLayout &operand) {
+                       return term.size() == operand.shape.size();
+                     }) &&
+         "expected one label for each axis");
+  // The labels follow the key of an empty text. That key holds the ranks, which
+  // tell where each operand's labels end. The last byte keeps the key apart
+  // from that of a text which is in fact empty.
+  std::string key = makeKey(/*subscripts=*/"", operands, out, options);
+  auto add = [&](const Labels &term) {
+    key.append(reinterpret_cast<const char *>(term.data()),
+               term.size() * sizeof(Label));
+  };
+  llvm::for_each(equation.inputs, add);
+  add(equation.output);
+  key += '.';
+  if (std::shared_ptr<const Einsum> known = recentCalls.find(key))
+    return known;
+  return create(key, equation, operands, out, options);
+}
+
+Result<std::shared_ptr<const Einsum>>
+Einsum::create(const std::string &key, Equation equation,
+               ArrayRef<ArrayLayout> operands, const ArrayLayout *out,
+               const EinsumOptions &options) {
   Result<Description> description =
-      describe(subscripts, operands, out, options);
+      describe(std::move(equation), operands, out, options);
   if (!description)
     return description.getError();
   auto einsum = std::make_shared<Einsum>();

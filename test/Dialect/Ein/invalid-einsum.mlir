@@ -41,7 +41,7 @@ func.func @operand_rank(%a: tensor<2xf32>, %b: tensor<2x3xf32>) {
 // -----
 
 func.func @extents(%a: tensor<2x3xf32>, %b: tensor<4x5xf32>) {
-  // expected-error @+1 {{label 'j' has extent 4 in operand 1, but 3 before it}}
+  // expected-error @+1 {{label 'j' has extent 4 in operand 1, but 3 in an earlier one}}
   %y = ein.einsum "ij,jk" %a, %b : (tensor<2x3xf32>, tensor<4x5xf32>) -> tensor<*xf32>
   return
 }
@@ -49,7 +49,7 @@ func.func @extents(%a: tensor<2x3xf32>, %b: tensor<4x5xf32>) {
 // -----
 
 func.func @extents_around_a_dynamic_one(%a: tensor<3xf32>, %b: tensor<?xf32>, %c: tensor<4xf32>) {
-  // expected-error @+1 {{label 'i' has extent 4 in operand 2, but 3 before it}}
+  // expected-error @+1 {{label 'i' has extent 4 in operand 2, but 3 in an earlier one}}
   %y = ein.einsum "i,i,i" %a, %b, %c : (tensor<3xf32>, tensor<?xf32>, tensor<4xf32>) -> tensor<*xf32>
   return
 }
@@ -57,7 +57,7 @@ func.func @extents_around_a_dynamic_one(%a: tensor<3xf32>, %b: tensor<?xf32>, %c
 // -----
 
 func.func @zero_does_not_stretch(%a: tensor<0xf32>, %b: tensor<2xf32>) {
-  // expected-error @+1 {{label 'i' has extent 2 in operand 1, but 0 before it}}
+  // expected-error @+1 {{label 'i' has extent 2 in operand 1, but 0 in an earlier one}}
   %y = ein.einsum "i,i" %a, %b : (tensor<0xf32>, tensor<2xf32>) -> tensor<*xf32>
   return
 }
@@ -65,7 +65,7 @@ func.func @zero_does_not_stretch(%a: tensor<0xf32>, %b: tensor<2xf32>) {
 // -----
 
 func.func @ellipses(%a: tensor<2x3xf32>, %b: tensor<2xf32>) {
-  // expected-error @+1 {{label '...' has extent 2 in operand 1, but 3 before it}}
+  // expected-error @+1 {{label '...' has extent 2 in operand 1, but 3 in an earlier one}}
   %y = ein.einsum "...,..." %a, %b : (tensor<2x3xf32>, tensor<2xf32>) -> tensor<*xf32>
   return
 }
@@ -73,7 +73,7 @@ func.func @ellipses(%a: tensor<2x3xf32>, %b: tensor<2xf32>) {
 // -----
 
 func.func @diagonal_does_not_stretch(%a: tensor<1x3xf32>) {
-  // expected-error @+1 {{the diagonal over label 'i' of operand 0 has extents 1 and 3}}
+  // expected-error @+1 {{label 'i' has extents 1 and 3 in the diagonal of operand 0}}
   %y = ein.einsum "ii" %a : (tensor<1x3xf32>) -> tensor<*xf32>
   return
 }

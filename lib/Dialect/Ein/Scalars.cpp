@@ -4,17 +4,65 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Scalars.h"
+#include "Dialect/Ein/Scalars.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::ein;
 
 Type ein::getType(MLIRContext *context, Element element) {
   return parseType(getInfo(getInfo(element).signless).name, context);
+}
+
+/// Returns the letter that `ElementInfo::kind` has for a type, or else 0.
+static char getKind(Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return getKind(complex.getElementType()) == 'f' ? 'c' : 0;
+  if (type.isSignlessInteger())
+    return type.isInteger(1) ? 'b' : 'i';
+  if (type.isBF16())
+    return 'V';
+  return isa<Float16Type, Float32Type, Float64Type>(type) ? 'f' : 0;
+}
+
+std::optional<Element> ein::getElement(Type type) {
+  char kind = getKind(type);
+  if (!kind)
+    return std::nullopt;
+  int64_t bits =
+      kind == 'c'
+          ? 2 * cast<ComplexType>(type).getElementType().getIntOrFloatBitWidth()
+          : type.getIntOrFloatBitWidth();
+  for (const ElementInfo &info : getElements())
+    if (info.kind == kind && (kind == 'b' || info.bytes * CHAR_BIT == bits))
+      return info.element;
+  return std::nullopt;
+}
+
+Value ein::buildCast(OpBuilder &builder, Location loc, Value value, Type to,
+                     bool isUnsigned) {
+  Type from = getElementTypeOrSelf(value);
+  assert(from != to && "expected another element type");
+  auto shaped = dyn_cast<ShapedType>(value.getType());
+  auto cast = [&](auto op) -> Value {
+    return decltype(op)::create(builder, loc, shaped ? shaped.clone(to) : to,
+                                value);
+  };
+  isUnsigned |= from.isInteger(1);
+  bool widens = from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth();
+  if (isa<FloatType>(from) && isa<FloatType>(to))
+    return widens ? cast(arith::ExtFOp()) : cast(arith::TruncFOp());
+  if (isa<FloatType>(from))
+    return isUnsigned ? cast(arith::FPToUIOp()) : cast(arith::FPToSIOp());
+  if (isa<FloatType>(to))
+    return isUnsigned ? cast(arith::UIToFPOp()) : cast(arith::SIToFPOp());
+  if (!widens)
+    return cast(arith::TruncIOp());
+  return isUnsigned ? cast(arith::ExtUIOp()) : cast(arith::ExtSIOp());
 }
 
 static Element getPart(Element complex) {
@@ -62,7 +110,7 @@ Value ein::convertScalar(ImplicitLocOpBuilder &builder, Value value,
 
   bool fromFloat = isa<FloatType>(value.getType()),
        toFloat = isa<FloatType>(type);
-  bool isSigned = source.kind == 'i';
+  // A 16-bit float comes from an integer, and goes to any type, through `f32`.
   if (to != Element::F32 && ((fromFloat && source.computed != from) ||
                              (!fromFloat && toFloat && target.computed != to)))
     return through(Element::F32);
@@ -74,21 +122,12 @@ Value ein::convertScalar(ImplicitLocOpBuilder &builder, Value value,
     return arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, value,
                                  zero);
   }
-  auto cast = [&](auto op) -> Value {
-    return decltype(op)::create(builder, type, value);
-  };
-  bool widens = from == Element::I1 || source.bytes < target.bytes;
-  if (fromFloat && toFloat)
-    return widens ? cast(arith::ExtFOp()) : cast(arith::TruncFOp());
-  if (toFloat)
-    return isSigned ? cast(arith::SIToFPOp()) : cast(arith::UIToFPOp());
-  if (fromFloat)
-    return to == Element::U64   ? cast(arith::FPToUIOp())
-           : to == Element::I64 ? cast(arith::FPToSIOp())
-                                : through(Element::I64);
-  return !widens    ? cast(arith::TruncIOp())
-         : isSigned ? cast(arith::ExtSIOp())
-                    : cast(arith::ExtUIOp());
+  // A float that a narrow integer cannot hold wraps around, as it does in
+  // NumPy.
+  if (fromFloat && !toFloat && target.signless != Element::I64)
+    return through(Element::I64);
+  return buildCast(builder, builder.getLoc(), value, type,
+                   (fromFloat ? target : source).kind == 'u');
 }
 
 template <typename ComplexOp, typename FloatOp, typename BoolOp,
@@ -115,8 +154,8 @@ Value ein::multiplyScalars(ImplicitLocOpBuilder &builder, Value lhs,
                         arith::MulIOp>(builder, lhs, rhs);
 }
 
-std::optional<arith::AtomicRMWKind> ein::getCombiner(Reduction reduction,
-                                                     Element element) {
+std::optional<arith::AtomicRMWKind> ein::getReductionKind(Reduction reduction,
+                                                          Element element) {
   using Kind = arith::AtomicRMWKind;
   // Each row is a reduction, with its op for floats and that for integers.
   constexpr std::optional<Kind> kKinds[kNumReductions][2] = {
@@ -129,4 +168,23 @@ std::optional<arith::AtomicRMWKind> ein::getCombiner(Reduction reduction,
   char kind = getInfo(getInfo(element).computed).kind;
   return kind == 'c' ? std::nullopt
                      : kKinds[static_cast<size_t>(reduction)][kind != 'f'];
+}
+
+static bool computesBoolean(Operation *op) {
+  return op && op->getNumResults() == 1 &&
+         op->getResult(0).getType().isInteger(1);
+}
+
+bool ein::addsScalars(Operation *op) {
+  return computesBoolean(op)
+             ? isa<arith::OrIOp>(op)
+             : isa_and_nonnull<arith::AddFOp, arith::AddIOp, complex::AddOp>(
+                   op);
+}
+
+bool ein::multipliesScalars(Operation *op) {
+  return computesBoolean(op)
+             ? isa<arith::AndIOp>(op)
+             : isa_and_nonnull<arith::MulFOp, arith::MulIOp, complex::MulOp>(
+                   op);
 }

@@ -1,11 +1,11 @@
-//===- Wishes.h - What `optimize` asks for ----------------------*- C++ -*-===//
+//===- OrderConstraints.h - What `optimize` asks for ------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_PYTHON_NATIVE_WISHES_H
-#define EINC_PYTHON_NATIVE_WISHES_H
+#ifndef EINC_PYTHON_NATIVE_ORDERCONSTRAINTS_H
+#define EINC_PYTHON_NATIVE_ORDERCONSTRAINTS_H
 
 #include "Runtime/Einsum.h"
 
@@ -15,10 +15,11 @@
 
 namespace mlir::ein::python {
 
-/// The C++ copy of `einc._paths.Wishes`: a path, slices and a memory limit.
-struct Wishes {
-  Wishes() = default;
-  explicit Wishes(nanobind::handle tuple)
+/// The C++ copy of `einc._paths.OrderConstraints`: a path, slices and a memory
+/// limit.
+struct OrderConstraints {
+  OrderConstraints() = default;
+  explicit OrderConstraints(nanobind::handle tuple)
       : steps(nanobind::cast<std::vector<Sizes>>(tuple[0])),
         maxElements(nanobind::cast<double>(tuple[2])) {
     for (auto [label, size] :
@@ -39,4 +40,4 @@ struct Wishes {
 
 } // namespace mlir::ein::python
 
-#endif // EINC_PYTHON_NATIVE_WISHES_H
+#endif // EINC_PYTHON_NATIVE_ORDERCONSTRAINTS_H
