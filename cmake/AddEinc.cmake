@@ -65,6 +65,21 @@ function(add_einc_library name)
   install(TARGETS Einc${name} EXPORT EincTargets COMPONENT Development)
 endfunction()
 
+# Compiled libraries carry some C code, which a source file embeds as bitcode. The C files that
+# follow the macro's name are compiled as one, with any FLAGS.
+function(embed_bitcode user macro code)
+  cmake_parse_arguments(ARG "" "" FLAGS ${ARGN})
+  set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${macro}.bc)
+  list(TRANSFORM ARG_UNPARSED_ARGUMENTS PREPEND --include=${PROJECT_SOURCE_DIR}/lib/
+       OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${bitcode} DEPFILE ${bitcode}.d
+    COMMAND ${EINC_CLANG} -c -emit-llvm -O1 -fPIC -fno-stack-protector -U_FORTIFY_SOURCE -MD
+            -MF ${bitcode}.d -I${PROJECT_SOURCE_DIR}/include ${includes} ${ARG_FLAGS}
+            ${PROJECT_SOURCE_DIR}/lib/${code} -o ${bitcode})
+  set_property(SOURCE ${user} APPEND PROPERTY OBJECT_DEPENDS ${bitcode})
+  set_property(SOURCE ${user} APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${bitcode}")
+endfunction()
+
 # Makes a library hold the runtime, and no part of LLVM.
 function(use_einc_runtime target)
   target_link_libraries(${target} PRIVATE EincRuntime)

@@ -7,6 +7,7 @@ add_einc_library(Compiler
   Header.cpp
   Link.cpp
   ObjectFile.cpp
+  ParsedModule.cpp
   Pipeline.cpp
   Prebuild.cpp
   Program.cpp

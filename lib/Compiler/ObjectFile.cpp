@@ -152,20 +152,28 @@ static void supplyFloatMode(llvm::Module &module) {
                                              unused, module.getContext()));
 }
 
-/// The lowering asks OpenMP for threads, so that its output runs under any
-/// tool. In an object file, our own pool takes the place of OpenMP's.
-static void useOwnPool(llvm::Module &module, ein::Threads threads) {
-  constexpr std::pair<const char *, const char *> kReplacements[] = {
-      {"GOMP_parallel", "eincRunInParallel"},
-      {"omp_get_max_threads", "eincGetDefaultThreads"}};
-  bool usesPool = false;
-  for (auto [theirs, ours] : kReplacements) {
-    if (llvm::Function *function = module.getFunction(theirs)) {
-      function->setName(ours);
-      usesPool = true;
+/// The lowering defines these functions with OpenMP, or as nothing, so that its
+/// output runs under any tool. An object file uses our runtime's instead.
+constexpr llvm::StringLiteral kRuntimeFunctions[] = {
+    "eincRunParts", "eincGetDefaultThreads", "eincCountPacked"};
+
+static void dropStandIns(llvm::Module &module, ein::Threads threads) {
+  for (StringRef name : kRuntimeFunctions) {
+    if (llvm::Function *function = module.getFunction(name)) {
+      function->deleteBody();
+      function->setDSOLocal(false);
     }
   }
-  if (!usesPool || threads != ein::Threads::Included)
+  // Nobody reads a library's count, so its kernels need not keep one.
+  llvm::Function *count = module.getFunction("eincCountPacked");
+  if (count && threads == ein::Threads::Included)
+    for (llvm::User *call : llvm::make_early_inc_range(count->users()))
+      cast<llvm::Instruction>(call)->eraseFromParent();
+}
+
+static void includePool(llvm::Module &module) {
+  if (llvm::none_of(kRuntimeFunctions,
+                    [&](StringRef name) { return module.getFunction(name); }))
     return;
   ein::linkBitcode(module,
                    StringRef(eincPoolStart, eincPoolEnd - eincPoolStart));
@@ -201,8 +209,10 @@ ein::emitObjectFile(ModuleOp module, const Machine &machine, Threads threads,
     return failure();
   std::unique_ptr<llvm::TargetMachine> backend = createTargetMachine(machine);
   translated->setDataLayout(backend->createDataLayout());
+  dropStandIns(*translated, threads);
   optimize(*translated, *backend);
-  useOwnPool(*translated, threads);
+  if (threads == Threads::Included)
+    includePool(*translated);
   supplyRoundingToBFloat(*translated);
   if (finish)
     finish(*translated);

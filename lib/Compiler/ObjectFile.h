@@ -9,6 +9,7 @@
 
 #include "Codegen/Target.h"
 #include "Compiler/Program.h"
+#include "Support/Bitcode.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -18,12 +19,6 @@ class GlobalValue;
 class GlobalVariable;
 class Module;
 } // namespace llvm
-
-/// Puts a file of bitcode between the symbols `NAMEStart` and `NAMEEnd`.
-#define EINC_EMBED_BITCODE(NAME, PATH)                                         \
-  extern "C" const char NAME##Start[], NAME##End[];                            \
-  asm(".pushsection .rodata\n.balign 8\n" #NAME "Start: .incbin \"" PATH       \
-      "\"\n" #NAME "End: .popsection")
 
 namespace mlir::ein {
 

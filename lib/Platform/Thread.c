@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Compiled libraries carry this file, under the same rules as `Pool.c`.
+// Compiled libraries carry this file, under the same rules as `Pool/Launch.c`.
 //
 //===----------------------------------------------------------------------===//
 

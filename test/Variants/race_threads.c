@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { kThreads = 4, kRounds = 150, kMaxSize = 208 };
+enum { kThreads = 8, kRounds = 60, kMaxSize = 208 };
 static atomic_int rounds[kThreads];
 static float ones[kMaxSize * kMaxSize];
 

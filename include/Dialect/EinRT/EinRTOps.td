@@ -110,24 +110,42 @@ def EinRT_ThreadsOp : EinRT_Op<"threads", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
-def EinRT_LaunchOp : EinRT_Op<"launch", [
+def EinRT_LaunchOp : EinRT_Op<"launch", [AttrSizedOperandSegments,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
     DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs the parts of a kernel, in parallel";
   let description = [{
     Calls the kernel once for each part, with the arguments, the part's number
     and the number of parts. A memref is passed as the address of its first
-    element. With `serial`, there is one part, and no need for OpenMP.
+    element. With `serial`, there is one part, and no need for a thread pool.
+
+    Each part may get a thread, unless `on` bounds their number. The kernel then
+    also takes the number of its thread, which is below that bound and can index
+    scratch memory. Thread `i` takes the `i`th contiguous share of the parts,
+    and then steals from the others. The caller's limit on threads holds too, so
+    a part may never wait for one that has not begun.
 
     ```mlir
-    einrt.launch @kernel[%parts](%a, %b, %n) : memref<?xf32>, memref<?xf32>, index
+    einrt.launch @kernel[%parts on %threads](%a, %b, %n) : memref<?xf32>, memref<?xf32>, index
     ```
   }];
   let arguments = (ins FlatSymbolRefAttr:$kernel, Index:$parts,
-                       Variadic<AnyType>:$arguments, UnitAttr:$serial);
+                       Optional<Index>:$threads, Variadic<AnyType>:$arguments,
+                       UnitAttr:$serial);
   let assemblyFormat = [{
-    (`serial` $serial^)? $kernel `[` $parts `]` `` `(` $arguments `)` attr-dict `:` type($arguments)
+    (`serial` $serial^)? $kernel `[` $parts (`on` $threads^)? `]` `` `(` $arguments `)`
+    attr-dict `:` type($arguments)
   }];
+}
+
+def EinRT_CountPackedOp : EinRT_Op<"count_packed", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Reports how many bytes a part of a kernel has packed";
+  let description = [{
+    `benchmarks/scaling.py` prints their sum. Only code that runs under Einc's
+    runtime reports them, and elsewhere the op does nothing.
+  }];
+  let arguments = (ins I64:$bytes);
+  let assemblyFormat = "$bytes attr-dict";
 }
 
 include "Dialect/EinRT/KernelOps.td"

@@ -24,8 +24,9 @@ constexpr int64_t kMaxStackBytes = 4096;
 KernelBuilder::KernelBuilder(OpBuilder &host, Location loc, ExtentPool &pool,
                              ValueRange sizes, const Machine &machine)
     : ImplicitLocOpBuilder(loc, loc.getContext()), ExtentNamer(pool),
-      host(host), machine(machine), parts(constant(1)), mostParts(parts),
-      scratchBytes(constant(0)), peakScratchBytes(constant(0)) {
+      host(host), machine(machine), parts(constant(1)), members(parts),
+      mostMembers(parts), scratchBytes(constant(0)),
+      peakScratchBytes(constant(0)) {
   kernel = func::FuncOp::create(
       loc, "kernel", getFunctionType({getIndexType(), getIndexType()}, {}));
   kernel->setPrivate();
@@ -44,9 +45,10 @@ Extent KernelBuilder::askForThreads() {
   return threads;
 }
 
-Extent KernelBuilder::divide(Extent count, Extent most) {
+Extent KernelBuilder::divide(Extent count, Extent threads, Extent mostThreads) {
   parts = count;
-  mostParts = count.getConstant() ? count : most;
+  members = threads;
+  mostMembers = threads.getConstant() ? threads : mostThreads;
   return count.is(1) ? constant(0) : part;
 }
 
@@ -57,19 +59,28 @@ void KernelBuilder::restrictTo(Extent condition, function_ref<void()> body) {
 
 KernelBuilder::NextLaunch KernelBuilder::launch(
     function_ref<StringAttr(OwningOpRef<func::FuncOp>)> publish) {
+  if (packedBytes)
+    einrt::CountPackedOp::create(
+        *this, LLVM::LoadOp::create(*this, getI64Type(), packedBytes));
+  bool isSerial = parts.is(1);
+  Extent member =
+      isSerial ? constant(0)
+               : bind(kernel->front().addArgument(getIndexType(), getLoc()),
+                      {0, INT64_MAX}, 0);
   if (scratch) {
     setInsertionPoint(scratch.getDefiningOp());
     scopes.front() = CacheScope();
     Extent bytes = let(maxOf(scratchBytes, peakScratchBytes));
-    Value buffer = allocateShared(bytes * mostParts, getI8Type());
-    scratch.replaceAllUsesWith(
-        getAddress(buffer, divide(parts, mostParts) * bytes));
+    Value buffer = allocateShared(bytes * mostMembers, getI8Type());
+    scratch.replaceAllUsesWith(getAddress(buffer, member * bytes));
     scratch.getDefiningOp()->erase();
   }
   kernel->setType(getFunctionType(kernel->front().getArgumentTypes(), {}));
+  Value count = getHostIndex(parts);
+  Value threads = isSerial ? Value() : getHostIndex(members);
   einrt::LaunchOp::create(host, getLoc(), publish(std::move(kernel)).getValue(),
-                          getHostIndex(parts), llvm::to_vector(captured.keys()),
-                          parts.is(1));
+                          count, threads, llvm::to_vector(captured.keys()),
+                          isSerial);
   return std::move(nextLaunch);
 }
 
@@ -261,6 +272,21 @@ Value KernelBuilder::allocateShared(Extent count, Type element) {
       getI64IntegerAttr(kLineBytes));
 }
 
+void KernelBuilder::countPacked(Extent bytes) {
+  if (!packedBytes) {
+    auto entry = ImplicitLocOpBuilder::atBlockBegin(getLoc(), &kernel->front());
+    packedBytes = LLVM::AllocaOp::create(
+        entry, getType<LLVM::LLVMPointerType>(), getI64Type(),
+        LLVM::ConstantOp::create(entry, getI64Type(), 1));
+    LLVM::StoreOp::create(entry, LLVM::ZeroOp::create(entry, getI64Type()),
+                          packedBytes);
+  }
+  Value added = getInteger(bytes);
+  Value before = LLVM::LoadOp::create(*this, getI64Type(), packedBytes);
+  LLVM::StoreOp::create(*this, arith::AddIOp::create(*this, before, added),
+                        packedBytes);
+}
+
 //===----------------------------------------------------------------------===//
 // Control flow
 //===----------------------------------------------------------------------===//
@@ -310,30 +336,6 @@ void KernelBuilder::loop(Extent iterations, function_ref<void(Extent)> body,
         return Values();
       },
       maxUnrolled);
-}
-
-void KernelBuilder::claimEach(Extent count, function_ref<void(Extent)> body) {
-  Value counter = allocateShared(constant(1), getIndexType()),
-        zero = getHostIndex(constant(0));
-  memref::StoreOp::create(host, getLoc(), zero, counter, zero);
-  Value one = getConstant(getI64IntegerAttr(1)), end = getIndex(count);
-  auto claim = [&](OpBuilder &, Location, ValueRange) {
-    Value number = arith::IndexCastOp::create(
-        *this, getIndexType(),
-        LLVM::AtomicRMWOp::create(*this, LLVM::AtomicBinOp::add,
-                                  capture(counter), one,
-                                  LLVM::AtomicOrdering::monotonic));
-    scf::ConditionOp::create(
-        *this,
-        arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, number, end),
-        number);
-  };
-  auto op = scf::WhileOp::create(*this, TypeRange(getIndexType()), ValueRange(),
-                                 claim, nullptr);
-  fill(op.getAfterBody(), [&] {
-    body(bind(op.getAfterArguments().front(), {0, INT64_MAX}, 0));
-    return Values();
-  });
 }
 
 KernelBuilder::Values KernelBuilder::when(Extent condition,

@@ -19,7 +19,7 @@
 namespace mlir::ein::codegen {
 
 /// Builds one kernel function, and the ops in its caller, the *host*, that
-/// launch it. Each thread runs one *part* of the launch.
+/// launch it. Each call of the function runs one *part* of the launch.
 class KernelBuilder : public ImplicitLocOpBuilder, public ExtentNamer {
 public:
   /// `host` inserts where the launch will go. `sizes[i]` is the host's value
@@ -30,10 +30,10 @@ public:
   const Machine &getMachine() const { return machine; }
   Extent askForThreads() override;
 
-  /// Makes the kernel run in `count` parts, and returns the index of the
-  /// running part. Scratch memory is reserved for `most` parts, unless `count`
-  /// is static.
-  Extent divide(Extent count, Extent most);
+  /// Makes the kernel run in `count` parts on up to `threads` threads, and
+  /// returns the index of the running part. Scratch memory is reserved for
+  /// `mostThreads`, unless `threads` is static.
+  Extent divide(Extent count, Extent threads, Extent mostThreads);
   /// Emits `body` under a condition that the host can compute. If it is false,
   /// the kernel is launched as one part, which does nothing.
   void restrictTo(Extent condition, function_ref<void()> body);
@@ -58,7 +58,7 @@ public:
   /// argument for it. A memref arrives as a pointer.
   Value capture(Value hostValue);
   Value getAddress(Value buffer, Extent bytes);
-  /// Allocates memory that is private to the running part. The host must be
+  /// Allocates memory that is private to the running thread. The host must be
   /// able to compute the size.
   Value allocateScratch(Extent bytes);
   /// Runs `body`, and then releases the scratch memory that it has allocated,
@@ -67,6 +67,8 @@ public:
   /// Allocates `count` elements in the host, which all parts and any next
   /// launch share.
   Value allocateShared(Extent count, Type element);
+  /// Adds to the bytes that the running part reports to have packed.
+  void countPacked(Extent bytes);
 
   using Values = SmallVector<Value>;
   /// Emits a loop that counts from 0, and carries values from one iteration to
@@ -76,9 +78,6 @@ public:
               int64_t maxUnrolled = 1);
   void loop(Extent iterations, function_ref<void(Extent)> body,
             int64_t maxUnrolled = 1);
-  /// Emits a loop that all parts share: each index below `count` goes to the
-  /// first part that is free. All parts must have the same count.
-  void claimEach(Extent count, function_ref<void(Extent)> body);
   /// Emits `body` under a condition. Returns the body's results if the
   /// condition holds, and `otherwise` if it does not.
   Values when(Extent condition, ValueRange otherwise,
@@ -112,7 +111,9 @@ private:
   const Machine &machine;
   NextLaunch nextLaunch;
   OwningOpRef<func::FuncOp> kernel;
-  Extent parts, mostParts, part;
+  Extent parts, members, mostMembers, part;
+  /// The address of the part's count of packed bytes, or null.
+  Value packedBytes;
 
   SmallVector<CacheScope, 0> scopes{1};
   DenseMap<AtomId, Value> bound, hostAtoms;
@@ -120,7 +121,7 @@ private:
   DenseMap<AtomId, bool> isHostAtom;
   DenseMap<Attribute, Value> constants;
   llvm::MapVector<Value, Value> captured;
-  /// This is a placeholder for the address of the part's scratch memory.
+  /// This is a placeholder for the address of the thread's scratch memory.
   /// `launch` replaces it once the total size is known.
   Value scratch;
   /// The bytes of scratch memory that are in use now, and the most that were in

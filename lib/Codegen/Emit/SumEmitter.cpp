@@ -6,7 +6,10 @@
 
 #include "Emit/Emitters.h"
 #include "Emit/Lookahead.h"
+#include "Emit/SharedPacking.h"
 #include "Emit/Tasks.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -27,11 +30,14 @@ struct Place {
   Extent startsSum, endsSum, isFirstColumnBlock;
 };
 
+/// For each factor, the buffer of its shared blocks, or null.
+using SharedBuffers = std::array<Value, 2>;
+
 /// Emits the loops that `SumPlan.h` shows.
 class SumEmitter {
 public:
   SumEmitter(KernelBuilder &builder, const Problem &problem,
-             const SumPlan &plan);
+             const SumPlan &plan, SharedBuffers sharedBuffers);
 
   void emit();
 
@@ -39,7 +45,10 @@ private:
   Slots allocate(const std::optional<Scratch> &scratch, Axes axes);
   /// Returns the slot of the block at `starts`, or null if there are no slots.
   Value getSlot(const Slots &slots, const Box &task, const Shape &starts);
-  void pack(size_t factor, const Box &block, Value slot);
+  /// The same for a factor's packed block, which may be a shared one.
+  Value getPacked(size_t factor, const Box &task, const Shape &starts);
+  /// Packs a block into the thread's own slot, unless the run shares it.
+  void pack(size_t factor, const Box &task, const Box &block);
   void emitTask(const Box &task);
   void emitColumnBlock(const Box &columns, Place place);
   void emitRowBlock(const Box &block, const Place &place);
@@ -48,20 +57,33 @@ private:
   const SumPlan &plan;
   Blocking blocking;
   std::array<Slots, 2> packed;
+  SharedBuffers sharedBuffers;
+  std::array<std::optional<SharedPacking>, 2> shared;
+  /// For each factor, the condition that the run shares its packed blocks.
+  std::array<Extent, 2> isShared;
   Slots sums;
   std::optional<Lookahead> lookahead;
 };
 } // namespace
 
 SumEmitter::SumEmitter(KernelBuilder &builder, const Problem &problem,
-                       const SumPlan &plan)
-    : builder(builder), plan(plan), blocking(builder, problem, plan) {
-  for (int64_t factor : {0, 1})
-    packed[factor] =
-        allocate(plan.packings[factor],
-                 factor == plan.columnFactor ? Axes() : blocking.kept.rows);
+                       const SumPlan &plan, SharedBuffers sharedBuffers)
+    : builder(builder), plan(plan), blocking(builder, problem, plan),
+      sharedBuffers(sharedBuffers) {
+  for (int64_t factor : {0, 1}) {
+    isShared[factor] =
+        sharedBuffers[factor]
+            ? shared[factor]
+                  .emplace(builder, problem, plan, blocking, factor)
+                  .isUsed()
+            : builder.constant(0);
+    if (!isShared[factor].is(1))
+      packed[factor] =
+          allocate(plan.packings[factor],
+                   factor == plan.columnFactor ? Axes() : blocking.kept.rows);
+  }
   sums = allocate(plan.sumBuffer, blocking.kept.sums);
-  lookahead.emplace(builder, problem, plan, blocking);
+  lookahead.emplace(builder, problem, plan, blocking, isShared);
 }
 
 Slots SumEmitter::allocate(const std::optional<Scratch> &scratch, Axes axes) {
@@ -85,10 +107,26 @@ Value SumEmitter::getSlot(const Slots &slots, const Box &task,
   return builder.getAddress(slots.start, index * slots.slotBytes);
 }
 
-void SumEmitter::pack(size_t factor, const Box &block, Value slot) {
-  if (plan.packings[factor])
-    emitMap(builder, blocking.getPacking(factor, block, slot),
-            plan.packings[factor]->copy);
+Value SumEmitter::getPacked(size_t factor, const Box &task,
+                            const Shape &starts) {
+  Value own = getSlot(packed[factor], task, starts);
+  if (isShared[factor].is(0))
+    return own;
+  Value common = builder.getAddress(sharedBuffers[factor],
+                                    shared[factor]->getOffset(task, starts));
+  return own ? arith::SelectOp::create(
+                   builder, builder.getCondition(isShared[factor]), common, own)
+             : common;
+}
+
+void SumEmitter::pack(size_t factor, const Box &task, const Box &block) {
+  if (!plan.packings[factor])
+    return;
+  builder.when(negate(isShared[factor]), [&] {
+    Value slot = getSlot(packed[factor], task, block.starts);
+    emitPacking(builder, blocking.getPacking(factor, block, slot),
+                plan.packings[factor]->copy);
+  });
 }
 
 void SumEmitter::emit() {
@@ -115,7 +153,7 @@ void SumEmitter::emitTask(const Box &task) {
 }
 
 void SumEmitter::emitColumnBlock(const Box &columns, Place place) {
-  pack(plan.columnFactor, columns, packed[plan.columnFactor].start);
+  pack(plan.columnFactor, place.task, columns);
   for (Axis axis : blocking.kept.columns)
     place.isFirstColumnBlock =
         place.isFirstColumnBlock &
@@ -128,16 +166,16 @@ void SumEmitter::emitColumnBlock(const Box &columns, Place place) {
 void SumEmitter::emitRowBlock(const Box &block, const Place &place) {
   int64_t rowFactor = plan.getRowFactor();
   std::array<Value, 2> factors;
-  for (auto [slot, slots] : llvm::zip(factors, packed))
-    slot = getSlot(slots, place.task, block.starts);
+  for (auto [factor, slot] : llvm::enumerate(factors))
+    slot = getPacked(factor, place.task, block.starts);
   // Later blocks of columns find the rows still in their slot.
   if (plan.packsRows())
     builder.when(place.isFirstColumnBlock,
-                 [&] { pack(rowFactor, block, factors[rowFactor]); });
-  lookahead->enterRowBlock(
-      block, place.isFirstColumnBlock, [&](const Shape &starts) {
-        return getSlot(packed[rowFactor], place.task, starts);
-      });
+                 [&] { pack(rowFactor, place.task, block); });
+  lookahead->enterRowBlock(block, place.isFirstColumnBlock,
+                           [&](const Shape &starts) {
+                             return getPacked(rowFactor, place.task, starts);
+                           });
 
   Value buffer = getSlot(sums, place.task, block.starts);
   emitTiles(builder, blocking.getTiles(block, factors, buffer), plan,
@@ -149,17 +187,80 @@ void SumEmitter::emitRowBlock(const Box &block, const Place &place) {
     });
 }
 
+void codegen::emitPacking(KernelBuilder &builder, const Problem &map,
+                          const MapPlan &plan) {
+  builder.countPacked(map.getPool().product(map.extents) *
+                      map.writes.front().getElementBytes());
+  emitMap(builder, map, plan);
+}
+
+/// Emits the launch in which the threads pack the factors that they share.
+static SharedBuffers emitSharedPacking(KernelBuilder &builder,
+                                       const Problem &problem,
+                                       const SumPlan &plan) {
+  Blocking blocking(builder, problem, plan);
+  SharedBuffers buffers;
+  std::array<std::optional<SharedPacking>, 2> shared;
+  Extent hasWork = builder.constant(0);
+  for (auto [factor, mayShare] : llvm::enumerate(plan.getSharedFactors())) {
+    if (!mayShare)
+      continue;
+    Extent isUsed = shared[factor]
+                        .emplace(builder, problem, plan, blocking, factor)
+                        .isUsed();
+    hasWork = hasWork | isUsed;
+    if (!isUsed.is(0))
+      buffers[factor] = shared[factor]->allocate();
+  }
+
+  // Each thread that will compute has one task here, which is its share.
+  Extent parts = builder.let(select(hasWork, blocking.tasks.busyThreads, 1), 1);
+  Schedule schedule;
+  schedule.bounds = schedule.grains = {1, 1};
+  schedule.order = {getAxis(0)};
+  schedule.threads = plan.schedule.threads;
+  Partition tasks(builder, {builder.constant(1), parts}, schedule);
+  forEachTask(builder, tasks, schedule, [&](const Box &task) {
+    for (auto [packing, buffer] : llvm::zip(shared, buffers))
+      if (buffer)
+        packing->pack(buffer, task.starts.back(), parts);
+  });
+  return buffers;
+}
+
+/// Emits the launch that computes the sum, or its pieces.
+static void emitProducts(KernelBuilder &builder, const Problem &problem,
+                         const SumPlan &plan, SharedBuffers shared) {
+  if (plan.splitAxis == kNoAxis)
+    return SumEmitter(builder, problem, plan, shared).emit();
+  Value partialSums;
+  SplitSum split(builder, problem, plan, [&](Extent count) {
+    return partialSums = builder.allocateShared(count, problem.sum->getType());
+  });
+  SumEmitter(builder, split.pieces, split.plan, shared).emit();
+  // A builder knows only its own symbols, so the next one counts the pieces
+  // again.
+  builder.setNextLaunch([problem, &plan, partialSums](KernelBuilder &next) {
+    SplitSum again(next, problem, plan, [&](Extent) { return partialSums; });
+    emitSum(next, again.rest, plan.rest.front());
+  });
+}
+
 void codegen::emitSum(KernelBuilder &builder, const Problem &problem,
                       const SumPlan &plan) {
   unlessEmpty(builder, problem, [&] {
-    if (plan.splitAxis == kNoAxis)
-      return SumEmitter(builder, problem, plan).emit();
-    SplitSum split(problem, plan, [&](Extent count) {
-      return builder.allocateShared(count, problem.sum->getType());
-    });
-    SumEmitter(builder, split.pieces, split.plan).emit();
-    builder.setNextLaunch([rest = split.rest, &plan](KernelBuilder &next) {
-      emitSum(next, rest, plan.rest.front());
+    if (!plan.sharesBlocks())
+      return emitProducts(builder, problem, plan, {});
+    SharedBuffers shared;
+    if (plan.splitAxis == kNoAxis) {
+      shared = emitSharedPacking(builder, problem, plan);
+    } else {
+      SplitSum split(builder, problem, plan);
+      shared = emitSharedPacking(builder, split.pieces, split.plan);
+    }
+    builder.setNextLaunch([problem, &plan, shared](KernelBuilder &next) {
+      unlessEmpty(next, problem,
+                  [&] { emitProducts(next, problem, plan, shared); });
     });
   });
 }

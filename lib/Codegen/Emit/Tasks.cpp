@@ -81,20 +81,11 @@ static void forEachInRun(KernelBuilder &builder, const Partition &tasks,
 void codegen::forEachTask(KernelBuilder &builder, const Partition &tasks,
                           const Schedule &schedule,
                           function_ref<void(const Box &)> body) {
-  Extent parts = tasks.busyThreads;
-  if (parts.is(1))
+  Extent threads = tasks.busyThreads;
+  if (threads.is(1))
     return forEachBlock(builder, Box::getWhole(tasks.extents), tasks.cuts,
                         schedule.order, body);
-  Extent part = builder.divide(parts, tasks.maxThreads);
-  int64_t runs = schedule.runsPerThread;
-  if (runs == 1)
-    return forEachInRun(builder, tasks, schedule, part, parts, body);
-  // The runs are claimed in an order in which each thread stays in one stretch
-  // of memory, for as long as the threads keep pace with each other.
-  builder.claimEach(parts * runs, [&](Extent claim) {
-    Extent round = builder.let(claim / parts);
-    forEachInRun(builder, tasks, schedule,
-                 builder.let((claim - round * parts) * runs + round),
-                 parts * runs, body);
-  });
+  Extent runs = threads * schedule.runsPerThread;
+  forEachInRun(builder, tasks, schedule,
+               builder.divide(runs, threads, tasks.maxThreads), runs, body);
 }

@@ -12,7 +12,7 @@
 
 namespace mlir::ein::codegen {
 
-/// Visits the tasks of the running thread, and makes the kernel run on as many
+/// Visits the tasks of the running part, and makes the kernel run on as many
 /// threads as have tasks.
 void forEachTask(KernelBuilder &builder, const Partition &tasks,
                  const Schedule &schedule,

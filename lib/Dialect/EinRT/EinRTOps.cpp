@@ -139,8 +139,11 @@ void LaunchOp::getEffects(
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto kernel = symbols.lookupNearestSymbolFrom<FunctionOpInterface>(
       *this, getKernelAttr());
-  if (!kernel || kernel.getNumArguments() != getArguments().size() + 2)
-    return emitOpError("needs a function of its arguments, a part and a count");
+  if (!kernel || kernel.getNumArguments() !=
+                     getArguments().size() + (getThreads() ? 3 : 2))
+    return emitOpError("needs a function of its arguments, ")
+           << (getThreads() ? "a part, a count and a thread"
+                            : "a part and a count");
   return success();
 }
 

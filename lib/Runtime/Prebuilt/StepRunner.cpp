@@ -7,15 +7,19 @@
 #include "Prebuilt/BoxCopy.h"
 #include "Prebuilt/Step.h"
 #include "Runtime/Pool.h"
+#include "Runtime/Scaling.h"
 #include "Workspace.h"
-
-#include <atomic>
 
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::prebuilt;
 
 namespace {
+struct PackedOrigins {
+  std::array<const char *, 2> addresses = {};
+  std::array<uint64_t, 2> edges = {};
+};
+
 /// What the threads of one call share.
 struct StepCall {
   const Step &step;
@@ -24,7 +28,9 @@ struct StepCall {
   /// others.
   Scalars first, later;
   char *scratch;
-  std::atomic<int64_t> nextRun = 0, nextThread = 0;
+  /// The addresses that each member's packed factors came from, and their
+  /// edges. They last from one run to the next.
+  PackedOrigins *origins;
 };
 } // namespace
 
@@ -32,10 +38,10 @@ namespace mlir::ein::prebuilt {
 /// Runs blocks of a step on one thread.
 class StepRunner {
 public:
-  StepRunner(StepCall &call, char *scratch);
+  StepRunner(StepCall &call, unsigned member);
 
-  /// Claims runs of tasks until none is left.
-  static void work(void *call);
+  /// Computes one run of tasks.
+  static void work(void *call, int64_t run, unsigned member);
 
 private:
   /// The copy of a tensor's block, which is planned again when its sizes
@@ -71,16 +77,17 @@ private:
   std::array<int64_t, kNumRoles> offsets = {};
   /// The packing of each tensor, and then the unpacking of the result.
   std::array<Transfer, kNumRoles + 1> transfers;
-  /// The address that each factor's packed block came from.
-  std::array<const char *, 2> packedFrom = {};
+  PackedOrigins origins;
+  int64_t packedBytes = 0;
   /// The loops that each tensor's packed block spans, as a set of bits.
   std::array<uint64_t, kNumRoles> packedLoops = {};
 };
 } // namespace mlir::ein::prebuilt
 
-StepRunner::StepRunner(StepCall &call, char *scratch)
+StepRunner::StepRunner(StepCall &call, unsigned member)
     : call(call), step(call.step), problem(step.problem), blocks(step.blocks),
-      scratch(scratch) {
+      scratch(call.scratch + member * step.scratchOffsets.back()),
+      origins(call.origins[member]) {
   std::fill_n(starts.begin(), problem.loops.size(), 0);
   llvm::copy(blocks.sizes, sizes.begin());
   for (auto [loops, placement] : llvm::zip(packedLoops, blocks.placements))
@@ -129,6 +136,8 @@ void StepRunner::convert(Element from, Element to, const char *source,
 /// does.
 void StepRunner::pack(Role role, const char *from) {
   char *packed = getScratch(role), *copied = getScratch(kNumRoles);
+  packedBytes +=
+      blocks.placements[role].span * getInfo(problem.getComputed()).bytes;
   if (!problem.needsConversion(role))
     return getCopy(role, /*isStore=*/false).run(from, packed);
   getCopy(role, /*isStore=*/false).run(from, copied);
@@ -177,10 +186,14 @@ void StepRunner::runBlock(char *out, bool startsSum, bool endsSum) {
     if (!blocks.placements[role].isPacked)
       continue;
     used[role] = getScratch(role);
-    if (role != Out &&
-        (std::exchange(packedFrom[role], inPlace[role]) != inPlace[role] ||
-         transfers[role].edges != (edges & packedLoops[role])))
+    if (role == Out)
+      continue;
+    uint64_t ownEdges = edges & packedLoops[role];
+    if (origins.addresses[role] != inPlace[role] ||
+        origins.edges[role] != ownEdges)
       pack(role, inPlace[role]);
+    origins.addresses[role] = inPlace[role];
+    origins.edges[role] = ownEdges;
   }
 
   // A packed result stays in scratch memory if its sum's blocks follow each
@@ -189,10 +202,9 @@ void StepRunner::runBlock(char *out, bool startsSum, bool endsSum) {
   if (isPacked && (startsSum ? problem.scaling == Scaling::AlphaBeta : !stays))
     pack(Out, inPlace[Out]);
   bool isScaled = !startsSum || problem.scaling != Scaling::None;
-  step.set.table[getSumIndex(*blocks.form, problem.getComputed(),
-                             problem.reduction, isScaled)](
-      used[Lhs], used[Rhs], used[Out], startsSum ? &call.first : &call.later,
-      &nest);
+  step.set.getSum(*blocks.form, problem.getComputed(), problem.reduction,
+                  isScaled)(used[Lhs], used[Rhs], used[Out],
+                            startsSum ? &call.first : &call.later, &nest);
   if (isPacked && (endsSum || !stays))
     unpack(inPlace[Out]);
 }
@@ -220,20 +232,16 @@ void StepRunner::runTasks(int64_t first, int64_t end) {
   }
 }
 
-void StepRunner::work(void *data) {
+void StepRunner::work(void *data, int64_t run, unsigned member) {
   StepCall &call = *static_cast<StepCall *>(data);
   const Step &step = call.step;
-  StepRunner runner(call, call.scratch +
-                              call.nextThread++ * step.scratchOffsets.back());
-  // Runs are numbered so that each thread works on a contiguous range of tasks,
-  // as long as the threads keep pace with each other.
+  StepRunner runner(call, member);
   auto [share, extra] = std::div(step.pieces * step.countTasks(), step.runs);
-  for (int64_t claim; (claim = call.nextRun++) < step.runs;) {
-    int64_t run = claim % step.threads * (step.runs / step.threads) +
-                  claim / step.threads;
-    runner.runTasks(run * share + run * extra / step.runs,
-                    (run + 1) * share + (run + 1) * extra / step.runs);
-  }
+  runner.runTasks(run * share + run * extra / step.runs,
+                  (run + 1) * share + (run + 1) * extra / step.runs);
+  call.origins[member] = runner.origins;
+  if (runner.packedBytes)
+    eincCountPacked(runner.packedBytes);
 }
 
 MaybeError Step::run(const char *lhs, const char *rhs, char *out,
@@ -246,12 +254,15 @@ MaybeError Step::run(const char *lhs, const char *rhs, char *out,
   if (swapsFactors)
     std::swap(lhs, rhs);
   ScaleFactors own = rest ? ScaleFactors() : factors;
+  PackedOrigins alone;
+  std::vector<PackedOrigins> origins(threads > 1 ? threads : 0);
   StepCall call{
       *this,
       {const_cast<char *>(lhs), const_cast<char *>(rhs), rest ? partial : out},
       own.getScalars(problem.getComputed()),
       ScaleFactors{own.alpha, Number(1)}.getScalars(problem.getComputed()),
-      workspace.data()};
-  eincRunInParallel(StepRunner::work, &call, threads, /*flags=*/0);
+      workspace.data(),
+      threads > 1 ? origins.data() : &alone};
+  eincRunParts(StepRunner::work, &call, runs, threads);
   return rest ? rest->run(partial, nullptr, out, factors) : std::nullopt;
 }

@@ -37,3 +37,13 @@ func.func @kernel_arguments(%n: index) {
   einrt.launch @kernel_arguments[%n](%n) : index
   return
 }
+
+// -----
+
+func.func private @kernel(index, index, index)
+
+func.func @kernel_without_a_thread(%n: index) {
+  // expected-error @+1 {{needs a function of its arguments, a part, a count and a thread}}
+  einrt.launch @kernel[%n on %n](%n) : index
+  return
+}

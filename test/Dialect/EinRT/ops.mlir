@@ -2,6 +2,7 @@
 // RUN: my-opt %s --canonicalize | FileCheck %s --check-prefix=FOLD
 
 func.func private @kernel(!llvm.ptr, index, index)
+func.func private @kernel_with_scratch(!llvm.ptr, index, index, index)
 
 // CHECK-LABEL: func @ops
 func.func @ops(%x: tensor<?xf32>, %n: index, %ok: i1) {
@@ -19,6 +20,8 @@ func.func @ops(%x: tensor<?xf32>, %n: index, %ok: i1) {
   %threads = einrt.threads
   // CHECK: einrt.launch @kernel[%[[THREADS]]](%{{.*}}) : memref<?xi8>
   einrt.launch @kernel[%threads](%space) : memref<?xi8>
+  // CHECK: einrt.launch @kernel_with_scratch[%arg1 on %[[THREADS]]](%{{.*}}) : memref<?xi8>
+  einrt.launch @kernel_with_scratch[%n on %threads](%space) : memref<?xi8>
   // CHECK: einrt.launch serial @kernel[%arg1]
   einrt.launch serial @kernel[%n](%space) : memref<?xi8>
   return

@@ -1,32 +1,41 @@
-//===- Runtime.h - What generated code needs around kernels ---------------===//
+//===- HostBuilder.h - Builds the code around kernels -----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_CONVERSION_RUNTIME_H
-#define EINC_CONVERSION_RUNTIME_H
+#ifndef EINC_LIB_CONVERSION_HOST_HOSTBUILDER_H
+#define EINC_LIB_CONVERSION_HOST_HOSTBUILDER_H
 
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::ein {
 
-/// Builds the LLVM ops that report errors, allocate memory and start threads.
-/// They call only the C library and OpenMP's entry points. In a library, each
+/// Builds the LLVM ops that report errors and allocate memory. They call only
+/// the C library and the functions of `Helpers.c`. In a library, each
 /// function's last argument is the `EincCall`; otherwise a failure ends the
 /// process.
-class Runtime {
+class HostBuilder {
 public:
-  Runtime(ModuleOp module, bool isLibrary);
+  HostBuilder(ModuleOp module, bool isLibrary);
 
   ImplicitLocOpBuilder builder;
   const bool isLibrary;
   const Type pointer, i64, i32;
+  LLVMTypeConverter converter;
+
+  /// Casts a value to its type in the LLVM dialect.
+  Value convert(Value value);
+  /// Replaces an op by values of the LLVM dialect's types.
+  void replace(Operation *op, ValueRange values);
 
   Value getInt(int64_t value, Type type = {});
   /// The address of the `index`th 64-bit word.
   Value getWord(Value base, int64_t index);
+  /// The address of the `EincCall`, or a null pointer outside a library.
+  Value getCall();
   /// The address of a member of the `EincCall`.
   Value getMember(size_t offset);
   Value load(Type type, Value address);
@@ -46,34 +55,18 @@ public:
   /// Whether the call has not failed.
   Value isSound();
 
-  /// Records where the calling thread's stack ends, for `checkStack`.
-  void measureStack();
-  /// Fails if the stack is nearly used up.
-  void checkStack();
-
   Value allocate(Value bytes);
   void release(Value memory);
-  /// Releases what the call still holds.
-  void releaseAll();
-
-  Value getThreads();
-  /// Has up to `threads` threads, the current one among them, call the worker.
-  void runInParallel(LLVM::LLVMFuncOp worker, Value data, Value threads);
 
 private:
   LLVM::LLVMFuncOp declare(StringRef name, Type result, TypeRange arguments,
                            bool isVariadic = false);
   Value getString(StringRef text);
 
-  /// Builds a test of whether an OpenMP function is present. Outside a library,
-  /// the code links to it weakly; in one, the test is always true.
-  Value isLinked(LLVM::LLVMFuncOp function);
-
-  ModuleOp module;
   SymbolTable symbols;
   unsigned numStrings = 0;
 };
 
 } // namespace mlir::ein
 
-#endif // EINC_CONVERSION_RUNTIME_H
+#endif // EINC_LIB_CONVERSION_HOST_HOSTBUILDER_H
