@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import numpy as np
-from engines import ENGINES, Call
+from engines import ENGINES, Arrays, Call
 
 Case = dict[str, Any]
 SECONDS_PER_CASE = 0.25
@@ -17,12 +17,16 @@ PATIENCE_SECONDS = 90
 SAMPLES = 4096
 
 
-def _prepare(engine: str, case: Case, threads: int) -> tuple[Call, dict[str, Any]]:
-    rng = np.random.default_rng(0)
-    arrays = [
+def make_operands(case: Case, rng: np.random.Generator) -> Arrays:
+    return [
         rng.random([case["sizes"][label] for label in term], dtype=case["dtype"]) - 0.5
         for term in case["equation"].split("->")[0].split(",")
     ]
+
+
+def _prepare(engine: str, case: Case, threads: int) -> tuple[Call, dict[str, Any]]:
+    rng = np.random.default_rng(0)
+    arrays = make_operands(case, rng)
     start = time.perf_counter()
     call = ENGINES[engine](case["equation"], arrays, threads)
     call()

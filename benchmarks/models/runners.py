@@ -49,7 +49,7 @@ def _load(engine: Any, path: Path) -> Model:
     return lambda feed: request.infer(feed, share_inputs=True).to_tuple()
 
 
-def _make_feed(inputs: Inputs, batch: int, tokens: int) -> Feed:
+def make_feed(inputs: Inputs, batch: int, tokens: int) -> Feed:
     rng = np.random.default_rng(0)
     ids = rng.integers(1000, 30000, (batch, tokens))
     known: Feed = {
@@ -80,7 +80,7 @@ def _decode(model: Model, caches: list[str], results: Any) -> Any:
 
 def start(engine: str, path: Path, inputs: Inputs) -> tuple[float, Feed]:
     """The seconds until the first result, and the end of each scenario's result."""
-    module, prompt = __import__(engine), _make_feed(inputs, 1, PROMPT_TOKENS)
+    module, prompt = __import__(engine), make_feed(inputs, 1, PROMPT_TOKENS)
     begin = time.perf_counter()
     model = _load(module, path)
     first = model(prompt)
@@ -89,7 +89,7 @@ def start(engine: str, path: Path, inputs: Inputs) -> tuple[float, Feed]:
     if caches := [name for name in inputs if name.startswith("past")]:
         _scenarios["decoding"] = lambda: _decode(model, caches, first)
     elif "input_ids" in inputs:
-        short, many = _make_feed(inputs, 1, 16), _make_feed(inputs, 8, PROMPT_TOKENS)
+        short, many = make_feed(inputs, 1, 16), make_feed(inputs, 8, PROMPT_TOKENS)
         _scenarios.update({"1×16": lambda: model(short), "8×128": lambda: model(many)})
     return seconds, {name: np.ravel(run()[0])[-4096:].copy() for name, run in _scenarios.items()}
 
