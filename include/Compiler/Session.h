@@ -1,4 +1,4 @@
-//===- Session.h - One compilation's context and IR -------------*- C++ -*-===//
+//===- Session.h - One run of the compiler ----------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,31 +7,17 @@
 #ifndef EINC_COMPILER_SESSION_H
 #define EINC_COMPILER_SESSION_H
 
+#include "Compiler/ParsedModule.h"
 #include "Compiler/Pipeline.h"
-#include "Compiler/Program.h"
 #include "Machine/Machine.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/BuiltinOps.h"
-#include "llvm/Support/SourceMgr.h"
 
 namespace mlir::ein {
 
-/// Holds a parsed source, and collects its diagnostics.
-class Session {
+/// Takes one entry point of a module through the stages of the compiler.
+class Session : public ParsedModule {
 public:
-  Session();
-
-  LogicalResult parse(const llvm::MemoryBuffer &source);
-  /// Parses a program, and reads its stored tensors into their resources.
-  /// Unless `data` is empty, it holds them one after another, and their files
-  /// are not needed.
-  llvm::Error parseWhole(const Program &program, StringRef data = "");
-  /// Null, after an error, if there is no such function.
-  func::FuncOp findEntry(StringRef name);
-  FailureOr<Signature> getSignature(func::FuncOp function);
-  /// Parses the program, and leaves a sharpened copy of its entry point as the
-  /// only public function, `getEntry()`.
+  /// Parses the program, and makes a copy of its entry point the only public
+  /// function, `getEntry()`. The copy's arguments have the shapes in `options`.
   LogicalResult open(const Program &program, const CompileOptions &options);
   /// Makes a function that is in no module the entry point.
   void adopt(func::FuncOp entry, const CompileOptions &options);
@@ -44,27 +30,17 @@ public:
   LogicalResult
   run(function_ref<void(OpPassManager &, const PipelineOptions &)> buildStage);
 
-  /// The diagnostics so far, as an error.
-  llvm::Error takeError();
-
-  MLIRContext context;
-  OwningOpRef<ModuleOp> module;
   PipelineOptions pipeline;
   /// The machine that `plan` has planned for.
   std::optional<Machine> machine;
-  /// A line for each warning so far.
-  std::string warnings;
-  /// Gets the name of each stage as that starts.
+  /// This is called with the name of each stage that starts.
   std::function<void(StringRef)> report = [](StringRef) {};
 
 private:
-  std::shared_ptr<llvm::SourceMgr> sources =
-      std::make_shared<llvm::SourceMgr>();
   /// The signature of the entry point, after shape inference.
   Signature signature;
   std::vector<StoredTensor> tensors;
-  std::string diagnostics, weightFile, caller;
-  bool needsShapes = false;
+  std::string weightFile, caller;
 };
 
 } // namespace mlir::ein

@@ -61,8 +61,9 @@ void Contraction::canonicalize(ArrayRef<int64_t> known) {
   Sizes own = std::exchange(extents, {});
   if (known.empty())
     known = own;
-  // A step of a large network has few of its labels, so they are looked up in a
-  // short list. Only a contraction of more operands gets a table of all labels.
+  // One step of a large network has only a few of its labels, so it looks them
+  // up in a short list. A contraction of more operands gets a table of all
+  // labels instead.
   constexpr size_t kFewOperands = 2;
   Labels seen, numbers(operands.size() > kFewOperands ? known.size() : 0, -1);
   auto renumber = [&](StridedTensor &tensor) {

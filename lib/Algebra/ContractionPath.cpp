@@ -82,7 +82,8 @@ std::vector<Labels> ein::getSharedLabels(const Equation &equation) {
 
 std::vector<Labels> ein::getStepLabels(const Equation &equation,
                                        const ContractionPath &path) {
-  // How many tensors that are still to be contracted, or the output, hold each.
+  // This counts, for each label, the tensors that hold it and are still to be
+  // contracted. The output counts as one.
   std::unordered_map<Label, int> holders;
   std::vector<Labels> tensors;
   for (const Labels &input : equation.inputs)

@@ -85,8 +85,9 @@ void ContractionTree::findConsumers() {
 }
 
 void ContractionTree::limitKeptResults(double maxElements) {
-  // Kept results may take this multiple of the limit, or so many elements,
-  // which are too few to matter.
+  // The results that are kept from slice to slice may together take
+  // `kKeptLimits` times the memory limit. Up to `kFewElements` are always
+  // allowed.
   constexpr double kKeptLimits = 4, kFewElements = 1 << 16;
   for (;;) {
     double total = 0;
@@ -96,7 +97,8 @@ void ContractionTree::limitKeptResults(double maxElements) {
     };
     for (size_t step = 0; step < steps.size(); ++step)
       total += isKept(step) ? steps[step].size : 0;
-    // Results that are far smaller than the average would free nothing.
+    // Keep the results that are far smaller than the average, since computing
+    // them again would free next to no memory.
     for (size_t step = 0; step < steps.size(); ++step)
       if (isKept(step) &&
           steps[step].size * static_cast<double>(steps.size()) >= total &&

@@ -23,7 +23,8 @@ static std::optional<Word> findEllipsis(const Pattern::Groups &term) {
   return std::nullopt;
 }
 
-/// Gives a term its labels, with so many axes under its ellipsis.
+/// Labels the axes of one tensor. Its ellipsis, if it has one, stands for
+/// `spread` axes.
 static GroupedEquation::GroupedLabels
 labelTerm(const Pattern::Groups &term, int64_t spread,
           std::map<std::string, Label> &names,
@@ -63,8 +64,8 @@ static MaybeError planSteps(GroupedEquation &equation) {
     isKnown.push_back(axis.given || axis.word.size);
     axis.broadcasts = !isKnown.back();
   }
-  // A step is ready once it lacks one label at most, and the list grows as
-  // labels are found.
+  // An axis is ready to be solved once at most one of its labels is unknown.
+  // Solving it may make other axes ready.
   std::vector<ExtentRule> all;
   std::vector<size_t> lacking, ready;
   std::vector<std::vector<size_t>> users(axes.size());
@@ -138,7 +139,8 @@ Result<GroupedEquation> GroupedEquation::get(const Pattern &pattern,
 
   for (auto [index, name] : llvm::enumerate(sizes)) {
     auto found = names.find(name);
-    // The keys of numbers and ellipses are no names of the pattern.
+    // `names` also has made-up keys for numbers and ellipses, which a caller
+    // may not give a size.
     if (found == names.end() || equation.axes[found->second].word.text != name)
       return invalid("there is a size for '", name,
                      "', which the pattern does not have");

@@ -15,16 +15,16 @@ using namespace mlir;
 using namespace mlir::ein;
 
 bool Scores::areLong() const {
-  // A shorter attention's scores take at most 8 MiB in all. A side is
-  // long only if it has several indices for each term of a sum, which a dense
-  // layer has not.
+  // Fewer than `kMinScores` scores take at most 8 MiB, and can be stored. The
+  // rows and the columns must also each outnumber the summed terms by
+  // `kMinLengthPerTerm`, which sets an attention apart from a dense layer.
   constexpr double kMinScores = 1 << 21, kMinLengthPerTerm = 4;
   auto isDynamic = [](const Shape &extents) {
     return llvm::any_of(extents,
                         [](Extent extent) { return !extent.getConstant(); });
   };
-  // If all extents are dynamic, only the maximum tells an attention from a
-  // dense layer.
+  // If all extents are dynamic, only the maximum that a softmax takes tells an
+  // attention from a dense layer.
   if (isDynamic(rows) && isDynamic(columns))
     return !isDynamic(terms) || takesMaximum;
   auto estimate = [](const Shape &extents) {

@@ -34,7 +34,8 @@ View Layouts::get(Value value) {
   auto found = views.find(value);
   if (found == views.end())
     return {value, Layout::getRowMajor(shape, context.constant(0))};
-  // More may be known by now.
+  // Simplify the layout again, since facts may have been assumed after it was
+  // recorded.
   View view = found->second;
   view.layout.shape = shape;
   view.layout.offset = context.getPool().simplify(view.layout.offset);

@@ -102,8 +102,9 @@ void ShapeWalker::evaluateCall(CallOpInterface call, ShapeContext &caller) {
     transfer(inner, returned, caller, result);
 }
 
-/// What the shapes of all branches have in common: the rank, and constants. A
-/// symbolic extent would let a check be hoisted past those that it relies on.
+/// Returns what the shapes of all branches have in common, which is the rank
+/// and any constant extents. It keeps no symbolic extent, since that would let
+/// a check be hoisted above the checks that it relies on.
 static std::optional<Shape> join(ArrayRef<std::optional<Shape>> branches) {
   std::optional<Shape> common = branches.front();
   for (const std::optional<Shape> &shape : branches) {

@@ -31,7 +31,8 @@ private:
   Value addArgument(Type type) {
     return body->addArgument(type, builder.getLoc());
   }
-  /// Adds a tensor's vector as an argument, and returns the tensor in it.
+  /// Adds an argument for the flat range of memory that a tensor spans, and
+  /// returns the tensor as a strided view of it.
   Value addView(const StridedTensor &tensor);
   Value mapElements(ValueRange inputs, Element result,
                     function_ref<Value(ValueRange)> compute);
@@ -157,7 +158,8 @@ Value ContractionBuilder::finish(Value sums) {
 }
 
 func::FuncOp ContractionBuilder::build(StringRef name) {
-  // Halves are scaled before they are rounded, as on the prebuilt kernels.
+  // Compute 16-bit floats in `f32` here, so that they are scaled before they
+  // are rounded, as on the prebuilt kernels.
   computed = contraction.element;
   if (getInfo(computed).computed == Element::F32 &&
       (contraction.scaling != Scaling::None ||
@@ -205,8 +207,9 @@ func::FuncOp ContractionBuilder::build(StringRef name) {
   return function;
 }
 
-/// An entry point's result is row-major. Once it is a buffer, this has the ops
-/// that write it use other strides.
+/// Makes the ops that write the result's buffer use the strides of `tensor`.
+/// This has to wait for bufferization, since a tensor that an entry point
+/// returns is row-major.
 static LogicalResult setStrides(Value buffer, const StridedTensor &tensor) {
   auto type = cast<MemRefType>(buffer.getType());
   SmallVector<OpOperand *> writes;

@@ -159,7 +159,8 @@ static LogicalResult foldLikelySizes(func::FuncOp entry) {
   return applyPatternsGreedily(entry, FrozenRewritePatternSet());
 }
 
-/// The workspace, and each buffer that is allocated beside it.
+/// Counts the bytes of the workspace, and of each buffer that is allocated
+/// beside it.
 static LogicalResult countIntermediates(func::FuncOp entry,
                                         Explanation &explanation) {
   if (failed(foldLikelySizes(entry)))
@@ -191,7 +192,8 @@ llvm::Expected<Explanation> Explanation::get(const Program &program,
         return success();
       });
   session.pipeline.remarks = true;
-  // Each count reads the call's extents as size hints, which no pass may see.
+  // The counts read the call's extents as size hints. The hints are removed
+  // again after each, so that they do not change what the passes decide.
   auto count = [&](LogicalResult (*countIn)(func::FuncOp, Explanation &)) {
     func::FuncOp entry = session.getEntry();
     ArrayAttr before = entry.getArgAttrsAttr();

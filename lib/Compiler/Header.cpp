@@ -25,7 +25,8 @@ std::string ein::makeIdentifier(StringRef name) {
 }
 
 namespace {
-/// The text of a wrapper, as it grows tensor by tensor.
+/// Collects the text of a typed C function that wraps the entry point, one
+/// tensor at a time.
 struct Wrapper {
   SmallVector<std::string> parameters;
   std::string locals, statements;
@@ -77,7 +78,7 @@ static void writeWrapper(raw_ostream &os, const Signature &signature,
                       int(isQuery), name);
 }
 
-/// Text that is safe in a comment.
+/// Describes a tensor in text that cannot end a C comment.
 static std::string describeInComment(const TensorSpec &type) {
   return type.name.empty() ? type.str()
                            : type.str() + ", " + makeIdentifier(type.name);

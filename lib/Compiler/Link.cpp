@@ -137,7 +137,7 @@ void ImageLinker::recordAddresses(jitlink::LinkGraph &graph) {
       image.entryOffset = getOffset(symbol->getAddress());
   for (jitlink::Block *block : graph.blocks()) {
     for (jitlink::Edge &edge : block->edges()) {
-      // Both architectures have this name for an absolute address.
+      // JITLink gives an absolute address this name on both x86-64 and AArch64.
       if (StringRef(graph.getEdgeKindName(edge.getKind())) != "Pointer64")
         continue;
       jitlink::Symbol &target = edge.getTarget();

@@ -21,15 +21,15 @@ using namespace mlir::ein;
 llvm::Expected<Program>
 Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry,
                std::vector<StoredTensor> tensors) {
-  Session session;
-  if (failed(session.parse(*source)))
-    return session.takeError();
-  func::FuncOp function = session.findEntry(entry);
+  ParsedModule parsed;
+  if (failed(parsed.parse(*source)))
+    return parsed.takeError();
+  func::FuncOp function = parsed.findEntry(entry);
   if (!function)
-    return session.takeError();
-  FailureOr<Signature> signature = session.getSignature(function);
+    return parsed.takeError();
+  FailureOr<Signature> signature = parsed.getSignature(function);
   if (failed(signature))
-    return session.takeError();
+    return parsed.takeError();
   Program program;
   program.source = std::move(source);
   program.signature = *signature;
@@ -114,41 +114,41 @@ llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
   if (!isLarge)
     model.digest = digest((*source)->getBuffer());
 
-  Session session;
+  ParsedModule parsed;
   std::vector<StoredTensor> tensors;
   if (isOnnx)
-    session.module =
-        importOnnx((*source)->getBuffer(), path, session.context, &tensors);
-  else if (succeeded(session.parse(**source)))
-    detachResources(*session.module, (*source)->getBuffer(), path, tensors);
-  if (!session.module)
-    return session.takeError();
+    parsed.module =
+        importOnnx((*source)->getBuffer(), path, parsed.context, &tensors);
+  else if (succeeded(parsed.parse(**source)))
+    detachResources(*parsed.module, (*source)->getBuffer(), path, tensors);
+  if (!parsed.module)
+    return parsed.takeError();
   int64_t bytes = 0;
   for (const StoredTensor &tensor : tensors)
     bytes += tensor.name.empty() ? 0 : tensor.bytes;
   if (isOnnx && bytes < kMinStoredBytes && !std::exchange(tensors, {}).empty())
-    session.module = importOnnx((*source)->getBuffer(), path, session.context);
+    parsed.module = importOnnx((*source)->getBuffer(), path, parsed.context);
   if (!tensors.empty())
     if (llvm::Error error = recordContents(std::move(model), tensors))
       return error;
 
   SmallString<0> bytecode;
   llvm::raw_svector_ostream stream(bytecode);
-  if (!session.module || failed(writeBytecodeToFile(*session.module, stream)))
-    return session.takeError();
+  if (!parsed.module || failed(writeBytecodeToFile(*parsed.module, stream)))
+    return parsed.takeError();
   return parse(llvm::MemoryBuffer::getMemBufferCopy(bytecode, path), entry,
                std::move(tensors));
 }
 
 llvm::Error Program::write(raw_ostream &os, bool asBytecode,
                            StringRef data) const {
-  Session session;
-  if (llvm::Error error = session.parseWhole(*this, data))
+  ParsedModule parsed;
+  if (llvm::Error error = parsed.parseWhole(*this, data))
     return error;
   if (asBytecode)
-    std::ignore = writeBytecodeToFile(*session.module, os);
+    std::ignore = writeBytecodeToFile(*parsed.module, os);
   else
-    session.module->print(os);
+    parsed.module->print(os);
   return llvm::Error::success();
 }
 

@@ -115,7 +115,8 @@ void WeightFile::embed(llvm::Module &module) {
           module.getContext(), std::exchange(bytes, {}), /*AddNull=*/false));
   data->setLinkage(llvm::GlobalValue::InternalLinkage);
   data->setAlignment(llvm::Align(kAlignment));
-  // On x86-64, this puts it behind all that code reaches by 32-bit distances.
+  // On x86-64, the large code model places the weights after everything that
+  // the code reaches by 32-bit offsets.
   data->setCodeModel(llvm::CodeModel::Large);
   redirect(module, *this, data)->setLinkage(llvm::GlobalValue::InternalLinkage);
 }

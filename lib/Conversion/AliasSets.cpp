@@ -25,7 +25,8 @@ using namespace mlir::bufferization;
 /// Gives a long chain of insertions one buffer. The time of upstream's analysis
 /// grows with the cube of a chain's length.
 static void bufferizeInsertions(tensor::InsertSliceOp last) {
-  // Up to this many, the analysis is quick, and may find a buffer to use again.
+  // For a chain of up to this many insertions, upstream's analysis is quick,
+  // and may find a buffer to use again.
   constexpr size_t kShortChain = 32;
   auto continues = [](Value value, Operation *user) {
     auto next = dyn_cast<tensor::InsertSliceOp>(user);

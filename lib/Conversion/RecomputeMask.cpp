@@ -142,7 +142,8 @@ static Value stripViews(Value tensor, Views &views, ShapeContext &shapes) {
 bool MaskBuilder::isRecomputed(Value tensor) {
   if (!isa<RankedTensorType>(tensor.getType()))
     return false;
-  // What varies along only one of the last two axes takes linear memory.
+  // A tensor that varies along only one of the last two axes takes linear
+  // memory, so it can stay stored.
   Layout layout = layouts.get(tensor).layout;
   if (layout.shape.size() < 2)
     return false;
@@ -224,7 +225,8 @@ Value MaskBuilder::computeOperand(OpOperand &operand, Views views) {
       generic ? generic.getMatchingIndexingMap(&operand) : AffineMap();
   if (op == user && !isRecomputed(tensor))
     return read(tensor, {}, map);
-  // A map that drops loops acts as two more views.
+  // An indexing map that leaves out loops is treated as an unsqueeze and a
+  // broadcast.
   if (map && !map.isIdentity()) {
     Shape shape(map.getNumDims(), shapes.constant(1));
     for (auto [axis, extent] : llvm::enumerate(shapes.getRankedShape(tensor)))

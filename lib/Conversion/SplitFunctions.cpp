@@ -86,7 +86,8 @@ static void groupOnce(Block *block) {
   }
 }
 
-/// Groups a block's ops, and then the groups, until they are few or no fewer.
+/// Groups a block's ops, and then groups the groups, until they are few or
+/// their number stops falling.
 static void group(Block *block) {
   // Up to this many costly ops, a block is quick enough as it is.
   constexpr int64_t kFewOps = 4 * kCostlyOpsPerGroup;

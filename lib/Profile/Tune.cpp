@@ -55,10 +55,10 @@ static void printPin(raw_ostream &os, TunedKernel &kernel, StringRef name) {
 static llvm::Error
 printTuned(raw_ostream &os, const Program &program,
            llvm::MapVector<StringRef, TunedKernel> &kernels) {
-  Session session;
-  if (llvm::Error error = session.parseWhole(program))
+  ParsedModule parsed;
+  if (llvm::Error error = parsed.parseWhole(program))
     return error;
-  ModuleOp module = *session.module;
+  ModuleOp module = *parsed.module;
   for (auto pin : llvm::make_early_inc_range(module.getOps<einrt::KernelOp>()))
     if (pin.symbolKnownUseEmpty(module))
       pin.erase();

@@ -32,8 +32,8 @@ public:
 private:
   Value record(Value value, const Shape &shape);
   Value reshape(Value value, const Shape &shape);
-  /// Gives a tensor all the result's labels, from the distinct ones that it
-  /// has.
+  /// Broadcasts a tensor with the labels `kept` to the labels `all`. Those
+  /// include `kept` in their order, and may repeat.
   Value spread(Value value, const Labels &kept, const Labels &all);
   Value keepDiagonals(Value value, const Labels &labels);
 

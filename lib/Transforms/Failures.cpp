@@ -13,7 +13,8 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-/// Any value of a type.
+/// Builds some value of a type, to stand in for the result of an op that never
+/// runs.
 static Value buildPlaceholder(OpBuilder &builder, Location loc, Type type) {
   auto tensor = dyn_cast<TensorType>(type);
   RankedTensorType box =
@@ -35,7 +36,7 @@ static void eraseFrom(Operation *first) {
       first->getIterator(), first->getBlock()->getTerminator()->getIterator());
   for (Operation *dead :
        llvm::to_vector(llvm::make_pointer_range(llvm::reverse(rest)))) {
-    // An entry point must keep it.
+    // An entry point must declare its results, even if it always fails.
     if (isa<einrt::DeclareResultsOp>(dead))
       continue;
     for (Value result : dead->getResults())
@@ -49,7 +50,8 @@ static void eraseFrom(Operation *first) {
 static einrt::AssertOp replaceWithFailure(Operation *invalid, StringRef error) {
   OpBuilder builder(invalid);
   Location loc = invalid->getLoc();
-  // An assertion's own message has the numbers that only the run knows.
+  // If the op is an assertion, keep its message, which has numbers that are
+  // known only at run time.
   auto check = dyn_cast<einrt::AssertOp>(invalid);
   auto failure = einrt::AssertOp::create(
       builder, loc, arith::ConstantIntOp::create(builder, loc, 0, 1),

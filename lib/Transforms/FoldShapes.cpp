@@ -50,8 +50,8 @@ static void foldIndexOperands(ShapeContext &context, Operation *op) {
 }
 
 namespace {
-/// Leaves a replaced op in place, as a walk over shapes needs, and tells the
-/// context of its replacement.
+/// This rewriter never erases a replaced op, since that is not allowed during a
+/// walk over shapes. It tells the context about the replacement instead.
 struct KeepingRewriter : PatternRewriter {
   KeepingRewriter(MLIRContext *ir, ShapeContext &shapes)
       : PatternRewriter(ir), shapes(shapes) {}

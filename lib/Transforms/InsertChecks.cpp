@@ -34,9 +34,10 @@ public:
 private:
   /// Where the next check of a block goes.
   struct Cursor {
-    /// The original op that the checks follow, or null at the block's start.
+    /// The checks come after this op of the original program, or at the start
+    /// of the block if it is null.
     Operation *anchor = nullptr;
-    /// The op that the next one follows.
+    /// The next check is inserted right after this op.
     Operation *last = nullptr;
   };
 
@@ -104,9 +105,10 @@ LogicalResult CheckInserter::declareResults(Operation *terminator) {
   }
   Block *block = terminator->getBlock();
   advance(block, getLatestSource(block, extents));
-  // The declaration follows each assertion that needs no later value than it
-  // does. Those on later data stay behind it, and so a query for shapes skips
-  // them.
+  // Declare the results after each of the program's assertions that needs no
+  // later value than their shapes do. The other assertions depend on computed
+  // data. They stay after the declaration, so a call that only asks for shapes
+  // skips them.
   size_t known = positions.lookup(cursors[block].anchor);
   for (auto [check, source] : givenChecks)
     if (positions.lookup(source) <= known)
@@ -118,7 +120,8 @@ LogicalResult CheckInserter::declareResults(Operation *terminator) {
   return success();
 }
 
-/// The metadata of an error that known extents would mend.
+/// An error carries this metadata if it would go away once the arguments'
+/// extents are known.
 constexpr llvm::StringLiteral kNeedsShapes = "needs shapes";
 
 static LogicalResult emitNeedForShapes(Operation *op, StringRef question) {
@@ -163,7 +166,8 @@ LogicalResult CheckInserter::visit(Operation *op) {
   if (isEntry && op->hasTrait<OpTrait::ReturnLike>() &&
       isa<FunctionOpInterface>(op->getParentOp()))
     return declareResults(op);
-  // What a program prints before its fault must still be printed.
+  // Never move a check above an op with side effects: what a program prints
+  // before its fault must still be printed.
   if (isa<cf::AssertOp>(op))
     upstreamChecks.push_back(op);
   else if (!isMemoryEffectFree(op))

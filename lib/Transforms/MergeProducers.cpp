@@ -46,6 +46,9 @@ static bool gains(ShapeContext &context, const Product &merged,
 
 /// Puts the operands of `inner` in the place of the operand that it computes.
 static Product substitute(Product outer, size_t operand, const Product &inner) {
+  assert(inner.equation.output.size() ==
+             outer.equation.inputs[operand].size() &&
+         "expected the inner result to have the operand's rank");
   Label unused = outer.equation.getUnusedLabel();
   DenseMap<Label, Label> names;
   for (auto [own, name] :

@@ -9,6 +9,9 @@
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/DebugLog.h"
+
+#define DEBUG_TYPE "ein-merge-einsums"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -74,6 +77,7 @@ void ein::mergeSiblings(EinsumOp op, ShapeContext &context,
   if (siblings.size() < 2 || !llvm::is_contained(siblings, op))
     return;
 
+  LDBG() << "joining " << siblings.size() << " products of " << shared;
   OpBuilder builder(op);
   Location loc = op.getLoc();
   product->inputs[own] = tensor::ConcatOp::create(builder, loc, axis, parts);

@@ -11,11 +11,14 @@
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/DebugLog.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_ORDERCONTRACTIONS
 #include "Transforms/Passes.h.inc"
 } // namespace mlir::ein
+
+#define DEBUG_TYPE "ein-order-contractions"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -53,6 +56,8 @@ static LogicalResult order(EinsumOp op, ShapeContext &context,
   ContractionOrder order =
       findContractionOrder(network, {maxElements, given, kLikelyRuns});
   ContractionTree tree(network, order, maxElements);
+  LDBG() << tree.steps.size() << " steps in " << tree.repeats.back()
+         << " slices take " << tree.getWork() << " multiply-adds for " << op;
   for (const ContractionTree::PairStep &step : tree.steps)
     if (llvm::size(step.labels) > kMaxRank)
       return op.emitError("an intermediate of rank ")

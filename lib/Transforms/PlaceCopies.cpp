@@ -9,18 +9,22 @@
 #include "Relayout.h"
 #include "Transforms/Passes.h"
 
+#include "llvm/Support/DebugLog.h"
+
 namespace mlir::ein {
 #define GEN_PASS_DEF_DROPCOPIES
 #define GEN_PASS_DEF_PLACECOPIES
 #include "Transforms/Passes.h.inc"
 } // namespace mlir::ein
 
+#define DEBUG_TYPE "ein-place-copies"
+
 using namespace mlir;
 using namespace mlir::ein;
 
 namespace {
-/// Settles each op's operands in one forward walk. A choice is never revisited
-/// by a later op, apart from merging copies, so the time is linear.
+/// Decides in one forward walk which operands must be copied. A later op never
+/// revisits a decision, except to merge copies, so the time is linear.
 class CopyPlacer : public ShapeWalker {
 public:
   explicit CopyPlacer(ShapeContext &context)
@@ -54,6 +58,7 @@ private:
 } // namespace
 
 Value CopyPlacer::getCopy(Value value) {
+  LDBG() << "copying " << value;
   OpBuilder builder(value.getContext());
   builder.setInsertionPointAfterValue(value);
   return relayout.record(
@@ -64,6 +69,7 @@ Value CopyPlacer::rewriteProducer(Value value) {
   Value result = relayout.rewriteProducer(value);
   if (!result)
     return {};
+  LDBG() << "the producer now writes row-major: " << result;
   value.replaceAllUsesWith(result);
   // Splitting a view's axes may give a reshape that is not provably a view.
   for (Value operand :
@@ -91,6 +97,7 @@ Value CopyPlacer::getRowMajor(Value value) {
 
 /// Repeats a chain of views, the last one first, on another source.
 Value CopyPlacer::replay(Value source, ArrayRef<Operation *> chain) {
+  assert(!chain.empty() && "expected a view to repeat");
   for (Operation *view : llvm::reverse(chain)) {
     OpBuilder builder(chain.front());
     Operation *clone = builder.clone(*view);
@@ -100,8 +107,9 @@ Value CopyPlacer::replay(Value source, ArrayRef<Operation *> chain) {
   return source;
 }
 
-/// Replaces the copies of several parts of a view, such as its slices, by one
-/// copy of it, once that moves no more data.
+/// If several parts of a view, such as its slices, are each copied, replaces
+/// those copies by one of the whole view. It does so only once that moves no
+/// more data.
 void CopyPlacer::shareCopies(Operation *reshape) {
   auto copy = reshape->getOperand(0).getDefiningOp<ContiguousOp>();
   if (!copy || !llvm::all_of(reshape->getUses(), readsAnyLayout))
@@ -132,6 +140,7 @@ void CopyPlacer::shareCopies(Operation *reshape) {
     if (!rowMajor.contains(ancestor) &&
         (parts.size() == 1 || copied < estimateSize(ancestor)))
       return;
+    LDBG() << parts.size() << " parts share one copy of " << ancestor;
     Value shared = rowMajor.lookup(ancestor);
     if (!shared)
       shared = rowMajor[ancestor] = getCopy(ancestor);

@@ -7,6 +7,7 @@
 #include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
+#include "Dialect/Ein/Scalars.h"
 #include "Support/Limits.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Workarounds.h"
@@ -123,7 +124,8 @@ Indexed Raiser::dropUnitAxes(Indexed term) {
   return term;
 }
 
-/// Letters keep the text of a usual equation readable.
+/// Turns loop numbers into letters, which keep the text of a usual equation
+/// readable.
 static Labels spell(Labels loops) {
   constexpr Label kLetters = 26;
   for (Label &loop : loops)
@@ -148,7 +150,8 @@ Value Raiser::arrange(Indexed term, const Labels &loops, const Shape &shape) {
         builder, Equation{{spell(term.loops)}, spell(kept)}, value));
   else if (!isIdentityPermutation(order))
     value = record(TransposeOp::create(builder, value, order));
-  // A broadcast adds leading axes by itself.
+  // `ein.broadcast` adds leading axes itself, so only the others need an
+  // unsqueeze.
   bool addsOnlyInFront = added.empty() || added.back() + 1 == llvm::size(added);
   if (!addsOnlyInFront)
     value = record(UnsqueezeOp::create(builder, value, added));
@@ -231,17 +234,6 @@ Value Raiser::raiseIndexedBroadcast(linalg::LinalgOp op, const Labels &output) {
   return arrange(dropUnitAxes(term), output, target);
 }
 
-/// Whether an op is the sum, or else the product, that an einsum of its type
-/// has.
-static bool isRingOp(Operation *op, bool isSum) {
-  if (op && op->getNumResults() == 1 && op->getResult(0).getType().isInteger(1))
-    return isSum ? isa<arith::OrIOp>(op) : isa<arith::AndIOp>(op);
-  return isSum
-             ? isa_and_nonnull<arith::AddFOp, arith::AddIOp, complex::AddOp>(op)
-             : isa_and_nonnull<arith::MulFOp, arith::MulIOp, complex::MulOp>(
-                   op);
-}
-
 static bool isFilledWithZero(Value tensor) {
   while (auto cast = tensor.getDefiningOp<tensor::CastOp>())
     tensor = cast.getSource();
@@ -259,14 +251,14 @@ Value Raiser::raiseContraction(linalg::LinalgOp op, const Labels &output) {
   Value total = body.getArguments().back(), init = op.getDpsInits().front();
   Operation *sum = body.back().getOperand(0).getDefiningOp();
   // An einsum of `f16` or `bf16` would sum in a wider type than this op does.
-  if (!isRingOp(sum, /*isSum=*/true) || !total.hasOneUse() ||
+  if (!addsScalars(sum) || !total.hasOneUse() ||
       !llvm::is_contained(sum->getOperands(), total) ||
       getAccumulatorType(total.getType()) != total.getType() ||
       !llvm::all_of(body, [](Operation &inner) { return isPure(&inner); }))
     return {};
   SmallVector<Value, 2> factors{sum->getOperand(sum->getOperand(0) == total)};
   if (Operation *product = factors.front().getDefiningOp();
-      isRingOp(product, /*isSum=*/false))
+      multipliesScalars(product))
     factors = product->getOperands();
   // A reduction that keeps its summed axes with extent 1 stays a `linalg` op,
   // so that it can be fused with its users.

@@ -30,7 +30,8 @@ Value Relayout::reshape(OpBuilder &builder, Value value,
   if (pending.contains(value.getDefiningOp()))
     return reshape(builder, value.getDefiningOp()->getOperand(0), shape);
   ReshapeOp op = buildReshape(builder, value.getLoc(), context, value, shape);
-  // Evaluating the op would know less, as its entries are new values.
+  // Record the shape directly. Evaluating the op would give new symbols, since
+  // its entries are values that the context has not seen.
   context.setShape(op, shape);
   if (failed(layouts.update(op)))
     pending.insert(op);
@@ -52,8 +53,8 @@ static Shape splitExtent(Extent extent, const Shape &factors) {
   return parts;
 }
 
-/// Gives each label in `factors` a label per factor. `order`, if given,
-/// permutes the new result.
+/// Splits each label in `factors` into one label for each of its factors.
+/// `order`, if given, permutes the new result.
 EinsumOp Relayout::splitLabels(EinsumOp op, const LabelFactors &factors,
                                ArrayRef<int64_t> order) {
   Equation equation = op.expandEquation();
@@ -97,11 +98,13 @@ EinsumOp Relayout::splitLabels(EinsumOp op, const LabelFactors &factors,
   return result;
 }
 
-/// The factors of each axis, given how many each has.
+/// Splits a list of factors into one group for each axis, of the sizes in
+/// `counts`.
 static SmallVector<Shape> group(ArrayRef<Extent> factors,
                                 ArrayRef<unsigned> counts) {
   SmallVector<Shape> groups;
   for (unsigned count : counts) {
+    assert(count <= factors.size() && "expected a factor for each count");
     groups.emplace_back(factors.take_front(count));
     factors = factors.drop_front(count);
   }
@@ -158,7 +161,8 @@ getStorageOrder(const Layout &layout) {
 }
 
 static bool isOnlyUseOf(Value root, Value value) {
-  // The layouts of views of the value are settled already.
+  // Other views of the value have already been given layouts, which a new
+  // producer would invalidate.
   if (!value.hasOneUse() &&
       llvm::any_of(value.getUsers(), llvm::IsaPred<StridedViewOpInterface>))
     return false;
@@ -258,7 +262,7 @@ Value Relayout::rewriteProducer(Value value) {
   for (ArrayRef<int64_t> axes : axesOf)
     llvm::append_range(order, axes);
 
-  // The factors may be known only where the value is.
+  // The factors may depend on values that are defined after the producer.
   Operation *last = value.getDefiningOp();
   if (producer->getBlock() != last->getBlock())
     return {};

@@ -34,8 +34,8 @@ public:
   /// Evaluates a new op.
   Value record(Operation *op);
 
-  /// The reshapes that strides cannot express. Each must yet be absorbed by its
-  /// users, or be given a row-major source.
+  /// Strides cannot express these reshapes. Each still has to be absorbed by
+  /// its users, or be given a row-major source.
   DenseSet<Operation *> pending;
 
 private:

@@ -63,7 +63,8 @@ static bool hasTrustedFold(Operation *op) {
 
 namespace {
 struct FoldIfTrusted : RewritePattern {
-  /// The benefit puts folds before all patterns, as upstream's driver does.
+  /// The highest benefit makes folds run before all patterns, as they do in
+  /// upstream's driver.
   explicit FoldIfTrusted(MLIRContext *context)
       : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/INT16_MAX, context) {}
 

@@ -54,9 +54,11 @@ private:
   ImplicitLocOpBuilder builder;
   Type accumulator;
   DenseMap<Label, Extent> extents;
-  /// The window of each label: all of it, unless a loop is being built for it.
+  /// Holds the current slice of each label whose loop is being built. Any other
+  /// label is taken whole.
   DenseMap<Label, SliceBounds> windows;
-  /// The operands, which are stretched if they are sliced, and then the steps.
+  /// Holds the operands, and then the steps' results. An operand that
+  /// broadcasts along a sliced label has been stretched to that label's extent.
   SmallVector<Value> tensors;
 };
 

@@ -17,7 +17,8 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::python;
 
-/// Nothing if kernels cannot read elements of this type as they lie in memory.
+/// Returns the element of a dtype, or nothing if kernels cannot read it as it
+/// lies in memory.
 static std::optional<Element> findElement(PyArray_Descr *type) {
   if (!PyArray_ISNBO(type->byteorder))
     return std::nullopt;
@@ -38,7 +39,8 @@ static PyArrayObject *asArray(nb::handle object) {
   return reinterpret_cast<PyArrayObject *>(object.ptr());
 }
 
-/// Nothing if kernels cannot use the object in place.
+/// Returns the layout of an array, or nothing if kernels cannot use the object
+/// in place.
 static std::optional<ArrayLayout> findLayout(nb::handle object) {
   if (!PyArray_Check(object.ptr()) || !PyArray_ISALIGNED(asArray(object)))
     return std::nullopt;
@@ -91,7 +93,8 @@ static Number readNumber(nb::handle number, Element element, const char *name) {
                        nb::repr(number).c_str());
 }
 
-/// The einsum as a view of its operand, or null if that is not in `order`.
+/// Returns the einsum's result as a view of its operand, or null if that view
+/// is not in `order`.
 static nb::object makeView(const Einsum &einsum, nb::handle operand,
                            char order) {
   PyArrayObject *array = asArray(operand);

@@ -20,9 +20,10 @@ static GroupedEquation getEquation(std::string_view text, const Sizes &ranks,
   return check(GroupedEquation::get(check(Pattern::parse(text)), ranks, names));
 }
 
-/// Gives the labels of each axis of the operands and of the result, each
-/// label's size if its word is a number or else 1, and that word. Last come the
-/// labels whose sizes follow from an axis, each with that operand and axis.
+/// Returns five lists: the labels of each operand's axes; those of the result's
+/// axes; each label's size if the pattern gives it as a number, or else 1; each
+/// label's word; and, for each label whose size follows from an axis, that
+/// label, operand and axis.
 static nb::tuple parsePattern(std::string_view text, const Sizes &ranks,
                               const std::vector<std::string> &names) {
   GroupedEquation equation = getEquation(text, ranks, names);

@@ -23,7 +23,8 @@ class Builder {
 public:
   explicit Builder(SearchTree &tree);
 
-  /// The step that would contract two tensors.
+  /// Returns the step that would contract two tensors, without adding it to the
+  /// tree.
   const TreeNode &preview(unsigned lhs, unsigned rhs);
   unsigned contract(unsigned lhs, unsigned rhs);
   /// Visits the unused tensors that share a leg with one, each once.
@@ -118,7 +119,8 @@ std::vector<unsigned> search::simplify(SearchTree &tree,
   // kernel.
   constexpr double kNegligibleWork = 8192;
   Builder builder(tree);
-  // The smallest tensors go first, so that a vector sweeps along a chain.
+  // Take the smallest tensors first. In a chain of matrices that ends in a
+  // vector, each step is then a product with a vector.
   MinHeap<std::pair<double, unsigned>> pending;
   for (auto [index, node] : llvm::enumerate(tree.nodes))
     pending.emplace(node.size, index);
@@ -180,7 +182,8 @@ void search::buildGreedily(SearchTree &tree, double operandWeight, double noise,
       propose(builder.contract(lhs, rhs));
   }
 
-  // What remains shares no label, and takes outer products, the smallest first.
+  // The remaining tensors share no label. Join them by outer products, starting
+  // with the smallest.
   std::multimap<double, unsigned> rest;
   for (auto [index, node] : llvm::enumerate(tree.nodes))
     if (!builder.isUsed[index])

@@ -43,9 +43,10 @@ public:
 
 private:
   bool isExact() const { return start.numLeaves <= kMaxExactLeaves; }
-  /// The cycles beyond which a search would take longer than it could save.
+  /// Returns the cycles after which more search would take longer than it could
+  /// save.
   double getPatience(const SearchTree &tree) const;
-  /// The cycles of search that a tree's contraction is worth.
+  /// Returns how many cycles of search the contraction of this tree is worth.
   double getBudget(const SearchTree &tree) const;
   SearchTree orderExactly(SearchTree tree);
   SearchTree orderByAnnealing(SearchTree tree);
@@ -108,8 +109,8 @@ OrderSearch::OrderSearch(const Network &network, const OrderOptions &options)
 }
 
 double OrderSearch::getPatience(const SearchTree &tree) const {
-  // An order that is used again repays any search, and a memory limit needs a
-  // good order if it is to be met.
+  // Do not cut the search short if the order will be used again, or if it has
+  // to meet a memory limit.
   if (options.runs > 1 || std::isfinite(options.maxElements))
     return INFINITY;
   // The steps of a brief contraction are small. They take about this many
@@ -123,8 +124,9 @@ double OrderSearch::getBudget(const SearchTree &tree) const {
   // A core does about this many multiply-adds of a tree's cost in one cycle,
   // and the search may take this share of their time.
   constexpr double kCostPerCycle = 8, kShare = 0.5;
-  // For each tensor, the least cycles that find a good tree, and the most that
-  // still find a better one. Both are bounded for large networks.
+  // Finding a good tree takes at least `kLeastPerLeaf` cycles for each tensor,
+  // and more than `kMostPerLeaf` seldom finds a better one. Both totals are
+  // capped for large networks.
   constexpr double kLeastPerLeaf = 4e5, kMostPerLeaf = 6e6, kLeast = 5e7,
                    kMost = 2e9;
   auto leaves = static_cast<double>(start.numLeaves);
@@ -135,8 +137,9 @@ double OrderSearch::getBudget(const SearchTree &tree) const {
 }
 
 SearchTree OrderSearch::orderExactly(SearchTree lean) {
-  // The weight of traffic is rough. So a tree may have over a tenth more
-  // arithmetic than the leanest only if it promises this much less time.
+  // The cost of memory traffic is only a rough estimate. So a tree may do over
+  // a tenth more arithmetic than the one with the least only if its cost is
+  // lower by `kClearGain`.
   constexpr double kHarmlessWork = 1.1, kClearGain = 0.7;
   lean.trafficWeight = 0;
   SearchTree fast = lean;
@@ -210,12 +213,12 @@ void OrderSearch::cutUntilItFits(SearchTree &tree, double sweeps,
 }
 
 SearchTree OrderSearch::slice(const SearchTree &whole) {
-  // The sweeps after each cut, and the rounds that are worth trying for a few
-  // tensors.
+  // Annealing does `kSweeps` sweeps after each cut. The number of rounds of
+  // cutting is bounded too, since a small network has few choices.
   constexpr double kSweeps = 60;
   constexpr int kMaxExactRounds = 24;
-  // Whole steps run faster than the cost tells, so they may cost this factor
-  // more.
+  // Steps that are not sliced run faster than their cost suggests, so they are
+  // preferred even if they cost this factor more.
   constexpr double kWholeStepsBonus = 1.5;
   SearchTree best = whole;
   cutUntilItFits(best, kSweeps, /*isNoisy=*/false);
@@ -307,7 +310,8 @@ ContractionOrder OrderSearch::run() {
   } else {
     buildGreedily(whole, 1, 0, effort);
     whole.trafficWeight = kNetworkTrafficWeight;
-    // `orderExactly` searches twice.
+    // `orderExactly` runs the exact search twice, so it needs twice the cycles
+    // of one.
     bool affordsExact = isExact() && 2 * getReorderCycles(start.numLeaves) <=
                                          getPatience(whole);
     whole.trafficWeight = 0;
@@ -326,8 +330,8 @@ ContractionOrder OrderSearch::run() {
     boundDynamicLegs(best);
     return getOrder(best);
   }
-  // The limit is out of reach, so cuts go on only for as long as the work
-  // allows.
+  // The memory limit cannot be met. Keep slicing only while the added work
+  // stays within its bound.
   ContractionOrder order = getOrder(whole);
   double largest = ContractionTree(network, order).getLargest();
   for (whole.excessWeight = 0; !whole.fits();) {

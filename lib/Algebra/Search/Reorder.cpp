@@ -17,7 +17,8 @@ using namespace mlir::ein::search;
 
 void search::anneal(SearchTree &tree, double sweeps, double coldness,
                     Effort &effort) {
-  // At the last coldness, a move that costs 2% more is taken one time in three.
+  // This is the inverse temperature of the last sweep. There, a move that costs
+  // 2% more is taken one time in three.
   constexpr double kLastColdness = 50;
   // The cycles of a move, apart from its legs, and of each leg that it visits.
   constexpr double kMoveCycles = 120, kLegCycles = 5;
@@ -103,7 +104,8 @@ void search::reorderSubtree(SearchTree &tree, unsigned root, unsigned maxLeaves,
     return;
   effort.cycles += getReorderCycles(leaves.size());
 
-  // Legs with the same holders act as one. Bit `leaves.size()` is the outside.
+  // Legs that the same leaves hold are treated as one, and are keyed by a mask
+  // of those leaves. Bit `leaves.size()` stands for the rest of the tree.
   unsigned all = (1U << leaves.size()) - 1;
   std::map<unsigned, unsigned> holders;
   for (auto [bit, leaf] : llvm::enumerate(leaves))
@@ -123,7 +125,8 @@ void search::reorderSubtree(SearchTree &tree, unsigned root, unsigned maxLeaves,
 
   struct Subset {
     double size = 1, work = 0, cost = 0;
-    /// One of the two parts that it is best contracted from.
+    /// The cheapest way to contract this subset splits it into `part` and the
+    /// rest.
     unsigned part = 0;
   };
   std::vector<Subset> subsets(all + 1);
@@ -170,8 +173,9 @@ void search::reorderSubtree(SearchTree &tree, unsigned root, unsigned maxLeaves,
 
 void search::polish(SearchTree &tree, double maxCycles, Effort &effort) {
   constexpr unsigned kSubtreeLeaves = 8;
-  // A step below this share of the cost is left alone, and a pass that keeps
-  // more than this share of it is the last.
+  // A step whose share of the cost is below `kLeastShare` is left alone. The
+  // passes end once one fails to bring the cost below `kGainToGoOn` of what it
+  // was.
   constexpr double kLeastShare = 2e-3, kGainToGoOn = 0.99;
   auto getSliceCost = [&] {
     double cost = 0;

@@ -10,7 +10,7 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::search;
 
-/// Keeps sums of sizes finite.
+/// Sizes are capped at this many elements, so that their sums stay finite.
 constexpr double kMaxSize = 1e250;
 
 double SearchTree::getSize(const Legs &legs) const {
@@ -121,7 +121,8 @@ void SearchTree::appendPath(ContractionPath &path,
 /// The size of a leg's slices after one more cut: about half, and a divisor of
 /// its extent if one is near, so that all slices have one shape.
 static double halve(double size, double extent) {
-  // A size up to this one always becomes a divisor. So many divisors are tried.
+  // A size up to `kSmallSize` is always rounded to a divisor of the extent. At
+  // most `kMaxTries` candidates are tested.
   constexpr double kSmallSize = 8, kMaxTries = 4096;
   double half = std::floor(size / 2),
          least = size <= kSmallSize ? 1 : std::max(half / 2, half - kMaxTries);

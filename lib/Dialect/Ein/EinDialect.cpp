@@ -146,8 +146,9 @@ static ParseResult parseEquationText(OpAsmParser &parser,
   return parser.parseAttribute(equation, parser.getBuilder().getNoneType());
 }
 
-/// Keeps letters beyond ASCII readable. An op is printed in this form only if
-/// it is valid, and then its equation holds no quote or backslash.
+/// Prints an equation without escapes, so that letters beyond ASCII stay
+/// readable. Only a valid op is printed in this form, and its equation holds no
+/// quote or backslash.
 static void printEquationText(OpAsmPrinter &printer, Operation *,
                               StringAttr equation) {
   printer << '"';

@@ -83,7 +83,8 @@ Value ExtentBuilder::buildComparison(const Atom &atom, bool negated) {
   // `n - 4 >= 0` is built as `n >= 4`, which cannot overflow.
   SmallVector<Summand> left, right;
   for (Summand term : atom.operands[0].getPolynomial().getTerms()) {
-    // The constant comes last, and takes the left side if that is empty.
+    // The constant is the last term. It goes to the left side if that is still
+    // empty.
     if ((term.factors.empty() ? left.empty() : term.coefficient > 0) ||
         term.coefficient == INT64_MIN)
       left.push_back(std::move(term));
@@ -103,7 +104,8 @@ Value ExtentBuilder::buildProductFits(ArrayRef<Extent> factors) {
   Type i64 = builder.getI64Type();
   Value one = arith::ConstantIntOp::create(builder, loc, i64, 1);
   Value zero = arith::ConstantIntOp::create(builder, loc, i64, 0);
-  // Any bit of a high half, or the sign of a low half, is an overflow.
+  // Each multiplication gives two words. It has overflowed if any bit of the
+  // high word is set, or the sign bit of the low one.
   Value product = one, excess = zero;
   for (Extent extent : factors) {
     Value factor =

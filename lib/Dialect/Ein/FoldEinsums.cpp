@@ -34,7 +34,7 @@ static LogicalResult foldTransposedOperand(EinsumOp op,
     setOperand(rewriter, op, index, transpose.getInput(), *equation);
     return success();
   }
-  return failure();
+  return rewriter.notifyMatchFailure(op, "no ranked operand is a transpose");
 }
 
 /// Whether the einsum would itself stretch `source` to operand `index`: another
@@ -83,7 +83,8 @@ static LogicalResult foldBroadcastOperand(EinsumOp op,
     setOperand(rewriter, op, index, source, *equation);
     return success();
   }
-  return failure();
+  return rewriter.notifyMatchFailure(
+      op, "no operand is a broadcast that the einsum would do itself");
 }
 
 static LogicalResult foldTransposedResult(TransposeOp op,
@@ -92,7 +93,8 @@ static LogicalResult foldTransposedResult(TransposeOp op,
   std::optional<Equation> equation =
       einsum && einsum->hasOneUse() ? einsum.parseEquation() : std::nullopt;
   if (!equation || equation->output.size() != op.getAxes().size())
-    return failure();
+    return rewriter.notifyMatchFailure(
+        op, "the operand is no ranked einsum with one use");
   equation->output = ArrayRef<Label>(
       applyPermutation<Label>(equation->output, op.getPermutation()));
   rewriter.setInsertionPoint(einsum);
@@ -107,7 +109,7 @@ static LogicalResult foldPermutation(EinsumOp op, PatternRewriter &rewriter) {
   std::optional<Equation> equation =
       op.getInputs().size() == 1 ? op.parseEquation() : std::nullopt;
   if (!equation || equation->inputs[0].size() != equation->output.size())
-    return failure();
+    return rewriter.notifyMatchFailure(op, "the einsum does more than permute");
   const Labels &input = equation->inputs[0];
   SmallVector<int64_t> axes;
   for (Label label : equation->output)

@@ -34,12 +34,12 @@ template <typename Op>
 static LogicalResult useKnownShapes(Op op, PatternRewriter &rewriter) {
   ShapeContext context;
   if (failed(context.evaluateWithProducers(op)))
-    return failure();
+    return rewriter.notifyMatchFailure(op, "the op is invalid");
   if (succeeded(normalizeEntries(rewriter, context, op)))
     return success();
   Type sharpest = context.getSharpestType(op);
   if (sharpest == op.getType())
-    return failure();
+    return rewriter.notifyMatchFailure(op, "the type is as sharp as is known");
   Operation *sharpened = rewriter.clone(*op);
   sharpened->getResult(0).setType(sharpest);
   replaceWithCast(rewriter, op, sharpened->getResult(0));
@@ -52,16 +52,18 @@ static LogicalResult resolveDim(tensor::DimOp dim, PatternRewriter &rewriter) {
   Operation *producer = dim.getSource().getDefiningOp();
   if (!producer || (!isa_and_nonnull<EinDialect>(producer->getDialect()) &&
                     !isElementwiseOnTensors(producer)))
-    return failure();
+    return rewriter.notifyMatchFailure(
+        dim, "the producer has no shape rule of ours");
   ShapeContext context;
   if (failed(context.evaluateWithProducers(dim)))
-    return failure();
+    return rewriter.notifyMatchFailure(dim, "the op is invalid");
   Extent extent = context.getScalar(dim.getResult());
   std::optional<AtomId> atom = extent.getPolynomial().getAtom();
   if ((!extent.getConstant() && !(atom && context.getOrigin(*atom))) ||
       !isIndependentOf(context, extent, producer) ||
       !isIndependentOf(context, extent, dim))
-    return failure();
+    return rewriter.notifyMatchFailure(dim,
+                                       "no earlier value holds the extent");
   rewriter.replaceOp(
       dim, ExtentBuilder(context, rewriter, dim.getLoc()).getIndex(extent));
   return success();

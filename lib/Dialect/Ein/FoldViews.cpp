@@ -69,11 +69,13 @@ static void replaceByReshaping(Operation *op, Value source,
   replaceWithCast(rewriter, op, source);
 }
 
-/// Gives a context that has evaluated an op, or null if the op is invalid.
+/// This callback returns a context that has evaluated the op, or null if the op
+/// is invalid. It lets a pattern put off that cost until its cheap tests have
+/// passed.
 using Evaluate = function_ref<ShapeContext *()>;
 
-/// The same, but also null unless the op's shape can be rebuilt from the
-/// source.
+/// Calls `evaluate`, but returns null unless `source` is ranked and the shape
+/// of the op's result can be computed without the op.
 static ShapeContext *evaluateForRebuild(Evaluate evaluate, Operation *op,
                                         Value source) {
   ShapeContext *context =
@@ -92,7 +94,7 @@ static LogicalResult removeIdentity(Operation *op, Evaluate evaluate,
           : nullptr;
   if (!context || !provesEqual(context->getRankedShape(source),
                                context->getRankedShape(result)))
-    return failure();
+    return rewriter.notifyMatchFailure(op, "the shape may change");
   replaceWithCast(rewriter, op, source);
   return success();
 }
@@ -108,13 +110,15 @@ static LogicalResult mergeReshapes(Operation *op, Evaluate evaluate,
   Operation *inner = op->getOperand(0).getDefiningOp();
   if (!op->hasTrait<Reshaping>() || !inner || !inner->hasTrait<Reshaping>() ||
       hasRunTimeAxes(op) || hasRunTimeAxes(inner))
-    return failure();
+    return rewriter.notifyMatchFailure(
+        op, "expected two reshaping ops with constant axes");
   Value source = inner->getOperand(0);
   ShapeContext *context = evaluateForRebuild(evaluate, op, source);
   if (!context ||
       !isIndependentOf(*context, context->getRankedShape(op->getResult(0)),
                        inner))
-    return failure();
+    return rewriter.notifyMatchFailure(
+        op, "the shape cannot be computed without the two ops");
   replaceByReshaping(op, source, *context, rewriter);
   return success();
 }
@@ -134,7 +138,7 @@ static LogicalResult mergeTransposes(TransposeOp op,
     rewriter.replaceOpWithNewOp<TransposeOp>(op, op.getType(), source,
                                              permutation);
   else
-    return failure();
+    return rewriter.notifyMatchFailure(op, "the permutation is in normal form");
   return success();
 }
 
@@ -142,13 +146,14 @@ static LogicalResult mergeBroadcasts(BroadcastOp op,
                                      PatternRewriter &rewriter) {
   auto inner = op.getInput().getDefiningOp<BroadcastOp>();
   if (!inner)
-    return failure();
+    return rewriter.notifyMatchFailure(op, "the operand is no broadcast");
   rewriter.modifyOpInPlace(op,
                            [&] { op.getInputMutable().set(inner.getInput()); });
   return success();
 }
 
-/// The nearest views that lead to a value, the last one first.
+/// Returns the last few views that lead to a value, starting with the one that
+/// defines it.
 static SmallVector<Operation *> getViewChain(Value value, bool throughCopies) {
   constexpr size_t kMaxLength = 8;
   SmallVector<Operation *> chain;
@@ -189,7 +194,8 @@ static LogicalResult cancelShuffles(TransposeOp op, Evaluate evaluate,
           ? evaluateForRebuild(evaluate, op, op.getInput())
           : nullptr;
   if (!evaluated)
-    return failure();
+    return rewriter.notifyMatchFailure(
+        op, "expected a valid chain with several transposes");
   ShapeContext &context = *evaluated;
   for (; chain.size() > 1; chain.pop_back()) {
     Value source = chain.back()->getOperand(0);
@@ -203,7 +209,8 @@ static LogicalResult cancelShuffles(TransposeOp op, Evaluate evaluate,
     replaceByReshaping(op, source, context, rewriter);
     return success();
   }
-  return failure();
+  return rewriter.notifyMatchFailure(
+      op, "the chain changes the order of the elements");
 }
 
 static LogicalResult foldWithShapes(Operation *op, Evaluate evaluate,
@@ -255,7 +262,7 @@ static bool isKnownRowMajor(ContiguousOp op) {
 /// which `--ein-place-copies` considers.
 static LogicalResult removeCopy(ContiguousOp op, PatternRewriter &rewriter) {
   if (!llvm::all_of(op->getUses(), readsAnyLayout) && !isKnownRowMajor(op))
-    return failure();
+    return rewriter.notifyMatchFailure(op, "a user may need the copy");
   replaceWithCast(rewriter, op, op.getInput());
   return success();
 }

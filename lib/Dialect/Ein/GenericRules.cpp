@@ -52,7 +52,8 @@ struct IndexRange {
 };
 } // namespace
 
-/// The range of a linear expression over the loops, or nothing for another.
+/// Returns the least and the greatest value of an index as its loops run, or
+/// nothing if the index is not linear in them.
 static std::optional<IndexRange>
 getIndexRange(AffineExpr expr, ArrayRef<Extent> loops, ShapeContext &context) {
   if (auto constant = dyn_cast<AffineConstantExpr>(expr)) {
@@ -74,7 +75,7 @@ getIndexRange(AffineExpr expr, ArrayRef<Extent> loops, ShapeContext &context) {
     return std::nullopt;
   if (isSum)
     return IndexRange{lhs->least + rhs->least, lhs->greatest + rhs->greatest};
-  // A product's constant factor is its second one.
+  // In an affine product, the right operand is the constant.
   Extent factor = rhs->least;
   if (factor.getConstant() < 0)
     std::swap(lhs->least, lhs->greatest);

@@ -37,7 +37,8 @@ static Extent compare(arith::CmpIPredicate predicate, Extent lhs, Extent rhs) {
   llvm_unreachable("unknown predicate");
 }
 
-/// The result of an op on `i1` values, or null.
+/// Returns the symbolic result of an op on `i1` values, or null if it is
+/// unknown.
 static Extent computeLogic(Operation *op, ArrayRef<Extent> x) {
   return TypeSwitch<Operation *, Extent>(op)
       .Case([&](arith::AndIOp) { return x[0] & x[1]; })
@@ -66,13 +67,15 @@ static bool mayWrap(ShapeContext &context, Extent extent) {
   return !extent.getPolynomial().getAtom() && readsData(context, extent);
 }
 
-/// The result of an op on wider integers, or null.
+/// Returns the symbolic result of an op on wider integers, or null if it is
+/// unknown.
 static Extent computeArithmetic(ShapeContext &context, Operation *op,
                                 ArrayRef<Extent> x) {
   ExtentPool &pool = context.getPool();
   Type from = getElementTypeOrSelf(op->getOperand(0));
   Type to = getElementTypeOrSelf(op->getResult(0));
-  // Sums and products are right modulo 2^64, but orders and quotients are not.
+  // Sums and products stay right if the integers wrap around, but comparisons
+  // and quotients do not.
   if (!from.isIndex() &&
       !isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::SelectOp,
            CastOpInterface>(op) &&
@@ -107,7 +110,7 @@ static Extent computeArithmetic(ShapeContext &context, Operation *op,
             return isUnsigned ? ifNatural(holds) : holds;
           })
           .Case<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>([&](auto) {
-            // An extent that a program keeps in 32 bits is taken to fit.
+            // If a program truncates an extent to 32 bits, assume that it fits.
             bool narrows = to.isInteger(32) && !from.isInteger(32);
             if (to.isInteger(1) || (narrows && readsData(context, x[0])))
               return Extent();

@@ -40,7 +40,8 @@ std::optional<Shape> ReshapeOp::inferShape(ShapeContext &context, Adaptor op) {
     if (hasLiteral && pool.product(given).is(0))
       return context.fail("cannot reshape to ", entries,
                           ": -1 stands beside a zero extent");
-    // The element count is unknown, so only the given extents are.
+    // The operand's element count is unknown, so the extent of a -1 is unknown
+    // too.
     Shape shape;
     for (Extent entry : entries)
       shape.push_back(entry.getConstant() >= 0 ? entry : Extent());

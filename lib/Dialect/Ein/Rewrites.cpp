@@ -62,7 +62,8 @@ LogicalResult ein::normalizeEntries(RewriterBase &rewriter,
   std::optional<Shape> wanted =
       op ? op.getNormalEntries(context) : std::nullopt;
   if (!wanted || !isIndependentOf(context, *wanted, op))
-    return failure();
+    return rewriter.notifyMatchFailure(
+        any, "there are no entries to compute ahead of the op");
   // A tensor that nothing is known about stays, as a list would be no simpler.
   if (Value tensor = op.getListTensor();
       tensor && !wanted->empty() && llvm::all_of(*wanted, [&](Extent entry) {
@@ -70,7 +71,8 @@ LogicalResult ein::normalizeEntries(RewriterBase &rewriter,
         const SymbolOrigin *origin = atom ? context.getOrigin(*atom) : nullptr;
         return origin && origin->value == tensor;
       }))
-    return failure();
+    return rewriter.notifyMatchFailure(
+        any, "nothing is known of the tensor of entries");
 
   std::optional<SmallVector<OpFoldResult>> list = op.getList();
   bool changed = !list;
@@ -87,7 +89,7 @@ LogicalResult ein::normalizeEntries(RewriterBase &rewriter,
     }
   }
   if (!changed)
-    return failure();
+    return rewriter.notifyMatchFailure(any, "the entries are in normal form");
   rewriter.modifyOpInPlace(op, [&] { op.setList(entries); });
   return success();
 }

@@ -110,7 +110,8 @@ Value ein::convertScalar(ImplicitLocOpBuilder &builder, Value value,
 
   bool fromFloat = isa<FloatType>(value.getType()),
        toFloat = isa<FloatType>(type);
-  // A 16-bit float comes from an integer, and goes to any type, through `f32`.
+  // Go through `f32` to convert an integer to a 16-bit float, or such a float
+  // to anything.
   if (to != Element::F32 && ((fromFloat && source.computed != from) ||
                              (!fromFloat && toFloat && target.computed != to)))
     return through(Element::F32);

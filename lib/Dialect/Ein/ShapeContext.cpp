@@ -146,8 +146,9 @@ void ShapeContext::setShape(Value value, ArrayRef<Extent> extents) {
     unwieldyShapes[value] = shape;
 }
 
-/// How many integers of a value of this type are tracked, if any. Narrow types
-/// hold data rather than extents, and wrap too readily.
+/// Returns how many integers the context tracks in a value of this type, or
+/// nothing if it tracks none. It ignores narrow integers, which hold data and
+/// not extents, and often wrap around.
 static std::optional<int64_t> getNumTracked(Type type) {
   Type element = getElementTypeOrSelf(type);
   if (!element.isIndex() && !element.isInteger(1) && !element.isInteger(32) &&
@@ -183,6 +184,7 @@ void ShapeContext::setElements(Value value, ArrayRef<Extent> contents) {
 }
 
 Extent ShapeContext::getScalar(OpFoldResult scalar) {
+  assert(scalar && "expected a constant or a value");
   if (auto attribute = dyn_cast<Attribute>(scalar)) {
     // `getInt` extends the sign, which would make `true` -1.
     auto flag = dyn_cast<BoolAttr>(attribute);

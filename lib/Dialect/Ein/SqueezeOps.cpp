@@ -12,7 +12,7 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-/// The position of an axis once all of `removed` are gone.
+/// Returns the position that an axis has once the axes in `removed` are gone.
 static Extent shift(Extent axis, ArrayRef<Extent> removed) {
   Extent position = axis;
   for (Extent other : removed)

@@ -50,7 +50,8 @@ static Extent addChecked(ShapeContext &context, ArrayRef<Extent> parts) {
   };
   Extent sum = context.constant(0);
   for (Extent part : parts) {
-    // The extents of tensors in memory come nowhere near the limit.
+    // Extents of tensors in memory are too small to overflow a sum, so they
+    // need no check.
     if (part.getConstant() ||
         !llvm::all_of(context.getPool().getSymbols(part), isDim))
       context.require(le(part, INT64_MAX / llvm::size(parts)), "the sum of ",
@@ -80,7 +81,8 @@ static Shape getSliceShape(SliceOp op, Value whole, ShapeContext &context) {
     Extent first = offsets[axis], size = sizes[axis], step = steps[axis];
     context.require(ge(size, 0), "the slice has size ", size, " on axis ",
                     axis);
-    // Dividing the room by the step, unlike multiplying, cannot overflow.
+    // Divide the distance to the end by the step, because multiplying the size
+    // by the step could overflow.
     Extent room = select(lt(step, 0), first / (step * -1),
                          (extents[axis] - 1 - first) / step);
     Extent inside = ge(first, 0);
@@ -295,8 +297,8 @@ static void applyRule(cf::AssertOp op, ShapeContext &context) {
   context.require(context.getScalar(op.getArg()), op.getMsg());
 }
 
-/// The value of an affine expression, or null if it divides what may be
-/// negative.
+/// Returns the value of an affine expression, or null if it divides a number
+/// that may be negative.
 static Extent evaluateAffine(AffineExpr expr, ArrayRef<Extent> dims,
                              ArrayRef<Extent> symbols, ExtentPool &pool) {
   if (auto constant = dyn_cast<AffineConstantExpr>(expr))

@@ -41,8 +41,9 @@ static std::atomic<int64_t> numCompilations = 0;
 
 int64_t ein::countCompilations() { return numCompilations; }
 
-/// Needs the lock. The queues are never destroyed, because their threads
-/// outlive `main`. A child of `fork` has none of those, and starts afresh.
+/// The caller must hold the runtime's lock. The queues are never destroyed,
+/// because their threads outlive `main`. A child of `fork` has none of those
+/// threads, and starts afresh.
 static JobQueues &getQueues() {
   static JobQueues *queues = nullptr;
   if (!queues || queues->forks != countForks())
@@ -135,7 +136,8 @@ static void runJob(const std::shared_ptr<Job> &job, CompilerProcess &compiler) {
   }
 }
 
-/// Needs the lock. Returns null if all jobs in the queue have been abandoned.
+/// Takes the job of the highest priority from a queue, or returns null if that
+/// job has been abandoned. The caller must hold the runtime's lock.
 static std::shared_ptr<Job> takeJob(JobQueue &queue) {
   auto getPriority = [](const std::weak_ptr<Job> &waiting) {
     std::shared_ptr<Job> job = waiting.lock();
@@ -176,7 +178,7 @@ static void *serveQueue(void *data) {
   return nullptr;
 }
 
-/// Needs the lock.
+/// Starts a thread to serve a queue. The caller must hold the runtime's lock.
 static void addThread(JobQueue &queue) {
   // This stack is ample, as the deep recursion happens in the child.
   constexpr size_t kStackBytes = 256 << 10;
