@@ -133,10 +133,17 @@ inline int64_t getSquareSide(Copy copy, Element element, Registers registers) {
   return std::min(getLanes(element, registers), most);
 }
 
-/// The place of each kernel in the table of an instruction set. A conversion
+/// The portable update with which the forms multiply one of the computed
+/// elements, or its parts.
+const Update &getUpdate(Element element);
+
+/// The place of each kernel in the table of an instruction set. A form with two
+/// factors is a product, and one with one factor is a reduction. A conversion
 /// reads `lhs` and writes `out` with the stride 1, along its last loop alone.
-size_t getSumIndex(size_t form, Element element, Reduction reduction,
-                   bool isScaled);
+size_t getProductIndex(size_t form, const Update &update, bool isComplex,
+                       bool isScaled);
+size_t getReductionIndex(size_t form, Element element, Reduction reduction,
+                         bool isScaled);
 size_t getCopyIndex(Copy copy, int64_t elementBytes);
 size_t getConversionIndex(Element from, Element to);
 size_t countKernels();

@@ -28,6 +28,8 @@ def FormKernels : Pass<"ein-form-kernels", "ModuleOp"> {
     A fill and an epilogue join their sum, and neighbours that share their outer
     loops form a chain if their intermediates then stay in a cache. Equal
     kernels become one op. An op that no kernel can compute is left as it is.
+    Where a [pin](plans.md#pins) would otherwise find no kernel, nests are chained
+    as they are in that pin.
   }];
   let options = [cpuOption, threadsOption];
   let dependentDialects = ["arith::ArithDialect", "einrt::EinRTDialect",
@@ -50,9 +52,10 @@ def GroupBytes : Pass<"ein-group-bytes", "ModuleOp"> {
   let summary = "Multiply four bytes at a time";
   let description = [{
     A product of widened bytes, whose sum has a length that 4 divides, becomes one of
-    32-bit words with `signed_bytes`. That is one VNNI or `sdot` instruction a step,
-    where the CPU has it. A kernel that already has a plan stays as it is.
+    32-bit words, and its `einrt.sum` names the CPU's fastest dot product for them, such
+    as `vpdpbusd` or `sdot`. A kernel that already has a plan stays as it is.
   }];
+  let options = [cpuOption];
   let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
 }
 
@@ -70,8 +73,8 @@ def VersionKernels : Pass<"ein-version-kernels", "ModuleOp"> {
 def PlanKernels : Pass<"ein-plan-kernels", "ModuleOp"> {
   let summary = "Give each `einrt.kernel` the plan that the cost model likes best";
   let description = [{
-    A kernel keeps a plan that it has, and takes one that an equal kernel
-    without calls pins.
+    A kernel keeps a plan that it has, and takes one that a kernel without calls
+    [pins](plans.md#pins).
   }];
   let options = [
     cpuOption, threadsOption,
@@ -87,7 +90,8 @@ def PlanKernels : Pass<"ein-plan-kernels", "ModuleOp"> {
 def EmitKernels : Pass<"ein-emit-kernels", "ModuleOp"> {
   let summary = "Turn each planned kernel into a function of vector code, and its calls into launches";
   let description = [{
-    If the module calls no kernel, it first forms, packs and plans them.
+    A plan gets no more threads than `threads`, unless that is 0. It is an error if
+    a sum names an update that the CPU lacks.
   }];
   let options = [
     cpuOption, threadsOption,

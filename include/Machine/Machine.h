@@ -16,12 +16,11 @@
 
 #include "Machine/CacheLine.h"
 #include "Machine/Rates.h"
+#include "Machine/Update.h"
 #include "Support/Error.h"
 #include "Support/Ranges.h"
 
 namespace mlir::ein {
-
-enum class Architecture : uint8_t { X86_64, AArch64 };
 
 /// LLVM's names for the extensions that code may use, in the order of the bits
 /// of `Machine::features`.
@@ -61,6 +60,11 @@ struct Machine {
 
   /// Whether code may use an extension, which is given by LLVM's name.
   bool has(std::string_view feature) const;
+  /// The instructions of micro-kernels that code may use.
+  std::vector<const Update *> getUpdates() const;
+  /// The fastest of those that computes this, with the factors in either order,
+  /// or null.
+  const Update *findUpdate(const Arithmetic &arithmetic) const;
   /// Replaces the extensions, and the registers that follow from them.
   void setFeatures(uint64_t bits);
   /// Fails, with the names of what `host` lacks, unless that can run code for

@@ -83,14 +83,28 @@ Forms prebuilt::getForms(bool isComplex, Registers registers) {
   }};
 }
 
-// A table holds the sums, then the copies, and then the conversions.
+const Update &prebuilt::getUpdate(Element element) {
+  Element part = element == Element::C64    ? Element::F32
+                 : element == Element::C128 ? Element::F64
+                                            : element;
+  return *findPortableUpdate(Arithmetic::of(part));
+}
+
+// A table holds the reductions, the copies, the conversions and the products,
+// in that order. An entry is null where the catalog has no kernel.
 constexpr size_t kFirstCopy =
     2 * kNumReductions * kNumForms * std::size(kComputedElements);
 constexpr size_t kFirstConversion =
     kFirstCopy + kNumCopies * std::size(kCopiedElements);
+/// Each update has its forms for real and complex numbers, plain and scaled.
+constexpr size_t kProductsPerUpdate = 4 * kNumForms;
 
-size_t prebuilt::getSumIndex(size_t form, Element element, Reduction reduction,
-                             bool isScaled) {
+static size_t getFirstProduct() {
+  return kFirstConversion + getAllElements().size() * getAllElements().size();
+}
+
+size_t prebuilt::getReductionIndex(size_t form, Element element,
+                                   Reduction reduction, bool isScaled) {
   size_t place = llvm::find(kComputedElements, element) - kComputedElements;
   return 2 * ((place * kNumForms + form) * kNumReductions +
               static_cast<size_t>(reduction)) +
@@ -108,6 +122,13 @@ size_t prebuilt::getConversionIndex(Element from, Element to) {
          static_cast<size_t>(to);
 }
 
+size_t prebuilt::getProductIndex(size_t form, const Update &update,
+                                 bool isComplex, bool isScaled) {
+  size_t row = &update - getAllUpdates().begin();
+  return getFirstProduct() + row * kProductsPerUpdate +
+         2 * (2 * form + isComplex) + isScaled;
+}
+
 size_t prebuilt::countKernels() {
-  return kFirstConversion + getAllElements().size() * getAllElements().size();
+  return getFirstProduct() + getAllUpdates().size() * kProductsPerUpdate;
 }

@@ -47,7 +47,7 @@ void ein::buildPlanStage(OpPassManager &manager,
                          const PipelineOptions &options) {
   manager.addPass(createFormKernels({options.cpu, options.threads}));
   manager.addPass(createPackWeights({options.cpu}));
-  manager.addPass(createGroupBytes());
+  manager.addPass(createGroupBytes({options.cpu}));
   if (options.optimize)
     manager.addPass(createVersionKernels({options.cpu, options.threads}));
   manager.addPass(createPlanKernels(

@@ -6,10 +6,10 @@
 // RUN: %{emit}=cpu=haswell | FileCheck %s --check-prefix=PLAIN --implicit-check-not=call_intrinsic
 
 // The rows are read as words, and the columns are gathered into words.
-// CHECK: einrt.sum "add" {{.*}} of %{{[0-9]+}}, %{{[0-9]+}} : i32
+// CHECK: einrt.sum "add" {{.*}} of %{{[0-9]+}}, %{{[0-9]+}} by "mul_add" : i32
 // CHECK: einrt.kernel @byte_product(%{{.*}}: memref<*xi32>, %{{.*}}: memref<*xi8>, %{{.*}}: memref<*xi32>)
 // CHECK-COUNT-4: einrt.read {{.*}} : i8
-// CHECK: einrt.sum {{.*}} {signed_bytes = array<i1: false, true>}
+// CHECK: einrt.sum {{.*}} by "vpdpbusd" : i32
 // VNNI: llvm.call_intrinsic "llvm.x86.avx512.vpdpbusd.512"
 // ARM: llvm.call_intrinsic "llvm.aarch64.neon.usdot"
 // PLAIN: arith.shrsi {{.*}}xi16>

@@ -49,10 +49,6 @@
 // RUN: sed 's/(5, 8, 3)/(6, 8, 3)/' %t.pinned | my-opt --ein-to-plans=cpu=x86-64-v2 2>&1 | FileCheck %s --check-prefix=UNUSED
 // UNUSED: warning: the program has no kernel like @packed_product
 
-// On linalg ops, the last pass does the work of all.
-// RUN: my-opt %s --ein-to-buffers --ein-emit-kernels=cpu=x86-64-v2 | FileCheck %s --check-prefix=ALONE
-// ALONE: einrt.launch {{.*}}@packed_product
-
 // RUN: my-opt %t.packed --ein-plan-kernels='candidate=2 remarks' 2>&1 | FileCheck %s --check-prefix=RANK
 // RANK: remark: candidate 2 for @packed_product should take {{[0-9]+}} cycles
 

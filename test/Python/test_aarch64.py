@@ -68,6 +68,37 @@ def test_random_einsums_on_prebuilt_kernels(server, memory, pytestconfig):
             check_random_einsum(seed, einsum)
 
 
+def call_on_arm(tools, root, cpu, count, description):
+    """What a call of `case.mlir` on `count` arguments prints, or else the compiler's error."""
+    done = tools.call("einc", "compile", "case.mlir", f"--cpu={cpu}", "-o=program.o")
+    return done.stderr or tools.shell(f"""
+        clang-22 --target=aarch64-linux-gnu -fuse-ld=lld -I'{root}/include' program.o -lm \
+            '{root}/test/Variants/call_program.c' -o program
+        echo {count} {description} | {" ".join(QEMU)} -cpu max program memory""")
+
+
+def test_each_dot_product_of_bytes(server, tools, root, memory):
+    arguments = list(np.random.default_rng(0).integers(-128, 128, (2, 16, 16), np.int8))
+    signs = ["ss", "su", "us", "uu"]
+    views = [{"s": x.astype("i4"), "u": x.view("u1").astype("i4")} for x in arguments]
+    expected = [views[0][lhs] @ views[1][rhs] for lhs, rhs in signs]
+    narrow, wide = "tensor<16x16xi8>", "tensor<16x16xi32>"
+    results = ", ".join([wide] * len(signs))
+    lines = [f"func.func @main(%a: {narrow}, %b: {narrow}) -> ({results}) {{"]
+    lines += [f"%{x}{s} = arith.ext{s}i %{x} : {narrow} to {wide}" for x in "ab" for s in "su"]
+    lines += [
+        f'%{a}{b} = ein.einsum "ik,kj->ij" %a{a}, %b{b} : ({wide}, {wide}) -> {wide}'
+        for a, b in signs
+    ]
+    lines += [f"return %{', %'.join(signs)} : {results} }}"]
+    (tools.folder / "case.mlir").write_text("\n".join(lines))
+    code = tools.shell("my-opt case.mlir --ein-to-kernels=cpu=neoverse-v2")
+    assert all(f"neon.{name}" in code for name in ["sdot", "udot", "usdot"])
+    description, copies = place(memory, [*arguments, *map(np.zeros_like, expected)])
+    assert call_on_arm(tools, root, "neoverse-v2", 2, description) == "done\n"
+    np.testing.assert_array_equal(copies[2:], expected)
+
+
 def test_random_program(server, tools, root, memory, program_seed):
     program = RandomProgram(program_seed)
     arguments = [np.array(x.data, order="C") for x in program.arguments]
@@ -75,11 +106,7 @@ def test_random_program(server, tools, root, memory, program_seed):
     description, copies = place(memory, [*arguments, *map(np.zeros_like, expected)])
     (tools.folder / "case.mlir").write_text(program.text)
     cpu = ["cortex-a53", "neoverse-n1", "neoverse-v2"][program_seed % 3]
-    done = tools.call("einc", "compile", "case.mlir", f"--cpu={cpu}", "-o=program.o")
-    answer = done.stderr or tools.shell(f"""
-        clang-22 --target=aarch64-linux-gnu -fuse-ld=lld -I'{root}/include' program.o -lm \
-            '{root}/test/Variants/call_program.c' -o program
-        echo {len(arguments)} {description} | {" ".join(QEMU)} -cpu max program memory""")
+    answer = call_on_arm(tools, root, cpu, len(arguments), description)
     if program.faulty_line:
         assert answer.startswith(f"case.mlir:{program.faulty_line}:"), answer
         return

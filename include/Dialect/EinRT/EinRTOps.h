@@ -9,6 +9,7 @@
 
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/ExtentBuilder.h"
+#include "Machine/Update.h"
 
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/SymbolTable.h"
@@ -45,6 +46,10 @@ struct KernelVerifier : DialectInterface::Base<KernelVerifier> {
   using Base::Base;
   virtual LogicalResult verify(KernelOp kernel) const = 0;
 };
+
+/// The portable update that multiplies and adds values of a type, or the parts
+/// of complex ones. It is null if no kernel computes in that type.
+const ein::Update *findPlainUpdate(Type type);
 
 /// These parse and print an affine map in place, without `affine_map<>`.
 ParseResult parseMap(OpAsmParser &parser, AffineMapAttr &attribute);

@@ -48,7 +48,7 @@ def EinRT_KernelOp : EinRT_Op<"kernel", [
     `if`, a call does nothing unless that expression is 1.
 
     A kernel that has a plan but no call pins that plan: `--ein-plan-kernels`
-    gives it to the program's equal kernel.
+    gives it to the program's most similar kernel with the same loops.
 
     ```mlir
     einrt.kernel @scale(%x: memref<*xf32>, %a: f32, %y: memref<*xf32>)
@@ -138,21 +138,39 @@ def EinRT_SumOp : EinRT_NestedOp<"sum", [Pure, SameOperandsAndResultType]> {
     combined any number of times, and serves both parts of a complex number.
     A nest has at most one sum, and only its factors may use its loops.
 
-    With `signed_bytes`, both factors are `i32` words, and a term is the dot product of
-    their four bytes. It says for each factor whether those are signed.
+    A sum of two factors names its *update* after `by`: the instruction that
+    multiplies them and accumulates. [plans.md](plans.md#updates) lists those.
+    An update may take each factor as a word of several narrow elements, and a
+    term is then their dot product. With `swapped`, the first factor is the
+    instruction's second.
+
+    Without an update, a term is the plain product. `signed_bytes` instead says
+    that two `i32` factors are words of four bytes, and for each whether those
+    are signed. Either way the target's fastest instruction is used.
 
     ```mlir
-    %2 = einrt.sum "add" identity(0.0 : f32) over [2] of %0, %1 : f32
+    %2 = einrt.sum "add" identity(0.0 : f32) over [2] of %0, %1 by "fma" : f32
+    %5 = einrt.sum "add" identity(0 : i32) over [2] of %3, %4 by "usdot" swapped : i32
     ```
   }];
   let arguments = (ins StrAttr:$kind, TypedAttrInterface:$identity,
                        DenseI64ArrayAttr:$loops, Variadic<Element>:$factors,
+                       OptionalAttr<StrAttr>:$update, UnitAttr:$swapped,
                        OptionalAttr<DenseBoolArrayAttr>:$signed_bytes);
   let results = (outs Element:$result);
   let assemblyFormat = [{
-    $kind `identity` `(` $identity `)` `over` $loops `of` $factors attr-dict `:` type($result)
+    $kind `identity` `(` $identity `)` `over` $loops `of` $factors
+    (`by` $update^)? (`swapped` $swapped^)? attr-dict `:` type($result)
   }];
   let hasVerifier = 1;
+  let useCustomPropertiesEncoding = 1;
+  let extraClassDeclaration = [{
+    /// The update that the op names, or else the portable one that computes the
+    /// same. It is null for one factor, and if there is no such update.
+    const ::mlir::ein::Update *findUpdate();
+    /// Whether the first factor is the second of that update.
+    bool swapsFactors();
+  }];
 }
 
 def EinRT_WriteOp : EinRT_NestedOp<"write", [BufferOf<"value">]> {

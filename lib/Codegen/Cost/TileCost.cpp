@@ -43,11 +43,9 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
     if (Traffic traffic(*operand, machine);
         !operand->isScratch() && traffic.isBeyondLevel2(problem.getEstimates()))
       beyondLevel2.push_back(traffic);
-  bool isFloat = isa<FloatType>(getPartType(problem.sum->getType()));
-  multiplyCycles =
-      (isFloat || sides.size() == 1 ? machine.rates.simpleOpCycles
-                                    : machine.rates.integerMultiplyAddCycles) *
-      static_cast<double>(parts * parts);
+  const Update *update = problem.sum->update;
+  multiplyCycles = (update ? update->cycles : machine.rates.simpleOpCycles) *
+                   static_cast<double>(parts * parts);
 
   // Summed lanes end as vectors along the tile's columns, whichever those are.
   double alongLanes =

@@ -15,25 +15,6 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-Parts codegen::multiplyAdd(KernelBuilder &builder, const Parts &lhs,
-                           const Parts &rhs, const Parts &total) {
-  auto fma = [&](Value a, Value b, Value c) -> Value {
-    return vector::FMAOp::create(builder, a, b, c);
-  };
-  Type element = getElementTypeOrSelf(total[0]);
-  if (total.size() == 2)
-    return {fma(arith::NegFOp::create(builder, lhs[1]), rhs[1],
-                fma(lhs[0], rhs[0], total[0])),
-            fma(lhs[1], rhs[0], fma(lhs[0], rhs[1], total[1]))};
-  if (isa<FloatType>(element))
-    return {fma(lhs[0], rhs[0], total[0])};
-  if (element.isInteger(1))
-    return {arith::OrIOp::create(
-        builder, total[0], arith::AndIOp::create(builder, lhs[0], rhs[0]))};
-  return {arith::AddIOp::create(
-      builder, total[0], arith::MulIOp::create(builder, lhs[0], rhs[0]))};
-}
-
 Parts Evaluator::evaluate(Value scalar) {
   if (auto found = known.find(scalar); found != known.end())
     return found->second;

@@ -38,11 +38,6 @@ private:
   DenseMap<Value, Parts> known;
 };
 
-/// Emits `total + lhs * rhs`. For booleans, the product is `and` and the sum is
-/// `or`, as in NumPy's einsum.
-Parts multiplyAdd(KernelBuilder &builder, const Parts &lhs, const Parts &rhs,
-                  const Parts &total);
-
 } // namespace mlir::ein::codegen
 
 #endif // EINC_LIB_CODEGEN_EMIT_EVALUATOR_H

@@ -4,11 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Emit/ByteDots.h"
 #include "Emit/Emitters.h"
 #include "Emit/Evaluator.h"
 #include "Emit/Loops.h"
 #include "Emit/TilePrefetcher.h"
+#include "Emit/Updates.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -323,14 +323,9 @@ Values TileEmitter::emitStep(const TilePosition &position, ValueRange totals) {
         MutableArrayRef(updated).slice((row * columns + column) * parts, parts);
     Parts total(slot.begin(), slot.end()),
         first = get(factors.front(), row, column);
-    if (sum.factors.size() == 1)
-      total = combine(total, first);
-    else if (Parts second = get(factors.back(), row, column);
-             sum.signedBytes.empty())
-      total = multiplyAdd(builder, first, second, total);
-    else
-      total = {addByteProducts(builder, {first[0], second[0]}, sum.signedBytes,
-                               total[0])};
+    total = sum.update ? emitUpdate(builder, sum, first,
+                                    get(factors.back(), row, column), total)
+                       : combine(total, first);
     for (auto [old, value] : llvm::zip(slot, total))
       old = mask ? arith::SelectOp::create(builder, mask, value, old) : value;
   }

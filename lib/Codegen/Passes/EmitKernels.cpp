@@ -179,8 +179,8 @@ void EmitKernels::runOnOperation() {
         failed(emitKernel(kernel, *machine, threads, symbols, launches)))
       return signalPassFailure();
     if (remarks)
-      for (auto [step, line] : llvm::enumerate(launches.descriptions))
-        emitKernelRemark(getNestLocation(call.getLoc(), step), line);
+      for (auto [nest, line] : llvm::enumerate(launches.descriptions))
+        emitKernelRemark(getNestLocation(call.getLoc(), nest), line);
     replaceCall(call, kernel, launches);
   }
   for (auto function : module.getOps<FunctionOpInterface>())

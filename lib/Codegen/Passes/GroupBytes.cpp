@@ -6,7 +6,9 @@
 
 #include "Codegen/Passes.h"
 #include "Passes/KernelEditor.h"
-#include "Problem/ByteProducts.h"
+#include "Passes/PassSupport.h"
+#include "Problem/Words.h"
+#include "Transforms/Utils.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -20,8 +22,9 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-/// Views a row-major buffer of bytes as a list of words.
-static Value viewAsWords(OpBuilder &builder, Location loc, Value bytes) {
+/// Views a row-major buffer of bytes as a list of words of some type.
+static Value viewAsWords(OpBuilder &builder, Location loc, Value bytes,
+                         Type word) {
   Value count = arith::ConstantIndexOp::create(builder, loc, 1),
         zero = arith::ConstantIndexOp::create(builder, loc, 0);
   for (OpFoldResult size : memref::getMixedSizes(builder, loc, bytes))
@@ -33,29 +36,33 @@ static Value viewAsWords(OpBuilder &builder, Location loc, Value bytes) {
       builder.getIndexAttr(0), ArrayRef<OpFoldResult>{count},
       ArrayRef<OpFoldResult>{builder.getIndexAttr(1)});
   count = builder.createOrFold<arith::DivUIOp>(
-      loc, count, arith::ConstantIndexOp::create(builder, loc, kWordBytes));
-  return memref::ViewOp::create(
-      builder, loc,
-      MemRefType::get({ShapedType::kDynamic}, builder.getI32Type()), list, zero,
-      count);
+      loc, count,
+      arith::ConstantIndexOp::create(builder, loc, getElementBytes(word)));
+  return memref::ViewOp::create(builder, loc,
+                                MemRefType::get({ShapedType::kDynamic}, word),
+                                list, zero, count);
 }
 
-static SmallVector<Kernel, 1> group(einrt::CallOp call, Kernel kernel) {
-  auto getWords = [&](Value buffer) {
+static SmallVector<Kernel, 1> group(einrt::CallOp call, Kernel kernel,
+                                    const Machine &machine) {
+  auto getWords = [&](Value buffer, Type word) {
     OpBuilder builder(call);
     // A buffer that the kernel also writes gets no second view, which would
     // hide that the read depends on the write.
     bool isWritten = llvm::any_of(kernel.nests, [&](const Problem &nest) {
       return nest.writes.front().buffer == buffer;
     });
-    return isWritten ? Value()
-                     : viewAsWords(builder, call.getLoc(),
-                                   KernelEditor::getPassedValue(buffer, call));
+    return isWritten
+               ? Value()
+               : viewAsWords(builder, call.getLoc(),
+                             KernelEditor::getPassedValue(buffer, call), word);
   };
   bool hasChanged = false;
   for (Problem &nest : kernel.nests) {
-    if (Axis axis = findByteAxis(nest); axis != kNoAxis) {
-      groupBytes(nest, axis, getWords);
+    if (std::optional<Grouping> grouping = findGrouping(nest, machine)) {
+      groupIntoWords(nest, *grouping, [&](Value buffer) {
+        return getWords(buffer, nest.sum->getType());
+      });
       hasChanged = true;
     }
   }
@@ -64,18 +71,24 @@ static SmallVector<Kernel, 1> group(einrt::CallOp call, Kernel kernel) {
 
 namespace {
 struct GroupBytes : ein::impl::GroupBytesBase<GroupBytes> {
+  using Base::Base;
+
   void runOnOperation() override {
-    auto sumsIntegers = [](einrt::CallOp, einrt::KernelOp kernel) {
-      return kernel
-          .walk([](einrt::SumOp sum) {
-            return sum.getType().isInteger(32) && !sum.getSignedBytes()
-                       ? WalkResult::interrupt()
-                       : WalkResult::advance();
-          })
-          .wasInterrupted();
+    FailureOr<Machine> machine = getMachine(getOperation(), cpu);
+    if (failed(machine))
+      return signalPassFailure();
+    auto multipliesIntegers = [](einrt::CallOp, einrt::KernelOp kernel) {
+      return contains(kernel, [](Operation *op) {
+        auto sum = dyn_cast<einrt::SumOp>(op);
+        return sum && sum.getType().isInteger() && sum.findUpdate();
+      });
     };
     FailureOr<bool> hasChanged =
-        KernelEditor(getOperation()).run("byte_product", sumsIntegers, group);
+        KernelEditor(getOperation())
+            .run("byte_product", multipliesIntegers,
+                 [&](einrt::CallOp call, Kernel kernel) {
+                   return group(call, std::move(kernel), *machine);
+                 });
     if (failed(hasChanged))
       signalPassFailure();
     else if (!*hasChanged)

@@ -7,7 +7,7 @@
 #include "Codegen/Passes.h"
 #include "Passes/KernelEditor.h"
 #include "Passes/PassSupport.h"
-#include "Problem/ByteProducts.h"
+#include "Problem/Words.h"
 #include "Weights/Weights.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -170,17 +170,19 @@ bool WeightPacker::pack(Problem &problem, ArrayRef<Axis> shared,
   if (width < problem.getMaxLanes(machine.registers.bytes))
     return false;
   Operand &read = *columns->read;
-  Axis axis = columns->axis, word = findByteAxis(problem);
+  std::optional<Grouping> grouping = findGrouping(problem, machine);
+  Axis axis = columns->axis, word = grouping ? grouping->axis : kNoAxis;
   auto split = [&](Axis whole, int64_t inner) {
     if (Extent extent = problem.extents[whole]; extent.estimate() > inner)
       problem.splitAxis(whole,
                         {extent / inner, problem.getPool().constant(inner)});
   };
   split(axis, width);
-  split(word, kWordBytes);
+  if (grouping)
+    split(word, grouping->update->depth);
 
   // A panel holds all steps of the sum, each with its share of the columns. The
-  // bytes of a word stay together.
+  // elements of a word stay together.
   Axes order = problem.orderLoops(read.getOrder());
   // The steps follow the other factor's order, so that their loops can merge.
   Problem other = problem;

@@ -31,7 +31,8 @@ static void readSum(einrt::SumOp op, ArrayRef<Operand> reads,
   sum.kind = *vector::symbolizeCombiningKind(op.getKind());
   sum.identity = op.getIdentity();
   sum.totals = {op};
-  sum.signedBytes.assign(op.getSignedBytes().value_or(ArrayRef<bool>()));
+  sum.update = op.findUpdate();
+  sum.swapsFactors = op.swapsFactors();
   for (Value factor : op.getFactors())
     sum.factors.push_back({factor, findReads(factor, reads)});
   for (int64_t loop : op.getLoops())

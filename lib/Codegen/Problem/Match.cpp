@@ -6,7 +6,9 @@
 
 #include "Problem/Match.h"
 #include "Analysis/Layouts.h"
+#include "Dialect/Ein/Scalars.h"
 #include "Dialect/Ein/ShapeContext.h"
+#include "Dialect/EinRT/EinRTOps.h"
 #include "Problem/ScalarBody.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -31,7 +33,7 @@ static bool isLinear(AffineExpr expr) {
 
 /// Returns the op that combines a term with the accumulator, or null if the
 /// body is not a plain reduction into one result.
-static Operation *getCombiner(linalg::LinalgOp op) {
+static Operation *findCombiningOp(linalg::LinalgOp op) {
   if (op.getNumDpsInits() != 1)
     return nullptr;
   Value accumulator = op.getRegionOutputArgs().front();
@@ -58,7 +60,7 @@ bool codegen::isSupported(linalg::LinalgOp op) {
   if (!op.hasPureBufferSemantics() ||
       !llvm::all_of(op->getOperandTypes(), isPlain) ||
       op.getNumDpsInits() == 0 ||
-      (op.getNumReductionLoops() > 0 && !getCombiner(op)))
+      (op.getNumReductionLoops() > 0 && !findCombiningOp(op)))
     return false;
   for (Operation &scalar : op.getBlock()->without_terminator())
     if (!isSupportedScalarOp(&scalar) ||
@@ -100,7 +102,7 @@ static TypedAttr getIdentity(Operation *combiner) {
 /// factors, and any other term becomes one.
 static void matchSum(Problem &problem, linalg::LinalgOp op,
                      ArrayRef<Operand> reads) {
-  Operation *combiner = getCombiner(op);
+  Operation *combiner = findCombiningOp(op);
   Value accumulator = op.getRegionOutputArgs().front();
   Value term =
       combiner->getOperand(combiner->getOperand(0) == accumulator ? 1 : 0);
@@ -111,17 +113,13 @@ static void matchSum(Problem &problem, linalg::LinalgOp op,
   sum.totals = {term};
 
   Operation *product = term.getDefiningOp();
-  bool isBoolean = term.getType().isInteger(1);
-  bool isProduct =
-      product && product->getBlock() == op.getBlock() &&
-      (isBoolean
-           ? sum.kind == vector::CombiningKind::OR &&
-                 isa<arith::AndIOp>(product)
-           : sum.kind == vector::CombiningKind::ADD &&
-                 isa<arith::MulFOp, arith::MulIOp, complex::MulOp>(product));
+  bool isProduct = addsScalars(combiner) && multipliesScalars(product) &&
+                   product->getBlock() == op.getBlock();
   for (Value value :
        isProduct ? ValueRange(product->getOperands()) : ValueRange(term))
     sum.factors.push_back({value, findReads(value, reads)});
+  if (isProduct)
+    sum.update = einrt::findPlainUpdate(term.getType());
   problem.reads = findReads(accumulator, reads);
 }
 

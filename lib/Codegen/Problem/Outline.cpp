@@ -193,8 +193,8 @@ Value Outliner::buildSum(const Sum &sum) {
   return einrt::SumOp::create(
       builder, sum.getType(), vector::stringifyCombiningKind(sum.kind),
       sum.identity, summed, factors,
-      sum.signedBytes.empty() ? nullptr
-                              : builder.getDenseBoolArrayAttr(sum.signedBytes));
+      sum.update ? builder.getStringAttr(sum.update->name) : nullptr,
+      sum.update && sum.swapsFactors, /*signed_bytes=*/nullptr);
 }
 
 void Outliner::buildNest(ArrayRef<Axis> shared) {
@@ -258,28 +258,19 @@ static size_t hashKernel(einrt::KernelOp kernel) {
   return hash;
 }
 
-einrt::KernelOp UniqueKernels::find(einrt::KernelOp op) const {
-  for (einrt::KernelOp known : llvm::make_second_range(
-           llvm::make_range(kernels.equal_range(hashKernel(op)))))
-    if (known.getSizes() == op.getSizes() &&
-        known.getGuardAttr() == op.getGuardAttr() &&
-        OperationEquivalence::isRegionEquivalentTo(
-            &known.getBodyRegion(), &op.getBodyRegion(),
-            OperationEquivalence::IgnoreLocations))
-      return known;
-  return nullptr;
-}
-
-void UniqueKernels::insert(einrt::KernelOp op) {
-  kernels.emplace(hashKernel(op), op);
-}
-
 einrt::KernelOp UniqueKernels::intern(OwningOpRef<einrt::KernelOp> op,
                                       SymbolTable &symbols) {
-  if (einrt::KernelOp known = find(*op))
-    return known;
+  size_t hash = hashKernel(*op);
+  for (einrt::KernelOp known :
+       llvm::make_second_range(llvm::make_range(kernels.equal_range(hash))))
+    if (known.getSizes() == op->getSizes() &&
+        known.getGuardAttr() == op->getGuardAttr() &&
+        OperationEquivalence::isRegionEquivalentTo(
+            &known.getBodyRegion(), &op->getBodyRegion(),
+            OperationEquivalence::IgnoreLocations))
+      return known;
   einrt::KernelOp kernel = op.release();
   symbols.insert(kernel);
-  insert(kernel);
+  kernels.emplace(hash, kernel);
   return kernel;
 }

@@ -30,12 +30,8 @@ OutlinedKernel outline(const Kernel &kernel, StringRef name, Location loc);
 /// their names, plans and locations.
 class UniqueKernels {
 public:
-  /// The member that equals the op, or null.
-  einrt::KernelOp find(einrt::KernelOp op) const;
-  void insert(einrt::KernelOp op);
-
-  /// The member that equals the op. If there is none, the op becomes one, and
-  /// joins the module of the symbol table.
+  /// Returns the member that equals the op. If there is none, the op becomes
+  /// one, and joins the module of the symbol table.
   einrt::KernelOp intern(OwningOpRef<einrt::KernelOp> op, SymbolTable &symbols);
 
 private:

@@ -15,6 +15,7 @@
 #define EINC_LIB_CODEGEN_PROBLEM_PROBLEM_H
 
 #include "Machine/CacheLine.h"
+#include "Machine/Update.h"
 #include "Symbolic/Extent.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -115,9 +116,11 @@ struct Sum {
   SmallVector<Factor, 2> factors;
   /// The scalars by which the epilogue refers to the finished sum.
   SmallVector<Value, 1> totals;
-  /// If two factors are words of four bytes each, whether each one's bytes are
-  /// signed.
-  SmallVector<bool, 2> signedBytes;
+  /// The instruction that multiplies two factors and accumulates. It is null if
+  /// there is one factor.
+  const Update *update = nullptr;
+  /// Whether the first factor is the update's second.
+  bool swapsFactors = false;
 
   Type getType() const { return totals.front().getType(); }
 };

@@ -4,8 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Ein/Scalars.h"
 #include "Dialect/EinRT/EinRTOps.h"
 
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -222,6 +224,107 @@ LogicalResult KernelOp::verifyRegions() {
   return generator ? generator->verify(*this) : success();
 }
 
+//===----------------------------------------------------------------------===//
+// SumOp
+//===----------------------------------------------------------------------===//
+
+/// The element in which a sum of some type, or each of its parts, accumulates.
+static std::optional<ein::Element> getAccumulator(Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type))
+    type = complex.getElementType();
+  return type.isIndex() ? ein::Element::I64 : ein::getElement(type);
+}
+
+const ein::Update *einrt::findPlainUpdate(Type type) {
+  std::optional<ein::Element> element = getAccumulator(type);
+  return element ? ein::findPortableUpdate(ein::Arithmetic::of(*element))
+                 : nullptr;
+}
+
+static ein::Arithmetic getByteArithmetic(ArrayRef<bool> isSigned) {
+  auto getByte = [](bool hasSign) {
+    return hasSign ? ein::Element::I8 : ein::Element::U8;
+  };
+  return {getByte(isSigned.front()), getByte(isSigned.back()),
+          ein::Element::I32};
+}
+
+const ein::Update *SumOp::findUpdate() {
+  std::optional<ein::Element> total = getAccumulator(getType());
+  if (!total || getFactors().size() != 2)
+    return nullptr;
+  if (std::optional<StringRef> name = getUpdate())
+    return ein::findNamedUpdate(*name, *total);
+  if (std::optional<ArrayRef<bool>> isSigned = getSignedBytes())
+    return ein::findPortableUpdate(getByteArithmetic(*isSigned));
+  return findPlainUpdate(getType());
+}
+
+bool SumOp::swapsFactors() {
+  std::optional<ArrayRef<bool>> isSigned = getSignedBytes();
+  return isSigned ? !(findUpdate()->arithmetic == getByteArithmetic(*isSigned))
+                  : getSwapped();
+}
+
+// `update` and `signed_bytes` exclude each other, so they share one place in
+// bytecode, and `swapped` follows only an update. A sum without an update is
+// thus encoded as it was before sums could name one.
+LogicalResult SumOp::readProperties(DialectBytecodeReader &reader,
+                                    OperationState &state) {
+  Properties &properties = state.getOrAddProperties<Properties>();
+  Attribute terms;
+  if (failed(reader.readAttribute(properties.identity)) ||
+      failed(reader.readAttribute(properties.kind)) ||
+      failed(reader.readAttribute(properties.loops)) ||
+      failed(reader.readOptionalAttribute(terms)))
+    return failure();
+  if (!terms)
+    return success();
+  if ((properties.update = dyn_cast<StringAttr>(terms)))
+    return reader.readOptionalAttribute(properties.swapped);
+  if ((properties.signed_bytes = dyn_cast<DenseBoolArrayAttr>(terms)))
+    return success();
+  return reader.emitError("expected a sum's update, but got ") << terms;
+}
+
+void SumOp::writeProperties(DialectBytecodeWriter &writer) {
+  writer.writeAttribute(getIdentityAttr());
+  writer.writeAttribute(getKindAttr());
+  writer.writeAttribute(getLoopsAttr());
+  if (!getUpdateAttr())
+    return writer.writeOptionalAttribute(getSignedBytesAttr());
+  writer.writeOptionalAttribute(getUpdateAttr());
+  writer.writeOptionalAttribute(getSwappedAttr());
+}
+
+/// The kind by which a semiring combines its terms.
+static vector::CombiningKind getCombiningKind(ein::Semiring semiring) {
+  switch (semiring) {
+  case ein::Semiring::PlusTimes:
+    return vector::CombiningKind::ADD;
+  case ein::Semiring::OrAnd:
+    return vector::CombiningKind::OR;
+  }
+  llvm_unreachable("unknown semiring");
+}
+
+static LogicalResult verifyUpdate(SumOp op, vector::CombiningKind kind) {
+  if (op.getFactors().size() != 2 || op.getSignedBytes())
+    return op.emitOpError(
+        "needs two factors, and no 'signed_bytes', to name an update");
+  const ein::Update *update = op.findUpdate();
+  if (!update)
+    return op.emitOpError("names the update ")
+           << op.getUpdateAttr() << ", but none of that name accumulates in "
+           << op.getType();
+  if (vector::CombiningKind own = getCombiningKind(update->arithmetic.semiring);
+      own != kind)
+    return op.emitOpError("combines by '")
+           << op.getKind() << "', but its update " << op.getUpdateAttr()
+           << " by '" << vector::stringifyCombiningKind(own) << "'";
+  return success();
+}
+
 static bool canCombine(vector::CombiningKind kind, Type type) {
   using Kind = vector::CombiningKind;
   if (isa<ComplexType>(type))
@@ -242,7 +345,11 @@ LogicalResult SumOp::verify() {
            << getType() << " by '" << getKind() << "'";
   auto adds = getType().isInteger(1) ? vector::CombiningKind::OR
                                      : vector::CombiningKind::ADD;
-  if (getFactors().size() > (kind == adds ? 2 : 1))
+  if (getUpdate() && failed(verifyUpdate(*this, *kind)))
+    return failure();
+  if (!getUpdate() && getSwapped())
+    return emitOpError("needs an update for 'swapped'");
+  if (!getUpdate() && getFactors().size() > (kind == adds ? 2 : 1))
     return emitOpError("takes one factor, or two if it adds");
   if (getSignedBytes() &&
       (getSignedBytes()->size() != 2 || getFactors().size() != 2 ||
@@ -257,6 +364,10 @@ LogicalResult SumOp::verify() {
     return emitOpError("needs distinct loops of its nest");
   return success();
 }
+
+//===----------------------------------------------------------------------===//
+// CallOp
+//===----------------------------------------------------------------------===//
 
 LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto kernel =

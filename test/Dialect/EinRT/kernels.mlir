@@ -117,6 +117,51 @@ einrt.kernel @bytes(%a: f32) {
 
 // -----
 
+einrt.kernel @unknown_update(%a: f32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{names the update "sdot", but none of that name accumulates in 'f32'}}
+    %0 = einrt.sum "add" identity(0.0 : f32) over [0] of %a, %a by "sdot" : f32
+  }
+}
+
+// -----
+
+einrt.kernel @update_of_one(%a: f32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs two factors, and no 'signed_bytes', to name an update}}
+    %0 = einrt.sum "add" identity(0.0 : f32) over [0] of %a by "fma" : f32
+  }
+}
+
+// -----
+
+einrt.kernel @update_and_bytes(%a: i32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs two factors, and no 'signed_bytes', to name an update}}
+    %0 = einrt.sum "add" identity(0 : i32) over [0] of %a, %a by "sdot" {signed_bytes = array<i1: true, true>} : i32
+  }
+}
+
+// -----
+
+einrt.kernel @other_semiring(%a: f32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{combines by 'mul', but its update "fma" by 'add'}}
+    %0 = einrt.sum "mul" identity(1.0 : f32) over [0] of %a, %a by "fma" : f32
+  }
+}
+
+// -----
+
+einrt.kernel @swapped_alone(%a: f32) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs an update for 'swapped'}}
+    %0 = einrt.sum "add" identity(0.0 : f32) over [0] of %a, %a swapped : f32
+  }
+}
+
+// -----
+
 einrt.kernel @identity(%a: f32) {
   einrt.nest () -> (4) {
     // expected-error @below {{needs an identity of its own type}}

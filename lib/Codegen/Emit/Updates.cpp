@@ -1,0 +1,152 @@
+//===- Updates.cpp - The code of each update instruction ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each row of the table in `Machine/Update.cpp` has a function here, which
+// `emitReal` finds by the row's name.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Emit/Updates.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+namespace {
+/// The vectors of one update, which all have the accumulator's type. The
+/// factors are in the order of the instruction.
+struct UpdateOperands {
+  const Update &update;
+  Value lhs, rhs, total;
+
+  int64_t getWidth() const {
+    return cast<VectorType>(total.getType()).getNumElements();
+  }
+  int64_t getBits() const {
+    return getWidth() * CHAR_BIT * getInfo(update.arithmetic.total).bytes;
+  }
+};
+} // namespace
+
+/// Views the vector of one factor as integers of another width.
+static Value recast(KernelBuilder &builder, const UpdateOperands &operands,
+                    Value factor, unsigned bits) {
+  return LLVM::BitcastOp::create(
+      builder,
+      VectorType::get(operands.getBits() / bits, builder.getIntegerType(bits)),
+      factor);
+}
+
+static Value emitFma(KernelBuilder &builder, const UpdateOperands &operands) {
+  return vector::FMAOp::create(builder, operands.lhs, operands.rhs,
+                               operands.total);
+}
+
+static Value emitMulAdd(KernelBuilder &builder,
+                        const UpdateOperands &operands) {
+  return arith::AddIOp::create(
+      builder, operands.total,
+      arith::MulIOp::create(builder, operands.lhs, operands.rhs));
+}
+
+static Value emitAndOr(KernelBuilder &builder, const UpdateOperands &operands) {
+  return arith::OrIOp::create(
+      builder, operands.total,
+      arith::AndIOp::create(builder, operands.lhs, operands.rhs));
+}
+
+/// Multiplies the low bytes of each 16 bits, and then the high ones, as 16-bit
+/// numbers. LLVM makes one `pmaddwd` of each such product and its sum of pairs.
+static Value emitPortableByteDot(KernelBuilder &builder,
+                                 const UpdateOperands &operands) {
+  int64_t width = operands.getWidth();
+  Value total = operands.total,
+        eight = splat(builder, builder.getI16IntegerAttr(CHAR_BIT), 2 * width);
+  for (bool takesLow : {true, false}) {
+    auto widen = [&](Value factor, Element byte) -> Value {
+      Value halves = recast(builder, operands, factor, 16);
+      if (takesLow)
+        halves = arith::ShLIOp::create(builder, halves, eight);
+      halves = byte == Element::I8
+                   ? Value(arith::ShRSIOp::create(builder, halves, eight))
+                   : arith::ShRUIOp::create(builder, halves, eight);
+      return arith::ExtSIOp::create(
+          builder, VectorType::get(2 * width, builder.getI32Type()), halves);
+    };
+    Value lhs = widen(operands.lhs, operands.update.arithmetic.lhs),
+          rhs = widen(operands.rhs, operands.update.arithmetic.rhs),
+          products = arith::MulIOp::create(builder, lhs, rhs);
+    Value even = shuffle(builder, products, products, width,
+                         [](int64_t lane) { return 2 * lane; });
+    Value odd = shuffle(builder, products, products, width,
+                        [](int64_t lane) { return 2 * lane + 1; });
+    total = arith::AddIOp::create(builder, total,
+                                  arith::AddIOp::create(builder, even, odd));
+  }
+  return total;
+}
+
+/// Calls LLVM's intrinsic for a dot product of bytes. It has the instruction's
+/// name, and on x86 also the bits of the vector.
+static Value emitByteDot(KernelBuilder &builder,
+                         const UpdateOperands &operands) {
+  const Update &update = operands.update;
+  std::string name = update.architecture == Architecture::X86_64
+                         ? ("llvm.x86.avx512." + Twine(update.name) + "." +
+                            Twine(operands.getBits()))
+                               .str()
+                         : ("llvm.aarch64.neon." + Twine(update.name)).str();
+  return LLVM::CallIntrinsicOp::create(
+             builder, operands.total.getType(), builder.getStringAttr(name),
+             ValueRange{operands.total,
+                        recast(builder, operands, operands.lhs, CHAR_BIT),
+                        recast(builder, operands, operands.rhs, CHAR_BIT)})
+      .getResult(0);
+}
+
+static Value emitReal(KernelBuilder &builder, const UpdateOperands &operands) {
+  // A CPU's own instructions take one register, of at least this many bits. A
+  // plan may ask for other vectors, which then get the portable update.
+  constexpr int64_t kLeastBits = 128;
+  const auto &[update, lhs, rhs, total] = operands;
+  if (update.architecture &&
+      (operands.getBits() < kLeastBits ||
+       operands.getBits() > CHAR_BIT * builder.getMachine().registers.bytes))
+    return emitReal(builder,
+                    {*findPortableUpdate(update.arithmetic), lhs, rhs, total});
+
+  using Emitter = Value (*)(KernelBuilder &, const UpdateOperands &);
+  Emitter emit =
+      llvm::StringSwitch<Emitter>(update.name)
+          .Case("fma", emitFma)
+          .Case("mul_add", emitMulAdd)
+          .Case("and_or", emitAndOr)
+          .Cases({"dot_u8_i8", "dot_i8_i8", "dot_u8_u8"}, emitPortableByteDot)
+          .Cases({"vpdpbusd", "usdot", "sdot", "udot"}, emitByteDot)
+          .Default(nullptr);
+  if (!emit)
+    llvm::reportFatalInternalError("no function emits the update " +
+                                   Twine(update.name));
+  return emit(builder, operands);
+}
+
+Parts codegen::emitUpdate(KernelBuilder &builder, const Sum &sum,
+                          const Parts &first, const Parts &second,
+                          const Parts &total) {
+  const Parts &lhs = sum.swapsFactors ? second : first,
+              &rhs = sum.swapsFactors ? first : second;
+  auto update = [&](Value left, Value right, Value accumulator) {
+    return emitReal(builder, {*sum.update, left, right, accumulator});
+  };
+  if (total.size() == 1)
+    return {update(lhs[0], rhs[0], total[0])};
+  Value negated = arith::NegFOp::create(builder, lhs[1]);
+  return {update(negated, rhs[1], update(lhs[0], rhs[0], total[0])),
+          update(lhs[1], rhs[0], update(lhs[0], rhs[1], total[1]))};
+}

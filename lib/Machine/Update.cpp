@@ -1,0 +1,79 @@
+//===- Update.cpp - The instructions of micro-kernels ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Machine/Machine.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+
+ArrayRef<Update> ein::getAllUpdates() {
+  using E = Element;
+  constexpr auto kX86 = Architecture::X86_64, kArm = Architecture::AArch64;
+  // Cores since Skylake, Zen and Neoverse N1 start two floating-point
+  // multiply-adds in each cycle, or one integer multiply with its add. The dot
+  // products of bytes have not been timed apart, and count as the latter.
+  // clang-format off
+  static constexpr Update kUpdates[] = {
+    // name       where  feature       lhs      rhs      total     rows depth cycles
+    {"fma",       {},    "",           {E::F16,  E::F16,  E::F16},  1, 1, 0.5},
+    {"fma",       {},    "",           {E::BF16, E::BF16, E::BF16}, 1, 1, 0.5},
+    {"fma",       {},    "",           {E::F32,  E::F32,  E::F32},  1, 1, 0.5},
+    {"fma",       {},    "",           {E::F64,  E::F64,  E::F64},  1, 1, 0.5},
+    {"mul_add",   {},    "",           {E::I8,   E::I8,   E::I8},   1, 1, 1},
+    {"mul_add",   {},    "",           {E::I16,  E::I16,  E::I16},  1, 1, 1},
+    {"mul_add",   {},    "",           {E::I32,  E::I32,  E::I32},  1, 1, 1},
+    {"mul_add",   {},    "",           {E::I64,  E::I64,  E::I64},  1, 1, 1},
+    {"and_or",    {},    "",           {E::I1,   E::I1,   E::I1, Semiring::OrAnd},
+                                                                    1, 1, 1},
+    {"vpdpbusd",  kX86,  "avx512vnni", {E::U8,   E::I8,   E::I32},  1, 4, 1},
+    {"vpdpbusd",  kX86,  "avxvnni",    {E::U8,   E::I8,   E::I32},  1, 4, 1},
+    {"usdot",     kArm,  "i8mm",       {E::U8,   E::I8,   E::I32},  1, 4, 1},
+    {"dot_u8_i8", {},    "",           {E::U8,   E::I8,   E::I32},  1, 4, 1},
+    {"sdot",      kArm,  "dotprod",    {E::I8,   E::I8,   E::I32},  1, 4, 1},
+    {"dot_i8_i8", {},    "",           {E::I8,   E::I8,   E::I32},  1, 4, 1},
+    {"udot",      kArm,  "dotprod",    {E::U8,   E::U8,   E::I32},  1, 4, 1},
+    {"dot_u8_u8", {},    "",           {E::U8,   E::U8,   E::I32},  1, 4, 1},
+  };
+  // clang-format on
+  return kUpdates;
+}
+
+template <typename Predicate>
+static const Update *findFirst(Predicate isWanted) {
+  const Update *found = llvm::find_if(getAllUpdates(), isWanted);
+  return found == getAllUpdates().end() ? nullptr : found;
+}
+
+const Update *ein::findNamedUpdate(std::string_view name, Element total) {
+  return findFirst([&](const Update &update) {
+    return update.name == name && update.arithmetic.total == total;
+  });
+}
+
+const Update *ein::findPortableUpdate(const Arithmetic &arithmetic) {
+  return findFirst([&](const Update &update) {
+    return !update.architecture && update.computes(arithmetic);
+  });
+}
+
+static bool canRun(const Machine &machine, const Update &update) {
+  return !update.architecture || (update.architecture == machine.architecture &&
+                                  machine.has(update.feature));
+}
+
+std::vector<const Update *> Machine::getUpdates() const {
+  std::vector<const Update *> updates;
+  for (const Update &update : getAllUpdates())
+    if (canRun(*this, update))
+      updates.push_back(&update);
+  return updates;
+}
+
+const Update *Machine::findUpdate(const Arithmetic &arithmetic) const {
+  return findFirst([&](const Update &update) {
+    return update.computes(arithmetic) && canRun(*this, update);
+  });
+}
