@@ -111,16 +111,29 @@ def test_failure_leaves_no_files(tools):
 def test_tuning_pins_the_fastest_plans(tools, root, tmp_path):
     shapes = "2x24x512 512x512 512x512 512x512 512x512"
     flags = f"--entry attention {shapes} --tune --candidates 3"
-    assert "once tuned" in tools.shell(
-        f"einc compile {root}/examples/attention.mlir {flags} -o a.o"
-    )
-    tools.shell(f"einc compile a.tuned.mlir --entry attention {shapes} -o b.o")
+    summary = tools.shell(f"einc compile {root}/examples/attention.mlir {flags} -o a.o")
+    assert not tools.shell(f"einc compile a.tuned.mlir --entry attention {shapes} -o b.o 2>&1")
     tools.shell(f"einc compile a.tuned.mlir {flags} -o c.o")
     first, again = ((tmp_path / f"{name}.tuned.mlir").read_text() for name in "ac")
     assert first.count("// * ") == first.count("einrt.kernel") == again.count("einrt.kernel") > 1
     plans = tools.shell(f"einc explain a.tuned.mlir --entry attention {shapes} --no-specialize")
     winners = [line.split(None, 4)[4] for line in first.splitlines() if line.startswith("// * ")]
     assert all(step in plans for winner in winners for step in winner.split(" / "))
+
+    # A rival wins if it is the fastest, and 2% faster than the first plan. Times are rounded.
+    before = after = 0
+    for table in first.split("// Milliseconds")[1:]:
+        rows = re.findall(r"^// ([* ]) +([\d.]+) ", table, re.M)
+        times = [float(time) for _, time in rows]
+        winner = [mark for mark, _ in rows].index("*")
+        assert min(times) > 0
+        if winner:
+            assert times[winner] == min(times) < 0.98 * times[0] + 1e-5
+        else:
+            assert min(times) > 0.98 * times[0] - 1e-5
+        before, after = before + times[0], after + times[winner]
+    totals = re.search(r"([\d.]+) ms, and ([\d.]+) ms once tuned", summary).groups()
+    assert list(map(float, totals)) == pytest.approx([before, after], abs=2e-4)
 
 
 def test_profile_names_each_source_op(tools, root):

@@ -9,6 +9,9 @@
 #include "Codegen/Passes.h"
 #include "Families/Family.h"
 #include "Passes/PassSupport.h"
+#include "Passes/PinnedChains.h"
+#include "Passes/Pins.h"
+#include "Problem/Chaining.h"
 #include "Problem/Fusion.h"
 #include "Problem/Match.h"
 #include "Problem/Outline.h"
@@ -33,24 +36,30 @@ namespace {
 class KernelFormer {
 public:
   KernelFormer(SymbolTable &symbols, UniqueKernels &kernels,
-               const SearchOptions &options)
-      : symbols(symbols), kernels(kernels), options(options), layouts(shapes) {}
+               const SearchOptions &options, const PinnedChains &pins)
+      : symbols(symbols), kernels(kernels), options(options), pins(pins),
+        layouts(shapes) {}
 
   LogicalResult run(FunctionOpInterface function);
 
 private:
   void visit(Operation *op);
   void finishRun();
-  /// Forms a kernel of the first few steps, and returns how many it took.
-  size_t formNext(ArrayRef<MatchedNest> steps);
-  void buildFallback(const Kernel &joined, ArrayRef<MatchedNest> steps);
-  /// The call goes before the last op of the last step, or else of `anchor`.
-  void buildCall(Kernel kernel, ArrayRef<MatchedNest> steps,
+  /// Returns a kernel of the first few nests, or nothing if the first is best
+  /// left alone.
+  std::optional<Kernel> join(ArrayRef<MatchedNest> nests) const;
+  /// Forms a kernel of the first few nests, and returns how many it took.
+  size_t formNext(ArrayRef<MatchedNest> nests);
+  void buildFallback(const Kernel &joined, ArrayRef<MatchedNest> nests);
+  /// Replaces nests by a call of their kernel. The call goes before the last op
+  /// of `anchor`, or of the last nest if that is null.
+  void buildCall(Kernel kernel, ArrayRef<MatchedNest> nests,
                  const MatchedNest *anchor = nullptr);
 
   SymbolTable &symbols;
   UniqueKernels &kernels;
   const SearchOptions &options;
+  const PinnedChains &pins;
   ShapeContext shapes;
   Layouts layouts;
   SmallVector<MatchedNest, 0> pending;
@@ -97,12 +106,12 @@ void KernelFormer::visit(Operation *op) {
 }
 
 void KernelFormer::finishRun() {
-  fuseSteps(pending);
-  for (const MatchedNest &step : pending)
-    llvm::append_range(replaced, step.ops);
-  llvm::erase_if(pending, [](const MatchedNest &step) {
-    return llvm::any_of(step.problem.getParallelAxes(), [&](Axis axis) {
-      return step.problem.extents[axis].is(0);
+  fuseNests(pending);
+  for (const MatchedNest &nest : pending)
+    llvm::append_range(replaced, nest.ops);
+  llvm::erase_if(pending, [](const MatchedNest &nest) {
+    return llvm::any_of(nest.problem.getParallelAxes(), [&](Axis axis) {
+      return nest.problem.extents[axis].is(0);
     });
   });
   for (ArrayRef<MatchedNest> left = pending; !left.empty();)
@@ -110,33 +119,46 @@ void KernelFormer::finishRun() {
   pending.clear();
 }
 
-size_t KernelFormer::formNext(ArrayRef<MatchedNest> steps) {
-  for (const KernelFamily *family : getFamilies()) {
-    if (std::optional<Kernel> joined = family->join(steps, options)) {
-      steps = steps.take_front(joined->nests.size());
-      buildCall(*joined, steps);
-      if (!joined->guard.is(1))
-        buildFallback(*joined, steps);
-      return steps.size();
-    }
+std::optional<Kernel> KernelFormer::join(ArrayRef<MatchedNest> nests) const {
+  std::optional<Kernel> proposed;
+  for (const KernelFamily *family : getFamilies())
+    if (!proposed)
+      proposed = family->join(nests, options);
+  size_t count = proposed ? proposed->nests.size() : 1,
+         wanted = pins.choose(nests, count);
+  if (wanted == 1)
+    return std::nullopt;
+  if (wanted != count)
+    if (std::optional<Kernel> pinned = joinAll(nests.take_front(wanted)))
+      return pinned;
+  return proposed;
+}
+
+size_t KernelFormer::formNext(ArrayRef<MatchedNest> nests) {
+  if (std::optional<Kernel> joined = join(nests)) {
+    nests = nests.take_front(joined->nests.size());
+    buildCall(*joined, nests);
+    if (!joined->guard.is(1))
+      buildFallback(*joined, nests);
+    return nests.size();
   }
-  Kernel general(steps.front().problem), usual = general;
+  Kernel general(nests.front().problem), usual = general;
   usual.guard = assumeUnstretched(&usual.nests.front(),
                                   [](const Operand &) { return true; });
   if (!usual.guard.getConstant() && usual.guard.estimate() != 0) {
     general.guard = negate(usual.guard);
-    buildCall(usual, steps.front());
+    buildCall(usual, nests.front());
   }
-  buildCall(general, steps.front());
+  buildCall(general, nests.front());
   return 1;
 }
 
-/// Runs the steps one by one in the calls that fail the guard of their joint
-/// kernel. The buffers between the steps are empty in all other calls.
+/// Runs the nests one by one in the calls that fail the guard of their joint
+/// kernel. The buffers between the nests are empty in all other calls.
 void KernelFormer::buildFallback(const Kernel &joined,
-                                 ArrayRef<MatchedNest> steps) {
+                                 ArrayRef<MatchedNest> nests) {
   Extent isNeeded = negate(joined.guard);
-  OpBuilder builder(steps.back().ops.back());
+  OpBuilder builder(nests.back().ops.back());
   IRMapping buffers;
   for (Value whole : joined.temporaries) {
     Value count = ExtentBuilder(shapes, builder, whole.getLoc())
@@ -148,35 +170,58 @@ void KernelFormer::buildFallback(const Kernel &joined,
                 memref::AllocOp::create(builder, whole.getLoc(), type, count,
                                         builder.getI64IntegerAttr(kLineBytes)));
   }
-  for (const MatchedNest &step : steps) {
-    Kernel kernel(step.problem);
+  for (const MatchedNest &nest : nests) {
+    Kernel kernel(nest.problem);
     kernel.guard = isNeeded;
     for (Operand *operand : kernel.nests.front().getOperands())
       operand->buffer = buffers.lookupOrDefault(operand->buffer);
-    buildCall(kernel, step, &steps.back());
+    buildCall(kernel, nest, &nests.back());
   }
 }
 
-void KernelFormer::buildCall(Kernel kernel, ArrayRef<MatchedNest> steps,
+void KernelFormer::buildCall(Kernel kernel, ArrayRef<MatchedNest> nests,
                              const MatchedNest *anchor) {
   // The kernel op does not carry what is known about its sizes' relations, so
   // that knowledge is applied now.
   ExtentPool &pool = shapes.getPool();
   for (Problem &nest : kernel.nests)
     nest.simplify();
-  Location loc = steps.front().loc;
+  Location loc = nests.front().loc;
   OutlinedKernel outlined = outline(kernel, findFamily(kernel)->getName(), loc);
 
-  OpBuilder builder((anchor ? *anchor : steps.back()).ops.back());
+  OpBuilder builder((anchor ? *anchor : nests.back()).ops.back());
   SmallVector<Value> sizes =
       ExtentBuilder(shapes, builder, loc)
           .getIndices(llvm::map_to_vector(outlined.sizes, [&](AtomId atom) {
             return pool.getAtomExtent(atom);
           }));
   einrt::CallOp::create(
-      builder, joinStepLocations(steps),
+      builder, joinNestLocations(nests),
       kernels.intern(std::move(outlined.op), symbols).getSymName(),
       outlined.arguments, sizes);
+}
+
+static LogicalResult formKernels(ModuleOp module, const SearchOptions &options,
+                                 const PinnedChains &pins) {
+  SymbolTable symbols(module);
+  UniqueKernels kernels;
+  for (auto function : llvm::to_vector(module.getOps<FunctionOpInterface>()))
+    if (!function.isExternal() &&
+        failed(KernelFormer(symbols, kernels, options, pins).run(function)))
+      return failure();
+  return success();
+}
+
+/// Forms the kernels of a copy of the module, to learn which pins would find
+/// none.
+static FailureOr<PinnedChains> findPinnedChains(ModuleOp module,
+                                                const SearchOptions &options) {
+  if (findPins(module).empty())
+    return PinnedChains();
+  OwningOpRef<ModuleOp> trial = module.clone();
+  if (failed(formKernels(*trial, options, PinnedChains())))
+    return failure();
+  return PinnedChains::read(*trial);
 }
 
 namespace {
@@ -189,12 +234,9 @@ struct FormKernels : ein::impl::FormKernelsBase<FormKernels> {
     if (failed(machine))
       return signalPassFailure();
     SearchOptions options{*machine, threads};
-    SymbolTable symbols(module);
-    UniqueKernels kernels;
-    for (auto function : llvm::to_vector(module.getOps<FunctionOpInterface>()))
-      if (!function.isExternal() &&
-          failed(KernelFormer(symbols, kernels, options).run(function)))
-        return signalPassFailure();
+    FailureOr<PinnedChains> pins = findPinnedChains(module, options);
+    if (failed(pins) || failed(formKernels(module, options, *pins)))
+      signalPassFailure();
   }
 };
 } // namespace

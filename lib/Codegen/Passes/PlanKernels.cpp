@@ -7,10 +7,8 @@
 #include "Codegen/Passes.h"
 #include "Families/Family.h"
 #include "Passes/PassSupport.h"
-#include "Problem/Outline.h"
+#include "Passes/Pins.h"
 #include "Search/RandomPlan.h"
-
-#include "llvm/ADT/StringSet.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_PLANKERNELS
@@ -22,24 +20,6 @@ using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
 namespace {
-/// The plans of kernels that nothing calls, which a user has put into the
-/// program for the equal kernels that it will have.
-class PinnedPlans {
-public:
-  /// Records a kernel op as a pin, and erases it from its module.
-  LogicalResult add(einrt::KernelOp op);
-  /// The plan that is pinned for a kernel, or null.
-  einrt::PlanAttr find(const Kernel &kernel, Location loc);
-  void warnOfUnused();
-
-private:
-  /// Kernels are compared as `outline` builds them, since passes before this
-  /// one may have reordered the ops of a pinned kernel.
-  SmallVector<OwningOpRef<einrt::KernelOp>> ops;
-  UniqueKernels kernels;
-  DenseSet<Operation *> used;
-};
-
 struct PlanKernels : ein::impl::PlanKernelsBase<PlanKernels> {
   using Base::Base;
 
@@ -49,34 +29,6 @@ struct PlanKernels : ein::impl::PlanKernelsBase<PlanKernels> {
                              std::mt19937_64 &random);
 };
 } // namespace
-
-LogicalResult PinnedPlans::add(einrt::KernelOp op) {
-  ExtentPool pool;
-  FailureOr<Kernel> kernel = readKernel(op, pool);
-  if (failed(kernel))
-    return failure();
-  ops.push_back(outline(*kernel, op.getSymName(), op.getLoc()).op);
-  ops.back()->setPlanAttr(op.getPlanAttr());
-  kernels.insert(*ops.back());
-  op.erase();
-  return success();
-}
-
-einrt::PlanAttr PinnedPlans::find(const Kernel &kernel, Location loc) {
-  einrt::KernelOp pin =
-      ops.empty() ? nullptr : kernels.find(*outline(kernel, "", loc).op);
-  if (!pin)
-    return nullptr;
-  used.insert(pin);
-  return pin.getPlanAttr();
-}
-
-void PinnedPlans::warnOfUnused() {
-  for (OwningOpRef<einrt::KernelOp> &op : ops)
-    if (!used.contains(*op))
-      emitWarning(op->getLoc(), "the program has no kernel like @")
-          << op->getSymName() << ", so its plan is not used";
-}
 
 einrt::PlanAttr PlanKernels::choosePlan(einrt::KernelOp op,
                                         const Kernel &kernel,
@@ -116,14 +68,8 @@ void PlanKernels::runOnOperation() {
   SearchOptions options{*machine, threads,
                         seed ? kRandomCandidates : size_t(candidate) + 1};
 
-  llvm::StringSet<> called;
-  for (einrt::CallOp call : getKernelCalls(module))
-    called.insert(call.getKernel());
-  PinnedPlans pins;
-  for (auto op : llvm::make_early_inc_range(module.getOps<einrt::KernelOp>()))
-    if (op.getPlan() && !called.contains(op.getSymName()) &&
-        failed(pins.add(op)))
-      return signalPassFailure();
+  if (failed(applyPins(module)))
+    return signalPassFailure();
 
   std::mt19937_64 random(seed);
   for (auto op : module.getOps<einrt::KernelOp>()) {
@@ -133,8 +79,6 @@ void PlanKernels::runOnOperation() {
     FailureOr<Kernel> kernel = readKernel(op, pool);
     if (failed(kernel))
       return signalPassFailure();
-    einrt::PlanAttr pinned = pins.find(*kernel, op.getLoc());
-    op.setPlanAttr(pinned ? pinned : choosePlan(op, *kernel, options, random));
+    op.setPlanAttr(choosePlan(op, *kernel, options, random));
   }
-  pins.warnOfUnused();
 }

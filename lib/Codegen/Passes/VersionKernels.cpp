@@ -188,7 +188,7 @@ void Versioner::replaceCall(einrt::CallOp call) {
       [&](AtomId atom) {
         return atom < call.getSizes().size() ? call.getSizes()[atom] : Value();
       },
-      builder, getStepLocation(call.getLoc(), 0));
+      builder, getNestLocation(call.getLoc(), 0));
   for (const Version &version : versions) {
     auto arguments =
         llvm::map_to_vector(version.outlined.arguments, [&](Value value) {

@@ -1,4 +1,4 @@
-//===- Chaining.cpp - Steps that share their outer axes -------------------===//
+//===- Chaining.cpp - Nests that share their outer axes -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -12,15 +12,15 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-Chain::Chain(const MatchedNest &first) : steps{first} {
+Chain::Chain(const MatchedNest &first) : nests{first} {
   const Problem &problem = first.problem;
   shared = {
       problem.writes.front().getDenseOrder(problem.extents).value_or(Axes())};
 }
 
 std::optional<size_t> Chain::findWriter(Value buffer) const {
-  for (auto [index, step] : llvm::enumerate(steps))
-    if (step.problem.writes.front().buffer == buffer)
+  for (auto [index, nest] : llvm::enumerate(nests))
+    if (nest.problem.writes.front().buffer == buffer)
       return index;
   return std::nullopt;
 }
@@ -40,10 +40,10 @@ static size_t countLeading(const Problem &problem, const Operand &operand,
          axes.begin();
 }
 
-/// Finds the shared axes of `next` from its read of a buffer that step `writer`
-/// has written. The axes of all steps are split until their extents match.
+/// Finds the shared axes of `next` from its read of a buffer that nest `writer`
+/// has written. The axes of all nests are split until their extents match.
 void Chain::alignAxes(Problem &next, const Operand &read, size_t writer) {
-  const Problem &producer = steps[writer].problem;
+  const Problem &producer = nests[writer].problem;
   Shape source = producer.getExtents(
       producer.writes.front().getDenseOrder(producer.extents).value_or(Axes()));
   Axes order = read.getDenseOrder(next.extents).value_or(Axes());
@@ -63,8 +63,8 @@ void Chain::alignAxes(Problem &next, const Operand &read, size_t writer) {
   }
   if (!common || count == 0)
     return keepAxes(0);
-  for (auto [step, axes] : llvm::zip(steps, shared))
-    axes = step.problem.refine(axes, common->sourceGroups, common->factors);
+  for (auto [nest, axes] : llvm::zip(nests, shared))
+    axes = nest.problem.refine(axes, common->sourceGroups, common->factors);
   Axes own = next.refine(order, common->targetGroups, common->factors);
   shared.push_back(own);
   keepAxes(std::min<size_t>(shared.front().size(),
@@ -75,14 +75,14 @@ void Chain::alignAxes(Problem &next, const Operand &read, size_t writer) {
 
 bool Chain::append(MatchedNest next) {
   Problem &problem = next.problem;
-  if (problem.writes.size() != 1 || steps.front().problem.writes.size() != 1)
+  if (problem.writes.size() != 1 || nests.front().problem.writes.size() != 1)
     return false;
-  for (const MatchedNest &step : steps) {
-    for (Value buffer : step.problem.getBuffers())
+  for (const MatchedNest &nest : nests) {
+    for (Value buffer : nest.problem.getBuffers())
       if (!areDistinct(buffer, problem.writes.front().buffer))
         return false;
     for (const auto &[name, table] : problem.tables)
-      if (!areDistinct(table.buffer, step.problem.writes.front().buffer))
+      if (!areDistinct(table.buffer, nest.problem.writes.front().buffer))
         return false;
   }
 
@@ -90,19 +90,19 @@ bool Chain::append(MatchedNest next) {
   for (const Operand *read : problem.getOperands()) {
     std::optional<size_t> writer = findWriter(read->buffer);
     if (!writer) {
-      if (!llvm::all_of(steps, [&](const MatchedNest &step) {
+      if (!llvm::all_of(nests, [&](const MatchedNest &nest) {
             return areDistinct(read->buffer,
-                               step.problem.writes.front().buffer);
+                               nest.problem.writes.front().buffer);
           }))
         return false;
       continue;
     }
-    const Problem &producer = steps[*writer].problem;
+    const Problem &producer = nests[*writer].problem;
     const Operand &write = producer.writes.front();
     keepAxes(countLeading(producer, write, shared[*writer]));
-    if (shared.size() == steps.size() && !shared.front().empty())
+    if (shared.size() == nests.size() && !shared.front().empty())
       alignAxes(problem, *read, *writer);
-    if (shared.size() == steps.size() || read->offset != write.offset)
+    if (shared.size() == nests.size() || read->offset != write.offset)
       return false;
     keepAxes(countLeading(problem, *read, shared.back()));
     for (auto [written, taken] : llvm::zip(shared[*writer], shared.back()))
@@ -110,24 +110,32 @@ bool Chain::append(MatchedNest next) {
                                          read->strides[taken]))
         return false;
   }
-  steps.push_back(std::move(next));
-  return shared.size() == steps.size() && !shared.front().empty();
+  nests.push_back(std::move(next));
+  return shared.size() == nests.size() && !shared.front().empty();
 }
 
 Kernel Chain::getKernel() const {
-  Kernel kernel(steps.front().problem);
+  Kernel kernel(nests.front().problem);
   kernel.shared.front() = shared.front();
-  for (auto [step, axes] : llvm::drop_begin(llvm::zip(steps, shared)))
-    kernel.append(step.problem, axes);
+  for (auto [nest, axes] : llvm::drop_begin(llvm::zip(nests, shared)))
+    kernel.append(nest.problem, axes);
 
   // A task's part of a temporary must be one piece of memory, and must not be
   // read before the task has written it.
-  for (auto [step, axes] : llvm::zip(llvm::drop_end(steps), shared)) {
-    const Operand &write = step.problem.writes.front();
-    if (isPrivateTo(write.buffer, steps) &&
-        countLeading(step.problem, write, axes) == axes.size() &&
-        llvm::count(step.problem.getBuffers(), write.buffer) == 1)
+  for (auto [nest, axes] : llvm::zip(llvm::drop_end(nests), shared)) {
+    const Operand &write = nest.problem.writes.front();
+    if (isPrivateTo(write.buffer, nests) &&
+        countLeading(nest.problem, write, axes) == axes.size() &&
+        llvm::count(nest.problem.getBuffers(), write.buffer) == 1)
       kernel.temporaries.push_back(write.buffer);
   }
   return kernel;
+}
+
+std::optional<Kernel> codegen::joinAll(ArrayRef<MatchedNest> nests) {
+  Chain chain(nests.front());
+  for (const MatchedNest &nest : nests.drop_front())
+    if (!chain.append(nest))
+      return std::nullopt;
+  return chain.getKernel();
 }

@@ -1,4 +1,4 @@
-//===- Chaining.h - Steps that share their outer axes -----------*- C++ -*-===//
+//===- Chaining.h - Nests that share their outer axes -----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -12,19 +12,19 @@
 
 namespace mlir::ein::codegen {
 
-/// Lines up the outer axes of successive steps, so that an index of those axes
+/// Lines up the outer axes of successive nests, so that an index of those axes
 /// reads only what the same index has written. The rows of a softmax are such
 /// axes, and so are the heads of an attention layer.
 class Chain {
 public:
   explicit Chain(const MatchedNest &first);
 
-  /// Adds a step, which may split axes and leave fewer of them shared. Returns
-  /// false if the step cannot join, after which the chain must not be used.
+  /// Adds a nest, which may split axes and leave fewer of them shared. Returns
+  /// false if the nest cannot join, after which the chain must not be used.
   bool append(MatchedNest next);
 
   /// Returns the chain as a kernel. Buffers that only pass values between its
-  /// steps become temporaries.
+  /// nests become temporaries.
   Kernel getKernel() const;
 
 private:
@@ -33,10 +33,13 @@ private:
   void keepAxes(size_t count);
   std::optional<size_t> findWriter(Value buffer) const;
 
-  SmallVector<MatchedNest, 0> steps;
-  /// For each step, its axes that are shared, outermost first.
+  SmallVector<MatchedNest, 0> nests;
+  /// For each nest, its axes that are shared, outermost first.
   SmallVector<Axes> shared;
 };
+
+/// Returns the chain of all these nests, or nothing if they cannot form one.
+std::optional<Kernel> joinAll(ArrayRef<MatchedNest> nests);
 
 } // namespace mlir::ein::codegen
 

@@ -216,33 +216,33 @@ static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
   return reduction;
 }
 
-static void fuseEpilogues(SmallVectorImpl<MatchedNest> &steps) {
+static void fuseEpilogues(SmallVectorImpl<MatchedNest> &nests) {
   SmallVector<MatchedNest, 0> fused;
-  for (size_t index = 0; index < steps.size(); ++index) {
-    MatchedNest &step = fused.emplace_back(steps[index]);
-    if (index + 1 == steps.size() || !step.problem.storesPlainSum() ||
-        steps[index + 1].problem.sum ||
-        !isPrivateTo(step.problem.writes.front().buffer,
-                     ArrayRef(steps).slice(index, 2)))
+  for (size_t index = 0; index < nests.size(); ++index) {
+    MatchedNest &nest = fused.emplace_back(nests[index]);
+    if (index + 1 == nests.size() || !nest.problem.storesPlainSum() ||
+        nests[index + 1].problem.sum ||
+        !isPrivateTo(nest.problem.writes.front().buffer,
+                     ArrayRef(nests).slice(index, 2)))
       continue;
     if (std::optional<Problem> problem =
-            fuseEpilogue(step.problem, steps[index + 1].problem)) {
-      step.problem = std::move(*problem);
-      llvm::append_range(step.ops, steps[++index].ops);
+            fuseEpilogue(nest.problem, nests[index + 1].problem)) {
+      nest.problem = std::move(*problem);
+      llvm::append_range(nest.ops, nests[++index].ops);
     }
   }
-  steps = std::move(fused);
+  nests = std::move(fused);
 }
 
-void codegen::fuseSteps(SmallVectorImpl<MatchedNest> &steps) {
+void codegen::fuseNests(SmallVectorImpl<MatchedNest> &nests) {
   SmallVector<MatchedNest, 0> fused;
-  for (MatchedNest &step : steps) {
+  for (MatchedNest &nest : nests) {
     if (!fused.empty() && fused.back().ops.size() == 1 &&
-        absorbFill(step.problem, cast<linalg::LinalgOp>(step.ops.front()),
+        absorbFill(nest.problem, cast<linalg::LinalgOp>(nest.ops.front()),
                    cast<linalg::LinalgOp>(fused.back().ops.front())))
-      step.ops.insert(step.ops.begin(), fused.pop_back_val().ops.front());
-    fused.push_back(std::move(step));
+      nest.ops.insert(nest.ops.begin(), fused.pop_back_val().ops.front());
+    fused.push_back(std::move(nest));
   }
   fuseEpilogues(fused);
-  steps = std::move(fused);
+  nests = std::move(fused);
 }

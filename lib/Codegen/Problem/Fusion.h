@@ -25,9 +25,9 @@ bool shouldFuseProducer(OpOperand *use);
 /// elementwise op, since only the very next op can become its epilogue.
 void moveSumsToEpilogues(Operation *root);
 
-/// Joins neighbouring steps. A sum absorbs the fill of its result before it,
-/// and an elementwise step after it that alone reads that result.
-void fuseSteps(SmallVectorImpl<MatchedNest> &steps);
+/// Joins neighbouring nests. A sum absorbs the fill of its result before it,
+/// and an elementwise nest after it if nothing else reads that result.
+void fuseNests(SmallVectorImpl<MatchedNest> &nests);
 
 } // namespace mlir::ein::codegen
 

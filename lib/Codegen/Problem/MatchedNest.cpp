@@ -14,41 +14,42 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-/// The metadata of a fused location that lists the steps of a call.
-constexpr llvm::StringLiteral kStepsTag = "steps";
+/// A fused location with this metadata lists the nests of a call, in order. The
+/// word is that of a chain's plan, and is stored in files.
+constexpr llvm::StringLiteral kNestsTag = "steps";
 
-Location codegen::joinStepLocations(ArrayRef<MatchedNest> steps) {
-  Location first = steps.front().loc;
-  if (steps.size() == 1)
+Location codegen::joinNestLocations(ArrayRef<MatchedNest> nests) {
+  Location first = nests.front().loc;
+  if (nests.size() == 1)
     return first;
   return FusedLoc::get(
       first.getContext(),
-      llvm::map_to_vector(steps,
-                          [](const MatchedNest &step) { return step.loc; }),
-      StringAttr::get(first.getContext(), kStepsTag));
+      llvm::map_to_vector(nests,
+                          [](const MatchedNest &nest) { return nest.loc; }),
+      StringAttr::get(first.getContext(), kNestsTag));
 }
 
-Location codegen::getStepLocation(Location call, size_t step) {
+Location codegen::getNestLocation(Location call, size_t index) {
   auto fused = dyn_cast<FusedLocWith<StringAttr>>(call);
-  return fused && fused.getMetadata() == kStepsTag &&
-                 step < fused.getLocations().size()
-             ? fused.getLocations()[step]
+  return fused && fused.getMetadata() == kNestsTag &&
+                 index < fused.getLocations().size()
+             ? fused.getLocations()[index]
              : call;
 }
 
-static bool isUsedOnlyBy(Value buffer, ArrayRef<MatchedNest> steps) {
+static bool isUsedOnlyBy(Value buffer, ArrayRef<MatchedNest> nests) {
   return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
     if (isa<memref::CastOp, memref::ReinterpretCastOp, memref::SubViewOp>(user))
-      return isUsedOnlyBy(user->getResult(0), steps);
+      return isUsedOnlyBy(user->getResult(0), nests);
     return isa<memref::DimOp>(user) ||
-           llvm::any_of(steps, [&](const MatchedNest &step) {
-             return llvm::is_contained(step.ops, user);
+           llvm::any_of(nests, [&](const MatchedNest &nest) {
+             return llvm::is_contained(nest.ops, user);
            });
   });
 }
 
-bool codegen::isPrivateTo(Value buffer, ArrayRef<MatchedNest> steps) {
-  return buffer.getDefiningOp<memref::AllocOp>() && isUsedOnlyBy(buffer, steps);
+bool codegen::isPrivateTo(Value buffer, ArrayRef<MatchedNest> nests) {
+  return buffer.getDefiningOp<memref::AllocOp>() && isUsedOnlyBy(buffer, nests);
 }
 
 bool codegen::areDistinct(Value lhs, Value rhs) {

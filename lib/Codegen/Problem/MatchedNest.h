@@ -11,22 +11,23 @@
 
 namespace mlir::ein::codegen {
 
-/// A step is a problem that is not yet part of a kernel, together with the
-/// `linalg` ops that it replaces, in program order.
+/// A loop nest that has been matched from `linalg` ops, and is not yet part of
+/// a kernel. `ops` lists the ops that it will replace, in program order.
 struct MatchedNest {
   Problem problem;
   SmallVector<Operation *, 2> ops;
   Location loc;
 };
 
-/// Returns a location for a call that runs some steps. `getStepLocation`
-/// recovers each step's own location from it.
-Location joinStepLocations(ArrayRef<MatchedNest> steps);
-/// The location of one step of a call, or the call's if it has no such step.
-Location getStepLocation(Location call, size_t step);
+/// Returns a location for the call of a kernel that is made of these nests.
+/// `getNestLocation` recovers each nest's own location from it.
+Location joinNestLocations(ArrayRef<MatchedNest> nests);
+/// Returns the location of the nest with this index in a call's kernel. If the
+/// call's location does not list its nests, that location is returned.
+Location getNestLocation(Location call, size_t index);
 
-/// Whether a buffer is an allocation that no op uses but those of the steps.
-bool isPrivateTo(Value buffer, ArrayRef<MatchedNest> steps);
+/// Whether a buffer is an allocation that only the ops of these nests use.
+bool isPrivateTo(Value buffer, ArrayRef<MatchedNest> nests);
 
 /// Whether writing one buffer cannot change the other. Either may be null.
 bool areDistinct(Value lhs, Value rhs);

@@ -13,7 +13,7 @@ namespace mlir::ein::codegen {
 
 /// An operand is broadcast, or *stretches*, if a dynamic extent turns out to be
 /// 1, so its stride may be 0 at run time. That is rare, but allowing for it
-/// slows loads, and keeps axes from merging and steps from joining.
+/// slows loads, and keeps axes from merging and nests from joining.
 ///
 /// This simplifies problems for the usual case, in which none of the operands
 /// that `isWanted` accepts stretches. It returns the condition for that case.

@@ -1,4 +1,4 @@
-//===- Joining.cpp - Which steps become a chain ---------------------------===//
+//===- Joining.cpp - Which nests become a chain ---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,6 +7,7 @@
 #include "Search/Joining.h"
 
 #include "Analysis/Attention.h"
+#include "Machine/Division.h"
 #include "Problem/Chaining.h"
 #include "Problem/Stretching.h"
 #include "Search/ChainSearch.h"
@@ -47,14 +48,27 @@ static bool outgrowsInputs(const Kernel &chain) {
   return intermediates > inputs;
 }
 
+/// The fewest shared indices with which a chain loads its threads evenly.
+static double getMinIndices(const Kernel &chain, const ChainPlan &draft,
+                            const SearchOptions &options) {
+  constexpr int64_t kIndicesPerThread = 8;
+  int64_t threads = options.getLikelyThreads();
+  int64_t busy = getUsefulThreads(
+      options.machine, estimateChainCycles(chain, options.machine), threads);
+  // Steps without a product lose nothing in tasks of one index, and apart they
+  // would take a launch each. So many threads need no more than one each.
+  return static_cast<double>(
+      std::max(kIndicesPerThread * std::min<int64_t>(threads, 2),
+               draft.minIndices > 1 ? kIndicesPerThread * busy : busy));
+}
+
 /// Whether keeping the intermediates in a cache gains more than it costs.
 static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
-  // With fewer shared indices than this per thread, the load would be uneven.
-  constexpr double kMinIndicesPerThread = 8;
   // To avoid storing huge intermediates, tasks may read again up to this many
   // times their bytes.
   constexpr double kMaxRepetition = 8;
-  Shape bounds = draftChainPlan(chain, options.machine).getBounds(chain);
+  ChainPlan draft = draftChainPlan(chain, options.machine);
+  Shape bounds = draft.getBounds(chain);
   double indices = 1, indicesInTask = 1, repeatedBytes = 0;
   for (auto [extent, bound] : llvm::zip(getSharedExtents(chain), bounds)) {
     indices *= static_cast<double>(extent.estimate());
@@ -93,9 +107,7 @@ static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
   return (bytes <= resident || isHuge) &&
          repeatedBytes <=
              bytes * indicesInTask * (isHuge ? kMaxRepetition : 1) &&
-         (outgrows ||
-          indices >= kMinIndicesPerThread *
-                         static_cast<double>(options.getLikelyThreads()));
+         (outgrows || indices >= getMinIndices(chain, draft, options));
 }
 
 /// Whether the intermediates of one shared index have several dynamic extents,
@@ -104,18 +116,18 @@ static bool growsQuadratically(const Kernel &chain) {
   return getIntermediateBytes(chain).getPolynomial().getDegree() > 1;
 }
 
-/// Joins steps for as long as the cost model expects a gain.
-static std::optional<Kernel> joinForSpeed(ArrayRef<MatchedNest> steps,
+/// Joins nests for as long as the cost model expects a gain.
+static std::optional<Kernel> joinForSpeed(ArrayRef<MatchedNest> nests,
                                           const SearchOptions &options) {
-  // This many steps bound the size of a kernel, and so the time to compile it.
-  constexpr size_t kMaxSteps = 12;
-  Chain chain(steps.front());
+  // This many nests bound the size of a kernel, and so the time to compile it.
+  constexpr size_t kMaxNests = 12;
+  Chain chain(nests.front());
   std::optional<Kernel> joined;
-  for (const MatchedNest &step : steps.take_front(kMaxSteps).drop_front()) {
-    if (!chain.append(step))
+  for (const MatchedNest &nest : nests.take_front(kMaxNests).drop_front()) {
+    if (!chain.append(nest))
       break;
     Kernel longer = chain.getKernel();
-    // A further step may share fewer axes, which makes every task larger.
+    // A further nest may share fewer axes, which makes every task larger.
     if (!isWorthwhile(longer, options) ||
         (joined && !growsQuadratically(*joined) && growsQuadratically(longer)))
       break;
@@ -124,8 +136,8 @@ static std::optional<Kernel> joinForSpeed(ArrayRef<MatchedNest> steps,
   return joined;
 }
 
-static bool isProduct(const MatchedNest &step) {
-  return step.problem.sum && step.problem.sum->factors.size() == 2;
+static bool isProduct(const MatchedNest &nest) {
+  return nest.problem.sum && nest.problem.sum->factors.size() == 2;
 }
 
 /// Returns the axes of a product's result on which one of its factors does not
@@ -146,32 +158,32 @@ static Scores describeScores(const Problem &product, const Sum &reduction) {
           llvm::is_contained({Kind::MAXNUMF, Kind::MAXIMUMF}, reduction.kind)};
 }
 
-/// If the steps start with a long attention, returns those from the product
+/// If the nests start with a long attention, returns those from the product
 /// that gives the scores to the one that weighs the values. Otherwise returns
 /// none.
-static ArrayRef<MatchedNest> findAttention(ArrayRef<MatchedNest> steps) {
-  // An attention with masks has about this many steps if nothing is fused.
-  constexpr size_t kMaxSteps = 32;
-  if (!isProduct(steps.front()))
+static ArrayRef<MatchedNest> findAttention(ArrayRef<MatchedNest> nests) {
+  // An attention with masks has about this many nests if nothing is fused.
+  constexpr size_t kMaxNests = 32;
+  if (!isProduct(nests.front()))
     return {};
-  ArrayRef<MatchedNest> later = steps.take_front(kMaxSteps).drop_front(),
+  ArrayRef<MatchedNest> later = nests.take_front(kMaxNests).drop_front(),
                         between = later.take_until(isProduct);
   const MatchedNest *reduction =
-      llvm::find_if(between, [](const MatchedNest &step) {
-        return step.problem.sum.has_value();
+      llvm::find_if(between, [](const MatchedNest &nest) {
+        return nest.problem.sum.has_value();
       });
   if (between.size() == later.size() || reduction == between.end() ||
-      !describeScores(steps.front().problem, *reduction->problem.sum).areLong())
+      !describeScores(nests.front().problem, *reduction->problem.sum).areLong())
     return {};
-  return steps.take_front(between.size() + 2);
+  return nests.take_front(between.size() + 2);
 }
 
 /// Whether a chain holds the whole of an attention that starts at the nest
 /// `first`, in such a way that each task keeps only some rows of the scores.
-static bool streamsScores(const Kernel &chain, size_t first, size_t numSteps) {
-  if (first + numSteps > chain.nests.size())
+static bool streamsScores(const Kernel &chain, size_t first, size_t numNests) {
+  if (first + numNests > chain.nests.size())
     return false;
-  for (size_t index : llvm::seq(first, first + numSteps - 1)) {
+  for (size_t index : llvm::seq(first, first + numNests - 1)) {
     const Problem &nest = chain.nests[index];
     if (nest.getParallelAxes().size() > chain.shared[index].size() &&
         !llvm::is_contained(chain.temporaries, nest.writes.front().buffer))
@@ -183,26 +195,18 @@ static bool streamsScores(const Kernel &chain, size_t first, size_t numSteps) {
                       });
 }
 
-static std::optional<Kernel> joinAll(ArrayRef<MatchedNest> steps) {
-  Chain chain(steps.front());
-  for (const MatchedNest &step : steps.drop_front())
-    if (!chain.append(step))
-      return std::nullopt;
-  return chain.getKernel();
-}
-
-/// Joins steps for the calls in which none broadcasts another's result. Such a
+/// Joins nests for the calls in which none broadcasts another's result. Such a
 /// broadcast is rare, but a mask with dynamic extents leaves it possible.
-static std::optional<Kernel> joinUnstretched(ArrayRef<MatchedNest> steps) {
+static std::optional<Kernel> joinUnstretched(ArrayRef<MatchedNest> nests) {
   auto isIntermediate = [&](const Operand &operand) {
-    return llvm::any_of(steps, [&](const MatchedNest &step) {
-      return step.problem.writes.front().buffer == operand.buffer;
+    return llvm::any_of(nests, [&](const MatchedNest &nest) {
+      return nest.problem.writes.front().buffer == operand.buffer;
     });
   };
-  SmallVector<MatchedNest, 0> usual(steps);
+  SmallVector<MatchedNest, 0> usual(nests);
   Extent condition = assumeUnstretched(
       llvm::map_to_vector(usual,
-                          [](MatchedNest &step) { return &step.problem; }),
+                          [](MatchedNest &nest) { return &nest.problem; }),
       isIntermediate);
   std::optional<Kernel> chain =
       condition.getConstant() ? std::nullopt : joinAll(usual);
@@ -211,28 +215,28 @@ static std::optional<Kernel> joinUnstretched(ArrayRef<MatchedNest> steps) {
   return chain;
 }
 
-/// Joins the steps of an attention whatever that costs, since its scores would
+/// Joins the nests of an attention whatever that costs, since its scores would
 /// take memory that is quadratic in the length.
-static std::optional<Kernel> joinAttention(ArrayRef<MatchedNest> steps) {
+static std::optional<Kernel> joinAttention(ArrayRef<MatchedNest> nests) {
   for (auto join : {joinAll, joinUnstretched})
-    if (std::optional<Kernel> chain = join(steps);
-        chain && streamsScores(*chain, 0, steps.size()))
+    if (std::optional<Kernel> chain = join(nests);
+        chain && streamsScores(*chain, 0, nests.size()))
       return chain;
   return std::nullopt;
 }
 
-std::optional<Kernel> codegen::joinChain(ArrayRef<MatchedNest> steps,
+std::optional<Kernel> codegen::joinChain(ArrayRef<MatchedNest> nests,
                                          const SearchOptions &options) {
-  std::optional<Kernel> chain = joinForSpeed(steps, options);
+  std::optional<Kernel> chain = joinForSpeed(nests, options);
   for (size_t first : llvm::seq<size_t>(chain ? chain->nests.size() : 1)) {
-    ArrayRef<MatchedNest> attention = findAttention(steps.drop_front(first));
+    ArrayRef<MatchedNest> attention = findAttention(nests.drop_front(first));
     if (attention.empty() ||
         (chain && streamsScores(*chain, first, attention.size())))
       continue;
     // A chain that would end within an attention ends before it instead.
     if (std::optional<Kernel> whole = joinAttention(attention))
       return first == 0 ? whole
-                        : joinForSpeed(steps.take_front(first), options);
+                        : joinForSpeed(nests.take_front(first), options);
   }
   return chain;
 }

@@ -1,4 +1,4 @@
-//===- Joining.h - Which steps become a chain -------------------*- C++ -*-===//
+//===- Joining.h - Which nests become a chain -------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -13,9 +13,9 @@
 
 namespace mlir::ein::codegen {
 
-/// Joins the first few steps if that is faster, or if it spares storing the
+/// Joins the first few nests if that is faster, or if it spares storing the
 /// scores of an attention. The result may have a guard.
-std::optional<Kernel> joinChain(ArrayRef<MatchedNest> steps,
+std::optional<Kernel> joinChain(ArrayRef<MatchedNest> nests,
                                 const SearchOptions &options);
 
 } // namespace mlir::ein::codegen

@@ -1,0 +1,220 @@
+//===- Pins.cpp - Giving pinned plans to kernels --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Passes/Pins.h"
+#include "Families/Family.h"
+#include "Passes/PassSupport.h"
+
+#include "llvm/ADT/StringSet.h"
+
+#include <cmath>
+#include <deque>
+#include <set>
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+SmallVector<einrt::KernelOp> codegen::findPins(ModuleOp module) {
+  llvm::StringSet<> called;
+  for (einrt::CallOp call : getKernelCalls(module))
+    called.insert(call.getKernel());
+  SmallVector<einrt::KernelOp> pins;
+  for (auto op : module.getOps<einrt::KernelOp>())
+    if (op.getPlan() && !called.contains(op.getSymName()))
+      pins.push_back(op);
+  return pins;
+}
+
+/// Hashes which loops some operands depend on, and along which of them one is
+/// contiguous.
+static llvm::hash_code hashAccess(ArrayRef<Operand> operands, size_t numAxes) {
+  llvm::hash_code hash(0);
+  for (Axis axis : llvm::seq<Axis>(numAxes))
+    hash =
+        llvm::hash_combine(hash,
+                           llvm::any_of(operands,
+                                        [&](const Operand &operand) {
+                                          return operand.dependsOn(axis);
+                                        }),
+                           llvm::any_of(operands, [&](const Operand &operand) {
+                             return operand.strides[axis].is(1);
+                           }));
+  return hash;
+}
+
+/// Hashes what a plan is chosen for: each nest's loops, how its factors and
+/// results walk them, and the type that it computes in. That leaves out the
+/// scalar ops, a sum's epilogue, and the instruction that the CPU offers.
+static llvm::hash_code hashLoops(const Kernel &kernel) {
+  llvm::hash_code hash(0);
+  auto add = [&](const auto &...values) {
+    hash = llvm::hash_combine(hash, values...);
+  };
+  for (auto [nest, shared] : llvm::zip(kernel.nests, kernel.shared)) {
+    size_t numAxes = nest.extents.size();
+    for (auto [extent, isSummed] : llvm::zip(nest.extents, nest.isSummed))
+      add(extent.getConstant(), isSummed);
+    add(llvm::hash_combine_range(shared), hashAccess(nest.writes, numAxes));
+    if (!nest.sum) {
+      add(nest.writes.front().getElementType(),
+          hashAccess(nest.reads, numAxes));
+      continue;
+    }
+    add(nest.sum->getType(), nest.sum->update ? nest.sum->update->depth : 0);
+    for (const Factor &factor : nest.sum->factors)
+      add(hashAccess(factor.reads, numAxes));
+  }
+  return hash;
+}
+
+/// Hashes the sizes of a kernel and each of its ops. An op counts once by
+/// itself, and once with all that it is computed from. Two kernels so give the
+/// same set if they differ only in the order of ops, or in repeating some.
+static std::set<size_t> hashOps(einrt::KernelOp kernel) {
+  std::set<size_t> hashes{
+      llvm::hash_combine(kernel.getSizes(), kernel.getGuardAttr())};
+  DenseMap<Value, llvm::hash_code> values;
+  for (BlockArgument argument : kernel.getBody()->getArguments())
+    values[argument] = llvm::hash_value(argument.getArgNumber());
+  kernel.getBody()->walk([&](Operation *op) {
+    auto sum = dyn_cast<einrt::SumOp>(op);
+    // A sum's update depends on the CPU, and a stored sum may name none.
+    llvm::hash_code hash =
+        sum ? llvm::hash_combine(sum.getKindAttr(), sum.getIdentity(),
+                                 sum.swapsFactors())
+            : OperationEquivalence::computeHash(
+                  op, OperationEquivalence::ignoreHashValue,
+                  OperationEquivalence::ignoreHashValue,
+                  OperationEquivalence::IgnoreLocations);
+    hashes.insert(hash);
+    for (Value operand : op->getOperands())
+      hash = llvm::hash_combine(hash, values.lookup(operand));
+    hashes.insert(hash);
+    for (Value result : op->getResults())
+      values[result] = hash;
+  });
+  return hashes;
+}
+
+namespace {
+/// A pin, or a kernel that may take one, with what they are compared by.
+struct ComparedKernel {
+  einrt::KernelOp op;
+  ExtentPool pool;
+  std::optional<Kernel> kernel;
+  llvm::hash_code loops = 0;
+  std::set<size_t> ops;
+  /// Whether a pin has found a kernel.
+  bool isUsed = false;
+  /// Why a pin's plan was not valid for a kernel with its loops.
+  std::string refusal;
+};
+
+/// A pin and a kernel that have the same loops, and how far they differ.
+struct Pairing {
+  ComparedKernel *pin, *kernel;
+  /// How often the likely extents would have to double or halve to be equal.
+  double doublings = 0;
+  /// The hashes of ops that only one of the two has.
+  size_t differences = 0;
+};
+} // namespace
+
+static LogicalResult describe(einrt::KernelOp op,
+                              std::deque<ComparedKernel> &list) {
+  ComparedKernel &described = list.emplace_back();
+  FailureOr<Kernel> kernel = readKernel(op, described.pool);
+  if (failed(kernel))
+    return failure();
+  described.op = op;
+  described.loops = hashLoops(*kernel);
+  described.ops = hashOps(op);
+  described.kernel = std::move(*kernel);
+  return success();
+}
+
+static std::optional<Pairing> compare(ComparedKernel &pin,
+                                      ComparedKernel &kernel) {
+  // The likely extents of a kernel's versions follow from the cost model, which
+  // differs a little between machines. A plan still suits them within a factor
+  // of two.
+  constexpr double kMaxDoublings = 1;
+  if (pin.loops != kernel.loops)
+    return std::nullopt;
+  Pairing pairing{&pin, &kernel};
+  for (auto [pinned, own] :
+       llvm::zip(pin.kernel->nests, kernel.kernel->nests)) {
+    for (auto [lhs, rhs] :
+         llvm::zip(pinned.getEstimates(), own.getEstimates())) {
+      double doublings = std::abs(
+          std::log2(static_cast<double>(lhs) / static_cast<double>(rhs)));
+      if (doublings > kMaxDoublings)
+        return std::nullopt;
+      pairing.doublings += doublings;
+    }
+  }
+  size_t common = llvm::count_if(
+      pin.ops, [&](size_t hash) { return kernel.ops.count(hash); });
+  pairing.differences = pin.ops.size() + kernel.ops.size() - 2 * common;
+  return pairing;
+}
+
+/// Gives a pin's plan to a kernel, if both are still free and the plan is
+/// valid. A pin serves all kernels that equal it, but only one that does not.
+static void tryPairing(const Pairing &pairing) {
+  ComparedKernel &pin = *pairing.pin, &kernel = *pairing.kernel;
+  bool areEqual = pairing.differences == 0;
+  if (kernel.op.getPlan()) {
+    pin.isUsed |= areEqual;
+    return;
+  }
+  if (pin.isUsed && !areEqual)
+    return;
+  Checker checker;
+  if (!checkPlan(*kernel.kernel, pin.op.getPlanAttr(), checker)) {
+    pin.refusal = checker.getError();
+    return;
+  }
+  kernel.op.setPlanAttr(pin.op.getPlanAttr());
+  pin.isUsed = true;
+}
+
+LogicalResult codegen::applyPins(ModuleOp module) {
+  std::deque<ComparedKernel> pins, kernels;
+  for (einrt::KernelOp op : findPins(module))
+    if (failed(describe(op, pins)))
+      return failure();
+  if (pins.empty())
+    return success();
+  for (auto op : module.getOps<einrt::KernelOp>())
+    if (!op.getPlan() && failed(describe(op, kernels)))
+      return failure();
+
+  SmallVector<Pairing> pairings;
+  for (ComparedKernel &pin : pins)
+    for (ComparedKernel &kernel : kernels)
+      if (std::optional<Pairing> pairing = compare(pin, kernel))
+        pairings.push_back(*pairing);
+  llvm::stable_sort(pairings, [](const Pairing &lhs, const Pairing &rhs) {
+    return std::pair(lhs.doublings, lhs.differences) <
+           std::pair(rhs.doublings, rhs.differences);
+  });
+  for (const Pairing &pairing : pairings)
+    tryPairing(pairing);
+
+  for (ComparedKernel &pin : pins) {
+    if (!pin.isUsed) {
+      InFlightDiagnostic warning =
+          emitWarning(pin.op.getLoc(), "the program has no kernel like @")
+          << pin.op.getSymName() << ", so its plan is not used";
+      if (!pin.refusal.empty())
+        warning << "; one has the same loops, but there " << pin.refusal;
+    }
+    pin.op.erase();
+  }
+  return success();
+}
