@@ -25,7 +25,8 @@ struct PipelineOptions {
   bool optimize = true;
   /// Whether an einsum may be merged into its user, for a better order of both.
   bool reassociate = true;
-  /// Makes a copy that `--ein-optimize` did not plan an error.
+  /// Whether it is an error if bufferization needs a copy that `--ein-optimize`
+  /// did not plan.
   bool forbidCopies = false;
   /// Describes each kernel in a remark.
   bool remarks = false;
@@ -35,14 +36,15 @@ struct PipelineOptions {
   uint64_t planSeed = 0;
 };
 
-/// The three stages of `--ein-to-llvm`: checked and optimized `ein` ops, then
-/// kernels and their buffers, then the LLVM dialect.
+/// These build the three stages of `--ein-to-llvm`, which end in checked and
+/// optimized `ein` ops, in kernels and their buffers, and in the LLVM dialect.
 void buildGraphStage(OpPassManager &manager, const PipelineOptions &options);
 void buildKernelStage(OpPassManager &manager, const PipelineOptions &options);
 void buildLLVMStage(OpPassManager &manager, const PipelineOptions &options);
 
-/// The three parts of the kernel stage: linalg ops on buffers, then kernel ops
-/// with their plans, then vector code and a workspace.
+/// These build the three parts of the kernel stage, which end in `linalg` ops
+/// on buffers, in kernel ops with their plans, and in vector code and a
+/// workspace.
 void buildBufferStage(OpPassManager &manager, const PipelineOptions &options);
 void buildPlanStage(OpPassManager &manager, const PipelineOptions &options);
 void buildEmitStage(OpPassManager &manager, const PipelineOptions &options);

@@ -12,8 +12,8 @@
 
 namespace mlir::ein {
 
-/// An object file with every kernel of `Catalog/KernelCatalog.h` for one CPU.
-/// Its one symbol is the table of their addresses.
+/// Returns an object file with every kernel of `Catalog/KernelCatalog.h` for
+/// one CPU. Its only symbol is the table of their addresses.
 llvm::Expected<std::string> compileKernelCatalog(StringRef cpu,
                                                  StringRef symbol);
 

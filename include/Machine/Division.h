@@ -21,6 +21,12 @@ namespace mlir::ein {
 int64_t getUsefulThreads(const Machine &machine, double cycles,
                          int64_t threads);
 
+/// The work that repays each thread after the second. Workers wake each other,
+/// so that is far less than the first one needs.
+inline double getCyclesPerExtraThread(const Machine &machine) {
+  return machine.rates.launchCycles;
+}
+
 /// Long work is divided into several parts for each thread, so that a core
 /// which is slow, or busy with something else, leaves some of its share to the
 /// others.
@@ -39,6 +45,11 @@ int64_t countThreadsPerLevel3(const Machine &machine, int64_t threads);
 /// `memoryBytes` to or from memory.
 double getSharedCycles(const Machine &machine, double cycles,
                        double memoryBytes, int64_t threads);
+
+/// The most threads, up to `threads`, that the bandwidth of memory keeps busy
+/// on work that moves `memoryBytes` to or from it.
+int64_t limitThreadsByMemory(const Machine &machine, double cycles,
+                             double memoryBytes, int64_t threads);
 
 /// Adding many partial sums one by one loses digits. Returns the pieces, a
 /// multiple of `threads`, that add a sum of so many blocks in two levels, or 1

@@ -13,7 +13,7 @@
 namespace mlir::ein {
 
 /// Calls a program once, on typical arguments.
-using Workload = function_ref<void(const Executable &)>;
+using TypicalCall = function_ref<void(const Executable &)>;
 
 /// The time that one place in a program spends in its kernel, in one call.
 struct KernelTime {
@@ -26,7 +26,7 @@ struct KernelTime {
 /// so many seconds, and gives the best time of each kernel that ran.
 llvm::Expected<std::vector<KernelTime>> profile(const Program &program,
                                                 const CompileOptions &options,
-                                                Workload workload,
+                                                TypicalCall callOnce,
                                                 double seconds);
 
 struct Tuning {
@@ -39,7 +39,7 @@ struct Tuning {
 
 /// Times up to `count` plans for each kernel, in their places in the program.
 llvm::Expected<Tuning> tune(const Program &program,
-                            const CompileOptions &options, Workload workload,
+                            const CompileOptions &options, TypicalCall callOnce,
                             size_t count);
 
 } // namespace mlir::ein

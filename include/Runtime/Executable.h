@@ -24,9 +24,10 @@ public:
   const Signature &getSignature() const { return signature; }
 
   /// Checks the arguments, sets the shape of each result, and gives the bytes
-  /// of workspace that the call needs.
-  Result<int64_t> query(const EincBuffer *arguments,
-                        const EincBuffer *results) const;
+  /// of workspace that the call needs. That depends on `threads` only if the
+  /// code was planned for no number of them.
+  Result<int64_t> query(const EincBuffer *arguments, const EincBuffer *results,
+                        unsigned threads = 0) const;
   /// Fills the results, with what `query` gave for these arguments.
   MaybeError run(const EincBuffer *arguments, const EincBuffer *results,
                  int64_t workspaceBytes, unsigned threads) const;

@@ -34,8 +34,8 @@ struct ParsedProgram {
 class Function {
 public:
   /// With `specializes`, shapes that run often get code of their own, as the
-  /// compile policy says. `options.threads` is ignored: each call gives its
-  /// own.
+  /// compile policy says. Each call gives its own limit on threads. Unless
+  /// `options.threads` is 0, it promises that all calls give that limit.
   Function(ParsedProgram program, CompileOptions options, bool specializes);
   ~Function();
 
@@ -58,10 +58,13 @@ public:
                  Interrupt interrupt);
 
 private:
+  struct GeneralCode;
   struct Versions;
 
   Request describe(const std::vector<Sizes> &shapes, unsigned threads) const;
-  Result<std::shared_ptr<const Executable>>
+  /// The threads to plan for under some limit, or 0 for those of each call.
+  unsigned choosePlannedThreads(unsigned limit) const;
+  Result<std::shared_ptr<const GeneralCode>>
   getGeneral(const std::vector<Sizes> &shapes, unsigned threads,
              Interrupt interrupt);
 

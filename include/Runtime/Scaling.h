@@ -12,6 +12,8 @@
 #ifndef EINC_RUNTIME_SCALING_H
 #define EINC_RUNTIME_SCALING_H
 
+#include "Platform/Clock.h"
+
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <cstdint>
@@ -33,9 +35,11 @@ struct ScalingPrediction {
 
 /// Makes a call in which the parts of each launch run one after another on this
 /// thread, and are timed. They are then scheduled on `cores` cores, as the pool
-/// would. What the call does between its launches counts in full.
+/// would. What the call does between its launches counts in full. `clock` gives
+/// seconds, and is replaced in tests.
 ScalingPrediction predictScaling(unsigned cores,
-                                 llvm::function_ref<void()> call);
+                                 llvm::function_ref<void()> call,
+                                 double (*clock)() = getThreadSeconds);
 
 } // namespace mlir::ein
 

@@ -56,8 +56,10 @@ static inline int64_t eincClaimPart(const EincShares *shares, unsigned member,
     if (share != member && __atomic_load_n(claims, __ATOMIC_RELAXED) >= size)
       continue;
     int64_t claim = __atomic_fetch_add(claims, 1, __ATOMIC_RELAXED);
-    if (claim < size)
+    if (claim < size) {
+      *emptied += claim + 1 == size;
       return eincGetShareStart(shares, share) + claim;
+    }
   }
   return -1;
 }

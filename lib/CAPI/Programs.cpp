@@ -59,6 +59,7 @@ compile(llvm::function_ref<Result<ParsedProgram>(std::string entry)> parse,
   if (!options)
     return options.getError();
 
+  options->threads = *threads;
   auto compiled = std::make_unique<EincExecutable>();
   compiled->function =
       std::make_unique<Function>(*program, *options, /*specializes=*/false);

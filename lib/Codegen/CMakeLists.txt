@@ -3,12 +3,14 @@ add_einc_library(Codegen
   Cost/TileCost.cpp
   Cost/Traffic.cpp
   Cost/VectorCost.cpp
+  Emit/ChainEmitter.cpp
   Emit/Evaluator.cpp
   Emit/KernelBuilder.cpp
   Emit/Lookahead.cpp
   Emit/Loops.cpp
   Emit/MapEmitter.cpp
   Emit/PrefetchQueue.cpp
+  Emit/SharedPacking.cpp
   Emit/SumEmitter.cpp
   Emit/Tasks.cpp
   Emit/TileEmitter.cpp
@@ -60,6 +62,7 @@ add_einc_library(Codegen
   Problem/Stretching.cpp
   Problem/Words.cpp
   Remarks.cpp
+  Search/BoundSearch.cpp
   Search/ChainSearch.cpp
   Search/Joining.cpp
   Search/MapSearch.cpp
@@ -69,6 +72,7 @@ add_einc_library(Codegen
   Search/SumDetails.cpp
   Search/SumLayouts.cpp
   Search/SumSearch.cpp
+  Search/SumThreads.cpp
   Search/SumVariants.cpp
   Search/TileSearch.cpp
   Target.cpp

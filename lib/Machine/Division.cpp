@@ -13,9 +13,12 @@ using namespace mlir::ein;
 
 int64_t ein::getUsefulThreads(const Machine &machine, double cycles,
                               int64_t threads) {
+  double spare = cycles - 2 * machine.rates.minCyclesPerThread;
+  if (spare < 0)
+    return 1;
   return static_cast<int64_t>(
-      std::clamp(cycles / machine.rates.minCyclesPerThread, 1.0,
-                 static_cast<double>(threads)));
+      std::min(2 + spare / getCyclesPerExtraThread(machine),
+               static_cast<double>(threads)));
 }
 
 int64_t ein::getPartsPerThread(const Machine &machine, double cycles,
@@ -45,6 +48,18 @@ double ein::getSharedCycles(const Machine &machine, double cycles,
                      static_cast<double>(machine.topology.nodes);
   return std::max(cycles / static_cast<double>(countCores(machine, threads)),
                   std::min(cycles, memoryBytes / bandwidth));
+}
+
+int64_t ein::limitThreadsByMemory(const Machine &machine, double cycles,
+                                  double memoryBytes, int64_t threads) {
+  // Bandwidth differs among machines of one family by up to this factor, and a
+  // thread too few costs more than one too many.
+  constexpr double kHeadroom = 2;
+  double least = getSharedCycles(machine, cycles, memoryBytes, threads);
+  if (kHeadroom * cycles >= least * static_cast<double>(threads) ||
+      least <= cycles / static_cast<double>(countCores(machine, threads)))
+    return threads;
+  return static_cast<int64_t>(kHeadroom * cycles / least);
 }
 
 int64_t ein::countPiecesForAccuracy(double blocks, int64_t threads) {

@@ -52,11 +52,11 @@ llvm::Error Stopwatches::compile(Session &session) {
   return loadHere(*artifact, session.pipeline.symbol).moveInto(executable);
 }
 
-void Stopwatches::run(Workload workload, double seconds) {
+void Stopwatches::run(TypicalCall callOnce, double seconds) {
   using Seconds = std::chrono::duration<double>;
   auto end = Clock::now() + Seconds(seconds);
   do {
-    workload(*executable);
+    callOnce(*executable);
     for (Watch &watch : llvm::make_pointee_range(watches))
       watch.best.seconds =
           std::min(watch.best.seconds,
@@ -74,13 +74,13 @@ std::vector<KernelTime> Stopwatches::getTimes() const {
 
 llvm::Expected<std::vector<KernelTime>>
 ein::profile(const Program &program, const CompileOptions &options,
-             Workload workload, double seconds) {
+             TypicalCall callOnce, double seconds) {
   Session session;
   Stopwatches watches;
   if (failed(session.open(program, options)) || failed(session.plan()))
     return session.takeError();
   if (llvm::Error error = watches.compile(session))
     return error;
-  watches.run(workload, seconds);
+  watches.run(callOnce, seconds);
   return watches.getTimes();
 }

@@ -21,7 +21,7 @@ public:
   /// Compiles a copy of the session's module, which has planned kernels.
   llvm::Error compile(Session &session);
   /// Calls the program at least once, and until so many seconds have passed.
-  void run(Workload workload, double seconds);
+  void run(TypicalCall callOnce, double seconds);
   /// The best time of each call of a kernel so far.
   std::vector<KernelTime> getTimes() const;
 

@@ -77,7 +77,7 @@ printTuned(raw_ostream &os, const Program &program,
 
 llvm::Expected<Tuning> ein::tune(const Program &program,
                                  const CompileOptions &options,
-                                 Workload workload, size_t count) {
+                                 TypicalCall callOnce, size_t count) {
   // The candidates take this many turns of so many seconds each, so that a
   // machine that is busy for a while misleads none of them.
   constexpr int kTurns = 5;
@@ -107,7 +107,7 @@ llvm::Expected<Tuning> ein::tune(const Program &program,
   }
   for (int turn = 0; turn < kTurns; ++turn)
     for (Stopwatches &version : versions)
-      version.run(workload, kTurnSeconds);
+      version.run(callOnce, kTurnSeconds);
   for (auto [rank, version] : llvm::enumerate(versions))
     for (const KernelTime &time : version.getTimes())
       if (std::vector<double> &seconds = kernels[time.kernel].seconds;

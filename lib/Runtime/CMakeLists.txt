@@ -19,6 +19,10 @@ add_einc_library(Runtime WITHOUT_LLVM
   Einsums/Contractor.cpp
   Einsums/Describe.cpp
   Einsums/Einsum.cpp
+  Einsums/Sequence.cpp
+  Einsums/SequenceRunner.cpp
+  Einsums/Strands.cpp
+  Einsums/Symmetry.cpp
   Programs/Executable.cpp
   Programs/Function.cpp
   Programs/PackedWeights.cpp
@@ -28,16 +32,18 @@ add_einc_library(Runtime WITHOUT_LLVM
   Pool/Scaling.cpp
   Pool/Workers.c
   Prebuilt/BlockCost.cpp
+  Prebuilt/Blocks.cpp
   Prebuilt/BlockSearch.cpp
   Prebuilt/BoxCopy.cpp
   Prebuilt/Kernels.cpp
   Prebuilt/Step.cpp
+  Prebuilt/StepExplanation.cpp
+  Prebuilt/StepPartition.cpp
+  Prebuilt/StepProblem.cpp
   Prebuilt/StepRunner.cpp
-  Einsums/Sequence.cpp
   Settings.cpp
   Requests/SharedCode.cpp
   Requests/Specializer.cpp
-  Einsums/Symmetry.cpp
   Workspace.cpp
   ${kernels}
   LINK EincCatalog EincProtocol Threads::Threads m)

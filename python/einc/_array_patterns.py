@@ -72,7 +72,7 @@ def _join_strides(recipe: Recipe, order: Shape, itemsize: int) -> Shape:
 
 
 def _plan_pass(kind: str, recipe: Recipe, dtype: np.dtype[Any], strides: Shape) -> _Plan | None:
-    """None if kernels cannot read the array, or lack the reduction."""
+    """Plans one kernel call. Returns None if kernels cannot read the array or reduce it so."""
     moves, result_dtype = recipe.get_moves(), dtype
     if moves.reduced is None:
         kind = "repeat"
@@ -124,7 +124,7 @@ def _plan_call(
 
 
 def find_plan(kind: str, pattern: str, array: Array, sizes: Sizes) -> _Plan | None:
-    """None if the call is einops' to compute or to refuse."""
+    """Returns a function of the array, or None if einops must compute or refuse the call."""
     dtype = array.dtype
     # Types that differ only in their metadata are equal as keys.
     if dtype.metadata is not None or not dtype.isnative:

@@ -31,7 +31,7 @@ _ELEMENTS = {name: element for element, name in _DTYPE_NAMES.items()}
 
 
 def element_of(dtype: np.dtype[Any]) -> str | None:
-    """The MLIR type. Integers are signless, since they wrap alike."""
+    """Returns the MLIR type of a dtype, if it has one. Integers are signless, since they wrap alike."""
     return _ELEMENTS.get(dtype.name.removeprefix("u"))
 
 
@@ -54,7 +54,7 @@ def is_plain(kind: type) -> bool:
 
 
 def belong_to_numpy(values: Iterable[Any]) -> bool:
-    """Whether any is of a subclass with its own rules, or of a library that NumPy dispatches to."""
+    """Whether any value's class has rules of its own, or overrides NumPy's functions."""
     for kind in {*map(type, values)}:
         if kind is not np.ndarray and hasattr(kind, "__array_function__") and not is_plain(kind):
             return True
@@ -62,7 +62,7 @@ def belong_to_numpy(values: Iterable[Any]) -> bool:
 
 
 def must_report_float_errors(errors: Iterable[str]) -> bool:
-    """Whether `numpy.errstate` asks to hear of any of them.
+    """Whether `numpy.errstate` asks for any of these floating-point errors to be reported.
 
     NumPy then repeats the call and reports its own, since kernels also compute on padding.
     """

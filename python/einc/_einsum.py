@@ -58,7 +58,7 @@ def _spell_for_numpy(equation: Equation) -> str:
 
 @functools.lru_cache(1024)
 def _spell_view(subscripts: str, shape: Shape) -> str | None:
-    """The equation of one operand in NumPy's letters, if it sums nothing."""
+    """Spells an equation of one operand in NumPy's letters. Returns None if it sums a label."""
     equation = _arguments.parse(subscripts, [shape])
     return _spell_for_numpy(equation) if len(equation.output) == len(equation.extents) else None
 
@@ -75,7 +75,7 @@ def _ask_class(subscripts: str, keywords: Any, out: Any, *layouts: Any) -> type 
 
 
 def _find_numpy_class(subscripts: str, arrays: Sequence[Array], given: dict[str, Any]) -> Any:
-    """The class of NumPy's result, as it shows on samples. None if NumPy refuses the call."""
+    """Runs NumPy on tiny samples, and returns its result's class, or None if it refuses them."""
     options = {name: given[name] for name in ("dtype", "casting") if name in given}
     match given.get("optimize", False):
         case bool() | "greedy" | "optimal" as strategy:
@@ -98,7 +98,7 @@ def _choose_dtype(subscripts: str, arrays: Sequence[Array], given: dict[str, Any
 
 
 def _convert_and_run(arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
-    """Any call that is Einc's own. `given` has the keywords that are not at their defaults."""
+    """Converts the arguments for the kernels, and runs them. `given` omits default keywords."""
     text, values = _arguments.split(arguments)
     out, alpha, beta = given.get("out"), given.get("alpha", 1), given.get("beta", 0)
     if out is not None and not isinstance(out, np.ndarray):

@@ -76,7 +76,7 @@ def _repeats_elements(layout: Layout) -> bool:
 
 @functools.lru_cache(4096, typed=True)
 def _plan(subscripts: str, keywords: Any, optimize: Any, out: Any, *layouts: Any) -> _Plan | None:
-    """None, or a refusal, if the call is for NumPy. Arrays come as `get_layout` gives them."""
+    """Plans a call on arrays that `get_layout` describes. Returns None or raises to decline."""
     options, operands = dict(keywords), [Layout(*layout) for layout in layouts]
     out = out and Layout(*out)
     dtypes = [layout.dtype for layout in ([*operands, out] if out else operands)]
@@ -112,7 +112,7 @@ def _plan(subscripts: str, keywords: Any, optimize: Any, out: Any, *layouts: Any
 def _prepare(
     arguments: tuple[Any, ...], out: Any, optimize: Any, options: dict[str, Any]
 ) -> tuple[_Plan, str, tuple[Array, ...]] | None:
-    """The plan, the subscripts and the operands. None, or a refusal, if the call is for NumPy."""
+    """Returns the plan, the subscripts and the operands. Returns None or raises to decline."""
     for kind in map(type, arguments):
         if kind is not np.ndarray and not issubclass(kind, _PLAIN_VALUES) and not is_plain(kind):
             return None

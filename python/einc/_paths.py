@@ -132,7 +132,7 @@ def read_optimize(optimize: Any, subscripts: str, arrays: Sequence[Any]) -> Orde
 def find_plan(
     equation: Equation, constraints: OrderConstraints, element_bytes: int = 8
 ) -> _native.Plan:
-    """Takes an equation after `drop_broadcast_axes`."""
+    """Finds the order and the slices of an equation that `drop_broadcast_axes` has returned."""
     plan = _native.Plan(
         equation.inputs, equation.output, equation.extents, constraints, element_bytes
     )

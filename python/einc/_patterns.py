@@ -26,13 +26,13 @@ einops_reduce: Callable[..., Any] | None = None
 
 
 def is_tensor(value: Any) -> bool:
-    """Whether it is PyTorch's, without loading that."""
+    """Whether a value is a tensor of PyTorch. This does not import PyTorch."""
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, torch.Tensor)
 
 
 def check_reduced_type(kind: str, type_name: str) -> None:
-    """Refuses what einops does. `type_name` is NumPy's or PyTorch's name of the elements."""
+    """Raises an error where einops would. `type_name` is NumPy's or PyTorch's name of a dtype."""
     if kind == "mean" and "float" not in type_name:
         raise NotImplementedError("a mean needs real floating-point numbers")
 
@@ -46,7 +46,7 @@ def spell_equation(inputs: Sequence[Labels], output: Labels) -> str:
 
 
 def lay_out(shape: Sequence[int], unit: int = 1) -> Shape:
-    """Row-major strides, of which the last is `unit`."""
+    """Returns row-major strides, of which the last is `unit`."""
     return tuple(unit * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
@@ -153,7 +153,7 @@ def find_copied_element(size: int) -> Element | None:
 def describe_pass(
     kind: str, recipe: Recipe, strides: Sequence[int], source: Element, result: Element
 ) -> _native.StridedEinsum | None:
-    """One pass from an operand with these strides in bytes to a row-major result.
+    """Describes one pass from an operand with these strides in bytes to a row-major result.
 
     It is None if there is nothing to compute, or if kernels lack the reduction.
     """
@@ -191,7 +191,7 @@ class _Parsed(NamedTuple):
 
 
 def _check_kind(kind: str, parsed: _Parsed) -> None:
-    """Without einops to ask, this refuses what its functions of one operand do."""
+    """Refuses the patterns that einops would refuse, for when it is not installed."""
     recipe, words = parsed.recipe, parsed.words
     terms = flatten(recipe.inputs[0]), flatten(recipe.output)
     for labels, fault in [
@@ -231,7 +231,7 @@ def get_recipe(kind: str, pattern: str, shapes: tuple[Shape, ...], sizes: Sizes)
 
 
 def find_recipe(kind: str, pattern: str, shape: Shape, sizes: Sizes) -> Recipe | None:
-    """None unless the call is valid, and its sizes are numbers that cannot change."""
+    """Returns the recipe, or None if the call is invalid or a size is no plain integer."""
     if not all(isinstance(size, int | np.integer) for _, size in sizes):
         return None
     try:

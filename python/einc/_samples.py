@@ -31,7 +31,7 @@ def get_layout(array: Array) -> tuple[Any, ...]:
 
 
 def make_sample(layout: Layout, shape: Sequence[int]) -> Any:
-    """Zeros of that shape, whose axes are ordered, adjoin, run back and repeat as the layout's."""
+    """Makes zeros of that shape, whose strides have the layout's order, gaps, signs and zeros."""
     strides, span, end = [0] * len(shape), 1, layout.dtype.itemsize
     for axis in sorted(range(len(shape)), key=lambda axis: abs(layout.strides[axis])):
         stride = abs(layout.strides[axis])
@@ -61,7 +61,7 @@ def lay_out_in_order(order: Labels, shape: Shape, itemsize: int) -> Shape:
 
 
 def _list_summed_labels(equation: Equation, steps: Sequence[Labels]) -> list[int]:
-    """Those that the last steps sum come first, since those steps lay the result out."""
+    """Lists the summed labels, those of the last steps first, as they set the result's layout."""
     terms, summed = [set(term) for term in equation.inputs], list[int]()
     for step in steps:
         labels = set[int]().union(*(terms.pop(place) for place in sorted(step, reverse=True)))

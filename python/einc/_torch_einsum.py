@@ -233,7 +233,10 @@ def contract(
     order: Labels | None,
     gradient_strides: tuple[Shape | None, ...] = (),
 ) -> Tensor:
-    """Takes a valid einsum. A backward pass may be transformed even if its forward pass was not."""
+    """Computes a valid einsum, on the kernels unless a transform is active.
+
+    A backward pass may be transformed even if its forward pass was not.
+    """
     keys = _torch_kernels.describe(tensors)
     if keys is not None:
         return _get_contraction(equation, keys, tensors[0].dtype, order, gradient_strides)(tensors)

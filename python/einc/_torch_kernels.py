@@ -106,7 +106,7 @@ def _is_checkpoint(pack: Callable[[Tensor], Any]) -> bool:
 
 
 def is_eager() -> bool:
-    """Whether nothing watches the calls of this thread."""
+    """Whether this thread's calls run plainly, with no tracer or transform recording them."""
     return not (
         is_dynamo_compiling()
         or _is_torch_function_mode_enabled()

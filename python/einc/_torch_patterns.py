@@ -84,7 +84,7 @@ def _differentiate_product(recipe: Recipe, tensor: Tensor, outer: Tensor) -> Ten
 
 
 def _plan_pass(kind: str, recipe: Recipe, layout: Layout) -> _Plan | None:
-    """None if kernels lack the type or the reduction."""
+    """Plans one kernel call. Returns None if kernels lack the type or the reduction."""
     dtype = layout.dtype
     if not recipe.get_reduced():
         kind = "repeat"
@@ -121,7 +121,7 @@ def _plan(kind: str, recipe: Recipe, key: Key, autocast: Any) -> _Plan:
 def _read_call(
     kind: str, pattern: str, sizes: Sizes, shape: torch.Size
 ) -> tuple[Recipe | None, _Plan | None]:
-    """The recipe, and the plan if the result is a view whatever the strides."""
+    """Returns the recipe, and also a plan if the result is a view whatever the strides."""
     recipe = _patterns.find_recipe(kind, pattern, tuple(shape), sizes)
     if recipe is None or recipe.get_reduced() or any(len(group) > 1 for group in recipe.output):
         return recipe, None
@@ -129,7 +129,7 @@ def _read_call(
 
 
 def find_plan(kind: str, pattern: str, tensor: Tensor, sizes: dict[str, Any]) -> _Plan | None:
-    """None if the call is einops' to compute or to refuse."""
+    """Returns a function of the tensor, or None if einops must compute or refuse the call."""
     # A view is made of PyTorch's ops, which is right in any call whose extents are plain numbers.
     if is_dynamo_compiling() or type(tensor) not in TENSOR_TYPES or torch._C._is_tracing():
         return None

@@ -19,12 +19,12 @@ __all__ = ["contract", "einsum"]
 
 
 def _widen(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """Halves keep their partial sums in single precision."""
+    """Returns the type of partial sums, which is `float32` for 16-bit floats."""
     return np.dtype(np.float32) if dtype.itemsize == 2 and dtype.kind not in "iu" else dtype
 
 
 def _compute(subscripts: str, arrays: Sequence[Any], dtype: np.dtype[Any], **options: Any) -> Array:
-    """A new array of that type. It is no view, since others may share a task's arguments."""
+    """Computes a new array of that type, never a view, as tasks may share their arguments."""
     plain = [as_array(array) for array in arrays]
     result = _einsum.einsum(subscripts, *plain, dtype=dtype, casting="unsafe", **options)
     return np.array(result, dtype, copy=True if len(plain) == 1 else None)
@@ -108,7 +108,7 @@ def _contract_part(part: _Part, windows: dict[int, slice]) -> Array:
 def _cut_into_tasks(
     equation: _arguments.Equation, slices: Sequence[tuple[int, int]], tasks: int
 ) -> dict[int, list[slice]]:
-    """The windows of the outermost sliced labels, whose combinations are about so many."""
+    """Cuts the outermost sliced labels into ranges, which have about `tasks` combinations."""
     windows = {}
     for label, size in slices:
         extent = equation.extents[label]

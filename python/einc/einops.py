@@ -45,7 +45,7 @@ class _MismatchError(EinopsError, ValueError):  # type: ignore[misc, unused-igno
 
 
 def _is_dynamo_compiling() -> bool:
-    """Needs PyTorch to be loaded."""
+    """Whether TorchDynamo is tracing this call. PyTorch must already be imported."""
     return bool(sys.modules["torch"].compiler.is_dynamo_compiling())
 
 

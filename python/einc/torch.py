@@ -29,7 +29,7 @@ _aten_einsum = torch._C._VariableFunctions.einsum
 
 
 def _shrink(layout: Layout, largest: int) -> Tensor:
-    """Zeros with no extent above `largest`, whose strides compare as the layout's do.
+    """Makes zeros with no extent above `largest`, whose strides compare as the layout's do.
 
     Axes can be merged without a copy in both or in neither.
     """
@@ -166,7 +166,7 @@ class _StagedContraction:
 def _plan(
     equation: str, keys: tuple[Key, ...], is_installed: bool, autocast: Any, strategy: Any
 ) -> Computation | None:
-    """None if the call is PyTorch's to compute or to refuse.
+    """Returns a function of the tensors, or None if PyTorch must compute or refuse the call.
 
     `autocast` and opt_einsum's `strategy` are arguments because PyTorch's answer depends on them.
     """

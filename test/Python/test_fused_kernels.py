@@ -183,7 +183,7 @@ def draw_program(rng):
 def test_random_fused_kernels(program_seed, threads):
     rng = np.random.default_rng(program_seed)
     p, results = draw_program(rng)
-    threads(int(rng.integers(1, 5)))
+    threads([1, 2, 3, 4, 16, 128][rng.integers(6)])
     function = einc.compile(p.write(results), cpu=p.pick(CPUS), specialize=False)
     largest = dict(p.extents)
     for _ in range(4 if p.dynamic else 1):

@@ -103,9 +103,10 @@ def write_program(terms, extents, dynamic, element, epilogue, hints=None):
     }}"""
 
 
-def pin_random_plans(tools, source, seed):
+def pin_random_plans(tools, source, seed, cpu="native"):
     """The source with its kernels, each under a random valid plan."""
-    passes = "--ein-to-buffers", "--ein-form-kernels", f"--ein-plan-kernels=seed={seed + 1}"
+    planning = f"--ein-plan-kernels=seed={seed + 1} cpu={cpu}"
+    passes = "--ein-to-buffers", "--ein-form-kernels", planning
     done = tools.call("my-opt", *passes, input=source)
     assert done.returncode == 0, done.stderr
     return "\n".join(
@@ -132,7 +133,7 @@ def test_random_contraction(program_seed, threads, tools):
             rng.integers(2)
         ]
 
-    threads(int(rng.integers(1, 5)))
+    threads([1, 2, 3, 4, 16, 128][rng.integers(6)])
     # A hint shapes the plan, which must be right whether or not the hint is.
     hints = [None, extents, extents | {x: rng.choice(EXTENTS) for x in sorted(dynamic)}]
     source = write_program(terms, extents, dynamic, element, epilogue, hints[rng.integers(3)])

@@ -37,7 +37,7 @@ def test_random_large_product(program_seed, threads):
         int(rng.random() < 0.3)
     ]
 
-    threads(int(rng.integers(1, 5)))
+    threads([1, 2, 3, 4, 16, 128][rng.integers(6)])
     source = write_program(terms, extents, dynamic, element, epilogue, extents)
     function = einc.compile(source, cpu=rng.choice(CPUS), specialize=False)
     for _ in range(2 if dynamic else 1):

@@ -13,15 +13,19 @@ from dask.distributed import Client, LocalCluster
 from test_function import GRAM, X
 
 
-def test_threads_compile_and_run_at_once(threads):
-    threads(3)
-
-    def work(size):
-        x = np.arange(size * size).reshape(size, size) % 5.0
-        return all((einc.einsum("ij,kj->ki", x, x) == x @ x.T).all() for _ in range(5))
-
-    with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(work, [150, 150, 170, 170, 150, 190, 170, 190]))
+def test_threads_compile_and_run_at_once(tools, tmp_path):
+    script = """
+        from concurrent.futures import ThreadPoolExecutor
+        import einc, numpy as np
+        def work(size):
+            x = np.arange(size * size).reshape(size, size) % 5.0
+            return all((einc.einsum("ij,kj->ki", x, x) == x @ x.T).all() for _ in range(5))
+        with ThreadPoolExecutor(4) as pool:
+            print(all(pool.map(work, [150, 150, 170, 170, 150, 190, 170, 190])))
+        print(einc.count_compilations())
+    """
+    settings = {"EINC_NUM_THREADS": "3", "EINC_COMPILE": "wait", "XDG_CACHE_HOME": str(tmp_path)}
+    assert tools.python(script, **settings).split() == ["True", "3"]
 
 
 def test_fork_after_threads_have_started(tools):

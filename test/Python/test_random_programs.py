@@ -10,7 +10,7 @@ from random_program import RandomProgram
 def choose_flags(rng):
     """Flags for three runs, which between them optimize and not, and specialize and not."""
     modes = [[], ["--no-specialize"], ["--no-optimize", *["--no-specialize"] * rng.randint(0, 1)]]
-    counts = rng.sample([1, 3, 96], 3)
+    counts = rng.sample([1, 3, 16, 128], 3)
     return [
         [*mode, f"--threads={count}", f"--cpu={rng.choice(CPUS)}"]
         + [f"--plan-seed={rng.randint(1, 1 << 30)}"] * (rng.random() < 0.2)

@@ -12,7 +12,7 @@ function(add_runtime_variant name main)
   endforeach()
   target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:EincRuntime,COMPILE_DEFINITIONS>)
   target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:EincRuntime,INCLUDE_DIRECTORIES>
-    ${XXHASH_INCLUDE_DIR})
+    $<TARGET_PROPERTY:EincMachine,INCLUDE_DIRECTORIES> ${XXHASH_INCLUDE_DIR})
   target_compile_options(${name} PRIVATE ${ARG_FLAGS})
   target_link_options(${name} PRIVATE ${ARG_FLAGS})
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF

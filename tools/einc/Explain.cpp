@@ -4,8 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/Target.h"
 #include "Commands.h"
 #include "Compiler/Explanation.h"
+#include "Runtime/PrebuiltPlan.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -66,6 +68,37 @@ static Program parseEquation(StringRef equation) {
       Program::parse(llvm::MemoryBuffer::getMemBufferCopy(source, "equation")));
 }
 
+/// Shows how the prebuilt kernels would run an equation, with row-major
+/// operands and a row-major result.
+static void printPrebuiltPlan(StringRef equation, const Signature &signature,
+                              const CompileOptions &compiled) {
+  EinsumOptions options;
+  options.element = signature.arguments.front().element;
+  options.order = 'C';
+  options.threads = compiled.threads;
+  if (compiled.memoryLimit > 0)
+    options.maxElements = static_cast<double>(std::max<uint64_t>(
+        compiled.memoryLimit /
+            getInfo(getIntermediateElement(options.element)).bytes,
+        1));
+  std::vector<Sizes> strides(signature.arguments.size());
+  std::vector<ArrayLayout> operands;
+  for (auto [type, own] : llvm::zip(signature.arguments, strides)) {
+    // The strides of an empty array may wrap around, and are never used.
+    uint64_t stride = getInfo(type.element).bytes;
+    own.resize(type.shape.size());
+    for (size_t axis = own.size(); axis-- > 0; stride *= type.shape[axis])
+      own[axis] = static_cast<int64_t>(stride);
+    operands.push_back({type.element, type.shape, own});
+  }
+  Result<std::vector<std::string>> lines = explainPrebuiltPlan(
+      equation, operands, options, check(describeMachine(compiled.cpu)));
+  llvm::outs() << "prebuilt kernels\n";
+  for (const std::string &line :
+       lines ? *lines : std::vector{"refused: " + lines.getError().message})
+    llvm::outs() << "  " << line << "\n";
+}
+
 static void explain() {
   StringRef subject = flags.file;
   bool isEquation =
@@ -89,4 +122,6 @@ static void explain() {
   llvm::errs() << explanation.warnings;
   dot ? explanation.printGraphviz(llvm::outs())
       : explanation.print(llvm::outs());
+  if (isEquation && !dot)
+    printPrebuiltPlan(subject, program.getSignature(), options);
 }

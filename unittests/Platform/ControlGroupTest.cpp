@@ -5,30 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Platform/ControlGroup.h"
-
-#include "llvm/Support/FileSystem.h"
-
-#include <gtest/gtest.h>
-
-#include <filesystem>
-#include <fstream>
+#include "MockRoot.h"
 
 namespace {
-struct ControlGroup : testing::Test {
-  ControlGroup() {
-    EXPECT_FALSE(llvm::sys::fs::createUniqueDirectory("einc", root));
-  }
-  ~ControlGroup() override { std::filesystem::remove_all(root.c_str()); }
-
-  void write(const std::string &name, const char *text) {
-    std::filesystem::path path = root.c_str() + name;
-    std::filesystem::create_directories(path.parent_path());
-    std::ofstream(path) << text;
-  }
+struct ControlGroup : MockRoot {
   int64_t getCores() { return eincReadCoreLimit(root.c_str()); }
   int64_t getBytes() { return eincReadMemoryLimit(root.c_str()); }
-
-  llvm::SmallString<128> root;
 };
 } // namespace
 

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cfenv>
+#include <mutex>
 #include <set>
 #include <sys/resource.h>
 #include <thread>
@@ -117,20 +118,21 @@ TEST(Pool, CallersAtOnceGetDisjointTeams) {
 TEST(Pool, CallersShareABoundedNumberOfWorkers) {
   // No test asks for more, so the pool is no larger whatever ran before.
   unsigned most = std::max(128, eincGetDefaultThreads());
-  std::atomic<unsigned> workers = 0;
+  std::mutex lock;
+  std::set<std::thread::id> workers;
   onThreads(8, [&] {
     std::thread::id caller = std::this_thread::get_id();
     for (int launch = 0; launch < 10; ++launch)
       runParts(256, most, [&](int64_t, unsigned) {
-        static thread_local bool isCounted = false;
-        if (std::this_thread::get_id() != caller &&
-            !std::exchange(isCounted, true))
-          ++workers;
+        if (std::this_thread::get_id() != caller) {
+          std::lock_guard<std::mutex> guard(lock);
+          workers.insert(std::this_thread::get_id());
+        }
         std::this_thread::yield();
       });
   });
-  EXPECT_GT(workers, 0U);
-  EXPECT_LT(workers, most);
+  EXPECT_FALSE(workers.empty());
+  EXPECT_LT(workers.size(), most);
 }
 
 TEST(Pool, CallersAtOnceRunEachPartOnce) {

@@ -356,7 +356,8 @@ std::array<bool, 2> SumCost::findPrefetchable(const AxisSizes &extents,
 
 SumCost::Estimate SumCost::estimate(const AxisSizes &extents,
                                     const AxisSizes &tasks,
-                                    const AxisSizes &blocks) const {
+                                    const AxisSizes &blocks,
+                                    std::array<bool, 2> isShared) const {
   AxisSizes panel = getPanel(blocks);
   double lanesSummed = problem.isSummed[plan.tile.lanes.axis]
                            ? static_cast<double>(plan.tile.lanes.step)
@@ -381,7 +382,21 @@ SumCost::Estimate SumCost::estimate(const AxisSizes &extents,
 
   double copies = 0, memory = getKeepingCycles(extents, tasks, blocks);
   for (auto [index, stream, visit] : llvm::enumerate(streams, visits)) {
-    bool isPrefetched = &stream != &streams.back() && prefetched[index];
+    bool isFactor = &stream != &streams.back();
+    if (isFactor && isShared[index]) {
+      // One pass packs the factor into the shared cache, with no arithmetic to
+      // hide behind. The micro-kernel then streams it from there in each pass.
+      double bytes = stream.scratch->getBytes(blocks),
+             streaming = visit.blocks * machine.getMemoryCycles(bytes, bytes);
+      copies += machine.overlap(
+          visit.blocks *
+              (machine.rates.blockCycles + getCopyCycles(stream, blocks)),
+          getMovingCycles(stream, extents, blocks, panel, 1, false) +
+              machine.rates.writeFactor * streaming);
+      memory += visit.passes * streaming;
+      continue;
+    }
+    bool isPrefetched = isFactor && prefetched[index];
     double moving = getMovingCycles(stream, extents, blocks, panel,
                                     visit.passes, isPrefetched);
     if (isPrefetched && !stream.scratch) {

@@ -44,11 +44,14 @@ public:
     /// For each factor, whether that time assumes its next block is prefetched.
     std::array<bool, 2> isPrefetched = {};
   };
+  /// `isShared` tells for each factor whether it is packed once for all tasks.
   Estimate estimate(const AxisSizes &extents, const AxisSizes &tasks,
-                    const AxisSizes &blocks) const;
+                    const AxisSizes &blocks,
+                    std::array<bool, 2> isShared = {}) const;
   double getCycles(const AxisSizes &extents, const AxisSizes &tasks,
-                   const AxisSizes &blocks) const {
-    return estimate(extents, tasks, blocks).cycles;
+                   const AxisSizes &blocks,
+                   std::array<bool, 2> isShared = {}) const {
+    return estimate(extents, tasks, blocks, isShared).cycles;
   }
 
 private:

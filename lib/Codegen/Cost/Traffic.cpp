@@ -6,6 +6,8 @@
 
 #include "Cost/Traffic.h"
 
+#include "Machine/Division.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -68,14 +70,31 @@ double Traffic::getPages(const AxisSizes &sizes) const {
   return pieces * std::ceil(span / machine->rates.pageBytes);
 }
 
-void ein::codegen::expectCached(Problem &problem, const Machine &machine,
-                                int64_t threads) {
+static double getTotalBytes(const Problem &problem) {
   AxisSizes extents = problem.getEstimates();
   double bytes = 0;
   for (const Operand *operand : problem.getOperands())
     bytes += operand->getFootprint(extents);
-  if (bytes <= machine.rates.usableShare * machine.level2Bytes *
-                   static_cast<double>(threads))
+  return bytes;
+}
+
+void ein::codegen::expectCached(Problem &problem, const Machine &machine,
+                                int64_t threads) {
+  // Among more cores than this, most of what one reads was last used by
+  // another, since tasks share their factors and each kernel is cut in its own
+  // way. Their caches then do not add up.
+  constexpr int64_t kMaxCaches = 2;
+  if (getTotalBytes(problem) <=
+      machine.rates.usableShare * machine.level2Bytes *
+          static_cast<double>(std::min(threads, kMaxCaches)))
     for (Operand *operand : problem.getOperands())
       operand->isCached = true;
+}
+
+double ein::codegen::getMemoryBytes(const Problem &problem,
+                                    const Machine &machine, int64_t threads) {
+  int64_t caches = ceilDiv(threads, countThreadsPerLevel3(machine, threads));
+  return std::max(getTotalBytes(problem) -
+                      machine.level3Bytes * static_cast<double>(caches),
+                  0.0);
 }

@@ -49,9 +49,14 @@ private:
   bool isCached;
 };
 
-/// Marks all operands as cached if they fit together in the second-level caches
-/// of so many threads, where an earlier kernel or call is likely to leave them.
+/// Marks all operands as cached if they fit together in second-level caches,
+/// where an earlier kernel or call on so many threads is likely to leave them.
 void expectCached(Problem &problem, const Machine &machine, int64_t threads);
+
+/// The bytes of all operands that the third-level caches of so many threads
+/// cannot hold, and that each run must move to or from memory.
+double getMemoryBytes(const Problem &problem, const Machine &machine,
+                      int64_t threads);
 
 } // namespace mlir::ein::codegen
 

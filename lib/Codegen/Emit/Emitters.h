@@ -26,8 +26,12 @@ void emitElementwise(KernelBuilder &builder, const Problem &problem,
 /// Emits a box of a map, on the running thread.
 void emitMap(KernelBuilder &builder, Problem problem, const MapPlan &plan);
 
-/// Emits a whole sum, in tasks. If the plan splits it, the builder gets a
-/// next launch that adds up the pieces.
+/// Does the same for a map that packs a factor, and counts the packed bytes.
+void emitPacking(KernelBuilder &builder, const Problem &map,
+                 const MapPlan &plan);
+
+/// Emits a whole sum, in tasks. If the plan shares packed blocks or splits the
+/// sum, that takes several launches, and the builder gets the next one.
 void emitSum(KernelBuilder &builder, const Problem &problem,
              const SumPlan &plan);
 

@@ -12,8 +12,10 @@ using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
 Lookahead::Lookahead(KernelBuilder &builder, const Problem &problem,
-                     const SumPlan &plan, const Blocking &blocking)
-    : builder(builder), problem(problem), plan(plan), blocking(blocking) {
+                     const SumPlan &plan, const Blocking &blocking,
+                     std::array<Extent, 2> isShared)
+    : builder(builder), problem(problem), plan(plan), blocking(blocking),
+      isShared(isShared) {
   if (plan.lookahead.capacity == 0)
     return;
   queue.emplace(builder, plan.lookahead.capacity);
@@ -69,7 +71,8 @@ void Lookahead::enterColumnBlock(const Box &box) {
     return;
   columnBlock = follow(sumBlock, box, blocking.kept.columns);
   queue->truncate(builder.constant(0));
-  pushNext(columnReads, columnBlock);
+  builder.when(negate(isShared[plan.columnFactor]),
+               [&] { pushNext(columnReads, columnBlock); });
   columnLines = queue->getLength();
 }
 
@@ -85,8 +88,9 @@ void Lookahead::enterRowBlock(const Box &box, Extent isFirstColumnBlock,
                             .next),
                 blocking.getSlotBytes(*plan.packings[plan.getRowFactor()]));
   if (!rowReads.empty())
-    builder.when(isFirstColumnBlock, [&] {
-      pushNext(rowReads,
-               follow({columnBlock.box, sumBlock.next}, box, plan.rowAxes));
-    });
+    builder.when(
+        isFirstColumnBlock & negate(isShared[plan.getRowFactor()]), [&] {
+          pushNext(rowReads,
+                   follow({columnBlock.box, sumBlock.next}, box, plan.rowAxes));
+        });
 }

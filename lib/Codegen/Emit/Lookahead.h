@@ -16,8 +16,10 @@ namespace mlir::ein::codegen {
 /// iterations will read. The micro-kernel prefetches those while it computes.
 class Lookahead {
 public:
+  /// `isShared` has the condition for each factor that it is packed already, so
+  /// that tasks do not read it.
   Lookahead(KernelBuilder &builder, const Problem &problem, const SumPlan &plan,
-            const Blocking &blocking);
+            const Blocking &blocking, std::array<Extent, 2> isShared);
 
   /// Each of these is called at the start of a iteration of the loops that it
   /// names.
@@ -48,6 +50,7 @@ private:
   const Problem &problem;
   const SumPlan &plan;
   const Blocking &blocking;
+  std::array<Extent, 2> isShared;
   SmallVector<LineRuns, 1> columnReads, rowReads;
   std::optional<PrefetchQueue> queue;
   Iteration task, sumBlock, columnBlock;

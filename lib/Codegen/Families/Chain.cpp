@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Emit/Tasks.h"
+#include "Emit/ChainEmitter.h"
 #include "Families/Family.h"
 #include "Search/ChainSearch.h"
 #include "Search/Joining.h"
@@ -24,7 +24,6 @@ namespace {
 struct CheckedChainPlan : CheckedPlan {
   struct CheckedStep {
     Kernel kernel;
-    Merges merges;
     std::unique_ptr<CheckedPlan> plan;
   };
 
@@ -38,7 +37,13 @@ struct CheckedChainPlan : CheckedPlan {
     plan.mapFields(fields);
   }
 
-  void emit(KernelBuilder &builder, const Kernel &chain) const override;
+  void emit(KernelBuilder &builder, const Kernel &chain) const override {
+    emitChain(builder, chain, plan, merges,
+              [&](size_t nest, const Problem &part) {
+                steps[nest].plan->emit(builder, Kernel(part));
+              });
+  }
+
   bool isSerial() const override { return plan.schedule.threads == 1; }
 
   SmallVector<std::string> describe() const override {
@@ -52,6 +57,8 @@ struct CheckedChainPlan : CheckedPlan {
 
   ChainPlan plan;
   std::deque<CheckedStep> steps;
+  /// For each step, the axes that are merged in its kernel.
+  SmallVector<Merges, 0> merges;
 };
 
 struct ChainFamily : KernelFamily {
@@ -77,7 +84,7 @@ SmallVector<Candidate>
 ChainFamily::findPlans(const Kernel &kernel,
                        const SearchOptions &options) const {
   ChainPlan plan = planChainTasks(kernel, options);
-  ExtentNamer names(kernel.guard.getPool());
+  ExtentNamer names(kernel.guard.getPool(), options.getLikelyThreads());
   Partition tasks = plan.getTasks(names, kernel);
   Box task = tasks.getAnyTask(names);
 
@@ -131,7 +138,8 @@ std::unique_ptr<CheckedPlan> ChainFamily::check(const Kernel &kernel,
   Box task = plan.getTasks(names, kernel).getAnyTask(names);
   for (size_t nest = 0; nest < kernel.nests.size(); ++nest) {
     ChainStep part(kernel, nest, task);
-    checked->steps.push_back({Kernel(part.problem), part.merges, nullptr});
+    checked->steps.push_back({Kernel(part.problem), nullptr});
+    checked->merges.push_back(part.merges);
     CheckedChainPlan::CheckedStep &step = checked->steps.back();
     std::string field = "steps[" + std::to_string(nest) + "]";
     if (!checker.within(field,
@@ -141,43 +149,11 @@ std::unique_ptr<CheckedPlan> ChainFamily::check(const Kernel &kernel,
                               cast<einrt::PlanAttr>(plan.steps[nest]), checker);
                         }) ||
         !checker.require(step.plan->isSerial(), field,
-                         "must run on one thread, and not split its sum"))
+                         "must run on one thread, and not split its sum or "
+                         "share packed blocks"))
       return nullptr;
   }
   return checked;
-}
-
-void CheckedChainPlan::emit(KernelBuilder &builder, const Kernel &chain) const {
-  Partition tasks = plan.getTasks(builder, chain);
-  // A temporary only needs room for the part that one task writes.
-  DenseMap<Value, Value> temporaries;
-  for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared)) {
-    const Operand &write = nest.writes.front();
-    if (!llvm::is_contained(chain.temporaries, write.buffer))
-      continue;
-    Extent span = builder.constant(1);
-    for (Axis axis : nest.getParallelAxes())
-      if (!llvm::is_contained(axes, axis))
-        span = span * nest.extents[axis];
-    for (auto [axis, cut] : llvm::zip(axes, llvm::drop_begin(tasks.cuts)))
-      span = span + (maxOf(minOf(cut.size, nest.extents[axis]), 1) - 1) *
-                        write.strides[axis];
-    temporaries[write.buffer] =
-        builder.allocateScratch(builder.let(span * write.getElementBytes()));
-  }
-
-  forEachTask(builder, tasks, plan.schedule, [&](const Box &task) {
-    for (auto [nest, step] : llvm::enumerate(steps)) {
-      Problem part = sliceNest(chain, nest, task, [&](Value temporary) {
-        return temporaries.lookup(temporary);
-      });
-      part.mergeAxes({}, /*fixed=*/part.getAxes());
-      for (auto [outer, inner] : step.merges)
-        part.merge(outer, inner);
-      builder.withTemporaryScratch(
-          [&, &step = step] { step.plan->emit(builder, Kernel(part)); });
-    }
-  });
 }
 
 const KernelFamily &codegen::getChainFamily() {

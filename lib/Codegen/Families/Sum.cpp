@@ -50,16 +50,20 @@ static std::string describeSum(const Problem &problem, const SumPlan &plan) {
     return read < llvm::size(problem.sum->factors.front().reads);
   };
   KeptAxes kept = plan.getKeptAxes(problem, plan.schedule.bounds, plan.blocks);
-  add(plan.packings[0].has_value(), "packs lhs");
-  add(plan.packings[1].has_value(), "packs rhs");
+  for (auto [name, packing, isShared] : llvm::zip(
+           std::array{"lhs", "rhs"}, plan.packings, plan.getSharedFactors()))
+    add(packing.has_value(),
+        Twine("packs ") + name + (isShared ? " once for all threads" : ""));
   add(llvm::any_of(plan.lookahead.reads, isLhs), "prefetches lhs");
   add(!llvm::all_of(plan.lookahead.reads, isLhs), "prefetches rhs");
   add(plan.sumBuffer.has_value(), "buffers the sums");
   add(!kept.rows.empty(), "keeps packed rows");
   add(!kept.sums.empty(), "keeps buffered sums");
   add(!problem.storesPlainSum(), "has an epilogue");
-  add(plan.splitAxis != kNoAxis, "splits " + nameLoop(problem, plan.splitAxis) +
-                                     " in " + Twine(plan.splitCount));
+  add(plan.splitAxis != kNoAxis,
+      "splits " + nameLoop(problem, plan.splitAxis) +
+          (plan.minSplitIndices ? " among the threads"
+                                : " in " + std::to_string(plan.splitCount)));
   return llvm::join(parts, "; ");
 }
 
@@ -74,13 +78,15 @@ struct CheckedSumPlan : CheckedPlan {
   }
 
   bool isSerial() const override {
-    return plan.schedule.threads == 1 && plan.rest.empty();
+    return plan.schedule.threads == 1 && plan.rest.empty() &&
+           !plan.sharesBlocks();
   }
 
   SmallVector<std::string> describe() const override {
     SmallVector<std::string> lines{describeSum(problem, plan)};
+    ExtentNamer names(problem.getPool());
     for (const SumPlan &rest : plan.rest)
-      lines.push_back(describeSum(SplitSum(problem, plan).rest, rest));
+      lines.push_back(describeSum(SplitSum(names, problem, plan).rest, rest));
     return lines;
   }
 

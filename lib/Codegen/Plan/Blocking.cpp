@@ -21,7 +21,7 @@ Blocking::Blocking(ExtentNamer &names, const Problem &problem,
   for (auto [axis, task] : llvm::enumerate(tasks.cuts)) {
     Extent size = task.size;
     if (axis != kNoAxis && axis == plan.splitAxis)
-      size = pieceSize = names.let(ceilDiv(size, plan.splitCount));
+      size = pieceSize = names.let(ceilDiv(size, problem.extents.back()));
     // A task's size is rounded up to whole grains, so a block's must be too.
     // Otherwise a task that was planned as one block would be two.
     int64_t grain = plan.schedule.grains[axis],
@@ -36,22 +36,27 @@ Box Blocking::takePiece(Box task) const {
   Axis axis = plan.splitAxis;
   if (axis == kNoAxis)
     return task;
+  task.sizes.back() = names.constant(1);
   Extent extent = task.sizes[axis];
   task.starts[axis] = names.let(task.starts.back() * pieceSize);
   task.sizes[axis] =
-      pieceSize * plan.splitCount == extent
+      pieceSize * problem.extents.back() == extent
           ? pieceSize
           : names.let(maxOf(minOf(extent - task.starts[axis], pieceSize), 0));
   return task;
 }
 
-Box Blocking::getAnyBlock() const {
-  // A task is one block of each axis that the loops over blocks leave out.
+Cuts Blocking::getLoopedBlocks() const {
   Cuts looped = blocks;
   for (Axis axis : llvm::concat<const Axis>(plan.batchAxes, plan.columnAxes))
     if (!llvm::is_contained(kept.columns, axis))
       looped[axis].count = names.constant(1);
-  return getAnyPiece(names, takePiece(tasks.getAnyTask(names)), looped);
+  return looped;
+}
+
+Box Blocking::getAnyBlock() const {
+  return getAnyPiece(names, takePiece(tasks.getAnyTask(names)),
+                     getLoopedBlocks());
 }
 
 int64_t Blocking::countSlots(Axis axis) const {

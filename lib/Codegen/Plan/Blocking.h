@@ -21,6 +21,9 @@ public:
 
   /// Narrows a task to its piece of a split sum.
   Box takePiece(Box task) const;
+  /// `blocks`, but with one piece on each axis that the loops over blocks leave
+  /// out, since a task is known to be one block of it.
+  Cuts getLoopedBlocks() const;
   /// A block of unknown position, whose known sizes hold for every block.
   Box getAnyBlock() const;
 

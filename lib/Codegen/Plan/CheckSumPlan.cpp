@@ -38,6 +38,20 @@ static bool checkLayout(const Problem &problem, const SumPlan &plan,
       "must be the layout's last group");
 }
 
+/// Checks that threads can divide a packed block along the axis that it names.
+static void checkSharing(const Scratch &packing, const Factor &factor,
+                         Checker &checker) {
+  Axis axis = packing.sharing.axis;
+  const ScratchLayout &layout = packing.layout;
+  checker.require(
+      axis == kNoAxis ||
+          (factor.dependsOn(axis) && !packing.copy.lanes.folds(axis) &&
+           !(layout.panelWidth && layout.groups.back() == Axes{axis})),
+      "share.loop",
+      "must be a loop of the factor that is neither cut into panels "
+      "nor folded into the copy's lanes");
+}
+
 static StringRef getPackingField(size_t factor) {
   return factor == 0 ? "pack_lhs" : "pack_rhs";
 }
@@ -47,14 +61,17 @@ static bool checkLayouts(const Problem &problem, const SumPlan &plan,
   for (auto [index, factor] : llvm::enumerate(problem.sum->factors))
     if (const std::optional<Scratch> &packing = plan.packings[index])
       checker.within(getPackingField(index), [&, &factor = factor] {
-        checkLayout(
-            problem, plan, packing->layout,
-            [&](Axis axis) { return factor.dependsOn(axis); }, checker);
+        if (checkLayout(
+                problem, plan, packing->layout,
+                [&](Axis axis) { return factor.dependsOn(axis); }, checker))
+          checkSharing(*packing, factor, checker);
       });
   if (plan.sumBuffer)
     checker.within("sum_buffer", [&] {
       const ScratchLayout &layout = plan.sumBuffer->layout;
       checker.require(layout.panelWidth == 0, "panel", "is only for factors");
+      checker.require(plan.sumBuffer->sharing.bytesPerThread == 0, "share",
+                      "is only for factors");
       checkLayout(
           problem, plan, layout,
           [&](Axis axis) { return !problem.isSummed[axis]; }, checker);
@@ -125,6 +142,8 @@ bool SumPlan::check(const Problem &problem, Checker &checker) {
   ExtentNamer names(problem.getPool());
   if (splitAxis == kNoAxis)
     return checker.require(splitCount == 1, "split.pieces", "needs a 'loop'") &&
+           checker.require(minSplitIndices == 0, "split.min_indices",
+                           "needs a 'loop'") &&
            checkBlocks(problem, Blocking(names, problem, *this), *this,
                        checker);
   if (!checker.require(llvm::is_contained(summedAxes, splitAxis), "split.loop",
@@ -132,7 +151,7 @@ bool SumPlan::check(const Problem &problem, Checker &checker) {
       !checker.require(rest.front().splitAxis == kNoAxis, "split.rest",
                        "must not split again"))
     return false;
-  SplitSum split(problem, *this);
+  SplitSum split(names, problem, *this);
   return checkBlocks(split.pieces, Blocking(names, split.pieces, split.plan),
                      *this, checker) &&
          checker.within("split.rest",

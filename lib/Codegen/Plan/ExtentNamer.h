@@ -11,16 +11,14 @@
 
 namespace mlir::ein::codegen {
 
-/// The number of threads to plan for if it is not known until run time. It is a
-/// compromise between laptops and servers.
-constexpr int64_t kLikelyThreads = 4;
-
 /// Replaces extents by fresh symbols, so that the arithmetic of nested blocks
 /// stays small. The planner uses it as it is, to learn what a block's extents
 /// will be. `KernelBuilder` extends it to compute each symbol in IR.
 class ExtentNamer {
 public:
-  explicit ExtentNamer(ExtentPool &pool) : pool(pool) {}
+  /// `likelyThreads` is the estimate of what `askForThreads` returns.
+  explicit ExtentNamer(ExtentPool &pool, int64_t likelyThreads = 1)
+      : pool(pool), likelyThreads(likelyThreads) {}
   virtual ~ExtentNamer() = default;
 
   Extent constant(int64_t value) { return pool.constant(value); }
@@ -29,7 +27,7 @@ public:
   Extent let(Extent extent, int64_t least = 0);
   /// A symbol for the number of threads that a run offers.
   virtual Extent askForThreads() {
-    return pool.symbol({1, INT64_MAX}, kLikelyThreads);
+    return pool.symbol({1, INT64_MAX}, likelyThreads);
   }
 
   /// Records that a result of `let` takes one of a few values.
@@ -46,6 +44,7 @@ protected:
   ExtentPool &pool;
 
 private:
+  int64_t likelyThreads;
   std::map<Extent, AxisSizes> knownValues;
 };
 

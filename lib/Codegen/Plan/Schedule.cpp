@@ -17,15 +17,34 @@ void Schedule::mapFields(Fields &fields) {
   fields.mapSizes("grains", grains, 1);
   fields.mapAxes("order", order);
   fields.mapAxes("spare", spareAxes);
+  fields.mapAxisGroups("square", squareGroups);
   fields.mapNumber("threads", threads, {0, kMaxThreads}, 1);
   fields.mapNumber("points_per_thread", pointsPerThread, {1, kWhole});
+  fields.mapNumber("points_per_extra_thread", pointsPerExtraThread,
+                   {0, kWhole});
   fields.mapNumber("runs_per_thread", runsPerThread, {1, kMaxRuns});
+}
+
+/// The first of some axes that is in a group, or `kNoAxis`.
+static Axis findFirstOf(ArrayRef<Axis> axes, ArrayRef<Axis> group) {
+  const Axis *found = llvm::find_if(
+      axes, [&](Axis axis) { return llvm::is_contained(group, axis); });
+  return found == axes.end() ? kNoAxis : *found;
 }
 
 bool Schedule::check(const Shape &extents, const Axes &cuttable,
                      Checker &checker) {
   order = arrange(cuttable, order);
+  auto hasSpareAxis = [&](const Axes &group) {
+    return findFirstOf(spareAxes, group) != kNoAxis;
+  };
   return checker.within("tasks", [&] {
+    checker.require(
+        squareGroups.empty() ||
+            (squareGroups.size() == 2 &&
+             llvm::all_of(squareGroups, hasSpareAxis) &&
+             findFirstOf(squareGroups[0], squareGroups[1]) == kNoAxis),
+        "square", "must hold two disjoint lists, each with a spare loop");
     for (auto [axis, extent] : llvm::enumerate(extents))
       if (!llvm::is_contained(cuttable, axis))
         checker.require(bounds[axis] >= extent.getConstant().value_or(kWhole) &&
@@ -36,8 +55,19 @@ bool Schedule::check(const Shape &extents, const Axes &cuttable,
   });
 }
 
-static Cut cutInto(ExtentNamer &names, Extent extent, Extent count,
-                   int64_t grain) {
+Extent Schedule::countThreads(ExtentNamer &names, Shape extents,
+                              Extent maxThreads) const {
+  extents[uncountedAxis] = names.constant(1);
+  Extent points = maxThreads.getPool().product(extents);
+  Extent repaid = points / pointsPerThread;
+  if (pointsPerExtraThread)
+    repaid = select(lt(repaid, 2), 1,
+                    (points - 2 * pointsPerThread) / pointsPerExtraThread + 2);
+  return names.let(minOf(maxThreads, maxOf(repaid, 1)), 1);
+}
+
+Cut codegen::cutInto(ExtentNamer &names, Extent extent, Extent count,
+                     int64_t grain) {
   Extent size = names.let(
       maxOf(roundUp(ceilDiv(extent, maxOf(count, 1)), grain), grain), 1);
   return {size, names.let(ceilDiv(extent, size))};
@@ -87,6 +117,76 @@ Box codegen::getAnyPiece(ExtentNamer &names, Box box, const Cuts &cuts) {
   return box;
 }
 
+/// The pieces, at least `pieces`, that an axis needs so that the threads are
+/// about equally busy, if the other axes make `others` tasks of each piece.
+static Extent countEvenPieces(ExtentNamer &names, Extent pieces, Extent others,
+                              Extent threads) {
+  // With this many pieces, one more or fewer changes the load by an eighth.
+  constexpr int64_t kFinePieces = 8;
+  // Threads may be idle for one part in `kParts` of their time for each of
+  // them, up to `kMaxIdleParts`. With many, evening them out takes tasks so
+  // small that it costs more than it gains.
+  constexpr int64_t kParts = 32, kMaxIdleParts = 6;
+  Extent busyParts =
+      names.let(names.constant(kParts) - minOf(threads, kMaxIdleParts));
+  auto fill = [&](Extent rounds) {
+    return names.let(maxOf(rounds * threads / others, pieces));
+  };
+
+  // A multiple of the threads is always even, and fine pieces nearly so.
+  Extent wanted = names.let(roundUp(pieces, threads));
+  if (!le(threads, kFinePieces).is(1))
+    wanted = names.let(
+        minOf(wanted, fill(names.let(ceilDiv(
+                          maxOf(pieces, kFinePieces) * others, threads)))));
+  // It is better if one task for each thread, or else two, are even enough.
+  for (int64_t rounds = le(threads, 2).is(1) ? 1 : 2; rounds > 0; --rounds) {
+    Extent fewer = fill(names.constant(rounds)),
+           tasks = names.let(fewer * others);
+    Extent isEven = le(roundUp(tasks, threads) * busyParts, tasks * kParts);
+    wanted = names.let(select(isEven, fewer, wanted));
+  }
+  return wanted;
+}
+
+Extent Partition::countTasks(ExtentNamer &names, Axis omitted) const {
+  Extent total = names.constant(1);
+  for (auto [axis, cut] : llvm::enumerate(cuts))
+    if (axis != omitted)
+      total = total * cut.count;
+  return names.let(total);
+}
+
+void Partition::cutAcross(ExtentNamer &names, const Schedule &schedule,
+                          Axis axis, Extent threads) {
+  // Square tasks for 256 threads take this many cuts of each side.
+  constexpr int64_t kMaxFactor = 16;
+  bool isInFirst = llvm::is_contained(schedule.squareGroups.front(), axis);
+  const Axes &own = schedule.squareGroups[!isInFirst],
+             &other = schedule.squareGroups[isInFirst];
+  auto getSide = [&](const Axes &group) {
+    Extent side = names.constant(1);
+    for (Axis member : group)
+      side = names.let(side * cuts[member].size);
+    return side;
+  };
+  // The factor is the power of two that is nearest to the root of `missing`
+  // times the ratio of the sides, and leaves `axis` at least a cut in two.
+  Extent missing = names.let(threads / maxOf(countTasks(names), 1));
+  Extent ownSide = getSide(own),
+         limit = names.let(getSide(other) * missing * 2);
+  Extent factor = names.constant(1);
+  for (int64_t tried = 2; tried <= kMaxFactor; tried *= 2)
+    factor = names.let(
+        select(le(ownSide * (tried * tried), limit) & ge(missing, 2 * tried),
+               tried, factor));
+  Axis across = findFirstOf(schedule.spareAxes, other);
+  if (!le(extents[across], schedule.grains[across]).is(1))
+    cuts[across] =
+        cutInto(names, extents[across], names.let(cuts[across].count * factor),
+                schedule.grains[across]);
+}
+
 Partition::Partition(ExtentNamer &names, const Shape &extents,
                      const Schedule &schedule, ArrayRef<Extent> bounds)
     : extents(extents) {
@@ -95,33 +195,26 @@ Partition::Partition(ExtentNamer &names, const Shape &extents,
         names, extent,
         bounds.empty() ? names.constant(schedule.bounds[axis]) : bounds[axis],
         schedule.grains[axis]));
-  auto countTasks = [&] {
-    Extent total = names.constant(1);
-    for (const Cut &cut : cuts)
-      total = total * cut.count;
-    return names.let(total);
-  };
+  maxThreads = schedule.getMaxThreads(names);
+  Extent threads = schedule.countThreads(names, extents, maxThreads);
 
-  maxThreads = schedule.threads ? names.constant(schedule.threads)
-                                : names.askForThreads();
-  Extent points = maxThreads.getPool().product(extents);
-  Extent threads = names.let(
-      minOf(maxThreads, maxOf(points / schedule.pointsPerThread, 1)), 1);
+  Axes squareAxes;
+  for (const Axes &group : schedule.squareGroups)
+    llvm::append_range(squareAxes, group);
   for (Axis axis : schedule.spareAxes) {
-    if (threads.is(1) || le(extents[axis], schedule.grains[axis]).is(1))
+    if (threads.is(1))
+      break;
+    if (axis == findFirstOf(schedule.spareAxes, squareAxes))
+      cutAcross(names, schedule, axis, threads);
+    if (le(extents[axis], schedule.grains[axis]).is(1))
       continue;
-    // The axis gets just enough pieces for each thread to have a task, if the
-    // threads are then idle for at most a sixteenth of their time. Otherwise
-    // it gets a multiple of their number.
-    Extent total = countTasks(), pieces = cuts[axis].count;
-    Extent factor = names.let(ceilDiv(threads, maxOf(total, 1)));
-    Extent isEven =
-        le(roundUp(total * factor, threads) * 15, total * factor * 16);
-    Extent wanted = select(isEven, pieces * factor, roundUp(pieces, threads));
+    Extent others = names.let(maxOf(countTasks(names, axis), 1), 1);
     cuts[axis] =
-        cutInto(names, extents[axis], names.let(wanted), schedule.grains[axis]);
+        cutInto(names, extents[axis],
+                countEvenPieces(names, cuts[axis].count, others, threads),
+                schedule.grains[axis]);
   }
-  numTasks = countTasks();
+  numTasks = countTasks(names);
   busyThreads = names.let(maxOf(minOf(threads, numTasks), 1), 1);
 }
 

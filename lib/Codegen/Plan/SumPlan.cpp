@@ -6,13 +6,24 @@
 
 #include "Plan/SumPlan.h"
 
+#include "Dialect/Ein/EinOps.h"
+
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
+void SharingPlan::mapFields(Fields &fields) {
+  // No core has nearly this many bytes of cache.
+  constexpr int64_t kMaxBytes = 1 << 30;
+  fields.mapNumber("bytes_per_thread", bytesPerThread, {0, kMaxBytes});
+  fields.mapNumber("min_threads", minThreads, {1, kWhole});
+  fields.mapAxis("loop", axis);
+}
+
 void Scratch::mapFields(Fields &fields) {
   layout.mapFields(fields);
   fields.mapRecord("copy", copy);
+  fields.mapRecord("share", sharing);
 }
 
 void LookaheadPlan::mapFields(Fields &fields, const Problem &problem) {
@@ -48,6 +59,7 @@ void SumPlan::mapFields(Fields &fields, const Problem &problem) {
   fields.mapGroup("split", [&](Fields &split) {
     split.mapAxis("loop", splitAxis);
     split.mapNumber("pieces", splitCount, {1, kMaxPieces});
+    split.mapNumber("min_indices", minSplitIndices, {0, kWhole});
     if (splitAxis == kNoAxis)
       return;
     // Mapping the fields of the plan in `rest` needs a problem, but uses only
@@ -75,6 +87,13 @@ void SumPlan::assignRoles(const Problem &problem) {
   }
 }
 
+std::array<bool, 2> SumPlan::getSharedFactors() const {
+  auto isShared = [](const std::optional<Scratch> &packing) {
+    return packing && packing->sharing.bytesPerThread > 0;
+  };
+  return {isShared(packings[0]), isShared(packings[1])};
+}
+
 bool SumPlan::continuesSumBuffer(const Problem &problem,
                                  const AxisSizes &blocks) const {
   return sumBuffer && countPieces(getLimits(problem), blocks, summedAxes) > 1;
@@ -95,11 +114,37 @@ KeptAxes SumPlan::getKeptAxes(const Problem &problem, const AxisSizes &tasks,
   return kept;
 }
 
-SplitSum::SplitSum(const Problem &whole, const SumPlan &wholePlan,
+/// The number of pieces into which a plan splits its sum in this run.
+static Extent countSumPieces(ExtentNamer &names, const Problem &whole,
+                             const SumPlan &plan) {
+  Extent planned = names.constant(plan.splitCount);
+  if (plan.minSplitIndices == 0)
+    return planned;
+  const Schedule &schedule = plan.schedule;
+  Extent threads = schedule.countThreads(names, whole.extents,
+                                         schedule.getMaxThreads(names));
+  Extent extent = names.let(maxOf(whole.extents[plan.splitAxis], 1), 1);
+  Extent results =
+      whole.getPool().product(whole.getExtents(whole.getParallelAxes()));
+  Extent room = threads *
+                (kMaxPartialBytes / getElementBytes(whole.sum->getType())) /
+                maxOf(results, 1);
+  Extent ways = names.let(
+      maxOf(minOf(minOf(threads, room), extent / plan.minSplitIndices), 1), 1);
+  // Pieces have one size, so fewer of them may cover the axis.
+  ways = names.let(ceilDiv(extent, names.let(ceilDiv(extent, ways), 1)), 1);
+  return names.let(roundUp(planned, ways), 1);
+}
+
+SplitSum::SplitSum(ExtentNamer &names, const Problem &whole,
+                   const SumPlan &wholePlan,
                    function_ref<Value(Extent)> allocate)
     : pieces(whole), plan(wholePlan) {
   ExtentPool &pool = whole.getPool();
-  Axis piece = pieces.addAxis(pool.constant(plan.splitCount), /*summed=*/false);
+  Axis piece =
+      pieces.addAxis(countSumPieces(names, whole, plan), /*summed=*/false);
+  if (plan.minSplitIndices > 0)
+    plan.schedule.uncountedAxis = piece;
   plan.blocks.push_back(1);
   plan.schedule.bounds.push_back(1);
   plan.schedule.grains.push_back(1);
@@ -117,11 +162,12 @@ SplitSum::SplitSum(const Problem &whole, const SumPlan &wholePlan,
     rest.extents[axis] = pool.constant(1);
   rest.isSummed[piece] = true;
   rest.sum->factors = {{partial.scalar, {partial}}};
-  rest.sum->signedBytes.clear();
+  rest.sum->update = nullptr;
   rest.mergeAxes();
   pieces.dropEpilogue(partial);
 }
 
-SplitSum::SplitSum(const Problem &whole, const SumPlan &wholePlan)
-    : SplitSum(whole, wholePlan,
+SplitSum::SplitSum(ExtentNamer &names, const Problem &whole,
+                   const SumPlan &wholePlan)
+    : SplitSum(names, whole, wholePlan,
                [&](Extent) { return whole.writes.front().buffer; }) {}

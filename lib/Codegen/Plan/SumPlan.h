@@ -16,7 +16,9 @@
 //           run the micro-kernel on each register tile
 //           apply the epilogue to the buffered sums, if they are complete
 //
-// Either packing, and the buffer for the sums, are optional.
+// Either packing, and the buffer for the sums, are optional. A launch before
+// these loops may pack a factor once for all tasks, and a launch after them may
+// add up the pieces of a sum that the threads have split.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,11 +31,26 @@
 
 namespace mlir::ein::codegen {
 
+/// When the threads pack all blocks of a factor together, and tasks then read
+/// those instead of packing their own.
+struct SharingPlan {
+  /// The packed factor may take this many bytes for each thread that has a
+  /// task. With 0, it is never shared.
+  int64_t bytesPerThread = 0;
+  /// It is shared only if at least this many threads have a task.
+  int64_t minThreads = 1;
+  /// Threads divide a block along this axis if there are few blocks.
+  Axis axis = kNoAxis;
+
+  void mapFields(Fields &fields);
+};
+
 /// A block of a factor or of the sums in scratch memory, and the map that
 /// fills or empties it.
 struct Scratch {
   ScratchLayout layout;
   MapPlan copy = {};
+  SharingPlan sharing = {};
 
   void mapFields(Fields &fields);
 };
@@ -85,6 +102,9 @@ struct SumPlan {
   /// second kernel, with the one plan in `rest`, adds up the partial sums.
   Axis splitAxis = kNoAxis;
   int64_t splitCount = 1;
+  /// Unless this is 0, the run rounds `splitCount` up to a multiple of its
+  /// threads, or of as many as each get this many indices of the axis.
+  int64_t minSplitIndices = 0;
   std::vector<SumPlan> rest;
 
   /// The axes by role, which `assignRoles` derives. Both factors have the batch
@@ -98,6 +118,12 @@ struct SumPlan {
 
   int64_t getRowFactor() const { return 1 - columnFactor; }
   bool packsRows() const { return packings[getRowFactor()].has_value(); }
+  /// For each factor, whether threads may share its packed blocks.
+  std::array<bool, 2> getSharedFactors() const;
+  /// Whether the plan has a launch that packs shared blocks.
+  bool sharesBlocks() const {
+    return llvm::is_contained(getSharedFactors(), true);
+  }
   /// Whether buffered sums must last from one block of the sum to the next.
   bool continuesSumBuffer(const Problem &problem,
                           const AxisSizes &blocks) const;
@@ -105,13 +131,16 @@ struct SumPlan {
                        const AxisSizes &blocks) const;
 };
 
+/// The most bytes of partial sums for each thread, which bounds the workspace.
+constexpr int64_t kMaxPartialBytes = 4 << 20;
+
 /// The two nests that compute a sum which a plan splits among threads.
 struct SplitSum {
   /// `allocate` gives a buffer for so many partial sums.
-  SplitSum(const Problem &whole, const SumPlan &wholePlan,
+  SplitSum(ExtentNamer &names, const Problem &whole, const SumPlan &wholePlan,
            function_ref<Value(Extent count)> allocate);
   /// The same for planning, with a placeholder for that buffer.
-  SplitSum(const Problem &whole, const SumPlan &wholePlan);
+  SplitSum(ExtentNamer &names, const Problem &whole, const SumPlan &wholePlan);
 
   /// The nest that writes the partial sums. Its last axis numbers the pieces.
   Problem pieces;

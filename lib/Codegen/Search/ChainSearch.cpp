@@ -40,6 +40,16 @@ static int64_t chooseGrain(int64_t room) {
                                    : 1;
 }
 
+double codegen::estimateChainCycles(const Kernel &chain,
+                                    const Machine &machine) {
+  // The steps are not planned yet, so each vector counts as one cycle.
+  double cycles = 0;
+  for (const Problem &nest : chain.nests)
+    cycles += getVolume(nest.getEstimates(), nest.getAxes()) /
+              static_cast<double>(nest.getMaxLanes(machine.registers.bytes));
+  return cycles;
+}
+
 ChainPlan codegen::planChainTasks(const Kernel &chain,
                                   const SearchOptions &options) {
   ChainPlan plan = draftChainPlan(chain, options.machine);
@@ -53,13 +63,8 @@ ChainPlan codegen::planChainTasks(const Kernel &chain,
   if (options.threads != 1)
     schedule.spareAxes = llvm::to_vector(llvm::seq<Axis>(1, extents.size()));
 
-  // The steps are not planned yet, so each vector counts as one cycle.
-  double cycles = 0;
-  for (const Problem &nest : chain.nests)
-    cycles +=
-        getVolume(nest.getEstimates(), nest.getAxes()) /
-        static_cast<double>(nest.getMaxLanes(options.machine.registers.bytes));
-  chooseThreads(schedule, extents, cycles, options, [&](ExtentNamer &names) {
+  Workload work{estimateChainCycles(chain, options.machine)};
+  chooseThreads(schedule, extents, work, options, [&](ExtentNamer &names) {
     return plan.getTasks(names, chain);
   });
   return plan;

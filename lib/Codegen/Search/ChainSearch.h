@@ -15,6 +15,9 @@ namespace mlir::ein::codegen {
 /// A plan whose tasks keep their intermediates resident in the cache.
 ChainPlan draftChainPlan(const Kernel &chain, const Machine &machine);
 
+/// Roughly the time of a chain on one thread.
+double estimateChainCycles(const Kernel &chain, const Machine &machine);
+
 /// Plans the tasks of a chain, but not yet its steps.
 ChainPlan planChainTasks(const Kernel &chain, const SearchOptions &options);
 

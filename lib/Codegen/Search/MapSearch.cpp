@@ -6,6 +6,7 @@
 
 #include "Search/MapSearch.h"
 #include "Cost/Traffic.h"
+#include "Search/BoundSearch.h"
 #include "Search/ScheduleSearch.h"
 
 #include <cmath>
@@ -157,15 +158,19 @@ static Priced<ElementwisePlan> scheduleMap(const Problem &problem,
   }
 
   AxisSizes extents = problem.getEstimates();
-  double cycles = getCycles(extents, clamp(extents, schedule.bounds));
-  double time = balanceTasks(
-      problem, schedule, cycles, options,
+  int64_t threads = options.getLikelyThreads();
+  Workload work{getCycles(extents, clamp(extents, schedule.bounds)),
+                getMemoryBytes(problem, machine, threads)};
+  if (options.isStatic(problem.extents))
+    threads = work.countUsefulThreads(machine, threads);
+  double busiest = balanceTasks(
+      problem, schedule, work.cycles, threads, options,
       [&](const AxisSizes &sizes) { return getCycles(extents, sizes); });
-  chooseThreads(schedule, problem.extents, cycles, options,
+  chooseThreads(schedule, problem.extents, work, options,
                 [&](ExtentNamer &names) {
                   return Partition(names, problem.extents, schedule);
                 });
-  return {{plan, schedule}, time};
+  return {{plan, schedule}, work.getTime(machine, busiest, threads)};
 }
 
 SmallVector<Priced<ElementwisePlan>, 1>

@@ -24,6 +24,8 @@ public:
 
 private:
   size_t pick(size_t count) { return random() % count; }
+  /// Draws a limit on bytes, from 0 to more than a test's tensors take.
+  int64_t drawBytes() { return int64_t(1) << pick(26) >> 1; }
   int64_t mutateNumber(int64_t number);
   Attribute mutateList(ArrayAttr list);
   Attribute mutateFields(DictionaryAttr fields);
@@ -88,6 +90,8 @@ Attribute Mutator::mutateFields(DictionaryAttr fields) {
     // Now and then a field is dropped, which gives it its default.
     if (pick(32) == 0)
       entries.erase(field.getName());
+    else if (field.getName().getValue().contains("bytes"))
+      entries.set(field.getName(), builder.getI64IntegerAttr(drawBytes()));
     else
       entries.set(field.getName(), mutate(field.getValue()));
     break;

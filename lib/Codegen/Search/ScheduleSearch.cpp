@@ -1,10 +1,13 @@
-//===- ScheduleSearch.cpp - Choosing blocks and tasks ---------------------===//
+//===- ScheduleSearch.cpp - Choosing tasks and threads --------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Search/ScheduleSearch.h"
+
+#include "Machine/Division.h"
+#include "Search/BoundSearch.h"
 
 #include <cmath>
 
@@ -13,86 +16,30 @@ using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
 // The estimates are not exact, so a change must lower the time below these
-// fractions of what it was. They were fitted along with the machine model.
-constexpr double kGainToGrow = 0.997, kGainToCutAxis = 0.99,
-                 kGainToCutAgain = 0.995, kGainToPreferAxis = 0.999;
+// fractions of what it was. They were fitted along with the machine's rates.
+constexpr double kGainToCutAxis = 0.99, kGainToCutAgain = 0.995,
+                 kGainToPreferAxis = 0.999;
 /// The factor by which smaller tasks may raise the time, for better balance.
 constexpr double kLossForMoreTasks = 1.005;
+/// From this many threads on, two axes can be cut at once.
+constexpr int64_t kMinGridThreads = 4;
 
-int64_t codegen::getUsefulThreads(double cycles, int64_t threads,
-                                  const Machine &machine) {
-  return static_cast<int64_t>(
-      std::clamp(cycles / machine.rates.minCyclesPerThread, 1.0,
-                 static_cast<double>(threads)));
+int64_t Workload::countUsefulThreads(const Machine &machine,
+                                     int64_t threads) const {
+  return getUsefulThreads(
+      machine, cycles,
+      limitThreadsByMemory(machine, cycles, memoryBytes, threads));
 }
 
-/// Long work is divided into several runs of tasks for each thread, so that a
-/// core which is slow, or busy with something else, leaves some of its share to
-/// the others.
-static int64_t getRunsPerThread(double cycles, int64_t threads,
-                                const Machine &machine) {
-  // With this many, the last run delays the end by about 6% at most.
-  constexpr double kMaxRuns = 16;
-  return static_cast<int64_t>(std::clamp(
-      cycles / machine.rates.minCyclesPerRun / static_cast<double>(threads),
-      1.0, kMaxRuns));
+double Workload::getTime(const Machine &machine, double busiest,
+                         int64_t threads) const {
+  return getSharedCycles(machine, busiest * static_cast<double>(threads),
+                         memoryBytes, threads);
 }
 
-AxisSizes codegen::getRoomyExtents(const Problem &problem) {
-  // A dynamic extent gets good blocks up to this multiple of its likely value.
-  constexpr int64_t kHeadroom = 8;
-  AxisSizes extents = problem.getEstimates();
-  for (auto [size, extent] : llvm::zip(extents, problem.extents))
-    if (!extent.getConstant())
-      size *= kHeadroom;
-  return extents;
-}
-
-/// The size of the pieces, if an extent is cut into at most `count`.
-static int64_t getPieceSize(int64_t extent, int64_t count, int64_t grain) {
-  return std::min(extent, roundUp(ceilDiv(extent, count), grain));
-}
-
-void codegen::growBounds(
-    const Problem &problem, AxisSizes &bounds, const AxisSizes &grains,
-    ArrayRef<Axis> axes,
-    function_ref<double(const AxisSizes &, const AxisSizes &)> getCost) {
-  auto grow = [&](const AxisSizes &extents) {
-    for (double cost = getCost(extents, bounds);;) {
-      AxisSizes best;
-      double bestCost = cost * kGainToGrow;
-      for (Axis axis : axes) {
-        int64_t count = ceilDiv(extents[axis], bounds[axis]);
-        if (count <= 1)
-          continue;
-        AxisSizes grown = bounds;
-        grown[axis] =
-            getPieceSize(extents[axis], ceilDiv(count, 2), grains[axis]);
-        if (!problem.extents[axis].getConstant())
-          grown[axis] = roundUp(grown[axis], grains[axis]);
-        if (double grownCost = getCost(extents, grown); grownCost < bestCost)
-          std::tie(best, bestCost) = std::pair(grown, grownCost);
-      }
-      if (best.empty())
-        return;
-      std::tie(bounds, cost) = std::pair(best, bestCost);
-    }
-  };
-  AxisSizes extents = problem.getEstimates();
-  grow(extents);
-
-  // The room that is left in the caches goes to the dynamic axes, in case they
-  // turn out longer than expected.
-  AxisSizes larger = extents, roomy = getRoomyExtents(problem);
-  for (Axis axis : axes)
-    larger[axis] = roomy[axis];
-  if (larger != extents)
-    grow(larger);
-}
-
-/// The share of all work that the busiest thread does.
-static double getBusiestShare(const AxisSizes &extents, const AxisSizes &sizes,
-                              ArrayRef<Axis> order, int64_t threads) {
+double codegen::getBusiestShare(const AxisSizes &extents,
+                                const AxisSizes &sizes, ArrayRef<Axis> order,
+                                int64_t threads) {
   double tasks = countPieces(extents, sizes, order);
   // Only the last piece of an axis is short, so the first thread has the most.
   double left = std::ceil(tasks / static_cast<double>(threads)), share = 0,
@@ -109,119 +56,239 @@ static double getBusiestShare(const AxisSizes &extents, const AxisSizes &sizes,
   return order.empty() ? 1 : std::max(share, 1 / static_cast<double>(threads));
 }
 
-/// Halves the tasks while they are fewer than wanted and that costs little.
-static void refineTasks(const AxisSizes &extents, Schedule &schedule,
-                        int64_t wanted,
-                        function_ref<double(const AxisSizes &)> getCycles) {
-  AxisSizes sizes = clamp(extents, schedule.bounds);
-  auto halve = [&](Axis axis) {
-    return getPieceSize(sizes[axis], 2, schedule.grains[axis]);
-  };
-  double limit = kLossForMoreTasks * getCycles(sizes);
-  while (countPieces(extents, sizes, schedule.order) <
-         static_cast<double>(wanted)) {
-    Axis best = kNoAxis;
-    double bestCycles = limit;
-    for (Axis axis : schedule.order) {
-      AxisSizes tried = sizes;
-      tried[axis] = halve(axis);
-      if (double cycles = getCycles(tried);
-          tried[axis] < sizes[axis] && cycles < kGainToPreferAxis * bestCycles)
-        std::tie(best, bestCycles) = std::pair(axis, cycles);
-    }
-    if (best == kNoAxis)
-      return;
-    sizes[best] = schedule.bounds[best] = halve(best);
+namespace {
+/// Searches for the sizes of tasks with which some threads finish first.
+class TaskCutter {
+public:
+  TaskCutter(const Problem &problem, const Schedule &schedule, int64_t threads,
+             function_ref<double(const AxisSizes &)> estimate)
+      : extents(problem.getEstimates()), schedule(schedule), threads(threads),
+        estimate(estimate) {}
+
+  /// The sizes of a task, and the time of the busiest thread.
+  using Choice = Priced<AxisSizes>;
+
+  /// Halves the tasks while they are fewer than wanted and that costs little.
+  AxisSizes refine(AxisSizes sizes, int64_t wanted);
+  /// The best that cutting one axis further gives.
+  Choice cutOneAxis(const AxisSizes &sizes, Axis axis);
+  /// The best that cutting any axes further gives.
+  Choice cutGrid(AxisSizes sizes);
+
+private:
+  double countTasks(const AxisSizes &sizes) const {
+    return countPieces(extents, sizes, schedule.order);
   }
+  double getCycles(const AxisSizes &sizes);
+  Choice price(const AxisSizes &sizes) {
+    return {sizes, getCycles(sizes) * getBusiestShare(extents, sizes,
+                                                      schedule.order, threads)};
+  }
+  /// Halves the axis for which `getCost` is least, and below `limit`. Returns
+  /// whether there is one.
+  bool halveBest(AxisSizes &sizes, double limit,
+                 function_ref<double(const AxisSizes &)> getCost);
+  /// Cuts one axis at a time, for as long as that gains.
+  Choice descend(const AxisSizes &sizes);
+
+  AxisSizes extents;
+  const Schedule &schedule;
+  int64_t threads;
+  function_ref<double(const AxisSizes &)> estimate;
+  std::map<AxisSizes, double> knownCycles;
+};
+} // namespace
+
+double TaskCutter::getCycles(const AxisSizes &sizes) {
+  auto [entry, isNew] = knownCycles.try_emplace(sizes);
+  if (isNew)
+    entry->second = estimate(sizes);
+  return entry->second;
 }
 
-static bool areStatic(ArrayRef<Extent> extents) {
-  return llvm::all_of(extents,
-                      [](Extent extent) { return extent.getConstant(); });
+bool TaskCutter::halveBest(AxisSizes &sizes, double limit,
+                           function_ref<double(const AxisSizes &)> getCost) {
+  Choice best{sizes, limit};
+  for (Axis axis : schedule.order) {
+    AxisSizes tried = sizes;
+    tried[axis] = getPieceSize(sizes[axis], 2, schedule.grains[axis]);
+    if (tried[axis] == sizes[axis])
+      continue;
+    if (double cost = getCost(tried); cost < kGainToPreferAxis * best.cycles)
+      best = {tried, cost};
+  }
+  return std::exchange(sizes, best.plan) != best.plan;
+}
+
+AxisSizes TaskCutter::refine(AxisSizes sizes, int64_t wanted) {
+  double limit = kLossForMoreTasks * getCycles(sizes);
+  while (countTasks(sizes) < static_cast<double>(wanted) &&
+         halveBest(sizes, limit,
+                   [&](const AxisSizes &tried) { return getCycles(tried); }))
+    continue;
+  return sizes;
+}
+
+TaskCutter::Choice TaskCutter::cutOneAxis(const AxisSizes &sizes, Axis axis) {
+  int64_t pieces = ceilDiv(extents[axis], sizes[axis]);
+  SmallVector<int64_t, 12> counts{pieces + 1,
+                                  2 * pieces,
+                                  3 * pieces,
+                                  4 * pieces,
+                                  roundUp(pieces, threads),
+                                  roundUp(pieces, threads) + threads};
+  // In a grid, the best counts just fill a few rounds of one task per thread.
+  if (double share = countTasks(sizes) / static_cast<double>(threads);
+      threads >= kMinGridThreads)
+    for (double rounds : {1, 2, 3, 5, 8})
+      if (share < rounds)
+        counts.push_back(
+            static_cast<int64_t>(static_cast<double>(pieces) * rounds / share));
+
+  Choice best = price(sizes);
+  for (int64_t count : counts) {
+    AxisSizes tried = sizes;
+    tried[axis] = getPieceSize(extents[axis], count, schedule.grains[axis]);
+    if (Choice choice = price(tried);
+        choice.cycles < best.cycles * kGainToCutAxis)
+      best = std::move(choice);
+  }
+  return best;
+}
+
+TaskCutter::Choice TaskCutter::descend(const AxisSizes &sizes) {
+  Choice best = price(sizes);
+  for (AxisSizes start; std::exchange(start, best.plan) != best.plan;)
+    for (Axis axis : schedule.order)
+      if (Choice tried = cutOneAxis(start, axis);
+          tried.cycles < best.cycles * kGainToCutAgain)
+        best = std::move(tried);
+  return best;
+}
+
+TaskCutter::Choice TaskCutter::cutGrid(AxisSizes sizes) {
+  // A descent gives all threads to the first axis that it cuts, so that each
+  // reads the whole of whatever lacks that axis. Halving the cheapest axis in
+  // turn keeps the tasks compact instead. Further descents start along that
+  // way, once at most this many threads are left for each task.
+  constexpr double kMaxThreadsPerTask = 16;
+  Choice best = descend(sizes);
+  if (threads < kMinGridThreads)
+    return best;
+  // The cost counts each task as a full one, and so includes uneven cuts.
+  auto getCost = [&](const AxisSizes &tried) {
+    return getCycles(tried) * countTasks(tried) *
+           getVolume(tried, schedule.order);
+  };
+  while (countTasks(sizes) < static_cast<double>(threads) &&
+         halveBest(sizes, INFINITY, getCost))
+    if (countTasks(sizes) * kMaxThreadsPerTask >= static_cast<double>(threads))
+      if (Choice tried = descend(sizes);
+          tried.cycles < best.cycles * kGainToCutAgain)
+        best = std::move(tried);
+  return best;
+}
+
+/// Lists the axes that the run should cut, and returns the time that the best
+/// of them gives.
+static double listSpareAxes(TaskCutter &cutter, const AxisSizes &sizes,
+                            Schedule &schedule) {
+  // Each spare axis adds divisions to every launch.
+  constexpr size_t kMaxSpareAxes = 3;
+  SmallVector<std::pair<double, size_t>> ranked;
+  for (auto [index, axis] : llvm::enumerate(schedule.order))
+    ranked.emplace_back(cutter.cutOneAxis(sizes, axis).cycles, index);
+  llvm::sort(ranked);
+  SmallVector<Axes, 2> missing = schedule.squareGroups;
+  for (auto [time, index] : ranked) {
+    Axis axis = schedule.order[index];
+    size_t before = missing.size();
+    llvm::erase_if(missing, [&](const Axes &group) {
+      return llvm::is_contained(group, axis);
+    });
+    if (schedule.spareAxes.size() < kMaxSpareAxes || missing.size() < before)
+      schedule.spareAxes.push_back(axis);
+  }
+  if (!missing.empty())
+    schedule.squareGroups.clear();
+  return ranked.front().first;
 }
 
 double
 codegen::balanceTasks(const Problem &problem, Schedule &schedule, double cycles,
-                      const SearchOptions &options,
+                      int64_t threads, const SearchOptions &options,
                       function_ref<double(const AxisSizes &)> getCycles) {
-  bool isStatic = options.threads && areStatic(problem.extents);
-  int64_t threads =
-      isStatic ? getUsefulThreads(cycles, options.threads, options.machine)
-               : options.getLikelyThreads();
-  if (threads == 1)
-    return cycles;
-  AxisSizes extents = problem.getEstimates();
-  if (int64_t runs = getRunsPerThread(cycles, threads, options.machine);
-      runs > 1)
-    refineTasks(extents, schedule, runs * threads, getCycles);
+  bool isStatic = options.isStatic(problem.extents),
+       isAlone = schedule.order.empty() || (threads == 1 && options.threads);
+  if (isStatic || isAlone || (options.threads && threads < kMinGridThreads))
+    schedule.squareGroups.clear();
+  AxisSizes extents = problem.getEstimates(),
+            sizes = clamp(extents, schedule.bounds);
+  if (isAlone)
+    return getCycles(sizes);
 
-  AxisSizes sizes = clamp(extents, schedule.bounds);
-  auto getTime = [&](const AxisSizes &tried) {
-    return getCycles(tried) *
-           getBusiestShare(extents, tried, schedule.order, threads);
-  };
-  // Returns the least time that cutting one axis further gives, and its sizes.
-  auto cutBest = [&](Axis axis) {
-    std::pair best(getTime(sizes), sizes);
-    int64_t pieces = ceilDiv(extents[axis], sizes[axis]);
-    for (int64_t wanted :
-         {pieces + 1, 2 * pieces, 3 * pieces, 4 * pieces,
-          roundUp(pieces, threads), roundUp(pieces, threads) + threads}) {
-      AxisSizes tried = sizes;
-      tried[axis] = getPieceSize(extents[axis], wanted, schedule.grains[axis]);
-      if (double time = getTime(tried); time < best.first * kGainToCutAxis)
-        best = {time, tried};
-    }
-    return best;
-  };
-
-  if (!isStatic) {
-    // Each spare axis adds divisions to every launch.
-    constexpr size_t kMaxSpareAxes = 3;
-    SmallVector<std::pair<double, size_t>> ranked;
-    for (auto [index, axis] : llvm::enumerate(schedule.order))
-      ranked.emplace_back(cutBest(axis).first, index);
-    llvm::sort(ranked);
-    for (auto [time, index] : ArrayRef(ranked).take_front(kMaxSpareAxes))
-      schedule.spareAxes.push_back(schedule.order[index]);
-    return ranked.empty() ? cycles : ranked.front().first;
-  }
-  for (bool improved = true; improved;) {
-    std::pair best(getTime(sizes), sizes);
+  TaskCutter cutter(problem, schedule, threads, getCycles);
+  if (int64_t runs = getPartsPerThread(options.machine, cycles, threads);
+      runs > 1) {
+    AxisSizes refined = cutter.refine(sizes, runs * threads);
     for (Axis axis : schedule.order)
-      if (auto tried = cutBest(axis);
-          tried.first < best.first * kGainToCutAgain)
-        best = tried;
-    improved = std::exchange(sizes, best.second) != best.second;
+      if (refined[axis] < sizes[axis])
+        sizes[axis] = schedule.bounds[axis] = refined[axis];
   }
+  if (!isStatic) {
+    double time = listSpareAxes(cutter, sizes, schedule);
+    return threads < kMinGridThreads ? time : cutter.cutGrid(sizes).cycles;
+  }
+  auto [best, time] = cutter.cutGrid(sizes);
   for (Axis axis : schedule.order)
-    schedule.bounds[axis] = sizes[axis] < extents[axis] ? sizes[axis] : kWhole;
-  return getTime(sizes);
+    schedule.bounds[axis] = best[axis] < extents[axis] ? best[axis] : kWhole;
+  return time;
 }
 
-void codegen::chooseThreads(Schedule &schedule, const Shape &extents,
-                            double cycles, const SearchOptions &options,
-                            function_ref<Partition(ExtentNamer &)> getTasks) {
+void codegen::allowThreads(Schedule &schedule, const Shape &extents,
+                           Workload work, const SearchOptions &options) {
+  if (options.isStatic(extents)) {
+    schedule.threads =
+        work.countUsefulThreads(options.machine, options.threads);
+    return;
+  }
+  schedule.threads = options.threads;
   if (options.threads == 1)
     return;
   double points = 1;
-  for (Extent extent : extents)
-    points *= static_cast<double>(std::max<int64_t>(extent.estimate(), 1));
-  schedule.threads = options.threads;
-  schedule.pointsPerThread = static_cast<int64_t>(
-      std::clamp(points * options.machine.rates.minCyclesPerThread / cycles,
-                 1.0, static_cast<double>(kWhole)));
+  for (auto [axis, extent] : llvm::enumerate(extents))
+    if (axis != schedule.uncountedAxis)
+      points *= static_cast<double>(std::max<int64_t>(extent.estimate(), 1));
+  // These let the run follow the rule of `getUsefulThreads`.
+  auto countPoints = [&](double cycles) {
+    return static_cast<int64_t>(std::clamp(points * cycles / work.cycles, 1.0,
+                                           static_cast<double>(kWhole)));
+  };
+  schedule.pointsPerThread =
+      countPoints(options.machine.rates.minCyclesPerThread);
+  if (options.threads != 2)
+    schedule.pointsPerExtraThread =
+        countPoints(getCyclesPerExtraThread(options.machine));
+}
 
-  ExtentNamer names(extents.front().getPool());
+void codegen::chooseThreads(Schedule &schedule, const Shape &extents,
+                            Workload work, const SearchOptions &options,
+                            function_ref<Partition(ExtentNamer &)> getTasks) {
+  allowThreads(schedule, extents, work, options);
+  ExtentNamer names(extents.front().getPool(), options.getLikelyThreads());
   Partition tasks = getTasks(names);
-  if (tasks.busyThreads.is(1)) {
-    schedule.threads = schedule.pointsPerThread = 1;
+  bool isSerial = tasks.busyThreads.is(1);
+  if (isSerial || tasks.busyThreads.is(options.threads)) {
+    schedule.pointsPerThread = 1;
+    schedule.pointsPerExtraThread = 0;
+  }
+  if (isSerial) {
+    schedule.threads = 1;
     schedule.spareAxes.clear();
+    schedule.squareGroups.clear();
     return;
   }
-  if (tasks.busyThreads.is(options.threads))
-    schedule.pointsPerThread = 1;
   if (tasks.busyThreads != tasks.numTasks)
-    schedule.runsPerThread =
-        getRunsPerThread(cycles, tasks.busyThreads.estimate(), options.machine);
+    schedule.runsPerThread = getPartsPerThread(options.machine, work.cycles,
+                                               tasks.busyThreads.estimate());
 }

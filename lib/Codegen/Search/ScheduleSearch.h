@@ -1,4 +1,4 @@
-//===- ScheduleSearch.h - Choosing blocks and tasks -------------*- C++ -*-===//
+//===- ScheduleSearch.h - Choosing tasks and threads ------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -12,34 +12,43 @@
 
 namespace mlir::ein::codegen {
 
-/// How many of the threads repay the time that it takes to wake them.
-int64_t getUsefulThreads(double cycles, int64_t threads,
-                         const Machine &machine);
+/// What a nest asks of the machine.
+struct Workload {
+  /// The time on one thread.
+  double cycles;
+  /// The bytes that no cache holds.
+  double memoryBytes = 0;
 
-/// The likely extents, with room for dynamic ones to turn out larger.
-AxisSizes getRoomyExtents(const Problem &problem);
+  /// How many of some threads make the work faster.
+  int64_t countUsefulThreads(const Machine &machine, int64_t threads) const;
+  /// The time on some threads, if the busiest would take `busiest` cycles with
+  /// a core and the memory to itself.
+  double getTime(const Machine &machine, double busiest, int64_t threads) const;
+};
 
-/// Doubles the bounds of some axes, one at a time, while that lowers the cost.
-/// An axis with a dynamic extent may grow beyond its likely value. An infinite
-/// cost forbids the bounds.
-void growBounds(
-    const Problem &problem, AxisSizes &bounds, const AxisSizes &grains,
-    ArrayRef<Axis> axes,
-    function_ref<double(const AxisSizes &extents, const AxisSizes &bounds)>
-        getCost);
+/// The share of all work that the busiest of some threads does, if they take
+/// equal runs of the tasks of some sizes.
+double getBusiestShare(const AxisSizes &extents, const AxisSizes &sizes,
+                       ArrayRef<Axis> order, int64_t threads);
 
-/// Cuts a schedule's tasks so that they keep all threads busy. If the extents
-/// or threads are dynamic, it lists the axes that the run should cut instead.
+/// Cuts a schedule's tasks so that they keep `threads` busy. If the extents or
+/// threads are dynamic, it lists the axes that the run should cut instead, with
+/// one of each group that the schedule is to keep square.
 ///
-/// `cycles` is the time on one thread as the schedule stands, and `getCycles`
-/// gives that time for tasks of other sizes. Returns the busiest thread's time.
+/// `cycles` is the work that those threads share, and `getCycles` gives the
+/// time on one thread for tasks of any sizes. Returns the busiest thread's
+/// time.
 double balanceTasks(const Problem &problem, Schedule &schedule, double cycles,
-                    const SearchOptions &options,
+                    int64_t threads, const SearchOptions &options,
                     function_ref<double(const AxisSizes &)> getCycles);
 
-/// Sets the threads and runs of a schedule whose work takes so many cycles on
-/// one thread. `getTasks` cuts the extents as the schedule then says.
-void chooseThreads(Schedule &schedule, const Shape &extents, double cycles,
+/// Lets a schedule use as many threads as its work repays.
+void allowThreads(Schedule &schedule, const Shape &extents, Workload work,
+                  const SearchOptions &options);
+
+/// Does the same, and then sets what depends on the tasks, into which
+/// `getTasks` cuts the extents as the schedule says.
+void chooseThreads(Schedule &schedule, const Shape &extents, Workload work,
                    const SearchOptions &options,
                    function_ref<Partition(ExtentNamer &)> getTasks);
 

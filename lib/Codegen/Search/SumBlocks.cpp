@@ -4,10 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Search/ScheduleSearch.h"
+#include "Search/BoundSearch.h"
 #include "Search/SumSearch.h"
-
-#include "Dialect/Ein/EinOps.h"
 
 #include <cmath>
 
@@ -126,62 +124,6 @@ Priced<SumPlan> codegen::chooseBlocks(const Problem &problem,
   return {plan, getCycles(extents, plan.blocks)};
 }
 
-double codegen::shareWork(const Problem &problem, const SumCost &cost,
-                          SumPlan &plan, double cycles,
-                          const SearchOptions &options) {
-  const Machine &machine = options.machine;
-  AxisSizes extents = problem.getEstimates();
-  Schedule uncut = plan.schedule;
-  double time = balanceTasks(
-      problem, plan.schedule, cycles, options, [&](const AxisSizes &tasks) {
-        return cost.getCycles(extents, tasks, clamp(tasks, plan.blocks));
-      });
-
-  // If the number of threads is not known yet, this many pieces suit most CPUs.
-  constexpr int64_t kManyPieces = 16;
-  // The most bytes of partial sums for one piece, which bounds the workspace.
-  constexpr double kMaxPartialBytes = 4 << 20;
-  // Splitting must lower the time below this fraction, and whole grains may pad
-  // the axis by at most this factor.
-  constexpr double kGainToSplit = 0.98, kMaxPadding = 16.0 / 15;
-  int64_t busy = getUsefulThreads(cycles, options.getLikelyThreads(), machine);
-  int64_t pieces =
-      options.threads ? busy : getUsefulThreads(cycles, kManyPieces, machine);
-  double bytes = getVolume(extents, uncut.order) *
-                 static_cast<double>(getElementBytes(problem.sum->getType()));
-  double splitTime = cycles / static_cast<double>(busy) +
-                     machine.rates.launchCycles +
-                     bytes / machine.rates.partialSumBytesPerCycle;
-  // The blocks' sums are added in sequence, which beyond this many blocks gives
-  // a large rounding error. Such a sum is split whatever it costs, so that it
-  // is added up in two levels.
-  constexpr double kMaxBlocksInTurn = 256;
-  double numBlocks = countPieces(extents, plan.blocks, plan.summedAxes);
-  auto levelPieces =
-      roundUp(static_cast<int64_t>(std::sqrt(numBlocks)), pieces);
-  bool isLong =
-      numBlocks > kMaxBlocksInTurn &&
-      isa<FloatType>(getPartType(problem.sum->getType())) &&
-      bytes * static_cast<double>(levelPieces) <= machine.getResidentBytes();
-  if (isLong)
-    pieces = levelPieces;
-  if (options.isOneLaunch ||
-      (!isLong && (busy == 1 || bytes > kMaxPartialBytes ||
-                   splitTime > kGainToSplit * time)))
-    return time;
-  for (Axis axis : plan.summedAxes) {
-    if (plan.tile.lanes.folds(axis) ||
-        static_cast<double>(
-            roundUp(extents[axis], pieces * uncut.grains[axis])) >
-            kMaxPadding * static_cast<double>(extents[axis]))
-      continue;
-    plan.schedule = uncut;
-    std::tie(plan.splitAxis, plan.splitCount) = std::pair(axis, pieces);
-    return splitTime;
-  }
-  return time;
-}
-
 void codegen::lengthenSums(const Problem &problem, const SumCost &cost,
                            SumPlan &plan) {
   const Schedule &schedule = plan.schedule;
@@ -193,7 +135,8 @@ void codegen::lengthenSums(const Problem &problem, const SumCost &cost,
                if (!cost.fitsKeptBlocks(schedule.bounds, tried))
                  return INFINITY;
                return cost.getCycles(extents, clamp(extents, schedule.bounds),
-                                     clamp(extents, tried));
+                                     clamp(extents, tried),
+                                     plan.getSharedFactors());
              });
   plan.blocks = blocks;
 }

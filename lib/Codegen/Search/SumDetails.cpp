@@ -39,6 +39,23 @@ static MapPlan planCopy(const Problem &map, const Machine &machine) {
   return plan;
 }
 
+/// Chooses the axis along which threads divide a shared block. It is the
+/// outermost that has many steps, so that they write long runs, or else the one
+/// with the most.
+static Axis chooseSharingAxis(const Scratch &packing, const AxisSizes &block) {
+  constexpr int64_t kManySteps = 16;
+  Axis best = kNoAxis;
+  int64_t most = 1;
+  for (const Axes &group :
+       ArrayRef(packing.layout.groups).drop_back(packing.layout.panelWidth > 0))
+    for (Axis axis : packing.copy.lanes.dropFolded(group))
+      if (int64_t steps =
+              std::min(block[axis] / packing.copy.getStep(axis), kManySteps);
+          steps > most)
+        std::tie(best, most) = std::pair(axis, steps);
+  return best;
+}
+
 /// Short dot products that advance together read a page out of order, which
 /// misleads the prefetchers. If they share no value, each can finish in turn.
 static bool shouldSumInTurn(const Problem &problem, const SumPlan &plan,
@@ -239,29 +256,36 @@ static int64_t chooseLookahead(const Problem &problem, const Blocking &blocking,
 /// sum, `problem` and `blocked` have an extra axis that numbers the pieces.
 /// Otherwise `blocked` is `plan` itself.
 static void chooseBlockDetails(const Problem &problem, SumPlan &blocked,
-                               SumPlan &plan, const SumCost::Estimate &estimate,
+                               SumPlan &plan, Workload work,
+                               std::array<bool, 2> isPrefetched,
                                const SearchOptions &options) {
   const Machine &machine = options.machine;
   Schedule &schedule = blocked.schedule;
-  chooseThreads(schedule, problem.extents, estimate.cycles, options,
+  chooseThreads(schedule, problem.extents, work, options,
                 [&](ExtentNamer &names) {
                   return Partition(names, problem.extents, schedule);
                 });
   plan.schedule.threads = schedule.threads;
   plan.schedule.pointsPerThread = schedule.pointsPerThread;
+  plan.schedule.pointsPerExtraThread = schedule.pointsPerExtraThread;
   plan.schedule.runsPerThread = schedule.runsPerThread;
 
-  ExtentNamer names(problem.getPool());
+  ExtentNamer names(problem.getPool(), options.getLikelyThreads());
   Blocking blocking(names, problem, blocked);
   Box block = blocking.getAnyBlock();
-  for (auto [index, packing] : llvm::enumerate(plan.packings))
-    if (packing)
-      packing->copy = planCopy(blocking.getPacking(index, block), machine);
+  for (auto [index, packing] : llvm::enumerate(plan.packings)) {
+    if (!packing)
+      continue;
+    packing->copy = planCopy(blocking.getPacking(index, block), machine);
+    if (plan.getSharedFactors()[index])
+      packing->sharing.axis =
+          chooseSharingAxis(*packing, getLikelySizes(blocking.blocks));
+  }
   if (plan.sumBuffer)
     plan.sumBuffer->copy = planCopy(blocking.getEpilogue(block), machine);
 
   int64_t lines =
-      chooseLookahead(problem, blocking, plan, estimate.isPrefetched, machine);
+      chooseLookahead(problem, blocking, plan, isPrefetched, machine);
   MicroKernelPlanner planner(blocking.getTiles(block), plan, machine);
   planner.chooseLoops();
   planner.chooseUnrolling();
@@ -274,13 +298,23 @@ void codegen::chooseDetails(const Problem &problem, SumPlan &plan,
                             const SumCost::Estimate &estimate,
                             const SearchOptions &options) {
   plan.tile.sumsInTurn = shouldSumInTurn(problem, plan, options.machine);
+  int64_t threads = options.getLikelyThreads();
+  Workload work{estimate.cycles,
+                getMemoryBytes(problem, options.machine, threads)};
   if (plan.splitAxis == kNoAxis)
-    return chooseBlockDetails(problem, plan, plan, estimate, options);
+    return chooseBlockDetails(problem, plan, plan, work, estimate.isPrefetched,
+                              options);
 
-  SplitSum split(problem, plan);
-  chooseBlockDetails(split.pieces, split.plan, plan, estimate, options);
+  // The number of pieces may follow the threads, so those come first.
+  allowThreads(plan.schedule, problem.extents, work, options);
+  ExtentNamer names(problem.getPool(), threads);
+  SplitSum split(names, problem, plan);
+  chooseBlockDetails(split.pieces, split.plan, plan, work,
+                     estimate.isPrefetched, options);
   SearchOptions once = options;
   once.count = 1;
   once.isOneLaunch = true;
+  // With many threads, nearly all partial sums lie in other cores' caches.
+  once.mayBeCached = work.countUsefulThreads(options.machine, threads) <= 2;
   plan.rest = {findSumPlans(split.rest, once).front().plan};
 }

@@ -8,6 +8,8 @@
 #include "Search/MapSearch.h"
 #include "Search/TileSearch.h"
 
+#include "Machine/Division.h"
+
 #include "llvm/Support/DebugLog.h"
 
 #include <cmath>
@@ -69,6 +71,21 @@ static Draft makeDraft(const Problem &problem, const SumCost &cost,
           cycles * (keepsBlocks ? kFewTasksPenalty : 1)};
 }
 
+/// The cycles on one thread that another layout must be below, to be a rival of
+/// a draft. One that is slower there may still lose less to many threads, if
+/// the sizes and the threads are known.
+static double getCyclesToBeat(const Problem &problem, const Draft &draft,
+                              const SearchOptions &options) {
+  // This factor limits the search where memory keeps the threads waiting.
+  constexpr double kMaxSlowdown = 2;
+  if (std::isinf(draft.serialCycles) || !options.isStatic(problem.extents))
+    return draft.serialCycles;
+  int64_t threads = getUsefulThreads(options.machine, draft.serialCycles,
+                                     options.getLikelyThreads());
+  return std::clamp(draft.cycles * static_cast<double>(threads - 1),
+                    draft.serialCycles, kMaxSlowdown * draft.serialCycles);
+}
+
 static Priced<SumPlan> complete(const Problem &problem, Draft draft,
                                 const SearchOptions &options) {
   SumPlan &plan = draft.plan;
@@ -78,6 +95,11 @@ static Priced<SumPlan> complete(const Problem &problem, Draft draft,
   SumCost::Estimate estimate =
       draft.cost->estimate(extents, tasks, clamp(tasks, plan.blocks));
   estimate.cycles = draft.serialCycles;
+  // Tasks never read a factor that every run shares.
+  if (options.isStatic(problem.extents))
+    for (auto [isPrefetched, isShared] :
+         llvm::zip(estimate.isPrefetched, plan.getSharedFactors()))
+      isPrefetched &= !isShared;
   choosePanels(problem, *draft.cost, plan);
   chooseDetails(problem, plan, estimate, options);
   return {std::move(plan), draft.cycles};
@@ -85,20 +107,22 @@ static Priced<SumPlan> complete(const Problem &problem, Draft draft,
 
 SmallVector<Priced<SumPlan>, 0>
 codegen::findSumPlans(Problem problem, const SearchOptions &options) {
-  expectCached(problem, options.machine, options.getLikelyThreads());
+  if (options.mayBeCached)
+    expectCached(problem, options.machine, options.getLikelyThreads());
   std::deque<SumCost> costs = chooseTiles(problem, options);
   auto ranked = llvm::to_vector(llvm::make_pointer_range(costs));
   llvm::stable_sort(ranked, [](const SumCost *lhs, const SumCost *rhs) {
     return lhs->getLeastCycles() < rhs->getLeastCycles();
   });
 
-  // The choice is made once no later layout can beat it on one thread. Those
-  // layouts are still priced if the caller asks for more plans.
+  // The choice is made once no later layout can beat it. Those layouts are
+  // still priced if the caller asks for more plans.
   SmallVector<Draft, 0> drafts;
   bool isChosen = false;
   for (const SumCost *cost : ranked) {
-    isChosen |=
-        !drafts.empty() && cost->getLeastCycles() > drafts.front().serialCycles;
+    isChosen |= !drafts.empty() &&
+                cost->getLeastCycles() >
+                    getCyclesToBeat(problem, drafts.front(), options);
     if (isChosen && options.count == 1)
       break;
     for (bool keepsBlocks : {false, true}) {

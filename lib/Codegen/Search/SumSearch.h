@@ -4,12 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The search has four steps, each in a file of its own:
+// The search has five steps, each in a file of its own:
 //
 // 1. `SumLayouts` lists each axis for the lanes with each set of copies.
 // 2. `TileSearch` gives each of those its best register tile.
-// 3. `SumBlocks` grows its cache blocks, and shares them among threads.
-// 4. `SumDetails` completes the cheapest: unrolling, prefetches and copies.
+// 3. `SumBlocks` grows its cache blocks.
+// 4. `SumThreads` divides the work among threads.
+// 5. `SumDetails` completes the cheapest: unrolling, prefetches and copies.
 //
 //===----------------------------------------------------------------------===//
 
@@ -50,8 +51,9 @@ bool mayKeepBlocks(const Problem &problem, const SumPlan &plan,
 Priced<SumPlan> chooseBlocks(const Problem &problem, const SumCost &cost,
                              bool keepsBlocks);
 
-/// Shares the tasks among threads or, if that is faster, the sum. Takes the
-/// cycles on one thread, and returns those of the busiest.
+/// Cuts the tasks for the threads, and decides whether those split the sum and
+/// share packed blocks. Takes the cycles on one thread, and returns those of
+/// the busiest.
 double shareWork(const Problem &problem, const SumCost &cost, SumPlan &plan,
                  double cycles, const SearchOptions &options);
 

@@ -22,21 +22,27 @@ constexpr size_t kRememberedOperands = 8192;
 static RecentCache<Contractor> &recentContractors =
     *new RecentCache<Contractor>(kRememberedOperands);
 
-Result<std::shared_ptr<Contractor>> Contractor::get(Contraction contraction,
-                                                    unsigned threads) {
+Result<std::shared_ptr<Contractor>>
+Contractor::get(Contraction contraction, const prebuilt::KernelSet &set,
+                unsigned threads) {
+  bool isRemembered = set.table != nullptr;
   std::string key = encode(contraction) + std::to_string(threads);
-  if (std::shared_ptr<Contractor> known = recentContractors.find(key))
+  if (std::shared_ptr<Contractor> known =
+          isRemembered ? recentContractors.find(key) : nullptr)
     return known;
   size_t weight = contraction.operands.size();
   auto contractor =
-      std::make_shared<Contractor>(std::move(contraction), threads);
+      std::make_shared<Contractor>(std::move(contraction), set, threads);
   if (MaybeError error = contractor->plan())
     return *error;
-  return recentContractors.insert(key, std::move(contractor), weight);
+  return isRemembered
+             ? recentContractors.insert(key, std::move(contractor), weight)
+             : contractor;
 }
 
-Contractor::Contractor(Contraction contraction, unsigned threads)
-    : contraction(std::move(contraction)), threads(threads) {}
+Contractor::Contractor(Contraction contraction, const prebuilt::KernelSet &set,
+                       unsigned threads)
+    : contraction(std::move(contraction)), set(set), threads(threads) {}
 
 Contractor::~Contractor() = default;
 
@@ -53,21 +59,35 @@ MaybeError Contractor::plan() {
         /*callsBeforeWaiting=*/0);
 
   if (!Sequence::isOneStep(contraction)) {
-    sequence = std::make_unique<Sequence>(contraction, threads);
+    sequence = std::make_unique<Sequence>(contraction, set, threads);
     return sequence->plan();
   }
-  const Result<prebuilt::KernelSet> &set = prebuilt::getKernelSet();
   Result<prebuilt::StepProblem> problem =
       prebuilt::StepProblem::get(contraction);
-  if (!set || !problem)
-    return set ? problem.getError() : set.getError();
-  step.emplace(std::move(*problem), *set, threads);
-  symmetry = Symmetry::find(contraction);
+  if (!problem)
+    return problem.getError();
+  step.emplace(std::move(*problem), set, threads);
+  symmetry = Symmetry::find(*this);
   return std::nullopt;
 }
 
 double Contractor::getCycles() const {
   return step ? step->getCycles() : sequence->getCycles();
+}
+
+double Contractor::getSpan() const {
+  return step ? step->getSpan() : sequence->getSpan();
+}
+
+std::vector<std::string> Contractor::explain() const {
+  if (!step)
+    return sequence->explain();
+  std::vector<std::string> lines = {step->explain()};
+  if (symmetry)
+    lines.push_back("if the operands are one array: " +
+                    std::to_string(symmetry->countStrips(contraction)) +
+                    " strips, which are mirrored");
+  return lines;
 }
 
 bool Contractor::mayWait(CompilePolicy policy) const {
@@ -78,8 +98,8 @@ MaybeError Contractor::run(ArrayRef<const char *> operands, char *result,
                            const ScaleFactors &factors, CompilePolicy policy,
                            Interrupt interrupt) {
   if (symmetry && operands[0] == operands[1])
-    return symmetry->run(contraction, threads, operands[0], result, factors,
-                         policy, interrupt);
+    return symmetry->run(*this, operands[0], result, factors, policy,
+                         interrupt);
   if (!specializer)
     return sequence->run(operands, result, factors, policy, interrupt);
   return specializer->call(policy, interrupt, [&](const Executable *code) {
@@ -89,6 +109,20 @@ MaybeError Contractor::run(ArrayRef<const char *> operands, char *result,
                 : sequence->run(operands, result, factors, CompilePolicy::Never,
                                 interrupt);
   });
+}
+
+MaybeError Contractor::runUntimed(ArrayRef<const char *> operands, char *result,
+                                  const ScaleFactors &factors) {
+  const Executable *code = specializer->getWinner();
+  if (code && !(symmetry && operands[0] == operands[1]))
+    return runCompiled(*code, operands, result, factors);
+  return run(operands, result, factors, CompilePolicy::Never,
+             /*interrupt=*/nullptr);
+}
+
+MaybeError Contractor::waitForCode(Interrupt interrupt) {
+  return specializer->call(CompilePolicy::Wait, interrupt,
+                           [](const Executable *) { return MaybeError(); });
 }
 
 /// Passes the arguments that `Compiler/ContractionProgram.h` describes.

@@ -20,17 +20,24 @@ class Sequence;
 /// or on code of its own as the compile policy says. Threads may share it.
 class Contractor {
 public:
-  /// Equal contractions, once they are canonical, get the same contractor.
+  /// Equal contractions, once they are canonical, get the same contractor,
+  /// unless the set is only described. The set must outlive the contractor.
   static Result<std::shared_ptr<Contractor>> get(Contraction contraction,
+                                                 const prebuilt::KernelSet &set,
                                                  unsigned threads);
 
-  Contractor(Contraction contraction, unsigned threads);
+  Contractor(Contraction contraction, const prebuilt::KernelSet &set,
+             unsigned threads);
   ~Contractor();
 
   const Contraction &getContraction() const { return contraction; }
   unsigned getThreads() const { return threads; }
-  /// The estimated time of the prebuilt kernels on one thread.
+  const prebuilt::KernelSet &getKernels() const { return set; }
+  /// The estimated cycles of the prebuilt kernels: on one thread, and on all.
   double getCycles() const;
+  double getSpan() const;
+  /// The plan of the prebuilt kernels in lines, as `einc explain` shows it.
+  std::vector<std::string> explain() const;
   /// Whether a call may have to wait for the compiler.
   bool mayWait(CompilePolicy policy) const;
 
@@ -38,6 +45,12 @@ public:
   MaybeError run(ArrayRef<const char *> operands, char *result,
                  const ScaleFactors &factors, CompilePolicy policy,
                  Interrupt interrupt);
+  /// Runs one step as the policy `background` would, but takes no part in its
+  /// timing. So it runs compiled code only once that has proved faster.
+  MaybeError runUntimed(ArrayRef<const char *> operands, char *result,
+                        const ScaleFactors &factors);
+  /// Waits for what the next call under the policy `wait` would wait for.
+  MaybeError waitForCode(Interrupt interrupt);
 
 private:
   MaybeError plan();
@@ -46,6 +59,7 @@ private:
                          const ScaleFactors &factors);
 
   Contraction contraction;
+  const prebuilt::KernelSet &set;
   unsigned threads;
   /// The prebuilt kernels run either one step, or a sequence of other
   /// contractors.

@@ -9,6 +9,7 @@
 #include "Einsums/Describe.h"
 #include "Einsums/Sequence.h"
 #include "RecentCache.h"
+#include "Runtime/PrebuiltPlan.h"
 
 #include <cstring>
 
@@ -146,6 +147,51 @@ static MaybeError setOrder(Description &description, EinsumOptions options,
   return std::nullopt;
 }
 
+/// Makes a description's contraction canonical, and ready for a contractor.
+static MaybeError complete(Description &description,
+                           const EinsumOptions &options,
+                           std::optional<std::string> &warning) {
+  if (llvm::is_contained(description.contraction.extents, 0))
+    replaceByZero(description.contraction);
+  if (MaybeError error = setOrder(description, options, warning))
+    return error;
+  description.contraction.canonicalize();
+  return std::nullopt;
+}
+
+static Result<Equation> parseFor(std::string_view subscripts,
+                                 ArrayRef<ArrayLayout> operands) {
+  Sizes ranks;
+  ranks.reserve(operands.size());
+  for (const ArrayLayout &operand : operands)
+    ranks.push_back(llvm::size(operand.shape));
+  return Equation::parse(subscripts, ranks);
+}
+
+Result<std::vector<std::string>>
+ein::explainPrebuiltPlan(std::string_view subscripts,
+                         ArrayRef<ArrayLayout> operands,
+                         const EinsumOptions &options, const Machine &machine) {
+  Result<Equation> equation = parseFor(subscripts, operands);
+  if (!equation)
+    return equation.getError();
+  Result<Description> description =
+      describe(std::move(*equation), operands, /*out=*/nullptr, options);
+  if (!description)
+    return description.getError();
+  if (llvm::is_contained(description->shape, 0))
+    return std::vector<std::string>();
+  std::optional<std::string> warning;
+  if (MaybeError error = complete(*description, options, warning))
+    return *error;
+  prebuilt::KernelSet set = prebuilt::describeKernelSet(machine);
+  auto contractor = Contractor::get(std::move(description->contraction), set,
+                                    options.threads);
+  if (!contractor)
+    return contractor.getError();
+  return (*contractor)->explain();
+}
+
 Result<std::shared_ptr<const Einsum>>
 Einsum::get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
             const ArrayLayout *out, const EinsumOptions &options) {
@@ -153,11 +199,7 @@ Einsum::get(std::string_view subscripts, ArrayRef<ArrayLayout> operands,
   if (std::shared_ptr<const Einsum> known = recentCalls.find(key))
     return known;
 
-  Sizes ranks;
-  ranks.reserve(operands.size());
-  for (const ArrayLayout &operand : operands)
-    ranks.push_back(llvm::size(operand.shape));
-  Result<Equation> equation = Equation::parse(subscripts, ranks);
+  Result<Equation> equation = parseFor(subscripts, operands);
   if (!equation)
     return equation.getError();
   return create(key, std::move(*equation), operands, out, options);
@@ -204,11 +246,8 @@ Einsum::create(const std::string &key, Equation equation,
 
   Contraction &contraction = description->contraction;
   einsum->sumsNothing = llvm::is_contained(contraction.extents, 0);
-  if (einsum->sumsNothing)
-    replaceByZero(contraction);
-  if (MaybeError error = setOrder(*description, options, einsum->warning))
+  if (MaybeError error = complete(*description, options, einsum->warning))
     return *error;
-  contraction.canonicalize();
   auto addSpan = [&](const StridedTensor &tensor) {
     auto [lowest, highest] = tensor.getSpan(contraction.extents);
     int64_t bytes = getInfo(tensor.element).bytes;
@@ -219,7 +258,11 @@ Einsum::create(const std::string &key, Equation equation,
     llvm::for_each(contraction.operands, addSpan);
   }
 
-  auto contractor = Contractor::get(std::move(contraction), options.threads);
+  const Result<prebuilt::KernelSet> &set = prebuilt::getKernelSet();
+  if (!set)
+    return set.getError();
+  auto contractor =
+      Contractor::get(std::move(contraction), *set, options.threads);
   if (!contractor)
     return contractor.getError();
   einsum->contractor = std::move(*contractor);
@@ -278,7 +321,8 @@ MaybeError Einsum::runThroughCopy(ArrayRef<const char *> operands, char *result,
   auto run = [&](Contraction contraction, ArrayRef<const char *> from, char *to,
                  const ScaleFactors &own) -> MaybeError {
     auto step =
-        Contractor::get(std::move(contraction), contractor->getThreads());
+        Contractor::get(std::move(contraction), contractor->getKernels(),
+                        contractor->getThreads());
     return step ? (*step)->run(from, to, own, policy, interrupt)
                 : step.getError();
   };

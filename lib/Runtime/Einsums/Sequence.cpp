@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Einsums/Sequence.h"
-#include "Machine/CacheLine.h"
+#include "Machine/Division.h"
 
 #include <map>
 
@@ -25,20 +25,30 @@ bool Sequence::isOneStep(const Contraction &contraction) {
   return !llvm::is_contained(holders, 1);
 }
 
-Sequence::Sequence(const Contraction &whole, unsigned threads)
-    : whole(whole), threads(threads),
+Sequence::Sequence(const Contraction &whole, const prebuilt::KernelSet &set,
+                   unsigned threads)
+    : whole(whole), set(set), threads(threads),
       tree(whole.getNetwork(), whole.order, whole.maxElements),
-      element(getIntermediateElement(whole.element)), sizes(whole.extents) {
-  for (auto [loop, slice] : llvm::enumerate(whole.order.slices)) {
-    sizes[slice.label] = slice.size;
-    if (!whole.result.findStride(slice.label))
-      summedLoops.push_back(loop);
+      element(getIntermediateElement(whole.element)), sizes(whole.extents),
+      steps(tree.steps.size()) {
+  for (auto [label, size] : whole.order.slices) {
+    sizes[label] = size;
+    loops.push_back({llvm::divideCeilSigned(whole.extents[label], size),
+                     !whole.result.findStride(label)});
   }
 }
 
-int64_t Sequence::countIterations(size_t loop) const {
-  auto [label, size] = whole.order.slices[loop];
-  return llvm::divideCeilSigned(whole.extents[label], size);
+size_t Sequence::findFirstStep(size_t depth) const {
+  return llvm::partition_point(
+             tree.steps, [&](const auto &step) { return step.depth < depth; }) -
+         tree.steps.begin();
+}
+
+static bool exceedsCapacity(double bytes) {
+  // Asking the system takes longer than a small contraction, which fits anyway.
+  constexpr double kSmallBytes = 64 << 20;
+  return bytes > kSmallBytes &&
+         bytes > static_cast<double>(getMemoryCapacity());
 }
 
 Error Sequence::describeTooLarge() const {
@@ -56,17 +66,18 @@ Error Sequence::describeTooLarge() const {
               .message};
 }
 
-void Sequence::addWholeTensor(const StridedTensor &layout) {
-  PlacedTensor &tensor = tensors.emplace_back(PlacedTensor{layout});
+Sequence::PlacedTensor Sequence::placeWhole(const StridedTensor &layout) const {
+  PlacedTensor tensor{layout};
   for (auto [loop, slice] : llvm::enumerate(whole.order.slices))
     if (std::optional<int64_t> stride = layout.findStride(slice.label))
       tensor.byteStrides.emplace_back(loop, *stride * slice.size *
                                                 getInfo(layout.element).bytes);
+  return tensor;
 }
 
 MaybeError Sequence::layOutTensors() {
   for (const StridedTensor &operand : whole.operands)
-    addWholeTensor(operand);
+    tensors.push_back(placeWhole(operand));
   for (const ContractionTree::PairStep &step : llvm::drop_end(tree.steps)) {
     PlacedTensor &tensor = tensors.emplace_back(PlacedTensor{{element, {}}});
     for (Label label : step.labels)
@@ -76,65 +87,49 @@ MaybeError Sequence::layOutTensors() {
       return describeTooLarge();
     tensor.bytes = *count * getInfo(element).bytes;
   }
-  if (summedLoops.empty() || whole.result.element == element) {
-    addWholeTensor(whole.result);
-    return std::nullopt;
-  }
+  tensors.push_back(placeWhole(whole.result));
+  return sumsSlices() && whole.result.element != element
+             ? bufferSums(/*pieces=*/1)
+             : std::nullopt;
+}
+
+/// Sends the last step's sums to the start of the workspace.
+MaybeError Sequence::bufferSums(int64_t pieces) {
   StridedTensor sums{element, whole.result.axes};
   std::optional<int64_t> count = sums.layOutDensely(whole.extents);
-  if (!count)
+  int64_t elementBytes = getInfo(element).bytes;
+  if (!count || *count * elementBytes > INT64_MAX / pieces - kLineBytes)
     return describeTooLarge();
-  addWholeTensor(sums);
-  tensors.back().bytes = *count * getInfo(element).bytes;
+  pieceBytes =
+      static_cast<int64_t>(llvm::alignTo(*count * elementBytes, kLineBytes));
+  tensors.back() = placeWhole(sums);
+  tensors.back().bytes = pieces * pieceBytes;
+
+  Sizes extents = whole.extents;
+  sums.axes.push_back(
+      {static_cast<Label>(extents.size()), pieceBytes / elementBytes});
+  extents.push_back(pieces);
   Contraction store{element, {}, {sums}, whole.result, {}, whole.scaling};
-  store.canonicalize(whole.extents);
-  auto contractor = Contractor::get(std::move(store), threads);
+  store.canonicalize(extents);
+  auto contractor = Contractor::get(std::move(store), set, threads);
   if (!contractor)
     return contractor.getError();
   finish = std::move(*contractor);
   return std::nullopt;
 }
 
-MaybeError Sequence::placeIntermediates() {
-  // Each intermediate starts a cache line of this many bytes.
-  // The start and the end of each intermediate that is live. Any partial sums
-  // of the result come first.
-  std::map<int64_t, int64_t> live;
-  workspaceBytes =
-      static_cast<int64_t>(llvm::alignTo(tensors.back().bytes, kLineBytes));
-  live[-1] = workspaceBytes;
-  for (auto [index, step] : llvm::enumerate(llvm::drop_end(tree.steps))) {
-    PlacedTensor &tensor = tensors[tree.numOperands + index];
-    for (auto [start, end] : live) {
-      if (start - tensor.offset >= tensor.bytes)
-        break;
-      tensor.offset = end;
-    }
-    int64_t end = 0;
-    if (llvm::AddOverflow(tensor.offset + kLineBytes - 1, tensor.bytes, end))
-      return describeTooLarge();
-    live[tensor.offset] = end / kLineBytes * kLineBytes;
-    workspaceBytes = std::max(workspaceBytes, end);
-    for (unsigned input : step.inputs)
-      if (input >= tree.numOperands && !tree.isKept(input - tree.numOperands))
-        live.erase(tensors[input].offset);
-  }
-  // Asking the system takes longer than a small contraction, which fits anyway.
-  constexpr int64_t kSmallBytes = 64 << 20;
-  if (workspaceBytes > kSmallBytes && workspaceBytes > getMemoryCapacity())
-    return describeTooLarge();
-  return std::nullopt;
-}
-
-MaybeError Sequence::planStep(const ContractionTree::PairStep &node,
-                              bool isLast) {
+MaybeError Sequence::planStep(size_t index, int64_t stepThreads) {
+  const ContractionTree::PairStep &node = tree.steps[index];
+  bool isLast = index + 1 == steps.size();
   Contraction full{
-      element, {}, {}, tensors[tree.numOperands + steps.size()].layout, {}};
+      element, {}, {}, tensors[tree.numOperands + index].layout, {}};
   for (unsigned input : node.inputs)
     full.operands.push_back(tensors[input].layout);
   if (node.inputs.size() == 2)
     full.order.path = {{0, 1}};
-  PlannedStep &step = steps.emplace_back();
+  PlannedStep &step = steps[index];
+  step.raggedLoops.clear();
+  step.contractors.clear();
   for (auto [loop, slice] : llvm::enumerate(whole.order.slices))
     if (whole.extents[slice.label] % slice.size != 0 &&
         llvm::any_of(full.operands,
@@ -145,8 +140,7 @@ MaybeError Sequence::planStep(const ContractionTree::PairStep &node,
 
   size_t numShapes = size_t(1) << step.raggedLoops.size();
   for (size_t version = 0;
-       version < numShapes * (isLast && !summedLoops.empty() ? 2 : 1);
-       ++version) {
+       version < numShapes * (isLast && sumsSlices() ? 2 : 1); ++version) {
     Contraction part = full;
     part.scaling = version >= numShapes ? Scaling::AlphaBeta
                    : isLast && !finish  ? whole.scaling
@@ -156,91 +150,176 @@ MaybeError Sequence::planStep(const ContractionTree::PairStep &node,
       sizes[label] = version >> bit & 1 ? whole.extents[label] % size : size;
     }
     part.canonicalize(sizes);
-    auto contractor = Contractor::get(std::move(part), threads);
+    auto contractor = Contractor::get(std::move(part), set, stepThreads);
     if (!contractor)
       return contractor.getError();
     step.contractors.push_back(std::move(*contractor));
   }
   for (size_t loop : step.raggedLoops)
     sizes[whole.order.slices[loop].label] = whole.order.slices[loop].size;
-  cycles += step.contractors.front()->getCycles() * tree.repeats[node.depth];
+  return std::nullopt;
+}
+
+/// Chooses the strands, from steps that are planned for all threads.
+MaybeError Sequence::dealSteps() {
+  double callCycles = set.machine.rates.prebuilt.callCycles;
+  std::vector<StepTime> times;
+  times.reserve(steps.size());
+  for (auto [step, node] : llvm::zip(steps, tree.steps)) {
+    const Contractor &contractor = *step.contractors.front();
+    times.push_back({callCycles + contractor.getCycles(),
+                     callCycles + contractor.getSpan()});
+    cycles += node.depth == 0 ? times.back().cycles : 0;
+  }
+  auto elementBytes = static_cast<double>(getInfo(element).bytes);
+  double resultBytes = elementBytes;
+  for (const StridedTensor::StridedAxis &axis : whole.result.axes)
+    resultBytes *= static_cast<double>(whole.extents[axis.label]);
+  StrandProblem problem{set.machine, tree,         loops,      times,
+                        threads,     elementBytes, resultBytes};
+  subtrees = SubtreeStrands::choose(problem);
+  slices = SliceStrands::choose(problem);
+  cycles += slices.work;
+
+  bool hasPieces = slices.countPieces() > 1;
+  MaybeError error =
+      hasPieces ? bufferSums(slices.countPieces()) : std::nullopt;
+  auto deal = [&](size_t index, int64_t threadsEach) {
+    steps[index].isDealt = true;
+    // Most steps are too small to have been planned for more threads.
+    if (!error && ((hasPieces && index + 1 == steps.size()) ||
+                   getUsefulThreads(set.machine, times[index].cycles, threads) >
+                       threadsEach))
+      error = planStep(index, threadsEach);
+  };
+  for (const std::vector<size_t> &strand : subtrees.steps)
+    for (size_t index : strand)
+      deal(index, subtrees.threadsEach);
+  for (size_t index :
+       llvm::seq(findFirstStep(slices.firstLoop + 1), steps.size()))
+    deal(index, slices.threadsEach);
+  return error;
+}
+
+namespace {
+/// Gives each block of memory the first gap that is free when it is asked for.
+class Arena {
+public:
+  /// Nothing if the block would end beyond `int64_t`.
+  std::optional<int64_t> allocate(int64_t bytes) {
+    int64_t offset = 0, end = 0;
+    for (auto [liveStart, liveEnd] : live) {
+      if (liveStart - offset >= bytes)
+        break;
+      offset = liveEnd;
+    }
+    if (llvm::AddOverflow(offset, bytes, end) || end > INT64_MAX - kLineBytes)
+      return std::nullopt;
+    live[offset] = end = static_cast<int64_t>(llvm::alignTo(end, kLineBytes));
+    size = std::max(size, end);
+    return offset;
+  }
+  void release(int64_t offset) { live.erase(offset); }
+  int64_t getSize() const { return size; }
+
+private:
+  /// The start and the end of each block that is live.
+  std::map<int64_t, int64_t> live;
+  int64_t size = 0;
+};
+} // namespace
+
+MaybeError Sequence::placeIntermediates() {
+  Arena common;
+  bool fits = !finish || common.allocate(tensors.back().bytes);
+  // A result lies in its strand's memory unless a step outside reads it.
+  auto place = [&](size_t index, Arena &own) {
+    if (index + 1 == steps.size())
+      return;
+    PlacedTensor &tensor = tensors[tree.numOperands + index];
+    bool isSubtree = tree.steps[index].depth == 0;
+    tensor.isInStrand = steps[index].isDealt &&
+                        steps[tree.consumers[index]].isDealt &&
+                        !(isSubtree && tree.isKept(index));
+    std::optional<int64_t> offset =
+        (tensor.isInStrand ? own : common).allocate(tensor.bytes);
+    fits &= offset.has_value();
+    tensor.offset = offset.value_or(0);
+    for (unsigned input : tree.steps[index].inputs)
+      if (input >= tree.numOperands && !tree.isKept(input - tree.numOperands))
+        (tensors[input].isInStrand ? own : common)
+            .release(tensors[input].offset);
+  };
+  std::vector<Arena> subtreeArenas(subtrees.steps.size());
+  for (auto [strand, arena] : llvm::zip(subtrees.steps, subtreeArenas))
+    for (size_t index : strand)
+      place(index, arena);
+  Arena sliceArena;
+  for (size_t index = 0; index < steps.size(); ++index)
+    if (!steps[index].isDealt || tree.steps[index].depth > 0)
+      place(index, sliceArena);
+
+  workspaceBytes = common.getSize();
+  auto append = [&](Sizes &offsets, int64_t &end, const Arena &arena) {
+    offsets.push_back(end);
+    fits &= !llvm::AddOverflow(end, arena.getSize(), end);
+    workspaceBytes = std::max(workspaceBytes, end);
+  };
+  int64_t end = common.getSize();
+  for (const Arena &arena : subtreeArenas)
+    append(subtreeOffsets, end, arena);
+  end = common.getSize();
+  for (int64_t strand = 0; slices.count() > 1 && strand < slices.count();
+       ++strand)
+    append(sliceOffsets, end, sliceArena);
+
+  if (!fits || exceedsCapacity(static_cast<double>(workspaceBytes)))
+    return describeTooLarge();
   return std::nullopt;
 }
 
 MaybeError Sequence::plan() {
+  if (tree.repeats.back() > static_cast<double>(INT64_MAX / 2))
+    return invalid("the einsum has ", tree.repeats.back(),
+                   " slices, over the limit of int64");
   MaybeError error = layOutTensors();
+  // Steps on intermediates that cannot fit may be beyond planning, too.
+  if (!error && exceedsCapacity(tree.getPeak() *
+                                static_cast<double>(getInfo(element).bytes)))
+    error = describeTooLarge();
+  for (size_t index = 0; !error && index < steps.size(); ++index)
+    error = planStep(index, threads);
   if (!error)
-    error = placeIntermediates();
-  for (const ContractionTree::PairStep &node : tree.steps)
-    if (!error)
-      error = planStep(node, &node == &tree.steps.back());
-  return error;
+    error = dealSteps();
+  return error ? error : placeIntermediates();
 }
 
-MaybeError Sequence::run(ArrayRef<const char *> operands, char *result,
-                         const ScaleFactors &factors, CompilePolicy policy,
-                         Interrupt interrupt) const {
-  // The caller is asked whether to stop after about this many cycles, or 30 ms.
-  constexpr double kCyclesBetweenPolls = 1e8;
-  Workspace workspace;
-  if (MaybeError error = workspace.reserve(workspaceBytes))
-    return error;
-  Sizes iterations(whole.order.slices.size());
-  auto locate = [&](size_t number) {
-    const PlacedTensor &tensor = tensors[number];
-    char *address = number < operands.size()
-                        ? const_cast<char *>(operands[number])
-                    : tensor.bytes > 0 ? workspace.data() + tensor.offset
-                                       : result;
-    for (auto [loop, byteStride] : tensor.byteStrides)
-      address += iterations[loop] * byteStride;
-    return address;
+std::vector<std::string> Sequence::explain() const {
+  std::vector<std::string> lines;
+  auto describeStrands = [](int64_t count, int64_t threadsEach) {
+    return std::to_string(count) + " strands of " +
+           std::to_string(threadsEach) +
+           (threadsEach == 1 ? " thread" : " threads");
   };
-  ScaleFactors first = finish ? ScaleFactors() : factors,
-               later{first.alpha, Number(1)};
-  double done = 0, polledAt = 0;
-  auto runStep = [&](size_t index) -> MaybeError {
-    if (done - polledAt > kCyclesBetweenPolls && interrupt &&
-        interrupt((polledAt = done) / cycles))
-      return Error{ErrorKind::Interrupted, "interrupted"};
-    const PlannedStep &step = steps[index];
-    done += step.contractors.front()->getCycles();
-    bool isLast = index + 1 == steps.size(),
-         adds = isLast && llvm::any_of(summedLoops, [&](size_t loop) {
-                  return iterations[loop] > 0;
-                });
-    size_t version = adds;
-    for (size_t loop : llvm::reverse(step.raggedLoops))
-      version = 2 * version + (iterations[loop] + 1 == countIterations(loop));
-    const std::vector<unsigned> &inputs = tree.steps[index].inputs;
-    std::array<const char *, 2> addresses{locate(inputs.front()),
-                                          locate(inputs.back())};
-    return step.contractors[version]->run(
-        ArrayRef(addresses).take_front(inputs.size()),
-        locate(operands.size() + index),
-        adds     ? later
-        : isLast ? first
-                 : ScaleFactors(),
-        policy, interrupt);
-  };
-
-  // The loops advance as the digits of a counter do. Only the steps within the
-  // outermost loop that has moved run again.
-  for (size_t depth = 0;;) {
-    auto start = llvm::partition_point(
-        tree.steps, [&](const auto &step) { return step.depth < depth; });
-    for (size_t index = start - tree.steps.begin(); index < steps.size();
-         ++index)
-      if (MaybeError error = runStep(index))
-        return error;
-    for (depth = iterations.size();
-         depth > 0 && ++iterations[depth - 1] == countIterations(depth - 1);
-         --depth)
-      iterations[depth - 1] = 0;
-    if (depth == 0)
-      break;
+  if (!subtrees.steps.empty())
+    lines.push_back("subtrees in " + describeStrands(llvm::size(subtrees.steps),
+                                                     subtrees.threadsEach));
+  if (slices.count() > 1)
+    lines.push_back(std::to_string(std::llround(
+                        tree.repeats.back() / tree.repeats[slices.firstLoop])) +
+                    " slices in " +
+                    describeStrands(slices.count(), slices.threadsEach));
+  for (auto [index, node] : llvm::enumerate(tree.steps)) {
+    std::string line = "%" + std::to_string(tree.numOperands + index) + " =";
+    for (unsigned input : node.inputs)
+      line += " %" + std::to_string(input);
+    if (node.depth > 0)
+      line += ", " + std::to_string(std::llround(tree.repeats[node.depth])) +
+              " times";
+    lines.push_back(line + (steps[index].isDealt ? ", in a strand: " : ": ") +
+                    steps[index].contractors.front()->explain().front());
   }
-  const char *sums = workspace.data();
-  return finish ? finish->run(sums, result, factors, policy, interrupt)
-                : std::nullopt;
+  if (finish)
+    lines.push_back("result: " + finish->explain().front());
+  return lines;
 }

@@ -7,8 +7,8 @@
 #ifndef EINC_LIB_RUNTIME_EINSUMS_SEQUENCE_H
 #define EINC_LIB_RUNTIME_EINSUMS_SEQUENCE_H
 
-#include "Algebra/ContractionTree.h"
 #include "Einsums/Contractor.h"
+#include "Einsums/Strands.h"
 
 namespace mlir::ein {
 
@@ -20,20 +20,30 @@ public:
   /// label that is summed in it alone.
   static bool isOneStep(const Contraction &contraction);
 
-  /// The contraction must outlive the sequence.
-  Sequence(const Contraction &whole, unsigned threads);
+  /// The contraction and the set must outlive the sequence.
+  Sequence(const Contraction &whole, const prebuilt::KernelSet &set,
+           unsigned threads);
   MaybeError plan();
-  double getCycles() const { return cycles; }
   MaybeError run(ArrayRef<const char *> operands, char *result,
                  const ScaleFactors &factors, CompilePolicy policy,
                  Interrupt interrupt) const;
 
+  /// The estimated cycles in all threads together, and from start to end.
+  double getCycles() const { return cycles; }
+  double getSpan() const { return subtrees.span + slices.span; }
+  /// The plan in lines, as `einc explain` shows it.
+  std::vector<std::string> explain() const;
+
 private:
+  friend class SequenceRunner;
+
   /// An operand, or the result of a step.
   struct PlacedTensor {
     StridedTensor layout;
-    /// The place of an intermediate in the workspace.
+    /// The place of an intermediate in the workspace, or in the memory of the
+    /// strand that computes it.
     int64_t offset = 0, bytes = 0;
+    bool isInStrand = false;
     /// For a tensor that holds all its slices, this lists each loop over slices
     /// that moves through it, and the bytes that one iteration advances.
     std::vector<std::pair<size_t, int64_t>> byteStrides = {};
@@ -45,31 +55,44 @@ private:
     /// slice. If the step accumulates over slices, a second such set adds to
     /// the result.
     std::vector<std::shared_ptr<Contractor>> contractors;
+    /// Whether a strand runs it.
+    bool isDealt = false;
   };
 
-  int64_t countIterations(size_t loop) const;
-  void addWholeTensor(const StridedTensor &layout);
+  bool sumsSlices() const {
+    return llvm::any_of(loops, std::mem_fn(&SliceLoop::isSummed));
+  }
+  /// The first step that lies within so many loops.
+  size_t findFirstStep(size_t depth) const;
+  PlacedTensor placeWhole(const StridedTensor &layout) const;
   MaybeError layOutTensors();
-  /// Gives each intermediate the first gap that is free for as long as it
-  /// lives.
+  MaybeError bufferSums(int64_t pieces);
+  MaybeError planStep(size_t index, int64_t stepThreads);
+  MaybeError dealSteps();
   MaybeError placeIntermediates();
-  MaybeError planStep(const ContractionTree::PairStep &node, bool isLast);
   Error describeTooLarge() const;
 
   const Contraction &whole;
+  const prebuilt::KernelSet &set;
   unsigned threads;
   ContractionTree tree;
   /// The type of the intermediates.
   Element element;
   /// The extent of each label within one slice.
   Sizes sizes;
-  /// The loops whose slices are added up.
-  std::vector<size_t> summedLoops;
+  std::vector<SliceLoop> loops;
   std::vector<PlacedTensor> tensors;
   std::vector<PlannedStep> steps;
-  /// If the result's type would round the partial sums, they are in the
-  /// workspace, and this stores them at the end.
+  SubtreeStrands subtrees;
+  SliceStrands slices;
+  /// The partial sums of the result are in the workspace if its type would
+  /// round them, or if strands each have a piece of `pieceBytes`. Then `finish`
+  /// adds the pieces in their order, and stores the result.
   std::shared_ptr<Contractor> finish;
+  int64_t pieceBytes = 0;
+  /// Where the memory of each strand starts in the workspace. The strands of
+  /// slices reuse that of the subtrees, which are done by then.
+  Sizes subtreeOffsets, sliceOffsets;
   int64_t workspaceBytes = 0;
   double cycles = 0;
 };

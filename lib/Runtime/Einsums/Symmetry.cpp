@@ -12,12 +12,13 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-std::optional<Symmetry> Symmetry::find(const Contraction &contraction) {
+std::optional<Symmetry> Symmetry::find(const Contractor &whole) {
   // A strip needs this many rows to repay packing its columns, and a sum this
   // many terms to take much longer than mirroring its result.
   constexpr int64_t kMinRows = 192, kMinTerms = 128;
   // With this many strips, only an eighth more than half of the work is done.
   constexpr int64_t kMaxStrips = 8;
+  const Contraction &contraction = whole.getContraction();
   const std::vector<StridedTensor> &operands = contraction.operands;
   if (operands.size() != 2 || contraction.scaling == Scaling::AlphaBeta ||
       operands[0].element != operands[1].element ||
@@ -49,14 +50,22 @@ std::optional<Symmetry> Symmetry::find(const Contraction &contraction) {
     return std::nullopt;
   int64_t least =
       std::max<int64_t>(llvm::divideCeil(kMinRows, rows / longest), 2);
-  symmetry.width = llvm::alignTo(llvm::divideCeil(longest, kMaxStrips), least);
+  // Strips run in turn, so the last and smallest must still give each thread
+  // twice the work that repays waking it.
+  double leastShare =
+      std::sqrt(2 * whole.getKernels().machine.rates.minCyclesPerThread *
+                whole.getThreads() / whole.getCycles());
+  auto width = static_cast<int64_t>(
+      std::ceil(static_cast<double>(longest) *
+                std::clamp(leastShare, 1.0 / kMaxStrips, 1.0)));
+  symmetry.width = llvm::alignTo(width, least);
   return longest >= 2 * symmetry.width ? std::optional(symmetry) : std::nullopt;
 }
 
-MaybeError Symmetry::run(const Contraction &contraction, unsigned threads,
-                         const char *operand, char *result,
-                         const ScaleFactors &factors, CompilePolicy policy,
-                         Interrupt interrupt) const {
+MaybeError Symmetry::run(const Contractor &whole, const char *operand,
+                         char *result, const ScaleFactors &factors,
+                         CompilePolicy policy, Interrupt interrupt) const {
+  const Contraction &contraction = whole.getContraction();
   Label across = mirrored[cut];
   auto getByteStride = [](const StridedTensor &tensor, Label label) {
     return tensor.findStride(label).value_or(0) * getInfo(tensor.element).bytes;
@@ -83,7 +92,8 @@ MaybeError Symmetry::run(const Contraction &contraction, unsigned threads,
       part.extents[cut] = end - start;
       part.extents[across] = columns;
       part.canonicalize();
-      auto contractor = Contractor::get(std::move(part), threads);
+      auto contractor = Contractor::get(std::move(part), whole.getKernels(),
+                                        whole.getThreads());
       return contractor
                  ? (*contractor)->run(from, to, own, ownPolicy, interrupt)
                  : contractor.getError();

@@ -11,17 +11,23 @@
 
 namespace mlir::ein {
 
+class Contractor;
+
 /// A contraction whose result is symmetric if its two operands are one array,
 /// as a Gram matrix is. It is computed in *strips*: blocks of rows, from the
 /// diagonal to the last column. Each strip is then copied across the diagonal.
 class Symmetry {
 public:
   /// Nothing unless the contraction has that form, and is large enough to gain.
-  static std::optional<Symmetry> find(const Contraction &contraction);
+  static std::optional<Symmetry> find(const Contractor &whole);
 
-  MaybeError run(const Contraction &contraction, unsigned threads,
-                 const char *operand, char *result, const ScaleFactors &factors,
-                 CompilePolicy policy, Interrupt interrupt) const;
+  int64_t countStrips(const Contraction &contraction) const {
+    return contraction.extents[cut] / width;
+  }
+
+  MaybeError run(const Contractor &whole, const char *operand, char *result,
+                 const ScaleFactors &factors, CompilePolicy policy,
+                 Interrupt interrupt) const;
 
 private:
   /// For each label, the one that takes its place in the other operand.

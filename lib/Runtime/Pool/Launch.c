@@ -22,6 +22,7 @@
 #include "Workers.h"
 
 #include <fenv.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -34,20 +35,21 @@ struct TeamNode {
   atomic_int pending;
 };
 
+/// All that a leaf of the tree reads lies in the first cache line.
 struct Launch {
-  EincOffer offer;
+  _Alignas(EINC_SHARING_BYTES) EincOffer offer;
   EincPartWork *work;
   void *data;
   EincShares shares;
   struct TeamNode *nodes;
-  /// The worker of each member but the first.
-  uint16_t *team;
   /// How the caller rounds, and whether it flushes subnormals. The padding is
   /// the size of `femode_t` on x86-64, which is larger than on AArch64.
   union {
     femode_t mode;
     uint64_t padding;
   } floatMode;
+  /// The worker of each member but the first.
+  uint16_t *team;
   /// The floating-point exceptions that workers have raised.
   atomic_int floatErrors;
 };
@@ -98,22 +100,29 @@ static void offerToRange(struct Launch *launch, unsigned parent, unsigned first,
   }
 }
 
-/// Ends a member's work. The last member of a range to leave reports to the
-/// range's parent, and once the caller has every report, the launch is gone.
+/// Takes `done` from what a member has pending. The last of a range to be done
+/// reports to its parent, and once the caller has all, the launch is gone.
+static void reportDone(struct Launch *launch, unsigned member, int done) {
+  struct TeamNode *nodes = launch->nodes;
+  for (; atomic_fetch_sub(&nodes[member].pending, done) == done && member != 0;
+       done = 1)
+    member = nodes[member].parent;
+}
+
+/// Ends a member's work, and withdraws its offers that still wait.
 static void leaveLaunch(struct Launch *launch, unsigned member, unsigned end) {
   struct TeamNode *nodes = launch->nodes;
   int done = 1;
   for (unsigned child = member + 1; child < end && nodes[member].pending > done;
        child = nodes[child].end)
     done += eincWithdrawOffer(launch->team[child], &launch->offer);
-  for (; atomic_fetch_sub(&nodes[member].pending, done) == done && member != 0;
-       done = 1)
-    member = nodes[member].parent;
+  reportDone(launch, member, done);
 }
 
 static void joinLaunch(EincOffer *offer, unsigned member) {
   struct Launch *launch = (struct Launch *)offer;
-  unsigned end = launch->nodes[member].end;
+  unsigned end = launch->nodes[member].end,
+           parent = launch->nodes[member].parent;
   offerToRange(launch, member, member + 1, end);
   struct ThreadState *self = &threadState;
   // A new thread starts with the exceptions of the one that created it.
@@ -125,7 +134,11 @@ static void joinLaunch(EincOffer *offer, unsigned member) {
   int raised = takeFloatErrors();
   if (raised)
     launch->floatErrors |= raised;
-  leaveLaunch(launch, member, end);
+  // A leaf has no offers, and spares itself a write to a contended line.
+  if (end == member + 1)
+    reportDone(launch, parent, 1);
+  else
+    leaveLaunch(launch, member, end);
 }
 
 static void forgetLaunches(void) {
@@ -191,8 +204,13 @@ static void runOnTeam(EincPartWork *work, void *data, int64_t parts,
     ++numCallers;
   self->isMember = true;
 
-  int64_t claims[threads];
-  struct TeamNode nodes[threads];
+  // All members write the claims and the nodes. So these lie together, and
+  // share no cache line with the rest of the caller's stack.
+  int64_t *claims = __builtin_alloca_with_align(
+      threads * (sizeof(int64_t) + sizeof(struct TeamNode)) +
+          EINC_SHARING_BYTES,
+      EINC_SHARING_BYTES * CHAR_BIT);
+  struct TeamNode *nodes = (struct TeamNode *)(claims + threads);
   uint16_t team[threads];
   struct Launch launch = {.offer = {joinLaunch},
                           .work = work,

@@ -5,13 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Scaling.h"
-#include "Platform/Clock.h"
 #include "Runtime/Pool.h"
 #include "Runtime/Shares.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
 #include <algorithm>
+#include <cmath>
 #include <queue>
 #include <utility>
 #include <vector>
@@ -19,14 +19,32 @@
 using namespace mlir::ein;
 
 /// The seconds that each level of the wake-up tree adds to a launch, on the way
-/// down and up again. `benchmarks/launch_cost.c` measures one level.
-constexpr double kSecondsPerLevel = 1e-6;
+/// down and up again. `benchmarks/launch_cost.c` measures one level, with the
+/// workers awake. On a Zen 5 that is 0.23 microseconds at best, and this much
+/// when the host places the two threads far apart.
+constexpr double kSecondsPerLevel = 0.8e-6;
 
 namespace {
 struct Stopwatch {
-  /// The predicted time since some fixed moment.
-  double read() const { return getThreadSeconds() - savedSeconds; }
+  Stopwatch(double (*clock)(), unsigned cores) : clock(clock), cores(cores) {
+    constexpr int kTrials = 16;
+    for (int trial = 0; trial < kTrials; ++trial) {
+      double start = clock();
+      secondsPerRead = std::min(secondsPerRead, clock() - start);
+    }
+  }
 
+  /// The predicted time since some fixed moment.
+  double read() {
+    return clock() - static_cast<double>(++reads) * secondsPerRead -
+           savedSeconds;
+  }
+
+  double (*clock)();
+  /// Reading a thread's CPU time is a system call, which takes as long as a
+  /// launch. That time is left out.
+  double secondsPerRead = INFINITY;
+  int64_t reads = 0;
   /// The cores that a launch has, which are fewer if it is nested.
   unsigned cores;
   /// How much less time the launches so far would take than they did.
@@ -100,8 +118,9 @@ static void timeParts(EincPartWork *work, void *data, int64_t parts,
 }
 
 ScalingPrediction mlir::ein::predictScaling(unsigned cores,
-                                            llvm::function_ref<void()> call) {
-  Stopwatch watch{std::max(cores, 1U)};
+                                            llvm::function_ref<void()> call,
+                                            double (*clock)()) {
+  Stopwatch watch(clock, std::max(cores, 1U));
   llvm::scope_exit restore([outer = std::exchange(stopwatch, &watch),
                             runner = eincDivertLaunches(timeParts)] {
     stopwatch = outer;

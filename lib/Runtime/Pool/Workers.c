@@ -26,15 +26,12 @@ enum {
   kIdleNanoseconds = 100000,
   /// A worker's stack is small, since kernels keep large buffers off it.
   kStackBytes = 1 << 20,
-  /// Workers lie this many bytes apart, so that no CPU has two of them in one
-  /// cache line, or in a pair of lines that it fetches together.
-  kWorkerAlignment = 128,
 };
 
 /// Whoever has hired a worker may write its plain fields.
 static struct Worker {
   /// An offer, null, or one of the two marks below.
-  _Alignas(kWorkerAlignment) _Atomic(EincOffer *) mailbox;
+  _Alignas(EINC_SHARING_BYTES) _Atomic(EincOffer *) mailbox;
   unsigned member;
   /// This is posted once for each time that `asleep` leaves the mailbox.
   sem_t wakeup;
@@ -63,6 +60,8 @@ static EincOffer *acceptOffer(struct Worker *self) {
   for (int64_t start = 0;;) {
     EincOffer *offer = self->mailbox;
     if (offer) {
+      // The offer comes from another core's cache while the mailbox does.
+      __builtin_prefetch(offer);
       if (atomic_compare_exchange_strong(&self->mailbox, &offer, NULL))
         return offer;
       start = 0;

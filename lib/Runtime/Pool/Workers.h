@@ -7,12 +7,18 @@
 #ifndef EINC_LIB_RUNTIME_POOL_WORKERS_H
 #define EINC_LIB_RUNTIME_POOL_WORKERS_H
 
+#include "Machine/CacheLine.h"
 #include "Runtime/Pool.h"
 
 #include <stdbool.h>
 
-/// A set of workers has one bit for each, in this many words.
-enum { EINC_WORKER_WORDS = EINC_MAX_THREADS / 64 };
+enum {
+  /// A set of workers has one bit for each, in this many words.
+  EINC_WORKER_WORDS = EINC_MAX_THREADS / 64,
+  /// Data that lie this many bytes apart share no cache line, nor a pair of
+  /// lines that a CPU fetches together.
+  EINC_SHARING_BYTES = 2 * EINC_LINE_BYTES,
+};
 
 /// What a worker is asked to do: it calls `join` with its number in the team.
 typedef struct EincOffer {

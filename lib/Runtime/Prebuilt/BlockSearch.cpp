@@ -4,13 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Each form of kernel is tried with a few ways to fill its slots. The search
+// Each form of kernel is tried with a few ways to fill its groups. The search
 // must take microseconds, so each way is built by rules and priced once, and
 // a form is skipped if its arithmetic alone takes longer than the best so far.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Machine/CacheLine.h"
 #include "Prebuilt/BlockCost.h"
 
 using namespace mlir;
@@ -18,12 +17,12 @@ using namespace mlir::ein;
 using namespace mlir::ein::prebuilt;
 
 namespace {
-/// How readily a slot takes more than one loop, which may force packing.
+/// How readily a group takes more than one loop, which may force packing.
 enum class LoopMerging : uint8_t {
   Never,
   /// It does if it would otherwise be short, if a large tensor needs the loop
   /// to be read in whole cache lines, or if the loop continues the strides of
-  /// the slot's guide (see `getGuide`).
+  /// the group's guide (see `getGuide`).
   IfNeeded,
   Always,
 };
@@ -40,184 +39,178 @@ public:
   bool build(LoopMerging merging, Blocks &blocks);
 
 private:
-  bool admits(size_t slot, const Loop &loop) const;
-  int64_t getGrain(size_t slot) const;
-  int64_t getReserve(size_t slot) const;
-  int64_t getRoom(size_t slot) const;
-  Role getGuide(size_t slot) const;
-  bool fill(size_t slot, LoopMerging merging, Blocks &blocks);
-  uint8_t chooseOneLoop(size_t slot, const LoopList &free) const;
+  bool admits(size_t group, const Loop &loop) const;
+  int64_t getGrain(size_t group) const { return step.getGrain(form, group); }
+  int64_t getReserve(size_t group) const;
+  int64_t getRoom(size_t group) const;
+  Role getGuide(size_t group) const;
+  bool fill(size_t group, LoopMerging merging, Blocks &blocks);
+  uint8_t chooseOneLoop(size_t group, const LoopList &free) const;
   bool findStrides(Role role, Blocks &blocks) const;
   bool gainsByPacking(Role role, const Blocks &blocks) const;
-  void layOutPacked(Role role, Blocks &blocks) const;
 
   const StepAnalysis &step;
   const StepProblem &problem;
+  const Machine &machine;
   size_t formIndex;
   const Form &form;
   /// Whether the lanes run along long rows of a large factor, each vector of
   /// which is used once, as when a few vectors multiply a wide matrix.
   bool streamsRows = false;
-  /// For each slot, `available` is the product of the extents of all loops that
-  /// it admits. `planned` is its size in a block, or its reserve until it is
-  /// filled.
+  /// For each group, `available` is the product of the extents of all loops
+  /// that it admits. `planned` is its size in a block, or its reserve until it
+  /// is filled.
   std::array<int64_t, kNumLoops> available, planned;
   uint64_t taken = 0;
 };
 } // namespace
 
 BlockBuilder::BlockBuilder(const StepAnalysis &step, size_t formIndex)
-    : step(step), problem(step.problem), formIndex(formIndex),
+    : step(step), problem(step.problem), machine(step.set.machine),
+      formIndex(formIndex),
       form(step.set.getFormsFor(problem.getComputed())[formIndex]) {
-  for (auto [slot, volume] : llvm::enumerate(available)) {
+  for (auto [group, volume] : llvm::enumerate(available)) {
     volume = 1;
     for (const Loop &loop : problem.loops)
-      volume *= admits(slot, loop) ? loop.extent : 1;
+      volume *= admits(group, loop) ? loop.extent : 1;
   }
-  // A row of this many bytes is long enough for the hardware to prefetch it.
-  constexpr int64_t kLongRowBytes = 1024;
   if (form.lanes != 2 || step.largest == Out ||
-      step.footprints[step.largest] <= static_cast<double>(static_cast<int64_t>(
-                                           step.set.machine.level2Bytes)) ||
+      step.footprints[step.largest] <= machine.level2Bytes ||
       (form.kind == Form::Kind::Matrix && available[1] > form.loops[1].tile))
     return;
   const Loop &row = problem.loops[step.byStride[step.largest][0]];
   streamsRows = admits(2, row) && row.strides[step.largest] == 1 &&
-                row.extent * step.bytes >= kLongRowBytes;
+                row.extent * step.bytes >= machine.rates.prebuilt.longRowBytes;
 }
 
-bool BlockBuilder::admits(size_t slot, const Loop &loop) const {
-  const Form::KernelLoop &own = form.loops[slot];
+bool BlockBuilder::admits(size_t group, const Loop &loop) const {
+  const Form::KernelLoop &own = form.loops[group];
   return own.isSummed() == loop.isSummed &&
          (own.walks[Lhs] != Walk::None || loop.strides[Lhs] == 0) &&
          (own.walks[Rhs] != Walk::None || loop.strides[Rhs] == 0);
 }
 
-int64_t BlockBuilder::getGrain(size_t slot) const {
-  return form.loops[slot].tile *
-         (static_cast<int>(slot) == form.lanes ? step.lanes : 1);
-}
-
 double BlockBuilder::getLeastCycles() const {
-  double cycles = step.work * getUpdateCycles(form, problem.getComputed());
-  for (auto [slot, volume] : llvm::enumerate(available)) {
-    bool isLanes = static_cast<int>(slot) == form.lanes;
+  double cycles = step.work * step.getUpdateCycles(form);
+  for (auto [group, volume] : llvm::enumerate(available)) {
+    bool isLanes = static_cast<int>(group) == form.lanes;
     // Another form serves better if a vectorized or tiled loop has extent 1.
     if (volume == 1 &&
         (isLanes ||
-         (form.kind != Form::Kind::Streaming && form.loops[slot].tile > 1 &&
+         (form.kind != Form::Kind::Streaming && form.loops[group].tile > 1 &&
           form.kind != Form::Kind::MatrixAcrossBatch)))
       return INFINITY;
-    int64_t step = isLanes ? this->step.lanes : form.loops[slot].tile;
+    int64_t step = isLanes ? this->step.lanes : form.loops[group].tile;
     cycles *= static_cast<double>(llvm::alignTo(volume, step)) /
               static_cast<double>(volume * (isLanes ? step : 1));
   }
   return cycles;
 }
 
-/// The size that is set aside for a slot while those before it are filled.
-int64_t BlockBuilder::getReserve(size_t slot) const {
+/// The size that is set aside for a group while those before it are filled.
+int64_t BlockBuilder::getReserve(size_t group) const {
   // This many rows or columns repay packing the other factor.
   constexpr int64_t kMatrixSide = 64;
-  // A streaming kernel reads this many rows at once, which the hardware's
+  // A streaming kernel reads half as many rows at once as the hardware's
   // prefetchers can follow. Its outer loops get room for as many.
-  constexpr int64_t kStreams = 8;
-  const Form::KernelLoop &loop = form.loops[slot];
-  if (streamsRows && slot + 1 == kNumLoops)
-    return kStreams;
+  auto streams = static_cast<int64_t>(machine.rates.prefetchedPages / 2);
+  const Form::KernelLoop &loop = form.loops[group];
+  if (streamsRows && group + 1 == kNumLoops)
+    return streams;
   if (form.kind != Form::Kind::Streaming)
-    return slot == 0 && form.lanes != 0 ? 1 : kMatrixSide;
-  if (loop.tile > 1 || (loop.isSummed() && slot + 1 == kNumLoops))
-    return std::max(loop.tile, loop.isSummed() ? kStreams : 1);
+    return group == 0 && form.lanes != 0 ? 1 : kMatrixSide;
+  if (loop.tile > 1 || (loop.isSummed() && group + 1 == kNumLoops))
+    return std::max(loop.tile, loop.isSummed() ? streams : 1);
   int64_t needed = 1;
   for (auto [index, other] : llvm::enumerate(problem.loops))
-    if (slot == 0 && admits(slot, other) &&
+    if (group == 0 && admits(group, other) &&
         !admits(std::max(form.lanes, 0), other))
       needed = std::max(needed, step.lineSizes[index]);
   return needed;
 }
 
-/// The largest size of a slot with which each tensor's block keeps its share of
-/// the cache.
-int64_t BlockBuilder::getRoom(size_t slot) const {
+/// The largest size of a group with which each tensor's block keeps its share
+/// of the cache.
+int64_t BlockBuilder::getRoom(size_t group) const {
   // The shares of the second-level cache for `Lhs`, `Rhs` and `Out`, in 32nds,
   // with a row for each `Form::Kind`. A matrix product's `Rhs` gets the most,
   // since the micro-kernel rereads it for each row of register tiles.
   constexpr int64_t kShares[][kNumRoles] = {
       {5, 12, 8}, {8, 8, 8}, {8, 8, 4}, {2, 2, 2}};
-  // A tile's rows of `Lhs` stay in the first-level cache up to this many bytes.
-  constexpr int64_t kMaxRowBytes = 2048, kMaxRowSteps = 384;
-  int64_t room = form.kind == Form::Kind::Matrix && slot + 1 == kNumLoops
-                     ? std::min(kMaxRowBytes / step.bytes, kMaxRowSteps)
-                     : INT64_MAX;
-  // The hardware's prefetchers follow at most this many rows at once.
-  constexpr int64_t kMaxStreams = 16;
-  if (streamsRows && slot + 1 == kNumLoops)
-    room = kMaxStreams;
+  // A tile's rows of `Lhs` must stay in the first-level cache. Beyond this many
+  // steps, a longer sum saves little, and leaves `Rhs` room for few columns.
+  constexpr int64_t kMaxRowSteps = 384;
+  int64_t room =
+      form.kind == Form::Kind::Matrix && group + 1 == kNumLoops
+          ? std::min(machine.rates.prebuilt.tileRowBytes / step.bytes,
+                     kMaxRowSteps)
+          : INT64_MAX;
+  if (streamsRows && group + 1 == kNumLoops)
+    room = static_cast<int64_t>(machine.rates.prefetchedPages);
   auto kind =
       static_cast<size_t>(streamsRows ? Form::Kind::MatrixOfDots : form.kind);
   for (Role role : {Lhs, Rhs, Out}) {
-    if (form.loops[slot].walks[role] == Walk::None)
+    if (form.loops[group].walks[role] == Walk::None)
       continue;
     int64_t bytes = step.bytes;
     for (auto [other, loop] : llvm::enumerate(form.loops))
-      if (other != slot && loop.walks[role] != Walk::None)
+      if (other != group && loop.walks[role] != Walk::None)
         bytes *= planned[other];
-    room = std::min(room, static_cast<int64_t>(step.set.machine.level2Bytes) /
-                              32 * kShares[kind][role] / bytes);
+    room = std::min(room, static_cast<int64_t>(machine.level2Bytes) / 32 *
+                              kShares[kind][role] / bytes);
   }
-  return std::max(room, getGrain(slot));
+  return std::max(room, getGrain(group));
 }
 
-/// A slot's *guide* is the tensor whose strides order its loops: the largest
-/// that needs the stride 1 along the slot, or else the largest that depends on
+/// A group's *guide* is the tensor whose strides order its loops: the largest
+/// that needs the stride 1 along the group, or else the largest that depends on
 /// it.
-Role BlockBuilder::getGuide(size_t slot) const {
+Role BlockBuilder::getGuide(size_t group) const {
   auto getWeight = [&](Role role) {
-    return std::pair(form.loops[slot].walks[role], step.footprints[role]);
+    return std::pair(form.loops[group].walks[role], step.footprints[role]);
   };
   return std::max({Lhs, Rhs, Out}, [&](Role lhs, Role rhs) {
     return getWeight(lhs) < getWeight(rhs);
   });
 }
 
-/// The best loop to be alone in a slot. `free` is in the order of the guide.
-uint8_t BlockBuilder::chooseOneLoop(size_t slot, const LoopList &free) const {
+/// The best loop to be alone in a group. `free` is in the order of the guide.
+uint8_t BlockBuilder::chooseOneLoop(size_t group, const LoopList &free) const {
   // From this many tiles or steps on, a longer loop gains little.
   constexpr int64_t kEnough = 8;
   auto getMerit = [&](uint8_t index) {
     const Loop &loop = problem.loops[index];
     bool isDirect = true;
     for (Role role : {Lhs, Rhs, Out})
-      isDirect &= form.loops[slot].walks[role] != Walk::Unit ||
-                  role != getGuide(slot) || loop.strides[role] == 1;
-    bool isOuter = getGrain(slot) == 1 && !loop.isSummed;
+      isDirect &= form.loops[group].walks[role] != Walk::Unit ||
+                  role != getGuide(group) || loop.strides[role] == 1;
+    bool isOuter = getGrain(group) == 1 && !loop.isSummed;
     return std::tuple(isDirect, isOuter && step.lineSizes[index] > 1,
-                      std::min(loop.extent, kEnough * getGrain(slot)));
+                      std::min(loop.extent, kEnough * getGrain(group)));
   };
   return *llvm::max_element(free, [&](uint8_t lhs, uint8_t rhs) {
     return getMerit(lhs) < getMerit(rhs);
   });
 }
 
-/// Returns whether loops that the slot had room for were left out.
-bool BlockBuilder::fill(size_t slot, LoopMerging merging, Blocks &blocks) {
-  // A slot with fewer indices than this wastes much of a kernel's time.
-  constexpr int64_t kShortSlot = 32;
-  Role guide = getGuide(slot);
+/// Returns whether loops that the group had room for were left out.
+bool BlockBuilder::fill(size_t group, LoopMerging merging, Blocks &blocks) {
+  // A group with fewer indices than this wastes much of a kernel's time.
+  constexpr int64_t kShortGroup = 32;
+  Role guide = getGuide(group);
   auto getStride = [&](uint8_t loop) {
     return problem.loops[loop].strides[guide];
   };
   LoopList free;
   for (auto [index, loop] : llvm::enumerate(problem.loops))
-    if (!(taken >> index & 1) && admits(slot, loop))
+    if (!(taken >> index & 1) && admits(group, loop))
       free.insertSorted(index, [&](uint8_t other) {
         return static_cast<uint64_t>(std::abs(getStride(other))) - 1;
       });
   size_t numFree = free.size();
-  int64_t room = getRoom(slot), volume = 1;
+  int64_t room = getRoom(group), volume = 1;
   if (merging == LoopMerging::Never && numFree > 1) {
-    uint8_t only = chooseOneLoop(slot, free);
+    uint8_t only = chooseOneLoop(group, free);
     free.clear();
     free.push_back(only);
   } else {
@@ -227,18 +220,18 @@ bool BlockBuilder::fill(size_t slot, LoopMerging merging, Blocks &blocks) {
         volume *= blocks.sizes[loop] = step.lineSizes[loop];
   }
 
-  LoopList &own = blocks.slots[slot];
+  LoopList &own = blocks.groups[group];
   int64_t next = 0;
   for (uint8_t loop : free) {
     int64_t &size = blocks.sizes[loop], extent = problem.loops[loop].extent;
     bool isWanted = own.empty() || size > 1 || merging == LoopMerging::Always ||
                     getStride(loop) == next ||
-                    volume < std::max(kShortSlot, 2 * getGrain(slot));
+                    volume < std::max(kShortGroup, 2 * getGrain(group));
     if (int64_t others = volume / size, most = room / others;
         isWanted && most > size) {
       // The pieces are of about equal size, and of whole tiles where they can
       // be.
-      int64_t grain = others == 1 ? getGrain(slot) : 1;
+      int64_t grain = others == 1 ? getGrain(group) : 1;
       int64_t count = llvm::divideCeilSigned(
           extent, std::max(most / grain, int64_t(1)) * grain);
       size = std::min<int64_t>(
@@ -251,24 +244,28 @@ bool BlockBuilder::fill(size_t slot, LoopMerging merging, Blocks &blocks) {
     taken |= uint64_t(1) << loop;
     next = getStride(loop) * extent;
   }
-  planned[slot] = volume;
+  planned[group] = volume;
   return own.size() < numFree;
 }
 
 /// Sets a tensor's strides in place, or returns false if it cannot be used so.
 bool BlockBuilder::findStrides(Role role, Blocks &blocks) const {
-  for (auto [slot, loops] : llvm::enumerate(blocks.slots)) {
+  for (auto [group, loops] : llvm::enumerate(blocks.groups)) {
     if (loops.empty())
       continue;
     int64_t stride = problem.loops[loops[0]].strides[role], next = stride;
-    if (form.loops[slot].walks[role] == Walk::Unit && stride != 1)
+    if (form.loops[group].walks[role] == Walk::Unit && stride != 1)
       return false;
     for (uint8_t loop : loops) {
       if (problem.loops[loop].strides[role] != next)
         return false;
+      // In a short last block, the next loop would not continue this one.
+      if (next != 0 && loop != loops.back() &&
+          problem.loops[loop].extent % blocks.sizes[loop] != 0)
+        return false;
       next *= blocks.sizes[loop];
     }
-    blocks.placements[role].strides[slot] = stride;
+    blocks.placements[role].strides[group] = stride;
   }
   return true;
 }
@@ -277,11 +274,10 @@ bool BlockBuilder::findStrides(Role role, Blocks &blocks) const {
 /// micro-kernel rereads it often, and its steps lie far apart or its vectors
 /// may straddle cache lines.
 bool BlockBuilder::gainsByPacking(Role role, const Blocks &blocks) const {
-  // A block below `kSmallBytes` stays in the first-level cache whatever its
-  // strides. A larger one repays packing if it is read `kManyPasses` times.
-  constexpr int64_t kSmallBytes = 8192, kManyPasses = 6;
+  // A block that is not small repays packing if it is read this many times.
+  constexpr int64_t kManyPasses = 6;
   // Steps that are this many bytes apart each touch lines of their own.
-  constexpr int64_t kFarBytes = 256;
+  constexpr int64_t kFarBytes = 4 * kLineBytes;
   if (role == Out || form.kind == Form::Kind::Streaming)
     return false;
   size_t own = role == Lhs ? 1 : 2, other = 3 - own;
@@ -292,41 +288,10 @@ bool BlockBuilder::gainsByPacking(Role role, const Blocks &blocks) const {
   return reuse >= (isBroadcast ? 2 : kManyPasses) * getGrain(other) &&
          planned[own] * planned[3] * (form.lanes == 0 ? planned[0] : 1) *
                  step.bytes >
-             kSmallBytes &&
+             machine.rates.prebuilt.smallBlockBytes &&
          (!isBroadcast ||
           std::abs(blocks.placements[role].strides[3]) * step.bytes >
               kFarBytes);
-}
-
-void BlockBuilder::layOutPacked(Role role, Blocks &blocks) const {
-  // Slots follow the tensor's own order, except that any with the stride 1 in
-  // the kernel is innermost. That spares a transposition where it can.
-  std::array<std::pair<uint64_t, size_t>, kNumLoops> order;
-  for (auto [slot, loops] : llvm::enumerate(blocks.slots)) {
-    uint64_t shortest = UINT64_MAX;
-    for (uint8_t loop : loops)
-      if (int64_t stride = problem.loops[loop].strides[role])
-        shortest = std::min<uint64_t>(shortest, std::abs(stride));
-    order[slot] = {form.loops[slot].walks[role] == Walk::Unit ? 0 : shortest,
-                   slot};
-  }
-  llvm::sort(order);
-
-  int64_t line = kLineBytes / step.bytes, span = 1;
-  Blocks::Placement &placement = blocks.placements[role];
-  placement = {/*isPacked=*/true};
-  for (auto [shortest, slot] : order) {
-    if (shortest == UINT64_MAX)
-      break;
-    // Rows that are an even number of lines apart use only some of a cache's
-    // sets. One line of padding mends that, and is cheap beyond four lines.
-    if (planned[slot] > 1 && span > line)
-      span = llvm::alignTo(span, line);
-    if (planned[slot] > 1 && span > 4 * line && span / line % 2 == 0)
-      span += line;
-    placement.strides[slot] = std::exchange(span, span * planned[slot]);
-  }
-  placement.span = span;
 }
 
 bool BlockBuilder::build(LoopMerging merging, Blocks &blocks) {
@@ -334,9 +299,9 @@ bool BlockBuilder::build(LoopMerging merging, Blocks &blocks) {
   blocks.sizes.clear();
   for (size_t loop = 0; loop < problem.loops.size(); ++loop)
     blocks.sizes.push_back(1);
-  for (size_t slot = 0; slot < kNumLoops; ++slot) {
-    blocks.slots[slot].clear();
-    planned[slot] = std::min(available[slot], getReserve(slot));
+  for (size_t group = 0; group < kNumLoops; ++group) {
+    blocks.groups[group].clear();
+    planned[group] = std::min(available[group], getReserve(group));
   }
 
   // The lanes are filled first, but a matrix product's sum before even those.
@@ -346,13 +311,13 @@ bool BlockBuilder::build(LoopMerging merging, Blocks &blocks) {
           ? kNumLoops - 1
           : form.lanes;
   bool leavesLoops = fill(first, merging, blocks);
-  for (size_t slot = kNumLoops; slot-- > 0;) {
+  for (size_t group = kNumLoops; group-- > 0;) {
     // The outer loops of a kernel have any strides, and one loop each is
     // enough.
-    bool isOuter = getGrain(slot) == 1 && slot + 1 < kNumLoops;
-    if (slot != first)
+    bool isOuter = getGrain(group) == 1 && group + 1 < kNumLoops;
+    if (group != first)
       leavesLoops |=
-          fill(slot,
+          fill(group,
                isOuter && merging != LoopMerging::Always ? LoopMerging::Never
                                                          : merging,
                blocks);
@@ -363,9 +328,9 @@ bool BlockBuilder::build(LoopMerging merging, Blocks &blocks) {
     if ((role != Rhs || problem.hasRhs) &&
         (problem.needsConversion(role) || !findStrides(role, blocks) ||
          gainsByPacking(role, blocks)))
-      layOutPacked(role, blocks);
+      blocks.layOutPacked(problem, form, role);
   }
-  orderAndPrice(step, form, planned, blocks);
+  orderAndPrice(step, blocks);
   return leavesLoops;
 }
 
@@ -399,9 +364,14 @@ static Blocks chooseCopyBlocks(const StepAnalysis &step) {
   }
   for (uint8_t loop : step.byStride[Out])
     if (blocks.sizes[loop] > 1)
-      blocks.slots[0].push_back(loop);
+      blocks.groups[0].push_back(loop);
   blocks.orderLoops(problem, Out, /*sumsLast=*/true);
-  blocks.cycles = 2 * step.footprints[Out] / kCachedBytesPerCycle;
+  const Rates &rates = step.set.machine.rates;
+  bool isBeyondLevel2 = step.footprints[Out] > rates.beyondLevel2Multiple *
+                                                   step.set.machine.level2Bytes;
+  blocks.cycles =
+      2 * step.footprints[Out] /
+      (isBeyondLevel2 ? rates.memoryBytesPerCycle : rates.level2BytesPerCycle);
   return blocks;
 }
 

@@ -14,11 +14,6 @@ using namespace mlir::ein::prebuilt;
 /// The bytes in the widest element that the kernels copy.
 constexpr int64_t kWidestElement = 16;
 
-// The cycles for a call of a kernel, for entering its innermost loop, and for
-// moving one element or vector within the first-level cache. They were fitted
-// to timings on a Zen 5 core.
-constexpr double kCallCycles = 20, kRowCycles = 2, kMoveCycles = 1;
-
 void BoxCopy::mergeAxes() {
   for (size_t index = 1; index < axes.size();) {
     BoxAxis &inner = axes[index - 1];
@@ -54,6 +49,10 @@ size_t BoxCopy::countTableAxes() const {
 }
 
 double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
+  const Rates &rates = set.machine.rates;
+  // A load and its store overlap, so moving a value takes as long as a load.
+  double moveCycles = rates.loadCycles,
+         rowCycles = rates.prebuilt.copyRowCycles;
   bytes = elementBytes;
   mergeAxes();
   widenElements();
@@ -69,15 +68,16 @@ double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
   // `count` elements, and one call does that `repeats` times.
   double best = INFINITY;
   auto consider = [&](Copy kind, double count, double cycles, double repeats) {
-    double total = volume / count * (cycles + kCallCycles / repeats);
+    double total =
+        volume / count * (cycles + rates.prebuilt.copyCallCycles / repeats);
     if (total < best)
       std::tie(best, copy) = std::pair(total, kind);
   };
 
   const BoxAxis &inner = axes[0];
   double length = getSize(0);
-  double elementCycles = kMoveCycles * (bytes == kWidestElement ? 1.5 : 1);
-  consider(Copy::Elements, length, length * elementCycles + kRowCycles,
+  double elementCycles = moveCycles * (bytes == kWidestElement ? 1.5 : 1);
+  consider(Copy::Elements, length, length * elementCycles + rowCycles,
            getSize(1) * getSize(2));
   if (inner.to != 1)
     return best;
@@ -85,13 +85,13 @@ double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
     auto vectors =
         llvm::divideCeil(inner.size * bytes, set.machine.registers.bytes);
     consider(Copy::Rows, length,
-             static_cast<double>(vectors) * kMoveCycles + kRowCycles,
+             static_cast<double>(vectors) * moveCycles + rowCycles,
              getSize(1) * getSize(2));
   }
   if (size_t count = countTableAxes(); count > 1) {
     double entries =
         static_cast<double>(axes[count - 1].to) * getSize(count - 1);
-    consider(Copy::Gathered, entries, entries * elementCycles + kRowCycles,
+    consider(Copy::Gathered, entries, entries * elementCycles + rowCycles,
              getSize(count) * getSize(count + 1));
   }
   crossAxis =
@@ -110,9 +110,9 @@ double BoxCopy::plan(int64_t elementBytes, const KernelSet &set) {
             full = (inner.size / side) * (across / side);
     double square = static_cast<double>(side) *
                     (bytes == kWidestElement ? 3 : 1) *
-                    (kMoveCycles + 0.5 * llvm::Log2_64(side));
+                    (moveCycles + rates.shuffleCycles * llvm::Log2_64(side));
     consider(kind, length * getSize(crossAxis),
-             (square + kRowCycles) * static_cast<double>(3 * all - 2 * full),
+             (square + rowCycles) * static_cast<double>(3 * all - 2 * full),
              getSize(crossAxis == 1 ? 2 : 1));
   }
   return best;

@@ -16,27 +16,48 @@ extern "C" KernelFunction *const einc_kernels_avx512[],
 extern "C" const uint64_t einc_kernels_avx512_features,
     einc_kernels_avx2_features, einc_kernels_baseline_features;
 
-static Result<KernelSet> chooseKernelSet() {
-  const Result<Machine> &host = getHostMachine();
-  if (!host)
-    return host.getError();
-  // The widest set comes first.
-  const std::tuple<const char *, KernelFunction *const *, uint64_t> sets[] = {
+/// The sets of this build that a machine can run, the widest first.
+static std::vector<KernelSet> listKernelSets(const Machine &machine) {
+#ifdef __x86_64__
+  constexpr Architecture kBuiltFor = Architecture::X86_64;
+#else
+  constexpr Architecture kBuiltFor = Architecture::AArch64;
+#endif
+  const std::tuple<const char *, KernelFunction *const *, uint64_t> built[] = {
 #ifdef __x86_64__
       {"avx512", einc_kernels_avx512, einc_kernels_avx512_features},
       {"avx2", einc_kernels_avx2, einc_kernels_avx2_features},
 #endif
       {"baseline", einc_kernels_baseline, einc_kernels_baseline_features}};
+  std::vector<KernelSet> sets;
+  for (auto [name, table, features] : built) {
+    if (machine.architecture != kBuiltFor || (features & ~machine.features))
+      continue;
+    Machine limited = machine;
+    limited.setFeatures(features);
+    sets.push_back({name, table, limited});
+  }
+  return sets;
+}
+
+KernelSet prebuilt::describeKernelSet(const Machine &machine) {
+  // This build has no kernels for another architecture, whose own are taken to
+  // use all of the machine's registers.
+  std::vector<KernelSet> sets = listKernelSets(machine);
+  return {/*name=*/"", /*table=*/nullptr,
+          sets.empty() ? machine : sets.front().machine};
+}
+
+static Result<KernelSet> chooseKernelSet() {
+  const Result<Machine> &host = getHostMachine();
+  if (!host)
+    return host.getError();
   const char *wanted = std::getenv("EINC_KERNELS");
   std::string known;
-  for (auto [name, table, features] : sets) {
-    Machine machine = *host;
-    machine.setFeatures(features);
-    if (machine.checkRunsOn(*host))
-      continue;
-    if (!wanted || !*wanted || std::string_view(wanted) == name)
-      return KernelSet{name, table, machine};
-    known += std::string(known.empty() ? "" : ", ") + name;
+  for (KernelSet &set : listKernelSets(*host)) {
+    if (!wanted || !*wanted || std::string_view(wanted) == set.name)
+      return set;
+    known += std::string(known.empty() ? "" : ", ") + set.name;
   }
   return invalid("EINC_KERNELS is '", wanted, "', but this CPU runs only ",
                  known);

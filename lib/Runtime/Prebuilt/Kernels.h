@@ -14,8 +14,9 @@ namespace mlir::ein::prebuilt {
 struct KernelSet {
   /// The name that `EINC_KERNELS` may give.
   const char *name;
+  /// This is null in a set that only serves to explain plans.
   KernelFunction *const *table;
-  /// The host, with only the extensions that these kernels use.
+  /// The machine, with only the extensions that these kernels use.
   Machine machine;
   /// The forms for real elements, and for complex ones.
   std::array<Forms, 2> forms = {getForms(false, machine.registers),
@@ -24,10 +25,21 @@ struct KernelSet {
   const Forms &getFormsFor(Element element) const {
     return forms[getInfo(element).kind == 'c'];
   }
+  /// The kernel of a form, which is a product or a reduction.
+  KernelFunction *getSum(size_t form, Element element, Reduction reduction,
+                         bool isScaled) const {
+    return table[getFormsFor(element)[form].hasTwoFactors()
+                     ? getProductIndex(form, getUpdate(element),
+                                       getInfo(element).kind == 'c', isScaled)
+                     : getReductionIndex(form, element, reduction, isScaled)];
+  }
 };
 
 /// The widest set that the CPU can run, or the one that `EINC_KERNELS` names.
 const Result<KernelSet> &getKernelSet();
+
+/// The set that a machine would use. It serves to plan, but cannot run.
+KernelSet describeKernelSet(const Machine &machine);
 
 } // namespace mlir::ein::prebuilt
 

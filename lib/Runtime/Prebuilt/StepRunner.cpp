@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "EvenShares.h"
 #include "Prebuilt/BoxCopy.h"
 #include "Prebuilt/Step.h"
 #include "Runtime/Pool.h"
@@ -15,7 +16,9 @@ using namespace mlir::ein;
 using namespace mlir::ein::prebuilt;
 
 namespace {
-struct PackedOrigins {
+/// Where a thread's packed factors came from, and which edges they have. Its
+/// next part need not pack them again.
+struct alignas(kLineBytes) PackedOrigins {
   std::array<const char *, 2> addresses = {};
   std::array<uint64_t, 2> edges = {};
 };
@@ -27,10 +30,13 @@ struct StepCall {
   /// The scalars of a scaled kernel: for a sum's first block, and for the
   /// others.
   Scalars first, later;
-  char *scratch;
-  /// The addresses that each member's packed factors came from, and their
-  /// edges. They last from one run to the next.
+  char *workspace;
+  /// One for each member of the team.
   PackedOrigins *origins;
+  /// The blocks of `Blocks::outer` that the present round covers.
+  int64_t firstOuter = 0, numOuter = 0;
+  /// The range of each shared factor's blocks that is packed for this round.
+  std::array<std::pair<int64_t, int64_t>, 2> shared = {};
 };
 } // namespace
 
@@ -40,8 +46,12 @@ class StepRunner {
 public:
   StepRunner(StepCall &call, unsigned member);
 
-  /// Computes one run of tasks.
-  static void work(void *call, int64_t run, unsigned member);
+  ~StepRunner();
+
+  /// The parts of the launch that packs shared blocks, and of the one that
+  /// computes.
+  static void packPart(void *call, int64_t part, unsigned member);
+  static void computePart(void *call, int64_t part, unsigned member);
 
 private:
   /// The copy of a tensor's block, which is planned again when its sizes
@@ -55,9 +65,12 @@ private:
   void runTasks(int64_t first, int64_t end);
   /// Moves to the block with some number along a list of loops.
   void seek(const LoopList &loops, int64_t number);
-  void runBlock(char *out, bool startsSum, bool endsSum);
+  void runBlock(int64_t piece, bool startsSum, bool endsSum);
   const BoxCopy &getCopy(Role role, bool isStore);
-  void pack(Role role, const char *from);
+  char *findInPlace(Role role) const;
+  char *findShared(Role role) const;
+  const char *getFactor(Role role);
+  void pack(Role role, const char *from, char *packed);
   void unpack(char *to);
   void convert(Element from, Element to, const char *source, char *target,
                int64_t count);
@@ -70,46 +83,68 @@ private:
   const StepProblem &problem;
   const Blocks &blocks;
   char *scratch;
-  /// For each loop, where the current block starts, and its size.
-  std::array<int64_t, kMaxLoops> starts, sizes;
+  /// For each loop, the number of the current block, and its size.
+  std::array<int64_t, kMaxLoops> numbers, sizes;
+  /// The loops in which the current block is a short last one, as bits.
   uint64_t edges = 0;
   /// The offset of the current block in each tensor, in elements.
   std::array<int64_t, kNumRoles> offsets = {};
   /// The packing of each tensor, and then the unpacking of the result.
   std::array<Transfer, kNumRoles + 1> transfers;
-  PackedOrigins origins;
+  PackedOrigins &origins;
   int64_t packedBytes = 0;
   /// The loops that each tensor's packed block spans, as a set of bits.
-  std::array<uint64_t, kNumRoles> packedLoops = {};
+  std::array<uint64_t, kNumRoles> packedLoops;
+  /// The loops that number each shared factor's blocks.
+  std::array<LoopList, 2> sharedLoops;
 };
 } // namespace mlir::ein::prebuilt
 
 StepRunner::StepRunner(StepCall &call, unsigned member)
     : call(call), step(call.step), problem(step.problem), blocks(step.blocks),
-      scratch(call.scratch + member * step.scratchOffsets.back()),
+      scratch(call.workspace + member * step.scratchOffsets.back()),
       origins(call.origins[member]) {
-  std::fill_n(starts.begin(), problem.loops.size(), 0);
+  std::fill_n(numbers.begin(), problem.loops.size(), 0);
   llvm::copy(blocks.sizes, sizes.begin());
-  for (auto [loops, placement] : llvm::zip(packedLoops, blocks.placements))
-    for (auto [slot, stride] : llvm::zip(blocks.slots, placement.strides))
-      for (uint8_t loop : slot)
-        loops |= uint64_t(stride != 0 || !blocks.form) << loop;
+  for (Role role : {Lhs, Rhs, Out})
+    packedLoops[role] = blocks.getPackedLoops(role);
+  for (Role role : {Lhs, Rhs})
+    if (step.partition.isShared[role])
+      sharedLoops[role] = blocks.listFactorLoops(problem, role);
+}
+
+StepRunner::~StepRunner() {
+  if (packedBytes > 0)
+    eincCountPacked(packedBytes);
 }
 
 void StepRunner::seek(const LoopList &loops, int64_t number) {
   for (uint8_t index : loops) {
     const Loop &loop = problem.loops[index];
-    int64_t size = blocks.sizes[index],
-            count = llvm::divideCeilSigned(loop.extent, size),
-            start = number % count * size;
+    int64_t size = blocks.sizes[index], count = blocks.count(problem, index),
+            own = number % count;
     number /= count;
     for (auto [offset, stride] : llvm::zip(offsets, loop.strides))
-      offset += (start - starts[index]) * stride;
-    starts[index] = start;
-    sizes[index] = std::min(size, loop.extent - start);
+      offset += (own - numbers[index]) * size * stride;
+    numbers[index] = own;
+    sizes[index] = std::min(size, loop.extent - own * size);
     edges = (edges & ~(uint64_t(1) << index)) | uint64_t(sizes[index] < size)
                                                     << index;
   }
+}
+
+char *StepRunner::findInPlace(Role role) const {
+  return call.tensors[role] +
+         offsets[role] * getInfo(problem.stored[role]).bytes;
+}
+
+char *StepRunner::findShared(Role role) const {
+  int64_t number = 0;
+  for (uint8_t loop : llvm::reverse(sharedLoops[role]))
+    number = number * blocks.count(problem, loop) + numbers[loop];
+  return call.workspace + step.commonOffsets[role] +
+         (number - call.shared[role].first) *
+             blocks.getPackedBytes(problem, role);
 }
 
 const BoxCopy &StepRunner::getCopy(Role role, bool isStore) {
@@ -134,8 +169,8 @@ void StepRunner::convert(Element from, Element to, const char *source,
 /// A block is converted whole, with the padding between its rows. It passes
 /// through the contraction's element type, so that it rounds or wraps as that
 /// does.
-void StepRunner::pack(Role role, const char *from) {
-  char *packed = getScratch(role), *copied = getScratch(kNumRoles);
+void StepRunner::pack(Role role, const char *from, char *packed) {
+  char *copied = getScratch(kNumRoles);
   packedBytes +=
       blocks.placements[role].span * getInfo(problem.getComputed()).bytes;
   if (!problem.needsConversion(role))
@@ -166,103 +201,125 @@ void StepRunner::unpack(char *to) {
   getCopy(Out, /*isStore=*/true).run(block, to);
 }
 
-void StepRunner::runBlock(char *out, bool startsSum, bool endsSum) {
-  std::array<char *, kNumRoles> inPlace = {call.tensors[Lhs], call.tensors[Rhs],
-                                           out};
-  for (Role role : {Lhs, Rhs, Out})
-    inPlace[role] += offsets[role] * getInfo(problem.stored[role]).bytes;
-  if (!blocks.form)
-    return getCopy(Lhs, /*isStore=*/false).run(inPlace[Lhs], inPlace[Out]);
-
-  Nest nest;
-  for (auto [extent, slot] : llvm::zip(nest.extents, blocks.slots)) {
-    extent = 1;
-    for (uint8_t loop : slot)
-      extent *= sizes[loop];
-  }
-  std::array<char *, kNumRoles> used = inPlace;
-  for (Role role : {Lhs, Rhs, Out}) {
-    nest.strides[role] = blocks.placements[role].strides;
-    if (!blocks.placements[role].isPacked)
-      continue;
-    used[role] = getScratch(role);
-    if (role == Out)
-      continue;
-    uint64_t ownEdges = edges & packedLoops[role];
-    if (origins.addresses[role] != inPlace[role] ||
-        origins.edges[role] != ownEdges)
-      pack(role, inPlace[role]);
-    origins.addresses[role] = inPlace[role];
+/// The current block of a factor as the kernel reads it, packed if need be.
+const char *StepRunner::getFactor(Role role) {
+  const char *inPlace = findInPlace(role);
+  if (!blocks.placements[role].isPacked)
+    return inPlace;
+  if (step.partition.isShared[role])
+    return findShared(role);
+  uint64_t ownEdges = edges & packedLoops[role];
+  if (origins.addresses[role] != inPlace || origins.edges[role] != ownEdges) {
+    pack(role, inPlace, getScratch(role));
+    origins.addresses[role] = inPlace;
     origins.edges[role] = ownEdges;
   }
+  return getScratch(role);
+}
+
+void StepRunner::runBlock(int64_t piece, bool startsSum, bool endsSum) {
+  char *out = findInPlace(Out) + piece * step.pieceBytes;
+  if (!blocks.form)
+    return getCopy(Lhs, /*isStore=*/false).run(findInPlace(Lhs), out);
+
+  Nest nest;
+  for (auto [extent, group] : llvm::zip(nest.extents, blocks.groups)) {
+    extent = 1;
+    for (uint8_t loop : group)
+      extent *= sizes[loop];
+  }
+  for (Role role : {Lhs, Rhs, Out})
+    nest.strides[role] = blocks.placements[role].strides;
+  const char *lhs = getFactor(Lhs), *rhs = getFactor(Rhs);
 
   // A packed result stays in scratch memory if its sum's blocks follow each
   // other.
   bool isPacked = blocks.placements[Out].isPacked, stays = blocks.inner.empty();
   if (isPacked && (startsSum ? problem.scaling == Scaling::AlphaBeta : !stays))
-    pack(Out, inPlace[Out]);
+    pack(Out, out, getScratch(Out));
   bool isScaled = !startsSum || problem.scaling != Scaling::None;
-  step.set.getSum(*blocks.form, problem.getComputed(), problem.reduction,
-                  isScaled)(used[Lhs], used[Rhs], used[Out],
-                            startsSum ? &call.first : &call.later, &nest);
+  step.kernels[isScaled](lhs, rhs, isPacked ? getScratch(Out) : out,
+                         startsSum ? &call.first : &call.later, &nest);
   if (isPacked && (endsSum || !stays))
-    unpack(inPlace[Out]);
+    unpack(out);
 }
 
-/// A task is one block of the result in one piece of the sum.
+/// The tasks are numbered within the present round.
 void StepRunner::runTasks(int64_t first, int64_t end) {
-  int64_t numInner = step.countBlocks(blocks.inner),
-          numOuter = step.countBlocks(blocks.outer),
-          numSummed = step.countBlocks(blocks.summed);
+  int64_t numInner = blocks.count(problem, blocks.inner),
+          numSummed = blocks.count(problem, blocks.summed),
+          pieces = step.partition.pieces;
   while (first < end) {
-    int64_t group = first / numInner, piece = group / numOuter,
-            last = std::min(end, (group + 1) * numInner);
-    int64_t firstSummed = numSummed * piece / step.pieces,
-            endSummed = numSummed * (piece + 1) / step.pieces;
-    seek(blocks.outer, group);
+    int64_t outer = first / numInner, piece = outer / call.numOuter,
+            last = std::min(end, (outer + 1) * numInner);
+    auto [firstSummed, endSummed] = getEvenShare(numSummed, piece, pieces);
+    seek(blocks.outer, call.firstOuter + outer % call.numOuter);
     for (int64_t summed = firstSummed; summed < endSummed; ++summed) {
       seek(blocks.summed, summed);
       for (int64_t task = first; task < last; ++task) {
         seek(blocks.inner, task);
-        runBlock(call.tensors[Out] + piece * step.pieceBytes,
-                 summed == firstSummed, summed + 1 == endSummed);
+        runBlock(piece, summed == firstSummed, summed + 1 == endSummed);
       }
     }
     first = last;
   }
 }
 
-void StepRunner::work(void *data, int64_t run, unsigned member) {
+void StepRunner::computePart(void *data, int64_t part, unsigned member) {
   StepCall &call = *static_cast<StepCall *>(data);
   const Step &step = call.step;
+  int64_t tasks = step.partition.pieces * call.numOuter *
+                  step.blocks.count(step.problem, step.blocks.inner);
+  auto [first, end] = getEvenShare(tasks, part, step.partition.parts);
+  StepRunner(call, member).runTasks(first, end);
+}
+
+/// Each thread packs an equal range of each factor's blocks. Those of `Rhs` are
+/// then the ones that it and its neighbours read.
+void StepRunner::packPart(void *data, int64_t part, unsigned member) {
+  StepCall &call = *static_cast<StepCall *>(data);
   StepRunner runner(call, member);
-  auto [share, extra] = std::div(step.pieces * step.countTasks(), step.runs);
-  runner.runTasks(run * share + run * extra / step.runs,
-                  (run + 1) * share + (run + 1) * extra / step.runs);
-  call.origins[member] = runner.origins;
-  if (runner.packedBytes)
-    eincCountPacked(runner.packedBytes);
+  for (Role role : {Lhs, Rhs}) {
+    auto [lowest, beyond] = call.shared[role];
+    auto [first, end] =
+        getEvenShare(beyond - lowest, part, call.step.partition.threads);
+    for (int64_t block = first; block < end; ++block) {
+      runner.seek(runner.sharedLoops[role], lowest + block);
+      runner.pack(role, runner.findInPlace(role), runner.findShared(role));
+    }
+  }
 }
 
 MaybeError Step::run(const char *lhs, const char *rhs, char *out,
                      const ScaleFactors &factors) const {
-  int64_t scratchBytes = threads * scratchOffsets.back();
   Workspace workspace;
-  if (MaybeError error = workspace.reserve(scratchBytes + pieces * pieceBytes))
+  if (MaybeError error = workspace.reserve(commonOffsets.back()))
     return error;
-  char *partial = workspace.data() + scratchBytes;
+  char *partial = workspace.data() + commonOffsets[Out];
   if (swapsFactors)
     std::swap(lhs, rhs);
-  ScaleFactors own = rest ? ScaleFactors() : factors;
+  ScaleFactors own = adding ? ScaleFactors() : factors;
+  int64_t threads = partition.threads;
   PackedOrigins alone;
   std::vector<PackedOrigins> origins(threads > 1 ? threads : 0);
   StepCall call{
       *this,
-      {const_cast<char *>(lhs), const_cast<char *>(rhs), rest ? partial : out},
+      {const_cast<char *>(lhs), const_cast<char *>(rhs),
+       adding ? partial : out},
       own.getScalars(problem.getComputed()),
       ScaleFactors{own.alpha, Number(1)}.getScalars(problem.getComputed()),
       workspace.data(),
       threads > 1 ? origins.data() : &alone};
-  eincRunParts(StepRunner::work, &call, runs, threads);
-  return rest ? rest->run(partial, nullptr, out, factors) : std::nullopt;
+  for (int64_t numOuter = blocks.count(problem, blocks.outer);
+       call.firstOuter < numOuter; call.firstOuter += call.numOuter) {
+    call.numOuter =
+        std::min(partition.outerPerRound, numOuter - call.firstOuter);
+    if (partition.isShared[Lhs] || partition.isShared[Rhs]) {
+      for (Role role : {Lhs, Rhs})
+        call.shared[role] = getSharedBlocks(role, call.firstOuter);
+      eincRunParts(StepRunner::packPart, &call, threads, threads);
+    }
+    eincRunParts(StepRunner::computePart, &call, partition.parts, threads);
+  }
+  return adding ? adding->run(partial, nullptr, out, factors) : std::nullopt;
 }

@@ -71,9 +71,10 @@ static void prepare(EincCall &call, bool isQuery, unsigned threads) {
 }
 
 Result<int64_t> Executable::query(const EincBuffer *arguments,
-                                  const EincBuffer *results) const {
+                                  const EincBuffer *results,
+                                  unsigned threads) const {
   EincCall call;
-  prepare(call, /*isQuery=*/true, /*threads=*/0);
+  prepare(call, /*isQuery=*/true, threads);
   if (entry(arguments, results, &call) != 0)
     return invalid(call.message);
   return call.workspace_bytes;

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Function.h"
+#include "Machine/Machine.h"
 #include "RecentCache.h"
 #include "Requests/Specializer.h"
 
@@ -65,10 +66,19 @@ Result<std::string> ParsedProgram::getWholeSource(Interrupt interrupt) const {
   return std::move(reply->source.bytes);
 }
 
+/// Code that runs under any limit on threads, since each launch obeys that.
+struct Function::GeneralCode {
+  explicit GeneralCode(unsigned threads) : threads(threads) {}
+
+  SharedCode code;
+  /// The threads that it is planned for, or 0 if it follows each call's.
+  unsigned threads;
+};
+
 struct Function::Versions {
-  /// The general code for each number of threads, and also for each set of
-  /// shapes if the program cannot be compiled without them.
-  RecentCache<SharedCode> general{16};
+  /// There is one for each set of shapes if the program cannot be compiled
+  /// without them.
+  RecentCache<GeneralCode> general{16};
   RecentCache<Specializer> special{256};
   std::atomic<bool> needsShapes = false;
 };
@@ -109,18 +119,29 @@ static std::string getKey(const std::vector<Sizes> &shapes, unsigned threads) {
   return key;
 }
 
-Result<std::shared_ptr<const Executable>>
+/// Plans for a known number of threads are a little faster. But if the limit
+/// may yet rise, and no compiler may then work in the background, code must be
+/// able to use more threads as it is.
+unsigned Function::choosePlannedThreads(unsigned limit) const {
+  Result<CompilePolicy> policy = getCompilePolicy();
+  const Result<Machine> &host = getHostMachine();
+  bool mayRise = !options.threads && host && limit < host->topology.cores;
+  return mayRise && policy && *policy != CompilePolicy::Background ? 0 : limit;
+}
+
+Result<std::shared_ptr<const Function::GeneralCode>>
 Function::getGeneral(const std::vector<Sizes> &shapes, unsigned threads,
                      Interrupt interrupt) {
-  std::string key = getKey(shapes, threads);
-  std::shared_ptr<SharedCode> code = versions->general.find(key);
-  if (!code)
-    code = versions->general.insert(key, std::make_shared<SharedCode>(), 1);
-  Result<const Executable *> ready =
-      code->wait([&] { return describe(shapes, threads); }, interrupt);
+  std::string key = getKey(shapes, /*threads=*/0);
+  std::shared_ptr<GeneralCode> general = versions->general.find(key);
+  if (!general)
+    general = versions->general.insert(
+        key, std::make_shared<GeneralCode>(choosePlannedThreads(threads)), 1);
+  Result<const Executable *> ready = general->code.wait(
+      [&] { return describe(shapes, general->threads); }, interrupt);
   if (!ready)
     return ready.getError();
-  return std::shared_ptr<const Executable>(code, *ready);
+  return std::shared_ptr<const GeneralCode>(std::move(general));
 }
 
 Result<Signature> Function::compile(unsigned threads, Interrupt interrupt) {
@@ -130,7 +151,7 @@ Result<Signature> Function::compile(unsigned threads, Interrupt interrupt) {
                                              " must be known"};
   auto code = getGeneral(options.shapes, threads, interrupt);
   if (code)
-    return (*code)->getSignature();
+    return (*code)->code.get()->getSignature();
   versions->needsShapes = code.getError().kind == ErrorKind::NeedsShapes;
   return code.getError();
 }
@@ -138,13 +159,13 @@ Result<Signature> Function::compile(unsigned threads, Interrupt interrupt) {
 /// Returns the bytes of workspace that a call needs, and sets its results'
 /// shapes.
 static Result<int64_t> queryShapes(const Executable &code,
-                                   const EincBuffer *arguments,
+                                   const Function::Arguments &arguments,
                                    std::vector<Sizes> &shapes) {
   std::vector<EincBuffer> results;
   shapes.reserve(code.getSignature().results.size());
   for (const TensorSpec &type : code.getSignature().results)
     results.push_back({nullptr, shapes.emplace_back(type.shape.size()).data()});
-  return code.query(arguments, results.data());
+  return code.query(arguments.buffers, results.data(), arguments.threads);
 }
 
 Result<std::vector<Sizes>> Function::query(const Arguments &arguments,
@@ -155,7 +176,8 @@ Result<std::vector<Sizes>> Function::query(const Arguments &arguments,
   if (!code)
     return code.getError();
   std::vector<Sizes> shapes;
-  if (Result<int64_t> bytes = queryShapes(**code, arguments.buffers, shapes);
+  if (Result<int64_t> bytes =
+          queryShapes(*(*code)->code.get(), arguments, shapes);
       !bytes)
     return bytes.getError();
   return shapes;
@@ -163,37 +185,45 @@ Result<std::vector<Sizes>> Function::query(const Arguments &arguments,
 
 MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
                          Interrupt interrupt) {
-  auto general =
-      getGeneral(versions->needsShapes ? arguments.shapes : options.shapes,
-                 arguments.threads, interrupt);
+  const std::vector<Sizes> &generalShapes =
+      versions->needsShapes ? arguments.shapes : options.shapes;
+  auto general = getGeneral(generalShapes, arguments.threads, interrupt);
   if (!general)
     return general.getError();
   auto runOn = [&](const Executable *special) -> MaybeError {
-    const Executable &code = special ? *special : **general;
+    const Executable &code = special ? *special : *(*general)->code.get();
     std::vector<Sizes> shapes;
-    Result<int64_t> bytes = queryShapes(code, arguments.buffers, shapes);
+    Result<int64_t> bytes = queryShapes(code, arguments, shapes);
     return bytes
                ? code.run(arguments.buffers, results, *bytes, arguments.threads)
                : bytes.getError();
   };
-  if (!specializes || versions->needsShapes)
+  bool fixesShapes = specializes && !versions->needsShapes;
+  unsigned threads = (*general)->threads;
+  bool needsMoreThreads = threads && arguments.threads > threads;
+  if (!fixesShapes && !needsMoreThreads)
     return runOn(nullptr);
+  Result<CompilePolicy> policy = getCompilePolicy();
+  if (!policy)
+    return policy.getError();
+  // Where a call may wait for the compiler, the code is not planned anew for a
+  // limit that it can already serve.
+  if (needsMoreThreads || *policy == CompilePolicy::Background)
+    threads = arguments.threads;
+  const std::vector<Sizes> &shapes =
+      fixesShapes ? arguments.shapes : generalShapes;
 
   // Under the policy `wait`, a shape gets its own code after this many calls.
   // Unlike a time, a count is reproducible, and rare shapes are never compiled.
   constexpr int64_t kCallsBeforeWaiting = 100;
-  std::string key = getKey(arguments.shapes, arguments.threads);
+  std::string key = getKey(shapes, threads);
   std::shared_ptr<Specializer> specializer = versions->special.find(key);
   if (!specializer)
     specializer = versions->special.insert(
         key,
         std::make_shared<Specializer>(
-            [this, shapes = arguments.shapes, threads = arguments.threads] {
-              return describe(shapes, threads);
-            },
+            [this, shapes, threads] { return describe(shapes, threads); },
             kCallsBeforeWaiting),
         1);
-  Result<CompilePolicy> policy = getCompilePolicy();
-  return policy ? specializer->call(*policy, interrupt, runOn)
-                : policy.getError();
+  return specializer->call(*policy, interrupt, runOn);
 }

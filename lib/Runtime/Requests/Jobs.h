@@ -50,12 +50,14 @@ struct Job {
   bool isOrphaned() const;
 };
 
-/// Needs the runtime's lock, so that of all threads that want a job only one
-/// submits it. If the job cannot be started, it is done at once, with an error.
+/// Queues a job. The caller must hold the runtime's lock, so that only one of
+/// the threads that want a job submits it. If the job cannot be started, it is
+/// done at once, with an error.
 std::shared_ptr<Job> submit(Request request, Urgency urgency,
                             const std::unique_lock<std::mutex> &lock);
 
-/// Waits until a job is done, and gives its error. Any number of threads may.
+/// Waits until a job is done, and returns its error. Any number of threads may
+/// wait for the same job.
 MaybeError await(const Job &job, Interrupt interrupt);
 
 } // namespace mlir::ein

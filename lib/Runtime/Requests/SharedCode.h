@@ -15,11 +15,14 @@ namespace mlir::ein {
 /// all stop waiting, the compilation is abandoned.
 class SharedCode {
 public:
-  /// Null until there is one. It then never changes.
+  /// Returns the executable, or null until there is one. It never changes
+  /// afterwards.
   const Executable *get() const { return code; }
-  /// Needs the runtime's lock.
+  /// Takes code that was compiled elsewhere. The caller must hold the runtime's
+  /// lock.
   void adopt(std::shared_ptr<const Executable> compiled);
-  /// `describe` gives the request, if it has to be submitted.
+  /// Waits for the executable. If no thread has asked for it yet, this submits
+  /// the request that `describe` returns.
   Result<const Executable *> wait(llvm::function_ref<Request()> describe,
                                   Interrupt interrupt);
 

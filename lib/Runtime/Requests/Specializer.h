@@ -26,6 +26,10 @@ public:
   /// Makes one call. `run` gets the specialized code, or null for the general.
   MaybeError call(CompilePolicy policy, Interrupt interrupt,
                   llvm::function_ref<MaybeError(const Executable *)> run);
+  /// The specialized code if it has won under the policy `background`, or null.
+  const Executable *getWinner() const {
+    return phase == Phase::SpecializedWon ? code.get() : nullptr;
+  }
 
 private:
   enum class Phase : uint8_t {

@@ -132,3 +132,15 @@ func.func @invalid_op_stays(%x: tensor<6xf32>) -> tensor<?xf32> {
   %y = ein.reshape %x to [%c5] : (tensor<6xf32>) -> tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// -----
+
+// Every op of the dialect absorbs casts and gets its sharpest type.
+// CHECK-LABEL: func @named_einsum_is_sharpened
+// CHECK-NEXT: %[[Y:.*]] = ein.named_einsum "(a b) -> b a" %arg0 sizes [a = 3] : (tensor<12xf32>) -> tensor<4x3xf32>
+// CHECK-NEXT: tensor.cast %[[Y]] : tensor<4x3xf32> to tensor<*xf32>
+func.func @named_einsum_is_sharpened(%x: tensor<12xf32>) -> tensor<*xf32> {
+  %vague = tensor.cast %x : tensor<12xf32> to tensor<?xf32>
+  %y = ein.named_einsum "(a b) -> b a" %vague sizes [a = 3] : (tensor<?xf32>) -> tensor<*xf32>
+  return %y : tensor<*xf32>
+}

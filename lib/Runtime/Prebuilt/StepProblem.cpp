@@ -1,0 +1,106 @@
+//===- StepProblem.cpp - What one step computes ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Prebuilt/StepProblem.h"
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::prebuilt;
+
+Result<StepProblem> StepProblem::get(const Contraction &contraction) {
+  StepProblem problem;
+  problem.hasRhs = contraction.operands.size() == 2;
+  problem.element = contraction.element;
+  problem.scaling = contraction.scaling;
+  problem.reduction = contraction.reduction;
+  std::vector<Loop> &loops = problem.loops;
+  loops.reserve(contraction.extents.size());
+  for (int64_t extent : contraction.extents)
+    loops.push_back({extent, {}, /*isSummed=*/true});
+  auto add = [&](Role role, const StridedTensor &tensor) {
+    problem.stored[role] = tensor.element;
+    for (auto [label, stride] : tensor.axes) {
+      loops[label].strides[role] = stride;
+      loops[label].isSummed &= role != Out;
+    }
+  };
+  problem.stored[Rhs] = contraction.element;
+  add(Lhs, contraction.operands.front());
+  if (problem.hasRhs)
+    add(Rhs, contraction.operands.back());
+  add(Out, contraction.result);
+
+  auto continues = [](const Loop &outer, const Loop &inner) {
+    return outer.isSummed == inner.isSummed &&
+           llvm::all_of(llvm::seq<size_t>(kNumRoles), [&](size_t role) {
+             return outer.strides[role] == inner.strides[role] * inner.extent;
+           });
+  };
+  double work = 1;
+  for (const Loop &loop : loops)
+    work *= static_cast<double>(loop.extent);
+  if (work > static_cast<double>(INT64_MAX / 2))
+    return invalid("a step of the einsum has ", work,
+                   " terms, over the limit of int64");
+  for (size_t outer = loops.size(); outer-- > 0;) {
+    auto inner = llvm::find_if(loops, [&](const Loop &loop) {
+      return &loop != &loops[outer] && continues(loops[outer], loop);
+    });
+    if (inner != loops.end()) {
+      inner->extent *= loops[outer].extent;
+      loops.erase(loops.begin() + outer);
+    }
+  }
+  return problem;
+}
+
+bool StepProblem::isPlainCopy() const {
+  auto isUnconverted = [&](Role role) {
+    return getInfo(stored[role]).signless == getInfo(element).signless;
+  };
+  return !hasRhs && scaling == Scaling::None && isUnconverted(Lhs) &&
+         isUnconverted(Out) &&
+         llvm::none_of(loops, [](const Loop &loop) { return loop.isSummed; });
+}
+
+void StepProblem::swapFactors() {
+  std::swap(stored[Lhs], stored[Rhs]);
+  for (Loop &loop : loops)
+    std::swap(loop.strides[Lhs], loop.strides[Rhs]);
+}
+
+double StepProblem::getPartialSumBytes() const {
+  auto bytes = static_cast<double>(getInfo(getComputed()).bytes);
+  for (const Loop &loop : loops)
+    bytes *= static_cast<double>(loop.isSummed ? 1 : loop.extent);
+  return bytes;
+}
+
+StepProblem StepProblem::keepPartialSums() {
+  StepProblem adding;
+  adding.element = element;
+  adding.reduction = reduction;
+  adding.scaling = std::exchange(scaling, Scaling::None);
+  adding.stored = {getComputed(), element, stored[Out]};
+  stored[Out] = getComputed();
+  adding.keepsPrecision[Out] = keepsPrecision[Out];
+  keepsPrecision[Out] = adding.keepsPrecision[Lhs] = true;
+
+  LoopList order;
+  for (auto [index, loop] : llvm::enumerate(loops))
+    if (!loop.isSummed)
+      order.insertSorted(index, [&](uint8_t other) {
+        return std::abs(loops[other].strides[Out]);
+      });
+  int64_t volume = 1;
+  for (uint8_t index : order) {
+    Loop &loop = loops[index];
+    adding.loops.push_back(
+        {loop.extent, {volume, 0, loop.strides[Out]}, /*isSummed=*/false});
+    loop.strides[Out] = std::exchange(volume, volume * loop.extent);
+  }
+  return adding;
+}
