@@ -49,6 +49,8 @@ BYTES_PER_CALL = 256 << 20
 ROW_PADDING = 16
 # Threads count as bound by memory if each gets less than this share of one thread's rate.
 SATURATED_SHARE = 0.7
+# Fewer cores than this share one link to memory, which limits them before the node does.
+LEAST_NODE_CORES = 16
 
 
 class Fit(NamedTuple):
@@ -78,10 +80,11 @@ def fit(footprints: Sequence[int], hertz: float) -> Fit:
     """Fits `cycles = bytes / bytes_per_cycle * (1 + run_bytes / run)`, by relative error."""
     runs = np.tile(RUN_BYTES, len(footprints))
     cycles = hertz * np.array([time_byte(size, run) for size in footprints for run in RUN_BYTES])
-    terms = np.stack([1 / cycles, 1 / runs / cycles], axis=1)
-    weights = np.linalg.lstsq(terms, np.ones(len(runs)))[0].clip(min=0)
-    error = np.sqrt(np.mean((terms @ weights - 1) ** 2))
-    return Fit(1 / weights[0], weights[1] / weights[0], error)
+    # Each row holds the logarithms of the rates that the timings imply for one `run_bytes`.
+    tried = np.arange(0, RUN_BYTES[-1], 8)
+    logs = np.log((1 + tried[:, None] / runs) / cycles)
+    best = logs.std(axis=1).argmin()
+    return Fit(np.exp(logs[best].mean()), tried[best], logs[best].std())
 
 
 def read_cache_bytes(index: int) -> int:
@@ -98,7 +101,7 @@ def main() -> None:
     print(f"// The clock ran at {hertz / 1e9:.2f} GHz.")
     for name, footprints in [
         ("cached", [level1 // 2, level2 // 8, level2 // 4]),
-        ("memory", [4 * level2, level3 // 4, 2 * level3]),
+        ("memory", [4 * level2, level3 // 4, 2 * level3, 4 * level3]),
     ]:
         found = fit(footprints, hertz)
         print(f"// These predict the times with a typical error of {found.error:.0%}.")
@@ -108,7 +111,7 @@ def main() -> None:
     alone = time_byte(4 * level3, RUN_BYTES[-1])
     einc.set_num_threads(threads)
     together = time_byte(4 * level3, RUN_BYTES[-1])
-    if alone / together < SATURATED_SHARE * threads:
+    if threads >= LEAST_NODE_CORES and alone / together < SATURATED_SHARE * threads:
         print(f"rates.nodeBytesPerCycle = {1 / together / hertz:.0f}; // Run this on one node.")
     else:
         print(f"// {threads} cores were too few to find the bandwidth of a node.")

@@ -31,7 +31,7 @@ from synthetic import SYNTHETIC_MODELS  # noqa: E402
 from worker import Case, make_operands  # noqa: E402
 
 Call = Callable[[], object]
-POLICIES = {"prebuilt": "never", "compiled": "wait"}
+TIERS = "prebuilt", "compiled", "model"
 # A described machine is made of chiplets with this many cores, as AMD's Epyc is.
 CORES_PER_LEVEL3 = 8
 # A model takes this many sequences of so many tokens, or as many images.
@@ -43,6 +43,7 @@ class Workload(NamedTuple):
     tier: str
     # Gives the call, under the limit on threads that is set at that time.
     prepare: Callable[[], Call]
+    policy: str
 
 
 class Timing(NamedTuple):
@@ -59,6 +60,25 @@ def prepare_einsum(case: Case) -> Call:
     labels = case["equation"].split("->")[1]
     out = np.empty([case["sizes"][label] for label in labels], case["dtype"])
     return lambda: einc.einsum(case["equation"], *arrays, out=out)
+
+
+def compile_einsum(case: Case) -> Call:
+    """Gives code that is planned for the present limit, which `einsum` has only once it is hot."""
+    import einc
+
+    arrays = make_operands(case, np.random.default_rng(0))
+    labels = case["equation"].split("->")[1]
+    out = np.empty([case["sizes"][label] for label in labels], case["dtype"])
+    *types, result = (
+        f"tensor<{''.join(f'{n}x' for n in x.shape)}f{8 * x.itemsize}>" for x in [*arrays, out]
+    )
+    names = [f"%x{index}" for index in range(len(arrays))]
+    function = einc.compile(f"""
+        func.func @main({", ".join(map(": ".join, zip(names, types, strict=True)))}) -> {result} {{
+          %y = ein.einsum "{case["equation"]}" {", ".join(names)} : ({", ".join(types)}) -> {result}
+          return %y : {result}
+        }}""")
+    return lambda: function(*arrays, out=out)
 
 
 def prepare_network() -> Call:
@@ -80,16 +100,17 @@ def prepare_model(find: Callable[[], Path]) -> Call:
 
 def list_workloads(options: argparse.Namespace, scratch: Path) -> Iterator[Workload]:
     for case in json.loads(options.cases.read_text()):
-        for tier in POLICIES:
-            yield Workload(case["name"], tier, functools.partial(prepare_einsum, case))
-    for tier in POLICIES:
-        yield Workload("sliced_circuit", tier, prepare_network)
+        name = case["name"]
+        yield Workload(name, "prebuilt", functools.partial(prepare_einsum, case), "never")
+        yield Workload(name, "compiled", functools.partial(compile_einsum, case), "background")
+    yield Workload("sliced_circuit", "prebuilt", prepare_network, "never")
+    yield Workload("sliced_circuit", "compiled", prepare_network, "wait")
     models = {folder.name: (folder / "model.onnx").resolve for folder in options.models} or {
         name: functools.cache(functools.partial(write, scratch / f"{name}.onnx"))
         for name, write in SYNTHETIC_MODELS.items()
     }
     for name, find in models.items():
-        yield Workload(name, "model", functools.partial(prepare_model, find))
+        yield Workload(name, "model", functools.partial(prepare_model, find), "background")
 
 
 def time_call(call: Call, threads: int, measures: bool) -> Timing:
@@ -108,24 +129,17 @@ def run(workload: Workload, options: argparse.Namespace, measures: bool) -> list
     """The best times on one thread and on all, or None if the workload is too short."""
     import einc
 
-    def start(policy: str, threads: int) -> Call:
-        einc.set_compile_policy(policy)
+    def start(threads: int) -> Call:
+        einc.set_compile_policy(workload.policy)
         einc.set_num_threads(threads)
         call = workload.prepare()
         time_call(call, threads, measures=False)
         return call
 
-    def is_short(call: Call, seconds: float) -> bool:
-        return any(time_call(call, 1, measures=False).predicted < seconds for _ in range(2))
-
-    # Compiled code is seldom much slower than the prebuilt kernels, which need no compiler.
-    if workload.tier == "compiled" and is_short(start("never", 1), options.shortest / 2):
+    alone = start(1)
+    if any(time_call(alone, 1, measures=False).predicted < options.shortest for _ in range(2)):
         return None
-    policy = POLICIES.get(workload.tier, "background")
-    alone = start(policy, 1)
-    if is_short(alone, options.shortest):
-        return None
-    calls = [(alone, 1), (start(policy, options.threads), options.threads)]
+    calls = [(alone, 1), (start(options.threads), options.threads)]
     rounds = [[time_call(*call, measures) for call in calls] for _ in range(options.rounds)]
     return [Timing(*map(min, zip(*side, strict=True))) for side in zip(*rounds, strict=True)]
 
@@ -186,7 +200,7 @@ def main() -> int:
         sys.exit(f"no chosen case takes {options.shortest} s on one thread")
 
     for kind, efficiencies in ("predicted", predicted), ("measured", measured):
-        for tier in *POLICIES, "model", "":
+        for tier in *TIERS, "":
             if own := {name: e for name, e in efficiencies.items() if name.endswith(tier)}:
                 worst = min(own, key=own.__getitem__)
                 print(

@@ -41,6 +41,14 @@ int64_t countCores(const Machine &machine, int64_t threads);
 /// packed block.
 int64_t countThreadsPerLevel3(const Machine &machine, int64_t threads);
 
+/// The bytes that one factor may take if some threads pack it together, or 0 if
+/// each should pack its own blocks.
+double getSharedPackingBytes(const Machine &machine, int64_t threads);
+
+/// The cycles of the launch that adds the pieces of a split sum, which have
+/// `bytes` in all.
+double getAddingCycles(const Machine &machine, double bytes, int64_t threads);
+
 /// The least cycles that evenly shared work takes on some threads, if it moves
 /// `memoryBytes` to or from memory.
 double getSharedCycles(const Machine &machine, double cycles,

@@ -61,6 +61,10 @@ struct Rates {
   double squareCycles = 4, tileCycles = 8, taskCycles = 20, blockCycles = 40;
   /// Launching a second kernel on threads that are still awake.
   double launchCycles = 6000;
+  /// The seconds that each level of the pool's wake-up tree adds to a launch,
+  /// as `benchmarks/launch_cost.c` measures with the workers awake. On a Zen 5
+  /// that is 0.23 microseconds at best, and this much between distant cores.
+  double wakeLevelSeconds = 0.8e-6;
   /// The least work that repays waking a thread, and claiming a run of tasks.
   double minCyclesPerThread = 20'000, minCyclesPerRun = 200'000;
 
@@ -96,6 +100,19 @@ struct Rates {
   /// prefetchers.
   double minCyclesPerPrefetchedLine = 3;
 
+  /// A micro-kernel prefetches its vectors this many steps ahead, which covers
+  /// the latency of the second-level cache.
+  int64_t prefetchSteps = 5;
+  /// A map prefetches this many lines ahead: of its result, and of each row of
+  /// a square that it transposes.
+  int64_t writePrefetchLines = 128, squarePrefetchLines = 2;
+  /// Dot products whose rows lie within this many bytes of each other read a
+  /// page out of order, which misleads the hardware's prefetchers.
+  int64_t misleadingStrideBytes = 1024;
+
+  /// A factor that threads pack together may take this share of their
+  /// third-level caches. The operands and the result pass through the rest.
+  double packedLevel3Share = 0.25;
   /// The shares of the second-level cache that data may take: to stay there
   /// while other data passes, as the blocks of a sum, and to fit at all.
   double residentShare = 0.25, blockShare = 0.6, usableShare = 0.75;
@@ -164,6 +181,13 @@ struct Rates {
     double copyCallCycles = 20, copyRowCycles = 2;
     /// Finding the tensors and the kernel of a step.
     double callCycles = 300;
+    /// The shares of the second-level cache for the blocks of the two factors
+    /// and the result, in 32nds, with a row for each `Form::Kind`. A matrix
+    /// product's second factor gets the most, since the micro-kernel rereads it
+    /// for each row of register tiles.
+    int64_t level2Shares[4][3] = {{5, 12, 8}, {8, 8, 8}, {8, 8, 4}, {2, 2, 2}};
+    /// Searching for better blocks takes about this long.
+    double searchCycles = 1500;
     /// The hardware prefetches a row that has at least this many bytes.
     int64_t longRowBytes = 1024;
     /// A tile's rows stay in the first-level cache if each has at most this

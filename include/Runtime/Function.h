@@ -62,8 +62,6 @@ private:
   struct Versions;
 
   Request describe(const std::vector<Sizes> &shapes, unsigned threads) const;
-  /// The threads to plan for under some limit, or 0 for those of each call.
-  unsigned choosePlannedThreads(unsigned limit) const;
   Result<std::shared_ptr<const GeneralCode>>
   getGeneral(const std::vector<Sizes> &shapes, unsigned threads,
              Interrupt interrupt);

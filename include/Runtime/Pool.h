@@ -14,6 +14,7 @@
 #ifndef EINC_RUNTIME_POOL_H
 #define EINC_RUNTIME_POOL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -59,6 +60,10 @@ typedef void EincParallelEntry(void (*)(void *), void *, unsigned, unsigned);
 /// threads, which `entry` starts as `GOMP_parallel` does. A null `entry`
 /// restores our own pool.
 void eincBorrowThreads(EincParallelEntry *entry, unsigned count);
+
+/// Whether a part of this thread's launches can get threads for a launch of its
+/// own. On borrowed threads it cannot.
+bool eincMayNestLaunches(void);
 
 #ifdef __cplusplus
 }

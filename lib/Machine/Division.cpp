@@ -42,6 +42,25 @@ int64_t ein::countThreadsPerLevel3(const Machine &machine, int64_t threads) {
   return llvm::divideCeilSigned(threads, caches);
 }
 
+double ein::getSharedPackingBytes(const Machine &machine, int64_t threads) {
+  // Two threads save at most half of the packing, which passing the blocks
+  // between them uses up.
+  constexpr int64_t kMinSharers = 3;
+  int64_t sharers = countThreadsPerLevel3(machine, threads);
+  if (sharers < kMinSharers)
+    return 0;
+  return machine.rates.packedLevel3Share * machine.level3Bytes *
+         static_cast<double>(llvm::divideCeilSigned(threads, sharers));
+}
+
+double ein::getAddingCycles(const Machine &machine, double bytes,
+                            int64_t threads) {
+  double cycles = bytes / machine.rates.partialSumBytesPerCycle;
+  return machine.rates.launchCycles +
+         cycles /
+             static_cast<double>(getUsefulThreads(machine, cycles, threads));
+}
+
 double ein::getSharedCycles(const Machine &machine, double cycles,
                             double memoryBytes, int64_t threads) {
   double bandwidth = machine.rates.nodeBytesPerCycle *

@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+from pathlib import Path
 
 import einc
 import numpy as np
@@ -92,6 +93,23 @@ def test_random_product_on_a_server(program_seed, threads, tools):
     for _ in range(3 if dynamic else 1):
         check_product(function, rng, terms, extents, sign=-1)
         extents |= {x: int(rng.integers(1, extents[x] * 1.2 + 3)) for x in sorted(dynamic)}
+
+
+@pytest.mark.parametrize("count", COUNTS)
+@pytest.mark.parametrize(("policy", "share"), [("never", 2), ("wait", 1 / 12)])
+def test_random_einsums_on_a_server(count, policy, share, tools, pytestconfig):
+    first, seeds = pytestconfig.getoption("first_seed") + count, pytestconfig.getoption("programs")
+    script = f"""
+        import sys
+        sys.path.insert(0, {str(Path(__file__).parent)!r})
+        from random_einsum import check_random_einsum
+        from random_large_einsum import check_large_einsum
+        for seed in range({first}, {first + int(share * seeds)}):
+            check_random_einsum(seed)
+            check_large_einsum(seed)
+    """
+    machine = SERVER.removeprefix("native:")
+    tools.python(script, EINC_MACHINE=machine, EINC_COMPILE=policy, EINC_NUM_THREADS=str(count))
 
 
 @pytest.mark.unsanitized

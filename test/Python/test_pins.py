@@ -76,17 +76,17 @@ def test_pins_of_release_0_2_keep_the_results(tools, root, name):
 
 
 ROWS = """
-func.func @main(%a: tensor<64x512xf32>) -> tensor<64x512xf32> {
-  %sums = ein.einsum "ij->i" %a : (tensor<64x512xf32>) -> tensor<64xf32>
-  %y = ein.einsum "ij,i->ij" %a, %sums : (tensor<64x512xf32>, tensor<64xf32>) -> tensor<64x512xf32>
-  return %y : tensor<64x512xf32>
+func.func @main(%a: tensor<8x65536xf32>) -> tensor<8x65536xf32> {
+  %sums = ein.einsum "ij->i" %a : (tensor<8x65536xf32>) -> tensor<8xf32>
+  %y = ein.einsum "ij,i->ij" %a, %sums : (tensor<8x65536xf32>, tensor<8xf32>) -> tensor<8x65536xf32>
+  return %y : tensor<8x65536xf32>
 }"""
 
 
 @pytest.mark.parametrize(("pinned_for", "planned_for"), [(1, 64), (64, 1)])
 def test_pins_decide_what_is_chained(tools, pinned_for, planned_for):
-    # The rows are too few for 64 threads to share a chain.
-    flags = {threads: f"--ein-to-plans=threads={threads}" for threads in (1, 64)}
+    # The rows are too few for 64 cores to share a chain.
+    flags = {n: f"--ein-to-plans=threads={n} cpu=native:cores={n}" for n in (1, 64)}
     plans = {threads: optimize(tools, ROWS, flag)[0] for threads, flag in flags.items()}
     assert "shared" in plans[1] and "shared" not in plans[64]
     planned, unused = optimize(tools, pin(ROWS, plans[pinned_for]), flags[planned_for])

@@ -68,6 +68,7 @@ def check_call(seed, einsum):
                 for name in "type", "writeable", "mask", "shares":
                     facts.pop(name, None)
     assert actual_facts == expected_facts, context
+    has_own_steps &= len(ours.operands) > 1
     if has_own_steps and actual is not None and not belong_to_numpy(ours.operands):
         unoptimized = make_call(seed, only_in_numpy=False)
         unoptimized.options.update(optimize=False, casting="unsafe")

@@ -32,7 +32,7 @@ def run(tools, tmp_path):
     ("first", "policy"), [(4, "background"), (4, "wait"), (4, "never"), (1, "wait"), (1, "never")]
 )
 def test_one_compilation_serves_each_limit(run, first, policy):
-    script = "print({tuple(map(is_parallel, [1, 4, 2])) for _ in range(60)}, "
+    script = "print({tuple(map(is_parallel, [1, 9, 2])) for _ in range(60)}, "
     script += "einc.count_compilations())"
     assert run(script, first, policy) == "{(False, True, True)} 1"
 
@@ -45,3 +45,14 @@ def test_code_for_more_threads_comes_in_the_background(run):
     assert any(run_and_rest() for _ in range(100_000))
     print(is_parallel(1), einc.count_compilations())"""
     assert run(script, 1, "background").split() == ["False", "1", "False", "2"]
+
+
+@pytest.mark.parametrize("first", [1, 4])
+def test_one_compilation_of_an_einsum_serves_each_limit(run, first):
+    script = """def multiply():
+        assert np.allclose(einc.einsum("ik,jk->ij", a, b), a @ b.T, rtol=1e-4)
+    multiply()
+    for limit in 1, 9, 2:
+        einc.set_num_threads(limit)
+        print(predict_scaling(limit + 1, multiply)[2] > 0, einc.count_compilations())"""
+    assert run(script, first, "wait").split() == ["False", "2", "True", "2", "True", "2"]

@@ -38,11 +38,10 @@ einrt::PlanAttr prebuilt::planForm(MLIRContext *context, const Form &form,
   }
   if (isMatrix) {
     // These are the choices of the planner for a large product.
-    constexpr int64_t kStepsAhead = 5;
     tile.anchorsReads = true;
     tile.prefetches.resultShares = 1;
     tile.prefetches.aheadFactors = {Rhs};
-    tile.prefetches.stepsAhead = kStepsAhead;
+    tile.prefetches.stepsAhead = Rates().prefetchSteps;
   }
   bool isProduct = form.hasTwoFactors();
   return einrt::PlanAttr::get(

@@ -61,8 +61,10 @@ Box Blocking::getAnyBlock() const {
 
 int64_t Blocking::countSlots(Axis axis) const {
   int64_t task = std::min(plan.schedule.bounds[axis], getLimits(problem)[axis]);
-  return blocks[axis].count.getConstant().value_or(
-      ceilDiv(task, plan.blocks[axis]));
+  int64_t block =
+      roundUp(std::max<int64_t>(std::min(plan.blocks[axis], task), 1),
+              plan.schedule.grains[axis]);
+  return blocks[axis].count.getConstant().value_or(ceilDiv(task, block));
 }
 
 int64_t Blocking::getSlotBytes(const Scratch &scratch) const {

@@ -63,10 +63,7 @@ static void chooseUnrolling(const Problem &problem, MapPlan &plan,
 /// map that reads much less than it writes.
 static void choosePrefetches(const Problem &problem, MapPlan &plan,
                              const Machine &machine) {
-  // These distances in bytes, and the least ratio of written to read bytes at
-  // which stores set the pace, were fitted along with the machine model.
-  constexpr int64_t kWriteDistance = 128 * kLineBytes,
-                    kSquareDistance = 2 * kLineBytes;
+  // Stores set the pace of a map that writes this many times what it reads.
   constexpr double kMinWritesPerRead = 4;
   AxisSizes extents = problem.getEstimates();
   auto isBeyondLevel2 = [&](const Operand &operand) {
@@ -76,12 +73,12 @@ static void choosePrefetches(const Problem &problem, MapPlan &plan,
   for (const Operand &read : problem.reads) {
     readBytes += read.getFootprint(extents);
     if (plan.transposes(read) && isBeyondLevel2(read))
-      plan.squarePrefetch = kSquareDistance;
+      plan.squarePrefetch = machine.rates.squarePrefetchLines * kLineBytes;
   }
   const Operand &write = problem.writes.front();
   if (plan.crossAxis == kNoAxis && isBeyondLevel2(write) &&
       kMinWritesPerRead * readBytes < write.getFootprint(extents))
-    plan.writePrefetch = kWriteDistance;
+    plan.writePrefetch = machine.rates.writePrefetchLines * kLineBytes;
 }
 
 /// The cheapest plans of a map, at most `count` of them and the best first.

@@ -171,25 +171,25 @@ void MicroKernelPlanner::choosePrefetches() {
     prefetches.resultShares = summed.size() > 1 ? sizes[summed.front()] : 1;
 
   // The hardware brings vectors from the second-level cache too late for a tile
-  // with this many rows. This many steps cover that cache's latency.
-  constexpr int64_t kMinRows = 4, kStepsAhead = 5, kMinSteps = 4 * kStepsAhead;
-  if (!sumsLanes && tile.rows >= kMinRows && sizes[innermost] >= kMinSteps)
+  // with this many rows. Prefetching pays if the sum is this many times as long
+  // as its distance.
+  constexpr int64_t kMinRows = 4, kMinDistances = 4;
+  int64_t stepsAhead = machine.rates.prefetchSteps;
+  if (!sumsLanes && tile.rows >= kMinRows &&
+      sizes[innermost] >= kMinDistances * stepsAhead)
     prefetches.aheadFactors = findFactors([&](const Operand &read) {
       return read.dependsOn(tile.lanes.axis) && !read.dependsOn(tile.rowAxis) &&
              read.getFootprint(sizes) > machine.level1Bytes;
     });
   if (!prefetches.aheadFactors.empty())
-    prefetches.stepsAhead = kStepsAhead;
+    prefetches.stepsAhead = stepsAhead;
 
-  // Dot products within this many bytes of each other read a page out of order
-  // when they advance together, which misleads the hardware's prefetchers.
-  constexpr int64_t kMaxStrideBytes = 1024;
   if (sumsLanes && tile.rows == 1 && !tile.sumsInTurn &&
       plan.lookahead.capacity == 0 && block.sum->factors.size() == 2)
     prefetches.nextTileFactors = findFactors([&](const Operand &read) {
       int64_t stride = read.getByteStride(tile.columnAxis);
       return !read.isCached && stride >= kLineBytes &&
-             stride <= kMaxStrideBytes;
+             stride <= machine.rates.misleadingStrideBytes;
     });
 }
 

@@ -73,7 +73,6 @@ private:
   Assignment assign(int64_t threads, Split split,
                     std::array<bool, 2> isShared) const;
   SmallVector<Split> listSplits(int64_t threads) const;
-  double getSharedBytesPerThread(int64_t threads) const;
   bool mayShare(size_t factor, int64_t threads) const;
   Assignment chooseSplit(int64_t threads, std::array<bool, 2> isShared,
                          double toBeat) const;
@@ -108,10 +107,8 @@ double SumDivider::getOverhead(int64_t threads, Split split,
                                std::array<bool, 2> isShared) const {
   double cycles = isShared[0] || isShared[1] ? machine.rates.launchCycles : 0;
   if (split.axis != kNoAxis)
-    cycles += machine.rates.launchCycles +
-              resultBytes * static_cast<double>(split.ways) /
-                  static_cast<double>(threads) /
-                  machine.rates.partialSumBytesPerCycle;
+    cycles += getAddingCycles(
+        machine, resultBytes * static_cast<double>(split.ways), threads);
   return cycles;
 }
 
@@ -173,28 +170,15 @@ SmallVector<Split> SumDivider::listSplits(int64_t threads) const {
   return accurate.empty() ? fast : accurate;
 }
 
-/// Each factor may take a quarter of the third-level caches, which leaves half
-/// of them to the operands that pass through.
-double SumDivider::getSharedBytesPerThread(int64_t threads) const {
-  int64_t sharers = std::max(countThreadsPerLevel3(machine, threads),
-                             machine.topology.coresPerLevel3);
-  return machine.level3Bytes / 4 / static_cast<double>(sharers);
-}
-
 bool SumDivider::mayShare(size_t factor, int64_t threads) const {
-  // Two threads save at most half of the packing, which passing the blocks
-  // between them uses up.
-  constexpr int64_t kMinSharers = 3;
   // Short blocks at the edges and padding enlarge a factor by about this much.
   constexpr double kPadding = 1.25;
-  if (options.isOneLaunch || !plan.packings[factor] ||
-      countThreadsPerLevel3(machine, threads) < kMinSharers)
+  if (options.isOneLaunch || !plan.packings[factor])
     return false;
   auto bytes = static_cast<double>(getElementBytes(problem.sum->getType()));
   for (const Axes &group : plan.packings[factor]->layout.groups)
     bytes *= getVolume(extents, group);
-  return kPadding * bytes <=
-         getSharedBytesPerThread(threads) * static_cast<double>(threads);
+  return kPadding * bytes <= getSharedPackingBytes(machine, threads);
 }
 
 /// The best assignment with some shared factors. It may be a worse one if none
@@ -277,10 +261,11 @@ double SumDivider::divide(SumPlan &result) const {
   int64_t least = options.isStatic(problem.extents) ? 1 : most;
   while (least > 1 && choose(least / 2).sharesBlocks())
     least /= 2;
+  auto bytesPerThread =
+      static_cast<int64_t>(getSharedPackingBytes(machine, most)) / most;
   for (auto [packing, isShared] : llvm::zip(result.packings, widest.isShared))
     if (isShared)
-      packing->sharing = {static_cast<int64_t>(getSharedBytesPerThread(most)),
-                          least};
+      packing->sharing = {bytesPerThread, least};
   return best.cycles;
 }
 

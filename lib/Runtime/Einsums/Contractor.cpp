@@ -7,6 +7,7 @@
 #include "Einsums/Contractor.h"
 #include "Einsums/Sequence.h"
 #include "RecentCache.h"
+#include "Runtime/Pool.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -21,12 +22,22 @@ constexpr size_t kMaxFusedOperands = 12;
 constexpr size_t kRememberedOperands = 8192;
 static RecentCache<Contractor> &recentContractors =
     *new RecentCache<Contractor>(kRememberedOperands);
+static RecentCache<Specializer> &recentAwaited =
+    *new RecentCache<Specializer>(kRememberedOperands);
+
+static Request makeRequest(const Contraction &contraction, unsigned threads) {
+  Request request{RequestKind::CompileContraction};
+  request.options.threads = threads;
+  request.contraction = contraction;
+  return request;
+}
 
 Result<std::shared_ptr<Contractor>>
 Contractor::get(Contraction contraction, const prebuilt::KernelSet &set,
                 unsigned threads) {
   bool isRemembered = set.table != nullptr;
-  std::string key = encode(contraction) + std::to_string(threads);
+  std::string key = encode(contraction) + std::to_string(threads) +
+                    (eincMayNestLaunches() ? "" : " borrowed");
   if (std::shared_ptr<Contractor> known =
           isRemembered ? recentContractors.find(key) : nullptr)
     return known;
@@ -49,14 +60,8 @@ Contractor::~Contractor() = default;
 MaybeError Contractor::plan() {
   if (contraction.operands.size() <= kMaxFusedOperands &&
       contraction.order.slices.empty())
-    specializer.emplace(
-        [this] {
-          Request request{RequestKind::CompileContraction};
-          request.options.threads = threads;
-          request.contraction = contraction;
-          return request;
-        },
-        /*callsBeforeWaiting=*/0);
+    specializer.emplace([this] { return makeRequest(contraction, threads); },
+                        /*callsBeforeWaiting=*/0);
 
   if (!Sequence::isOneStep(contraction)) {
     sequence = std::make_unique<Sequence>(contraction, set, threads);
@@ -69,6 +74,25 @@ MaybeError Contractor::plan() {
   step.emplace(std::move(*problem), set, threads);
   symmetry = Symmetry::find(*this);
   return std::nullopt;
+}
+
+Specializer &Contractor::getAwaited() {
+  if (Specializer *known = awaited)
+    return *known;
+  std::string key = encode(contraction);
+  std::shared_ptr<Specializer> found = recentAwaited.find(key);
+  if (!found) {
+    Request request = makeRequest(contraction, choosePlannedThreads(threads));
+    found = recentAwaited.insert(
+        key,
+        std::make_shared<Specializer>([request] { return request; },
+                                      /*callsBeforeWaiting=*/0),
+        contraction.operands.size());
+  }
+  auto lock = lockRuntime();
+  if (!awaitedOwner)
+    awaitedOwner = std::move(found);
+  return *(awaited = awaitedOwner.get());
 }
 
 double Contractor::getCycles() const {
@@ -91,7 +115,7 @@ std::vector<std::string> Contractor::explain() const {
 }
 
 bool Contractor::mayWait(CompilePolicy policy) const {
-  return policy == CompilePolicy::Wait && workspaceBytes < 0;
+  return policy == CompilePolicy::Wait && awaitedBytes < 0;
 }
 
 MaybeError Contractor::run(ArrayRef<const char *> operands, char *result,
@@ -102,9 +126,11 @@ MaybeError Contractor::run(ArrayRef<const char *> operands, char *result,
                          interrupt);
   if (!specializer)
     return sequence->run(operands, result, factors, policy, interrupt);
-  return specializer->call(policy, interrupt, [&](const Executable *code) {
+  Specializer &chosen =
+      policy == CompilePolicy::Wait ? getAwaited() : *specializer;
+  return chosen.call(policy, interrupt, [&](const Executable *code) {
     if (code)
-      return runCompiled(*code, operands, result, factors);
+      return runCompiled(*code, policy, operands, result, factors);
     return step ? step->run(operands.front(), operands.back(), result, factors)
                 : sequence->run(operands, result, factors, CompilePolicy::Never,
                                 interrupt);
@@ -115,18 +141,19 @@ MaybeError Contractor::runUntimed(ArrayRef<const char *> operands, char *result,
                                   const ScaleFactors &factors) {
   const Executable *code = specializer->getWinner();
   if (code && !(symmetry && operands[0] == operands[1]))
-    return runCompiled(*code, operands, result, factors);
+    return runCompiled(*code, CompilePolicy::Background, operands, result,
+                       factors);
   return run(operands, result, factors, CompilePolicy::Never,
              /*interrupt=*/nullptr);
 }
 
 MaybeError Contractor::waitForCode(Interrupt interrupt) {
-  return specializer->call(CompilePolicy::Wait, interrupt,
+  return getAwaited().call(CompilePolicy::Wait, interrupt,
                            [](const Executable *) { return MaybeError(); });
 }
 
 /// Passes the arguments that `Compiler/ContractionProgram.h` describes.
-MaybeError Contractor::runCompiled(const Executable &code,
+MaybeError Contractor::runCompiled(const Executable &code, CompilePolicy policy,
                                    ArrayRef<const char *> operands,
                                    char *result, const ScaleFactors &factors) {
   const Signature &signature = code.getSignature();
@@ -154,10 +181,12 @@ MaybeError Contractor::runCompiled(const Executable &code,
   }
 
   const Sizes &shape = signature.results.front().shape;
+  std::atomic<int64_t> &workspaceBytes =
+      policy == CompilePolicy::Wait ? awaitedBytes : specializedBytes;
   if (workspaceBytes < 0) {
     Sizes asked = shape;
     EincBuffer queried{nullptr, asked.data()};
-    Result<int64_t> bytes = code.query(arguments.data(), &queried);
+    Result<int64_t> bytes = code.query(arguments.data(), &queried, threads);
     if (!bytes)
       return bytes.getError();
     workspaceBytes = *bytes;

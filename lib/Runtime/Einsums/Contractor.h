@@ -54,7 +54,8 @@ public:
 
 private:
   MaybeError plan();
-  MaybeError runCompiled(const Executable &code,
+  Specializer &getAwaited();
+  MaybeError runCompiled(const Executable &code, CompilePolicy policy,
                          ArrayRef<const char *> operands, char *result,
                          const ScaleFactors &factors);
 
@@ -69,8 +70,13 @@ private:
   /// This is empty for a contraction with slices or many operands, whose steps
   /// are compiled one by one instead.
   std::optional<Specializer> specializer;
-  /// The workspace that the compiled code needs, or -1 until it has been asked.
-  std::atomic<int64_t> workspaceBytes = -1;
+  /// Under the policy `wait`, the contractors for all limits on threads share
+  /// this one instead. It is found at the first such call, and the runtime's
+  /// lock guards its owner.
+  std::atomic<Specializer *> awaited = nullptr;
+  std::shared_ptr<Specializer> awaitedOwner;
+  /// The workspace that the code of each needs, or -1 until it has been asked.
+  std::atomic<int64_t> specializedBytes = -1, awaitedBytes = -1;
 };
 
 } // namespace mlir::ein

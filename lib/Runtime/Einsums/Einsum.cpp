@@ -9,6 +9,7 @@
 #include "Einsums/Describe.h"
 #include "Einsums/Sequence.h"
 #include "RecentCache.h"
+#include "Runtime/Pool.h"
 #include "Runtime/PrebuiltPlan.h"
 
 #include <cstring>
@@ -72,7 +73,7 @@ static std::string makeKey(std::string_view subscripts,
   };
   add({llvm::size(subscripts), llvm::size(operands), llvm::size(options.path),
        llvm::size(options.slices), llvm::bit_cast<int64_t>(options.maxElements),
-       options.threads});
+       options.threads, eincMayNestLaunches()});
   key +=
       {static_cast<char>(options.element), static_cast<char>(options.reduction),
        static_cast<char>(options.scaling), out ? 'O' : options.order};
@@ -270,12 +271,13 @@ Einsum::create(const std::string &key, Equation equation,
 }
 
 bool Einsum::isBrief() const {
-  // Handing an interpreter's lock to another thread takes about this many
-  // cycles.
-  constexpr double kBriefCycles = 20'000;
+  // Handing an interpreter's lock to another thread wakes that thread.
   Result<CompilePolicy> policy = getCompilePolicy();
-  return !contractor || (policy && contractor->getCycles() < kBriefCycles &&
-                         !contractor->mayWait(*policy));
+  return !contractor ||
+         (policy &&
+          contractor->getCycles() <
+              contractor->getKernels().machine.rates.minCyclesPerThread &&
+          !contractor->mayWait(*policy));
 }
 
 MaybeError Einsum::run(ArrayRef<const char *> operands, char *result,

@@ -6,6 +6,7 @@
 
 #include "Einsums/Sequence.h"
 #include "Machine/Division.h"
+#include "Runtime/Pool.h"
 
 #include <map>
 
@@ -175,8 +176,9 @@ MaybeError Sequence::dealSteps() {
   double resultBytes = elementBytes;
   for (const StridedTensor::StridedAxis &axis : whole.result.axes)
     resultBytes *= static_cast<double>(whole.extents[axis.label]);
-  StrandProblem problem{set.machine, tree,         loops,      times,
-                        threads,     elementBytes, resultBytes};
+  StrandProblem problem{
+      set.machine, tree,         loops,       times,
+      threads,     elementBytes, resultBytes, eincMayNestLaunches()};
   subtrees = SubtreeStrands::choose(problem);
   slices = SliceStrands::choose(problem);
   cycles += slices.work;

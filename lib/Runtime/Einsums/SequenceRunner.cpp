@@ -191,7 +191,7 @@ MaybeError SequenceRunner::runStrands() {
     }
   };
   for (;;) {
-    eincRunParts(runPart, this, llvm::size(strands), strands.size());
+    eincRunParts(runPart, this, llvm::size(strands), sequence.threads);
     for (Strand &strand : strands) {
       if (strand.error)
         return strand.error;
@@ -262,6 +262,10 @@ MaybeError Sequence::run(ArrayRef<const char *> operands, char *result,
   MaybeError error = SequenceRunner(*this, operands, result, workspace.data(),
                                     factors, policy, interrupt)
                          .run();
+  // The pieces depend on the limit on threads, so code that adds them could
+  // make a call wait for the compiler only because that has changed.
+  if (policy == CompilePolicy::Wait)
+    policy = CompilePolicy::Never;
   const char *sums = workspace.data();
   return error || !finish
              ? error

@@ -153,7 +153,8 @@ SubtreeStrands SubtreeStrands::choose(const StrandProblem &problem) {
     best.span += problem.times[numSteps].span;
   }
   int64_t threads = getUsefulThreads(problem.machine, cycles, problem.threads);
-  for (int64_t each = 1; 2 * each <= threads && numSteps > 1; each *= 2) {
+  for (int64_t each = 1;
+       each <= problem.getMostThreadsEach(threads) && numSteps > 1; each *= 2) {
     SubtreeStrands tried =
         dealSubtrees(problem, numSteps, threads / each, each);
     if (tried.span * kLeastGain >= best.span)
@@ -211,11 +212,11 @@ static void price(const StrandProblem &problem, const DepthTimes &times,
     periods[loop.isSummed] *= loop.count;
   }
   strands.span += repeats[first] * rates.launchCycles;
-  if (strands.countPieces() == 1)
-    return;
-  double adding = static_cast<double>(strands.countPieces()) *
-                  problem.resultBytes / rates.partialSumBytesPerCycle;
-  strands.span += estimateOn(problem.machine, {adding, 0}, problem.threads);
+  if (strands.countPieces() > 1)
+    strands.span += getAddingCycles(problem.machine,
+                                    static_cast<double>(strands.countPieces()) *
+                                        problem.resultBytes,
+                                    problem.threads);
 }
 
 SliceStrands SliceStrands::choose(const StrandProblem &problem) {
@@ -246,7 +247,8 @@ SliceStrands SliceStrands::choose(const StrandProblem &problem) {
                    (*llvm::max_element(strandBytes) + problem.resultBytes));
 
   double spanToBeat = best.span / kLeastGain;
-  for (int64_t each = 1; 2 * each <= threads; each *= 2) {
+  for (int64_t each = 1; each <= problem.getMostThreadsEach(threads);
+       each *= 2) {
     DepthTimes times(problem, each);
     for (size_t first = 0; first < numLoops; ++first) {
       auto [kept, summed] = countSlices(problem.loops.drop_front(first));
@@ -260,7 +262,7 @@ SliceStrands SliceStrands::choose(const StrandProblem &problem) {
                         : 0);
         if (tried.count() == 1 || bytes > allowed)
           continue;
-        tried.threadsEach = threads / tried.count();
+        tried.threadsEach = problem.mayNest ? threads / tried.count() : 1;
         price(problem, times, tried);
         if (tried.span < spanToBeat)
           std::tie(best, spanToBeat) = std::pair(tried, tried.span);

@@ -34,6 +34,13 @@ struct StrandProblem {
   int64_t threads;
   /// The bytes of an intermediate's element, and of the result in that type.
   double elementBytes, resultBytes;
+  /// Whether a strand's steps can have launches of their own.
+  bool mayNest;
+
+  /// The most of some threads that each of several strands can have.
+  int64_t getMostThreadsEach(int64_t total) const {
+    return mayNest ? total / 2 : std::min<int64_t>(total / 2, 1);
+  }
 };
 
 /// Strands that each compute whole subtrees of the steps outside all loops.

@@ -80,3 +80,5 @@ void eincBorrowThreads(EincParallelEntry *entry, unsigned count) {
   lender.count = count;
   eincDivertLaunches(entry ? runOnLoan : NULL);
 }
+
+bool eincMayNestLaunches(void) { return !lender.entry; }

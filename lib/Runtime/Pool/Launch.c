@@ -196,9 +196,6 @@ static void runOnTeam(EincPartWork *work, void *data, int64_t parts,
                       unsigned threads, struct ThreadState *self) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, prepareForFork);
-  for (unsigned largest = largestRequest; largest < threads;)
-    if (atomic_compare_exchange_weak(&largestRequest, &largest, threads))
-      break;
   struct Caller caller = {self, self->isMember, !handlesFork, 1, threads};
   if (!caller.isNested)
     ++numCallers;
@@ -248,10 +245,14 @@ void eincRunParts(EincPartWork *work, void *data, int64_t parts,
       work(data, part, 0);
     return;
   }
-  if (threads > parts)
-    threads = parts;
   if (threads > EINC_MAX_THREADS)
     threads = EINC_MAX_THREADS;
+  // The threads that get no part are left for launches within the parts.
+  for (unsigned largest = largestRequest; largest < threads;)
+    if (atomic_compare_exchange_weak(&largestRequest, &largest, threads))
+      break;
+  if (threads > parts)
+    threads = parts;
   struct ThreadState *self = &threadState;
   if (self->runner)
     self->runner(work, data, parts, threads);

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Scaling.h"
+#include "Machine/Machine.h"
 #include "Runtime/Pool.h"
 #include "Runtime/Shares.h"
 
@@ -17,12 +18,6 @@
 #include <vector>
 
 using namespace mlir::ein;
-
-/// The seconds that each level of the wake-up tree adds to a launch, on the way
-/// down and up again. `benchmarks/launch_cost.c` measures one level, with the
-/// workers awake. On a Zen 5 that is 0.23 microseconds at best, and this much
-/// when the host places the two threads far apart.
-constexpr double kSecondsPerLevel = 0.8e-6;
 
 namespace {
 struct Stopwatch {
@@ -45,6 +40,8 @@ struct Stopwatch {
   /// launch. That time is left out.
   double secondsPerRead = INFINITY;
   int64_t reads = 0;
+  double secondsPerLevel =
+      (getHostMachine() ? getHostMachine()->rates : Rates()).wakeLevelSeconds;
   /// The cores that a launch has, which are fewer if it is nested.
   unsigned cores;
   /// How much less time the launches so far would take than they did.
@@ -111,8 +108,8 @@ static void timeParts(EincPartWork *work, void *data, int64_t parts,
     }
   }
   watch.cores = cores;
-  double seconds =
-      schedule(shares, partSeconds) + countLevels(members) * kSecondsPerLevel;
+  double seconds = schedule(shares, partSeconds) +
+                   countLevels(members) * watch.secondsPerLevel;
   watch.savedSeconds += watch.read() - start - seconds;
   watch.prediction.launches += members > 1;
 }

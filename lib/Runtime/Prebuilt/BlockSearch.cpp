@@ -132,11 +132,6 @@ int64_t BlockBuilder::getReserve(size_t group) const {
 /// The largest size of a group with which each tensor's block keeps its share
 /// of the cache.
 int64_t BlockBuilder::getRoom(size_t group) const {
-  // The shares of the second-level cache for `Lhs`, `Rhs` and `Out`, in 32nds,
-  // with a row for each `Form::Kind`. A matrix product's `Rhs` gets the most,
-  // since the micro-kernel rereads it for each row of register tiles.
-  constexpr int64_t kShares[][kNumRoles] = {
-      {5, 12, 8}, {8, 8, 8}, {8, 8, 4}, {2, 2, 2}};
   // A tile's rows of `Lhs` must stay in the first-level cache. Beyond this many
   // steps, a longer sum saves little, and leaves `Rhs` room for few columns.
   constexpr int64_t kMaxRowSteps = 384;
@@ -157,7 +152,8 @@ int64_t BlockBuilder::getRoom(size_t group) const {
       if (other != group && loop.walks[role] != Walk::None)
         bytes *= planned[other];
     room = std::min(room, static_cast<int64_t>(machine.level2Bytes) / 32 *
-                              kShares[kind][role] / bytes);
+                              machine.rates.prebuilt.level2Shares[kind][role] /
+                              bytes);
   }
   return std::max(room, getGrain(group));
 }
@@ -377,8 +373,6 @@ static Blocks chooseCopyBlocks(const StepAnalysis &step) {
 
 Blocks prebuilt::chooseBlocks(const StepProblem &problem,
                               const KernelSet &set) {
-  // Searching on would take longer than running blocks of this many cycles.
-  constexpr double kNotWorthSearching = 1500;
   StepAnalysis step(problem, set);
   if (problem.isPlainCopy())
     return chooseCopyBlocks(step);
@@ -390,7 +384,8 @@ Blocks prebuilt::chooseBlocks(const StepProblem &problem,
     double least = builder.getLeastCycles();
     for (LoopMerging merging :
          {LoopMerging::Never, LoopMerging::IfNeeded, LoopMerging::Always}) {
-      if (least >= best.cycles || best.cycles < kNotWorthSearching)
+      if (least >= best.cycles ||
+          best.cycles < set.machine.rates.prebuilt.searchCycles)
         break;
       bool leavesLoops = builder.build(merging, tried);
       tried.swapsFactors = &analysis != &step;
@@ -410,7 +405,8 @@ Blocks prebuilt::chooseBlocks(const StepProblem &problem,
   };
   tryForms(step, [](const Form &form) { return form.lanes < 0; });
   tryForms(step, [](const Form &form) { return form.lanes >= 0; });
-  if (problem.hasRhs && best.cycles >= kNotWorthSearching) {
+  if (problem.hasRhs &&
+      best.cycles >= set.machine.rates.prebuilt.searchCycles) {
     StepProblem swapped = problem;
     swapped.swapFactors();
     tryForms(StepAnalysis(swapped, set), [](const Form &form) {

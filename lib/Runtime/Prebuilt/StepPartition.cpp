@@ -202,33 +202,23 @@ PricedPartition PartitionCost::price(int64_t pieces,
 
   double span = share * own.getCycles(machine, ownVisits) + sharedPacking +
                 real(rounds) * (sharedPacking > 0 ? 2 : 1) * rates.launchCycles;
-  if (pieces > 1) {
-    double adding = real(pieces) * problem.getPartialSumBytes() /
-                    rates.partialSumBytesPerCycle;
-    span += adding / real(getUsefulThreads(machine, adding, threads)) +
-            rates.launchCycles;
-  }
+  if (pieces > 1)
+    span += getAddingCycles(
+        machine, real(pieces) * problem.getPartialSumBytes(), threads);
   return {{team, parts, pieces, isShared, outerPerRound, span},
           share * real(threads)};
 }
 
 PricedPartition PartitionCost::getBest(int64_t pieces) const {
-  // Shared blocks take at most this share of the L3 caches. The factors that
-  // they are packed from, and the result, pass through the rest.
-  constexpr double kLevel3Share = 0.25;
-  // Fewer threads than this lose little by each packing its own blocks.
-  constexpr int64_t kMinSharers = 3;
   PricedPartition best = price(pieces, {}, numOuter);
-  int64_t sharers = countThreadsPerLevel3(machine, threads);
-  if (sharers < kMinSharers)
+  double room = getSharedPackingBytes(machine, threads);
+  if (room == 0)
     return best;
   auto consider = [&](std::array<bool, 2> isShared, int64_t outerPerRound) {
     PricedPartition tried = price(pieces, isShared, outerPerRound);
     if (tried.span * kLeastGain < best.span)
       best = tried;
   };
-  double room = kLevel3Share * machine.level3Bytes *
-                static_cast<double>(llvm::divideCeil(threads, sharers));
   // A *column* is all the blocks of `Rhs` that one block of the result needs.
   // A round holds whole columns, with all the tasks that use them.
   auto considerRhs = [&](bool sharesLhs, double left) {

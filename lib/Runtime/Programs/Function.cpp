@@ -119,16 +119,6 @@ static std::string getKey(const std::vector<Sizes> &shapes, unsigned threads) {
   return key;
 }
 
-/// Plans for a known number of threads are a little faster. But if the limit
-/// may yet rise, and no compiler may then work in the background, code must be
-/// able to use more threads as it is.
-unsigned Function::choosePlannedThreads(unsigned limit) const {
-  Result<CompilePolicy> policy = getCompilePolicy();
-  const Result<Machine> &host = getHostMachine();
-  bool mayRise = !options.threads && host && limit < host->topology.cores;
-  return mayRise && policy && *policy != CompilePolicy::Background ? 0 : limit;
-}
-
 Result<std::shared_ptr<const Function::GeneralCode>>
 Function::getGeneral(const std::vector<Sizes> &shapes, unsigned threads,
                      Interrupt interrupt) {
@@ -136,7 +126,10 @@ Function::getGeneral(const std::vector<Sizes> &shapes, unsigned threads,
   std::shared_ptr<GeneralCode> general = versions->general.find(key);
   if (!general)
     general = versions->general.insert(
-        key, std::make_shared<GeneralCode>(choosePlannedThreads(threads)), 1);
+        key,
+        std::make_shared<GeneralCode>(
+            options.threads ? threads : choosePlannedThreads(threads)),
+        1);
   Result<const Executable *> ready = general->code.wait(
       [&] { return describe(shapes, general->threads); }, interrupt);
   if (!ready)
@@ -206,10 +199,12 @@ MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
   Result<CompilePolicy> policy = getCompilePolicy();
   if (!policy)
     return policy.getError();
-  // Where a call may wait for the compiler, the code is not planned anew for a
-  // limit that it can already serve.
-  if (needsMoreThreads || *policy == CompilePolicy::Background)
+  // Where a call may wait for the compiler, code is not planned anew for
+  // another limit.
+  if (*policy == CompilePolicy::Background)
     threads = arguments.threads;
+  else if (!fixesShapes)
+    return runOn(nullptr);
   const std::vector<Sizes> &shapes =
       fixesShapes ? arguments.shapes : generalShapes;
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Requests/Specializer.h"
+#include "Machine/Machine.h"
 #include "Platform/Lock.h"
 #include "Requests/Deadline.h"
 
@@ -21,6 +22,13 @@ constexpr double kCompileSeconds = 0.1;
 /// Each side of the race is timed this often, since a first call is cold and
 /// any one may be disturbed.
 constexpr int kLaps = 4;
+
+unsigned mlir::ein::choosePlannedThreads(unsigned limit) {
+  Result<CompilePolicy> policy = getCompilePolicy();
+  const Result<Machine> &host = getHostMachine();
+  bool mayRise = host && limit < host->topology.cores;
+  return mayRise && policy && *policy != CompilePolicy::Background ? 0 : limit;
+}
 
 Request Specializer::getRequest() const {
   Request request = describe();

@@ -14,6 +14,12 @@
 
 namespace mlir::ein {
 
+/// The threads to plan code for that must serve every later limit too, or 0 if
+/// it is to follow each call's. Plans for a known number are a little faster.
+/// But if the limit may yet rise, and no compiler may then work in the
+/// background, code must be able to use more threads as it is.
+unsigned choosePlannedThreads(unsigned limit);
+
 /// Applies the compile policy to a computation that general code can already
 /// run: an einsum on the prebuilt kernels, or a program with dynamic extents.
 class Specializer {
