@@ -15,7 +15,7 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
+import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import geometric_mean
@@ -36,6 +36,8 @@ TIERS = "prebuilt", "compiled", "model"
 CORES_PER_LEVEL3 = 8
 # A model takes this many sequences of so many tokens, or as many images.
 BATCH, TOKENS = 8, 128
+# A measurement repeats its call for about this long in each round.
+MEASURED_SECONDS = 0.3
 
 
 class Workload(NamedTuple):
@@ -119,10 +121,10 @@ def time_call(call: Call, threads: int, measures: bool) -> Timing:
 
     einc.set_num_threads(threads)
     _, span, launches, packed_bytes = predict_scaling(threads, call)
-    start = time.perf_counter()
-    if measures:
-        call()
-    return Timing(span, time.perf_counter() - start, launches, packed_bytes)
+    # The first call finds the workers asleep, and on a shared host few calls have every core.
+    calls = 2 + int(MEASURED_SECONDS / span)
+    measured = min(timeit.repeat(call, number=1, repeat=calls)) if measures else 0
+    return Timing(span, measured, launches, packed_bytes)
 
 
 def run(workload: Workload, options: argparse.Namespace, measures: bool) -> list[Timing] | None:

@@ -46,11 +46,12 @@ def Ein_Tensor : TensorOf<[Ein_Element]> {
 def Ein_ListTensor : ConfinedType<1DTensorOf<[I32, I64]>, [HasStaticShapePred],
     "1D tensor of i32 or i64 with a static length", "::mlir::RankedTensorType">;
 
-// An op defines `inferShape`. Its verifier, its type inference and the
-// reification of its shape are all derived from that rule.
+// An op defines `inferShape`. Its verifier, its type inference, the reification
+// of its shape and its speculatability are all derived from that rule.
 class Ein_Op<string mnemonic, list<Trait> traits = []>
     : Op<Ein_Dialect, mnemonic, traits # [
         NoMemoryEffect, InferTypeOpAdaptorWithIsCompatible,
+        DeclareOpInterfaceMethods<ConditionallySpeculatable>,
         DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
                                   ["reifyResultShapes"]>,
         DeclareOpInterfaceMethods<ShapeRuleOpInterface>]> {
@@ -73,6 +74,9 @@ class Ein_Op<string mnemonic, list<Trait> traits = []>
       detail::defineResult(context, *this, inferShape(context, Adaptor(*this)));
     }
     LogicalResult $cppClass::verify() { return detail::verifyByRule(*this); }
+    Speculation::Speculatability $cppClass::getSpeculatability() {
+      return detail::getSpeculatabilityByRule(*this);
+    }
     LogicalResult $cppClass::reifyResultShapes(
         OpBuilder &builder, ReifiedRankedShapedTypeDims &shapes) {
       return detail::reifyByRule(builder, *this, shapes);

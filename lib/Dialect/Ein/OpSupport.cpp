@@ -46,6 +46,18 @@ void ein::detail::defineResult(ShapeContext &context, Operation *op,
       context.setElements(result, *elements);
 }
 
+Speculation::Speculatability
+ein::detail::getSpeculatabilityByRule(Operation *op) {
+  ShapeContext context;
+  bool isRanked = llvm::none_of(op->getOperandTypes(),
+                                llvm::IsaPred<UnrankedTensorType>);
+  return isRanked && succeeded(context.evaluate(op)) &&
+                 context.getRequirements().empty() &&
+                 context.getOpenQuestion().empty()
+             ? Speculation::Speculatable
+             : Speculation::NotSpeculatable;
+}
+
 LogicalResult ein::detail::verifyByRule(Operation *op) {
   // This runs after every pass, so it checks only static facts. The others are
   // left to `--ein-insert-checks`.

@@ -16,6 +16,9 @@ bool requireRankLimit(ShapeContext &context, int64_t rank);
 void defineResult(ShapeContext &context, Operation *op,
                   const std::optional<Shape> &shape);
 LogicalResult verifyByRule(Operation *op);
+/// An op may run where the program would not have run it, if its operands'
+/// types prove all its preconditions.
+Speculation::Speculatability getSpeculatabilityByRule(Operation *op);
 LogicalResult reifyByRule(OpBuilder &builder, Operation *op,
                           ReifiedRankedShapedTypeDims &shapes);
 LogicalResult inferType(ShapeContext &context,
