@@ -8,7 +8,7 @@
 #define EINC_ALGEBRA_CONTRACTION_H
 
 #include "Algebra/ContractionPath.h"
-#include "Support/Element.h"
+#include "Support/Semiring.h"
 
 namespace mlir::ein {
 
@@ -44,7 +44,9 @@ inline Element getIntermediateElement(Element element) {
                                                              : element;
 }
 
-/// What is stored, if `sum` is the einsum's value and `old` is the result's.
+/// What is stored, if `sum` is the einsum's value and `old` is the result's. In
+/// a semiring other than `PlusTimes` there are no factors: `AlphaBeta` adds
+/// `sum` to `old` by that semiring's addition, and `Alpha` does not occur.
 enum class Scaling : uint8_t {
   /// `sum`
   None,
@@ -53,18 +55,6 @@ enum class Scaling : uint8_t {
   /// `alpha * sum + beta * old`
   AlphaBeta,
 };
-
-/// How terms are combined. A reduction other than a sum takes one operand,
-/// which is not complex, and has no scaling.
-enum class Reduction : uint8_t {
-  Sum,
-  Product,
-  Max,
-  Min,
-  UnsignedMax,
-  UnsignedMin
-};
-constexpr size_t kNumReductions = 6;
 
 /// All that the prebuilt kernels or the compiler need to know about an einsum,
 /// apart from the addresses of its tensors. Equal descriptions share their
@@ -82,7 +72,7 @@ struct Contraction {
   Scaling scaling = Scaling::None;
   /// The limit that the slices were chosen for.
   double maxElements = INFINITY;
-  Reduction reduction = Reduction::Sum;
+  Semiring semiring = Semiring::PlusTimes;
 
   /// Sorts each tensor's axes by their strides, and numbers the labels in the
   /// order in which they then appear. So neither the letters of an equation nor

@@ -34,8 +34,9 @@ struct Nest {
 };
 
 /// A scaled kernel stores `scalars[0] * sum + scalars[1] * old`, and ignores
-/// the old value if `scalars[1]` is 0. If its reduction is no sum, it combines
-/// its result with the old value instead. Other kernels ignore the scalars.
+/// the old value if `scalars[1]` is 0. Other kernels ignore the scalars. A
+/// semiring other than `PlusTimes` has only scaled kernels, which use its own
+/// addition and leave out both multiplications.
 using KernelFunction = void(const void *lhs, const void *rhs, void *out,
                             const void *scalars, const Nest *nest);
 
@@ -75,6 +76,9 @@ struct Form {
   std::array<KernelLoop, kNumLoops> loops;
   /// The loop along which the vectors lie, or -1 for scalar code.
   int lanes;
+  /// Whether the semirings other than `PlusTimes` have it. They lack the forms
+  /// that gain least, which keeps the catalog small.
+  bool servesAllSemirings = true;
 
   bool hasTwoFactors() const {
     return llvm::any_of(loops, [](const KernelLoop &loop) {
@@ -134,16 +138,20 @@ inline int64_t getSquareSide(Copy copy, Element element, Registers registers) {
 }
 
 /// The portable update with which the forms multiply one of the computed
-/// elements, or its parts.
-const Update &getUpdate(Element element);
+/// elements, or its parts, in a semiring that has kernels of two factors.
+const Update &getUpdate(Element element, Semiring semiring);
 
-/// The place of each kernel in the table of an instruction set. A form with two
-/// factors is a product, and one with one factor is a reduction. A conversion
-/// reads `lhs` and writes `out` with the stride 1, along its last loop alone.
-size_t getProductIndex(size_t form, const Update &update, bool isComplex,
-                       bool isScaled);
-size_t getReductionIndex(size_t form, Element element, Reduction reduction,
-                         bool isScaled);
+/// Whether the catalog has a form for one of the computed elements in a
+/// semiring. It has none for `Log`, which runs on those of `PlusTimes`.
+bool hasKernel(const Form &form, Element element, Semiring semiring);
+
+/// The place of each kernel in the table of an instruction set. `number` is the
+/// form's place among the forms. A conversion reads `lhs` and writes `out` with
+/// the stride 1, along its last loop alone. So does the exponential of `f32` or
+/// `f64`, which may work in place.
+size_t getSumIndex(size_t number, const Form &form, Element element,
+                   Semiring semiring, bool isScaled);
+size_t getExponentialIndex(Element element);
 size_t getCopyIndex(Copy copy, int64_t elementBytes);
 size_t getConversionIndex(Element from, Element to);
 size_t countKernels();

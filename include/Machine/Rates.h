@@ -177,6 +177,10 @@ struct Rates {
     double overlappedSteps = 8;
     /// Moving to a block and calling its kernel, and starting to pack a block.
     double blockCycles = 120, packCycles = 60;
+    /// In the semiring `log`: shifting one element of a factor and taking its
+    /// exponential, and libm's logarithm of one sum. Both are counted from
+    /// their instructions.
+    double exponentialCycles = 4, logarithmCycles = 25;
     /// Calling a kernel that copies, and entering its innermost loop.
     double copyCallCycles = 20, copyRowCycles = 2;
     /// Finding the tensors and the kernel of a step.

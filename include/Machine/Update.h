@@ -13,17 +13,13 @@
 #ifndef EINC_MACHINE_UPDATE_H
 #define EINC_MACHINE_UPDATE_H
 
-#include "Support/Element.h"
+#include "Support/Semiring.h"
 
 #include <optional>
 
 namespace mlir::ein {
 
 enum class Architecture : uint8_t { X86_64, AArch64 };
-
-/// The operation that combines terms, and the one that forms a term from two
-/// factors.
-enum class Semiring : uint8_t { PlusTimes, OrAnd };
 
 /// What an update computes, whichever instruction does it.
 struct Arithmetic {
@@ -32,11 +28,10 @@ struct Arithmetic {
   Element lhs, rhs, total;
   Semiring semiring = Semiring::PlusTimes;
 
-  /// The plain multiply-add of one real element type. For `i1` that is "and"
-  /// followed by "or".
-  static Arithmetic of(Element element) {
-    return {element, element, element,
-            element == Element::I1 ? Semiring::OrAnd : Semiring::PlusTimes};
+  /// The multiply-add of a semiring, all in one real element type.
+  static Arithmetic of(Element element,
+                       Semiring semiring = Semiring::PlusTimes) {
+    return {element, element, element, semiring};
   }
   /// The same arithmetic with its factors in the other order.
   Arithmetic swapped() const { return {rhs, lhs, total, semiring}; }

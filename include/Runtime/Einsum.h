@@ -67,9 +67,13 @@ struct EinsumOptions {
   ArrayRef<SlicedLabel> slices = {};
   /// The most elements of an intermediate.
   double maxElements = INFINITY;
-  /// A reduction other than a sum needs an operand that is not empty.
-  Reduction reduction = Reduction::Sum;
+  /// Any other semiring allows no scaling.
+  Semiring semiring = Semiring::PlusTimes;
 };
+
+/// The semiring that a caller of `einsum` means by "max_plus", "min_plus" or
+/// "log". Unlike a program's integers, an array's may be unsigned.
+Result<Semiring> findUserSemiring(std::string_view name, Element element);
 
 /// Returns the path and the slices in the options, and searches for whichever
 /// they lack. The order is likely to be used for `runs` calls.
@@ -120,8 +124,9 @@ private:
 
   /// Null if the result has no elements.
   std::shared_ptr<Contractor> contractor;
-  /// Whether a sum has no terms, so that the contractor only reads a zero.
-  bool sumsNothing = false;
+  /// If a sum has no terms, the contractor reads only these bits of the
+  /// semiring's zero.
+  std::optional<int64_t> emptySum;
   /// The byte range of the result and then of each operand, relative to its
   /// first element, to detect overlap. It is empty if the result is a new
   /// array.

@@ -107,7 +107,10 @@ typedef struct EincEinsumOptions {
   /* The most elements of an intermediate. If that would take over 100 times the
      work, it is exceeded with a warning on stderr. */
   int64_t max_elements;
-  void *reserved[4];
+  /* "max_plus", "min_plus" or "log", with which `alpha` must be 1 and `beta`
+     0. Null stands for sums of products. */
+  const char *semiring;
+  void *reserved[3];
 } EincEinsumOptions;
 
 /* Stores `alpha * einsum + beta * out`, computed in the element type of `out`,

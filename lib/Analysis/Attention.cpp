@@ -40,13 +40,14 @@ bool Scores::areLong() const {
 
 static bool isProduct(Operation *op) {
   auto einsum = dyn_cast<EinsumOp>(op);
-  return einsum && einsum.getInputs().size() == 2;
+  return einsum && einsum.getInputs().size() == 2 &&
+         einsum.getSemiring() == Semiring::PlusTimes;
 }
 
 static bool isReduction(Operation *op) {
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   return structured ? structured.getNumReductionLoops() > 0
-                    : isa<EinsumOp>(op) && !isProduct(op);
+                    : isa<EinsumOp>(op) && op->getNumOperands() != 2;
 }
 
 /// Whether an op may stand between the two products of an attention.
@@ -81,6 +82,9 @@ SetVector<Operation *> ein::findScoreOps(Operation *product) {
 }
 
 static bool takesMaximum(Operation *op) {
+  if (auto einsum = dyn_cast<EinsumOp>(op))
+    return einsum.getSemiring() == Semiring::MaxPlus ||
+           einsum.getSemiring() == Semiring::Log;
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   return structured && isReduction(op) &&
          llvm::any_of(*structured.getBlock(),

@@ -91,6 +91,13 @@ EincError *eincEinsum(const char *subscripts, const EincArray *operands,
       return !alpha  ? alpha.getError()
              : !beta ? beta.getError()
                      : threads.getError();
+    if (given.semiring) {
+      Result<Semiring> semiring =
+          findUserSemiring(given.semiring, options.element);
+      if (!semiring)
+        return semiring.getError();
+      options.semiring = *semiring;
+    }
     ScaleFactors factors{*alpha, *beta};
     options.scaling = factors.getScaling();
     options.threads = *threads;

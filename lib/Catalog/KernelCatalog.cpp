@@ -30,24 +30,26 @@ Forms prebuilt::getForms(bool isComplex, Registers registers) {
   using Kind = Form::Kind;
   const Form::KernelLoop any{{S, S, S}}, summed{{S, S, N}};
   const Form::KernelLoop anyOfOne{{S, N, S}}, summedOfOne{{S, N, N}};
-  auto matrix = [&](const char *name, TileShape tile) {
+  auto matrix = [&](const char *name, TileShape tile, bool servesAll) {
     return Form{
         name,
         Kind::Matrix,
         {any, {{S, N, S}, tile.rows}, {{N, U, U}, tile.columns}, summed},
-        2};
+        2,
+        servesAll};
   };
   return {{
-      matrix("matrix_a", first),
-      matrix("matrix_b", second),
-      matrix("matrix_c", third),
+      matrix("matrix_a", first, /*servesAll=*/true),
+      matrix("matrix_b", second, /*servesAll=*/false),
+      matrix("matrix_c", third, /*servesAll=*/false),
       {"across_batch",
        Kind::MatrixAcrossBatch,
        {Form::KernelLoop{{U, U, U}},
         {{S, N, S}, square.rows},
         {{N, S, S}, square.columns},
         summed},
-       0},
+       0,
+       /*servesAllSemirings=*/false},
       {"dots",
        Kind::MatrixOfDots,
        {any,
@@ -83,17 +85,32 @@ Forms prebuilt::getForms(bool isComplex, Registers registers) {
   }};
 }
 
-const Update &prebuilt::getUpdate(Element element) {
+const Update &prebuilt::getUpdate(Element element, Semiring semiring) {
   Element part = element == Element::C64    ? Element::F32
                  : element == Element::C128 ? Element::F64
                                             : element;
-  return *findPortableUpdate(Arithmetic::of(part));
+  return *findPortableUpdate(Arithmetic::of(part, semiring));
 }
 
-// A table holds the reductions, the copies, the conversions and the products,
-// in that order. An entry is null where the catalog has no kernel.
-constexpr size_t kFirstCopy =
-    2 * kNumReductions * kNumForms * std::size(kComputedElements);
+bool prebuilt::hasKernel(const Form &form, Element element, Semiring semiring) {
+  if (semiring == Semiring::PlusTimes)
+    return true;
+  if (semiring == Semiring::Log || !isDefinedOn(semiring, element))
+    return false;
+  if (!form.hasTwoFactors())
+    return true;
+  // Integers are rare in these semirings, so they do without the tiles of dots.
+  return semiring != Semiring::Product && form.servesAllSemirings &&
+         (getInfo(element).kind == 'f' ||
+          form.kind != Form::Kind::MatrixOfDots);
+}
+
+// A table holds the reductions, the two exponentials, the copies, the
+// conversions and the products, in that order. An entry is null where the
+// catalog has no kernel.
+constexpr size_t kFirstExponential =
+    2 * kNumSemirings * kNumForms * std::size(kComputedElements);
+constexpr size_t kFirstCopy = kFirstExponential + 2;
 constexpr size_t kFirstConversion =
     kFirstCopy + kNumCopies * std::size(kCopiedElements);
 /// Each update has its forms for real and complex numbers, plain and scaled.
@@ -103,12 +120,22 @@ static size_t getFirstProduct() {
   return kFirstConversion + getAllElements().size() * getAllElements().size();
 }
 
-size_t prebuilt::getReductionIndex(size_t form, Element element,
-                                   Reduction reduction, bool isScaled) {
+size_t prebuilt::getSumIndex(size_t number, const Form &form, Element element,
+                             Semiring semiring, bool isScaled) {
+  isScaled |= semiring != Semiring::PlusTimes;
+  if (form.hasTwoFactors()) {
+    size_t row = &getUpdate(element, semiring) - getAllUpdates().begin();
+    return getFirstProduct() + row * kProductsPerUpdate +
+           2 * (2 * number + (getInfo(element).kind == 'c')) + isScaled;
+  }
   size_t place = llvm::find(kComputedElements, element) - kComputedElements;
-  return 2 * ((place * kNumForms + form) * kNumReductions +
-              static_cast<size_t>(reduction)) +
+  return 2 * ((place * kNumForms + number) * kNumSemirings +
+              static_cast<size_t>(semiring)) +
          isScaled;
+}
+
+size_t prebuilt::getExponentialIndex(Element element) {
+  return kFirstExponential + (element == Element::F64);
 }
 
 size_t prebuilt::getCopyIndex(Copy copy, int64_t elementBytes) {
@@ -120,13 +147,6 @@ size_t prebuilt::getConversionIndex(Element from, Element to) {
   return kFirstConversion +
          static_cast<size_t>(from) * getAllElements().size() +
          static_cast<size_t>(to);
-}
-
-size_t prebuilt::getProductIndex(size_t form, const Update &update,
-                                 bool isComplex, bool isScaled) {
-  size_t row = &update - getAllUpdates().begin();
-  return getFirstProduct() + row * kProductsPerUpdate +
-         2 * (2 * form + isComplex) + isScaled;
 }
 
 size_t prebuilt::countKernels() {

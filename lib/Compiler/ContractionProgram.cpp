@@ -39,8 +39,6 @@ private:
   /// Converts an element from its type in memory to `computed`, by way of the
   /// contraction's own type.
   Value read(Value scalar, Element stored);
-  /// Builds a reduction other than a sum.
-  Value reduce(Value input);
   Value finish(Value sums);
 
   const Contraction &contraction;
@@ -97,38 +95,6 @@ Value ContractionBuilder::read(Value scalar, Element stored) {
       contraction.element, computed);
 }
 
-Value ContractionBuilder::reduce(Value input) {
-  arith::AtomicRMWKind kind =
-      *getReductionKind(contraction.reduction, computed);
-  Labels labels = contraction.operands.front().getLabels(),
-         kept = contraction.result.getLabels();
-  RankedTensorType type = getTensorType(contraction.result, computed);
-  Value start =
-      linalg::FillOp::create(
-          builder,
-          arith::getIdentityValue(kind, type.getElementType(), builder,
-                                  builder.getLoc()),
-          tensor::EmptyOp::create(builder, type, ValueRange()).getResult())
-          .getResult(0);
-  AffineMap all = builder.getMultiDimIdentityMap(labels.size());
-  auto places = llvm::map_to_vector(kept, [&](Label label) -> unsigned {
-    return llvm::find(labels, label) - labels.begin();
-  });
-  auto iterators = llvm::map_to_vector(labels, [&](Label label) {
-    return llvm::is_contained(kept, label) ? utils::IteratorType::parallel
-                                           : utils::IteratorType::reduction;
-  });
-  return linalg::GenericOp::create(
-             builder, type, input, start, ArrayRef{all, all.getSubMap(places)},
-             iterators,
-             [&](OpBuilder &body, Location loc, ValueRange pair) {
-               linalg::YieldOp::create(
-                   body, loc,
-                   arith::getReductionOp(kind, body, loc, pair[1], pair[0]));
-             })
-      .getResult(0);
-}
-
 /// Scales the sums and converts them, which becomes the kernel's epilogue.
 Value ContractionBuilder::finish(Value sums) {
   Element stored = contraction.result.element;
@@ -145,12 +111,15 @@ Value ContractionBuilder::finish(Value sums) {
     inputs.push_back(addView(contraction.result));
   }
   return mapElements(inputs, stored, [&](ValueRange scalars) {
-    Value value =
-        alpha ? multiplyScalars(builder, alpha, scalars[0]) : scalars[0];
+    auto scale = [&](Value factor, Value scaled) {
+      return factor && contraction.semiring == Semiring::PlusTimes
+                 ? multiplyScalars(builder, factor, scaled)
+                 : scaled;
+    };
+    Value value = scale(alpha, scalars[0]);
     if (beta)
-      value =
-          addScalars(builder, value,
-                     multiplyScalars(builder, beta, read(scalars[1], stored)));
+      value = addScalars(builder, value, scale(beta, read(scalars[1], stored)),
+                         contraction.semiring);
     return convertScalar(
         builder, convertScalar(builder, value, computed, contraction.element),
         contraction.element, stored);
@@ -162,8 +131,7 @@ func::FuncOp ContractionBuilder::build(StringRef name) {
   // are rounded, as on the prebuilt kernels.
   computed = contraction.element;
   if (getInfo(computed).computed == Element::F32 &&
-      (contraction.scaling != Scaling::None ||
-       contraction.reduction != Reduction::Sum))
+      contraction.scaling != Scaling::None)
     computed = Element::F32;
 
   auto function =
@@ -189,18 +157,16 @@ func::FuncOp ContractionBuilder::build(StringRef name) {
       });
   }
 
-  Value result;
-  if (contraction.reduction == Reduction::Sum) {
-    auto einsum = EinsumOp::create(builder, equation, inputs);
-    (result = einsum).setType(getTensorType(contraction.result, computed));
-    if (inputs.size() > 2)
-      einsum.setPathAttr(builder.getArrayAttr(
-          llvm::map_to_vector(toNumPyPath(contraction.order.path),
-                              [&](ArrayRef<int64_t> step) -> Attribute {
-                                return builder.getDenseI64ArrayAttr(step);
-                              })));
-  }
-  result = finish(result ? result : reduce(inputs.front()));
+  auto einsum =
+      EinsumOp::create(builder, equation, inputs, contraction.semiring);
+  einsum.getResult().setType(getTensorType(contraction.result, computed));
+  if (inputs.size() > 2)
+    einsum.setPathAttr(builder.getArrayAttr(
+        llvm::map_to_vector(toNumPyPath(contraction.order.path),
+                            [&](ArrayRef<int64_t> step) -> Attribute {
+                              return builder.getDenseI64ArrayAttr(step);
+                            })));
+  Value result = finish(einsum);
   func::ReturnOp::create(builder, result);
   function.setType(
       builder.getFunctionType(body->getArgumentTypes(), result.getType()));

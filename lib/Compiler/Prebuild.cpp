@@ -21,6 +21,7 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/IR/Constants.h"
@@ -59,14 +60,12 @@ private:
   /// Starts the kernel of a form, and reads its factors.
   SmallVector<Value> startSum(size_t index, const Twine &name, const Form &form,
                               Element element);
-  /// Adds a kernel that adds up its terms. `update` is null for one factor.
+  /// Adds a kernel that adds up its terms. See `KernelFunction` for `isScaled`.
   void addSum(size_t index, const Form &form, Element element,
-              const Update *update, bool isScaled);
-  /// Adds a kernel that combines its terms otherwise, if the element allows it.
-  void addReduction(size_t index, const Form &form, Element element,
-                    Reduction reduction, bool isScaled);
+              Semiring semiring, bool isScaled);
   void addCopy(Copy copy, Element element);
   void addConversion(Element from, Element to);
+  void addExponential(Element element);
 
   ModuleOp module;
   ImplicitLocOpBuilder builder;
@@ -183,66 +182,47 @@ SmallVector<Value> CatalogBuilder::startSum(size_t index, const Twine &name,
   return factors;
 }
 
-/// The name of a form's function, as a profiler shows it.
-static std::string getName(const Form &form, Element element,
-                           Reduction reduction, bool isScaled) {
-  return llvm::formatv("{0}_{1}_{2}{3}", form.name, static_cast<int>(element),
-                       static_cast<int>(reduction), isScaled ? "_scaled" : "");
-}
-
 void CatalogBuilder::addSum(size_t index, const Form &form, Element element,
-                            const Update *update, bool isScaled) {
+                            Semiring semiring, bool isScaled) {
+  // The name is what a profiler shows.
   SmallVector<Value> factors = startSum(
-      index, getName(form, element, Reduction::Sum, isScaled), form, element);
+      index,
+      llvm::formatv("{0}_{1}_{2}{3}", form.name, static_cast<int>(element),
+                    getKeyword(semiring), isScaled ? "_scaled" : ""),
+      form, element);
   Type type = factors.front().getType();
   auto complex = dyn_cast<ComplexType>(type);
+  // A temporary op that adds two terms is built only to look up its
+  // `vector::CombiningKind`, as is done for any other kernel.
+  Operation *sample =
+      addScalars(builder, factors[0], factors[0], semiring).getDefiningOp();
+  StringRef kind = vector::stringifyCombiningKind(
+      linalg::getCombinerOpKind(sample).value_or(vector::CombiningKind::ADD));
+  sample->erase();
   Walks written = getWalks(form, Out);
   Value value = einrt::SumOp::create(
-      builder, type, element == Element::I1 ? "or" : "add",
-      builder.getZeroAttr(complex ? complex.getElementType() : type),
+      builder, type, kind,
+      getZeroAttr(complex ? complex.getElementType() : type, semiring),
       getSummedLoops(form), factors,
-      update ? builder.getStringAttr(update->name) : nullptr,
+      form.hasTwoFactors()
+          ? builder.getStringAttr(getUpdate(element, semiring).name)
+          : nullptr,
       /*swapped=*/false, /*signed_bytes=*/nullptr);
   if (isScaled) {
     Value alpha = arguments[kNumRoles], beta = arguments[kNumRoles + 1];
-    Value scaled = multiplyScalars(builder, alpha, value);
-    Value added = addScalars(
-        builder, scaled, multiplyScalars(builder, beta, read(Out, written)));
+    auto scale = [&](Value factor, Value scaled) {
+      return semiring == Semiring::PlusTimes
+                 ? multiplyScalars(builder, factor, scaled)
+                 : scaled;
+    };
+    Value scaled = scale(alpha, value);
+    Value added =
+        addScalars(builder, scaled, scale(beta, read(Out, written)), semiring);
     value = arith::SelectOp::create(
         builder, convertScalar(builder, beta, element, Element::I1), added,
         scaled);
   }
   write(value, written);
-}
-
-void CatalogBuilder::addReduction(size_t index, const Form &form,
-                                  Element element, Reduction reduction,
-                                  bool isScaled) {
-  std::optional<arith::AtomicRMWKind> combiner =
-      getReductionKind(reduction, element);
-  if (!combiner)
-    return;
-  Value term = startSum(index, getName(form, element, reduction, isScaled),
-                        form, element)
-                   .front();
-  auto combine = [&](Value lhs, Value rhs) {
-    return arith::getReductionOp(*combiner, builder, builder.getLoc(), lhs,
-                                 rhs);
-  };
-  // A temporary op that combines two terms is built only to look up its
-  // `vector::CombiningKind`, as is done for any other kernel.
-  Operation *sample = combine(term, term).getDefiningOp();
-  StringRef kind =
-      vector::stringifyCombiningKind(*linalg::getCombinerOpKind(sample));
-  sample->erase();
-  Value value = einrt::SumOp::create(
-      builder, term.getType(), kind,
-      arith::getIdentityValueAttr(*combiner, term.getType(), builder,
-                                  builder.getLoc()),
-      getSummedLoops(form), term, /*update=*/nullptr, /*swapped=*/false,
-      /*signed_bytes=*/nullptr);
-  Walks written = getWalks(form, Out);
-  write(isScaled ? combine(value, read(Out, written)) : value, written);
 }
 
 void CatalogBuilder::addCopy(Copy copy, Element element) {
@@ -279,30 +259,34 @@ void CatalogBuilder::addConversion(Element from, Element to) {
   write(convertScalar(builder, read(Lhs, kContiguous), from, to), kContiguous);
 }
 
+void CatalogBuilder::addExponential(Element element) {
+  constexpr Walks kContiguous = {Walk::None, Walk::None, Walk::None,
+                                 Walk::Unit};
+  Type type = getType(builder.getContext(), element);
+  startKernel(
+      getExponentialIndex(element), "exp_of_" + Twine(getInfo(element).name),
+      {type, type, type}, /*numLoops=*/1,
+      planConversion(builder.getContext(), element, element, registers));
+  write(math::ExpOp::create(builder, read(Lhs, kContiguous)), kContiguous);
+}
+
 std::vector<std::string> CatalogBuilder::build() {
   for (Element element : kComputedElements) {
-    bool isComplex = getInfo(element).kind == 'c';
-    const Update &update = getUpdate(element);
-    Forms forms = getForms(isComplex, registers);
+    Forms forms = getForms(getInfo(element).kind == 'c', registers);
     for (auto [number, form] : llvm::enumerate(forms)) {
-      for (bool isScaled : {false, true}) {
-        if (form.hasTwoFactors()) {
-          addSum(getProductIndex(number, update, isComplex, isScaled), form,
-                 element, &update, isScaled);
+      for (size_t kind = 0; kind < kNumSemirings; ++kind) {
+        auto semiring = static_cast<Semiring>(kind);
+        if (!hasKernel(form, element, semiring))
           continue;
-        }
-        for (size_t kind = 0; kind < kNumReductions; ++kind) {
-          auto reduction = static_cast<Reduction>(kind);
-          size_t index =
-              getReductionIndex(number, element, reduction, isScaled);
-          if (reduction == Reduction::Sum)
-            addSum(index, form, element, /*update=*/nullptr, isScaled);
-          else
-            addReduction(index, form, element, reduction, isScaled);
-        }
+        for (bool isScaled : {false, true})
+          if (isScaled || semiring == Semiring::PlusTimes)
+            addSum(getSumIndex(number, form, element, semiring, isScaled), form,
+                   element, semiring, isScaled);
       }
     }
   }
+  for (Element element : {Element::F32, Element::F64})
+    addExponential(element);
   for (Element element : kCopiedElements)
     for (size_t copy = 0; copy < kNumCopies; ++copy)
       addCopy(static_cast<Copy>(copy), element);
@@ -344,7 +328,7 @@ llvm::Expected<std::string> ein::compileKernelCatalog(StringRef cpu,
   Session session;
   session.context.loadDialect<arith::ArithDialect, complex::ComplexDialect,
                               einrt::EinRTDialect, func::FuncDialect,
-                              memref::MemRefDialect>();
+                              math::MathDialect, memref::MemRefDialect>();
   session.module = ModuleOp::create(UnknownLoc::get(&session.context));
   session.pipeline.cpu = cpu;
   std::vector<std::string> names =

@@ -1,9 +1,11 @@
 add_einc_library(Conversion
   AliasSets.cpp
   Bufferize.cpp
+  BufferizeEinOps.cpp
   BufferizeViews.cpp
   Deallocate.cpp
   Decompose.cpp
+  DecomposeVectorAccesses.cpp
   FromTosa.cpp
   Host/BooleanLoads.cpp
   Host/EntryPoint.cpp
@@ -11,13 +13,17 @@ add_einc_library(Conversion
   Host/Launches.cpp
   Host/LinkHelpers.cpp
   Host/LowerRuntime.cpp
+  IndexedViews.cpp
   LinalgBuilder.cpp
+  LowerOp.cpp
   LowerToLinalg.cpp
+  LowerVectors.cpp
   PlanWorkspace.cpp
   PrepareBufferization.cpp
   RecomputeMask.cpp
   SplitFunctions.cpp
   StreamScores.cpp
+  SumBuilder.cpp
   WriteResultsInPlace.cpp
   LINK EincTransforms)
 embed_bitcode(Host/LinkHelpers.cpp EINC_HELPERS_BITCODE Conversion/Host/Helpers.c

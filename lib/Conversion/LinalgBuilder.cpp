@@ -7,6 +7,7 @@
 #include "LinalgBuilder.h"
 #include "Dialect/Ein/Scalars.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "SumBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -114,7 +115,23 @@ SmallVector<Value> LinalgBuilder::buildGeneric(ArrayRef<Subscripted> inputs,
       .getResults();
 }
 
-Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
+/// Whether there are two factors, and each element of either is likely to serve
+/// so many results that it pays to take its exponential only once.
+static bool reusesBothFactors(ArrayRef<SumBuilder::MappedTensor> factors,
+                              const Shape &result) {
+  // The shifts cost about as much as this many exponentials of each factor.
+  constexpr double kLeastUses = 4;
+  return factors.size() == 2 && llvm::all_of(factors, [&](const auto &factor) {
+           double uses = 1;
+           for (auto [loop, extent] : llvm::enumerate(result))
+             if (!factor.map.isFunctionOfDim(loop))
+               uses *= static_cast<double>(extent.estimate());
+           return uses >= kLeastUses;
+         });
+}
+
+Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch,
+                                 bool favorsSpeed) {
   Equation equation = op.expandEquation();
   DenseMap<Label, Extent> extentOf =
       EinsumOp::getLabelExtents(context, equation, op.getInputs());
@@ -142,27 +159,17 @@ Value LinalgBuilder::buildEinsum(EinsumOp op, Stretch stretch) {
   Type element = op.getType().getElementType();
   bool sums = labels.size() > shape.size();
   Type wide = sums ? getAccumulatorType(element) : element;
-  Value result = buildEmpty(shape, wide);
-  if (sums)
-    result = linalg::FillOp::create(builder, loc, buildZero(builder, loc, wide),
-                                    result)
-                 .getResult(0);
-  result = buildGeneric(inputs, result, labels.size(),
-                        [&](OpBuilder &body, ValueRange args) {
-                          ImplicitLocOpBuilder scalars(loc, body);
-                          Value term;
-                          for (Value factor : args.drop_back()) {
-                            if (wide != element)
-                              factor =
-                                  arith::ExtFOp::create(scalars, wide, factor);
-                            term = term ? multiplyScalars(scalars, term, factor)
-                                        : factor;
-                          }
-                          if (sums)
-                            term = addScalars(scalars, args.back(), term);
-                          return SmallVector<Value>{term};
-                        })
-               .front();
+  auto factors = llvm::map_to_vector(inputs, [&](const Subscripted &input) {
+    return SumBuilder::MappedTensor{
+        input.tensor,
+        AffineMap::get(labels.size(), 0, input.indices, op.getContext())};
+  });
+  SmallVector<OpFoldResult> sizes = extents.getMixed(shape);
+  SumBuilder sum(loc, builder, factors, sizes, wide);
+  Value result = favorsSpeed && op.getSemiring() == Semiring::Log && sums &&
+                         reusesBothFactors(factors, shape)
+                     ? sum.buildShiftedLog()
+                     : sum.build(op.getSemiring());
   if (wide == element)
     return result;
   return buildGeneric({{result, getLoops(shape.size())}},

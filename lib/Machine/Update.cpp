@@ -12,9 +12,16 @@ using namespace mlir::ein;
 ArrayRef<Update> ein::getAllUpdates() {
   using E = Element;
   constexpr auto kX86 = Architecture::X86_64, kArm = Architecture::AArch64;
+  constexpr auto kMax = Semiring::MaxPlus, kMin = Semiring::MinPlus,
+                 kUMax = Semiring::UnsignedMaxPlus,
+                 kUMin = Semiring::UnsignedMinPlus;
+  constexpr auto of = [](Element element, Semiring semiring) {
+    return Arithmetic{element, element, element, semiring};
+  };
   // Cores since Skylake, Zen and Neoverse N1 start two floating-point
   // multiply-adds in each cycle, or one integer multiply with its add. The dot
-  // products of bytes have not been timed apart, and count as the latter.
+  // products of bytes have not been timed apart, and count as the latter. So
+  // does an addition followed by a maximum or a minimum.
   // clang-format off
   static constexpr Update kUpdates[] = {
     // name       where  feature       lhs      rhs      total     rows depth cycles
@@ -26,8 +33,7 @@ ArrayRef<Update> ein::getAllUpdates() {
     {"mul_add",   {},    "",           {E::I16,  E::I16,  E::I16},  1, 1, 1},
     {"mul_add",   {},    "",           {E::I32,  E::I32,  E::I32},  1, 1, 1},
     {"mul_add",   {},    "",           {E::I64,  E::I64,  E::I64},  1, 1, 1},
-    {"and_or",    {},    "",           {E::I1,   E::I1,   E::I1, Semiring::OrAnd},
-                                                                    1, 1, 1},
+    {"and_or",    {},    "",           {E::I1,   E::I1,   E::I1},   1, 1, 1},
     {"vpdpbusd",  kX86,  "avx512vnni", {E::U8,   E::I8,   E::I32},  1, 4, 1},
     {"vpdpbusd",  kX86,  "avxvnni",    {E::U8,   E::I8,   E::I32},  1, 4, 1},
     {"usdot",     kArm,  "i8mm",       {E::U8,   E::I8,   E::I32},  1, 4, 1},
@@ -36,6 +42,26 @@ ArrayRef<Update> ein::getAllUpdates() {
     {"dot_i8_i8", {},    "",           {E::I8,   E::I8,   E::I32},  1, 4, 1},
     {"udot",      kArm,  "dotprod",    {E::U8,   E::U8,   E::I32},  1, 4, 1},
     {"dot_u8_u8", {},    "",           {E::U8,   E::U8,   E::I32},  1, 4, 1},
+    {"max_add",   {},    "",           of(E::F32, kMax),            1, 1, 1},
+    {"max_add",   {},    "",           of(E::F64, kMax),            1, 1, 1},
+    {"max_add",   {},    "",           of(E::I8, kMax),             1, 1, 1},
+    {"max_add",   {},    "",           of(E::I16, kMax),            1, 1, 1},
+    {"max_add",   {},    "",           of(E::I32, kMax),            1, 1, 1},
+    {"max_add",   {},    "",           of(E::I64, kMax),            1, 1, 1},
+    {"min_add",   {},    "",           of(E::F32, kMin),            1, 1, 1},
+    {"min_add",   {},    "",           of(E::F64, kMin),            1, 1, 1},
+    {"min_add",   {},    "",           of(E::I8, kMin),             1, 1, 1},
+    {"min_add",   {},    "",           of(E::I16, kMin),            1, 1, 1},
+    {"min_add",   {},    "",           of(E::I32, kMin),            1, 1, 1},
+    {"min_add",   {},    "",           of(E::I64, kMin),            1, 1, 1},
+    {"umax_add",  {},    "",           of(E::I8, kUMax),            1, 1, 1},
+    {"umax_add",  {},    "",           of(E::I16, kUMax),           1, 1, 1},
+    {"umax_add",  {},    "",           of(E::I32, kUMax),           1, 1, 1},
+    {"umax_add",  {},    "",           of(E::I64, kUMax),           1, 1, 1},
+    {"umin_add",  {},    "",           of(E::I8, kUMin),            1, 1, 1},
+    {"umin_add",  {},    "",           of(E::I16, kUMin),           1, 1, 1},
+    {"umin_add",  {},    "",           of(E::I32, kUMin),           1, 1, 1},
+    {"umin_add",  {},    "",           of(E::I64, kUMin),           1, 1, 1},
   };
   // clang-format on
   return kUpdates;

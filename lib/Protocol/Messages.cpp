@@ -79,7 +79,7 @@ struct Coder {
   void code(SlicedLabel &x) { (*this)(x.label, x.size); }
   void code(Contraction &x) {
     (*this)(x.element, x.extents, x.operands, x.result, x.order.path,
-            x.order.slices, x.scaling, x.maxElements, x.reduction);
+            x.order.slices, x.scaling, x.maxElements, x.semiring);
   }
   void code(CompileOptions &x) {
     (*this)(x.shapes, x.hints, x.cpu, x.caller, x.symbol, x.threads,

@@ -36,6 +36,7 @@ add_einc_library(Runtime WITHOUT_LLVM
   Prebuilt/BlockSearch.cpp
   Prebuilt/BoxCopy.cpp
   Prebuilt/Kernels.cpp
+  Prebuilt/LogBlock.cpp
   Prebuilt/Step.cpp
   Prebuilt/StepExplanation.cpp
   Prebuilt/StepPartition.cpp

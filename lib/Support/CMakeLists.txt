@@ -1,3 +1,4 @@
 add_einc_library(Support WITHOUT_LLVM
   Element.cpp
+  Semiring.cpp
   Unreachable.cpp)

@@ -2,6 +2,7 @@ add_einc_library(Transforms
   ExpandNamedEinsums.cpp
   Failures.cpp
   FoldShapes.cpp
+  HoistInvariants.cpp
   InferShapes.cpp
   InsertChecks.cpp
   MergeEinsums.cpp
@@ -12,11 +13,13 @@ add_einc_library(Transforms
   PlaceCopies.cpp
   PrintShapes.cpp
   RaiseOps.cpp
+  RaiseSemirings.cpp
   Relayout.cpp
   ReportCopies.cpp
   ShieldIntegerOps.cpp
   Simplify.cpp
   StepBuilder.cpp
+  UpstreamChecks.cpp
   Utils.cpp
   Workarounds.cpp
   LINK EincAnalysis)

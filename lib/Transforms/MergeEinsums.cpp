@@ -19,13 +19,14 @@ using namespace mlir::ein;
 std::optional<Product> Product::get(EinsumOp op) {
   std::optional<Equation> equation =
       op && !op.getPath() ? op.parseEquation() : std::nullopt;
-  return equation ? std::optional(Product{*equation, op.getInputs()})
+  return equation ? std::optional(
+                        Product{*equation, op.getInputs(), op.getSemiring()})
                   : std::nullopt;
 }
 
 EinsumOp Product::build(OpBuilder &builder, Location loc,
                         ShapeContext &context) const {
-  auto op = EinsumOp::create(builder, loc, equation, inputs);
+  auto op = EinsumOp::create(builder, loc, equation, inputs, semiring);
   (void)context.evaluate(op);
   op->getResult(0).setType(context.getSharpestType(op));
   return op;

@@ -23,6 +23,7 @@ struct Product {
 
   Equation equation;
   SmallVector<Value> inputs;
+  Semiring semiring;
 };
 
 /// The ops that have been merged into others. They stay in the IR until the

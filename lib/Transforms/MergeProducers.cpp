@@ -80,7 +80,7 @@ EinsumOp ein::mergeProducer(EinsumOp op, ShapeContext &context,
         }) != 1)
       continue;
     std::optional<Product> inner = Product::get(producer);
-    if (!inner ||
+    if (!inner || inner->semiring != outer->semiring ||
         outer->inputs.size() + inner->inputs.size() > kMaxOperands + 1)
       continue;
     Product merged = substitute(*outer, operand, *inner);

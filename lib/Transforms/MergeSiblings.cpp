@@ -54,6 +54,7 @@ void ein::mergeSiblings(EinsumOp op, ShapeContext &context,
     auto other = dyn_cast<EinsumOp>(user);
     if (!other || replaced.contains(other) ||
         other->getBlock() != op->getBlock() || other->isBeforeInBlock(op) ||
+        other.getSemiring() != op.getSemiring() ||
         other.getEquation() != op.getEquation() ||
         other.getInputs()[1 - own] != shared)
       continue;

@@ -8,6 +8,7 @@
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
 #include "Dialect/Ein/Scalars.h"
+#include "RaiseSemirings.h"
 #include "Support/Limits.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Workarounds.h"
@@ -201,6 +202,12 @@ Value Raiser::raiseIndexedBroadcast(linalg::LinalgOp op, const Labels &output) {
                  inner.getLoc() == read.getLoc());
       }))
     return {};
+  // An index that is looked up is 0 in an axis of extent 1 only if its check
+  // passes, so that check must stay.
+  if (!llvm::hasSingleElement(body.getOps<tensor::ExtractOp>()) ||
+      !llvm::all_of(body.getArguments(),
+                    [](Value element) { return element.use_empty(); }))
+    return {};
   ExtentPool &pool = context.getPool();
   Shape target = context.getRankedShape(op->getResult(0));
   Indexed term{read.getTensor(), {}};
@@ -366,6 +373,7 @@ struct RaiseOps : ein::impl::RaiseOpsBase<RaiseOps> {
         }))
       return markAllAnalysesPreserved();
     auto run = [&](FunctionOpInterface function) {
+      raiseSemirings(function);
       ShapeContext context;
       Raiser raiser(context, &getContext());
       LogicalResult status = raiser.walk(function);

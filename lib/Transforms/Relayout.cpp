@@ -93,7 +93,8 @@ EinsumOp Relayout::splitLabels(EinsumOp op, const LabelFactors &factors,
                                     : Shape{extent});
     inputs.push_back(reshape(builder, input, shape));
   }
-  auto result = EinsumOp::create(builder, op.getLoc(), split, inputs);
+  auto result =
+      EinsumOp::create(builder, op.getLoc(), split, inputs, op.getSemiring());
   record(result).setType(context.getSharpestType(result));
   return result;
 }
@@ -136,28 +137,6 @@ EinsumOp Relayout::absorbReshape(EinsumOp op, unsigned operand) {
         castTensor(builder, op.getLoc(), result, op.getType()).getDefiningOp());
   op.replaceAllUsesWith(result);
   return split;
-}
-
-/// The axes of extent other than 1 in the order in which they are stored, if
-/// the layout leaves no gap and repeats no element.
-static std::optional<SmallVector<int64_t>>
-getStorageOrder(const Layout &layout) {
-  ExtentPool &pool = layout.offset.getPool();
-  SmallVector<int64_t> rest, order;
-  for (int64_t axis = 0; axis < llvm::size(layout.shape); ++axis)
-    if (!layout.shape[axis].is(1))
-      rest.push_back(axis);
-  for (Extent stride = pool.constant(1); !rest.empty();) {
-    auto *next = llvm::find_if(rest, [&](int64_t axis) {
-      return pool.provesEqual(layout.strides[axis], stride);
-    });
-    if (next == rest.end())
-      return std::nullopt;
-    stride = stride * layout.shape[*next];
-    order.insert(order.begin(), *next);
-    rest.erase(next);
-  }
-  return order;
 }
 
 static bool isOnlyUseOf(Value root, Value value) {

@@ -5,11 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "StepBuilder.h"
+#include "Dialect/Ein/Scalars.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -29,6 +31,21 @@ Equation ein::dropBroadcastAxes(ShapeContext &context, Equation equation,
     });
   }
   return equation;
+}
+
+Operation *ein::buildAddition(ImplicitLocOpBuilder &builder, Value lhs,
+                              Value rhs, Value init, Semiring semiring) {
+  if (semiring == Semiring::PlusTimes)
+    return linalg::AddOp::create(builder, ValueRange{lhs, rhs}, init);
+  int64_t rank = cast<TensorType>(init.getType()).getRank();
+  return linalg::GenericOp::create(
+      builder, init.getType(), ValueRange{lhs, rhs}, init,
+      SmallVector<AffineMap>(3, builder.getMultiDimIdentityMap(rank)),
+      SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
+      [&](OpBuilder &, Location, ValueRange scalars) {
+        linalg::YieldOp::create(
+            builder, addScalars(builder, scalars[0], scalars[1], semiring));
+      });
 }
 
 StepBuilder::StepBuilder(EinsumOp op, const Equation &equation,
@@ -100,10 +117,16 @@ void StepBuilder::buildSteps(size_t depth) {
                                : tree.steps[input - tree.numOperands].labels);
       inputs.push_back(isOperand ? getOperand(input) : tensors[input]);
     }
-    Value result =
-        tensors.emplace_back(evaluate(EinsumOp::create(builder, own, inputs)));
+    Value result = tensors.emplace_back(
+        evaluate(EinsumOp::create(builder, own, inputs, op.getSemiring())));
     result.setType(context.getSharpestType(result));
   }
+}
+
+bool StepBuilder::sumsSlices() const {
+  return llvm::any_of(slices, [&](SlicedLabel slice) {
+    return !llvm::is_contained(equation.output, slice.label);
+  });
 }
 
 Value StepBuilder::storeSlice(Value result) {
@@ -114,14 +137,14 @@ Value StepBuilder::storeSlice(Value result) {
       RankedTensorType::get(decomposeMixedValues(sizes).first, accumulator);
   Value part = castTensor(builder, op.getLoc(), tensors.back(), type);
   bool isWhole = !hasSlicedLabel(equation.output, slices);
-  if (llvm::any_of(slices, [&](SlicedLabel slice) {
-        return !llvm::is_contained(equation.output, slice.label);
-      })) {
+  if (sumsSlices()) {
+    if (Type total = getElementTypeOrSelf(result); total != accumulator)
+      part = arith::ExtFOp::create(builder, type.clone(total), part);
     Value old = isWhole ? result
                         : tensor::ExtractSliceOp::create(
                               builder, result, starts, sizes, strides);
     part =
-        linalg::AddOp::create(builder, ValueRange{part, old}, old).getResult(0);
+        buildAddition(builder, part, old, old, op.getSemiring())->getResult(0);
   }
   return isWhole ? part
                  : tensor::InsertSliceOp::create(builder, part, result, starts,
@@ -157,14 +180,15 @@ Value StepBuilder::buildLoops(size_t depth, Value result) {
   return loop.getResult(0);
 }
 
-/// An empty sum is 0, but the steps would multiply that 0 by other operands,
-/// which may be infinite.
+/// An empty sum is the semiring's zero, but the steps would multiply that by
+/// other operands, which may be infinite or make an integer overflow.
 Value StepBuilder::zeroIfSumIsEmpty(Value result) {
   Extent isEmpty = context.constant(0);
   Labels labels = equation.getLabels();
   for (Label label : llvm::drop_begin(labels, equation.output.size()))
     isEmpty = isEmpty | eq(extents[label], 0);
-  if (isEmpty.is(0) || accumulator.isInteger())
+  if (isEmpty.is(0) ||
+      (accumulator.isInteger() && op.getSemiring() == Semiring::PlusTimes))
     return result;
   ExtentBuilder values(context, builder, op.getLoc());
   Shape shape = context.getRankedShape(result);
@@ -177,7 +201,8 @@ Value StepBuilder::zeroIfSumIsEmpty(Value result) {
     return all;
   };
   Value isZero = spread(values.getCondition(isEmpty));
-  Value zeros = spread(buildZero(builder, op.getLoc(), accumulator));
+  Value zeros = spread(
+      buildZeroScalar(builder, getElementTypeOrSelf(result), op.getSemiring()));
   result = arith::SelectOp::create(builder, isZero, zeros, result);
   context.setShape(result, shape);
   return result;
@@ -205,16 +230,22 @@ Value StepBuilder::build() {
         tensor = evaluate(
             BroadcastOp::create(builder, tensor, values.getMixed(shape)));
     Shape shape = getShape(equation.output);
+    // In `log`, a large total in `f32` would lose the share of a late slice.
+    Type total = op.getSemiring() == Semiring::Log && sumsSlices()
+                     ? builder.getF64Type()
+                     : accumulator;
     Value empty =
-        tensor::EmptyOp::create(builder, values.getMixed(shape), accumulator);
+        tensor::EmptyOp::create(builder, values.getMixed(shape), total);
     result = buildLoops(
-        0, linalg::FillOp::create(
-               builder, buildZero(builder, op.getLoc(), accumulator), empty)
-               .getResult(0));
+        0,
+        linalg::FillOp::create(
+            builder, buildZeroScalar(builder, total, op.getSemiring()), empty)
+            .getResult(0));
     context.setShape(result, shape);
   }
   result = zeroIfSumIsEmpty(result);
-  if (Type element = op.getType().getElementType(); element != accumulator)
+  if (Type element = op.getType().getElementType();
+      element != getElementTypeOrSelf(result))
     result = evaluate(arith::TruncFOp::create(
         builder, cast<TensorType>(result.getType()).clone(element), result));
   return result.getType() == op.getType()

@@ -19,6 +19,10 @@ namespace mlir::ein {
 Equation dropBroadcastAxes(ShapeContext &context, Equation equation,
                            ValueRange inputs);
 
+/// Builds the `linalg` op that adds two tensors in a semiring, into `init`.
+Operation *buildAddition(ImplicitLocOpBuilder &builder, Value lhs, Value rhs,
+                         Value init, Semiring semiring);
+
 /// Builds the steps of a contraction tree before an einsum, within an `scf.for`
 /// for each sliced label.
 class StepBuilder {
@@ -43,6 +47,8 @@ private:
   void buildSteps(size_t depth);
   /// Builds the loops from some depth inwards, and returns the updated result.
   Value buildLoops(size_t depth, Value result);
+  /// Whether a summed label is sliced.
+  bool sumsSlices() const;
   Value storeSlice(Value result);
   Value zeroIfSumIsEmpty(Value result);
 

@@ -101,6 +101,7 @@ def _convert_and_run(arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
     """Converts the arguments for the kernels, and runs them. `given` omits default keywords."""
     text, values = _arguments.split(arguments)
     out, alpha, beta = given.get("out"), given.get("alpha", 1), given.get("beta", 0)
+    semiring = given.get("semiring")
     if out is not None and not isinstance(out, np.ndarray):
         raise TypeError(f"out must be an array, not {type(out).__name__}")
     order = _arguments.read_order(given["order"]) if "order" in given else "K"
@@ -112,7 +113,7 @@ def _convert_and_run(arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
     progress = given.get("progress")
     report = progress if callable(progress) else _show_progress if progress else None
 
-    is_alone = len(arrays) == 1 and not given.keys() & {"out", "alpha", "beta"}
+    is_alone = len(arrays) == 1 and not given.keys() & {"out", "alpha", "beta", "semiring"}
     if is_alone and (view := _spell_view(text, arrays[0].shape)):
         rules = {name: given[name] for name in ("dtype", "casting", "order") if name in given}
         result = call_numpy(original, view, operands[0], **rules)
@@ -130,7 +131,9 @@ def _convert_and_run(arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
         if out is not None and needs_copy:
             target = np.array(out, computed) if beta else np.empty(out.shape, computed)
         try:
-            result = _run(text, usable, target, computed, order, alpha, beta, constraints, report)
+            result = _run(
+                text, usable, target, computed, order, alpha, beta, semiring, constraints, report
+            )
         except _native.Error as error:
             _arguments.describe_call(error, text, (array.shape for array in arrays))
             raise
@@ -158,11 +161,16 @@ def einsum(
     optimize: Any = _OPTIMIZED,
     alpha: complex = 1,
     beta: complex = 0,
+    semiring: str | None = None,
     progress: bool | Callable[[float], object] = False,
 ) -> Any:
     """`numpy.einsum`, on Einc's kernels. As there, one operand that is not summed gives a view.
 
     It stores `alpha * einsum + beta * out`. With a `beta` of 0, what `out` holds does not matter.
+    With the `semiring` "max_plus", "min_plus" or "log", a term is the sum of its factors, and the
+    result is the maximum, the minimum or the log-sum-exp of the terms. `alpha` and `beta` must
+    then keep their defaults.
+
     Operands may also be DLPack tensors on the CPU. Subclasses that override anything, and other
     libraries' arrays with `__array_function__`, go to NumPy. The order of contractions is always
     optimized, unless `optimize` is an explicit path, a tree of cotengra or an optimizer. With
@@ -176,7 +184,7 @@ def einsum(
         and not progress
     ):
         try:
-            result = _run(subscripts, operands, out, None, order, alpha, beta, None, None)
+            result = _run(subscripts, operands, out, None, order, alpha, beta, semiring, None, None)
         except _native.Error as error:
             _arguments.describe_call(error, subscripts, (array.shape for array in operands))
             raise
@@ -191,10 +199,13 @@ def einsum(
         ("optimize", optimize, optimize is not _OPTIMIZED),
         ("alpha", alpha, alpha != 1),
         ("beta", beta, beta != 0),
+        ("semiring", semiring, semiring is not None),
         ("progress", progress, progress),
     )
     given = {name: value for name, value, is_given in keywords if is_given}
     arguments = (subscripts, *operands)
     if belong_to_numpy((*arguments, out)):
+        if semiring is not None:
+            raise TypeError("a semiring needs plain arrays, since other kinds go to numpy.einsum")
         return call_numpy(_dispatcher, *arguments, **given)
     return _convert_and_run(arguments, given)

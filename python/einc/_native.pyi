@@ -107,6 +107,7 @@ def einsum(
     order: Any,
     alpha: complex,
     beta: complex,
+    semiring: str | None,
     constraints: _OrderConstraints | None,
     progress: Callable[[float], object] | None,
     /,

@@ -133,7 +133,10 @@ def _prepare(
 def _compute(plan: _Plan, subscripts: str, arrays: tuple[Array, ...], out: Array | None) -> Any:
     computed, constraints, kind, dtype, shape, strides = plan
     result = _native.allocate(dtype, shape, strides) if out is None else out
-    if _run(subscripts, arrays, result, computed, "K", 1, 0, constraints, None) is NotImplemented:
+    if (
+        _run(subscripts, arrays, result, computed, "K", 1, 0, None, constraints, None)
+        is NotImplemented
+    ):
         path = constraints.steps if constraints else True
         plain = map(np.asarray, arrays)
         _einsum.einsum(

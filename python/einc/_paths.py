@@ -151,8 +151,15 @@ def _describe_steps(plan: _native.Plan, equation: Equation) -> list[str]:
     return lines
 
 
-def einsum_path(*arguments: Any, optimize: Any = True) -> tuple[Any, str]:
-    """`numpy.einsum_path`: a `Path` for `einsum` to take again and again, and a report on it."""
+def einsum_path(
+    *arguments: Any, optimize: Any = True, semiring: str | None = None
+) -> tuple[Any, str]:
+    """`numpy.einsum_path`: a `Path` for `einsum` to take again and again, and a report on it.
+
+    A path serves every `semiring`, since all take the same number of operations.
+    """
+    if semiring not in (None, "max_plus", "min_plus", "log"):
+        raise ValueError(f"the semiring {semiring!r} is not one of max_plus, min_plus, log")
     if belong_to_numpy(arguments):
         return _numpy_path(*arguments, optimize=optimize)
     subscripts, operands = _arguments.split(arguments)

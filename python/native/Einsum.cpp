@@ -93,6 +93,18 @@ static Number readNumber(nb::handle number, Element element, const char *name) {
                        nb::repr(number).c_str());
 }
 
+/// An element that the semiring does not take is a `TypeError`, as in NumPy.
+static Semiring readSemiring(nb::handle name, Element element) {
+  std::string_view keyword;
+  if (!nb::try_cast(name, keyword))
+    nb::raise_type_error("semiring must be a string or None, not %s",
+                         nb::repr(name).c_str());
+  Semiring semiring = check(findUserSemiring(keyword, element));
+  if (MaybeError error = checkOperands(semiring, element, /*count=*/1))
+    throw nb::type_error(error->message.c_str());
+  return semiring;
+}
+
 /// Returns the einsum's result as a view of its operand, or null if that view
 /// is not in `order`.
 static nb::object makeView(const Einsum &einsum, nb::handle operand,
@@ -122,8 +134,8 @@ static nb::object makeView(const Einsum &einsum, nb::handle operand,
 static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
                             nb::handle out, nb::handle dtype, nb::handle order,
                             nb::handle alpha, nb::handle beta,
-                            nb::handle constraints, nb::handle progress,
-                            bool mayDecline) {
+                            nb::handle semiring, nb::handle constraints,
+                            nb::handle progress, bool mayDecline) {
   std::string_view text, letter;
   if (operands.empty() || !nb::try_cast(subscripts, text) ||
       !nb::try_cast(order, letter) || letter.size() != 1 ||
@@ -158,6 +170,8 @@ static nb::object runEinsum(nb::handle subscripts, const nb::tuple &operands,
   EinsumOptions options{dtype.is_none() ? layouts.front().element
                                         : findElement(type).value(),
                         letter[0]};
+  if (!semiring.is_none())
+    options.semiring = readSemiring(semiring, options.element);
   ScaleFactors factors{readNumber(alpha, options.element, "alpha"),
                        readNumber(beta, options.element, "beta")};
   options.scaling = factors.getScaling();
@@ -201,7 +215,8 @@ static nb::object runIfValid(nb::handle subscripts, const nb::tuple &operands,
                              nb::handle out) {
   return runEinsum(subscripts, operands, out, /*dtype=*/nb::none(),
                    nb::str("K"), /*alpha=*/nb::int_(1), /*beta=*/nb::int_(0),
-                   /*constraints=*/nb::none(), /*progress=*/nb::none(),
+                   /*semiring=*/nb::none(), /*constraints=*/nb::none(),
+                   /*progress=*/nb::none(),
                    /*mayDecline=*/true);
 }
 
@@ -234,11 +249,11 @@ void python::defineEinsum(nb::module_ &module) {
       "einsum",
       [](nb::handle subscripts, const nb::tuple &operands, nb::handle out,
          nb::handle dtype, nb::handle order, nb::handle alpha, nb::handle beta,
-         nb::handle constraints, nb::handle progress) {
+         nb::handle semiring, nb::handle constraints, nb::handle progress) {
         return runEinsum(subscripts, operands, out, dtype, order, alpha, beta,
-                         constraints, progress, /*mayDecline=*/false);
+                         semiring, constraints, progress, /*mayDecline=*/false);
       },
-      any, nb::arg(), any, any, any, any, any, any, any);
+      any, nb::arg(), any, any, any, any, any, any, any, any);
   module.def("einsum_if_valid", runIfValid, nb::arg(), nb::arg(), any);
   module.def("allocate", allocate);
   module.def("take_float_errors", takeFloatErrors);

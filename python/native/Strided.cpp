@@ -88,14 +88,13 @@ StridedEinsum::StridedEinsum(std::vector<Labels> inputs, Labels output,
   for (const auto &[element, shape, strides] : this->named)
     layouts.push_back({findNamedElement(element), shape, strides});
   options.element = layouts.back().element;
-  bool isUnsigned =
-      llvm::is_contained({'b', 'u'}, getInfo(options.element).kind);
-  if (reduction == "prod")
-    options.reduction = Reduction::Product;
-  else if (reduction == "max")
-    options.reduction = isUnsigned ? Reduction::UnsignedMax : Reduction::Max;
-  else if (reduction == "min")
-    options.reduction = isUnsigned ? Reduction::UnsignedMin : Reduction::Min;
+  // The maximum of booleans is their sum, and the minimum their product.
+  bool isBoolean = options.element == Element::I1;
+  if (reduction == "prod" || (reduction == "min" && isBoolean))
+    options.semiring = Semiring::Product;
+  else if (!isBoolean && (reduction == "max" || reduction == "min"))
+    options.semiring = *findUserSemiring(
+        reduction == "max" ? "max_plus" : "min_plus", options.element);
   if (scale != 1)
     factors.alpha = std::complex<double>(scale);
   options.scaling = factors.getScaling();

@@ -13,7 +13,9 @@ def check_page(root, page):
     assert results.attempted > 0 and results.failed == 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/networks.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/networks.md", "docs/semirings.md"]
+)
 def test_page(root, monkeypatch, page):
     monkeypatch.chdir(root)
     check_page(root, page)

@@ -36,6 +36,16 @@ static cl::opt<bool>
 static cl::opt<std::string>
     elementName("type", cl::desc("Element type of an equation's operands"),
                 cl::value_desc("f32"), cl::init("f32"), cl::sub(command));
+static cl::opt<std::string> semiringName(
+    "semiring", cl::desc("Semiring of an equation, such as max_plus or log"),
+    cl::value_desc("name"), cl::init("plus_times"), cl::sub(command));
+
+static Semiring getSemiring() {
+  Result<Semiring> semiring = findSemiring(semiringName);
+  if (!semiring)
+    fail(semiring.getError().message);
+  return *semiring;
+}
 
 static Program parseEquation(StringRef equation) {
   const ElementInfo *element =
@@ -57,8 +67,8 @@ static Program parseEquation(StringRef equation) {
   std::string source;
   llvm::raw_string_ostream os(source);
   os << llvm::formatv(
-      "func.func @main({0}) -> tensor<*x{1}> {{ %y = ein.einsum \"",
-      llvm::join(arguments, ", "), element->name);
+      "func.func @main({0}) -> tensor<*x{1}> {{ %y = ein.einsum {2} \"",
+      llvm::join(arguments, ", "), element->name, getKeyword(getSemiring()));
   llvm::printEscapedString(equation, os);
   os << llvm::formatv("\" {0} : ({1}) -> tensor<*x{2}> loc(\"equation\":1:1) "
                       "return %y : tensor<*x{2}> }",
@@ -74,6 +84,7 @@ static void printPrebuiltPlan(StringRef equation, const Signature &signature,
                               const CompileOptions &compiled) {
   EinsumOptions options;
   options.element = signature.arguments.front().element;
+  options.semiring = getSemiring();
   options.order = 'C';
   options.threads = compiled.threads;
   if (compiled.memoryLimit > 0)

@@ -39,3 +39,21 @@ TEST(CEinsum, NamesItsErrors) {
     eincErrorFree(error);
   }
 }
+
+TEST(CEinsum, TakesASemiring) {
+  float matrix[] = {1, 2, 3, 6, 5, 4}, vector[] = {10, 0, 9}, result[2] = {};
+  int64_t shape[] = {2, 3};
+  EincArray operands[] = {{matrix, EINC_F32, 2, shape, nullptr},
+                          {vector, EINC_F32, 1, shape + 1, nullptr}},
+            out{result, EINC_F32, 1, shape, nullptr};
+  EincEinsumOptions options{};
+  options.semiring = "max_plus";
+  ASSERT_EQ(eincEinsum("ij,j->i", operands, 2, &out, &options), nullptr);
+  EXPECT_THAT(result, ElementsAre(12, 16));
+
+  options.semiring = "tropical";
+  EincError *error = eincEinsum("ij,j->i", operands, 2, &out, &options);
+  ASSERT_NE(error, nullptr);
+  EXPECT_THAT(eincErrorMessage(error), testing::HasSubstr("not one of"));
+  eincErrorFree(error);
+}

@@ -11,6 +11,7 @@
 #include "Algebra/Pattern.h"
 #include "Dialect/Ein/EinTraits.h"
 #include "Dialect/Ein/ShapeContext.h"
+#include "Support/Semiring.h"
 #include "Symbolic/Strides.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"

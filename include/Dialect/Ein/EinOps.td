@@ -8,6 +8,7 @@
 #define EINC_DIALECT_EIN_EINOPS_TD
 
 include "Dialect/Ein/EinInterfaces.td"
+include "mlir/IR/EnumAttr.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -21,7 +22,8 @@ def Ein_Dialect : Dialect {
     is an error, and one that is sharper is checked at run time.
   }];
   let dependentDialects = [
-    "arith::ArithDialect", "complex::ComplexDialect", "tensor::TensorDialect"
+    "arith::ArithDialect", "complex::ComplexDialect", "math::MathDialect",
+    "tensor::TensorDialect"
   ];
   let hasConstantMaterializer = 1;
   let hasCanonicalizer = 1;
@@ -43,8 +45,8 @@ def Ein_Tensor : TensorOf<[Ein_Element]> {
   let summary = "tensor of i1, i8 to i64, f16, bf16, f32, f64, or complex f32 or f64";
 }
 
-def Ein_ListTensor : ConfinedType<1DTensorOf<[I32, I64]>, [HasStaticShapePred],
-    "1D tensor of i32 or i64 with a static length", "::mlir::RankedTensorType">;
+def Ein_ListTensor : ConfinedType<1DTensorOf<[I32, I64, Index]>, [HasStaticShapePred],
+    "1D tensor of i32, i64 or index with a static length", "::mlir::RankedTensorType">;
 
 // An op defines `inferShape`. Its verifier, its type inference, the reification
 // of its shape and its speculatability are all derived from that rule.
@@ -233,6 +235,22 @@ def Ein_ContiguousOp : Ein_Op<"contiguous", [IdentityOnVectors, ReadsAnyLayout]>
   }];
 }
 
+// The runtime links no MLIR, so the C++ enum is written in Support/Semiring.h.
+def Ein_Semiring : I32EnumAttr<"Semiring", "the number of a semiring", [
+    I32EnumAttrCase<"PlusTimes", 0, "plus_times">,
+    I32EnumAttrCase<"MaxPlus", 1, "max_plus">,
+    I32EnumAttrCase<"MinPlus", 2, "min_plus">,
+    I32EnumAttrCase<"Log", 3, "log">,
+    I32EnumAttrCase<"UnsignedMaxPlus", 4, "umax_plus">,
+    I32EnumAttrCase<"UnsignedMinPlus", 5, "umin_plus">,
+    I32EnumAttrCase<"Product", 6, "product">]> {
+  let cppNamespace = "::mlir::ein";
+  let genSpecializedAttr = 0;
+  let returnType = "::mlir::ein::Semiring";
+  let convertFromStorage = "static_cast<::mlir::ein::Semiring>($_self.getInt())";
+  let constBuilderCall = "$_builder.getI32IntegerAttr(static_cast<int32_t>($0))";
+}
+
 def Ein_EinsumOp : Ein_Op<"einsum", [ReadsAnyLayout]> {
   let summary = "Einstein summation";
   let description = [{
@@ -242,25 +260,35 @@ def Ein_EinsumOp : Ein_Op<"einsum", [ReadsAnyLayout]> {
     ellipsis missing from the output is summed. `f16` and `bf16` accumulate, and keep intermediates, in
     `f32`. Integers wrap; `i1` is or/and. Sums may be reassociated.
 
+    A keyword before the equation names another [semiring](semirings.md).
+    `max_plus`, `min_plus` and `log` add the factors of a term, and take the
+    maximum, the minimum or the log-sum-exp of the terms. `umax_plus` and
+    `umin_plus` compare integers as unsigned. `product` multiplies the terms of
+    one operand. NaN propagates, and an empty sum is the semiring's zero.
+
     `path` fixes the contraction order, in NumPy's format: each step names
     positions in the list of operands, which leave it, and their contraction
     joins its end.
 
     ```mlir
     %y = ein.einsum "bij,bjk->bik" %a, %b : (tensor<2x3x4xf32>, tensor<2x4x5xf32>) -> tensor<*xf32>
+    %y = ein.einsum max_plus "ij,jk->ik" %a, %b : (tensor<2x3xf32>, tensor<3x4xf32>) -> tensor<2x4xf32>
     %y = ein.einsum "ij,jk,k" %a, %b, %c {path = [array<i64: 1, 2>, array<i64: 0, 1>]}
         : (tensor<?x?xf32>, tensor<?x?xf32>, tensor<?xf32>) -> tensor<?xf32>
     ```
   }];
   let arguments = (ins StrAttr:$equation, Variadic<Ein_Tensor>:$inputs,
-      OptionalAttr<TypedArrayAttrBase<DenseI64ArrayAttr, "steps">>:$path);
+      OptionalAttr<TypedArrayAttrBase<DenseI64ArrayAttr, "steps">>:$path,
+      DefaultValuedAttr<Ein_Semiring, "::mlir::ein::Semiring::PlusTimes">:$semiring);
+  let useCustomPropertiesEncoding = 1;
   let assemblyFormat = [{
-    custom<EquationText>($equation) $inputs attr-dict `:`
+    custom<EquationText>($semiring, $equation) $inputs attr-dict `:`
     functional-type(operands, results)
   }];
   let builders = [
-    OpBuilder<(ins "const Equation &":$equation, "ValueRange":$inputs), [{
-      build($_builder, $_state, equation.str(), inputs, ArrayAttr());
+    OpBuilder<(ins "const Equation &":$equation, "ValueRange":$inputs,
+                   CArg<"Semiring", "Semiring::PlusTimes">:$semiring), [{
+      build($_builder, $_state, equation.str(), inputs, ArrayAttr(), semiring);
     }]>
   ];
   let extraClassDeclaration = commonDeclaration # [{

@@ -7,7 +7,7 @@
 #ifndef EINC_DIALECT_EIN_SCALARS_H
 #define EINC_DIALECT_EIN_SCALARS_H
 
-#include "Algebra/Contraction.h"
+#include "Support/Semiring.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
@@ -30,17 +30,24 @@ Value buildCast(OpBuilder &builder, Location loc, Value value, Type to,
 Value convertScalar(ImplicitLocOpBuilder &builder, Value value, Element from,
                     Element to);
 
-/// Returns the op with which a reduction combines such elements. A sum has
-/// none, and neither have complex numbers.
-std::optional<arith::AtomicRMWKind> getReductionKind(Reduction reduction,
-                                                     Element element);
+/// The value of an empty sum in a semiring, such as `-inf`. The attribute is
+/// for a real type, and the value may also be complex.
+TypedAttr getZeroAttr(Type type, Semiring semiring);
+Value buildZeroScalar(ImplicitLocOpBuilder &builder, Type type,
+                      Semiring semiring);
 
-/// These compute in the scalars' own type. For `i1` they are "or" and "and".
-Value addScalars(ImplicitLocOpBuilder &builder, Value lhs, Value rhs);
-Value multiplyScalars(ImplicitLocOpBuilder &builder, Value lhs, Value rhs);
-/// Whether an op, which may be null, is one that those two functions build.
+/// The two operations of a semiring, in the scalars' own type. Each is one op,
+/// but for the addition of `log`, which needs the `math` dialect.
+Value addScalars(ImplicitLocOpBuilder &builder, Value lhs, Value rhs,
+                 Semiring semiring = Semiring::PlusTimes);
+Value multiplyScalars(ImplicitLocOpBuilder &builder, Value lhs, Value rhs,
+                      Semiring semiring = Semiring::PlusTimes);
+/// The semiring whose addition an op is, if any. The op may be null.
+std::optional<Semiring> matchAddition(Operation *op);
+/// Whether an op, which may be null, is the addition of `plus_times`, or the
+/// multiplication of a semiring.
 bool addsScalars(Operation *op);
-bool multipliesScalars(Operation *op);
+bool multipliesScalars(Operation *op, Semiring semiring = Semiring::PlusTimes);
 
 } // namespace mlir::ein
 

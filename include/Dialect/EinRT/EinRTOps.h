@@ -48,8 +48,9 @@ struct KernelVerifier : DialectInterface::Base<KernelVerifier> {
 };
 
 /// The portable update that multiplies and adds values of a type, or the parts
-/// of complex ones. It is null if no kernel computes in that type.
-const ein::Update *findPlainUpdate(Type type);
+/// of complex ones, in a semiring. It is null if no kernel computes so.
+const ein::Update *
+findPlainUpdate(Type type, ein::Semiring semiring = ein::Semiring::PlusTimes);
 
 /// These parse and print an affine map in place, without `affine_map<>`.
 ParseResult parseMap(OpAsmParser &parser, AffineMapAttr &attribute);

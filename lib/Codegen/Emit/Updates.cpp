@@ -61,6 +61,43 @@ static Value emitAndOr(KernelBuilder &builder, const UpdateOperands &operands) {
       arith::AndIOp::create(builder, operands.lhs, operands.rhs));
 }
 
+/// Adds the factors, and keeps the larger or the smaller of that and the total.
+template <typename IntegerOp>
+static Value emitIntegerChoice(KernelBuilder &builder,
+                               const UpdateOperands &operands) {
+  return IntegerOp::create(
+      builder, operands.total,
+      arith::AddIOp::create(builder, operands.lhs, operands.rhs));
+}
+
+/// Does the same for signed integers or floats, of which a NaN wins.
+template <typename IntegerOp, typename FloatOp, arith::CmpFPredicate Wins>
+static Value emitChoice(KernelBuilder &builder,
+                        const UpdateOperands &operands) {
+  auto type = cast<VectorType>(operands.total.getType());
+  if (!isa<FloatType>(type.getElementType()))
+    return emitIntegerChoice<IntegerOp>(builder, operands);
+  Value term = arith::AddFOp::create(builder, operands.lhs, operands.rhs);
+  if (builder.getMachine().architecture != Architecture::X86_64)
+    return FloatOp::create(builder, operands.total, term);
+
+  // On x86, `arith.maximumf` takes several blends. A comparison with a select
+  // is one `maxps`, which keeps a NaN in the total but ignores one in the term.
+  // Setting all bits of such a lane makes it a NaN.
+  Value chosen = arith::SelectOp::create(
+      builder, arith::CmpFOp::create(builder, Wins, term, operands.total), term,
+      operands.total);
+  VectorType bits =
+      type.clone(builder.getIntegerType(type.getElementTypeBitWidth()));
+  Value isNaN = arith::ExtSIOp::create(
+      builder, bits,
+      arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, term, term));
+  return arith::BitcastOp::create(
+      builder, type,
+      arith::OrIOp::create(
+          builder, arith::BitcastOp::create(builder, bits, chosen), isNaN));
+}
+
 /// Multiplies the low bytes of each 16 bits, and then the high ones, as 16-bit
 /// numbers. LLVM makes one `pmaddwd` of each such product and its sum of pairs.
 static Value emitPortableByteDot(KernelBuilder &builder,
@@ -127,6 +164,12 @@ static Value emitReal(KernelBuilder &builder, const UpdateOperands &operands) {
           .Case("fma", emitFma)
           .Case("mul_add", emitMulAdd)
           .Case("and_or", emitAndOr)
+          .Case("max_add", emitChoice<arith::MaxSIOp, arith::MaximumFOp,
+                                      arith::CmpFPredicate::OGT>)
+          .Case("min_add", emitChoice<arith::MinSIOp, arith::MinimumFOp,
+                                      arith::CmpFPredicate::OLT>)
+          .Case("umax_add", emitIntegerChoice<arith::MaxUIOp>)
+          .Case("umin_add", emitIntegerChoice<arith::MinUIOp>)
           .Cases({"dot_u8_i8", "dot_i8_i8", "dot_u8_u8"}, emitPortableByteDot)
           .Cases({"vpdpbusd", "usdot", "sdot", "udot"}, emitByteDot)
           .Default(nullptr);

@@ -7,11 +7,14 @@
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "OpSupport.h"
+#include "Tiling.h"
 #include "UpstreamRules.h"
+#include "ValueBounds.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -33,13 +36,21 @@ struct EinInlinerInterface : DialectInlinerInterface {
   }
 };
 
+struct EinDialectVersion : DialectVersion {
+  explicit EinDialectVersion(uint64_t number) : number(number) {}
+
+  uint64_t number;
+};
+
 struct EinBytecodeInterface : BytecodeDialectInterface {
   explicit EinBytecodeInterface(Dialect *dialect)
       : BytecodeDialectInterface(dialect) {}
 
   /// Raise this when the encoding or the meaning of an op changes, and convert
   /// older files in `upgradeFromVersion`.
-  static constexpr uint64_t kVersion = 2;
+  static constexpr uint64_t kVersion = 3;
+  /// The first version whose einsums hold a semiring.
+  static constexpr uint64_t kVersionWithSemirings = 3;
 
   void writeVersion(DialectBytecodeWriter &writer) const final {
     writer.writeVarInt(kVersion);
@@ -51,7 +62,7 @@ struct EinBytecodeInterface : BytecodeDialectInterface {
     if (failed(reader.readVarInt(version)))
       return nullptr;
     if (version <= kVersion)
-      return std::make_unique<DialectVersion>();
+      return std::make_unique<EinDialectVersion>(version);
     reader.emitError() << "the file has version " << version
                        << " of the ein dialect, but this tool reads up to "
                        << kVersion;
@@ -59,6 +70,27 @@ struct EinBytecodeInterface : BytecodeDialectInterface {
   }
 };
 } // namespace
+
+LogicalResult EinsumOp::readProperties(DialectBytecodeReader &reader,
+                                       OperationState &state) {
+  Properties &properties = state.getOrAddProperties<Properties>();
+  if (failed(reader.readAttribute(properties.equation)) ||
+      failed(reader.readOptionalAttribute(properties.path)))
+    return failure();
+  FailureOr<const DialectVersion *> version =
+      reader.getDialectVersion<EinDialect>();
+  if (failed(version) ||
+      static_cast<const EinDialectVersion *>(*version)->number <
+          EinBytecodeInterface::kVersionWithSemirings)
+    return success();
+  return reader.readAttribute(properties.semiring);
+}
+
+void EinsumOp::writeProperties(DialectBytecodeWriter &writer) {
+  writer.writeAttribute(getEquationAttr());
+  writer.writeOptionalAttribute(getPathAttr());
+  writer.writeAttribute(getSemiringAttr());
+}
 
 void EinDialect::initialize() {
   addOperations<
@@ -122,7 +154,9 @@ LogicalResult EinDialect::verifyRegionArgAttribute(Operation *op, unsigned,
 
 void ein::registerEinDialect(DialectRegistry &registry) {
   registry.insert<EinDialect, einrt::EinRTDialect>();
+  registerTilingModels(registry);
   registerUpstreamRules(registry);
+  registerValueBounds(registry);
 }
 
 static ParseResult parseSharedType(OpAsmParser &parser, Type &input,
@@ -142,15 +176,26 @@ static void printSharedType(OpAsmPrinter &printer, Operation *, Type input,
 }
 
 static ParseResult parseEquationText(OpAsmParser &parser,
+                                     IntegerAttr &semiring,
                                      StringAttr &equation) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef keyword = getKeyword(Semiring::PlusTimes);
+  (void)parser.parseOptionalKeyword(&keyword);
+  Result<Semiring> found = findSemiring(keyword);
+  if (!found)
+    return parser.emitError(loc, found.getError().message);
+  semiring =
+      parser.getBuilder().getI32IntegerAttr(static_cast<int32_t>(*found));
   return parser.parseAttribute(equation, parser.getBuilder().getNoneType());
 }
 
 /// Prints an equation without escapes, so that letters beyond ASCII stay
 /// readable. Only a valid op is printed in this form, and its equation holds no
 /// quote or backslash.
-static void printEquationText(OpAsmPrinter &printer, Operation *,
-                              StringAttr equation) {
+static void printEquationText(OpAsmPrinter &printer, EinsumOp op,
+                              IntegerAttr, StringAttr equation) {
+  if (op.getSemiring() != Semiring::PlusTimes)
+    printer.getStream() << getKeyword(op.getSemiring()) << ' ';
   printer << '"';
   for (char byte : equation.getValue())
     printer.getStream() << (llvm::isSpace(byte) ? ' ' : byte);

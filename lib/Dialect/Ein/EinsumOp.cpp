@@ -5,8 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Algebra/ShapeRule.h"
+#include "Dialect/Ein/Scalars.h"
 #include "ExtentChecker.h"
 #include "OpSupport.h"
+
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -59,6 +62,14 @@ std::optional<Shape> EinsumOp::inferShape(ShapeContext &context, Adaptor op) {
                              ? subscripts->checkOperandCount(inputs.size())
                              : subscripts.getError())
     return context.fail(error->message);
+  // The adaptor of an op that is still being parsed or built may lack the
+  // default value.
+  Semiring semiring =
+      op.getSemiringAttr() ? op.getSemiring() : Semiring::PlusTimes;
+  if (std::optional<Element> element =
+          getElement(getElementTypeOrSelf(inputs.front())))
+    if (MaybeError error = checkOperands(semiring, *element, inputs.size()))
+      return context.fail(error->message);
   if (ArrayAttr path = op.getPathAttr())
     if (Result<ContractionPath> pairs = parsePath(path, inputs.size()); !pairs)
       return context.fail(pairs.getError().message);

@@ -9,7 +9,9 @@
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -144,36 +146,101 @@ static Value combineScalars(ImplicitLocOpBuilder &builder, Value lhs,
   return IntegerOp::create(builder, lhs, rhs);
 }
 
-Value ein::addScalars(ImplicitLocOpBuilder &builder, Value lhs, Value rhs) {
-  return combineScalars<complex::AddOp, arith::AddFOp, arith::OrIOp,
-                        arith::AddIOp>(builder, lhs, rhs);
+/// Returns the one op that adds real scalars in a semiring. For `log`, that is
+/// the op with the same neutral element.
+static arith::AtomicRMWKind getAdditionKind(Type type, Semiring semiring) {
+  using Kind = arith::AtomicRMWKind;
+  bool isFloat = isa<FloatType>(type);
+  switch (semiring) {
+  case Semiring::PlusTimes:
+    return isFloat ? Kind::addf : type.isInteger(1) ? Kind::ori : Kind::addi;
+  case Semiring::MaxPlus:
+  case Semiring::Log:
+    return isFloat ? Kind::maximumf : Kind::maxs;
+  case Semiring::MinPlus:
+    return isFloat ? Kind::minimumf : Kind::mins;
+  case Semiring::UnsignedMaxPlus:
+    return Kind::maxu;
+  case Semiring::UnsignedMinPlus:
+    return Kind::minu;
+  case Semiring::Product:
+    return isFloat ? Kind::mulf : Kind::muli;
+  }
+  llvm_unreachable("unknown semiring");
 }
 
-Value ein::multiplyScalars(ImplicitLocOpBuilder &builder, Value lhs,
+TypedAttr ein::getZeroAttr(Type type, Semiring semiring) {
+  OpBuilder builder(type.getContext());
+  return arith::getIdentityValueAttr(getAdditionKind(type, semiring), type,
+                                     builder, builder.getUnknownLoc());
+}
+
+Value ein::buildZeroScalar(ImplicitLocOpBuilder &builder, Type type,
+                           Semiring semiring) {
+  auto complexType = dyn_cast<ComplexType>(type);
+  if (!complexType)
+    return arith::ConstantOp::create(builder, getZeroAttr(type, semiring));
+  Attribute zero = builder.getZeroAttr(complexType.getElementType());
+  return complex::ConstantOp::create(builder, type,
+                                     builder.getArrayAttr({zero, zero}));
+}
+
+/// Builds `log(exp(lhs) + exp(rhs))` in a form that cannot overflow.
+static Value addLogarithms(ImplicitLocOpBuilder &builder, Value lhs,
                            Value rhs) {
+  Value larger = arith::MaximumFOp::create(builder, lhs, rhs),
+        smaller = arith::MinimumFOp::create(builder, lhs, rhs),
+        difference = arith::SubFOp::create(builder, smaller, larger);
+  // The difference of two equal infinities would be NaN.
+  Value areEqual =
+      arith::CmpFOp::create(builder, arith::CmpFPredicate::OEQ, lhs, rhs);
+  difference = arith::SelectOp::create(
+      builder, areEqual, getZero(builder, lhs.getType()), difference);
+  Value ratio = math::ExpOp::create(builder, difference);
+  return arith::AddFOp::create(builder, larger,
+                               math::Log1pOp::create(builder, ratio));
+}
+
+Value ein::addScalars(ImplicitLocOpBuilder &builder, Value lhs, Value rhs,
+                      Semiring semiring) {
+  if (semiring == Semiring::PlusTimes)
+    return combineScalars<complex::AddOp, arith::AddFOp, arith::OrIOp,
+                          arith::AddIOp>(builder, lhs, rhs);
+  if (semiring == Semiring::Log)
+    return addLogarithms(builder, lhs, rhs);
+  return arith::getReductionOp(getAdditionKind(lhs.getType(), semiring),
+                               builder, builder.getLoc(), lhs, rhs);
+}
+
+Value ein::multiplyScalars(ImplicitLocOpBuilder &builder, Value lhs, Value rhs,
+                           Semiring semiring) {
+  assert(semiring != Semiring::Product && "a product's terms have one factor");
+  if (semiring != Semiring::PlusTimes)
+    return addScalars(builder, lhs, rhs);
   return combineScalars<complex::MulOp, arith::MulFOp, arith::AndIOp,
                         arith::MulIOp>(builder, lhs, rhs);
-}
-
-std::optional<arith::AtomicRMWKind> ein::getReductionKind(Reduction reduction,
-                                                          Element element) {
-  using Kind = arith::AtomicRMWKind;
-  // Each row is a reduction, with its op for floats and that for integers.
-  constexpr std::optional<Kind> kKinds[kNumReductions][2] = {
-      {},
-      {Kind::mulf, Kind::muli},
-      {Kind::maximumf, Kind::maxs},
-      {Kind::minimumf, Kind::mins},
-      {{}, Kind::maxu},
-      {{}, Kind::minu}};
-  char kind = getInfo(getInfo(element).computed).kind;
-  return kind == 'c' ? std::nullopt
-                     : kKinds[static_cast<size_t>(reduction)][kind != 'f'];
 }
 
 static bool computesBoolean(Operation *op) {
   return op && op->getNumResults() == 1 &&
          op->getResult(0).getType().isInteger(1);
+}
+
+std::optional<Semiring> ein::matchAddition(Operation *op) {
+  if (addsScalars(op))
+    return Semiring::PlusTimes;
+  if (!op || computesBoolean(op))
+    return std::nullopt;
+  return llvm::TypeSwitch<Operation *, std::optional<Semiring>>(op)
+      .Case<arith::MaximumFOp, arith::MaxSIOp>(
+          [](auto) { return Semiring::MaxPlus; })
+      .Case<arith::MinimumFOp, arith::MinSIOp>(
+          [](auto) { return Semiring::MinPlus; })
+      .Case([](arith::MaxUIOp) { return Semiring::UnsignedMaxPlus; })
+      .Case([](arith::MinUIOp) { return Semiring::UnsignedMinPlus; })
+      .Case<arith::MulFOp, arith::MulIOp>(
+          [](auto) { return Semiring::Product; })
+      .Default([](Operation *) { return std::nullopt; });
 }
 
 bool ein::addsScalars(Operation *op) {
@@ -183,7 +250,9 @@ bool ein::addsScalars(Operation *op) {
                    op);
 }
 
-bool ein::multipliesScalars(Operation *op) {
+bool ein::multipliesScalars(Operation *op, Semiring semiring) {
+  if (semiring != Semiring::PlusTimes)
+    return semiring != Semiring::Product && addsScalars(op);
   return computesBoolean(op)
              ? isa<arith::AndIOp>(op)
              : isa_and_nonnull<arith::MulFOp, arith::MulIOp, complex::MulOp>(

@@ -178,6 +178,20 @@ static bool areDistinctLoops(ArrayRef<int64_t> loops, NestOp nest) {
   });
 }
 
+static LogicalResult verifyOrderedWrite(OrderedWriteOp write, NestOp nest,
+                                        size_t sizes) {
+  if (!areDistinctLoops(write.getLoops(), nest))
+    return write.emitOpError("needs distinct loops of its nest");
+  if (!llvm::hasSingleElement(nest->getBlock()->getOps<NestOp>()) ||
+      !nest.getShared().empty() ||
+      llvm::count_if(*nest.getBody(),
+                     llvm::IsaPred<OrderedWriteOp, SumOp, WriteOp>) > 1)
+    return write.emitOpError(
+        "needs a kernel without a sum, another write or shared loops");
+  return verifyMap(write, write.getMap(),
+                   nest.getNumLoops() + write.getIndices().size(), sizes);
+}
+
 static LogicalResult verifyNest(NestOp nest, NestOp first, size_t sizes) {
   if (failed(verifyMap(nest, nest.getExtents(), 0, sizes, /*isList=*/true)))
     return failure();
@@ -188,7 +202,11 @@ static LogicalResult verifyNest(NestOp nest, NestOp first, size_t sizes) {
                                            : nest.getNumLoops(),
                          sizes)))
       return failure();
-  if (nest.getOps<WriteOp>().empty() ||
+  for (auto write : nest.getOps<OrderedWriteOp>())
+    if (failed(verifyOrderedWrite(write, nest, sizes)))
+      return failure();
+  if ((nest.getOps<WriteOp>().empty() &&
+       nest.getOps<OrderedWriteOp>().empty()) ||
       llvm::hasNItemsOrMore(nest.getOps<SumOp>(), 2))
     return nest.emitOpError("needs a write, and at most one sum");
 
@@ -235,10 +253,11 @@ static std::optional<ein::Element> getAccumulator(Type type) {
   return type.isIndex() ? ein::Element::I64 : ein::getElement(type);
 }
 
-const ein::Update *einrt::findPlainUpdate(Type type) {
+const ein::Update *einrt::findPlainUpdate(Type type, ein::Semiring semiring) {
   std::optional<ein::Element> element = getAccumulator(type);
-  return element ? ein::findPortableUpdate(ein::Arithmetic::of(*element))
-                 : nullptr;
+  return element
+             ? ein::findPortableUpdate(ein::Arithmetic::of(*element, semiring))
+             : nullptr;
 }
 
 static ein::Arithmetic getByteArithmetic(ArrayRef<bool> isSigned) {
@@ -297,15 +316,26 @@ void SumOp::writeProperties(DialectBytecodeWriter &writer) {
   writer.writeOptionalAttribute(getSwappedAttr());
 }
 
-/// The kind by which a semiring combines its terms.
-static vector::CombiningKind getCombiningKind(ein::Semiring semiring) {
-  switch (semiring) {
+/// The kind by which an update combines its terms.
+static vector::CombiningKind getCombiningKind(ein::Arithmetic arithmetic) {
+  using Kind = vector::CombiningKind;
+  bool isFloat = ein::getInfo(arithmetic.total).kind == 'f';
+  switch (arithmetic.semiring) {
   case ein::Semiring::PlusTimes:
-    return vector::CombiningKind::ADD;
-  case ein::Semiring::OrAnd:
-    return vector::CombiningKind::OR;
+    return arithmetic.total == ein::Element::I1 ? Kind::OR : Kind::ADD;
+  case ein::Semiring::MaxPlus:
+    return isFloat ? Kind::MAXIMUMF : Kind::MAXSI;
+  case ein::Semiring::MinPlus:
+    return isFloat ? Kind::MINIMUMF : Kind::MINSI;
+  case ein::Semiring::UnsignedMaxPlus:
+    return Kind::MAXUI;
+  case ein::Semiring::UnsignedMinPlus:
+    return Kind::MINUI;
+  case ein::Semiring::Log:
+  case ein::Semiring::Product:
+    break;
   }
-  llvm_unreachable("unknown semiring");
+  llvm_unreachable("no update computes in this semiring");
 }
 
 static LogicalResult verifyUpdate(SumOp op, vector::CombiningKind kind) {
@@ -317,7 +347,7 @@ static LogicalResult verifyUpdate(SumOp op, vector::CombiningKind kind) {
     return op.emitOpError("names the update ")
            << op.getUpdateAttr() << ", but none of that name accumulates in "
            << op.getType();
-  if (vector::CombiningKind own = getCombiningKind(update->arithmetic.semiring);
+  if (vector::CombiningKind own = getCombiningKind(update->arithmetic);
       own != kind)
     return op.emitOpError("combines by '")
            << op.getKind() << "', but its update " << op.getUpdateAttr()

@@ -188,13 +188,21 @@ Result<Description> ein::describe(Equation equation,
   if (!extents)
     return extents.getError();
 
+  if (MaybeError error =
+          checkOperands(options.semiring, options.element, operands.size()))
+    return *error;
+  if (options.semiring != Semiring::PlusTimes &&
+      options.scaling != Scaling::None)
+    return invalid("alpha and beta scale only sums of products, so they must "
+                   "be 1 and 0 in another semiring");
+
   Description description;
   Contraction &contraction = description.contraction;
   const Labels &names = description.names = numberLabels(equation);
   const Labels &output = equation.output;
   contraction.element = options.element;
   contraction.scaling = options.scaling;
-  contraction.reduction = options.reduction;
+  contraction.semiring = options.semiring;
   contraction.extents.reserve(names.size());
   for (Label name : names)
     contraction.extents.push_back(extents->at(name));

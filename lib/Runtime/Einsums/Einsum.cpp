@@ -75,7 +75,7 @@ static std::string makeKey(std::string_view subscripts,
        llvm::size(options.slices), llvm::bit_cast<int64_t>(options.maxElements),
        options.threads, eincMayNestLaunches()});
   key +=
-      {static_cast<char>(options.element), static_cast<char>(options.reduction),
+      {static_cast<char>(options.element), static_cast<char>(options.semiring),
        static_cast<char>(options.scaling), out ? 'O' : options.order};
   key += subscripts;
   llvm::for_each(operands, addArray);
@@ -90,12 +90,55 @@ static std::string makeKey(std::string_view subscripts,
   return key;
 }
 
-/// Makes a contraction whose sum has no terms read a single zero instead.
+/// The type in which `getZero` gives the zero of a semiring.
+static Element getZeroElement(Element element) {
+  return llvm::is_contained({'b', 'i', 'u'}, getInfo(element).kind)
+             ? Element::I64
+             : Element::F64;
+}
+
+/// Returns the bits of an empty sum's value, before its conversion to
+/// `element`.
+static int64_t getZero(Semiring semiring, Element element) {
+  bool isFloat = getZeroElement(element) == Element::F64;
+  auto bits = static_cast<int64_t>(CHAR_BIT) * getInfo(element).bytes;
+  switch (semiring) {
+  case Semiring::PlusTimes:
+  case Semiring::UnsignedMaxPlus:
+    return 0;
+  case Semiring::MaxPlus:
+  case Semiring::Log:
+    return isFloat ? llvm::bit_cast<int64_t>(-HUGE_VAL) : llvm::minIntN(bits);
+  case Semiring::MinPlus:
+    return isFloat ? llvm::bit_cast<int64_t>(HUGE_VAL) : llvm::maxIntN(bits);
+  case Semiring::UnsignedMinPlus:
+    return -1;
+  case Semiring::Product:
+    return isFloat ? llvm::bit_cast<int64_t>(1.0) : 1;
+  }
+  llvm_unreachable("unknown semiring");
+}
+
+/// Makes a contraction whose sum has no terms copy a single zero instead.
 static void replaceByZero(Contraction &contraction) {
-  StridedTensor zero{contraction.element, contraction.result.axes};
+  contraction.semiring = Semiring::PlusTimes;
+  StridedTensor zero{getZeroElement(contraction.element),
+                     contraction.result.axes};
   for (StridedTensor::StridedAxis &axis : zero.axes)
     axis.stride = 0;
   contraction.operands = {zero};
+}
+
+Result<Semiring> ein::findUserSemiring(std::string_view name, Element element) {
+  bool isUnsigned = getInfo(element).kind == 'u';
+  if (name == getKeyword(Semiring::MaxPlus))
+    return isUnsigned ? Semiring::UnsignedMaxPlus : Semiring::MaxPlus;
+  if (name == getKeyword(Semiring::MinPlus))
+    return isUnsigned ? Semiring::UnsignedMinPlus : Semiring::MinPlus;
+  if (name == getKeyword(Semiring::Log))
+    return Semiring::Log;
+  return invalid("the semiring '", name,
+                 "' is not one of max_plus, min_plus, log");
 }
 
 Result<ContractionOrder> ein::chooseOrder(const Network &network,
@@ -246,7 +289,8 @@ Einsum::create(const std::string &key, Equation equation,
     return einsum;
 
   Contraction &contraction = description->contraction;
-  einsum->sumsNothing = llvm::is_contained(contraction.extents, 0);
+  if (llvm::is_contained(contraction.extents, 0))
+    einsum->emptySum = getZero(contraction.semiring, contraction.element);
   if (MaybeError error = complete(*description, options, einsum->warning))
     return *error;
   auto addSpan = [&](const StridedTensor &tensor) {
@@ -287,9 +331,9 @@ MaybeError Einsum::run(ArrayRef<const char *> operands, char *result,
     return policy.getError();
   if (!contractor)
     return std::nullopt;
-  static const Scalars zeros = {};
-  const char *zero = zeros.bytes;
-  if (sumsNothing)
+  const char *zero =
+      emptySum ? reinterpret_cast<const char *>(&*emptySum) : nullptr;
+  if (zero)
     operands = zero;
 
   for (size_t index = 1; index < spans.size(); ++index)
@@ -305,6 +349,9 @@ MaybeError Einsum::runThroughCopy(ArrayRef<const char *> operands, char *result,
                                   CompilePolicy policy,
                                   Interrupt interrupt) const {
   Contraction first = contractor->getContraction(), second = first;
+  // A sum of halves is rounded only once it has been scaled.
+  if (first.scaling != Scaling::None)
+    first.element = second.element = getIntermediateElement(first.element);
   first.scaling = Scaling::None;
   first.result.element = first.element;
   std::optional<int64_t> count = first.result.layOutDensely(first.extents);
@@ -313,7 +360,7 @@ MaybeError Einsum::runThroughCopy(ArrayRef<const char *> operands, char *result,
                  "a copy of the result is over the limit of int64 bytes"};
   second.operands = {first.result};
   second.order = {};
-  second.reduction = Reduction::Sum;
+  second.semiring = Semiring::PlusTimes;
   second.canonicalize();
 
   Workspace temporary;

@@ -89,16 +89,16 @@ MaybeError Sequence::layOutTensors() {
     tensor.bytes = *count * getInfo(element).bytes;
   }
   tensors.push_back(placeWhole(whole.result));
-  return sumsSlices() && whole.result.element != element
+  return sumsSlices() && whole.result.element != getTotalElement()
              ? bufferSums(/*pieces=*/1)
              : std::nullopt;
 }
 
 /// Sends the last step's sums to the start of the workspace.
 MaybeError Sequence::bufferSums(int64_t pieces) {
-  StridedTensor sums{element, whole.result.axes};
+  StridedTensor sums{getTotalElement(), whole.result.axes};
   std::optional<int64_t> count = sums.layOutDensely(whole.extents);
-  int64_t elementBytes = getInfo(element).bytes;
+  int64_t elementBytes = getInfo(sums.element).bytes;
   if (!count || *count * elementBytes > INT64_MAX / pieces - kLineBytes)
     return describeTooLarge();
   pieceBytes =
@@ -110,7 +110,8 @@ MaybeError Sequence::bufferSums(int64_t pieces) {
   sums.axes.push_back(
       {static_cast<Label>(extents.size()), pieceBytes / elementBytes});
   extents.push_back(pieces);
-  Contraction store{element, {}, {sums}, whole.result, {}, whole.scaling};
+  Contraction store{sums.element, {}, {sums}, whole.result, {}, whole.scaling};
+  store.semiring = whole.semiring;
   store.canonicalize(extents);
   auto contractor = Contractor::get(std::move(store), set, threads);
   if (!contractor)
@@ -122,8 +123,12 @@ MaybeError Sequence::bufferSums(int64_t pieces) {
 MaybeError Sequence::planStep(size_t index, int64_t stepThreads) {
   const ContractionTree::PairStep &node = tree.steps[index];
   bool isLast = index + 1 == steps.size();
-  Contraction full{
-      element, {}, {}, tensors[tree.numOperands + index].layout, {}};
+  Contraction full{isLast ? getTotalElement() : element,
+                   {},
+                   {},
+                   tensors[tree.numOperands + index].layout,
+                   {}};
+  full.semiring = whole.semiring;
   for (unsigned input : node.inputs)
     full.operands.push_back(tensors[input].layout);
   if (node.inputs.size() == 2)

@@ -62,6 +62,12 @@ private:
   bool sumsSlices() const {
     return llvm::any_of(loops, std::mem_fn(&SliceLoop::isSummed));
   }
+  /// The type in which the last step adds up its slices. In `log`, a large
+  /// total in `f32` would lose the share of a late slice.
+  Element getTotalElement() const {
+    return whole.semiring == Semiring::Log && sumsSlices() ? Element::F64
+                                                           : element;
+  }
   /// The first step that lies within so many loops.
   size_t findFirstStep(size_t depth) const;
   PlacedTensor placeWhole(const StridedTensor &layout) const;

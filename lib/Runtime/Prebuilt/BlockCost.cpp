@@ -6,6 +6,7 @@
 
 #include "Prebuilt/BlockCost.h"
 #include "Prebuilt/BoxCopy.h"
+#include "Prebuilt/LogBlock.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -14,7 +15,7 @@ using namespace mlir::ein::prebuilt;
 StepAnalysis::StepAnalysis(const StepProblem &problem, const KernelSet &set)
     : problem(problem), set(set), bytes(getInfo(problem.getComputed()).bytes),
       lanes(getLanes(problem.getComputed(), set.machine.registers)),
-      update(getUpdate(problem.getComputed())) {
+      update(problem.getUpdate()) {
   for (Role role : {Lhs, Rhs, Out})
     footprints[role] = static_cast<double>(getInfo(problem.stored[role]).bytes);
   for (auto [index, loop] : llvm::enumerate(problem.loops)) {
@@ -130,6 +131,9 @@ BlockCost::BlockCost(const StepAnalysis &step, const Blocks &blocks) {
   arithmetic =
       numBlocks * (rates.prebuilt.blockCycles +
                    getKernelCycles(step, step.getForm(blocks), groupSizes));
+  if (problem.semiring == Semiring::Log)
+    arithmetic += numBlocks * LogBlock::getCycles(
+                                  step.set, step.getForm(blocks), groupSizes);
 
   for (Role role : {Lhs, Rhs, Out}) {
     int64_t storedBytes = getInfo(problem.stored[role]).bytes;

@@ -26,12 +26,10 @@ struct KernelSet {
     return forms[getInfo(element).kind == 'c'];
   }
   /// The kernel of a form, which is a product or a reduction.
-  KernelFunction *getSum(size_t form, Element element, Reduction reduction,
+  KernelFunction *getSum(size_t form, Element element, Semiring semiring,
                          bool isScaled) const {
-    return table[getFormsFor(element)[form].hasTwoFactors()
-                     ? getProductIndex(form, getUpdate(element),
-                                       getInfo(element).kind == 'c', isScaled)
-                     : getReductionIndex(form, element, reduction, isScaled)];
+    return table[getSumIndex(form, getFormsFor(element)[form], element,
+                             semiring, isScaled)];
   }
 };
 

@@ -6,6 +6,7 @@
 
 #include "Prebuilt/Step.h"
 #include "Machine/Division.h"
+#include "Prebuilt/LogBlock.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -28,7 +29,7 @@ Step::Step(StepProblem whole, const KernelSet &set, unsigned maxThreads,
   if (blocks.form && set.table)
     for (bool isScaled : {false, true})
       kernels[isScaled] = set.getSum(*blocks.form, problem.getComputed(),
-                                     problem.reduction, isScaled);
+                                     problem.getKernelSemiring(), isScaled);
 }
 
 void Step::adopt(StepProblem chosen) {
@@ -73,7 +74,8 @@ std::pair<int64_t, int64_t> Step::getSharedBlocks(Role role,
 }
 
 void Step::layOutWorkspace() {
-  std::array<int64_t, kNumRoles + 2> bytes = {};
+  std::array<int64_t, kNumRoles + 3> bytes = {};
+  bytes.back() = LogBlock::getScratchBytes(problem, set, blocks);
   for (Role role : {Lhs, Rhs, Out}) {
     if (role == Out || !partition.isShared[role])
       bytes[role] = blocks.getPackedBytes(problem, role);

@@ -54,8 +54,9 @@ private:
   int64_t pieceBytes = 0;
   std::unique_ptr<Step> adding;
   /// Offsets in a thread's scratch memory: of each tensor's packed block, of
-  /// two buffers for type conversions, and of the end.
-  std::array<int64_t, kNumRoles + 3> scratchOffsets = {};
+  /// two buffers for type conversions, of a `LogBlock`'s arrays, and of the
+  /// end.
+  std::array<int64_t, kNumRoles + 4> scratchOffsets = {};
   /// The workspace starts with the scratch memory of all threads. These are the
   /// offsets of what follows: the shared blocks of `Lhs` and of `Rhs`, the
   /// partial sums of `Out`, and the end.

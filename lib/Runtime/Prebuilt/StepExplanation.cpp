@@ -18,7 +18,9 @@ std::string Step::explain() const {
       blocks.form ? &set.getFormsFor(computed)[*blocks.form] : nullptr;
   os << (form ? form->name : "copy");
   if (problem.hasRhs)
-    os << " with " << getUpdate(computed).name;
+    os << " with " << problem.getUpdate().name;
+  if (problem.semiring != Semiring::PlusTimes)
+    os << " in " << getKeyword(problem.semiring);
 
   auto printName = [&](size_t loop) {
     os << (problem.loops[loop].isSummed ? 'k' : 'd') << loop;

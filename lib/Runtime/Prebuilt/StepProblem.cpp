@@ -15,7 +15,7 @@ Result<StepProblem> StepProblem::get(const Contraction &contraction) {
   problem.hasRhs = contraction.operands.size() == 2;
   problem.element = contraction.element;
   problem.scaling = contraction.scaling;
-  problem.reduction = contraction.reduction;
+  problem.semiring = contraction.semiring;
   std::vector<Loop> &loops = problem.loops;
   loops.reserve(contraction.extents.size());
   for (int64_t extent : contraction.extents)
@@ -32,6 +32,10 @@ Result<StepProblem> StepProblem::get(const Contraction &contraction) {
   if (problem.hasRhs)
     add(Rhs, contraction.operands.back());
   add(Out, contraction.result);
+  // Without an addition, `log` computes what the cheaper `max_plus` does.
+  if (problem.semiring == Semiring::Log && problem.scaling == Scaling::None &&
+      llvm::none_of(loops, std::mem_fn(&Loop::isSummed)))
+    problem.semiring = Semiring::MaxPlus;
 
   auto continues = [](const Loop &outer, const Loop &inner) {
     return outer.isSummed == inner.isSummed &&
@@ -40,8 +44,16 @@ Result<StepProblem> StepProblem::get(const Contraction &contraction) {
            });
   };
   double work = 1;
-  for (const Loop &loop : loops)
+  double terms = 1;
+  for (const Loop &loop : loops) {
     work *= static_cast<double>(loop.extent);
+    terms *= static_cast<double>(loop.isSummed ? loop.extent : 1);
+  }
+  // A running total in `log` is rounded after each block, and a large one would
+  // lose the share of a late block. This many terms make a few dozen blocks.
+  constexpr double kMostTermsInF32 = 8192;
+  if (problem.semiring == Semiring::Log && terms > kMostTermsInF32)
+    problem.element = Element::F64;
   if (work > static_cast<double>(INT64_MAX / 2))
     return invalid("a step of the einsum has ", work,
                    " terms, over the limit of int64");
@@ -82,7 +94,7 @@ double StepProblem::getPartialSumBytes() const {
 StepProblem StepProblem::keepPartialSums() {
   StepProblem adding;
   adding.element = element;
-  adding.reduction = reduction;
+  adding.semiring = semiring;
   adding.scaling = std::exchange(scaling, Scaling::None);
   adding.stored = {getComputed(), element, stored[Out]};
   stored[Out] = getComputed();

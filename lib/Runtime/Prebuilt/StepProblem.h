@@ -29,7 +29,7 @@ struct StepProblem {
   std::array<Element, kNumRoles> stored;
   Element element;
   Scaling scaling = Scaling::None;
-  Reduction reduction = Reduction::Sum;
+  Semiring semiring = Semiring::PlusTimes;
   /// Whether a tensor holds partial sums, which must not be rounded to
   /// `element`.
   std::array<bool, kNumRoles> keepsPrecision = {};
@@ -39,6 +39,15 @@ struct StepProblem {
   static Result<StepProblem> get(const Contraction &contraction);
 
   Element getComputed() const { return getInfo(element).computed; }
+  /// The semiring of the step's kernel. See `LogBlock` for that of `Log`.
+  Semiring getKernelSemiring() const {
+    return semiring == Semiring::Log ? Semiring::PlusTimes : semiring;
+  }
+  /// The update of a product's kernel. A reduction is priced as a plain sum.
+  const Update &getUpdate() const {
+    return prebuilt::getUpdate(getComputed(), hasRhs ? getKernelSemiring()
+                                                     : Semiring::PlusTimes);
+  }
   /// The type that a tensor's values are rounded to, between their stored type
   /// and the one that kernels compute in.
   Element getRounded(Role role) const {

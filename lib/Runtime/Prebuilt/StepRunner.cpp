@@ -6,6 +6,7 @@
 
 #include "EvenShares.h"
 #include "Prebuilt/BoxCopy.h"
+#include "Prebuilt/LogBlock.h"
 #include "Prebuilt/Step.h"
 #include "Runtime/Pool.h"
 #include "Runtime/Scaling.h"
@@ -66,6 +67,7 @@ private:
   /// Moves to the block with some number along a list of loops.
   void seek(const LoopList &loops, int64_t number);
   void runBlock(int64_t piece, bool startsSum, bool endsSum);
+  LogBlock startLogBlock();
   const BoxCopy &getCopy(Role role, bool isStore);
   char *findInPlace(Role role) const;
   char *findShared(Role role) const;
@@ -92,6 +94,9 @@ private:
   /// The packing of each tensor, and then the unpacking of the result.
   std::array<Transfer, kNumRoles + 1> transfers;
   PackedOrigins &origins;
+  /// In the semiring `log`, the address and the edges of each factor's block
+  /// whose exponentials are in scratch memory.
+  std::array<std::optional<std::pair<char *, uint64_t>>, 2> exponentiated;
   int64_t packedBytes = 0;
   /// The loops that each tensor's packed block spans, as a set of bits.
   std::array<uint64_t, kNumRoles> packedLoops;
@@ -217,6 +222,16 @@ const char *StepRunner::getFactor(Role role) {
   return getScratch(role);
 }
 
+LogBlock StepRunner::startLogBlock() {
+  LogBlock block{problem, step.set, blocks, getScratch(kNumRoles + 2), {}};
+  for (Role role : {Lhs, Rhs}) {
+    std::pair origin(findInPlace(role), edges & packedLoops[role]);
+    block.isPrepared[role] =
+        std::exchange(exponentiated[role], origin) == origin;
+  }
+  return block;
+}
+
 void StepRunner::runBlock(int64_t piece, bool startsSum, bool endsSum) {
   char *out = findInPlace(Out) + piece * step.pieceBytes;
   if (!blocks.form)
@@ -238,8 +253,12 @@ void StepRunner::runBlock(int64_t piece, bool startsSum, bool endsSum) {
   if (isPacked && (startsSum ? problem.scaling == Scaling::AlphaBeta : !stays))
     pack(Out, out, getScratch(Out));
   bool isScaled = !startsSum || problem.scaling != Scaling::None;
-  step.kernels[isScaled](lhs, rhs, isPacked ? getScratch(Out) : out,
-                         startsSum ? &call.first : &call.later, &nest);
+  char *sums = isPacked ? getScratch(Out) : out;
+  if (problem.semiring == Semiring::Log)
+    startLogBlock().run(lhs, rhs, sums, nest, /*continues=*/isScaled);
+  else
+    step.kernels[isScaled](lhs, rhs, sums,
+                           startsSum ? &call.first : &call.later, &nest);
   if (isPacked && (endsSum || !stays))
     unpack(out);
 }
