@@ -13,6 +13,32 @@ defvar cpuOption = Option<"cpu", "cpu", "std::string", "\"native\"", "CPU to tun
 defvar threadsOption = Option<"threads", "threads", "unsigned", "0",
                               "Threads to plan for, or 0 to ask at run time">;
 
+def SeparateChecks : Pass<"ein-separate-checks", "ModuleOp"> {
+  let summary = "Move the checks out of loop nests that could otherwise be kernels";
+  let description = [{
+    Each `einrt.assert` in a `linalg.generic` on tensors, or in `scf.for` loops that
+    store into one buffer, gets loops of its own before them. It runs only along the
+    loops that it depends on, so a lookup of rows checks each row once. A check
+    of each element first runs as a reduction, and as loops only if that finds a fault.
+  }];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect", "scf::SCFDialect", "tensor::TensorDialect"
+  ];
+}
+
+def SplitReductions : Pass<"ein-split-reductions", "ModuleOp"> {
+  let summary = "Turn a reduction with several results into reductions with one";
+  let description = [{
+    Independent results, such as the sums of values and of their squares, each get an op.
+    An argmax or argmin becomes a reduction that finds the extreme, and one that
+    finds its position. It keeps the loop's result for ties, signed zeros and NaNs.
+    An op stays as it is if any result that is used is of neither kind.
+  }];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect", "math::MathDialect", "tensor::TensorDialect"
+  ];
+}
+
 def FuseElementwise : Pass<"ein-fuse-elementwise", "ModuleOp"> {
   let summary = "Fuse elementwise linalg ops on tensors into their users where that saves work";
   let description = [{

@@ -36,6 +36,8 @@ add_einc_library(Codegen
   Passes/PinnedChains.cpp
   Passes/Pins.cpp
   Passes/PlanKernels.cpp
+  Passes/SeparateChecks.cpp
+  Passes/SplitReductions.cpp
   Passes/VersionKernels.cpp
   Plan/ExtentNamer.cpp
   Plan/Blocking.cpp
@@ -52,13 +54,17 @@ add_einc_library(Codegen
   Problem/Bounds.cpp
   Problem/Chaining.cpp
   Problem/Dataflow.cpp
+  Problem/Extreme.cpp
   Problem/Fusion.cpp
   Problem/Kernel.cpp
+  Problem/Lookup.cpp
   Problem/Match.cpp
   Problem/Outline.cpp
   Problem/Problem.cpp
   Problem/ScalarBody.cpp
   Problem/MatchedNest.cpp
+  Problem/Sources.cpp
+  Problem/StoreLoops.cpp
   Problem/Stretching.cpp
   Problem/Words.cpp
   Remarks.cpp

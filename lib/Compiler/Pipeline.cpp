@@ -35,12 +35,16 @@ void ein::buildGraphStage(OpPassManager &manager,
 void ein::buildBufferStage(OpPassManager &manager,
                            const PipelineOptions &options) {
   manager.addPass(createLowerToLinalg({/*stridedViews=*/true}));
+  manager.addPass(createSeparateChecks());
+  manager.addPass(createSplitReductions());
   if (options.optimize)
     manager.addPass(createFuseElementwise());
   manager.addPass(createBufferize({options.forbidCopies}));
   manager.addPass(createSimplify());
   manager.addPass(createWriteResultsInPlace());
   manager.addPass(createExpandAffine());
+  // Only buffers show that loops may be reordered with their checks.
+  manager.addPass(createSeparateChecks());
 }
 
 void ein::buildPlanStage(OpPassManager &manager,
@@ -77,6 +81,7 @@ void ein::buildLLVMStage(OpPassManager &manager,
   manager.addPass(createDeallocate());
   manager.addPass(createConvertLinalgToLoopsPass());
   manager.addPass(createForallToForLoopPass());
+  manager.addPass(createLowerVectors());
   manager.addPass(memref::createExpandStridedMetadataPass());
   manager.addPass(createExpandAffine());
   manager.addPass(createConvertVectorToSCFPass());

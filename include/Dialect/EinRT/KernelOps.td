@@ -78,6 +78,7 @@ def EinRT_NestOp : EinRT_Op<"nest", [
     SingleBlock]> {
   let summary = "Loops with the given extents, whose iterations may run in any order";
   let description = [{
+    Only an `einrt.ordered_write` restricts that order.
     The dimensions of the maps in the body are the loops. The nests of one
     kernel run in order, and form a chain: the loops that each lists as `shared`
     have the same extents, and an index of them reads only what the same index
@@ -178,6 +179,27 @@ def EinRT_WriteOp : EinRT_NestedOp<"write", [BufferOf<"value">]> {
   let arguments = (ins Element:$value, Arg<Buffer, "", [MemWrite]>:$buffer,
                        AffineMapAttr:$map);
   let assemblyFormat = "$value `to` $buffer `at` custom<Map>($map) attr-dict `:` type($value)";
+}
+
+def EinRT_OrderedWriteOp : EinRT_NestedOp<"ordered_write", [BufferOf<"value">]> {
+  let summary = "Stores an element that later iterations may read or overwrite";
+  let description = [{
+    This is the write of a running sum or a scatter. The listed `loops` run in
+    order, the lower ones outermost. Iterations that differ in any other loop
+    must not touch each other's results. The map takes the nest's loops, and then
+    the computed `indices`. The kernel may have no other write, and no sum.
+
+    ```mlir
+    einrt.ordered_write %2 to %y[%row] at (d0, d1, d2) -> (d1 + d2 * 64) along [0] : f32
+    ```
+  }];
+  let arguments = (ins Element:$value, Arg<Buffer, "", [MemWrite]>:$buffer,
+                       Variadic<Index>:$indices, AffineMapAttr:$map,
+                       DenseI64ArrayAttr:$loops);
+  let assemblyFormat = [{
+    $value `to` $buffer `[` $indices `]` `at` custom<Map>($map) `along` $loops
+    attr-dict `:` type($value)
+  }];
 }
 
 def EinRT_TemporaryOp : EinRT_Op<"temporary", [HasParent<"KernelOp">]> {

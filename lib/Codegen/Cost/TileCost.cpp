@@ -15,7 +15,7 @@ using namespace mlir::ein::codegen;
 
 static double getEpilogueCycles(const Problem &problem, const Lanes &lanes,
                                 const Machine &machine) {
-  double cycles = getArithmeticCycles(problem, machine);
+  double cycles = getArithmeticCycles(problem, machine, lanes);
   for (const Operand &read : problem.reads)
     cycles += getLoadCycles(read, lanes, machine);
   for (const Operand &write : problem.writes)
@@ -33,7 +33,7 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
 
   for (const Factor &factor : problem.sum->factors) {
     Side &side = sides.emplace_back();
-    side.cycles = getArithmeticCycles(factor, machine);
+    side.cycles = getArithmeticCycles(problem, factor, machine, lanes);
     for (const Operand &read : factor.reads)
       side.cycles += getLoadCycles(read, lanes, machine);
     for (Axis axis : llvm::seq<Axis>(problem.extents.size()))

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Cost/VectorCost.h"
+#include "Plan/RowLookup.h"
 #include "Problem/ScalarBody.h"
 
 #include "Dialect/EinRT/EinRTOps.h"
@@ -70,17 +71,29 @@ static SmallVector<Value> getScalars(ArrayRef<Operand> operands) {
       operands, [](const Operand &operand) { return operand.scalar; });
 }
 
-/// The cycles of the ops that compute `results` from the values in `given`.
-static double addOpCycles(ArrayRef<Value> results, ArrayRef<Value> given,
-                          const Machine &machine) {
-  llvm::SmallDenseSet<Value> seen(given.begin(), given.end());
+static double getGatherCycles(const Problem &problem, ArrayRef<Operand> reads,
+                              einrt::GatherOp op, const Lanes &lanes,
+                              const Machine &machine) {
+  std::optional<Lookup> rows = findRowLookup(problem, reads, op, lanes);
+  return rows && lanes.width > 1 ? getLoadCycles(rows->linear, lanes, machine)
+                                 : machine.rates.laneByLaneOpCycles;
+}
+
+/// The cycles of the ops that compute `results` from some reads and totals.
+static double addOpCycles(const Problem &problem, ArrayRef<Value> results,
+                          ArrayRef<Operand> reads, ArrayRef<Value> totals,
+                          const Lanes &lanes, const Machine &machine) {
+  llvm::SmallDenseSet<Value> seen(llvm::from_range, getScalars(reads));
+  seen.insert_range(totals);
   double cycles = 0;
   for (SmallVector<Value> open(results); !open.empty();) {
     Value value = open.pop_back_val();
     Operation *op = value.getDefiningOp();
     if (!seen.insert(value).second || !op || !isInBody(value))
       continue;
-    if (isa<einrt::GatherOp>(op) || isIntegerDivision(op))
+    if (auto gather = dyn_cast<einrt::GatherOp>(op))
+      cycles += getGatherCycles(problem, reads, gather, lanes, machine);
+    else if (isIntegerDivision(op))
       cycles += machine.rates.laneByLaneOpCycles;
     else if (isa<arith::DivFOp>(op) ||
              (isa<math::MathDialect>(op->getDialect()) &&
@@ -94,16 +107,19 @@ static double addOpCycles(ArrayRef<Value> results, ArrayRef<Value> given,
 }
 
 double codegen::getArithmeticCycles(const Problem &problem,
-                                    const Machine &machine) {
-  SmallVector<Value> given = getScalars(problem.reads);
-  if (problem.sum)
-    llvm::append_range(given, problem.sum->totals);
-  return addOpCycles(getScalars(problem.writes), given, machine);
+                                    const Machine &machine,
+                                    const Lanes &lanes) {
+  return addOpCycles(problem, getScalars(problem.writes), problem.reads,
+                     problem.sum ? ArrayRef(problem.sum->totals)
+                                 : ArrayRef<Value>(),
+                     lanes, machine);
 }
 
-double codegen::getArithmeticCycles(const Factor &factor,
-                                    const Machine &machine) {
-  return addOpCycles(factor.value, getScalars(factor.reads), machine);
+double codegen::getArithmeticCycles(const Problem &problem,
+                                    const Factor &factor,
+                                    const Machine &machine,
+                                    const Lanes &lanes) {
+  return addOpCycles(problem, factor.value, factor.reads, {}, lanes, machine);
 }
 
 MapCost::MapCost(const Problem &problem, MapPlan mapPlan,
@@ -124,7 +140,7 @@ MapCost::MapCost(const Problem &problem, MapPlan mapPlan,
     else
       perVector += getLoadCycles(read, plan.lanes, machine);
   }
-  perVector += getArithmeticCycles(problem, machine);
+  perVector += getArithmeticCycles(problem, machine, plan.lanes);
   auto rows = static_cast<double>(problem.extents[plan.crossAxis].estimate());
   stepCycles += perVector * std::min(width, rows);
 }

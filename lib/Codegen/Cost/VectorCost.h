@@ -22,9 +22,12 @@ double getStoreCycles(const Operand &operand, const Lanes &lanes,
                       const Machine &machine);
 
 /// The cycles to compute a vector of each write, from the reads and any sum.
-double getArithmeticCycles(const Problem &problem, const Machine &machine);
+/// With `lanes`, a lookup of rows counts as the load that it is.
+double getArithmeticCycles(const Problem &problem, const Machine &machine,
+                           const Lanes &lanes = {});
 /// The cycles to compute a vector of a factor from its reads.
-double getArithmeticCycles(const Factor &factor, const Machine &machine);
+double getArithmeticCycles(const Problem &problem, const Factor &factor,
+                           const Machine &machine, const Lanes &lanes);
 
 /// Estimates the time of a map under a plan.
 class MapCost {

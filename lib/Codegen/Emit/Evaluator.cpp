@@ -6,6 +6,7 @@
 
 #include "Emit/Evaluator.h"
 #include "Dialect/Ein/EinOps.h"
+#include "Plan/RowLookup.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -22,7 +23,25 @@ Parts Evaluator::evaluate(Value scalar) {
   return known[scalar] = parts;
 }
 
+Operand Evaluator::move(Operand operand, ValueRange indices,
+                        ArrayRef<Extent> strides) {
+  Evaluator firstLane(builder, problem, reads,
+                      {Lanes(), window.position, builder.constant(1)});
+  for (auto [index, stride] : llvm::zip(indices, strides)) {
+    Value integer = arith::IndexCastOp::create(
+        builder, builder.getI64Type(),
+        vector::ExtractOp::create(builder, firstLane.evaluate(index).front(),
+                                  0));
+    operand.offset = operand.offset + builder.read(integer, {}) * stride;
+  }
+  return operand;
+}
+
 Parts Evaluator::lookUp(einrt::GatherOp op) {
+  if (std::optional<Lookup> rows =
+          findRowLookup(problem, reads, op, window.lanes))
+    return load(builder, move(rows->linear, rows->indices, rows->strides),
+                window);
   const Table &table = problem.tables.find(op)->second;
   auto spread = [&](Extent extent) {
     return splat(builder, builder.getIndex(extent), window.lanes.width);
@@ -119,6 +138,13 @@ Parts Evaluator::compute(Value scalar) {
   }
   if (auto gathered = dyn_cast<einrt::GatherOp>(op))
     return lookUp(gathered);
+  // Positions are counted in the type that they are cast to, since narrowing a
+  // vector of `index` takes several shuffles.
+  if (isa<arith::IndexCastOp, arith::IndexCastUIOp>(op))
+    for (const Operand &read : reads)
+      if (read.scalar == op->getOperand(0) && !read.buffer &&
+          scalar.getType().isInteger(32))
+        return {loadPositions(builder, read, window, scalar.getType())};
 
   SmallVector<Parts> operands;
   for (Value operand : op->getOperands())

@@ -25,6 +25,8 @@ public:
   /// neither loaded nor computed.
   void define(Value scalar, const Parts &parts) { known[scalar] = parts; }
   Parts evaluate(Value scalar);
+  /// Moves an operand by multiples of indices that are the same in all lanes.
+  Operand move(Operand operand, ValueRange indices, ArrayRef<Extent> strides);
 
 private:
   Parts compute(Value scalar);

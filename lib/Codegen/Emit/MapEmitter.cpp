@@ -75,7 +75,9 @@ void MapEmitter::emitVector(const Window &window,
   // element that another value is computed from.
   for (const Operand &write : problem.writes)
     evaluator.evaluate(write.scalar);
-  for (const Operand &write : problem.writes) {
+  for (Operand write : problem.writes) {
+    if (const std::optional<OrderedWrite> &ordered = problem.ordered)
+      write = evaluator.move(write, ordered->indices, ordered->strides);
     if (plan.writePrefetch)
       fetchBeyond(write, window, plan.writePrefetch);
     store(builder, write, window, evaluator.evaluate(write.scalar));

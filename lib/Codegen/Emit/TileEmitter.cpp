@@ -92,6 +92,16 @@ Shape TileEmitter::getDistances(int64_t planned, Extent count) {
 }
 
 Parts TileEmitter::combine(const Parts &lhs, const Parts &rhs) {
+  // If such a sum starts from a number, `lhs` is never NaN. One comparison then
+  // ignores a NaN in `rhs`, and x86 has an instruction for it with the select.
+  using Kind = vector::CombiningKind;
+  if (llvm::is_contained({Kind::MAXNUMF, Kind::MINNUMF}, sum.kind) &&
+      !cast<FloatAttr>(sum.identity).getValue().isNaN()) {
+    auto order = sum.kind == Kind::MAXNUMF ? arith::CmpFPredicate::OGT
+                                           : arith::CmpFPredicate::OLT;
+    Value wins = arith::CmpFOp::create(builder, order, rhs[0], lhs[0]);
+    return {arith::SelectOp::create(builder, wins, rhs[0], lhs[0])};
+  }
   Parts result;
   for (auto [left, right] : llvm::zip(lhs, rhs))
     result.push_back(vector::makeArithReduction(builder, builder.getLoc(),

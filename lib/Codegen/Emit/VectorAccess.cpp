@@ -121,20 +121,42 @@ Operand codegen::anchor(KernelBuilder &builder, Operand operand,
 /// Returns a vector with each lane's distance in elements from the first lane,
 /// plus `base`.
 static Value getOffsets(KernelBuilder &builder, const Operand &operand,
-                        const Lanes &lanes, Extent base) {
-  auto type = VectorType::get(lanes.width, builder.getIndexType());
-  Value offsets = splat(builder, builder.getIndex(base), lanes.width);
+                        const Lanes &lanes, Extent base, Type element) {
+  auto spread = [&](Extent extent) {
+    Value scalar = builder.getIndex(extent);
+    if (!element.isIndex())
+      scalar = arith::IndexCastOp::create(builder, element, scalar);
+    return splat(builder, scalar, lanes.width);
+  };
+  Value offsets = spread(base);
   Axes axes = lanes.folded;
   axes.push_back(lanes.axis);
   for (Axis axis : axes) {
-    AxisSizes indices = lanes.getIndices(axis);
-    indices.resize(lanes.width);
+    SmallVector<Attribute> indices;
+    for (int64_t index : lanes.getIndices(axis))
+      indices.push_back(builder.getIntegerAttr(element, index));
+    indices.resize(lanes.width, builder.getZeroAttr(element));
     Value steps = arith::MulIOp::create(
-        builder, builder.getConstant(DenseIntElementsAttr::get(type, indices)),
-        splat(builder, builder.getIndex(operand.strides[axis]), lanes.width));
+        builder,
+        builder.getConstant(DenseElementsAttr::get(
+            VectorType::get(lanes.width, element), indices)),
+        spread(operand.strides[axis]));
     offsets = arith::AddIOp::create(builder, offsets, steps);
   }
   return offsets;
+}
+
+/// The same without a base, as `index`.
+static Value getDistances(KernelBuilder &builder, const Operand &operand,
+                          const Lanes &lanes) {
+  return getOffsets(builder, operand, lanes, builder.constant(0),
+                    builder.getIndexType());
+}
+
+Value codegen::loadPositions(KernelBuilder &builder, const Operand &operand,
+                             const Window &window, Type element) {
+  return getOffsets(builder, operand, window.lanes,
+                    operand.getOffset(window.position), element);
 }
 
 static Value getPointers(KernelBuilder &builder, Value address, Type element,
@@ -309,8 +331,7 @@ Parts codegen::load(KernelBuilder &builder, const Operand &operand,
                     const Window &window) {
   const Lanes &lanes = window.lanes;
   if (!operand.buffer)
-    return {getOffsets(builder, operand, lanes,
-                       operand.getOffset(window.position))};
+    return {loadPositions(builder, operand, window, builder.getIndexType())};
 
   Extent stride = operand.strides[lanes.axis];
   switch (getAccess(operand, lanes)) {
@@ -339,9 +360,9 @@ Parts codegen::load(KernelBuilder &builder, const Operand &operand,
   case Access::Gathered:
     break;
   }
-  return gatherFrom(
-      builder, getAddress(builder, operand, window), operand.getElementType(),
-      getOffsets(builder, operand, lanes, builder.constant(0)), window);
+  return gatherFrom(builder, getAddress(builder, operand, window),
+                    operand.getElementType(),
+                    getDistances(builder, operand, lanes), window);
 }
 
 //===----------------------------------------------------------------------===//
@@ -385,7 +406,7 @@ void codegen::store(KernelBuilder &builder, const Operand &operand,
 
   Access access = getAccess(operand, lanes);
   if (access != Access::Contiguous && access != Access::Uniform) {
-    Value offsets = getOffsets(builder, operand, lanes, builder.constant(0));
+    Value offsets = getDistances(builder, operand, lanes);
     for (auto [index, part] : llvm::enumerate(stored))
       LLVM::masked_scatter::create(
           builder, part,

@@ -31,6 +31,9 @@ struct Window {
 
 Parts load(KernelBuilder &builder, const Operand &operand,
            const Window &window);
+/// Computes an operand without a buffer, in an integer type or as `index`.
+Value loadPositions(KernelBuilder &builder, const Operand &operand,
+                    const Window &window, Type element);
 void store(KernelBuilder &builder, const Operand &operand, const Window &window,
            const Parts &parts);
 /// Loads the elements at a vector of `index` offsets.

@@ -26,7 +26,9 @@ struct CheckedElementwisePlan : CheckedPlan {
   bool isSerial() const override { return plan.schedule.threads == 1; }
 
   SmallVector<std::string> describe() const override {
-    return {(plan.map.crossAxis == kNoAxis ? "elementwise; " : "transpose; ") +
+    return {(problem.ordered                 ? "in order; "
+             : plan.map.crossAxis == kNoAxis ? "elementwise; "
+                                             : "transpose; ") +
             describeLoops(problem, plan.schedule.bounds) + "; " +
             describeLanes(problem, plan.map.lanes)};
   }

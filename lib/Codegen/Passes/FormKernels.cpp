@@ -15,6 +15,7 @@
 #include "Problem/Fusion.h"
 #include "Problem/Match.h"
 #include "Problem/Outline.h"
+#include "Problem/StoreLoops.h"
 #include "Problem/Stretching.h"
 #include "Transforms/Utils.h"
 
@@ -44,6 +45,7 @@ public:
 
 private:
   void visit(Operation *op);
+  void formOrderedKernel(scf::ForOp outermost);
   void finishRun();
   /// Returns a kernel of the first few nests, or nothing if the first is best
   /// left alone.
@@ -64,6 +66,8 @@ private:
   Layouts layouts;
   SmallVector<MatchedNest, 0> pending;
   SmallVector<Operation *> replaced;
+  /// The `scf.for` op that has last become a kernel, with all that it holds.
+  Operation *formedLoops = nullptr;
 };
 } // namespace
 
@@ -80,7 +84,8 @@ static bool continuesRun(Operation *op) {
 
 LogicalResult KernelFormer::run(FunctionOpInterface function) {
   if (failed(walkShapes(function, shapes, [&](Operation *op) {
-        if (!op->getParentOfType<linalg::LinalgOp>())
+        if (!op->getParentOfType<linalg::LinalgOp>() &&
+            !(formedLoops && formedLoops->isAncestor(op)))
           visit(op);
         return success();
       })))
@@ -101,19 +106,35 @@ void KernelFormer::visit(Operation *op) {
     else
       finishRun();
   }
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    formOrderedKernel(loop);
   if (!op->getNextNode() || !continuesRun(op->getNextNode()))
     finishRun();
+}
+
+static bool writesNothing(const MatchedNest &nest) {
+  return llvm::any_of(nest.problem.getParallelAxes(), [&](Axis axis) {
+    return nest.problem.extents[axis].is(0);
+  });
+}
+
+void KernelFormer::formOrderedKernel(scf::ForOp outermost) {
+  std::optional<StoreLoops> loops = StoreLoops::find(outermost);
+  std::optional<MatchedNest> nest =
+      loops ? loops->match(shapes, layouts) : std::nullopt;
+  if (!nest)
+    return;
+  formedLoops = outermost;
+  llvm::append_range(replaced, nest->ops);
+  if (!writesNothing(*nest))
+    buildCall(Kernel(nest->problem), *nest);
 }
 
 void KernelFormer::finishRun() {
   fuseNests(pending);
   for (const MatchedNest &nest : pending)
     llvm::append_range(replaced, nest.ops);
-  llvm::erase_if(pending, [](const MatchedNest &nest) {
-    return llvm::any_of(nest.problem.getParallelAxes(), [&](Axis axis) {
-      return nest.problem.extents[axis].is(0);
-    });
-  });
+  llvm::erase_if(pending, writesNothing);
   for (ArrayRef<MatchedNest> left = pending; !left.empty();)
     left = left.drop_front(formNext(left));
   pending.clear();

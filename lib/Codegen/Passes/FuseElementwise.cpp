@@ -6,6 +6,7 @@
 
 #include "Codegen/Passes.h"
 #include "Problem/Fusion.h"
+#include "Problem/Sources.h"
 #include "Transforms/Simplify.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -19,6 +20,24 @@ namespace mlir::ein {
 
 using namespace mlir;
 
+/// Replaces the elements of an input that one constant fills. Upstream's
+/// patterns do not look through views, which front ends use to broadcast it.
+static LogicalResult inlineFillers(linalg::GenericOp op,
+                                   PatternRewriter &rewriter) {
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    Value element = op.getMatchingBlockArgument(input);
+    if (!isa<TensorType>(input->get().getType()) || element.use_empty())
+      continue;
+    if (TypedAttr filler = ein::codegen::findFiller(input->get())) {
+      Value constant = arith::ConstantOp::create(rewriter, op.getLoc(), filler);
+      rewriter.modifyOpInPlace(
+          op, [&] { rewriter.replaceAllUsesWith(element, constant); });
+      return success();
+    }
+  }
+  return rewriter.notifyMatchFailure(op, "no input is filled with a constant");
+}
+
 namespace {
 struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
   void runOnOperation() override {
@@ -30,6 +49,7 @@ struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
       (void)linalg::generalizeNamedOp(rewriter, op);
     });
     RewritePatternSet patterns(&getContext());
+    patterns.add(inlineFillers);
     // Upstream would also fuse a body with effects, and so run them twice.
     linalg::populateElementwiseOpsFusionPatterns(patterns, [](OpOperand *use) {
       return ein::codegen::shouldFuseProducer(use) &&

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Plan/MapPlan.h"
+#include "Plan/RowLookup.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -21,9 +22,25 @@ void MapPlan::mapFields(Fields &fields) {
   fields.mapNumber("prefetch_squares", squarePrefetch, {0, kMaxPrefetchBytes});
 }
 
+/// Checks that a plan keeps the order of a running sum or a scatter.
+static void checkOrder(const MapPlan &plan, const Problem &box,
+                       Checker &checker) {
+  checker.require(!box.isSummed[plan.lanes.axis] &&
+                      areUniform(box.ordered->indices, box.reads, plan.lanes),
+                  "lanes",
+                  "must not run along an ordered loop, or one on which the "
+                  "write's indices depend");
+  checker.require(plan.crossAxis == kNoAxis, "transpose",
+                  "cannot serve an ordered write");
+  checker.require(llvm::is_sorted(arrange(box.getSummedAxes(), plan.loops)),
+                  "order", "must keep the order of the ordered loops");
+}
+
 bool MapPlan::check(const Problem &box, Checker &checker) {
   if (!lanes.check(box, checker))
     return false;
+  if (box.ordered)
+    checkOrder(*this, box, checker);
   if (crossAxis != kNoAxis)
     checker.require(crossAxis != lanes.axis && lanes.folded.empty() &&
                         lanes.step == lanes.width && lanes.step > 1 &&
@@ -57,8 +74,8 @@ void ElementwisePlan::mapFields(Fields &fields) {
 }
 
 bool ElementwisePlan::check(const Problem &problem, Checker &checker) {
-  if (!schedule.check(problem.extents, map.lanes.dropFolded(problem.getAxes()),
-                      checker))
+  if (!schedule.check(problem.extents,
+                      map.lanes.dropFolded(problem.getParallelAxes()), checker))
     return false;
   return map.check(problem, checker);
 }

@@ -73,6 +73,36 @@ void Chain::alignAxes(Problem &next, const Operand &read, size_t writer) {
                             }) - own.begin()));
 }
 
+/// Whether each read of a sum's factors has these axes outermost.
+static bool sumsRows(const Problem &problem, ArrayRef<Axis> axes) {
+  return problem.sum &&
+         llvm::none_of(axes,
+                       [&](Axis axis) { return problem.isSummed[axis]; }) &&
+         llvm::all_of(problem.sum->factors, [&](const Factor &factor) {
+           return llvm::all_of(factor.reads, [&](const Operand &read) {
+             return !read.buffer ||
+                    countLeading(problem, read, axes) == axes.size();
+           });
+         });
+}
+
+/// Finds the shared axes of a nest that reads no result of the chain, if it
+/// sums the same rows as the last nest. A mean and a variance then load them
+/// once.
+void Chain::alignWithSibling(const Problem &next) {
+  const Problem &last = nests.back().problem;
+  if (!next.sum || !sumsRows(last, shared.back()))
+    return;
+  for (const Operand &read : next.sum->factors.front().reads) {
+    Axes own = read.getOrder();
+    own.truncate(std::min(own.size(), shared.back().size()));
+    if (read.buffer && llvm::is_contained(last.getBuffers(), read.buffer) &&
+        next.getExtents(own) == last.getExtents(shared.back()) &&
+        sumsRows(next, own))
+      return shared.push_back(own);
+  }
+}
+
 bool Chain::append(MatchedNest next) {
   Problem &problem = next.problem;
   if (problem.writes.size() != 1 || nests.front().problem.writes.size() != 1)
@@ -110,6 +140,8 @@ bool Chain::append(MatchedNest next) {
                                          read->strides[taken]))
         return false;
   }
+  if (shared.size() == nests.size())
+    alignWithSibling(problem);
   nests.push_back(std::move(next));
   return shared.size() == nests.size() && !shared.front().empty();
 }

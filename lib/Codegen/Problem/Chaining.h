@@ -29,6 +29,7 @@ public:
 
 private:
   void alignAxes(Problem &next, const Operand &read, size_t writer);
+  void alignWithSibling(const Problem &next);
   /// Limits the shared axes to the outermost `count`.
   void keepAxes(size_t count);
   std::optional<size_t> findWriter(Value buffer) const;

@@ -39,6 +39,18 @@ static void readSum(einrt::SumOp op, ArrayRef<Operand> reads,
     problem.isSummed[getAxis(loop)] = true;
 }
 
+static void readOrderedWrite(einrt::OrderedWriteOp op, Problem &problem) {
+  Operand write = readOperand(op.getValue(), op.getBuffer(), op.getMap(),
+                              problem.getPool());
+  size_t numAxes = problem.extents.size();
+  problem.ordered = {op.getIndices(),
+                     Shape(llvm::drop_begin(write.strides, numAxes))};
+  write.strides.truncate(numAxes);
+  problem.writes = {write};
+  for (int64_t loop : op.getLoops())
+    problem.isSummed[getAxis(loop)] = true;
+}
+
 static FailureOr<Problem> readNest(einrt::NestOp nest, ExtentPool &pool) {
   Problem problem;
   problem.extents = readExtents(nest.getExtents(), pool);
@@ -63,6 +75,10 @@ static FailureOr<Problem> readNest(einrt::NestOp nest, ExtentPool &pool) {
       results.push_back(write.getValue());
       problem.writes.push_back(readOperand(write.getValue(), write.getBuffer(),
                                            write.getMap(), pool));
+    } else if (auto write = dyn_cast<einrt::OrderedWriteOp>(op)) {
+      results.push_back(write.getValue());
+      llvm::append_range(results, write.getIndices());
+      readOrderedWrite(write, problem);
     } else if (!hasVectorForm(&op)) {
       return op.emitOpError("has no vector form, which a kernel needs");
     }
@@ -74,7 +90,7 @@ static FailureOr<Problem> readNest(einrt::NestOp nest, ExtentPool &pool) {
   for (Axis axis : problem.getSummedAxes())
     for (const Operand &operand :
          llvm::concat<Operand>(problem.reads, problem.writes))
-      if (operand.dependsOn(axis))
+      if (problem.sum && operand.dependsOn(axis))
         return nest.emitOpError("uses the summed loop ")
                << getLoop(axis) << " outside the factors of its sum";
   return problem;

@@ -9,6 +9,7 @@
 #include "Dialect/Ein/Scalars.h"
 #include "Dialect/Ein/ShapeContext.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Problem/Lookup.h"
 #include "Problem/ScalarBody.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -98,6 +99,32 @@ static TypedAttr getIdentity(Operation *combiner) {
                           cast<IntegerAttr>(getIdentity(*wide)).getValue());
 }
 
+/// Gives a sum two factors and an update, if its term is their product in the
+/// semiring whose addition `combiner` is.
+static bool matchProduct(Problem &problem, Operation *combiner, Value term,
+                         ArrayRef<Operand> reads) {
+  std::optional<Semiring> semiring = matchAddition(combiner);
+  Operation *product = term.getDefiningOp();
+  if (!semiring || !multipliesScalars(product, *semiring) ||
+      product->getBlock() != combiner->getBlock())
+    return false;
+  Sum &sum = *problem.sum;
+  for (Value value : product->getOperands())
+    sum.factors.push_back({value, findReads(value, reads)});
+  const Update *update = einrt::findPlainUpdate(term.getType(), *semiring);
+  // A maximum of sums is often a softmax's, of scores and their mask. That
+  // reuses only one of the two, and fuses better as a reduction.
+  auto isReused = [&](const Factor &factor) {
+    return llvm::any_of(problem.getParallelAxes(),
+                        [&](Axis axis) { return !factor.dependsOn(axis); });
+  };
+  if (semiring != Semiring::PlusTimes &&
+      (!update || !llvm::all_of(sum.factors, isReused)))
+    return false;
+  sum.update = update;
+  return true;
+}
+
 /// Fills in the sum of a reduction op. A term that is a product becomes two
 /// factors, and any other term becomes one.
 static void matchSum(Problem &problem, linalg::LinalgOp op,
@@ -112,26 +139,13 @@ static void matchSum(Problem &problem, linalg::LinalgOp op,
   sum.identity = getIdentity(combiner);
   sum.totals = {term};
 
-  Operation *product = term.getDefiningOp();
-  bool isProduct = addsScalars(combiner) && multipliesScalars(product) &&
-                   product->getBlock() == op.getBlock();
-  for (Value value :
-       isProduct ? ValueRange(product->getOperands()) : ValueRange(term))
-    sum.factors.push_back({value, findReads(value, reads)});
-  if (isProduct)
-    sum.update = einrt::findPlainUpdate(term.getType());
   problem.reads = findReads(accumulator, reads);
+  if (!matchProduct(problem, combiner, term, reads))
+    sum.factors = {{term, findReads(term, reads)}};
 }
 
 std::optional<Problem> codegen::match(linalg::LinalgOp op, ShapeContext &shapes,
                                       Layouts &layouts) {
-  auto getView = [&](Value buffer) -> std::optional<View> {
-    View view = layouts.get(buffer);
-    auto type = dyn_cast<MemRefType>(view.root.getType());
-    return type && type.getLayout().isIdentity() && !type.getMemorySpace()
-               ? std::optional(view)
-               : std::nullopt;
-  };
   Problem problem;
   problem.extents.assign(op.getNumLoops() + 1, shapes.constant(1));
   problem.isSummed = {false};
@@ -146,17 +160,17 @@ std::optional<Problem> codegen::match(linalg::LinalgOp op, ShapeContext &shapes,
   for (OpOperand &use : op->getOpOperands()) {
     if (!isa<MemRefType>(use.get().getType()))
       continue;
-    std::optional<View> view = getView(use.get());
+    std::optional<Table> view = findTable(use.get(), layouts);
     if (!view)
       return std::nullopt;
     Operand operand = blank;
-    operand.buffer = view->root;
-    operand.offset = view->layout.offset;
+    operand.buffer = view->buffer;
+    operand.offset = view->offset;
     operand.isConstant =
-        isa_and_nonnull<memref::GetGlobalOp>(view->root.getDefiningOp());
+        isa_and_nonnull<memref::GetGlobalOp>(view->buffer.getDefiningOp());
     for (auto [index, extent, stride] :
          llvm::zip(op.getMatchingIndexingMap(&use).getResults(),
-                   view->layout.shape, view->layout.strides)) {
+                   shapes.getRankedShape(use.get()), view->strides)) {
       operand.addIndex(index, stride);
       if (auto loop = dyn_cast<AffineDimExpr>(index))
         problem.extents[getAxis(loop.getPosition())] = extent;
@@ -173,11 +187,10 @@ std::optional<Problem> codegen::match(linalg::LinalgOp op, ShapeContext &shapes,
       reads.emplace_back(blank).scalar = index;
       reads.back().strides[getAxis(index.getDim())] = shapes.constant(1);
     } else if (auto load = dyn_cast<memref::LoadOp>(scalar)) {
-      std::optional<View> view = getView(load.getMemRef());
-      if (!view)
+      std::optional<Table> table = findTable(load.getMemRef(), layouts);
+      if (!table)
         return std::nullopt;
-      problem.tables[load] = {view->root, view->layout.offset,
-                              view->layout.strides};
+      problem.tables[load] = *table;
     }
   }
 

@@ -34,7 +34,9 @@ private:
   Value getArgument(Value outer);
   Value cloneScalar(Value scalar, ArrayRef<Operand> reads, IRMapping &clones);
   Value cloneUnread(Value scalar, ArrayRef<Operand> reads, IRMapping &clones);
+  SmallVector<int64_t> getSummedLoops() const;
   Value buildSum(const Sum &sum);
+  void buildOrderedWrite(const OrderedWrite &ordered);
   void buildNest(ArrayRef<Axis> shared);
 
   const Kernel &kernel;
@@ -67,6 +69,8 @@ ArrayAttr Outliner::collectSizes() {
       collect(table.offset);
       collect(table.strides);
     }
+    if (nest.ordered)
+      collect(nest.ordered->strides);
   }
   result.sizes.assign(atoms.begin(), atoms.end());
 
@@ -180,21 +184,42 @@ Value Outliner::cloneUnread(Value scalar, ArrayRef<Operand> reads,
                                  operands, getOffsetMap(offset, strides));
 }
 
+SmallVector<int64_t> Outliner::getSummedLoops() const {
+  SmallVector<int64_t> summed;
+  for (auto [loop, axis] : llvm::enumerate(loops))
+    if (problem->isSummed[axis])
+      summed.push_back(static_cast<int64_t>(loop));
+  return summed;
+}
+
 Value Outliner::buildSum(const Sum &sum) {
   SmallVector<Value> factors;
   for (const Factor &factor : sum.factors) {
     IRMapping clones;
     factors.push_back(cloneScalar(factor.value, factor.reads, clones));
   }
-  SmallVector<int64_t> summed;
-  for (auto [loop, axis] : llvm::enumerate(loops))
-    if (problem->isSummed[axis])
-      summed.push_back(static_cast<int64_t>(loop));
   return einrt::SumOp::create(
       builder, sum.getType(), vector::stringifyCombiningKind(sum.kind),
-      sum.identity, summed, factors,
+      sum.identity, getSummedLoops(), factors,
       sum.update ? builder.getStringAttr(sum.update->name) : nullptr,
       sum.update && sum.swapsFactors, /*signed_bytes=*/nullptr);
+}
+
+void Outliner::buildOrderedWrite(const OrderedWrite &ordered) {
+  IRMapping clones;
+  auto clone = [&](Value scalar) {
+    return cloneScalar(scalar, problem->reads, clones);
+  };
+  const Operand &write = problem->writes.front();
+  SmallVector<Value> indices = llvm::map_to_vector(ordered.indices, clone);
+  Value value = clone(write.scalar);
+  Shape strides;
+  for (Axis axis : loops)
+    strides.push_back(write.strides[axis]);
+  llvm::append_range(strides, ordered.strides);
+  einrt::OrderedWriteOp::create(builder, value, getArgument(write.buffer),
+                                indices, getOffsetMap(write.offset, strides),
+                                getSummedLoops());
 }
 
 void Outliner::buildNest(ArrayRef<Axis> shared) {
@@ -212,6 +237,8 @@ void Outliner::buildNest(ArrayRef<Axis> shared) {
       return llvm::find(loops, axis) - loops.begin();
     }));
   builder.createBlock(&nest.getBodyRegion());
+  if (problem->ordered)
+    return buildOrderedWrite(*problem->ordered);
 
   IRMapping clones;
   if (problem->sum) {

@@ -6,6 +6,7 @@
 
 #include "Problem/Problem.h"
 #include "Dialect/Ein/EinOps.h"
+#include "Problem/ScalarBody.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -209,6 +210,20 @@ Axes Problem::orderLoops(Axes axes) const {
   return axes;
 }
 
+/// Returns the scalars within a problem that lead to its computed indices.
+static SetVector<Value> findIndexSources(const Problem &problem) {
+  SetVector<Value> sources;
+  if (problem.ordered)
+    sources.insert_range(problem.ordered->indices);
+  for (Value element : llvm::make_first_range(problem.tables))
+    sources.insert_range(element.getDefiningOp()->getOperands().drop_front());
+  for (size_t next = 0; next < sources.size(); ++next)
+    if (Operation *op = sources[next].getDefiningOp();
+        op && isInBody(sources[next]))
+      sources.insert_range(op->getOperands());
+  return sources;
+}
+
 int64_t Problem::getMaxLanes(int64_t vectorBytes) const {
   auto getPartBytes = [](Type type) {
     return getElementBytes(getPartType(type));
@@ -220,8 +235,13 @@ int64_t Problem::getMaxLanes(int64_t vectorBytes) const {
     return sum && sum->factors.size() == 2 &&
            llvm::is_contained(llvm::make_pointer_range(reads), operand);
   };
+  // Nor are the indices of a lookup, which often serve a whole row.
+  SetVector<Value> indexSources = findIndexSources(*this);
+  auto isIndex = [&](const Operand *operand) {
+    return operand != &writes.front() && indexSources.contains(operand->scalar);
+  };
   for (const Operand *operand : getOperands())
-    if (operand->buffer && !isMinor(operand))
+    if (operand->buffer && !isMinor(operand) && !isIndex(operand))
       widest = std::max(widest, getPartBytes(operand->getElementType()));
   return vectorBytes / widest;
 }
@@ -324,6 +344,7 @@ Axes Problem::refine(ArrayRef<Axis> axes, ArrayRef<unsigned> groups,
 
 bool Problem::canMerge(Axis outer, Axis inner) const {
   return outer != inner && isSummed[outer] == isSummed[inner] &&
+         !(ordered && isSummed[outer]) &&
          llvm::all_of(getOperands(), [&](const Operand *operand) {
            if (operand->hasPanels(outer) || operand->hasPanels(inner))
              return false;

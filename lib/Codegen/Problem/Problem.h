@@ -133,6 +133,14 @@ struct Table {
   Shape strides;
 };
 
+/// The one write of a running sum or a scatter. Later iterations may read or
+/// overwrite its elements, so the problem's summed axes must run in order.
+struct OrderedWrite {
+  /// Each of these computed scalars moves the write by its stride.
+  SmallVector<Value, 1> indices;
+  Shape strides;
+};
+
 /// Without a sum, a problem is a map. With one, `reads` and `writes` make up
 /// the epilogue, which runs once for each finished sum.
 struct Problem {
@@ -141,6 +149,7 @@ struct Problem {
   SmallVector<Operand, 2> reads;
   SmallVector<Operand, 1> writes;
   std::optional<Sum> sum;
+  std::optional<OrderedWrite> ordered;
   /// Each table is keyed by the result of the op that reads it: a `memref.load`
   /// in a `linalg` body, or an `einrt.gather` in a nest.
   llvm::SmallDenseMap<Value, Table, 1> tables;

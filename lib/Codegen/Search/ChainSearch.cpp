@@ -50,9 +50,44 @@ double codegen::estimateChainCycles(const Kernel &chain,
   return cycles;
 }
 
+/// The bytes, for each shared index, of the inputs whose rows several nests
+/// read.
+static double getRereadBytes(const Kernel &chain) {
+  DenseMap<Value, const Problem *> firstReaders;
+  DenseSet<Value> counted;
+  double bytes = 0;
+  for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared)) {
+    counted.insert(nest.writes.front().buffer);
+    AxisSizes sizes = nest.getEstimates();
+    for (Axis axis : axes)
+      sizes[axis] = 1;
+    for (const Operand *read : nest.getOperands())
+      if (read->buffer && read->dependsOn(axes.back()) &&
+          !llvm::is_contained(axes, read->getOrder().back()) &&
+          firstReaders.try_emplace(read->buffer, &nest).first->second !=
+              &nest &&
+          counted.insert(read->buffer).second)
+        bytes += read->getFootprint(sizes);
+  }
+  return bytes;
+}
+
+/// Makes the tasks so small that rows which are read again stay in the cache,
+/// if those are larger than the intermediates, as in an argmax.
+static void keepInputsResident(const Kernel &chain, ChainPlan &plan) {
+  // With fewer rows, a task could not fill the register tile of a reduction.
+  constexpr double kMinRows = 8;
+  auto room = static_cast<double>(plan.taskBytes);
+  auto own = static_cast<double>(getIntermediateBytes(chain).estimate());
+  if (double reread = getRereadBytes(chain); reread > own && own > 0)
+    plan.taskBytes = static_cast<int64_t>(
+        std::min(room, own * std::max(room / reread, kMinRows)));
+}
+
 ChainPlan codegen::planChainTasks(const Kernel &chain,
                                   const SearchOptions &options) {
   ChainPlan plan = draftChainPlan(chain, options.machine);
+  keepInputsResident(chain, plan);
   Shape extents = getSharedExtents(chain);
   Schedule &schedule = plan.schedule;
   schedule.bounds.assign(extents.size(), kWhole);

@@ -22,12 +22,18 @@ static SmallVector<MapCost, 0> listMapPlans(const Problem &problem,
   constexpr int64_t kMinSquareLanes = 4;
   const Operand &write = problem.writes.front();
   Axes order = problem.orderLoops(problem.getAxes());
+  // The ordered loops take the same places, but in their own order.
+  Axes ordered = problem.getSummedAxes();
+  for (Axis &axis : llvm::reverse(order))
+    if (problem.isSummed[axis])
+      axis = ordered.pop_back_val();
   int64_t maxWidth = problem.getMaxLanes(machine.registers.bytes);
 
   SmallVector<MapCost, 0> plans;
   auto add = [&](MapPlan plan) {
     plan.loops = plan.lanes.dropFolded(order);
-    if (!plan.straddlesPanels(write))
+    if (Checker checker; problem.ordered ? plan.check(problem, checker)
+                                         : !plan.straddlesPanels(write))
       plans.emplace_back(problem, std::move(plan), machine);
   };
   for (Axis axis : llvm::reverse(order)) {
@@ -53,7 +59,7 @@ static void chooseUnrolling(const Problem &problem, MapPlan &plan,
                             const Machine &machine) {
   constexpr int64_t kMaxReads = 2, kMaxOps = 2, kMaxIterations = 4;
   if (problem.writes.size() == 1 && problem.reads.size() <= kMaxReads &&
-      getArithmeticCycles(problem, machine) <=
+      getArithmeticCycles(problem, machine, plan.lanes) <=
           kMaxOps * machine.rates.simpleOpCycles)
     plan.unroll = plan.crossAxis == kNoAxis ? kMaxIterations : plan.lanes.width;
 }
@@ -76,7 +82,8 @@ static void choosePrefetches(const Problem &problem, MapPlan &plan,
       plan.squarePrefetch = machine.rates.squarePrefetchLines * kLineBytes;
   }
   const Operand &write = problem.writes.front();
-  if (plan.crossAxis == kNoAxis && isBeyondLevel2(write) &&
+  if (plan.crossAxis == kNoAxis && problem.tables.empty() &&
+      isBeyondLevel2(write) &&
       kMinWritesPerRead * readBytes < write.getFootprint(extents))
     plan.writePrefetch = machine.rates.writePrefetchLines * kLineBytes;
 }
@@ -121,11 +128,18 @@ static Priced<ElementwisePlan> scheduleMap(const Problem &problem,
   const Machine &machine = options.machine;
   const MapPlan &plan = cost.plan;
   Schedule schedule;
-  schedule.order = plan.loops;
+  schedule.order = llvm::filter_to_vector(
+      plan.loops, [&](Axis axis) { return !problem.isSummed[axis]; });
   schedule.bounds.assign(problem.extents.size(), kWhole);
   schedule.grains.assign(problem.extents.size(), 1);
   for (Axis axis : plan.loops)
     schedule.grains[axis] = plan.getStep(axis);
+  // Tasks that cut rows run side by side, so they should share no cache line.
+  if (const Operand &write = problem.writes.front(); problem.ordered)
+    for (Axis axis : schedule.order)
+      if (hasUnitStride(write, axis))
+        schedule.grains[axis] =
+            roundUp(kLineBytes / write.getElementBytes(), plan.getStep(axis));
 
   SmallVector<Traffic> operands;
   for (const Operand *operand : problem.getOperands())
@@ -139,7 +153,7 @@ static Priced<ElementwisePlan> scheduleMap(const Problem &problem,
         cost.getCycles(extents) + tasks * machine.rates.taskCycles, memory);
   };
 
-  if (needsBlocks(problem, plan.loops)) {
+  if (!problem.ordered && needsBlocks(problem, plan.loops)) {
     for (Axis axis : plan.loops)
       schedule.bounds[axis] = plan.getStep(axis);
     growBounds(

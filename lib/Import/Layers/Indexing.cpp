@@ -6,6 +6,7 @@
 
 #include "Layers/Indexing.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -170,22 +171,32 @@ Tensor importer::gather(Tensor data, Tensor indices, int64_t axis) {
           })};
 }
 
-Tensor importer::getOffsetsAlongAxis(const Shape &shape, Tensor indices,
-                                     int64_t axis) {
+/// Checks the indices that pick elements along an axis of some shape, and
+/// counts negative ones from its end.
+static Tensor resolveAlongAxis(const Shape &shape, Tensor indices,
+                               int64_t axis) {
   TensorBuilder &b = indices.getBuilder();
   if (indices.getRank() != llvm::size(shape))
     b.fail("the indices must have the rank of the data");
-  Tensor offsets = indices.to(b.getI64Type()).like(0);
   for (auto [own, extent, count] :
-       llvm::zip(llvm::seq(indices.getRank()), shape, indices.getShape())) {
+       llvm::zip(llvm::seq(indices.getRank()), shape, indices.getShape()))
     if (own != axis)
       b.require(le(count, extent), "the indices have extent ", count,
                 " on axis ", own, ", but the data has ", extent);
+  return resolveIndices(indices, shape[axis]);
+}
+
+Tensor importer::getOffsetsAlongAxis(const Shape &shape, Tensor indices,
+                                     int64_t axis) {
+  TensorBuilder &b = indices.getBuilder();
+  indices = resolveAlongAxis(shape, indices, axis);
+  Tensor offsets = indices.like(0);
+  for (auto [own, extent, count] :
+       llvm::zip(llvm::seq(indices.getRank()), shape, indices.getShape()))
     offsets =
         offsets * extent +
-        (own == axis ? resolveIndices(indices, extent)
+        (own == axis ? indices
                      : Tensor::iota(b, count).along(own, indices.getRank()));
-  }
   return offsets;
 }
 
@@ -212,96 +223,160 @@ Tensor importer::getOffsetsOfPositions(const Shape &shape, Tensor positions,
   return offsets;
 }
 
-/// Builds a loop that carries the flattened `data`, from one index up to
-/// another. Each iteration combines one element with a value, and `getUpdate`
-/// gives its offset and that value.
+/// Builds a nest of loops that carries `data`, which the compiler makes a
+/// kernel of. Each iteration combines one element with the value that
+/// `getUpdate` returns. That is given the loops' indices, and turns them into
+/// the element's.
 static Tensor
-updateInTurn(Tensor data, Extent first, Extent end, Kind kind,
-             function_ref<std::pair<Value, Value>(ImplicitLocOpBuilder &,
-                                                  Value index, Value carried)>
+updateInTurn(Tensor data, const Shape &firsts, const Shape &ends, Kind kind,
+             function_ref<Value(ImplicitLocOpBuilder &,
+                                SmallVector<Value> &position, Value carried)>
                  getUpdate) {
   TensorBuilder &b = data.getBuilder();
-  Value flat = data.flatten();
-  if (b.hasFailed())
+  if (b.hasFailed() || isEmpty(ends) || isEmpty(data.getShape()))
     return data;
-  auto loop = scf::ForOp::create(
-      b, b.getIndex(first), b.getIndex(end), b.getIndex(b.constant(1)), flat,
-      [&](OpBuilder &inner, Location loc, Value index, ValueRange carried) {
+  auto getIndices = [&](const Shape &extents) {
+    return llvm::map_to_vector(
+        extents, [&](Extent extent) { return b.getIndex(extent); });
+  };
+  SmallVector<Value> lower = getIndices(firsts), upper = getIndices(ends),
+                     steps = getIndices(Shape(ends.size(), b.constant(1)));
+  scf::LoopNest nest = scf::buildLoopNest(
+      b, b.getLoc(), lower, upper, steps, Value(data),
+      [&](OpBuilder &inner, Location loc, ValueRange indices,
+          ValueRange carried) -> scf::ValueVector {
         ImplicitLocOpBuilder body(loc, inner);
-        auto [offset, value] = getUpdate(body, index, carried.front());
+        SmallVector<Value> position(indices);
+        Value value = getUpdate(body, position, carried.front());
         if (kind != Kind::assign)
           value = arith::getReductionOp(
               kind, body, loc,
-              tensor::ExtractOp::create(body, carried.front(), offset), value);
-        scf::YieldOp::create(
-            body, tensor::InsertOp::create(body, value, carried.front(), offset)
-                      .getResult());
+              tensor::ExtractOp::create(body, carried.front(), position),
+              value);
+        return {
+            tensor::InsertOp::create(body, value, carried.front(), position)};
       });
-  return data.like(b.add(loop, 1)).reshape(data.getShape());
+  return data.like(b.add(nest.loops.front(), data.getRank()))
+      .reshape(data.getShape());
 }
 
-Tensor importer::scatter(Tensor data, Tensor offsets, Tensor updates,
-                         Kind kind) {
+static void checkUpdates(Tensor data, Tensor updates, const Shape &shape) {
   TensorBuilder &b = data.getBuilder();
-  Shape shape = offsets.getShape();
   if (updates.getElement() != data.getElement() ||
-      updates.getRank() != offsets.getRank())
+      updates.getRank() != llvm::size(shape))
     b.fail("the updates must have the data's element type, and rank " +
-           Twine(offsets.getRank()));
+           Twine(shape.size()));
   for (auto [wanted, given] : llvm::zip(shape, updates.getShape()))
     b.require(eq(wanted, given), "the updates must have shape ", shape,
               ", but have ", updates.getShape());
-  Value places = offsets.flatten(), values = updates.flatten();
-  return updateInTurn(data, b.constant(0), b.getPool().product(shape), kind,
-                      [&](ImplicitLocOpBuilder &body, Value index, Value) {
-                        Value offset = arith::IndexCastOp::create(
-                            body, body.getIndexType(),
-                            tensor::ExtractOp::create(body, places, index));
-                        return std::pair<Value, Value>(
-                            offset,
-                            tensor::ExtractOp::create(body, values, index));
-                      });
+}
+
+/// Applies each update at its own position, except on `axis`. There the index
+/// comes from `indices`, whose axes are the leading ones of the updates.
+static Tensor scatterOnAxis(Tensor data, Tensor indices, Tensor updates,
+                            int64_t axis, Kind kind) {
+  Shape shape = updates.getShape();
+  return updateInTurn(
+      data, Shape(shape.size(), data.getBuilder().constant(0)), shape, kind,
+      [&](ImplicitLocOpBuilder &body, SmallVector<Value> &position, Value) {
+        Value update = tensor::ExtractOp::create(body, updates, position);
+        position[axis] = arith::IndexCastOp::create(
+            body, body.getIndexType(),
+            tensor::ExtractOp::create(
+                body, indices,
+                ArrayRef(position).take_front(indices.getRank())));
+        return update;
+      });
+}
+
+Tensor importer::scatter(Tensor data, Tensor indices, Tensor updates,
+                         Kind kind) {
+  ExtentPool &pool = data.getBuilder().getPool();
+  Shape whole = data.getShape(), shape = indices.getShape();
+  Extent count = pool.product(shape),
+         size = pool.product(ArrayRef(whole).drop_front());
+  llvm::append_range(shape, llvm::drop_begin(whole));
+  checkUpdates(data, updates, shape);
+  return scatterOnAxis(data.reshape({whole.front(), size}), indices.flatten(),
+                       updates.reshape({count, size}), 0, kind)
+      .reshape(whole);
+}
+
+Tensor importer::scatterAlongAxis(Tensor data, Tensor indices, Tensor updates,
+                                  int64_t axis, Kind kind) {
+  indices = resolveAlongAxis(data.getShape(), indices, axis);
+  checkUpdates(data, updates, indices.getShape());
+  return scatterOnAxis(data, indices, updates, axis, kind);
 }
 
 Tensor importer::cumulativeSum(Tensor x, int64_t axis, bool isExclusive) {
   TensorBuilder &b = x.getBuilder();
-  // With the axis outermost, each element follows its predecessor at one
-  // distance.
-  auto order = llvm::to_vector(llvm::seq(x.getRank()));
-  std::swap(order.front(), order[axis]);
-  x = x.transpose(order);
-  Shape shape = x.getShape(), starts(shape.size(), b.constant(0)),
-        ends = starts;
-  if (isExclusive) {
-    starts.front() = b.constant(1);
-    x = slice(pad(x, starts, ends, x.like(0)), 0, 0, shape.front());
-  }
-  Extent distance = b.getPool().product(ArrayRef(shape).drop_front());
-  Value back = b.getIndex(distance);
+  Shape shape = x.getShape(), zeros(shape.size(), b.constant(0)),
+        firsts = zeros;
+  firsts[axis] = b.constant(1);
+  if (isExclusive)
+    x = slice(pad(x, firsts, zeros, x.like(0)), axis, 0, shape[axis]);
+  Value one = b.getIndex(b.constant(1));
   return updateInTurn(
-             x, distance, distance * shape.front(),
-             isFloat(x) ? Kind::addf : Kind::addi,
-             [&](ImplicitLocOpBuilder &body, Value index, Value sums) {
-               Value previous = arith::SubIOp::create(body, index, back);
-               return std::pair<Value, Value>(
-                   index, tensor::ExtractOp::create(body, sums, previous));
-             })
-      .transpose(order);
+      x, firsts, shape, isFloat(x) ? Kind::addf : Kind::addi,
+      [&](ImplicitLocOpBuilder &body, SmallVector<Value> &position,
+          Value sums) {
+        SmallVector<Value> previous = position;
+        previous[axis] = arith::SubIOp::create(body, position[axis], one);
+        return tensor::ExtractOp::create(body, sums, previous).getResult();
+      });
+}
+
+/// Whether a term replaces the extreme so far. As in NumPy, NaN is more extreme
+/// than any number.
+static Value beats(ImplicitLocOpBuilder &body, Value term, Value best,
+                   bool isLargest, bool isLast) {
+  using FloatOrder = arith::CmpFPredicate;
+  Value high = isLargest ? term : best, low = isLargest ? best : term;
+  if (!isFloat(term))
+    return arith::CmpIOp::create(
+        body, isLast ? arith::CmpIPredicate::sge : arith::CmpIPredicate::sgt,
+        high, low);
+  if (isLast)
+    return arith::OrIOp::create(
+        body, arith::CmpFOp::create(body, FloatOrder::OGE, high, low),
+        arith::CmpFOp::create(body, FloatOrder::UNO, term, term));
+  return arith::AndIOp::create(
+      body, arith::CmpFOp::create(body, FloatOrder::UGT, high, low),
+      arith::CmpFOp::create(body, FloatOrder::ORD, best, best));
 }
 
 Tensor importer::findExtreme(Tensor x, int64_t axis, bool isLargest,
                              bool isLast) {
   TensorBuilder &b = x.getBuilder();
-  Extent extent = x.getShape()[axis];
-  b.require(gt(extent, 0), "an empty axis has no extreme");
+  Shape kept = x.getShape();
+  b.require(gt(kept[axis], 0), "an empty axis has no extreme");
+  kept.erase(kept.begin() + axis);
   Kind kind = isFloat(x) ? (isLargest ? Kind::maximumf : Kind::minimumf)
                          : (isLargest ? Kind::maxs : Kind::mins);
-  // As in NumPy, NaN is more extreme than any number.
-  Tensor matches = x.equals(x.reduce(kind, axis, axis + 1));
-  matches = matches.unless(
-      x.compare(arith::CmpFPredicate::UNO, arith::CmpIPredicate::ne, x), 1);
-  Tensor indices = Tensor::iota(b, extent).along(axis, x.getRank());
-  return indices.like(isLast ? b.constant(0) : extent)
-      .unless(matches, indices)
-      .reduce(isLast ? Kind::maxs : Kind::mins, axis, axis + 1);
+  SmallVector<Value> starts{
+      b.makeFilled(kept, arith::ConstantIntOp::create(b, 0, 64)),
+      b.makeFilled(
+          kept, arith::getIdentityValue(kind, x.getElement(), b, b.getLoc()))};
+  AffineMap all = b.getMultiDimIdentityMap(x.getRank()),
+            rest = all.dropResult(axis);
+  SmallVector<utils::IteratorType> loops(x.getRank(),
+                                         utils::IteratorType::parallel);
+  loops[axis] = utils::IteratorType::reduction;
+  auto search = linalg::GenericOp::create(
+      b, ValueRange(starts).getTypes(), Value(x), starts,
+      ArrayRef{all, rest, rest}, loops,
+      [&](OpBuilder &inner, Location loc, ValueRange elements) {
+        ImplicitLocOpBuilder body(loc, inner);
+        Value term = elements[0], place = elements[1], best = elements[2];
+        Value here = arith::IndexCastOp::create(
+            body, place.getType(), linalg::IndexOp::create(body, axis));
+        Value wins = beats(body, term, best, isLargest, isLast);
+        linalg::YieldOp::create(
+            body, ValueRange{arith::SelectOp::create(body, wins, here, place),
+                             arith::SelectOp::create(body, wins, term, best)});
+      });
+  Tensor positions = x.like(b.add(search, llvm::size(kept)));
+  kept.insert(kept.begin() + axis, b.constant(1));
+  return positions.reshape(kept);
 }

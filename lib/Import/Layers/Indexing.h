@@ -49,9 +49,14 @@ Tensor getOffsetsAlongAxis(const Shape &shape, Tensor indices, int64_t axis);
 /// `positions` lists. The first `batchAxes` axes are shared, and not listed.
 Tensor getOffsetsOfPositions(const Shape &shape, Tensor positions,
                              int64_t batchAxes);
-/// Applies updates in row-major order, each to the element at its offset.
-Tensor scatter(Tensor data, Tensor offsets, Tensor updates,
+/// Applies updates in row-major order, each to the slice of `data` at its index
+/// on the first axis. The indices are known to be in range.
+Tensor scatter(Tensor data, Tensor indices, Tensor updates,
                arith::AtomicRMWKind kind);
+/// Applies updates in row-major order, to the elements that
+/// `numpy.put_along_axis` would write.
+Tensor scatterAlongAxis(Tensor data, Tensor indices, Tensor updates,
+                        int64_t axis, arith::AtomicRMWKind kind);
 
 /// With `isExclusive`, an element does not count towards its own sum.
 Tensor cumulativeSum(Tensor x, int64_t axis, bool isExclusive);

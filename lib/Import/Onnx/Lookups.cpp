@@ -101,9 +101,8 @@ static Outputs convertScatterElements(TensorBuilder &, const Node &node) {
   std::optional<int64_t> axis = node.getAxis(node[0].getRank(), 0);
   if (!axis)
     return {};
-  return {scatter(node[0],
-                  getOffsetsAlongAxis(node[0].getShape(), node[1], *axis),
-                  node[2], getReduction(node))};
+  return {
+      scatterAlongAxis(node[0], node[1], node[2], *axis, getReduction(node))};
 }
 
 static Outputs convertScatterND(TensorBuilder &b, const Node &node) {
@@ -111,13 +110,8 @@ static Outputs convertScatterND(TensorBuilder &b, const Node &node) {
   if (!slices)
     return {};
   auto [list, indices] = *slices;
-  Shape inner = list.getShape();
-  inner.erase(inner.begin());
-  Extent size = b.getPool().product(inner);
-  Tensor offsets =
-      indices.along(0, indices.getRank() + llvm::size(inner)) * size +
-      Tensor::iota(b, size).reshape(inner);
-  return {scatter(node[0], offsets, node[2], getReduction(node))};
+  return {scatter(list, indices, node[2], getReduction(node))
+              .reshape(node[0].getShape())};
 }
 
 void importer::addLookupConverters(Converters &table) {

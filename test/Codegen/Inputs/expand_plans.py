@@ -6,8 +6,9 @@ from pathlib import Path
 
 cases = re.findall(r"^(\w+) (\{.*\})\n(?:  (.*)\n)?", Path(sys.argv[1]).read_text(), re.M)
 assert cases
-for family, fields, error in cases:
+for name, fields, error in cases:
+    family = "elementwise" if name == "ordered" else name
     if error:
         print("// expected-error @below {{invalid plan: " + error + "}}")
-    kernel = (Path(__file__).parent / f"{family}.mlir").read_text()
+    kernel = (Path(__file__).parent / f"{name}.mlir").read_text()
     print(f"{kernel} plan #einrt.plan<{family} {fields}>\n// -----")

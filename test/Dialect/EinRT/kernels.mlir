@@ -57,6 +57,34 @@ einrt.kernel @division(%a: f32, %y: memref<*xf32>) {
 
 // -----
 
+einrt.kernel @ordered_loops(%a: f32, %y: memref<*xf32>) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs distinct loops of its nest}}
+    einrt.ordered_write %a to %y[] at (d0) -> (d0) along [1] : f32
+  }
+}
+
+// -----
+
+einrt.kernel @ordered_indices(%a: f32, %i: index, %y: memref<*xf32>) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs a map of 2 dimensions}}
+    einrt.ordered_write %a to %y[%i] at (d0) -> (d0) along [0] : f32
+  }
+}
+
+// -----
+
+einrt.kernel @ordered_and_plain(%a: f32, %y: memref<*xf32>) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{needs a kernel without a sum, another write or shared loops}}
+    einrt.ordered_write %a to %y[] at (d0) -> (d0) along [0] : f32
+    einrt.write %a to %y at (d0) -> (d0) : f32
+  }
+}
+
+// -----
+
 einrt.kernel @no_write() {
   // expected-error @below {{needs a write, and at most one sum}}
   einrt.nest () -> (4) { %0 = einrt.position (d0) -> (d0) }
