@@ -13,19 +13,26 @@ def LowerToLinalg : Pass<"ein-lower-to-linalg", "ModuleOp"> {
   let summary = "Lower ein and elementwise ops to linalg, one op for each einsum";
   let description = [{
     Types must be ranked. Transposes, broadcasts and unit axes go into their
-    users' indexing maps. The result holds only upstream ops, unless
+    users' indexing maps, and an op's discardable attributes go to the op that
+    does its work. An einsum reads its operands in place. If a dynamic extent may
+    be a 1 that stretches, a second branch copies the operands for that case.
+
+    The result holds only upstream ops, and no pinned plan, unless
     `strided-views` is set. With that, each long attention also gets its own
     copy of a computed mask, and its ops are moved together, so that they can
     form a chain.
   }];
   let options = [
     Option<"stridedViews", "strided-views", "bool", "false",
-           "Make each view an einrt.view, and keep einrt.assert">
+           "Make each view an einrt.view, and keep einrt.assert">,
+    Option<"printsNumbers", "numbers", "bool", "true",
+           "Print the numbers of a failed check with the C library's dprintf">
   ];
   let dependentDialects = [
     "arith::ArithDialect", "bufferization::BufferizationDialect",
     "cf::ControlFlowDialect", "complex::ComplexDialect", "einrt::EinRTDialect",
-    "linalg::LinalgDialect", "tensor::TensorDialect"
+    "func::FuncDialect", "linalg::LinalgDialect", "LLVM::LLVMDialect",
+    "scf::SCFDialect", "tensor::TensorDialect"
   ];
 }
 
@@ -41,13 +48,34 @@ def FromTosa : Pass<"ein-from-tosa", "ModuleOp"> {
 }
 
 def Decompose : Pass<"ein-decompose", "ModuleOp"> {
-  let summary = "Rewrite `linalg.softmax`, `pack`, `unpack` and `tensor.bitcast` as plainer ops";
+  let summary = "Rewrite composite upstream ops as plainer ones, which can be checked";
   let description = [{
-    Reports `tensor.gather` and `tensor.scatter`, which have no lowering.
+    | Ops | Become |
+    |---|---|
+    | `linalg.softmax`, `pack`, `unpack`, `tensor.bitcast` | Plainer `linalg`, `tensor` and `arith` ops |
+    | `tensor.gather` | A `linalg.generic` around a `tensor.extract` |
+    | `tensor.scatter` | Loops that insert one element each |
+    | Loops, branches, loads and stores of `affine` | `scf`, `memref` and `vector` ops |
+    | Transfers, loads and stores of `vector` | Transfers with an identity map. A masked one is never `in_bounds`. |
+    | `vector.gather`, `vector.scatter` | A loop over the lanes |
   }];
   let dependentDialects = [
-    "affine::AffineDialect", "arith::ArithDialect", "linalg::LinalgDialect",
-    "math::MathDialect", "tensor::TensorDialect"
+    "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
+    "linalg::LinalgDialect", "math::MathDialect", "memref::MemRefDialect", "scf::SCFDialect",
+    "tensor::TensorDialect", "vector::VectorDialect"
+  ];
+}
+
+def LowerVectors : Pass<"ein-lower-vectors", "ModuleOp"> {
+  let summary = "Lower a program's own `vector` ops to those that LLVM has";
+  let description = [{
+    Unrolls transfers, contractions, reductions, transposes and masks into ops
+    on vectors of one axis. It expects buffers, and transfers as
+    `--ein-decompose` leaves them. Generated kernels stay as they are.
+  }];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect", "memref::MemRefDialect", "scf::SCFDialect",
+    "ub::UBDialect", "vector::VectorDialect"
   ];
 }
 

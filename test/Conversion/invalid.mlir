@@ -19,10 +19,10 @@ func.func @copy_that_was_not_placed(%x: tensor<2x3xf32>) -> tensor<6xf32> {
 
 // -----
 
-func.func @gather(%x: tensor<2x3xf32>, %rows: tensor<2x1xindex>) -> tensor<2x3xf32> {
-  // expected-error @below {{'tensor.gather' op cannot be lowered to native code}}
-  %y = tensor.gather %x[%rows] gather_dims([0]) : (tensor<2x3xf32>, tensor<2x1xindex>) -> tensor<2x3xf32>
-  return %y : tensor<2x3xf32>
+func.func @scalable(%x: tensor<?xf32>, %i: index, %padding: f32) -> vector<[4]xf32> {
+  // expected-error @below {{'vector.transfer_read' op cannot be lowered with scalable vectors}}
+  %v = vector.transfer_read %x[%i], %padding : tensor<?xf32>, vector<[4]xf32>
+  return %v : vector<[4]xf32>
 }
 
 // -----

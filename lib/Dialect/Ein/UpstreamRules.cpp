@@ -12,6 +12,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -348,6 +349,46 @@ static void applyRule(memref::SubViewOp op, ShapeContext &context) {
   context.setShape(op, getSliceShape(op, op.getSource(), context));
 }
 
+static void applyRule(memref::LoadOp op, ShapeContext &context) {
+  requireIndices(context, op.getMemRef(), op.getIndices());
+}
+
+static void applyRule(memref::StoreOp op, ShapeContext &context) {
+  requireIndices(context, op.getMemRef(), op.getIndices());
+}
+
+/// Requires that a transfer starts at no negative index, and ends within each
+/// axis that it does not mask.
+static void requireTransfer(VectorTransferOpInterface op,
+                            ShapeContext &context) {
+  // The region of a mask can hold no check.
+  if (isa<vector::MaskOp>(op->getParentOp()))
+    return;
+  for (auto [axis, index, extent] :
+       llvm::enumerate(op.getIndices(), context.getRankedShape(op.getBase()))) {
+    Extent first = context.getScalar(index);
+    std::optional<unsigned> own = op.getPermutationMap().getResultPosition(
+        getAffineDimExpr(axis, op.getContext()));
+    int64_t length = own ? op.getVectorType().getDimSize(*own) : 1;
+    Extent inside = ge(first, 0);
+    if (!op.getMask() && (!own || op.isDimInBounds(*own)))
+      inside = inside & le(first, extent - length);
+    context.require(inside, "the vector at index ", first, " with length ",
+                    length, " leaves axis ", static_cast<int64_t>(axis),
+                    " of extent ", extent);
+  }
+}
+
+static void applyRule(vector::TransferReadOp op, ShapeContext &context) {
+  requireTransfer(op, context);
+}
+
+static void applyRule(vector::TransferWriteOp op, ShapeContext &context) {
+  requireTransfer(op, context);
+  if (Value result = op.getResult())
+    context.setShape(result, context.getRankedShape(op.getBase()));
+}
+
 template <typename SliceOp>
 static Layout getSliceLayout(SliceOp op, ShapeContext &context,
                              const Layout &source) {
@@ -440,10 +481,13 @@ void ein::registerUpstreamRules(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, scf::SCFDialect *) {
     attach<RuleModel, scf::ForallOp, scf::ForOp, scf::InParallelOp>(context);
   });
+  registry.addExtension(+[](MLIRContext *context, vector::VectorDialect *) {
+    attach<RuleModel, vector::TransferReadOp, vector::TransferWriteOp>(context);
+  });
   registry.addExtension(+[](MLIRContext *context, memref::MemRefDialect *) {
     using namespace memref;
-    attach<RuleModel, AllocOp, CastOp, DimOp, ReinterpretCastOp, SubViewOp>(
-        context);
+    attach<RuleModel, AllocOp, CastOp, DimOp, LoadOp, ReinterpretCastOp,
+           StoreOp, SubViewOp>(context);
     attach<LayoutModel, CastOp, ReinterpretCastOp, SubViewOp>(context);
   });
 }

@@ -105,7 +105,7 @@ func.func @unsigned_element(%x: tensor<6xui8>) {
 // -----
 
 func.func @shape_of_dynamic_length(%x: tensor<6xf32>, %s: tensor<?xi64>) {
-  // expected-error @+1 {{1D tensor of i32 or i64 with a static length}}
+  // expected-error @+1 {{1D tensor of i32, i64 or index with a static length}}
   %y = ein.reshape %x to %s : (tensor<6xf32>, tensor<?xi64>) -> tensor<*xf32>
   return
 }

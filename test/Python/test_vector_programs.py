@@ -1,0 +1,235 @@
+"""Programs with `vector` ops, gathers and scatters, against NumPy."""
+
+import itertools
+import random
+import re
+
+import einc
+import numpy as np
+import pytest
+from random_program import RandomProgram
+
+NAMES = {"float32": "f32", "float64": "f64", "int8": "i8", "int32": "i32", "int64": "i64"}
+NAMES |= {"float16": "f16", "bool": "i1"}
+ANY = "!transform.any_op"
+
+
+def spell(kind, shape, dtype):
+    extents = "".join(f"{extent}x" for extent in shape)
+    return f"{kind}<{extents}{NAMES[np.dtype(dtype).name]}>"
+
+
+def blur(rng, shape):
+    return [rng.choice([extent, "?"]) for extent in shape]
+
+
+def draw(rng, shape, dtype):
+    high = 2 if dtype == "bool" else 100
+    return np.random.default_rng(rng.getrandbits(32)).integers(0, high, shape).astype(dtype)
+
+
+def vectorize(tools, lowered, rng):
+    """Tiles each `linalg.generic` at random, and vectorizes what upstream can."""
+    steps, uses_masks = [], rng.random() < 0.6
+
+    def add_step(found):
+        loops = found[0].count('"') // 2
+        sizes = [1] * loops
+        for loop in rng.sample(range(loops), min(loops, 3)):
+            sizes[loop] = rng.choice([1, 2, 3, 4])
+        step = f"%op = transform.structured.match attributes {{case = {len(steps)}}} in %root"
+        step += f" : ({ANY}) -> {ANY}\n"
+        if loops:
+            step += f"%tile, %loops:{loops} = transform.structured.tile_using_for %op"
+            step += f" tile_sizes {sizes} : ({ANY}) -> ({', '.join([ANY] * (loops + 1))})\n"
+        if loops and uses_masks:
+            contracts = "{create_named_contraction}" * (rng.random() < 0.5)
+            step += f"transform.structured.vectorize %tile vector_sizes {sizes} {contracts} : {ANY}"
+        steps.append(step)
+        return f"{found[0]}, case = {len(steps) - 1}"
+
+    marked = re.sub(r"iterator_types = \[[^]]*\]", add_step, lowered)
+    if not uses_masks:
+        steps.append(f"""
+            %f = transform.structured.match ops{{["func.func"]}} in %root : ({ANY}) -> {ANY}
+            transform.structured.vectorize_children_and_apply_patterns %f : ({ANY}) -> {ANY}""")
+    body = "\n".join(
+        f"transform.sequence %module : {ANY} failures(suppress) {{\n^bb0(%root: {ANY}):\n{step}\n}}"
+        for step in steps
+    )
+    (tools.folder / "script.mlir").write_text(f"""
+        module attributes {{transform.with_named_sequence}} {{
+          transform.named_sequence @__transform_main(%module: {ANY} {{transform.readonly}}) {{
+            {body}
+            transform.yield
+          }}
+        }}""")
+    preload = "--transform-preload-library=transform-library-paths=script.mlir"
+    done = tools.call("my-opt", preload, "--transform-interpreter", input=marked)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_random_vectorized_program(tools, program_seed):
+    program, rng = RandomProgram(program_seed), random.Random(program_seed)
+    if program.faulty_line or program_seed % 2:
+        return
+    passes = ["--ein-optimize"] * rng.randint(0, 1) + ["--convert-ein-to-linalg"]
+    done = tools.call("my-opt", *passes, "--linalg-generalize-named-ops", input=program.text)
+    assert done.returncode == 0, done.stderr
+    source = vectorize(tools, done.stdout, rng)
+    flags = rng.choice([[], ["--no-specialize"], ["--no-optimize"]])
+    print(source, flags)
+    arrays = [x.data for x in program.arguments]
+    results = tools.run(source, *arrays, flags=flags, results=len(program.results))
+    for result, expected in zip(results, program.results, strict=True):
+        np.testing.assert_array_equal(result, expected.data, strict=True)
+
+
+def test_random_transfer(tools, program_seed):
+    """Reads or writes a transposed view, with any map, mask and start."""
+    rng = random.Random(program_seed)
+    dtype, writes = rng.choice(list(NAMES)), rng.random() < 0.5
+    rank = rng.randint(0, 3)
+    stored = draw(rng, [rng.randint(1, 5) for _ in range(rank)], dtype)
+    order = rng.sample(range(rank), rank)
+    base, declared = stored.transpose(order), blur(rng, stored.shape)
+    # The axis of the base that each axis of the vector walks, or None for a broadcast.
+    axes = rng.sample(range(rank), rng.randint(0, rank))
+    if not writes and axes and rng.random() < 0.3:
+        axes.insert(rng.randint(0, len(axes)), None)
+    shape = [rng.randint(1, 4) for _ in axes]
+    starts = [rng.choice([0] * 12 + [1] * 4 + [2, -1]) for _ in range(rank)]
+    promises = [axis is None or rng.random() < 0.3 for axis in axes]
+    walked = sorted(axis for axis in axes if axis is not None)
+    mask = draw(rng, [shape[axes.index(axis)] for axis in walked], "bool")
+    is_masked = bool(walked) and rng.random() < 0.5
+    vector = draw(rng, shape, dtype)
+
+    expected, is_valid = base.copy() if writes else np.ones(shape, dtype), min([0, *starts]) == 0
+    for lane in itertools.product(*map(range, shape)):
+        steps = dict(zip(axes, lane, strict=True))
+        index = tuple(start + steps.get(axis, 0) for axis, start in enumerate(starts))
+        outside = [axis for axis in range(rank) if not 0 <= index[axis] < base.shape[axis]]
+        if not is_masked:
+            is_valid &= all(axis in axes and not promises[axes.index(axis)] for axis in outside)
+        if outside or (is_masked and not mask[tuple(steps[axis] for axis in walked)]):
+            continue
+        if writes:
+            expected[index] = vector[lane]
+        else:
+            expected[lane] = base[index]
+
+    element = NAMES[dtype]
+    types = [spell("tensor", declared, dtype), spell("tensor", shape, dtype)]
+    types += [spell("tensor", mask.shape, "bool"), spell("tensor", [rank], "int64")]
+    view = spell("tensor", [declared[axis] for axis in order], dtype)
+    lanes, bits = spell("vector", shape, dtype), spell("vector", mask.shape, "bool")
+    dims = ", ".join(f"d{axis}" for axis in range(rank))
+    results = ", ".join("0" if axis is None else f"d{axis}" for axis in axes)
+    attributes = (
+        f"{{permutation_map = affine_map<({dims}) -> ({results})>, in_bounds = {promises}}}"
+    )
+    access = f"%base[{', '.join(f'%i{axis}' for axis in range(rank))}]"
+    tail = f"{', %mask' * is_masked} {attributes.lower()}"
+    origin = ", ".join(["%c0"] * len(shape))
+    lines = [
+        f"%one = arith.constant {'1.0' if element[0] == 'f' else 1} : {element}",
+        "%no = arith.constant false",
+        *(f"%c{number} = arith.constant {number} : index" for number in range(3)),
+        *(f"%s{axis} = tensor.extract %starts[%c{axis}] : {types[3]}" for axis in range(rank)),
+        *(f"%i{axis} = arith.index_cast %s{axis} : i64 to index" for axis in range(rank)),
+        f"%base = ein.transpose %x axes {order} : ({types[0]}) -> {view}",
+        f"%mask = vector.transfer_read %m[{', '.join(['%c0'] * mask.ndim)}], %no"
+        f" : {types[2]}, {bits}",
+    ]
+    if writes:
+        lines.append(f"%v = vector.transfer_read %t[{origin}], %one : {types[1]}, {lanes}")
+        lines.append(f"%y = vector.transfer_write %v, {access}{tail} : {lanes}, {view}")
+    else:
+        lines.append(f"%v = vector.transfer_read {access}, %one{tail} : {view}, {lanes}")
+        lines.append(f"%y = vector.transfer_write %v, %t[{origin}] : {lanes}, {types[1]}")
+    result, body = view if writes else types[1], "\n".join(lines)
+    source = f"""
+        func.func @main(%x: {types[0]}, %t: {types[1]}, %m: {types[2]}, %starts: {types[3]})
+            -> {result} {{\n{body}\nreturn %y : {result}\n}}"""
+    print(source, starts, base.shape)
+    arrays = stored, vector, mask, np.array(starts, "int64")
+    flags = ["--no-specialize"] * rng.randint(0, 1)
+    if is_valid:
+        (actual,) = tools.run(source, *arrays, flags=flags)
+        np.testing.assert_array_equal(actual, expected, strict=True)
+    else:
+        assert re.search("leaves axis|out of range", tools.fail(source, *arrays, flags=flags))
+
+
+def test_random_gather_or_scatter(tools, program_seed):
+    rng = random.Random(program_seed)
+    dtype, scatters = rng.choice(list(NAMES)), program_seed % 2
+    whole = draw(rng, [rng.choice([1, 2, 3, 5, 19]) for _ in range(rng.randint(1, 3))], dtype)
+    indexed = sorted(rng.sample(range(whole.ndim), rng.randint(1, whole.ndim)))
+    places = list(itertools.product(*(range(whole.shape[axis]) for axis in indexed)))
+    batch = rng.choice([(), (0,), (1,), (3,), (2, 2), (2, 9)])
+    if scatters and np.prod(batch) > len(places):
+        batch = (len(places),)
+    count = int(np.prod(batch))
+    chosen = rng.sample(places, count) if scatters else rng.choices(places, k=count)
+    indices = np.array(chosen, rng.choice(["int8", "int32", "int64"])).reshape(*batch, len(indexed))
+    keeps_axes = rng.random() < 0.5
+
+    def get_slices(leading, extents):
+        kept = [(axis, n) for axis, n in enumerate(extents) if keeps_axes or axis not in indexed]
+        return [*leading, *(1 if axis in indexed else n for axis, n in kept)]
+
+    slices = draw(rng, get_slices(batch, whole.shape), dtype)
+    expected = whole.copy() if scatters else slices.copy()
+    for place in np.ndindex(batch):
+        at = dict(zip(indexed, indices[place], strict=True))
+        part = tuple(at.get(axis, slice(None)) for axis in range(whole.ndim))
+        if scatters:
+            expected[part] = slices[place].reshape(whole[part].shape)
+        else:
+            expected[place] = whole[part].reshape(slices[place].shape)
+
+    leading, extents = blur(rng, batch), blur(rng, whole.shape)
+    x, s = spell("tensor", extents, dtype), spell("tensor", get_slices(leading, extents), dtype)
+    i = spell("tensor", [*leading, len(indexed)], indices.dtype)
+    op, result = f"tensor.gather %x[%i] gather_dims({indexed}) : ({x}, {i})", s
+    if scatters:
+        op = f"tensor.scatter %s into %x[%i] scatter_dims({indexed}) unique : ({s}, {x}, {i})"
+        result = x
+    source = f"""func.func @main(%x: {x}, %s: {s}, %i: {i}) -> {result} {{
+        %y = {op} -> {result}
+        return %y : {result}\n}}"""
+    print(source)
+    flags = ["--no-specialize"] * rng.randint(0, 1)
+    if count and rng.random() < 0.2:
+        indices.flat[rng.randrange(indices.size)] = rng.choice([-1, 19])
+        message = tools.fail(source, whole, slices, indices, flags=flags)
+        assert re.match(r"case.mlir:2:\d+: error: index -?\d+ is out of range", message)
+    else:
+        (actual,) = tools.run(source, whole, slices, indices, flags=flags)
+        np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def test_scatter_of_too_few_slices():
+    scatter = einc.compile("""
+        func.func @main(%s: tensor<?xf32>, %x: tensor<4xf32>, %i: tensor<?x1xi64>)
+            -> tensor<4xf32> {
+          %y = tensor.scatter %s into %x[%i] scatter_dims([0]) unique
+              : (tensor<?xf32>, tensor<4xf32>, tensor<?x1xi64>) -> tensor<4xf32>
+          return %y : tensor<4xf32>
+        }""")
+    with pytest.raises(einc.Error, match="axis 0 of the source does not fit"):
+        scatter(np.ones(1, "f4"), np.ones(4, "f4"), np.array([[0], [1]]))
+
+
+def test_lookup_in_one_row_is_checked():
+    gather = einc.compile("""
+        func.func @main(%x: tensor<1xf32>, %i: tensor<2x1xi64>) -> tensor<2xf32> {
+          %y = tensor.gather %x[%i] gather_dims([0])
+              : (tensor<1xf32>, tensor<2x1xi64>) -> tensor<2xf32>
+          return %y : tensor<2xf32>
+        }""")
+    with pytest.raises(einc.Error, match="index 5 is out of range"):
+        gather(np.ones(1, "f4"), np.array([[0], [5]]))
