@@ -15,19 +15,29 @@ namespace mlir::ein {
 /// Calls a program once, on typical arguments.
 using TypicalCall = function_ref<void(const Executable &)>;
 
-/// The time that one place in a program spends in its kernel, in one call.
+/// The time that one place in a program takes in one call.
 struct KernelTime {
   /// The source location, and the name of the node if it has one.
-  std::string place, kernel;
+  std::string place;
+  /// The name of the kernel, or of the op if it has got none.
+  std::string kernel;
   double seconds = 0;
 };
 
-/// Compiles a program with a stopwatch around each kernel, calls it for about
-/// so many seconds, and gives the best time of each kernel that ran.
-llvm::Expected<std::vector<KernelTime>> profile(const Program &program,
-                                                const CompileOptions &options,
-                                                TypicalCall callOnce,
-                                                double seconds);
+/// The best time of each part of a call that ran.
+struct CallProfile {
+  std::vector<KernelTime> kernels;
+  /// The loops and copies that run outside any kernel.
+  std::vector<KernelTime> loops;
+  /// The time of all else, such as checks, allocations and the stopwatches.
+  double otherSeconds = 0;
+};
+
+/// Compiles a program with a stopwatch around each kernel and each other loop,
+/// and calls it for about so many seconds.
+llvm::Expected<CallProfile> profile(const Program &program,
+                                    const CompileOptions &options,
+                                    TypicalCall callOnce, double seconds);
 
 struct Tuning {
   /// The program as MLIR text, with the fastest plan of each kernel pinned.

@@ -11,24 +11,26 @@
 #include "Profile/Profile.h"
 
 #include <chrono>
+#include <cmath>
 
 namespace mlir::ein {
 
 /// A program that is compiled into this process with a stopwatch around each
-/// call of a kernel.
+/// call of a kernel, and around each loop that holds no such call.
 class Stopwatches {
 public:
   /// Compiles a copy of the session's module, which has planned kernels.
   llvm::Error compile(Session &session);
   /// Calls the program at least once, and until so many seconds have passed.
   void run(TypicalCall callOnce, double seconds);
-  /// The best time of each call of a kernel so far.
-  std::vector<KernelTime> getTimes() const;
+  /// The best times so far.
+  CallProfile getTimes() const;
 
 private:
   using Clock = std::chrono::steady_clock;
   struct Watch {
     KernelTime best;
+    bool isKernel = false;
     /// The time within the current call of the program.
     Clock::duration elapsed = {};
   };
@@ -41,6 +43,8 @@ private:
 
   /// The code holds the address of each.
   std::vector<std::unique_ptr<Watch>> watches;
+  /// The least time that a call has spent outside all watches.
+  double otherSeconds = INFINITY;
   std::shared_ptr<const Executable> executable;
 };
 

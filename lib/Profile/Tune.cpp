@@ -109,7 +109,7 @@ llvm::Expected<Tuning> ein::tune(const Program &program,
     for (Stopwatches &version : versions)
       version.run(callOnce, kTurnSeconds);
   for (auto [rank, version] : llvm::enumerate(versions))
-    for (const KernelTime &time : version.getTimes())
+    for (const KernelTime &time : version.getTimes().kernels)
       if (std::vector<double> &seconds = kernels[time.kernel].seconds;
           rank < seconds.size())
         seconds[rank] += time.seconds;

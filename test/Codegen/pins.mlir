@@ -21,8 +21,12 @@
 // RUN: %{plan} | FileCheck %s --check-prefix=REFUSED
 // REFUSED: warning: the program has no kernel like @sums, so its plan is not used; one has the same loops, but there {{.*}}sum_buffer
 
-// It finds none if its likely extents are far from the kernel's, or if it reads in another order.
+// It holds for any likely extents.
 // REDEFINE: %{edit} = s/likely = 128/likely = 1000/
+// RUN: %{plan} | FileCheck %s --check-prefix=SECOND --implicit-check-not=warning --implicit-check-not='unroll = 7'
+
+// It finds none if its guard excludes the kernel's likely extents, or if it reads in another order.
+// REDEFINE: %{edit} = s/likely = 128>\]/likely = 1000>] if ()[s0] -> (0)/
 // RUN: %{plan} | FileCheck %s --check-prefix=NONE --implicit-check-not='unroll = 7'
 // REDEFINE: %{edit} = /einrt.read/s/-> (d0) :/-> (d0 * 2) :/
 // RUN: %{plan} | FileCheck %s --check-prefix=NONE --implicit-check-not='unroll = 7'

@@ -139,4 +139,22 @@ def test_tuning_pins_the_fastest_plans(tools, root, tmp_path):
 def test_profile_names_each_source_op(tools, root):
     lines = tools.shell(f"einc bench {root}/examples/product.mlir 9x2 9x8 --profile --seconds 0")
     # The CPU decides whether the kernel's family is `product` or `packed_product`.
-    assert re.search(r"100.0%  \w*product .*examples/product.mlir:7:14", lines)
+    assert re.search(r"%  \w*product .*examples/product.mlir:7:14", lines)
+    assert "without a kernel" not in lines
+
+
+def test_profile_accounts_for_the_whole_call(tools):
+    (tools.folder / "loop.mlir").write_text("""func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
+      %first = arith.constant 0 : index
+      %e = tensor.extract %x[%first] : tensor<8xf32>
+      %last = affine.for %i = 0 to 100000 iter_args(%t = %e) -> f32 {
+        %u = math.cos %t : f32
+        affine.yield %u : f32
+      }
+      %y = tensor.splat %last : tensor<8xf32>
+      return %y : tensor<8xf32>
+    }""")
+    lines = tools.shell("einc bench loop.mlir --profile --seconds 0.02")
+    assert re.search(r"without a kernel\n.* (9\d|100)\.\d%  scf.for +loop.mlir:4:", lines)
+    shares = re.findall(r"([\d.]+)%", lines)
+    assert "remainder" in lines and sum(map(float, shares)) == pytest.approx(100, abs=0.3)

@@ -26,22 +26,34 @@ static cl::opt<double> duration("seconds",
                                 cl::desc("How long to repeat the call"),
                                 cl::init(1), cl::sub(command));
 
-static cl::opt<bool> profiles("profile",
-                              cl::desc("Also time each kernel, by source op"),
-                              cl::sub(command));
+static cl::opt<bool>
+    profiles("profile",
+             cl::desc("Also time each kernel and loop, by source op"),
+             cl::sub(command));
 
-static void printProfile(std::vector<KernelTime> times) {
-  double total = 0;
-  for (const KernelTime &time : times)
+static void printProfile(CallProfile profile) {
+  double total = profile.otherSeconds;
+  for (const KernelTime &time :
+       llvm::concat<KernelTime>(profile.kernels, profile.loops))
     total += time.seconds;
-  llvm::stable_sort(times, [](const KernelTime &lhs, const KernelTime &rhs) {
-    return lhs.seconds > rhs.seconds;
-  });
-  llvm::outs() << "kernels\n";
-  for (const auto &[place, kernel, seconds] : times)
-    llvm::outs() << llvm::formatv("  {0,9:F4} ms {1,6:P1}  {2,-16} {3}\n",
-                                  seconds * 1e3, seconds / total, kernel,
-                                  place);
+  auto printTime = [&](double seconds) -> raw_ostream & {
+    return llvm::outs() << llvm::formatv("  {0,9:F4} ms {1,6:P1}  ",
+                                         seconds * 1e3, seconds / total);
+  };
+  auto printList = [&](StringRef title, std::vector<KernelTime> &times) {
+    llvm::stable_sort(times, [](const KernelTime &lhs, const KernelTime &rhs) {
+      return lhs.seconds > rhs.seconds;
+    });
+    if (!times.empty())
+      llvm::outs() << title << "\n";
+    for (const auto &[place, kernel, seconds] : times)
+      printTime(seconds) << llvm::formatv("{0,-16} {1}\n", kernel, place);
+  };
+  printList("kernels", profile.kernels);
+  printList("loops without a kernel", profile.loops);
+  llvm::outs() << "remainder\n";
+  printTime(profile.otherSeconds)
+      << "checks, allocations, scalar code and the stopwatches\n";
 }
 
 template <typename Action>

@@ -71,12 +71,11 @@ static llvm::hash_code hashLoops(const Kernel &kernel) {
   return hash;
 }
 
-/// Hashes the sizes of a kernel and each of its ops. An op counts once by
-/// itself, and once with all that it is computed from. Two kernels so give the
-/// same set if they differ only in the order of ops, or in repeating some.
+/// Hashes each op of a kernel. An op counts once by itself, and once with all
+/// that it is computed from. Two kernels so give the same set if they differ
+/// only in the order of ops, or in repeating some.
 static std::set<size_t> hashOps(einrt::KernelOp kernel) {
-  std::set<size_t> hashes{
-      llvm::hash_combine(kernel.getSizes(), kernel.getGuardAttr())};
+  std::set<size_t> hashes;
   DenseMap<Value, llvm::hash_code> values;
   for (BlockArgument argument : kernel.getBody()->getArguments())
     values[argument] = llvm::hash_value(argument.getArgNumber());
@@ -121,6 +120,12 @@ struct Pairing {
   double doublings = 0;
   /// The hashes of ops that only one of the two has.
   size_t differences = 0;
+  /// Whether the two also have the same sizes and the same guard.
+  bool hasSameSizes = false;
+  /// Whether the pin's guard holds for the kernel's likely sizes.
+  bool isAdmitted = false;
+  /// Whether some likely extents are far apart.
+  bool isFar = false;
 };
 } // namespace
 
@@ -137,11 +142,22 @@ static LogicalResult describe(einrt::KernelOp op,
   return success();
 }
 
+/// Whether a pin would run at the likely sizes of a kernel.
+static bool admitsSizesOf(einrt::KernelOp pin, einrt::KernelOp kernel) {
+  if (pin.getSizes().size() != kernel.getSizes().size())
+    return false;
+  OwningOpRef<einrt::KernelOp> resized = pin.clone();
+  resized->setSizesAttr(kernel.getSizes());
+  ExtentPool pool;
+  FailureOr<Kernel> read = readKernel(*resized, pool);
+  return succeeded(read) && read->guard.estimate() != 0;
+}
+
 static std::optional<Pairing> compare(ComparedKernel &pin,
                                       ComparedKernel &kernel) {
   // The likely extents of a kernel's versions follow from the cost model, which
-  // differs a little between machines. A plan still suits them within a factor
-  // of two.
+  // differs a little between machines. So within a factor of two, a pin is
+  // meant for a version whatever their guards say.
   constexpr double kMaxDoublings = 1;
   if (pin.loops != kernel.loops)
     return std::nullopt;
@@ -152,11 +168,15 @@ static std::optional<Pairing> compare(ComparedKernel &pin,
          llvm::zip(pinned.getEstimates(), own.getEstimates())) {
       double doublings = std::abs(
           std::log2(static_cast<double>(lhs) / static_cast<double>(rhs)));
-      if (doublings > kMaxDoublings)
-        return std::nullopt;
+      pairing.isFar |= doublings > kMaxDoublings;
       pairing.doublings += doublings;
     }
   }
+  pairing.hasSameSizes = pin.op.getSizes() == kernel.op.getSizes() &&
+                         pin.op.getGuardAttr() == kernel.op.getGuardAttr();
+  pairing.isAdmitted = pairing.hasSameSizes || admitsSizesOf(pin.op, kernel.op);
+  if (pairing.isFar && !pairing.isAdmitted)
+    return std::nullopt;
   size_t common = llvm::count_if(
       pin.ops, [&](size_t hash) { return kernel.ops.count(hash); });
   pairing.differences = pin.ops.size() + kernel.ops.size() - 2 * common;
@@ -164,10 +184,11 @@ static std::optional<Pairing> compare(ComparedKernel &pin,
 }
 
 /// Gives a pin's plan to a kernel, if both are still free and the plan is
-/// valid. A pin serves all kernels that equal it, but only one that does not.
+/// valid. A pin serves all kernels that have its ops, but only one that does
+/// not.
 static void tryPairing(const Pairing &pairing) {
   ComparedKernel &pin = *pairing.pin, &kernel = *pairing.kernel;
-  bool areEqual = pairing.differences == 0;
+  bool areEqual = pairing.differences == 0 && pairing.isAdmitted;
   if (kernel.op.getPlan()) {
     pin.isUsed |= areEqual;
     return;
@@ -200,8 +221,11 @@ LogicalResult codegen::applyPins(ModuleOp module) {
       if (std::optional<Pairing> pairing = compare(pin, kernel))
         pairings.push_back(*pairing);
   llvm::stable_sort(pairings, [](const Pairing &lhs, const Pairing &rhs) {
-    return std::pair(lhs.doublings, lhs.differences) <
-           std::pair(rhs.doublings, rhs.differences);
+    auto rank = [](const Pairing &pairing) {
+      return std::tuple(pairing.isFar, pairing.doublings, pairing.differences,
+                        !pairing.hasSameSizes);
+    };
+    return rank(lhs) < rank(rhs);
   });
   for (const Pairing &pairing : pairings)
     tryPairing(pairing);
