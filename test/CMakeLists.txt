@@ -3,8 +3,8 @@ find_program(EINC_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_custom_target(check-ein-deps)
-add_dependencies(check-ein-deps EincC EincPlugin EincTests ein-lsp-server einc
-                 einc-compiler my-opt)
+add_dependencies(check-ein-deps EincC EincPlugin EincTests ein-lsp-server ein-reduce
+                 einc einc-compiler my-opt)
 add_subdirectory(Variants)
 add_custom_target(check-ein
   COMMAND ${EINC_LIT} -sv --xunit-xml-output ${PROJECT_BINARY_DIR}/lit.xml

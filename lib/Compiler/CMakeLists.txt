@@ -11,6 +11,7 @@ add_einc_library(Compiler
   Pipeline.cpp
   Prebuild.cpp
   Program.cpp
+  Registration.cpp
   Session.cpp
   WeightFile.cpp
   LINK EincCatalog EincCodegen EincConversion EincOnnx EincProtocol)

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Compiler/Dialects.h"
 #include "Codegen/Passes.h"
 #include "Compiler/Pipeline.h"
 #include "Conversion/Passes.h"
@@ -12,10 +13,14 @@
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 
-void mlir::ein::registerDialects(DialectRegistry &registry) {
-  registerAllDialects(registry);
-  registerAllExtensions(registry);
+void mlir::ein::registerOwnDialects(DialectRegistry &registry) {
   registerEinDialect(registry);
   registerBufferizationModels(registry);
   registerKernelVerifier(registry);
+}
+
+void mlir::ein::registerDialects(DialectRegistry &registry) {
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerOwnDialects(registry);
 }

@@ -31,7 +31,10 @@ ISO_C = {
     *("math", "stdalign", "stdarg", "stdatomic", "stdbool", "stddef", "stdint", "stdio"),
     *("stdlib", "string", "time"),
 }
-LIBRARIES = ("google/", "llvm/", "mlir/", "nanobind/", "numpy/", "onnx/", "xxhash.h", "Python.h")
+LIBRARIES = (
+    *("google/", "llvm/", "mlir/", "mlir-c/", "nanobind/", "numpy/", "onnx/"),
+    *("xxhash.h", "Python.h"),
+)
 # These arrive through the headers of ISO C or of `Platform`, so no include betrays them.
 LINUX_NAMES = re.compile(r'"/(?:proc|sys|dev)\b|\b(?:pthread_\w+|sched_\w+|clock_gettime)\b')
 

@@ -4,10 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Codegen/Passes.h"
+#include "Compiler/Dialects.h"
 #include "Compiler/Pipeline.h"
-#include "Conversion/Passes.h"
-#include "Dialect/Ein/EinOps.h"
 
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
@@ -15,12 +13,9 @@
 using namespace mlir;
 
 extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "Einc", EINC_VERSION,
-          [](DialectRegistry *registry) {
-            ein::registerEinDialect(*registry);
-            ein::registerBufferizationModels(*registry);
-            ein::registerKernelVerifier(*registry);
-          }};
+  return {
+      MLIR_PLUGIN_API_VERSION, "Einc", EINC_VERSION,
+      [](DialectRegistry *registry) { ein::registerOwnDialects(*registry); }};
 }
 
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
