@@ -100,21 +100,16 @@ SumBuilder::MappedTensor SumBuilder::buildShift(ArrayRef<MappedTensor> inputs,
   });
 }
 
-Value SumBuilder::addLogarithm(ArrayRef<MappedTensor> sumsAndShifts) {
+Value SumBuilder::addLogarithm(ValueRange sumsAndShifts) {
   auto compute = [&](ValueRange scalars) -> Value {
-    Value logarithm = math::LogOp::create(builder, scalars.front());
-    return arith::AddFOp::create(builder, logarithm,
-                                 multiply(scalars.drop_front(), Semiring::Log));
+    Value logarithm = math::LogOp::create(builder, scalars[0]);
+    return arith::AddFOp::create(builder, logarithm, scalars[1]);
   };
-  return map(sumsAndShifts, compute).tensor;
+  return map({{sumsAndShifts[0], output}, {sumsAndShifts[1], output}}, compute)
+      .tensor;
 }
 
-Value SumBuilder::build(Semiring semiring) {
-  if (semiring != Semiring::Log || output.isIdentity())
-    return reduce(
-               factors, output, semiring,
-               [&](ValueRange scalars) { return multiply(scalars, semiring); })
-        .tensor;
+SmallVector<Value, 2> SumBuilder::sumExponentials() {
   SmallVector<MappedTensor> inputs(factors);
   MappedTensor shift = inputs.emplace_back(buildShift(factors, output));
   MappedTensor sums = reduce(
@@ -123,7 +118,16 @@ Value SumBuilder::build(Semiring semiring) {
         return math::ExpOp::create(
             builder, arith::SubFOp::create(builder, term, scalars.back()));
       });
-  return addLogarithm({sums, shift});
+  return {sums.tensor, shift.tensor};
+}
+
+Value SumBuilder::build(Semiring semiring) {
+  if (semiring == Semiring::Log && !output.isIdentity())
+    return addLogarithm(sumExponentials());
+  auto buildTerm = [&](ValueRange scalars) {
+    return multiply(scalars, semiring);
+  };
+  return reduce(factors, output, semiring, buildTerm).tensor;
 }
 
 Value SumBuilder::buildShiftedLog() {
@@ -159,12 +163,18 @@ Value SumBuilder::buildShiftedLog() {
   Value isTrusted =
       arith::CmpFOp::create(builder, arith::CmpFPredicate::OGE, leastSum,
                             getConstant(limits.leastSum));
-  auto branch = scf::IfOp::create(builder, sums.tensor.getType(), isTrusted,
+  // The last op follows the branch, so that it can write a result in place.
+  Type type = sums.tensor.getType();
+  auto branch = scf::IfOp::create(builder, TypeRange{type, type}, isTrusted,
                                   /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(builder, addLogarithm({sums, shifts[0], shifts[1]}));
+  MappedTensor shift =
+      reduce(shifts, output, Semiring::Log, [&](ValueRange scalars) {
+        return multiply(scalars, Semiring::Log);
+      });
+  scf::YieldOp::create(builder, ValueRange{sums.tensor, shift.tensor});
   builder.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(builder, build(Semiring::Log));
-  return branch.getResult(0);
+  scf::YieldOp::create(builder, sumExponentials());
+  builder.setInsertionPointAfter(branch);
+  return addLogarithm(branch.getResults());
 }

@@ -49,7 +49,10 @@ private:
   Value multiply(ValueRange scalars, Semiring semiring);
   /// Returns the largest sum of some factors, or 0 where that is not finite.
   MappedTensor buildShift(ArrayRef<MappedTensor> inputs, AffineMap result);
-  Value addLogarithm(ArrayRef<MappedTensor> sumsAndShifts);
+  /// Returns the sums of the shifted terms' exponentials, and the shifts.
+  SmallVector<Value, 2> sumExponentials();
+  /// Computes the result in `log` from those two tensors.
+  Value addLogarithm(ValueRange sumsAndShifts);
 
   ImplicitLocOpBuilder builder;
   ArrayRef<MappedTensor> factors;

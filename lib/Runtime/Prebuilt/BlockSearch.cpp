@@ -75,6 +75,7 @@ BlockBuilder::BlockBuilder(const StepAnalysis &step, size_t formIndex)
       volume *= admits(group, loop) ? loop.extent : 1;
   }
   if (form.lanes != 2 || step.largest == Out ||
+      problem.semiring == Semiring::Log ||
       step.footprints[step.largest] <= machine.level2Bytes ||
       (form.kind == Form::Kind::Matrix && available[1] > form.loops[1].tile))
     return;
@@ -117,6 +118,10 @@ int64_t BlockBuilder::getReserve(size_t group) const {
   const Form::KernelLoop &loop = form.loops[group];
   if (streamsRows && group + 1 == kNumLoops)
     return streams;
+  // In `log`, this many terms repay the logarithm that ends each block's sum.
+  constexpr int64_t kTermsPerLogarithm = 128;
+  if (problem.semiring == Semiring::Log && group + 1 == kNumLoops)
+    return kTermsPerLogarithm;
   if (form.kind != Form::Kind::Streaming)
     return group == 0 && form.lanes != 0 ? 1 : kMatrixSide;
   if (loop.tile > 1 || (loop.isSummed() && group + 1 == kNumLoops))

@@ -305,14 +305,23 @@ void LogBlockRunner<Real>::run(std::array<const Real *, 2> factors, Real *out,
         auto [ofSum, ofResult, ofLhsShift, ofRhsShift, ofLhs, ofRhs] = offsets;
         Real sum = sums[ofSum];
         double value = double(lhsShifts[ofLhsShift]) + rhsShifts[ofRhsShift];
-        // A factor of +inf or NaN makes the sum NaN. If a shift is -inf and the
-        // sum is 0, then all terms are -inf.
-        if (sum >= static_cast<Real>(kLimits.leastSum))
+        Real &result = out[ofResult];
+        // A factor of +inf or NaN makes the sum NaN, which is not trusted.
+        bool isTrusted = sum >= static_cast<Real>(kLimits.leastSum),
+             addsOld = continues;
+        // An old result that cannot overflow joins the sum, to save a
+        // logarithm.
+        if (isTrusted && addsOld && value - result > kLimits.leastExponent) {
+          sum += std::exp(static_cast<Real>(result - value));
+          addsOld = false;
+        }
+        // If a shift is -inf and the sum is 0, then all terms are -inf.
+        if (isTrusted)
           value += std::log(sum);
         else if (sum != 0 || value != -INFINITY)
           value = sumExactly(terms, factors[Lhs] + ofLhs, factors[Rhs] + ofRhs);
-        out[ofResult] = static_cast<Real>(
-            continues ? addLogarithms(value, out[ofResult]) : value);
+        result =
+            static_cast<Real>(addsOld ? addLogarithms(value, result) : value);
       });
 }
 
