@@ -34,8 +34,13 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
   for (const Factor &factor : problem.sum->factors) {
     Side &side = sides.emplace_back();
     side.cycles = getArithmeticCycles(problem, factor, machine, lanes);
-    for (const Operand &read : factor.reads)
-      side.cycles += getLoadCycles(read, lanes, machine);
+    for (const Operand &read : factor.reads) {
+      bool isShared = !read.buffer && llvm::none_of(parallel, [&](Axis axis) {
+        return read.dependsOn(axis);
+      });
+      (isShared ? positionCycles : side.cycles) +=
+          getLoadCycles(read, lanes, machine);
+    }
     for (Axis axis : llvm::seq<Axis>(problem.extents.size()))
       side.dependsOn.push_back(factor.dependsOn(axis));
   }
@@ -59,7 +64,7 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
 }
 
 double TileCost::getStepCycles(const Tile &tile, int64_t columns) const {
-  double loads = 0,
+  double loads = positionCycles,
          multiplies = multiplyCycles * static_cast<double>(tile.rows * columns),
          latency =
              machine->rates.multiplyAddLatency * static_cast<double>(parts);

@@ -58,6 +58,8 @@ private:
   /// The vectors that one element takes: two if it is complex.
   int64_t parts;
   double multiplyCycles;
+  /// The cycles of the positions along the sum, which serve a whole tile.
+  double positionCycles = 0;
   /// For each axis, the cycles of the epilogue on a vector that runs along it.
   SmallVector<double> epilogueCycles;
 };

@@ -122,11 +122,28 @@ static bool needsBlocks(const Problem &problem, ArrayRef<Axis> loops) {
   });
 }
 
+/// Each step of a running sum along the innermost loop would wait for the store
+/// before it. So a few rows take turns, in a loop inside that one.
+static void interleaveRows(const Problem &problem, MapPlan &plan,
+                           Schedule &schedule) {
+  // This many rows hide most of the wait, and fit in the ways of an L1 cache
+  // even if they all lie in one set.
+  constexpr int64_t kRows = 4;
+  if (schedule.order.empty() || plan.lanes.width > 1 ||
+      !problem.isSummed[plan.loops.back()] ||
+      !problem.writes.front().dependsOn(plan.loops.back()))
+    return;
+  Axis rows = schedule.order.back();
+  llvm::erase(plan.loops, rows);
+  plan.loops.push_back(rows);
+  plan.unroll = schedule.bounds[rows] = schedule.grains[rows] = kRows;
+}
+
 static Priced<ElementwisePlan> scheduleMap(const Problem &problem,
                                            const MapCost &cost,
                                            const SearchOptions &options) {
   const Machine &machine = options.machine;
-  const MapPlan &plan = cost.plan;
+  MapPlan plan = cost.plan;
   Schedule schedule;
   schedule.order = llvm::filter_to_vector(
       plan.loops, [&](Axis axis) { return !problem.isSummed[axis]; });
@@ -140,6 +157,8 @@ static Priced<ElementwisePlan> scheduleMap(const Problem &problem,
       if (hasUnitStride(write, axis))
         schedule.grains[axis] =
             roundUp(kLineBytes / write.getElementBytes(), plan.getStep(axis));
+
+  interleaveRows(problem, plan, schedule);
 
   SmallVector<Traffic> operands;
   for (const Operand *operand : problem.getOperands())

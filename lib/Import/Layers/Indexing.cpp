@@ -226,7 +226,7 @@ Tensor importer::getOffsetsOfPositions(const Shape &shape, Tensor positions,
 /// Builds a nest of loops that carries `data`, which the compiler makes a
 /// kernel of. Each iteration combines one element with the value that
 /// `getUpdate` returns. That is given the loops' indices, and turns them into
-/// the element's.
+/// the element's. All indices must be in range.
 static Tensor
 updateInTurn(Tensor data, const Shape &firsts, const Shape &ends, Kind kind,
              function_ref<Value(ImplicitLocOpBuilder &,
@@ -256,6 +256,10 @@ updateInTurn(Tensor data, const Shape &firsts, const Shape &ends, Kind kind,
         return {
             tensor::InsertOp::create(body, value, carried.front(), position)};
       });
+  nest.loops.front()->walk([&](Operation *op) {
+    if (isa<tensor::ExtractOp, tensor::InsertOp>(op))
+      op->setAttr(EinDialect::kInBoundsAttrName, b.getUnitAttr());
+  });
   return data.like(b.add(nest.loops.front(), data.getRank()))
       .reshape(data.getShape());
 }
