@@ -24,7 +24,7 @@ PASSES = """# Passes
 | Flag | Does | Ends in |
 |---|---|---|
 | `--ein-canonicalize` | A [sound](semantics.md#normal-form) `--cse --canonicalize` | `ein` |
-| `--ein-optimize` | Inlines, checks, folds, orders contractions and places copies | `ein` |
+| `--ein-optimize` | Inlines, hoists, checks, folds, orders contractions and places copies | `ein` |
 | `--convert-ein-to-linalg` | Checks, orders and lowers; keeps calls | `linalg`, `tensor` |
 | `--ein-to-buffers` | Optimizes, fuses and bufferizes | `linalg`, `memref` |
 | `--ein-to-plans` | The same, then forms and [plans](plans.md) kernels | `einrt` |

@@ -40,6 +40,10 @@ private:
   DenseSet<Value> reshaped;
 };
 
+/// The axes of extent other than 1 in the order in which they are stored, if
+/// the layout leaves no gap and repeats no element.
+std::optional<SmallVector<int64_t>> getStorageOrder(const Layout &layout);
+
 } // namespace mlir::ein
 
 #endif // EINC_ANALYSIS_LAYOUTS_H

@@ -21,7 +21,7 @@ namespace mlir::ein {
 /// Registers the conversion passes and the `--convert-ein-to-linalg` pipeline.
 void registerConversions();
 
-/// Registers the external model that bufferizes `einrt.view`.
+/// Registers the external models that bufferize the `ein` ops and `einrt.view`.
 void registerBufferizationModels(DialectRegistry &registry);
 
 /// Reinterprets `source`, without copying it, as a row-major buffer of the

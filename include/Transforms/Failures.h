@@ -21,7 +21,7 @@ public:
   /// Replaces each invalid op that the walk met, and the rest of its block, by
   /// an assertion that fails. Nothing after that runs, and its types need not
   /// agree.
-  SmallVector<einrt::AssertOp> replaceInvalidOps();
+  void replaceInvalidOps();
 
 private:
   LogicalResult visitInvalid(Operation *op) final;

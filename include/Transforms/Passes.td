@@ -27,12 +27,78 @@ def InsertChecks : EinPass<"ein-insert-checks"> {
     A `cf.assert` is such a precondition too: it goes if it is proved, and is
     otherwise a fact for what follows.
 
-    A `tensor.extract` with the attribute `ein.in_bounds` is taken on trust.
+    A `tensor.extract` or `tensor.insert` with the attribute `ein.in_bounds` is taken on trust.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<?x8xf32>) -> tensor<8xf32> {
+      %y = ein.squeeze %x axes [0] : (tensor<?x8xf32>) -> tensor<8xf32>
+      return %y : tensor<8xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<?x8xf32>) -> tensor<8xf32> {
+      %c0 = arith.constant 0 : index
+      %dim = tensor.dim %arg0, %c0 : tensor<?x8xf32>
+      %c1 = arith.constant 1 : index
+      %0 = arith.cmpi eq, %dim, %c1 : index
+      einrt.assert %0, ["cannot squeeze axis 0 of [", ", 8]: its extent is not 1"](%dim)
+      %1 = ein.squeeze %arg0 axes [0] : (tensor<?x8xf32>) -> tensor<8xf32>
+      return %1 : tensor<8xf32>
+    }
+    ```
   }];
   let options = [
     Option<"entry", "entry", "std::string", "",
            "Function that gets an einrt.declare_results after its checks">
   ];
+}
+
+def HoistInvariants : EinPass<"ein-hoist-invariants"> {
+  let summary = "Run once, before a loop, the work that does not depend on it";
+  let description = [{
+    It moves einsums, elementwise and `linalg` ops, with the views and assertions
+    that go with them. A loop that may not run goes into an `scf.if` with that
+    work, so no error is raised for it. An op that may fail does not overtake an
+    effect that stays in the loop, such as a print. `--ein-insert-checks` runs
+    next, and so puts the checks outside the loop too.
+
+    Before:
+
+    ```mlir
+    func.func @f(%a: tensor<8xf32>, %x: tensor<8xf32>, %c0: index, %n: index, %c1: index) -> tensor<8xf32> {
+      %y = scf.for %i = %c0 to %n step %c1 iter_args(%h = %x) -> tensor<8xf32> {
+        %w = ein.einsum "i,j->i" %a, %a : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xf32>
+        %next = arith.mulf %h, %w : tensor<8xf32>
+        scf.yield %next : tensor<8xf32>
+      }
+      return %y : tensor<8xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<8xf32>, %arg1: tensor<8xf32>, %arg2: index, %arg3: index, %arg4: index) -> tensor<8xf32> {
+      %0 = arith.cmpi slt, %arg2, %arg3 : index
+      %1 = scf.if %0 -> (tensor<8xf32>) {
+        %2 = ein.einsum "i,j->i" %arg0, %arg0 : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xf32>
+        %3 = scf.for %arg5 = %arg2 to %arg3 step %arg4 iter_args(%arg6 = %arg1) -> (tensor<8xf32>) {
+          %4 = arith.mulf %arg6, %2 : tensor<8xf32>
+          scf.yield %4 : tensor<8xf32>
+        }
+        scf.yield %3 : tensor<8xf32>
+      } else {
+        scf.yield %arg1 : tensor<8xf32>
+      }
+      return %1 : tensor<8xf32>
+    }
+    ```
+  }];
 }
 
 def InferShapes : EinPass<"ein-infer-shapes"> {
@@ -41,6 +107,24 @@ def InferShapes : EinPass<"ein-infer-shapes"> {
     Sees through integer arithmetic, shape tensors, casts, slices, elementwise
     and structured ops, and calls. Function results are sharpened too. An op
     whose types cannot change in place is given casts.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<?x8xf32>) -> tensor<*xf32> {
+      %y = ein.einsum "ij,ik" %x, %x : (tensor<?x8xf32>, tensor<?x8xf32>) -> tensor<*xf32>
+      return %y : tensor<*xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<?x8xf32>) -> tensor<8x8xf32> {
+      %0 = ein.einsum "ij,ik" %arg0, %arg0 : (tensor<?x8xf32>, tensor<?x8xf32>) -> tensor<8x8xf32>
+      return %0 : tensor<8x8xf32>
+    }
+    ```
   }];
 }
 
@@ -48,6 +132,21 @@ def PrintShapes : EinPass<"ein-print-shapes"> {
   let summary = "Emit a remark with each op's symbolic shape and contents";
   let description = [{
     `%arg0#1` stands for extent 1 of `%arg0`, and `%arg1[0]` for an element.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<?x12xf32>) -> tensor<?x4xf32> {
+      %y = ein.reshape %x to [-1, 4] : (tensor<?x12xf32>) -> tensor<?x4xf32>
+      return %y : tensor<?x4xf32>
+    }
+    ```
+
+    After:
+
+    ```text
+    remark: shape [3*%arg0#0, 4]
+    ```
   }];
 }
 
@@ -57,6 +156,25 @@ def AvoidUpstreamFaults : Pass<"ein-avoid-upstream-faults", "ModuleOp"> {
     A slice that drops or adds unit axes becomes one that keeps its rank, and a
     reshape. A `linalg.map` that reads its destination becomes a `linalg.generic`.
     A loop counts in at least 64 bits. The pass assumes that the program is valid.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<4x8xf32>, %i: index) -> tensor<8xf32> {
+      %row = tensor.extract_slice %x[%i, 0] [1, 8] [1, 1] : tensor<4x8xf32> to tensor<8xf32>
+      return %row : tensor<8xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<4x8xf32>, %arg1: index) -> tensor<8xf32> {
+      %extracted_slice = tensor.extract_slice %arg0[%arg1, 0] [1, 8] [1, 1] : tensor<4x8xf32> to tensor<1x8xf32>
+      %collapsed = tensor.collapse_shape %extracted_slice [[0, 1]] : tensor<1x8xf32> into tensor<8xf32>
+      return %collapsed : tensor<8xf32>
+    }
+    ```
   }];
   let dependentDialects = [
     "arith::ArithDialect", "linalg::LinalgDialect", "tensor::TensorDialect"
@@ -69,6 +187,26 @@ def Simplify : Pass<"ein-simplify", "ModuleOp"> {
     The pipelines run this pass in place of `--canonicalize`, some of whose
     rewrites change results. `--ein-avoid-upstream-faults` must run first, as it
     does in `--ein-canonicalize`.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<2x3xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
+      %t = ein.transpose %x axes [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
+      %y = ein.einsum "ji->i" %t : (tensor<3x2xf32>) -> tensor<2xf32>
+      %z = ein.einsum "ab->a" %x : (tensor<2x3xf32>) -> tensor<2xf32>
+      return %y, %z : tensor<2xf32>, tensor<2xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<2x3xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
+      %0 = ein.einsum "ij->i" %arg0 : (tensor<2x3xf32>) -> tensor<2xf32>
+      return %0, %0 : tensor<2xf32>, tensor<2xf32>
+    }
+    ```
   }];
   let options = [
     Option<"evaluatesShapes", "evaluate-shapes", "bool", "true",
@@ -82,6 +220,31 @@ def ShieldIntegerOps : Pass<"ein-shield-integer-ops", "ModuleOp"> {
     Upstream folds `x ^ x`, `x == x` and `(a - b) - a` to a constant even if the
     shape is dynamic, and such a constant is invalid. On scalars, the same folds
     are right. It is for pipelines that run upstream's `--canonicalize`.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<?xi32>) -> tensor<?xi32> {
+      %y = arith.xori %x, %x : tensor<?xi32>
+      return %y : tensor<?xi32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<?xi32>) -> tensor<?xi32> {
+      %c0 = arith.constant 0 : index
+      %dim = tensor.dim %arg0, %c0 : tensor<?xi32>
+      %0 = tensor.empty(%dim) : tensor<?xi32>
+      %1 = linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]} ins(%arg0, %arg0 : tensor<?xi32>, tensor<?xi32>) outs(%0 : tensor<?xi32>) {
+      ^bb0(%in: i32, %in_0: i32, %out: i32):
+        %2 = arith.xori %in, %in_0 : i32
+        linalg.yield %2 : i32
+      } -> tensor<?xi32>
+      return %1 : tensor<?xi32>
+    }
+    ```
   }];
   let options = [
     Option<"undo", "undo", "bool", "false", "Take such ops out of linalg.generic again">
@@ -97,6 +260,27 @@ def FoldShapes : EinPass<"ein-fold-shapes"> {
     Does for a function, in one pass, what canonicalization does near each op.
     It also removes proven assertions, and leaves no `tensor.dim` of a value
     whose extent has an earlier source, and merges or cancels views. It assumes that the program is valid.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<?x8xf32>) -> tensor<?x2x4xf32> {
+      %c0 = arith.constant 0 : index
+      %n = tensor.dim %x, %c0 : tensor<?x8xf32>
+      %flat = ein.reshape %x to [-1] : (tensor<?x8xf32>) -> tensor<?xf32>
+      %y = ein.reshape %flat to [%n, 2, -1] : (tensor<?xf32>) -> tensor<?x2x4xf32>
+      return %y : tensor<?x2x4xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<?x8xf32>) -> tensor<?x2x4xf32> {
+      %0 = ein.reshape %arg0 to [-1, 2, 4] : (tensor<?x8xf32>) -> tensor<?x2x4xf32>
+      return %0 : tensor<?x2x4xf32>
+    }
+    ```
   }];
 }
 
@@ -105,6 +289,25 @@ def ExpandNamedEinsums : Pass<"ein-expand-named", "ModuleOp"> {
   let description = [{
     New names become a broadcast, and a diagonal of the result a `linalg.generic`. Run
     `--ein-insert-checks` first, so that errors speak of the pattern.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<5x8xf32>) -> tensor<2x5xf32> {
+      %y = ein.named_einsum "s (h d) -> h s" %x sizes [h = 2] : (tensor<5x8xf32>) -> tensor<2x5xf32>
+      return %y : tensor<2x5xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<5x8xf32>) -> tensor<2x5xf32> {
+      %0 = ein.reshape %arg0 to [5, 2, 4] : (tensor<5x8xf32>) -> tensor<5x2x4xf32>
+      %1 = ein.einsum "bac->ab" %0 : (tensor<5x2x4xf32>) -> tensor<2x5xf32>
+      return %1 : tensor<2x5xf32>
+    }
+    ```
   }];
   let dependentDialects = ["linalg::LinalgDialect"];
 }
@@ -119,6 +322,25 @@ def RaiseOps : EinPass<"ein-raise-ops"> {
     It leaves an op whose meaning would change: a sum that is rounded to halves, a
     window, a read of one index of a longer axis, or a body that reads a tensor at
     indices which are not provably those of a broadcast.
+
+    Before:
+
+    ```mlir
+    func.func @f(%a: tensor<2x3xf32>, %v: tensor<3xf32>) -> tensor<2xf32> {
+      %zero = arith.constant dense<0.0> : tensor<2xf32>
+      %y = linalg.matvec ins(%a, %v : tensor<2x3xf32>, tensor<3xf32>) outs(%zero : tensor<2xf32>) -> tensor<2xf32>
+      return %y : tensor<2xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<2x3xf32>, %arg1: tensor<3xf32>) -> tensor<2xf32> {
+      %0 = ein.einsum "ab,b->a" %arg0, %arg1 : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2xf32>
+      return %0 : tensor<2xf32>
+    }
+    ```
   }];
   let dependentDialects = ["EinDialect", "einrt::EinRTDialect", "linalg::LinalgDialect"];
 }
@@ -129,6 +351,25 @@ def MergeEinsums : EinPass<"ein-merge-einsums"> {
     An einsum joins its only user if the best order of all their operands has at
     most 0.8 of the work, and no more for other sizes of dynamic extents. Narrow
     products that share a large operand become one, which reads it once.
+
+    Before:
+
+    ```mlir
+    func.func @f(%a: tensor<99x99xf32>, %v: tensor<99xf32>) -> tensor<99xf32> {
+      %aa = ein.einsum "ij,jk->ik" %a, %a : (tensor<99x99xf32>, tensor<99x99xf32>) -> tensor<99x99xf32>
+      %y = ein.einsum "ik,k->i" %aa, %v : (tensor<99x99xf32>, tensor<99xf32>) -> tensor<99xf32>
+      return %y : tensor<99xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<99x99xf32>, %arg1: tensor<99xf32>) -> tensor<99xf32> {
+      %0 = ein.einsum "k,ia,ak->i" %arg1, %arg0, %arg0 : (tensor<99xf32>, tensor<99x99xf32>, tensor<99x99xf32>) -> tensor<99xf32>
+      return %0 : tensor<99xf32>
+    }
+    ```
   }];
   let options = [
     Option<"reassociate", "reassociate", "bool", "true",
@@ -147,6 +388,25 @@ def OrderContractions : EinPass<"ein-order-contractions"> {
     around the steps that depend on it. A dynamic label of an intermediate is
     always sliced then, so that the limit holds for any size. If it would take
     over 100 times the work, the limit is exceeded with a warning.
+
+    Before:
+
+    ```mlir
+    func.func @f(%a: tensor<99x99xf32>, %v: tensor<99xf32>) -> tensor<99xf32> {
+      %y = ein.einsum "ij,jk,k->i" %a, %a, %v : (tensor<99x99xf32>, tensor<99x99xf32>, tensor<99xf32>) -> tensor<99xf32>
+      return %y : tensor<99xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<99x99xf32>, %arg1: tensor<99xf32>) -> tensor<99xf32> {
+      %0 = ein.einsum "k,jk->j" %arg1, %arg0 : (tensor<99xf32>, tensor<99x99xf32>) -> tensor<99xf32>
+      %1 = ein.einsum "ij,j->i" %arg0, %0 : (tensor<99x99xf32>, tensor<99xf32>) -> tensor<99xf32>
+      return %1 : tensor<99xf32>
+    }
+    ```
   }];
   let dependentDialects = ["EinDialect", "einrt::EinRTDialect", "linalg::LinalgDialect", "scf::SCFDialect"];
   let options = [
@@ -162,15 +422,71 @@ def PlaceCopies : EinPass<"ein-place-copies"> {
     a user that cannot read strides, such as a return. Before it copies, the
     pass tries to have the producer write that layout, and to have einsums read
     the reshape's source by splitting their labels.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<2x3xf32>) -> tensor<6xf32> {
+      %t = ein.transpose %x axes [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
+      %y = ein.reshape %t to [6] : (tensor<3x2xf32>) -> tensor<6xf32>
+      return %y : tensor<6xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<2x3xf32>) -> tensor<6xf32> {
+      %0 = ein.transpose %arg0 axes [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
+      %1 = ein.contiguous %0 : tensor<3x2xf32>
+      %2 = ein.reshape %1 to [6] : (tensor<3x2xf32>) -> tensor<6xf32>
+      return %2 : tensor<6xf32>
+    }
+    ```
   }];
 }
 
 def DropCopies : EinPass<"ein-drop-copies"> {
   let summary = "Remove every ein.contiguous, so that the views around it can fold";
+  let description = [{
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<8xf32>) -> tensor<8xf32> {
+      %y = ein.contiguous %x : tensor<8xf32>
+      return %y : tensor<8xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<8xf32>) -> tensor<8xf32> {
+      return %arg0 : tensor<8xf32>
+    }
+    ```
+  }];
 }
 
 def ReportCopies : EinPass<"ein-report-copies"> {
   let summary = "Emit a remark at each copy, with its size and the op that needs it";
+  let description = [{
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<2x3xf32>) -> tensor<3x2xf32> {
+      %t = ein.transpose %x axes [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
+      %y = ein.contiguous %t : tensor<3x2xf32>
+      return %y : tensor<3x2xf32>
+    }
+    ```
+
+    After:
+
+    ```text
+    remark: copy of 24 bytes, needed by func.return
+    ```
+  }];
   let options = [
     Option<"asErrors", "error", "bool", "false", "Make each copy an error">
   ];

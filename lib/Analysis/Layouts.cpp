@@ -50,3 +50,22 @@ bool Layouts::isWhole(Value value) {
   View view = get(value);
   return view.layout.coversInOrder(context.getRankedShape(view.root));
 }
+
+std::optional<SmallVector<int64_t>> ein::getStorageOrder(const Layout &layout) {
+  ExtentPool &pool = layout.offset.getPool();
+  SmallVector<int64_t> rest, order;
+  for (int64_t axis = 0; axis < llvm::size(layout.shape); ++axis)
+    if (!layout.shape[axis].is(1))
+      rest.push_back(axis);
+  for (Extent stride = pool.constant(1); !rest.empty();) {
+    auto *next = llvm::find_if(rest, [&](int64_t axis) {
+      return pool.provesEqual(layout.strides[axis], stride);
+    });
+    if (next == rest.end())
+      return std::nullopt;
+    stride = stride * layout.shape[*next];
+    order.insert(order.begin(), *next);
+    rest.erase(next);
+  }
+  return order;
+}

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "BufferizeEinOps.h"
 #include "Conversion/Passes.h"
 #include "Dialect/EinRT/EinRTOps.h"
 
@@ -80,6 +81,7 @@ struct ViewModel
 } // namespace
 
 void ein::registerBufferizationModels(DialectRegistry &registry) {
+  registerLoweringModels(registry);
   registry.addExtension(+[](MLIRContext *context, einrt::EinRTDialect *) {
     einrt::ViewOp::attachInterface<ViewModel>(*context);
   });

@@ -8,19 +8,24 @@
 #include "Analysis/SymbolicShapes.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Ein/Rewrites.h"
-#include "LinalgBuilder.h"
+#include "IndexedViews.h"
+#include "LowerOp.h"
 #include "StreamScores.h"
 #include "Transforms/Failures.h"
 #include "Transforms/Passes.h"
+#include "Transforms/UpstreamChecks.h"
+#include "Transforms/Workarounds.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/Passes.h"
-#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/Transforms/CSE.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_LOWERTOLINALG
@@ -37,7 +42,8 @@ namespace {
 class Lowering : public FailureWalker {
 public:
   Lowering(ShapeContext &context, bool stridedViews)
-      : FailureWalker(context), layouts(context), stridedViews(stridedViews) {}
+      : FailureWalker(context), layouts(context), indexedViews(context),
+        stridedViews(stridedViews) {}
 
   /// Replaces the lowered ops once the walk is over, and turns provably invalid
   /// ops in branches and loops into assertions that fail.
@@ -50,6 +56,7 @@ private:
   Value stretch(Operation *user, Value source, const Shape &target);
 
   Layouts layouts;
+  IndexedViews indexedViews;
   bool stridedViews;
   SmallVector<std::pair<Operation *, SmallVector<Value>>> replacements;
 };
@@ -75,59 +82,31 @@ Value Lowering::lowerToView(StridedViewOpInterface op, LinalgBuilder &builder) {
   return builder.buildView(root, layout, isWhole);
 }
 
-/// Broadcasts `source` to `target` right before `user`. The result is a view
-/// with a stride of 0 on each broadcast axis if strided views are enabled, and
-/// a new tensor otherwise.
+/// Broadcasts `source` to `target` right before `user`, as a view with a stride
+/// of 0 on each broadcast axis.
 Value Lowering::stretch(Operation *user, Value source, const Shape &target) {
-  LinalgBuilder builder(context, user);
-  if (!stridedViews)
-    return builder.buildBroadcast(source, target);
   auto [root, layout] = layouts.get(source);
-  return builder.buildView(root, layout.broadcast(target),
-                           /*isRowMajor=*/false);
+  return LinalgBuilder(context, user)
+      .buildView(root, layout.broadcast(target), /*isRowMajor=*/false);
 }
 
 SmallVector<Value> Lowering::lower(Operation *op) {
   LinalgBuilder builder(context, op);
   if (isElementwiseOnTensors(op))
     return builder.buildElementwise(op);
-  if (auto view = dyn_cast<StridedViewOpInterface>(op); view && stridedViews)
+  if (!stridedViews) {
+    Value view =
+        isa<StridedViewOpInterface>(op) ? indexedViews.lower(op) : Value();
+    return {view ? view : lowerEinOp(op, context)};
+  }
+  if (auto view = dyn_cast<StridedViewOpInterface>(op))
     return {lowerToView(view, builder)};
-  Shape shape = context.getRankedShape(op->getResult(0));
-  if (op->hasTrait<Reshaping>())
-    return {builder.buildReshape(op->getOperand(0), shape)};
-  return {TypeSwitch<Operation *, Value>(op)
-              .Case([&](EinsumOp einsum) {
-                return builder.buildEinsum(
-                    einsum, [&](Value source, const Shape &target) {
-                      return stretch(op, source, target);
-                    });
-              })
-              .Case([&](ContiguousOp copy) {
-                return builder.buildCopy(copy.getInput());
-              })
-              .Case([&](TransposeOp transpose) {
-                return builder.buildTranspose(transpose);
-              })
-              .Case([&](BroadcastOp broadcast) {
-                return builder.buildBroadcast(broadcast.getInput(), shape);
-              })
-              .DefaultUnreachable("an ein op has no lowering")};
-}
-
-/// Builds a `cf.assert` with the condition of `check`. Its message must be a
-/// constant, so a question mark stands for each run-time number.
-static void buildUpstreamAssert(einrt::AssertOp check) {
-  OpBuilder builder(check);
-  cf::AssertOp::create(builder, check.getLoc(), check.getCondition(),
-                       llvm::join(check.getLocatedPieces(), "?"));
+  return {lowerEinOp(op, context, [&](Value source, const Shape &target) {
+    return stretch(op, source, target);
+  })};
 }
 
 LogicalResult Lowering::visit(Operation *op) {
-  if (auto check = dyn_cast<einrt::AssertOp>(op); check && !stridedViews) {
-    buildUpstreamAssert(check);
-    replacements.push_back({op, {}});
-  }
   // A large splat constant is filled at run time, so that the compiled code
   // does not store each of its elements.
   if (SplatElementsAttr splat; stridedViews && isa<arith::ConstantOp>(op) &&
@@ -140,25 +119,37 @@ LogicalResult Lowering::visit(Operation *op) {
                 isElementwiseOnTensors(op);
   bool isView = stridedViews && isa<StridedViewOpInterface>(op) &&
                 isa<TensorType>(op->getResult(0).getType());
+  if (!stridedViews && isa<tensor::ExtractSliceOp, tensor::CastOp>(op))
+    if (Value view = indexedViews.lower(op)) {
+      OpBuilder builder(op);
+      replacements.push_back({op,
+                              {castTensor(builder, op->getLoc(), view,
+                                          op->getResult(0).getType())}});
+    }
   if (!isOurs && !isView)
     return success();
-  if (llvm::any_of(llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
+  // An upstream view of an unranked tensor can stay as it is.
+  if (!isOurs &&
+      llvm::any_of(llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
                                       llvm::to_vector(op->getResultTypes())),
                    llvm::IsaPred<UnrankedTensorType>))
-    return isOurs ? op->emitError("cannot infer the rank of a tensor")
-                  : success();
+    return success();
+  if (failed(checkLowerable(op, context)))
+    return failure();
   if (isa<NamedEinsumOp>(op))
     return op->emitError("a named einsum needs --ein-expand-named first");
-  if (!isIndependentOf(context, context.getDefiningShape(op->getResult(0)), op))
-    return op->emitError("cannot compute the shape of the result");
 
   IRRewriter rewriter(op->getContext());
   (void)normalizeEntries(rewriter, context, op);
+  InsertedOps inserted(op);
   SmallVector<Value> values;
   {
     ShapeContext::DefiningScope defining(context, op);
     values = lower(op);
   }
+  // The body of an elementwise op is its clone, which has its attributes.
+  if (!stridedViews && !isElementwiseOnTensors(op))
+    inserted.inheritAttributes(values);
   rewriter.setInsertionPoint(op);
   for (auto [value, type] : llvm::zip(values, op->getResultTypes()))
     value = castTensor(rewriter, op->getLoc(), value, type);
@@ -174,14 +165,36 @@ void Lowering::replaceOps() {
     op->replaceAllUsesWith(values);
     op->erase();
   }
+  indexedViews.foldIntoReaders();
   // Folding can prove an op in a branch invalid after `ein-insert-checks` has
   // run, so such ops can still be present here.
-  for (einrt::AssertOp check : replaceInvalidOps()) {
-    if (!stridedViews) {
-      buildUpstreamAssert(check);
-      check.erase();
-    }
+  replaceInvalidOps();
+}
+
+/// Readies a lowered module for upstream's tools. Its checks become theirs, and
+/// its pinned plans, which mean nothing to another compiler, go.
+static LogicalResult finishForUpstream(ModuleOp module, bool printsNumbers) {
+  SmallVector<einrt::AssertOp> checks;
+  module.walk([&](Operation *op) {
+    if (auto check = dyn_cast<einrt::AssertOp>(op))
+      checks.push_back(check);
+    else if (isa<einrt::KernelOp>(op) &&
+             SymbolTable::symbolKnownUseEmpty(op, op->getParentOp()))
+      op->erase();
+  });
+  SymbolTableCollection symbols;
+  for (einrt::AssertOp check : checks) {
+    if (printsNumbers && failed(buildReport(check, symbols)))
+      return failure();
+    buildUpstreamAssert(check);
+    check.erase();
   }
+  IRRewriter rewriter(module.getContext());
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, module);
+  eraseDeadOps(module);
+  readOldElements(module);
+  return success();
 }
 
 /// Marks the tensor arguments of an external function, such as a printer, as
@@ -215,24 +228,34 @@ struct LowerToLinalg : ein::impl::LowerToLinalgBase<LowerToLinalg> {
       eraseDeadOps(function);
       return success();
     };
-    if (failed(forEachFunction(getOperation(), run)))
+    if (failed(forEachFunction(getOperation(), run)) ||
+        (!stridedViews &&
+         failed(finishForUpstream(getOperation(), printsNumbers))))
       signalPassFailure();
   }
+};
+
+struct ConvertOptions : PassPipelineOptions<ConvertOptions> {
+  Option<bool> printsNumbers{
+      *this, "numbers",
+      llvm::cl::desc(
+          "Print the numbers of a failed check with the C library's dprintf"),
+      llvm::cl::init(true)};
 };
 } // namespace
 
 void ein::registerConversions() {
   registerEinConversionPasses();
-  PassPipelineRegistration<>(
+  PassPipelineRegistration<ConvertOptions>(
       "convert-ein-to-linalg",
       "Check, order contractions and lower to upstream ops",
-      [](OpPassManager &manager) {
+      [](OpPassManager &manager, const ConvertOptions &options) {
         manager.addPass(createInsertChecks());
         manager.addPass(createExpandNamedEinsums());
         manager.addPass(createInferShapes());
         manager.addPass(createFoldShapes());
         manager.addPass(createOrderContractions());
-        manager.addPass(createLowerToLinalg());
-        manager.addPass(createCSEPass());
+        manager.addPass(createLowerToLinalg(
+            {/*stridedViews=*/false, options.printsNumbers}));
       });
 }

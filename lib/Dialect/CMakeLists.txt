@@ -16,8 +16,10 @@ add_einc_library(Dialect
   Ein/Scalars.cpp
   Ein/ShapeContext.cpp
   Ein/SqueezeOps.cpp
-  Ein/UpstreamRules.cpp
+  Ein/Tiling.cpp
   Ein/TransposeOp.cpp
+  Ein/UpstreamRules.cpp
+  Ein/ValueBounds.cpp
   EinRT/EinRTOps.cpp
   EinRT/KernelOps.cpp
 LINK EincMachine EincSymbolic ${EINC_MLIR_LIBRARIES})

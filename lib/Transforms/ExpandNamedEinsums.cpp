@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Transforms/ExpandNamedEinsums.h"
 #include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
@@ -133,12 +134,21 @@ Value Expander::build() {
     llvm::for_each(equation.inputs, negate);
     negate(equation.output);
     result = EinsumOp::create(builder, equation, inputs);
+    result.getDefiningOp()->setDiscardableAttrs(
+        op->getDiscardableAttrDictionary());
   }
   result = keepDiagonals(
       spread(record(result, solution.getSizes(kept)), kept, all), all);
   return castTensor(builder, op.getLoc(),
                     reshape(result, context.getDefiningShape(op)),
                     op.getType());
+}
+
+Value ein::expandNamedEinsum(NamedEinsumOp op, ShapeContext &context) {
+  std::optional<NamedEinsumOp::Solution> solution =
+      NamedEinsumOp::solve(context, op);
+  return solution ? Expander(op, context, std::move(*solution)).build()
+                  : Value();
 }
 
 namespace {
@@ -152,10 +162,8 @@ struct ExpandNamedEinsums
       SmallVector<std::pair<Operation *, Value>> replacements;
       LogicalResult status = walkShapes(function, context, [&](Operation *any) {
         auto op = dyn_cast<NamedEinsumOp>(any);
-        if (auto solution =
-                op ? NamedEinsumOp::solve(context, op) : std::nullopt)
-          replacements.emplace_back(
-              op, Expander(op, context, std::move(*solution)).build());
+        if (Value expanded = op ? expandNamedEinsum(op, context) : Value())
+          replacements.emplace_back(op, expanded);
         return success();
       });
       for (auto [op, value] : llvm::reverse(replacements)) {

@@ -47,18 +47,17 @@ static void eraseFrom(Operation *first) {
   }
 }
 
-static einrt::AssertOp replaceWithFailure(Operation *invalid, StringRef error) {
+static void replaceWithFailure(Operation *invalid, StringRef error) {
   OpBuilder builder(invalid);
   Location loc = invalid->getLoc();
   // If the op is an assertion, keep its message, which has numbers that are
   // known only at run time.
   auto check = dyn_cast<einrt::AssertOp>(invalid);
-  auto failure = einrt::AssertOp::create(
+  einrt::AssertOp::create(
       builder, loc, arith::ConstantIntOp::create(builder, loc, 0, 1),
       check ? check.getPieces() : builder.getStrArrayAttr(error),
       check ? check.getNumbers() : ValueRange());
   eraseFrom(invalid);
-  return failure;
 }
 
 LogicalResult FailureWalker::visitInvalid(Operation *op) {
@@ -66,11 +65,9 @@ LogicalResult FailureWalker::visitInvalid(Operation *op) {
   return ShapeWalker::visitInvalid(op);
 }
 
-SmallVector<einrt::AssertOp> FailureWalker::replaceInvalidOps() {
-  SmallVector<einrt::AssertOp> failures;
+void FailureWalker::replaceInvalidOps() {
   for (auto &[op, error] : invalidOps)
-    failures.push_back(replaceWithFailure(op, error));
-  return failures;
+    replaceWithFailure(op, error);
 }
 
 void ein::eraseUnreachableOps(FunctionOpInterface function) {

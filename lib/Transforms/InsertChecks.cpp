@@ -8,11 +8,13 @@
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Transforms/Failures.h"
 #include "Transforms/Passes.h"
+#include "Transforms/UpstreamChecks.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_INSERTCHECKS
@@ -45,6 +47,7 @@ private:
   /// This pass has not yet hoisted any check above an op, so earlier assertions
   /// do not excuse an invalid one.
   bool isAtFault(Operation *op) const override { return isUnconditional(op); }
+  bool isStated(const Requirement &requirement, Operation *op);
   LogicalResult declareResults(Operation *terminator);
   Operation *getLatestSource(Block *block, ArrayRef<Extent> extents);
   void advance(Block *block, Operation *anchor);
@@ -58,6 +61,8 @@ private:
   DenseMap<Block *, Cursor> cursors;
   /// The program's own assertions, each with the latest op that it depends on.
   SmallVector<std::pair<Operation *, Operation *>> givenChecks;
+  /// All of the program's assertions, by the text of their messages.
+  llvm::StringMap<SmallVector<einrt::AssertOp, 1>> statedChecks;
 };
 } // namespace
 
@@ -90,6 +95,24 @@ void CheckInserter::insert(Operation *op, ArrayRef<Extent> extents,
     builder.setInsertionPointAfter(cursor.last);
   ExtentBuilder extentBuilder(context, builder, op->getLoc());
   cursor.last = build(builder, extentBuilder);
+}
+
+/// Whether an assertion that runs before `op` already checks a product for
+/// overflow. No rule can follow the arithmetic of that condition, but its
+/// message names all the factors.
+bool CheckInserter::isStated(const Requirement &requirement, Operation *op) {
+  std::optional<AtomId> atom = requirement.condition.getPolynomial().getAtom();
+  if (!atom || context.getPool().getAtom(*atom).kind != AtomKind::ProductFits)
+    return false;
+  auto isSame = [&](Value given, Extent wanted) {
+    return context.getPool().provesEqual(context.getScalar(given), wanted);
+  };
+  return llvm::any_of(statedChecks[requirement.message.str()],
+                      [&](einrt::AssertOp check) {
+                        return check->getBlock()->findAncestorOpInBlock(*op) &&
+                               llvm::equal(check.getNumbers(),
+                                           requirement.message.numbers, isSame);
+                      });
 }
 
 LogicalResult CheckInserter::declareResults(Operation *terminator) {
@@ -144,7 +167,10 @@ LogicalResult CheckInserter::visit(Operation *op) {
   positions[op] = position;
   if (!context.getOpenQuestion().empty())
     return emitNeedForShapes(op, context.getOpenQuestion());
-  if (isa<einrt::AssertOp>(op)) {
+  if (auto check = dyn_cast<einrt::AssertOp>(op)) {
+    statedChecks[llvm::join(check.getPieces().getAsValueRange<StringAttr>(),
+                            "?")]
+        .push_back(check);
     if (isUnconditional(op))
       for (const Requirement &requirement : context.getRequirements())
         givenChecks.emplace_back(
@@ -152,9 +178,12 @@ LogicalResult CheckInserter::visit(Operation *op) {
     return success();
   }
 
-  if (isa<tensor::ExtractOp>(op) && op->hasAttr(EinDialect::kInBoundsAttrName))
+  if (isa<tensor::ExtractOp, tensor::InsertOp>(op) &&
+      op->hasAttr(EinDialect::kInBoundsAttrName))
     return success();
   for (const Requirement &requirement : context.getRequirements()) {
+    if (isStated(requirement, op))
+      continue;
     Shape extents{ArrayRef(requirement.message.numbers)};
     extents.push_back(requirement.condition);
 
@@ -230,6 +259,7 @@ struct InsertChecks : ein::impl::InsertChecksBase<InsertChecks> {
   using Base::Base;
 
   void runOnOperation() override {
+    getOperation()->walk(raiseReports);
     detachEntry(getOperation(), entry);
     getOperation()->walk(probeIndices);
     auto run = [&](FunctionOpInterface function) {

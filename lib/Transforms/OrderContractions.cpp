@@ -65,8 +65,14 @@ static LogicalResult order(EinsumOp op, ShapeContext &context,
   if (std::optional<std::string> warning =
           tree.describeExcess(maxElements, bytes))
     emitWarning(op.getLoc(), *warning);
+  Operation *previous = op->getPrevNode();
   op.replaceAllUsesWith(
       StepBuilder(op, network.equation, tree, order.slices, context).build());
+  for (Operation *added = op->getPrevNode(); added != previous;
+       added = added->getPrevNode())
+    added->walk([&](EinsumOp step) {
+      step->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+    });
   return success();
 }
 

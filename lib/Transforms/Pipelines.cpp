@@ -26,14 +26,13 @@ static void addInliner(OpPassManager &manager) {
         llvm::reportFatalInternalError(error);
       });
   manager.addPass(std::move(inliner));
+  // Inlined functions are removed, since one with unranked arguments could not
+  // be checked on its own.
+  manager.addPass(createSymbolDCEPass());
 }
 
 static void addChecks(OpPassManager &manager,
                       const InsertChecksOptions &checks) {
-  addInliner(manager);
-  // Inlined functions are removed, since one with unranked arguments could not
-  // be checked on its own.
-  manager.addPass(createSymbolDCEPass());
   manager.addPass(createInsertChecks(checks));
   manager.addPass(createExpandNamedEinsums());
   manager.addPass(createAvoidUpstreamFaults());
@@ -41,6 +40,7 @@ static void addChecks(OpPassManager &manager,
 
 void ein::buildShapePipeline(OpPassManager &manager,
                              const InsertChecksOptions &checks) {
+  addInliner(manager);
   addChecks(manager, checks);
   manager.addPass(createInferShapes());
   manager.addPass(createFoldShapes());
@@ -50,6 +50,8 @@ void ein::buildOptimizePipeline(OpPassManager &manager,
                                 const InsertChecksOptions &checks,
                                 const OrderContractionsOptions &order,
                                 const MergeEinsumsOptions &merging) {
+  addInliner(manager);
+  manager.addPass(createHoistInvariants());
   addChecks(manager, checks);
   manager.addPass(createRaiseOps());
   manager.addPass(createDropCopies());
@@ -59,6 +61,8 @@ void ein::buildOptimizePipeline(OpPassManager &manager,
   manager.addPass(createMergeEinsums(merging));
   manager.addPass(createOrderContractions(order));
   manager.addPass(createPlaceCopies());
+  // Sparing a copy adds reshapes, which may merge with their neighbours.
+  manager.addPass(createFoldShapes());
   addCleanup(manager, /*evaluatesShapes=*/false);
 }
 

@@ -77,7 +77,7 @@ func.func @reshapes(%x: tensor<?x6xf32>, %one: tensor<1x1xf32>) -> (tensor<?x2x3
 
 // CHECK-LABEL: func @transpose_and_copy
 // CHECK: linalg.transpose {{.*}} permutation = [2, 0, 1]
-// CHECK: linalg.copy
+// CHECK-NOT: linalg.copy
 func.func @transpose_and_copy(%x: tensor<2x3x?xf32>) -> tensor<?x2x3xf32> {
   %0 = ein.transpose %x axes [-1, 0, 1] : (tensor<2x3x?xf32>) -> tensor<?x2x3xf32>
   %1 = ein.contiguous %0 : tensor<?x2x3xf32>

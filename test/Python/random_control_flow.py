@@ -30,11 +30,16 @@ class ControlFlowSteps:
         self.updates = True
         count, data = self.rng.randint(0, 3), x.data
         swap, axes = self.swap_text(x)
+        # Half of the loops compute an operand that does not depend on them.
+        name, operand, invariant = x.name, x.data, ""
+        if self.chance(0.5) and self.is_exact(8.0 * x.data * x.data):
+            name, operand = "%w", x.data * x.data
+            invariant = f'%w = ein.einsum "...,..." {x.name}, {x.name} : (!T, !T) -> !T '
         for _ in range(count):
-            data = function(data.transpose(axes), x.data)
+            data = function(data.transpose(axes), operand)
         text = (
             f"scf.for %i = {self.constant(0)} to {self.index(count)} step {self.constant(1)} "
-            f"iter_args(%x = {x.name}) -> !T {{ %t = {swap} %y = {op} %t, {x.name} : !T "
+            f"iter_args(%x = {x.name}) -> !T {{ {invariant}%t = {swap} %y = {op} %t, {name} : !T "
             "scf.yield %y : !T }"
         )
         return self.define(text, data, x.type)

@@ -157,6 +157,15 @@ def test_out_overlaps_the_far_end_of_a_reversed_operand():
     np.testing.assert_array_equal(x[:200][::-1], expected)
 
 
+def test_halves_are_scaled_before_they_are_rounded_into_an_operand():
+    x = np.full((64, 64), 40, np.float16)
+    einc.einsum("ij,jk->ik", x, x, out=x, alpha=1 / 64)
+    np.testing.assert_array_equal(x, 1600)
+    y = np.array([[2048, 1], [0, 0]], np.float16)
+    einc.einsum("ij,jk->ik", y, np.ones_like(y), out=y, beta=-1)
+    np.testing.assert_array_equal(y[0], [1, 2048])
+
+
 def test_views_of_one_array_with_other_strides_are_no_gram_matrix():
     x = integers(800, 130)
     check("ik,jk->ij", x[:400], x[::2])

@@ -98,9 +98,10 @@ static LogicalResult foldTransposedResult(TransposeOp op,
   equation->output = ArrayRef<Label>(
       applyPermutation<Label>(equation->output, op.getPermutation()));
   rewriter.setInsertionPoint(einsum);
-  rewriter.replaceOpWithNewOp<EinsumOp>(op, op.getType(), equation->str(),
-                                        einsum.getInputs(),
-                                        einsum.getPathAttr());
+  auto folded = rewriter.replaceOpWithNewOp<EinsumOp>(
+      op, op.getType(), equation->str(), einsum.getInputs(),
+      einsum.getPathAttr(), einsum.getSemiring());
+  folded->setDiscardableAttrs(einsum->getDiscardableAttrDictionary());
   return success();
 }
 
@@ -119,9 +120,72 @@ static LogicalResult foldPermutation(EinsumOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// The labels of an einsum's result and then of its operands in some order,
+/// numbered as they first appear. Einsums of the same operands are equal if
+/// these normal forms are.
+static Labels getNormalForm(const Equation &equation, ArrayRef<size_t> order) {
+  DenseMap<Label, Label> numbers;
+  Labels form;
+  auto append = [&](const Labels &term) {
+    for (Label label : term)
+      form.push_back(numbers.try_emplace(label, numbers.size()).first->second);
+  };
+  append(equation.output);
+  for (size_t operand : order)
+    append(equation.inputs[operand]);
+  return form;
+}
+
+/// Whether two einsums differ only in how their equations are written, or in
+/// the order of two operands.
+static bool areEqual(EinsumOp lhs, EinsumOp rhs) {
+  bool isInOrder = lhs.getInputs() == rhs.getInputs();
+  bool isSwapped = lhs.getInputs().size() == 2 &&
+                   llvm::equal(lhs.getInputs(), llvm::reverse(rhs.getInputs()));
+  if ((!isInOrder && !isSwapped) || lhs.getType() != rhs.getType() ||
+      lhs.getSemiring() != rhs.getSemiring() ||
+      lhs.getPath() != rhs.getPath() ||
+      lhs->getDiscardableAttrDictionary() !=
+          rhs->getDiscardableAttrDictionary())
+    return false;
+  std::optional<Equation> left = lhs.parseEquation(),
+                          right = rhs.parseEquation();
+  if (!left || !right)
+    return false;
+  auto order = llvm::to_vector(llvm::seq(left->inputs.size()));
+  Labels form = getNormalForm(*left, order);
+  return (isInOrder && form == getNormalForm(*right, order)) ||
+         (isSwapped && form == getNormalForm(*right, {1, 0}));
+}
+
+/// Replaces an einsum by an equal one that runs before it. Rewriting each
+/// equation in normal form would let CSE do that, but would lose the letters
+/// that the user chose.
+static LogicalResult reuseEqualEinsum(EinsumOp op, PatternRewriter &rewriter) {
+  // The search stays linear if it looks at no more than this many users.
+  constexpr unsigned kMaxUsers = 256;
+  auto rare = llvm::find_if(op.getInputs(), [](Value input) {
+    return !input.hasNUsesOrMore(kMaxUsers);
+  });
+  if (rare == op.getInputs().end())
+    return rewriter.notifyMatchFailure(op, "each operand has too many users");
+  for (Operation *user : (*rare).getUsers()) {
+    auto other = dyn_cast<EinsumOp>(user);
+    if (!other || other == op || !areEqual(op, other))
+      continue;
+    if (Operation *place = other->getBlock()->findAncestorOpInBlock(*op);
+        place && other->isBeforeInBlock(place)) {
+      rewriter.replaceOp(op, other);
+      return success();
+    }
+  }
+  return rewriter.notifyMatchFailure(op, "no equal einsum runs before it");
+}
+
 void ein::detail::populateEinsumFolds(RewritePatternSet &patterns) {
   patterns.add(foldTransposedOperand)
       .add(foldBroadcastOperand)
       .add(foldTransposedResult)
-      .add(foldPermutation);
+      .add(foldPermutation)
+      .add(reuseEqualEinsum);
 }

@@ -49,8 +49,8 @@ void ein::detail::defineResult(ShapeContext &context, Operation *op,
 Speculation::Speculatability
 ein::detail::getSpeculatabilityByRule(Operation *op) {
   ShapeContext context;
-  bool isRanked = llvm::none_of(op->getOperandTypes(),
-                                llvm::IsaPred<UnrankedTensorType>);
+  bool isRanked =
+      llvm::none_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>);
   return isRanked && succeeded(context.evaluate(op)) &&
                  context.getRequirements().empty() &&
                  context.getOpenQuestion().empty()
