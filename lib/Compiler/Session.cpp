@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Session.h"
+#include "Analysis/ImageSizes.h"
 #include "CpuGuard.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
@@ -55,9 +56,17 @@ LogicalResult Session::open(const Program &program,
     if (tensor && !tensor.hasRank())
       return entry.emitError("the rank of argument ")
              << index << " must be known";
-    if (tensor && !tensor.hasStaticShape() && index < options.hints.size())
-      entry.setArgAttr(index, EinDialect::kSizeHintAttrName,
-                       DenseI64ArrayAttr::get(&context, options.hints[index]));
+    if (!tensor || tensor.hasStaticShape())
+      continue;
+    auto setHint = [&, position = index](ArrayRef<int64_t> sizes) {
+      entry.setArgAttr(position, EinDialect::kSizeHintAttrName,
+                       DenseI64ArrayAttr::get(&context, sizes));
+    };
+    if (index < options.hints.size())
+      setHint(options.hints[index]);
+    else if (!entry.getArgAttr(index, EinDialect::kSizeHintAttrName))
+      if (auto sizes = guessImageSizes(tensor.getShape()))
+        setHint(*sizes);
   }
   return success();
 }

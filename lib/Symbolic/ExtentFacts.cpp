@@ -143,9 +143,36 @@ void ExtentPool::assumeNonNegative(Extent value) {
     narrow(*id, {INT64_MIN, offset});
 }
 
+/// Returns `(lhs - rhs) / divisor`, if that is exact and does not overflow.
+static std::optional<Polynomial> subtractAndDivide(Extent lhs, Extent rhs,
+                                                   const Polynomial &divisor) {
+  std::optional<Polynomial> negated =
+      rhs.getPolynomial().multiply(Polynomial(Summand{-1, {}}));
+  std::optional<Polynomial> difference =
+      negated ? lhs.getPolynomial().add(*negated) : std::nullopt;
+  return difference ? difference->divide(divisor) : std::nullopt;
+}
+
 void ExtentPool::assumeZero(Extent value) {
   // An atom with many equations would make every use of it slow.
   constexpr size_t kMaxEquations = 8;
+  // An equation such as 16*z = h*w rewrites only multiples of 16*z. Together
+  // with a recent one such as 16*x*y = h*w, it gives z = x*y, which rewrites z.
+  constexpr size_t kRecentFacts = 64;
+  auto solve = [&] {
+    const Summand &lead = value.getPolynomial().getTerms().front();
+    if (lead.factors.size() != 1 || lead.coefficient <= 1)
+      return value;
+    Polynomial scale(Summand{lead.coefficient, {}});
+    for (const auto &change : ArrayRef(history).take_back(kRecentFacts))
+      for (Extent zero : facts.find(change.first)->second.zeros)
+        if (change.first < lead.factors.front())
+          if (std::optional<Polynomial> solved =
+                  subtractAndDivide(value, zero, scale))
+            return get(*solved);
+    return value;
+  };
+  value = solve();
   const Summand &first = value.getPolynomial().getTerms().front();
   Extent leading = get(Polynomial(first));
   // What replaces the term inherits its lower bound.

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/ImageSizes.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Import/Onnx.h"
 #include "Onnx/Operators.h"
@@ -80,12 +81,10 @@ DictionaryAttr GraphImporter::describe(StringRef name, bool isUnsigned) {
 /// for: one sequence, or one image of ImageNet's size. Rows of features come in
 /// any number.
 static SmallVector<int64_t> guessSizes(ArrayRef<int64_t> shape) {
-  constexpr int64_t kImageSide = 224, kMaxColors = 4;
-  bool isImage = shape.size() == 4 && 0 < shape[1] && shape[1] <= kMaxColors &&
-                 ShapedType::isDynamic(shape[3]);
+  if (std::optional<SmallVector<int64_t>> sizes = guessImageSizes(shape))
+    return *sizes;
   SmallVector<int64_t> sizes(shape);
-  llvm::replace(sizes, ShapedType::kDynamic,
-                isImage ? kImageSide : ExtentPool::kDefaultHint);
+  llvm::replace(sizes, ShapedType::kDynamic, ExtentPool::kDefaultHint);
   if (ShapedType::isDynamic(shape.front()) &&
       (shape.size() > 2 ||
        (shape.size() == 2 && ShapedType::isDynamic(shape.back()))))
