@@ -114,10 +114,10 @@ void ein::readOldElements(Operation *root) {
   root->walk([](linalg::LinalgOp op) {
     auto builder = OpBuilder::atBlockBegin(op.getBlock());
     for (OpOperand &destination : op.getDpsInitsMutable())
-      if (isLost(op, destination))
-        UnrealizedConversionCastOp::create(
-            builder, op.getLoc(), TypeRange(),
-            op.getMatchingBlockArgument(&destination));
+      if (Value old = op.getMatchingBlockArgument(&destination);
+          isLost(op, destination))
+        UnrealizedConversionCastOp::create(builder, op.getLoc(), old.getType(),
+                                           old);
   });
 }
 
