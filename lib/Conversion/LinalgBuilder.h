@@ -28,7 +28,8 @@ public:
 
   /// Builds the einsum as one `linalg.generic` with a loop for each label. If
   /// it sums in a type wider than its elements, a second op rounds the result.
-  /// The semiring `log` takes several ops, and with `favorsSpeed` also a branch.
+  /// The semiring `log` takes several ops, and with `favorsSpeed` also a
+  /// branch.
   Value buildEinsum(EinsumOp op, Stretch stretch, bool favorsSpeed = false);
   /// Builds a `linalg.generic` that applies the scalar form of `op` to each
   /// element.

@@ -9,6 +9,7 @@ import pytest
 from numpy.lib.array_utils import byte_bounds
 from random_einsum import check_random_einsum
 from random_program import RandomProgram
+from test_semirings import SEMIRINGS, check, draw_values, spell_program
 
 QEMU = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 ELEMENTS = "bool int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
@@ -97,6 +98,17 @@ def test_each_dot_product_of_bytes(server, tools, root, memory):
     description, copies = place(memory, [*arguments, *map(np.zeros_like, expected)])
     assert call_on_arm(tools, root, "neoverse-v2", 2, description) == "done\n"
     np.testing.assert_array_equal(copies[2:], expected)
+
+
+@pytest.mark.parametrize("semiring", SEMIRINGS)
+def test_semiring(server, tools, root, memory, semiring):
+    rng = np.random.default_rng(0)
+    arguments = [draw_values(rng, semiring, (20, 20), "float64", "nan", last) for last in (0, 1)]
+    description, copies = place(memory, [*arguments, np.zeros((20, 20))])
+    source = spell_program(semiring, "ik,kj->ij", arguments, is_dynamic=False)
+    (tools.folder / "case.mlir").write_text(source)
+    assert call_on_arm(tools, root, "neoverse-n1", 2, description) == "done\n"
+    check(copies[2], semiring, "ik,kj->ij", *arguments)
 
 
 def test_random_program(server, tools, root, memory, program_seed):

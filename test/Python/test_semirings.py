@@ -241,3 +241,38 @@ def test_vector_exponentials_of_f64_are_within_two_units():
     with np.errstate(all="ignore"):
         wanted = np.exp(x)
     np.testing.assert_allclose(exp(x), wanted, rtol=2 * np.finfo(float).eps, atol=5e-324)
+
+
+@pytest.mark.parametrize("semiring", SEMIRINGS)
+def test_a_dynamic_extent_of_one_broadcasts(semiring):
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(3, 9, 7)), rng.normal(size=(3, 7, 8))
+    product = einc.compile(spell_program(semiring, "bik,bkj->bij", [a, b], is_dynamic=True))
+    for operands in (a[:1], b), (a, b[:, :1]), (a[:, :, :1], b[:1, :0]):
+        check(product(*operands), semiring, "bik,bkj->bij", *operands)
+        check(
+            einc.einsum("bik,bkj->bij", *operands, semiring=semiring),
+            semiring,
+            "bik,bkj->bij",
+            *operands,
+        )
+
+
+def test_random_plans(program_seed, tools):
+    """No plan may pad a sum with 0, which is the zero of none of these semirings."""
+    if program_seed % 6:
+        return
+    rng = np.random.default_rng([program_seed, 2])
+    semiring, dtype = rng.choice(SEMIRINGS), rng.choice(["float32", "float64", "int32"])
+    equation = rng.choice(["ik,kj->ij", "ik,jk->ij", "ikb,kjb->ijb", "ikb,jbk->ji"])
+    extents = dict(zip("ijkb", rng.integers(2, [50, 50, 50, 12]), strict=True))
+    offset = 100 if semiring == "min_plus" else -100
+    arrays = [
+        (offset + 5 * rng.normal(size=[extents[label] for label in term])).astype(
+            "float32" if (semiring, dtype) == ("log", "int32") else dtype
+        )
+        for term in equation.split("->")[0].split(",")
+    ]
+    source = spell_program(semiring, equation, arrays, is_dynamic=rng.random() < 0.5)
+    flags = ["--no-specialize", f"--plan-seed={program_seed + 1}"]
+    check(tools.run(source, *arrays, flags=flags)[0], semiring, equation, *arrays)

@@ -137,7 +137,8 @@ static std::optional<Kernel> joinForSpeed(ArrayRef<MatchedNest> nests,
 }
 
 static bool isProduct(const MatchedNest &nest) {
-  return nest.problem.sum && nest.problem.sum->factors.size() == 2;
+  return nest.problem.sum && nest.problem.sum->update &&
+         nest.problem.sum->update->arithmetic.semiring == Semiring::PlusTimes;
 }
 
 /// Returns the axes of a product's result on which one of its factors does not

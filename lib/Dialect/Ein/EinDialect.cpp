@@ -175,8 +175,7 @@ static void printSharedType(OpAsmPrinter &printer, Operation *, Type input,
     printer << " -> " << result;
 }
 
-static ParseResult parseEquationText(OpAsmParser &parser,
-                                     IntegerAttr &semiring,
+static ParseResult parseEquationText(OpAsmParser &parser, IntegerAttr &semiring,
                                      StringAttr &equation) {
   SMLoc loc = parser.getCurrentLocation();
   StringRef keyword = getKeyword(Semiring::PlusTimes);
@@ -192,8 +191,8 @@ static ParseResult parseEquationText(OpAsmParser &parser,
 /// Prints an equation without escapes, so that letters beyond ASCII stay
 /// readable. Only a valid op is printed in this form, and its equation holds no
 /// quote or backslash.
-static void printEquationText(OpAsmPrinter &printer, EinsumOp op,
-                              IntegerAttr, StringAttr equation) {
+static void printEquationText(OpAsmPrinter &printer, EinsumOp op, IntegerAttr,
+                              StringAttr equation) {
   if (op.getSemiring() != Semiring::PlusTimes)
     printer.getStream() << getKeyword(op.getSemiring()) << ' ';
   printer << '"';
