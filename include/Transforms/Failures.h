@@ -12,6 +12,10 @@
 
 namespace mlir::ein {
 
+/// Builds some value of a type, to stand in for the result of an op that never
+/// runs.
+Value buildPlaceholder(OpBuilder &builder, Location loc, Type type);
+
 /// A walk that collects the provably invalid ops in branches and loops, so that
 /// they can become run-time failures.
 class FailureWalker : public ShapeWalker {

@@ -62,8 +62,8 @@ def HoistInvariants : EinPass<"ein-hoist-invariants"> {
   let summary = "Run once, before a loop, the work that does not depend on it";
   let description = [{
     It moves einsums, elementwise and `linalg` ops, with the views and assertions
-    that go with them. A loop that may not run goes into an `scf.if` with that
-    work, so no error is raised for it. An op that may fail does not overtake an
+    that go with them. If the loop may not run, that work goes into an `scf.if`,
+    so no error is raised for it. An op that may fail does not overtake an
     effect that stays in the loop, such as a print. `--ein-insert-checks` runs
     next, and so puts the checks outside the loop too.
 
@@ -86,16 +86,18 @@ def HoistInvariants : EinPass<"ein-hoist-invariants"> {
     func.func @f(%arg0: tensor<8xf32>, %arg1: tensor<8xf32>, %arg2: index, %arg3: index, %arg4: index) -> tensor<8xf32> {
       %0 = arith.cmpi slt, %arg2, %arg3 : index
       %1 = scf.if %0 -> (tensor<8xf32>) {
-        %2 = ein.einsum "i,j->i" %arg0, %arg0 : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xf32>
-        %3 = scf.for %arg5 = %arg2 to %arg3 step %arg4 iter_args(%arg6 = %arg1) -> (tensor<8xf32>) {
-          %4 = arith.mulf %arg6, %2 : tensor<8xf32>
-          scf.yield %4 : tensor<8xf32>
-        }
+        %3 = ein.einsum "i,j->i" %arg0, %arg0 : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xf32>
         scf.yield %3 : tensor<8xf32>
       } else {
-        scf.yield %arg1 : tensor<8xf32>
+        %c0 = arith.constant 0 : index
+        %3 = tensor.empty() : tensor<8xf32>
+        scf.yield %3 : tensor<8xf32>
       }
-      return %1 : tensor<8xf32>
+      %2 = scf.for %arg5 = %arg2 to %arg3 step %arg4 iter_args(%arg6 = %arg1) -> (tensor<8xf32>) {
+        %3 = arith.mulf %arg6, %1 : tensor<8xf32>
+        scf.yield %3 : tensor<8xf32>
+      }
+      return %2 : tensor<8xf32>
     }
     ```
   }];
@@ -318,6 +320,8 @@ def RaiseOps : EinPass<"ein-raise-ops"> {
     `--ein-raise` is `--ein-insert-checks` and then this pass, which assumes that
     the program is valid. It takes named and generic `linalg` ops, and `tensor`'s
     reshapes. A contraction's accumulator, unless it is 0, is added afterwards.
+    A maximum, minimum or log-sum-exp of the sum of two tensors becomes an einsum
+    in that semiring.
 
     It leaves an op whose meaning would change: a sum that is rounded to halves, a
     window, a read of one index of a longer axis, or a body that reads a tensor at

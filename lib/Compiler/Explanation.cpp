@@ -108,8 +108,11 @@ static LogicalResult describeGraph(func::FuncOp entry,
         continue;
       Explanation::GraphNode &node =
           add(result, op->getName().getStringRef().str());
-      if (auto einsum = dyn_cast<EinsumOp>(op))
+      if (auto einsum = dyn_cast<EinsumOp>(op)) {
+        if (einsum.getSemiring() != Semiring::PlusTimes)
+          node.operation += " " + std::string(getKeyword(einsum.getSemiring()));
         node.operation += " " + einsum.getEquation().str();
+      }
       node.inputs = inputs;
       node.runs = countRuns(shapes, op);
       node.flops = result.getResultNumber() == 0

@@ -13,9 +13,7 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-/// Builds some value of a type, to stand in for the result of an op that never
-/// runs.
-static Value buildPlaceholder(OpBuilder &builder, Location loc, Type type) {
+Value ein::buildPlaceholder(OpBuilder &builder, Location loc, Type type) {
   auto tensor = dyn_cast<TensorType>(type);
   RankedTensorType box =
       RankedTensorType::get({}, tensor ? tensor.getElementType() : type);

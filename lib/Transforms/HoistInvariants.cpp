@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Ein/EinOps.h"
+#include "Transforms/Failures.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -45,6 +46,14 @@ static bool cannotFail(Operation *root) {
          });
 }
 
+/// Whether an op and those within it have no effect but that of an assertion.
+static bool onlyAsserts(Operation *root) {
+  return !contains(root, [](Operation *op) {
+    return !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() &&
+           !isa<cf::AssertOp, einrt::AssertOp>(op) && !isMemoryEffectFree(op);
+  });
+}
+
 /// Whether a use overwrites its tensor or passes it on to the next iteration.
 /// A tensor from outside the loop would have to be copied for that.
 static bool consumes(OpOperand &use) {
@@ -68,7 +77,7 @@ static SmallVector<Operation *> findInvariants(Operation *loop, Block &body) {
   bool followsEffect = false;
   for (Operation &op : body.without_terminator()) {
     bool isFree = isMemoryEffectFree(&op);
-    if ((isFree || isa<cf::AssertOp, einrt::AssertOp>(op)) &&
+    if ((isFree || onlyAsserts(&op)) &&
         llvm::all_of(getInputs(&op),
                      [&](Value input) {
                        return !loop->isAncestor(
@@ -97,48 +106,35 @@ static SmallVector<Operation *> findInvariants(Operation *loop, Block &body) {
   });
 }
 
-namespace {
-/// The condition under which a loop's body runs, and the loop's results if it
-/// does not. The condition is null for a loop that is sure to run.
-struct LoopGuard {
-  Value runs;
-  SmallVector<Value> otherwise;
-};
-} // namespace
-
 /// Evaluates the loop's condition once more, for its initial values.
-static std::optional<LoopGuard> buildGuard(OpBuilder &builder,
-                                           scf::WhileOp loop) {
+static FailureOr<Value> buildGuard(OpBuilder &builder, scf::WhileOp loop) {
   Block::iterator end = loop.getConditionOp()->getIterator();
   auto test = llvm::make_range(loop.getBeforeBody()->begin(), end);
   if (llvm::any_of(test, [](Operation &op) {
         return !isMemoryEffectFree(&op) || computesTensor(&op);
       }))
-    return std::nullopt;
+    return failure();
   IRMapping first;
   first.map(loop.getBeforeArguments(), loop.getInits());
   for (Operation &op : test)
     builder.clone(op, first);
-  LoopGuard guard{first.lookupOrDefault(loop.getConditionOp().getCondition()),
-                  {}};
-  for (Value passed : loop.getConditionOp().getArgs())
-    guard.otherwise.push_back(first.lookupOrDefault(passed));
-  return guard;
+  return first.lookupOrDefault(loop.getConditionOp().getCondition());
 }
 
-static std::optional<LoopGuard> buildGuard(OpBuilder &builder,
-                                           LoopLikeOpInterface loop) {
+/// Builds the condition that a loop's body runs, or gives null if that is sure.
+static FailureOr<Value> buildGuard(OpBuilder &builder,
+                                   LoopLikeOpInterface loop) {
   if (auto general = dyn_cast<scf::WhileOp>(loop.getOperation()))
     return buildGuard(builder, general);
   std::optional<SmallVector<OpFoldResult>> firsts = loop.getLoopLowerBounds(),
                                            ends = loop.getLoopUpperBounds();
-  if (!firsts || !ends || loop.getInits().size() != loop->getNumResults())
-    return std::nullopt;
+  if (!firsts || !ends)
+    return failure();
   auto counted = dyn_cast<scf::ForOp>(loop.getOperation());
   arith::CmpIPredicate isBelow = counted && counted.getUnsignedCmp()
                                      ? arith::CmpIPredicate::ult
                                      : arith::CmpIPredicate::slt;
-  LoopGuard guard{{}, llvm::to_vector_of<Value>(loop.getInits())};
+  Value guard;
   Location loc = loop.getLoc();
   for (auto [first, end] : llvm::zip(*firsts, *ends)) {
     auto low = getConstantAPIntValue(first), high = getConstantAPIntValue(end);
@@ -149,25 +145,9 @@ static std::optional<LoopGuard> buildGuard(OpBuilder &builder,
         builder, loc, isBelow,
         getValueOrCreateConstantIndexOp(builder, loc, first),
         getValueOrCreateConstantIndexOp(builder, loc, end));
-    guard.runs = guard.runs
-                     ? arith::AndIOp::create(builder, loc, guard.runs, runs)
-                     : runs;
+    guard = guard ? arith::AndIOp::create(builder, loc, guard, runs) : runs;
   }
   return guard;
-}
-
-/// Moves a loop into an `scf.if` of its guard.
-static void applyGuard(Operation *loop, const LoopGuard &guard) {
-  OpBuilder builder(loop);
-  Location loc = loop->getLoc();
-  auto branch =
-      scf::IfOp::create(builder, loc, loop->getResultTypes(), guard.runs,
-                        /*addThenBlock=*/true, /*addElseBlock=*/true);
-  loop->replaceAllUsesWith(branch);
-  builder.setInsertionPointToEnd(branch.elseBlock());
-  scf::YieldOp::create(builder, loc, guard.otherwise);
-  builder.setInsertionPointToEnd(branch.thenBlock());
-  loop->moveBefore(scf::YieldOp::create(builder, loc, loop->getResults()));
 }
 
 /// Makes the body read the initial value of what the loop only passes on, as
@@ -195,26 +175,59 @@ static void hoistFrom(LoopLikeOpInterface loop) {
     return;
   forwardUnchangedValues(loop);
   SmallVector<Operation *> invariants = findInvariants(loop, region.front());
-  OpBuilder builder(loop);
-  std::optional<LoopGuard> guard =
-      invariants.empty() ? std::nullopt : buildGuard(builder, loop);
-  if (!guard)
+  if (invariants.empty())
     return;
-  if (guard->runs)
-    applyGuard(loop, *guard);
+  OpBuilder builder(loop);
+  FailureOr<Value> guard = buildGuard(builder, loop);
+  if (failed(guard))
+    return;
 
-  // A cheap op also stays in the loop, where it may be a destination that each
-  // iteration overwrites.
-  builder.setInsertionPoint(loop);
-  IRMapping hoisted;
-  for (Operation *op : invariants)
-    builder.clone(*op, hoisted);
+  // A cheap op also stays in the loop if it is used there, since it may be a
+  // destination that each iteration overwrites.
+  DenseSet<Operation *> leaving;
+  SmallVector<Value> results;
   for (Operation *op : llvm::reverse(invariants)) {
-    if (computesTensor(op))
-      op->replaceAllUsesWith(hoisted.lookup(op));
-    if (op->use_empty())
-      op->erase();
+    bool isUsedInLoop = llvm::any_of(op->getUsers(), [&](Operation *user) {
+      return !leaving.contains(region.front().findAncestorOpInBlock(*user));
+    });
+    if (isUsedInLoop && !computesTensor(op))
+      continue;
+    leaving.insert(op);
+    if (isUsedInLoop)
+      llvm::append_range(results, op->getResults());
   }
+
+  Location loc = loop.getLoc();
+  auto cloneInvariants = [&](OpBuilder &outside) {
+    IRMapping hoisted;
+    for (Operation *op : invariants)
+      outside.clone(*op, hoisted);
+    return llvm::map_to_vector(
+        results, [&](Value result) { return hoisted.lookup(result); });
+  };
+  auto buildPlaceholders = [&](OpBuilder &outside, Location) {
+    scf::YieldOp::create(
+        outside, loc, llvm::map_to_vector(results, [&](Value result) {
+          return buildPlaceholder(outside, loc, result.getType());
+        }));
+  };
+  SmallVector<Value> hoisted;
+  if (*guard)
+    hoisted =
+        scf::IfOp::create(
+            builder, loc, *guard,
+            [&](OpBuilder &outside, Location) {
+              scf::YieldOp::create(outside, loc, cloneInvariants(outside));
+            },
+            buildPlaceholders)
+            .getResults();
+  else
+    hoisted = cloneInvariants(builder);
+  for (auto [result, value] : llvm::zip(results, hoisted))
+    result.replaceAllUsesWith(value);
+  for (Operation *op : llvm::reverse(invariants))
+    if (leaving.contains(op))
+      op->erase();
 }
 
 namespace {

@@ -17,8 +17,11 @@ using namespace mlir;
 using namespace mlir::ein;
 
 std::optional<Product> Product::get(EinsumOp op) {
+  // A merged einsum would obey neither a path nor what an attribute marks.
   std::optional<Equation> equation =
-      op && !op.getPath() ? op.parseEquation() : std::nullopt;
+      op && !op.getPath() && op->getDiscardableAttrs().empty()
+          ? op.parseEquation()
+          : std::nullopt;
   return equation ? std::optional(
                         Product{*equation, op.getInputs(), op.getSemiring()})
                   : std::nullopt;

@@ -240,9 +240,28 @@ static Value buildEinsum(ImplicitLocOpBuilder &builder,
                          const FactorPair &factors, const LabeledTensor &result,
                          Semiring semiring) {
   Equation equation{{factors[0].labels, factors[1].labels}, result.labels};
+  // A sum of integers may wrap, and then a maximum does not distribute over it.
+  // A path keeps the einsum from being merged with others and ordered anew.
+  ArrayAttr path;
+  if (getElementTypeOrSelf(result.tensor).isInteger())
+    path = builder.getArrayAttr(builder.getDenseI64ArrayAttr({0, 1}));
   return EinsumOp::create(builder, result.tensor.getType(), equation.str(),
                           ValueRange{factors[0].tensor, factors[1].tensor},
-                          /*path=*/ArrayAttr(), semiring);
+                          path, semiring);
+}
+
+/// Whether both factors have each summed label. An einsum would reduce a label
+/// of one factor before it adds the other, and so never form a term that wraps,
+/// or in which opposite infinities meet.
+static bool shareSums(const FactorPair &factors, const Labels &output) {
+  auto isIn = [&](const LabeledTensor &other) {
+    return [&](Label label) {
+      return llvm::is_contained(output, label) ||
+             llvm::is_contained(other.labels, label);
+    };
+  };
+  return llvm::all_of(factors[0].labels, isIn(factors[1])) &&
+         llvm::all_of(factors[1].labels, isIn(factors[0]));
 }
 
 static Value raiseLogSumExp(linalg::LinalgOp op) {
@@ -252,8 +271,9 @@ static Value raiseLogSumExp(linalg::LinalgOp op) {
   std::optional<FactorPair> factors = matchLogSumExp(
       {getYielded(op), op, labelLoops(op, result.labels)}, result.labels);
   ImplicitLocOpBuilder builder(op.getLoc(), op);
-  return factors ? buildEinsum(builder, *factors, result, Semiring::Log)
-                 : Value();
+  return factors && shareSums(*factors, result.labels)
+             ? buildEinsum(builder, *factors, result, Semiring::Log)
+             : Value();
 }
 
 static Value raiseExtremum(linalg::LinalgOp op) {
@@ -265,7 +285,7 @@ static Value raiseExtremum(linalg::LinalgOp op) {
       (sum->term.source.tensor && !sum->term.source.tensor.hasOneUse()))
     return {};
   std::optional<FactorPair> factors = matchFactors(sum->term, result);
-  if (!factors)
+  if (!factors || !shareSums(*factors, result.labels))
     return {};
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   Value einsum = buildEinsum(builder, *factors, result, sum->semiring),

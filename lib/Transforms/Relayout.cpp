@@ -95,6 +95,7 @@ EinsumOp Relayout::splitLabels(EinsumOp op, const LabelFactors &factors,
   }
   auto result =
       EinsumOp::create(builder, op.getLoc(), split, inputs, op.getSemiring());
+  result->setDiscardableAttrs(op->getDiscardableAttrDictionary());
   record(result).setType(context.getSharpestType(result));
   return result;
 }

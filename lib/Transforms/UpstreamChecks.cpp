@@ -84,13 +84,26 @@ LogicalResult ein::buildReport(einrt::AssertOp check,
   return success();
 }
 
+/// The pieces of a report's message, or null if the function is no report.
+static ArrayAttr getPieces(func::FuncOp function) {
+  auto pieces = function->getAttrOfType<ArrayAttr>(kPiecesAttrName);
+  ArrayRef<Type> types = function.getArgumentTypes();
+  return pieces && function.isPrivate() && function.getNumResults() == 0 &&
+                 !types.empty() && pieces.size() == types.size() &&
+                 llvm::all_of(pieces, llvm::IsaPred<StringAttr>) &&
+                 types.front().isSignlessInteger(1) &&
+                 llvm::all_of(types.drop_front(), llvm::IsaPred<IndexType>)
+             ? pieces
+             : nullptr;
+}
+
 void ein::raiseReports(ModuleOp module) {
   DenseMap<StringAttr, ArrayAttr> messages;
   SetVector<Operation *> reports, theirSymbols;
   SymbolTableCollection symbols;
   for (auto report : module.getOps<func::FuncOp>()) {
-    auto pieces = report->getAttrOfType<ArrayAttr>(kPiecesAttrName);
-    if (!pieces || !report.isPrivate())
+    ArrayAttr pieces = getPieces(report);
+    if (!pieces)
       continue;
     messages[report.getNameAttr()] = pieces;
     reports.insert(report);
@@ -102,8 +115,7 @@ void ein::raiseReports(ModuleOp module) {
     return;
   module.walk([&](func::CallOp call) {
     ArrayAttr pieces = messages.lookup(call.getCalleeAttr().getAttr());
-    if (!pieces || call.getNumOperands() == 0 ||
-        call->getParentOfType<ModuleOp>() != module)
+    if (!pieces || call->getParentOfType<ModuleOp>() != module)
       return;
     OpBuilder builder(call);
     einrt::AssertOp::create(builder, call.getLoc(), call.getOperand(0), pieces,

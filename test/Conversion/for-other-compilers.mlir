@@ -74,6 +74,17 @@ func.func @views(%x: tensor<6x8xf32>) -> tensor<5x3x2x3xf32> {
   return %y : tensor<5x3x2x3xf32>
 }
 
+// A function that only resembles a report stays.
+// RAISED: call @unlike
+func.func private @unlike(%ok: i1) attributes {message_pieces = [1], no_inline} {
+  cf.assert %ok, "wrong"
+  return
+}
+func.func @calls_unlike(%ok: i1) {
+  call @unlike(%ok) : (i1) -> ()
+  return
+}
+
 func.func private @printMemrefF32(tensor<*xf32> {bufferization.access = "read"})
 
 func.func @main() {

@@ -36,10 +36,11 @@ func.func @nested(%a: !M, %x: !M) -> !M {
 // CHECKS: scf.if %[[RUNS]]
 // CHECKS: einrt.assert
 // CHECKS: ein.einsum
+// CHECKS: } else {
+// CHECKS-NOT: ein
 // CHECKS: scf.for
 // CHECKS-NOT: ein
-// CHECKS: } else {
-// CHECKS-NEXT: scf.yield %arg2
+// CHECKS: return
 // UPSTREAM-LABEL: func @guarded
 // UPSTREAM: ein.einsum "ij->"
 // UPSTREAM-NOT: ein.einsum
@@ -57,10 +58,30 @@ func.func @guarded(%a: !D, %b: !D, %x: tensor<f32>, %n: index) -> tensor<f32> {
   return %r : tensor<f32>
 }
 
+// Work leaves two loops that may not run, under the conditions of both.
+// CHECK-LABEL: func @nested_guards
+// CHECK: scf.if
+// CHECK: scf.if
+// CHECK-NEXT: ein.einsum
+// CHECK: scf.for
+// CHECK-NOT: ein.einsum
+func.func @nested_guards(%a: !M, %x: !M, %first: index, %m: index, %n: index, %step: index) -> !M {
+  %r = scf.for %i = %first to %m step %step iter_args(%outer = %x) -> !M {
+    %s = scf.for %j = %first to %n step %step iter_args(%h = %outer) -> !M {
+      %w = ein.einsum "ik,kj->ij" %a, %a : (!M, !M) -> !M
+      %y = arith.addf %w, %h : !M
+      scf.yield %y : !M
+    }
+    scf.yield %s : !M
+  }
+  return %r : !M
+}
+
 // An op that may fail stays behind a print. One that cannot fail overtakes it.
 // CHECK-LABEL: func @after_print
 // CHECK: ein.einsum "ij->"
-// CHECK-NEXT: scf.for
+// CHECK-NOT: ein.einsum
+// CHECK: scf.for
 // CHECK-NEXT: vector.print
 // CHECK-NEXT: ein.einsum "ik,kj->"
 func.func @after_print(%a: !D, %b: !D, %x: tensor<f32>, %n: index) -> tensor<f32> {
@@ -81,9 +102,9 @@ func.func @after_print(%a: !D, %b: !D, %x: tensor<f32>, %n: index) -> tensor<f32
 // CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi ne, %arg2, %arg3
 // CHECK-NEXT: scf.if %[[RUNS]]
 // CHECK-NEXT: ein.einsum "ik,kj->ij" %arg0, %arg0
-// CHECK-NEXT: scf.while
 // CHECK: } else {
-// CHECK-NEXT: scf.yield %arg0, %arg1, %arg2
+// CHECK: scf.while
+// CHECK-NOT: ein.einsum
 func.func @while(%a: !M, %x: !M, %first: i32, %end: i32) -> !M {
   %r:3 = scf.while (%b = %a, %h = %x, %i = %first) : (!M, !M, i32) -> (!M, !M, i32) {
     %goes = arith.cmpi ne, %i, %end : i32

@@ -21,7 +21,7 @@ func.func @spread_over_ops(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>) -> tensor<2
 }
 
 // CHECK-LABEL: @accumulator
-// CHECK: %[[SUM:.*]] = ein.einsum min_plus
+// CHECK: %[[SUM:.*]] = ein.einsum min_plus {{.*}} {path = [array<i64: 0, 1>]}
 // CHECK: ins(%[[SUM]], %arg2
 // CHECK: arith.minsi
 func.func @accumulator(%a: tensor<2x3xi32>, %b: tensor<3x4xi32>, %c: tensor<2x4xi32>) -> tensor<2x4xi32> {
@@ -32,6 +32,21 @@ func.func @accumulator(%a: tensor<2x3xi32>, %b: tensor<3x4xi32>, %c: tensor<2x4x
     linalg.yield %next : i32
   } -> tensor<2x4xi32>
   return %0 : tensor<2x4xi32>
+}
+
+// Reducing each factor first would miss the terms that wrap.
+// CHECK-LABEL: @unshared_sums
+// CHECK-NOT: ein.einsum
+func.func @unshared_sums(%a: tensor<2xi8>, %b: tensor<2xi8>, %c: tensor<i8>) -> tensor<i8> {
+  %0 = linalg.generic {
+      indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (j)>, affine_map<(i, j) -> ()>],
+      iterator_types = ["reduction", "reduction"]} ins(%a, %b : tensor<2xi8>, tensor<2xi8>) outs(%c : tensor<i8>) {
+  ^bb0(%x: i8, %y: i8, %total: i8):
+    %term = arith.addi %x, %y : i8
+    %next = arith.maxsi %term, %total : i8
+    linalg.yield %next : i8
+  } -> tensor<i8>
+  return %0 : tensor<i8>
 }
 
 // CHECK-LABEL: @log

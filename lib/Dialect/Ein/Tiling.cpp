@@ -6,8 +6,7 @@
 //
 // An op has a parallel loop for each axis of its result. An einsum then has a
 // reduction loop for each summed label, in the order in which they first
-// appear. A tile is the same op on slices of the operands. Like a rewrite,
-// tiling assumes that the op is valid.
+// appear. A tile is the same op on slices of the operands.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,6 +14,7 @@
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Scalars.h"
+#include "Dialect/EinRT/EinRTOps.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -78,7 +78,8 @@ public:
   SmallVector<Range> getDomain();
   /// Whether a tile leaves out a part of some sum.
   bool cutsSum(ArrayRef<OpFoldResult> offsets, ArrayRef<OpFoldResult> sizes);
-  /// Slices each operand that holds data. The slices are added to `tile`.
+  /// Checks the op, and slices each operand that holds data. The slices are
+  /// added to `tile`.
   SmallVector<Value> sliceInputs(ArrayRef<OpFoldResult> offsets,
                                  ArrayRef<OpFoldResult> sizes,
                                  TilingResult &tile);
@@ -136,6 +137,9 @@ SmallVector<Value> Tiler::sliceInputs(ArrayRef<OpFoldResult> offsets,
                                       TilingResult &tile) {
   Location loc = op->getLoc();
   ExtentBuilder values(context, builder, loc);
+  // Slices of operands that do not match could well match each other.
+  for (const Requirement &requirement : context.getRequirements())
+    einrt::AssertOp::create(builder, loc, values, requirement);
   SmallVector<Value> slices;
   for (auto [term, input] : llvm::zip(equation->inputs, op->getOperands())) {
     MixedSizes ownOffsets, ownSizes;
@@ -394,8 +398,8 @@ void ein::registerTilingModels(DialectRegistry &registry) {
     EinsumOp::attachInterface<TilingModel<EinsumOp>, PartialSumsModel>(
         *context);
     TransposeOp::attachInterface<TilingModel<TransposeOp>>(*context);
-    // Upstream's driver builds its loops from these, but does not load them.
-    context->loadDialect<affine::AffineDialect, linalg::LinalgDialect,
-                         scf::SCFDialect>();
+    // Tiles and their loops are built from these, which no driver loads.
+    context->loadDialect<affine::AffineDialect, einrt::EinRTDialect,
+                         linalg::LinalgDialect, scf::SCFDialect>();
   });
 }

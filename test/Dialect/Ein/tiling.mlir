@@ -5,6 +5,7 @@
 // Every tile reads the whole of an axis that stretches, whether that is known now or at run time.
 // CHECK-LABEL: func @stretches
 // CHECK: scf.for %[[I:[^ ]*]] =
+// CHECK: einrt.assert {{.*}} ["label 'i' has extent
 // CHECK: tensor.extract_slice %arg0[%[[I]], 0] [4, 3]
 // CHECK: tensor.extract_slice %arg1[0] [1]
 // CHECK: %[[FIRST:.*]] = arith.select %{{.*}}, %c0{{.*}}, %[[I]]
