@@ -28,9 +28,10 @@ def draw(rng, shape, dtype):
     return np.random.default_rng(rng.getrandbits(32)).integers(0, high, shape).astype(dtype)
 
 
-def vectorize(tools, lowered, rng):
+def vectorize(tools, lowered, rng, options=()):
     """Tiles each `linalg.generic` at random, and vectorizes what upstream can."""
-    steps, uses_masks = [], rng.random() < 0.6
+    # Without masks, upstream also vectorizes `tensor.insert_slice`, and ignores its steps.
+    steps, uses_masks = [], rng.random() < 0.6 or "insert_slice" in lowered
 
     def add_step(found):
         loops = found[0].count('"') // 2
@@ -43,8 +44,9 @@ def vectorize(tools, lowered, rng):
             step += f"%tile, %loops:{loops} = transform.structured.tile_using_for %op"
             step += f" tile_sizes {sizes} : ({ANY}) -> ({', '.join([ANY] * (loops + 1))})\n"
         if loops and uses_masks:
-            contracts = "{create_named_contraction}" * (rng.random() < 0.5)
-            step += f"transform.structured.vectorize %tile vector_sizes {sizes} {contracts} : {ANY}"
+            own = ", ".join([*options, *["create_named_contraction"] * rng.randint(0, 1)])
+            step += f"transform.structured.vectorize %tile vector_sizes {sizes} {{{own}}}"
+            step += f" : {ANY}"
         steps.append(step)
         return f"{found[0]}, case = {len(steps) - 1}"
 
@@ -52,7 +54,8 @@ def vectorize(tools, lowered, rng):
     if not uses_masks:
         steps.append(f"""
             %f = transform.structured.match ops{{["func.func"]}} in %root : ({ANY}) -> {ANY}
-            transform.structured.vectorize_children_and_apply_patterns %f : ({ANY}) -> {ANY}""")
+            transform.structured.vectorize_children_and_apply_patterns %f {{{", ".join(options)}}}
+                : ({ANY}) -> {ANY}""")
     body = "\n".join(
         f"transform.sequence %module : {ANY} failures(suppress) {{\n^bb0(%root: {ANY}):\n{step}\n}}"
         for step in steps
@@ -70,9 +73,9 @@ def vectorize(tools, lowered, rng):
     return done.stdout
 
 
-def test_random_vectorized_program(tools, program_seed):
-    program, rng = RandomProgram(program_seed), random.Random(program_seed)
-    if program.faulty_line or program_seed % 2:
+def check_vectorized_program(tools, seed):
+    program, rng = RandomProgram(seed), random.Random(seed)
+    if program.faulty_line:
         return
     passes = ["--ein-optimize"] * rng.randint(0, 1) + ["--convert-ein-to-linalg"]
     done = tools.call("my-opt", *passes, "--linalg-generalize-named-ops", input=program.text)
@@ -86,9 +89,73 @@ def test_random_vectorized_program(tools, program_seed):
         np.testing.assert_array_equal(result, expected.data, strict=True)
 
 
-def test_random_transfer(tools, program_seed):
+def check_vectorized_reduction(tools, seed):
+    """One op, whose tiles divide its loops often enough to become contractions."""
+    rng = random.Random(seed)
+    dtype = rng.choice(["float32", "float64", "int32", "int64"])
+    element, is_real = NAMES[dtype], dtype.startswith("float")
+    extents = [rng.choice([1, 3, 4, 12, 12]) for _ in range(rng.randint(1, 4))]
+    rank, declared = len(extents), blur(rng, extents) if rng.random() < 0.3 else extents
+    maps = [rng.sample(range(rank), rng.randint(0, rank)) for _ in range(3)]
+    maps[rng.randrange(2)] = rng.sample(range(rank), rank)
+    if rng.random() < 0.4 and rank > 2:
+        maps = [[0, *range(2, rank)], [*range(1, rank)], [*range(rank - 1)]]
+        maps = [rng.sample(loops, len(loops)) for loops in maps]
+    arrays = [draw(rng, [extents[loop] for loop in loops], dtype) % 8 - 9 for loops in maps]
+    table = draw(rng, [10, 12], dtype)
+
+    def spread(array, loops):
+        shape = [extent if loop in loops else 1 for loop, extent in enumerate(extents)]
+        return np.transpose(array, np.argsort(loops)).reshape(shape)
+
+    lhs, rhs, first = (spread(*pair) for pair in zip(arrays, maps, strict=True))
+    suffix = "f" if is_real else "i"
+    term, terms = f"%t = arith.mul{suffix} %a, %b : {element}", lhs * rhs
+    if not is_real and rng.random() < 0.3:
+        term, terms = f"%t = arith.divsi %a, %b : {element}", lhs // rhs
+    elif not is_real and rng.random() < 0.4:
+        term = f"""%negated = arith.index_cast %a : {element} to index
+            %zero = arith.constant 0 : index
+            %row = arith.subi %zero, %negated : index
+            %column = linalg.index {rank - 1} : index
+            %e = tensor.extract %table[%row, %column] : tensor<10x12x{element}>
+            %t = arith.muli %e, %b : {element}"""
+        terms = table[-lhs, np.arange(extents[-1])] * rhs
+    name, combine = rng.choice(
+        [(f"add{suffix}", np.add)] * 3
+        + [("maximumf" if is_real else "maxsi", np.maximum)]
+        + [("minnumf" if is_real else "minsi", np.minimum)]
+    )
+    summed = tuple(loop for loop in range(rank) if loop not in maps[2])
+    total = combine(first, combine.reduce(terms, summed, keepdims=True)).squeeze(summed)
+    expected = total.transpose(np.argsort(np.argsort(maps[2]))).astype(dtype)
+
+    x, y, z = (spell("tensor", [declared[loop] for loop in loops], dtype) for loops in maps)
+    dims = ", ".join(f"d{loop}" for loop in range(rank))
+    results = [", ".join(f"d{loop}" for loop in loops) for loops in maps]
+    indexing = ", ".join(f"affine_map<({dims}) -> ({indices})>" for indices in results)
+    kinds = ", ".join('"reduction"' if loop in summed else '"parallel"' for loop in range(rank))
+    source = f"""
+        func.func @main(%x: {x}, %y: {y}, %z: {z}, %table: tensor<10x12x{element}>) -> {z} {{
+          %r = linalg.generic {{indexing_maps = [{indexing}], iterator_types = [{kinds}]}}
+              ins(%x, %y : {x}, {y}) outs(%z : {z}) {{
+          ^bb0(%a: {element}, %b: {element}, %c: {element}):
+            {term}
+            %s = arith.{name} %c, %t : {element}
+            linalg.yield %s : {element}
+          }} -> {z}
+          return %r : {z}
+        }}"""
+    vectorized = vectorize(tools, source, rng, ["vectorize_nd_extract"])
+    print(source, vectorized)
+    flags = ["--no-specialize"] * rng.randint(0, 1)
+    (actual,) = tools.run(vectorized, *arrays, table, flags=flags)
+    np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def check_transfer(tools, seed):
     """Reads or writes a transposed view, with any map, mask and start."""
-    rng = random.Random(program_seed)
+    rng = random.Random(seed)
     dtype, writes = rng.choice(list(NAMES)), rng.random() < 0.5
     rank = rng.randint(0, 3)
     stored = draw(rng, [rng.randint(1, 5) for _ in range(rank)], dtype)
@@ -163,9 +230,9 @@ def test_random_transfer(tools, program_seed):
         assert re.search("leaves axis|out of range", tools.fail(source, *arrays, flags=flags))
 
 
-def test_random_gather_or_scatter(tools, program_seed):
-    rng = random.Random(program_seed)
-    dtype, scatters = rng.choice(list(NAMES)), program_seed % 2
+def check_gather_or_scatter(tools, seed):
+    rng = random.Random(seed)
+    dtype, scatters = rng.choice(list(NAMES)), seed % 2
     whole = draw(rng, [rng.choice([1, 2, 3, 5, 19]) for _ in range(rng.randint(1, 3))], dtype)
     indexed = sorted(rng.sample(range(whole.ndim), rng.randint(1, whole.ndim)))
     places = list(itertools.product(*(range(whole.shape[axis]) for axis in indexed)))
@@ -210,6 +277,13 @@ def test_random_gather_or_scatter(tools, program_seed):
     else:
         (actual,) = tools.run(source, whole, slices, indices, flags=flags)
         np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def test_random_case(tools, program_seed):
+    checks = [check_vectorized_program, check_vectorized_reduction]
+    checks += [check_transfer, check_gather_or_scatter]
+    seed, kind = divmod(program_seed, len(checks))
+    checks[kind](tools, seed)
 
 
 def test_scatter_of_too_few_slices():

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -62,8 +63,8 @@ bool ein::readsAnyLayout(OpOperand &use) {
   if (isa<tensor::InsertSliceOp, tensor::ParallelInsertSliceOp>(user))
     return use.getOperandNumber() == 0;
   return user->hasTrait<ReadsAnyLayout>() || isElementwiseOnTensors(user) ||
-         isa<tensor::DimOp, tensor::RankOp, tensor::ExtractOp,
-             tensor::ConcatOp>(user);
+         isa<tensor::DimOp, tensor::RankOp, tensor::ExtractOp, tensor::ConcatOp,
+             vector::TransferReadOp>(user);
 }
 
 bool ein::isSignedDivision(Operation *op) {
