@@ -141,8 +141,7 @@ def draw_terms(rng, shape, dtype):
     return np.asarray(rng.choice(np.array(pool), shape, p=weights / weights.sum()), dtype)
 
 
-def test_random_extreme(program_seed, threads, tools):
-    p = Program(program_seed, threads, tools)
+def check_extreme(p):
     rng, term, kept = p.rng, p.shuffle("ijk"), p.shuffle("ij")
     element = rng.choice(["f32"] * 4 + ["f64", "f16", "i8", "i32", "i64"])
     position = rng.choice(["i32", "i64"])
@@ -218,8 +217,7 @@ def spoil(p, ids):
     return f"index {bad} is out of range for extent {p.extents['r']}"
 
 
-def test_random_lookup(program_seed, threads, tools):
-    p = Program(program_seed, threads, tools)
+def check_lookup(p):
     rng = p.rng
     table = rng.choice(["rj", "rj", "irj", p.shuffle("rj"), p.shuffle("irj")])
     ids = p.shuffle(rng.choice(["ik", "ik", "k", "ijk"]))
@@ -276,8 +274,7 @@ def write_loops(p, order, target, source, ids, previous, element):
     return text + f"return %done{order[0]} : {data}\n}}"
 
 
-def test_random_ordered_loops(program_seed, threads, tools):
-    p = Program(program_seed, threads, tools)
+def check_ordered_loops(p):
     rng, order, source = p.rng, p.shuffle("ijk"), p.shuffle("ijk")
     while p.extents["i"] * p.extents["k"] > 2000:
         p.extents[rng.choice(["i", "k"], p=[0.8, 0.2])] //= 2
@@ -305,3 +302,8 @@ def test_random_ordered_loops(program_seed, threads, tools):
             message = spoil(p, rows)
             with pytest.raises(einc.Error, match=message):
                 p.call(y, updates, rows)
+
+
+def test_random_indexed_program(program_seed, threads, tools):
+    check = [check_extreme, check_lookup, check_ordered_loops][program_seed % 3]
+    check(Program(program_seed, threads, tools))

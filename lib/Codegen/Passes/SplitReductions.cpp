@@ -49,11 +49,11 @@ private:
   /// Computes the next value of an accumulator. It gets the scalar of the old
   /// body that was asked for, the elements of the further inputs, and last the
   /// accumulator.
-  using Update = function_ref<Value(Value scalar, ValueRange elements)>;
+  using BodyBuilder = function_ref<Value(Value scalar, ValueRange elements)>;
 
   /// Builds a reduction with the op's loops. `inputs` are shaped as the result.
   /// `accumulator` is the old one, if `scalar` needs it.
-  Value reduce(Value scalar, ValueRange inputs, Value start, Update update,
+  Value reduce(Value scalar, ValueRange inputs, Value start, BodyBuilder update,
                Value accumulator = {});
   Value buildEmpty(Type element);
   Value buildFilled(Value scalar);
@@ -63,7 +63,8 @@ private:
   Value getPosition(Type type);
   Value isNaN(Value number);
 
-  Value findLeastKey(Value term, ValueRange inputs, Type type, Update getKey);
+  Value findLeastKey(Value term, ValueRange inputs, Type type,
+                     BodyBuilder getKey);
   Value keepIf(Value condition, Value key);
   Value replayWinner(unsigned result, const Extreme &extreme, Value best,
                      Value keys, bool hasSign);
@@ -111,7 +112,7 @@ Value Splitter::isNaN(Value number) {
 }
 
 Value Splitter::reduce(Value scalar, ValueRange inputs, Value start,
-                       Update update, Value accumulator) {
+                       BodyBuilder update, Value accumulator) {
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   AffineMap perResult = maps.back();
   maps.truncate(op.getNumDpsInputs());
@@ -154,7 +155,7 @@ Value Splitter::keepIf(Value condition, Value key) {
 }
 
 Value Splitter::findLeastKey(Value term, ValueRange inputs, Type type,
-                             Update getKey) {
+                             BodyBuilder getKey) {
   return reduce(term, inputs, buildFilled(getInteger(type, -1)),
                 [&](Value own, ValueRange elements) -> Value {
                   return arith::MinUIOp::create(builder, elements.back(),

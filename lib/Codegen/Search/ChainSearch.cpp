@@ -87,7 +87,9 @@ static void keepInputsResident(const Kernel &chain, ChainPlan &plan) {
 ChainPlan codegen::planChainTasks(const Kernel &chain,
                                   const SearchOptions &options) {
   ChainPlan plan = draftChainPlan(chain, options.machine);
-  keepInputsResident(chain, plan);
+  // A matrix product gains more from large tasks, which share its other factor.
+  if (plan.minIndices == 1)
+    keepInputsResident(chain, plan);
   Shape extents = getSharedExtents(chain);
   Schedule &schedule = plan.schedule;
   schedule.bounds.assign(extents.size(), kWhole);
