@@ -19,9 +19,10 @@ ArrayRef<Update> ein::getAllUpdates() {
     return Arithmetic{element, element, element, semiring};
   };
   // Cores since Skylake, Zen and Neoverse N1 start two floating-point
-  // multiply-adds in each cycle, or one integer multiply with its add. The dot
-  // products of bytes have not been timed apart, and count as the latter. So
-  // does an addition followed by a maximum or a minimum.
+  // multiply-adds in each cycle, or one integer multiply with its add. A CPU's
+  // own dot products of bytes have not been timed apart, and count as the
+  // latter. So does an addition followed by a maximum or a minimum. The
+  // portable dot products were timed in large matrix products on Zen 3.
   // clang-format off
   static constexpr Update kUpdates[] = {
     // name       where  feature       lhs      rhs      total     rows depth cycles
@@ -37,11 +38,11 @@ ArrayRef<Update> ein::getAllUpdates() {
     {"vpdpbusd",  kX86,  "avx512vnni", {E::U8,   E::I8,   E::I32},  1, 4, 1},
     {"vpdpbusd",  kX86,  "avxvnni",    {E::U8,   E::I8,   E::I32},  1, 4, 1},
     {"usdot",     kArm,  "i8mm",       {E::U8,   E::I8,   E::I32},  1, 4, 1},
-    {"dot_u8_i8", {},    "",           {E::U8,   E::I8,   E::I32},  1, 4, 1},
+    {"dot_u8_i8", {},    "",           {E::U8,   E::I8,   E::I32},  1, 4, 2.4},
     {"sdot",      kArm,  "dotprod",    {E::I8,   E::I8,   E::I32},  1, 4, 1},
-    {"dot_i8_i8", {},    "",           {E::I8,   E::I8,   E::I32},  1, 4, 1},
+    {"dot_i8_i8", {},    "",           {E::I8,   E::I8,   E::I32},  1, 4, 2.4},
     {"udot",      kArm,  "dotprod",    {E::U8,   E::U8,   E::I32},  1, 4, 1},
-    {"dot_u8_u8", {},    "",           {E::U8,   E::U8,   E::I32},  1, 4, 1},
+    {"dot_u8_u8", {},    "",           {E::U8,   E::U8,   E::I32},  1, 4, 2.4},
     {"max_add",   {},    "",           of(E::F32, kMax),            1, 1, 1},
     {"max_add",   {},    "",           of(E::F64, kMax),            1, 1, 1},
     {"max_add",   {},    "",           of(E::I8, kMax),             1, 1, 1},
@@ -62,6 +63,8 @@ ArrayRef<Update> ein::getAllUpdates() {
     {"umin_add",  {},    "",           of(E::I16, kUMin),           1, 1, 1},
     {"umin_add",  {},    "",           of(E::I32, kUMin),           1, 1, 1},
     {"umin_add",  {},    "",           of(E::I64, kUMin),           1, 1, 1},
+    {"dot_i16_i8", {},   "",           {E::I16,  E::I8,   E::I32},  1, 2, 0.6},
+    {"dot_i16_u8", {},   "",           {E::I16,  E::U8,   E::I32},  1, 2, 0.6},
   };
   // clang-format on
   return kUpdates;

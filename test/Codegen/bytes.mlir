@@ -1,6 +1,7 @@
 // REQUIRES: target-x86, target-aarch64
 // DEFINE: %{emit} = my-opt %s --ein-to-kernels
 // RUN: my-opt %s --ein-to-plans=cpu=znver4 | my-opt | FileCheck %s
+// RUN: my-opt %s --ein-to-plans=cpu=haswell | my-opt | FileCheck %s --check-prefix=PAIRS
 // RUN: %{emit}=cpu=znver4 | FileCheck %s --check-prefix=VNNI
 // RUN: %{emit}=cpu=neoverse-v1 | FileCheck %s --check-prefix=ARM
 // RUN: %{emit}=cpu=haswell | FileCheck %s --check-prefix=PLAIN --implicit-check-not=call_intrinsic
@@ -12,7 +13,10 @@
 // CHECK: einrt.sum {{.*}} by "vpdpbusd" : i32
 // VNNI: llvm.call_intrinsic "llvm.x86.avx512.vpdpbusd.512"
 // ARM: llvm.call_intrinsic "llvm.aarch64.neon.usdot"
-// PLAIN: arith.shrsi {{.*}}xi16>
+// PLAIN: arith.extsi {{.*}} : vector<16xi8> to vector<16xi16>
+// Without such an instruction, two terms at a time are faster than four.
+// PAIRS: einrt.read {{.*}} : i16
+// PAIRS: einrt.sum {{.*}} by "dot_i16_i8" : i32
 func.func @mixed(%a: tensor<24x64xi8>, %b: tensor<64x64xi8>) -> tensor<24x64xi32> {
   %x = arith.extui %a : tensor<24x64xi8> to tensor<24x64xi32>
   %w = arith.extsi %b : tensor<64x64xi8> to tensor<64x64xi32>

@@ -98,35 +98,63 @@ static Value emitChoice(KernelBuilder &builder,
           builder, arith::BitcastOp::create(builder, bits, chosen), isNaN));
 }
 
+/// Multiplies two vectors of 16-bit numbers, and adds each two adjacent
+/// products to a lane of the total. LLVM makes one `pmaddwd` and one addition
+/// of this.
+static Value addPairProducts(KernelBuilder &builder, Value lhs, Value rhs,
+                             Value total) {
+  int64_t width = cast<VectorType>(total.getType()).getNumElements();
+  auto wide = VectorType::get(2 * width, builder.getI32Type());
+  lhs = arith::ExtSIOp::create(builder, wide, lhs);
+  rhs = arith::ExtSIOp::create(builder, wide, rhs);
+  Value products = arith::MulIOp::create(builder, lhs, rhs);
+  Value even = shuffle(builder, products, products, width,
+                       [](int64_t lane) { return 2 * lane; });
+  Value odd = shuffle(builder, products, products, width,
+                      [](int64_t lane) { return 2 * lane + 1; });
+  return arith::AddIOp::create(builder, total,
+                               arith::AddIOp::create(builder, even, odd));
+}
+
 /// Multiplies the low bytes of each 16 bits, and then the high ones, as 16-bit
-/// numbers. LLVM makes one `pmaddwd` of each such product and its sum of pairs.
+/// numbers.
 static Value emitPortableByteDot(KernelBuilder &builder,
                                  const UpdateOperands &operands) {
-  int64_t width = operands.getWidth();
   Value total = operands.total,
-        eight = splat(builder, builder.getI16IntegerAttr(CHAR_BIT), 2 * width);
+        eight = splat(builder, builder.getI16IntegerAttr(CHAR_BIT),
+                      2 * operands.getWidth());
   for (bool takesLow : {true, false}) {
     auto widen = [&](Value factor, Element byte) -> Value {
       Value halves = recast(builder, operands, factor, 16);
       if (takesLow)
         halves = arith::ShLIOp::create(builder, halves, eight);
-      halves = byte == Element::I8
-                   ? Value(arith::ShRSIOp::create(builder, halves, eight))
-                   : arith::ShRUIOp::create(builder, halves, eight);
-      return arith::ExtSIOp::create(
-          builder, VectorType::get(2 * width, builder.getI32Type()), halves);
+      if (byte == Element::I8)
+        return arith::ShRSIOp::create(builder, halves, eight);
+      return arith::ShRUIOp::create(builder, halves, eight);
     };
     Value lhs = widen(operands.lhs, operands.update.arithmetic.lhs),
-          rhs = widen(operands.rhs, operands.update.arithmetic.rhs),
-          products = arith::MulIOp::create(builder, lhs, rhs);
-    Value even = shuffle(builder, products, products, width,
-                         [](int64_t lane) { return 2 * lane; });
-    Value odd = shuffle(builder, products, products, width,
-                        [](int64_t lane) { return 2 * lane + 1; });
-    total = arith::AddIOp::create(builder, total,
-                                  arith::AddIOp::create(builder, even, odd));
+          rhs = widen(operands.rhs, operands.update.arithmetic.rhs);
+    total = addPairProducts(builder, lhs, rhs, total);
   }
   return total;
+}
+
+/// Multiplies the two halves of each lane of one factor by the two low bytes of
+/// the other. Where those bytes come from memory, one load also widens them.
+static Value emitPairDot(KernelBuilder &builder,
+                         const UpdateOperands &operands) {
+  int64_t width = operands.getWidth();
+  Type half = builder.getI16Type();
+  Value pairs = arith::TruncIOp::create(builder, VectorType::get(width, half),
+                                        operands.rhs);
+  Value bytes = LLVM::BitcastOp::create(
+      builder, VectorType::get(2 * width, builder.getI8Type()), pairs);
+  auto halves = VectorType::get(2 * width, half);
+  Value rhs = operands.update.arithmetic.rhs == Element::I8
+                  ? Value(arith::ExtSIOp::create(builder, halves, bytes))
+                  : arith::ExtUIOp::create(builder, halves, bytes);
+  return addPairProducts(builder, recast(builder, operands, operands.lhs, 16),
+                         rhs, operands.total);
 }
 
 /// Calls LLVM's intrinsic for a dot product of bytes. It has the instruction's
@@ -171,6 +199,7 @@ static Value emitReal(KernelBuilder &builder, const UpdateOperands &operands) {
           .Case("umax_add", emitIntegerChoice<arith::MaxUIOp>)
           .Case("umin_add", emitIntegerChoice<arith::MinUIOp>)
           .Cases({"dot_u8_i8", "dot_i8_i8", "dot_u8_u8"}, emitPortableByteDot)
+          .Cases({"dot_i16_i8", "dot_i16_u8"}, emitPairDot)
           .Cases({"vpdpbusd", "usdot", "sdot", "udot"}, emitByteDot)
           .Default(nullptr);
   if (!emit)

@@ -60,9 +60,7 @@ static SmallVector<Kernel, 1> group(einrt::CallOp call, Kernel kernel,
   bool hasChanged = false;
   for (Problem &nest : kernel.nests) {
     if (std::optional<Grouping> grouping = findGrouping(nest, machine)) {
-      groupIntoWords(nest, *grouping, [&](Value buffer) {
-        return getWords(buffer, nest.sum->getType());
-      });
+      groupIntoWords(nest, *grouping, getWords);
       hasChanged = true;
     }
   }

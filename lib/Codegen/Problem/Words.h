@@ -35,9 +35,9 @@ std::optional<Grouping> findGrouping(const Problem &problem,
                                      const Machine &machine);
 
 /// Makes each factor a word, for which it adds ops to the problem's body.
-/// `viewAsWords` gives a buffer as one of the sum's type, or null.
+/// `viewAsWords` gives a buffer as one of another element type, or null.
 void groupIntoWords(Problem &problem, const Grouping &grouping,
-                    function_ref<Value(Value buffer)> viewAsWords);
+                    function_ref<Value(Value buffer, Type word)> viewAsWords);
 
 } // namespace mlir::ein::codegen
 
