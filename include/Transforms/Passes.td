@@ -314,6 +314,55 @@ def ExpandNamedEinsums : Pass<"ein-expand-named", "ModuleOp"> {
   let dependentDialects = ["linalg::LinalgDialect"];
 }
 
+def FuseQuantization : EinPass<"ein-fuse-quantization"> {
+  let summary = "Compute products and convolutions of dequantized bytes in integers";
+  let description = [{
+    Takes an einsum of two factors, or a `linalg.generic` that slides a filter
+    over an image, if both factors are `(bytes - zero) * scale` in `f32` or `f64`,
+    or `bytes - zero` in `i32`. Views, and padding with zeros, may lie between.
+    The product then reads the bytes and sums in `i32`. Zero points and scales
+    are applied to the sums, so the result is rounded less often than before. The
+    pass assumes that the program is checked and that its shapes are inferred.
+
+    It leaves a product if a zero point or a scale varies along the sum or along
+    a dynamic axis, or if the number of terms is dynamic or over 33,025, above
+    which a sum could overflow.
+
+    Before:
+
+    ```mlir
+    func.func @f(%a: tensor<2x8xi8>, %b: tensor<8xi8>) -> tensor<2xf32> {
+      %scale = arith.constant dense<0.5> : tensor<8xf32>
+      %x = arith.uitofp %a : tensor<2x8xi8> to tensor<2x8xf32>
+      %v = arith.sitofp %b : tensor<8xi8> to tensor<8xf32>
+      %w = arith.mulf %v, %scale : tensor<8xf32>
+      %y = ein.einsum "ik,k->i" %x, %w : (tensor<2x8xf32>, tensor<8xf32>) -> tensor<2xf32>
+      return %y : tensor<2xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<2x8xi8>, %arg1: tensor<8xi8>) -> tensor<2xf32> {
+      %cst = arith.constant dense<5.000000e-01> : tensor<1xf32>
+      %0 = ein.squeeze %cst axes [0] : (tensor<1xf32>) -> tensor<f32>
+      %1 = ein.unsqueeze %0 axes [0] : (tensor<f32>) -> tensor<1xf32>
+      %2 = arith.extui %arg0 : tensor<2x8xi8> to tensor<2x8xi32>
+      %3 = arith.extsi %arg1 : tensor<8xi8> to tensor<8xi32>
+      %4 = ein.einsum "ik,k->i" %2, %3 : (tensor<2x8xi32>, tensor<8xi32>) -> tensor<2xi32>
+      %5 = arith.sitofp %4 : tensor<2xi32> to tensor<2xf32>
+      %6 = ein.broadcast %1 to [2] : (tensor<1xf32>) -> tensor<2xf32>
+      %7 = arith.mulf %5, %6 : tensor<2xf32>
+      return %7 : tensor<2xf32>
+    }
+    ```
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "linalg::LinalgDialect", "tensor::TensorDialect", "EinDialect"
+  ];
+}
+
 def RaiseOps : EinPass<"ein-raise-ops"> {
   let summary = "Turn upstream's contractions, views and copies into `ein` ops";
   let description = [{

@@ -1,7 +1,9 @@
 add_einc_library(Transforms
+  Dequantization.cpp
   ExpandNamedEinsums.cpp
   Failures.cpp
   FoldShapes.cpp
+  FuseQuantization.cpp
   HoistInvariants.cpp
   InferShapes.cpp
   InsertChecks.cpp
@@ -22,4 +24,5 @@ add_einc_library(Transforms
   UpstreamChecks.cpp
   Utils.cpp
   Workarounds.cpp
+  Zeros.cpp
   LINK EincAnalysis)

@@ -56,6 +56,8 @@ void ein::buildOptimizePipeline(OpPassManager &manager,
   manager.addPass(createRaiseOps());
   manager.addPass(createDropCopies());
   manager.addPass(createInferShapes());
+  if (merging.reassociate)
+    manager.addPass(createFuseQuantization());
   manager.addPass(createFoldShapes());
   addCleanup(manager, /*evaluatesShapes=*/false);
   manager.addPass(createMergeEinsums(merging));

@@ -12,6 +12,7 @@
 #include "Support/Limits.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Workarounds.h"
+#include "Zeros.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -239,18 +240,6 @@ Value Raiser::raiseIndexedBroadcast(linalg::LinalgOp op, const Labels &output) {
       return {};
   }
   return arrange(dropUnitAxes(term), output, target);
-}
-
-static bool isFilledWithZero(Value tensor) {
-  while (auto cast = tensor.getDefiningOp<tensor::CastOp>())
-    tensor = cast.getSource();
-  auto fill = tensor.getDefiningOp<linalg::FillOp>();
-  Value value = fill ? fill.value() : tensor;
-  if (auto complex = value.getDefiningOp<complex::ConstantOp>())
-    return llvm::all_of(complex.getValue(), [](Attribute part) {
-      return matchPattern(part, m_AnyZeroFloat());
-    });
-  return matchPattern(value, m_AnyZeroFloat()) || matchPattern(value, m_Zero());
 }
 
 Value Raiser::raiseContraction(linalg::LinalgOp op, const Labels &output) {

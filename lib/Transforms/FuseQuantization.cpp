@@ -1,0 +1,384 @@
+//===- FuseQuantization.cpp - Products of dequantized bytes ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// With zero points p and q, a sum of K terms (a - p)(b - q) is Σab - pΣb - q(Σa
+// - Kp). Only the first of these is a product, and its factors are plain bytes.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dequantization.h"
+#include "Dialect/Ein/EinOps.h"
+#include "Dialect/Ein/ExtentBuilder.h"
+#include "Dialect/Ein/Scalars.h"
+#include "Transforms/Passes.h"
+#include "Transforms/Utils.h"
+#include "Zeros.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_FUSEQUANTIZATION
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+using namespace mlir::ein;
+
+/// The most products of two differences of bytes whose sum always fits `i32`.
+constexpr int64_t kMaxTerms = INT32_MAX / (UINT8_MAX * UINT8_MAX);
+
+/// The label of an axis that a window slides along, or whose index is constant.
+constexpr Label kWindowLabel = std::numeric_limits<Label>::max();
+
+namespace {
+/// A sum of products of two tensors, as an einsum or as a `linalg.generic`.
+struct ProductLoops {
+  Operation *op;
+  Equation equation;
+  int64_t numTerms;
+};
+
+/// Builds the integer form of one product. Apart from the factors, all tensors
+/// have the axes of the result, or the extent 1 in their place.
+class IntegerProductBuilder {
+public:
+  IntegerProductBuilder(ImplicitLocOpBuilder &builder,
+                        const ProductLoops &loops)
+      : builder(builder), loops(loops), integer(builder.getI32Type()) {}
+
+  /// Gives the replacement of the product.
+  Value build(std::array<Dequantized, 2> factors);
+
+private:
+  Value getConstant(int64_t number) {
+    return buildUniformParameter(builder, llvm::size(loops.equation.output),
+                                 static_cast<int32_t>(number));
+  }
+  Value convert(Value x, Type element, bool isUnsigned = false) {
+    return buildCast(builder, builder.getLoc(), x, element, isUnsigned);
+  }
+  template <typename Op>
+  Value combine(Value lhs, Value rhs);
+  Value arrange(Value tensor, const Labels &labels);
+  void flipSignedness(Dequantized &x);
+  Value buildWindows(ValueRange inputs, ArrayRef<OpFoldResult> sizes,
+                     function_ref<Value(ValueRange)> getTerm);
+  Value multiply(ArrayRef<Dequantized> factors);
+  Value sum(const Dequantized &x, size_t side);
+
+  ImplicitLocOpBuilder &builder;
+  const ProductLoops &loops;
+  Type integer;
+};
+} // namespace
+
+/// Applies an elementwise op to two tensors of one rank, which are broadcast.
+template <typename Op>
+Value IntegerProductBuilder::combine(Value lhs, Value rhs) {
+  SmallVector<OpFoldResult> sizes;
+  for (int64_t axis : llvm::seq(getTensorType(lhs).getRank()))
+    sizes.push_back(tensor::getMixedSize(
+        builder, builder.getLoc(),
+        getTensorType(lhs).getDimSize(axis) == 1 ? rhs : lhs, axis));
+  Type type = getTensorType(lhs).clone(decomposeMixedValues(sizes).first);
+  auto broadcast = [&](Value x) {
+    if (x.getType() == type && getTensorType(x).hasStaticShape())
+      return x;
+    return castTensor(builder, builder.getLoc(),
+                      BroadcastOp::create(builder, x, ArrayRef(sizes)), type);
+  };
+  lhs = broadcast(lhs);
+  rhs = broadcast(rhs);
+  return Op::create(builder, lhs, rhs);
+}
+
+/// Gives a tensor the axes of the result. Its other axes have the extent 1.
+Value IntegerProductBuilder::arrange(Value tensor, const Labels &labels) {
+  SmallVector<int64_t> order, added, dropped;
+  for (auto [axis, label] : llvm::enumerate(loops.equation.output)) {
+    if (auto place = llvm::find(labels, label); place != labels.end())
+      order.push_back(place - labels.begin());
+    else
+      added.push_back(static_cast<int64_t>(axis));
+  }
+  for (int64_t axis : llvm::seq(llvm::size(labels))) {
+    if (!llvm::is_contained(order, axis)) {
+      dropped.push_back(llvm::size(order));
+      order.push_back(axis);
+    }
+  }
+  if (!llvm::is_sorted(order))
+    tensor = TransposeOp::create(builder, tensor, order);
+  if (!dropped.empty())
+    tensor = SqueezeOp::create(builder, tensor, dropped);
+  return added.empty() ? tensor : UnsqueezeOp::create(builder, tensor, added);
+}
+
+/// Flips the top bit of each byte and moves the zero point alike, which keeps
+/// their distance.
+void IntegerProductBuilder::flipSignedness(Dequantized &x) {
+  int64_t rank = getTensorType(x.bytes).getRank();
+  Value shift =
+      buildUniformParameter(builder, rank, x.isUnsigned ? INT8_MIN : -INT8_MIN);
+  x.bytes =
+      combine<arith::XOrIOp>(x.bytes, convert(shift, builder.getI8Type()));
+  x.zero = x.zero ? combine<arith::AddIOp>(x.zero, shift) : shift;
+  x.isUnsigned = !x.isUnsigned;
+}
+
+/// Builds a sum of integers with the loops of the `linalg.generic`.
+Value IntegerProductBuilder::buildWindows(
+    ValueRange inputs, ArrayRef<OpFoldResult> sizes,
+    function_ref<Value(ValueRange)> getTerm) {
+  auto op = cast<linalg::GenericOp>(loops.op);
+  Value empty = tensor::EmptyOp::create(builder, sizes, integer),
+        zero = arith::ConstantIntOp::create(builder, integer, 0),
+        zeros = linalg::FillOp::create(builder, zero, empty).getResult(0);
+  auto buildBody = [&](OpBuilder &, Location, ValueRange elements) {
+    Value total =
+        arith::AddIOp::create(builder, elements.back(), getTerm(elements));
+    linalg::YieldOp::create(builder, total);
+  };
+  return linalg::GenericOp::create(builder, zeros.getType(), inputs, zeros,
+                                   op.getIndexingMapsArray(),
+                                   op.getIteratorTypesArray(), buildBody)
+      .getResult(0);
+}
+
+Value IntegerProductBuilder::multiply(ArrayRef<Dequantized> factors) {
+  auto widen = [&](ValueRange bytes) {
+    return SmallVector<Value>{
+        convert(bytes[0], integer, factors[0].isUnsigned),
+        convert(bytes[1], integer, factors[1].isUnsigned)};
+  };
+  SmallVector<Value> bytes{factors[0].bytes, factors[1].bytes};
+  if (auto op = dyn_cast<linalg::GenericOp>(loops.op))
+    return buildWindows(
+        bytes,
+        tensor::getMixedSizes(builder, builder.getLoc(), op.getOutputs()[0]),
+        [&](ValueRange elements) -> Value {
+          SmallVector<Value> wide = widen(elements);
+          return arith::MulIOp::create(builder, wide[0], wide[1]);
+        });
+  Value product = EinsumOp::create(builder, loops.equation, widen(bytes));
+  return castTensor(builder, builder.getLoc(), product,
+                    getTensorType(loops.op->getResult(0)).clone(integer));
+}
+
+/// Adds up the bytes of one factor that each result meets.
+Value IntegerProductBuilder::sum(const Dequantized &x, size_t side) {
+  const Labels &own = loops.equation.inputs[side],
+               &output = loops.equation.output;
+  if (!llvm::is_contained(own, kWindowLabel)) {
+    Labels kept = output;
+    llvm::erase_if(
+        kept, [&](Label label) { return !llvm::is_contained(own, label); });
+    return arrange(EinsumOp::create(builder, Equation{{own}, kept},
+                                    convert(x.bytes, integer, x.isUnsigned)),
+                   kept);
+  }
+  // The loops that only the filter has shrink to one iteration. A tensor that
+  // is never read takes its place, and gives the window its extents.
+  auto op = cast<linalg::GenericOp>(loops.op);
+  auto getSizes = [&](Value tensor, const Labels &labels) {
+    SmallVector<OpFoldResult> sizes =
+        tensor::getMixedSizes(builder, builder.getLoc(), tensor);
+    for (auto [size, label] : llvm::zip(sizes, labels))
+      if (!op.getIndexingMapsArray()[side].isFunctionOfDim(label - 'a') &&
+          llvm::is_contained(output, label))
+        size = builder.getIndexAttr(1);
+    return sizes;
+  };
+  SmallVector<Value> inputs(2, x.bytes);
+  inputs[1 - side] = tensor::EmptyOp::create(
+      builder,
+      getSizes(op.getInputs()[1 - side], loops.equation.inputs[1 - side]),
+      builder.getI8Type());
+  return buildWindows(inputs, getSizes(op.getOutputs()[0], output),
+                      [&](ValueRange elements) {
+                        return convert(elements[side], integer, x.isUnsigned);
+                      });
+}
+
+Value IntegerProductBuilder::build(std::array<Dequantized, 2> factors) {
+  auto &[lhs, rhs] = factors;
+  // VNNI multiplies an unsigned byte by a signed one. Weights are usually the
+  // second factor, and stay as they are so that they can be packed.
+  if (lhs.isUnsigned == rhs.isUnsigned)
+    flipSignedness(lhs);
+  for (auto [factor, labels] : llvm::zip(factors, loops.equation.inputs))
+    for (Value *parameter : {&factor.zero, &factor.scale})
+      if (*parameter)
+        *parameter = arrange(*parameter, labels);
+
+  // The product comes last, so that the rest is ready for its epilogue.
+  SmallVector<Value> corrections;
+  if (lhs.zero)
+    corrections.push_back(combine<arith::MulIOp>(lhs.zero, sum(rhs, 1)));
+  if (rhs.zero) {
+    Value sums = sum(lhs, 0);
+    if (lhs.zero)
+      sums = combine<arith::SubIOp>(
+          sums, combine<arith::MulIOp>(lhs.zero, getConstant(loops.numTerms)));
+    corrections.push_back(combine<arith::MulIOp>(rhs.zero, sums));
+  }
+  Value scale = lhs.scale && rhs.scale
+                    ? combine<arith::MulFOp>(lhs.scale, rhs.scale)
+                : lhs.scale ? lhs.scale
+                            : rhs.scale;
+  Value total = multiply(factors);
+  for (Value correction : corrections)
+    total = combine<arith::SubIOp>(total, correction);
+  if (Type element = getElementTypeOrSelf(loops.op->getResult(0));
+      element != integer)
+    total = convert(total, element);
+  return scale ? combine<arith::MulFOp>(total, scale) : total;
+}
+
+/// Labels the axes of a `linalg.generic` that adds the products of its two
+/// inputs to zeros. Loop 0 gets the label 'a'.
+static std::optional<Equation> matchWindows(linalg::GenericOp op) {
+  if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1 ||
+      !isFilledWithZero(op.getOutputs()[0]) || op.getNumLoops() > 'z' - 'a' + 1)
+    return std::nullopt;
+  Block &body = *op.getBlock();
+  auto takes = [](Operation *inner, Value lhs, Value rhs) {
+    return llvm::is_contained(inner->getOperands(), lhs) &&
+           llvm::is_contained(inner->getOperands(), rhs);
+  };
+  Operation *product = &body.front(), *sum = product->getNextNode();
+  if (body.getOperations().size() != 3 || !multipliesScalars(product) ||
+      !takes(product, body.getArgument(0), body.getArgument(1)) ||
+      !addsScalars(sum) ||
+      !takes(sum, product->getResult(0), body.getArgument(2)) ||
+      body.back().getOperand(0) != sum->getResult(0))
+    return std::nullopt;
+  Equation equation;
+  for (AffineMap map : op.getIndexingMapsArray()) {
+    Labels &labels = equation.inputs.emplace_back();
+    for (AffineExpr index : map.getResults()) {
+      auto loop = dyn_cast<AffineDimExpr>(index);
+      labels.push_back(loop ? static_cast<Label>('a' + loop.getPosition())
+                            : kWindowLabel);
+    }
+  }
+  equation.output = equation.inputs.back();
+  equation.inputs.pop_back();
+  // The filter must span each summed loop, and the image must depend on it
+  // unless it has one iteration.
+  AffineMap image = op.getIndexingMapsArray()[0];
+  for (auto [loop, extent] : llvm::enumerate(op.getStaticLoopRanges())) {
+    auto label = static_cast<Label>('a' + loop);
+    if (!llvm::is_contained(equation.output, label) &&
+        (!llvm::is_contained(equation.inputs[1], label) ||
+         (!image.isFunctionOfDim(loop) && extent != 1)))
+      return std::nullopt;
+  }
+  if (llvm::is_contained(equation.inputs[1], kWindowLabel) ||
+      llvm::is_contained(equation.output, kWindowLabel))
+    return std::nullopt;
+  return equation;
+}
+
+/// The number of terms in each sum, if it is static, and neither factor is
+/// broadcast along the sum or read along a diagonal.
+static std::optional<int64_t> countTerms(Operation *op,
+                                         const Equation &equation) {
+  DenseMap<Label, int64_t> summed;
+  for (auto [side, labels] : llvm::enumerate(equation.inputs)) {
+    for (auto [label, extent] :
+         llvm::zip(labels, getTensorType(op->getOperand(side)).getShape())) {
+      if (label == kWindowLabel)
+        continue;
+      if (llvm::count(labels, label) > 1)
+        return std::nullopt;
+      if (llvm::is_contained(equation.output, label))
+        continue;
+      if (extent <= 0 ||
+          summed.try_emplace(label, extent).first->second != extent ||
+          (isa<EinsumOp>(op) &&
+           !llvm::is_contained(equation.inputs[1 - side], label)))
+        return std::nullopt;
+    }
+  }
+  if (summed.empty())
+    return std::nullopt;
+  return llvm::product_of(llvm::make_second_range(summed));
+}
+
+static std::optional<ProductLoops> matchProduct(Operation *op) {
+  if (!isa<EinsumOp, linalg::GenericOp>(op) || op->getNumResults() != 1 ||
+      op->getNumOperands() < 2 || !comesFromBytes(op->getOperand(0)) ||
+      !comesFromBytes(op->getOperand(1)) ||
+      !isa<RankedTensorType>(op->getResult(0).getType()))
+    return std::nullopt;
+  // Halves round each dequantized element, which a sum of integers would not.
+  Type element = getElementTypeOrSelf(op->getResult(0));
+  if (!element.isF32() && !element.isF64() && !element.isInteger(32))
+    return std::nullopt;
+  std::optional<Equation> equation;
+  if (auto einsum = dyn_cast<EinsumOp>(op); !einsum)
+    equation = matchWindows(cast<linalg::GenericOp>(op));
+  else if (op->getNumOperands() == 2 &&
+           einsum.getSemiring() == Semiring::PlusTimes)
+    equation = einsum.expandEquation();
+  std::optional<int64_t> numTerms =
+      equation ? countTerms(op, *equation) : std::nullopt;
+  if (!numTerms || *numTerms > kMaxTerms)
+    return std::nullopt;
+  return ProductLoops{op, *equation, *numTerms};
+}
+
+/// Whether a parameter of a factor is the same for all terms of each sum.
+static bool leavesSum(Value parameter, const Labels &labels,
+                      const Labels &output) {
+  if (!parameter)
+    return true;
+  for (auto [label, extent] :
+       llvm::zip(labels, getTensorType(parameter).getShape()))
+    if (extent != 1 && !llvm::is_contained(output, label))
+      return false;
+  return true;
+}
+
+static void fuse(const ProductLoops &loops) {
+  Operation *op = loops.op;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  std::array<Dequantized, 2> factors;
+  for (auto [side, labels] : llvm::enumerate(loops.equation.inputs)) {
+    std::optional<Dequantized> x =
+        matchDequantization(builder, op->getOperand(side));
+    if (!x || !leavesSum(x->zero, labels, loops.equation.output) ||
+        !leavesSum(x->scale, labels, loops.equation.output))
+      return;
+    factors[side] = *x;
+  }
+  // An einsum of widened bytes has the wanted form already.
+  Value result = op->getResult(0);
+  if (isa<EinsumOp>(op) && getElementTypeOrSelf(result).isInteger() &&
+      !factors[0].zero && !factors[1].zero)
+    return;
+  Value total = IntegerProductBuilder(builder, loops).build(factors);
+  result.replaceAllUsesWith(
+      castTensor(builder, op->getLoc(), total, result.getType()));
+}
+
+namespace {
+struct FuseQuantization : ein::impl::FuseQuantizationBase<FuseQuantization> {
+  void runOnOperation() override {
+    SmallVector<ProductLoops> products;
+    getOperation()->walk([&](Operation *op) {
+      if (std::optional<ProductLoops> loops = matchProduct(op))
+        products.push_back(*loops);
+    });
+    if (products.empty())
+      return markAllAnalysesPreserved();
+    llvm::for_each(products, fuse);
+    eraseDeadOps(getOperation());
+  }
+};
+} // namespace

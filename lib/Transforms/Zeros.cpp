@@ -1,0 +1,28 @@
+//===- Zeros.cpp - Recognizing tensors of zeros ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Zeros.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+bool ein::isFilledWithZero(Value tensor) {
+  while (auto cast = tensor.getDefiningOp<tensor::CastOp>())
+    tensor = cast.getSource();
+  auto fill = tensor.getDefiningOp<linalg::FillOp>();
+  Value value = fill ? fill.value() : tensor;
+  if (auto extract = value.getDefiningOp<tensor::ExtractOp>())
+    value = extract.getTensor();
+  if (auto complex = value.getDefiningOp<complex::ConstantOp>())
+    return llvm::all_of(complex.getValue(), [](Attribute part) {
+      return matchPattern(part, m_AnyZeroFloat());
+    });
+  return matchPattern(value, m_AnyZeroFloat()) || matchPattern(value, m_Zero());
+}

@@ -1,0 +1,19 @@
+//===- Zeros.h - Recognizing tensors of zeros -------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_TRANSFORMS_ZEROS_H
+#define EINC_LIB_TRANSFORMS_ZEROS_H
+
+#include "mlir/IR/Value.h"
+
+namespace mlir::ein {
+
+/// Whether a tensor is a constant or a `linalg.fill` of zeros, of either sign.
+bool isFilledWithZero(Value tensor);
+
+} // namespace mlir::ein
+
+#endif // EINC_LIB_TRANSFORMS_ZEROS_H
