@@ -66,6 +66,7 @@ add_einc_library(Codegen
   Problem/Sources.cpp
   Problem/StoreLoops.cpp
   Problem/Stretching.cpp
+  Problem/Unpacking.cpp
   Problem/Words.cpp
   Remarks.cpp
   Search/BoundSearch.cpp

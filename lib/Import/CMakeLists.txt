@@ -3,6 +3,7 @@ add_einc_library(Onnx
   Builder/TensorBuilder.cpp
   Layers/Activations.cpp
   Layers/Attention.cpp
+  Layers/BlockWeights.cpp
   Layers/Indexing.cpp
   Layers/Normalization.cpp
   Layers/Products.cpp

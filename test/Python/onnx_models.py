@@ -30,6 +30,12 @@ def run_in_onnx_runtime(model, arrays):
     return start_session(model).run(None, dict(zip(names, arrays, strict=True)))
 
 
+def pack_bits(integers, bits):
+    """The bytes that hold the last axis, lowest bits first. The last byte is padded with zeros."""
+    digits = np.unpackbits(integers.astype("u1")[..., None], -1, bits, "little")
+    return np.packbits(digits.reshape(*integers.shape[:-1], -1), -1, "little")
+
+
 def parse(graph, opset=21, **initializers):
     model = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : {opset}]> model {graph}')
     model.graph.initializer.extend(numpy_helper.from_array(v, k) for k, v in initializers.items())

@@ -4,7 +4,8 @@ import random
 from functools import partial
 
 import numpy as np
-from onnx import helper
+from onnx import TensorProto, helper
+from onnx_models import pack_bits
 from random_onnx_graph import (
     ELEMENTS,
     EXTENTS,
@@ -14,6 +15,7 @@ from random_onnx_graph import (
     Graph,
     Value,
     declare,
+    list_opsets,
     need,
     prime_factors,
 )
@@ -542,6 +544,68 @@ def quantized_layer(g):
     product_of_bytes(g, g.operand(data, 1, is_batch=True), g.fresh(features, g.choose(BYTES), 0))
 
 
+def pick_rows(g, depths):
+    """The left factor of a layer with quantized weights."""
+    shape = [*g.draw_shape(g.between(0, 2), 100), g.choose(depths)]
+    if g.chance():
+        return g.operand(g.draw(shape, g.choose(["f4", "f4", "f4", "f2"])), 1, is_batch=True)
+    x = g.pick(["f4"], [1, 2, 3], shape)
+    need(x.data.size > 0)
+    return x
+
+
+def draw_block_scales(g, shape, dtype):
+    scales = g.numbers.choice([1 / 64, -1 / 32, 1 / 8], shape) * g.choose([1, 0.73])
+    return g.operand(scales.astype(dtype), 0.1)
+
+
+@step(weight=5)
+def product_of_n_bits(g):
+    x = pick_rows(g, [16, 32, 40, 64, 96, 100, 256])
+    bits, block, columns = g.choose([2, 4, 4, 4, 8]), g.choose([16, 32, 128]), g.draw_extent()
+    shape = [columns, -(-x.shape[-1] // block)]
+    weights = g.operand(pack_bits(g.numbers.integers(0, 2**bits, [*shape, block]), bits), 0.1)
+    scales = draw_block_scales(g, g.choose([shape, [np.prod(shape)]]), x.dtype)
+    zeros = g.numbers.integers(0, 2**bits, shape)
+    # ONNX Runtime takes floats as zero points only for 4 bits.
+    zeros = (zeros / 2).astype(x.dtype) if bits == 4 and g.chance(0.3) else pack_bits(zeros, bits)
+    zeros = g.operand(zeros, 0.1) if g.chance(0.6) else None
+    bias = g.fresh([columns], x.dtype) if g.chance() else None
+    sizes = {"K": x.shape[-1], "N": columns, "bits": bits, "block_size": block}
+    inputs = [x, weights, scales, zeros, None, bias]
+    g.add_node("MatMulNBits", inputs, {"domain": "com.microsoft", **sizes})
+
+
+@step(weight=5)
+def product_of_dequantized_blocks(g):
+    need(g.opset >= 21)
+    x, is_transposed = pick_rows(g, [16, 32, 35, 64, 96]), g.chance()
+    shape = [x.shape[-1], g.draw_extent()][:: -1 if is_transposed else 1]
+    axis, block = g.choose([int(is_transposed)] * 3 + [0, 1]), g.choose([2, 5, 8, 16, 32])
+    blocks = [-(-extent // block) if own == axis else extent for own, extent in enumerate(shape)]
+    dtype, is_narrow = g.choose(BYTES), g.chance(0.7)
+
+    def draw_integers(shape):
+        """The oracle gets integers of 4 bits as bytes."""
+        if not is_narrow:
+            return g.fresh(shape, dtype, 0.1)
+        x = Value(g.new_name(), g.draw(shape, dtype) >> 4)
+        element = TensorProto.INT4 if dtype == "i1" else TensorProto.UINT4
+        data = pack_bits(x.data.ravel(), 4).tobytes()
+        g.initializers.append(helper.make_tensor(x.name, element, shape, data, raw=True))
+        return x
+
+    inputs = [draw_integers(shape), draw_block_scales(g, blocks, x.dtype)]
+    inputs += [draw_integers(blocks)] if g.chance() else []
+    weights = g.add("DequantizeLinear", *inputs, axis=axis, block_size=block)
+    # Weights that no later node reads need not be stored as floats.
+    g.values.pop()
+    if is_transposed:
+        weights = g.add("Transpose", weights)
+        g.values.pop()
+    g.add("MatMul", x, weights)
+
+
 # Windows
 
 
@@ -813,7 +877,7 @@ def call(g):
     need(all(node.op_type != "If" for node in nodes))
     own = {name for node in nodes for name in node.output}
     inputs = sorted({name for node in nodes for name in node.input} - own - {""})
-    name, opsets = g.new_name(), [helper.make_opsetid("", g.opset), helper.make_opsetid("local", 1)]
+    name, opsets = g.new_name(), list_opsets(g.opset)
     g.functions.append(helper.make_function("local", name, inputs, [y.name], nodes, opsets))
     g.values.append(Value(g.new_name(), y.data, y.error))
     g.nodes.append(helper.make_node(name, inputs, [g.values[-1].name], domain="local"))

@@ -89,8 +89,13 @@ def declare(name, array, shape):
     return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), shape)
 
 
+def list_opsets(opset):
+    versions = {"": opset, "local": 1, "com.microsoft": 1}
+    return [helper.make_opsetid(*entry) for entry in versions.items()]
+
+
 def make_model(graph, opset, functions=()):
-    opsets = [helper.make_opsetid("", opset), helper.make_opsetid("local", 1)]
+    opsets = list_opsets(opset)
     return helper.make_model(graph, opset_imports=opsets, ir_version=10, functions=functions)
 
 
@@ -252,6 +257,10 @@ class Graph:
                 attributes[name] = option
         while inputs and inputs[-1] is None:
             inputs.pop()
+        return self.add_node(operator, inputs, attributes, outputs, oracle, exact)
+
+    def add_node(self, operator, inputs, attributes, outputs=1, oracle=None, exact=False):
+        """Adds a node as it is given. Its attributes may name a `domain`."""
         names = [self.new_name() for _ in range(outputs)]
         node = helper.make_node(
             operator, [x.name if x else "" for x in inputs], names, **attributes

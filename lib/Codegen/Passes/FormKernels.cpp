@@ -90,6 +90,9 @@ LogicalResult KernelFormer::run(FunctionOpInterface function) {
         return success();
       })))
     return failure();
+  // The body of a product may use scalars of the unpackings that it absorbed.
+  for (Operation *op : replaced)
+    op->dropAllReferences();
   for (Operation *op : replaced)
     op->erase();
   eraseDeadOps(function);

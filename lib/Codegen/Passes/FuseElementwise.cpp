@@ -7,6 +7,7 @@
 #include "Codegen/Passes.h"
 #include "Problem/Fusion.h"
 #include "Problem/Sources.h"
+#include "Problem/Unpacking.h"
 #include "Transforms/Simplify.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -57,6 +58,7 @@ struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
     });
     ein::applyWithTrustedFolds(getOperation(), std::move(patterns));
     ein::codegen::moveSumsToEpilogues(getOperation());
+    ein::codegen::copyUnpackingsToProducts(getOperation());
   }
 };
 } // namespace

@@ -24,11 +24,18 @@ using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
 namespace {
-/// The constant that gives a product its columns.
-struct Columns {
+/// A read of a constant that could be packed.
+struct ConstantRead {
   Operand *read;
-  Axis axis;
   memref::GlobalOp global;
+};
+
+/// The constants that give a product its columns, such as quantized weights and
+/// their scales.
+struct Columns {
+  /// The largest comes first.
+  SmallVector<ConstantRead, 1> constants;
+  Axis axis;
   /// Whether the other factor has the axis too, as in a depthwise convolution.
   bool isBatch;
 };
@@ -43,12 +50,16 @@ public:
   SmallVector<Kernel, 1> pack(einrt::CallOp call, Kernel kernel);
 
 private:
+  memref::GlobalOp findPackable(const Problem &problem, const Operand &read,
+                                einrt::CallOp call);
   std::optional<Columns> findColumns(Problem &problem, ArrayRef<Axis> shared,
                                      einrt::CallOp call);
   int64_t getWidestPanel(const Problem &problem) const;
   int64_t choosePanelWidth(const Problem &problem,
                            const Columns &columns) const;
   bool pack(Problem &problem, ArrayRef<Axis> shared, einrt::CallOp call);
+  void readPackedCopy(const Problem &problem, ConstantRead constant,
+                      ArrayRef<Axis> order, einrt::CallOp call);
   memref::GlobalOp getPackedCopy(memref::GlobalOp original,
                                  const Packing &packing);
 
@@ -103,37 +114,64 @@ memref::GlobalOp WeightPacker::getPackedCopy(memref::GlobalOp original,
   return copy;
 }
 
+/// Returns the constant that a factor reads along a summed axis, or null if the
+/// read is not of that kind or a packed copy cannot serve it.
+memref::GlobalOp WeightPacker::findPackable(const Problem &problem,
+                                            const Operand &read,
+                                            einrt::CallOp call) {
+  auto access = read.isConstant
+                    ? KernelEditor::getPassedValue(read.buffer, call)
+                          .getDefiningOp<memref::GetGlobalOp>()
+                    : nullptr;
+  auto global =
+      access ? symbols.lookup<memref::GlobalOp>(access.getName()) : nullptr;
+  Axes axes = read.getOrder();
+  auto isStatic = [&](Axis own) {
+    return problem.extents[own].getConstant() > 0 &&
+           read.strides[own].getConstant();
+  };
+  // A read that repeats elements, as through a window, would make the copy
+  // larger.
+  if (global && listsElements(global) && read.offset.getConstant() &&
+      llvm::all_of(axes, isStatic) &&
+      llvm::any_of(axes, [&](Axis own) { return problem.isSummed[own]; }) &&
+      getVolume(problem.getEstimates(), axes) <=
+          static_cast<double>(global.getType().getNumElements()))
+    return global;
+  return {};
+}
+
 std::optional<Columns> WeightPacker::findColumns(Problem &problem,
                                                  ArrayRef<Axis> shared,
                                                  einrt::CallOp call) {
   Axes written = problem.writes.front().getOrder();
-  if (!problem.sum || problem.sum->factors.size() != 2 || written.empty() ||
-      llvm::is_contained(shared, written.back()))
+  if (!problem.sum || problem.sum->factors.size() != 2 || written.empty())
     return std::nullopt;
-  Axis axis = written.back();
+  AxisSizes sizes = problem.getEstimates();
   for (auto [index, factor] : llvm::enumerate(problem.sum->factors)) {
-    for (Operand &read : factor.reads) {
-      auto access = read.isConstant
-                        ? KernelEditor::getPassedValue(read.buffer, call)
-                              .getDefiningOp<memref::GetGlobalOp>()
-                        : nullptr;
-      auto global =
-          access ? symbols.lookup<memref::GlobalOp>(access.getName()) : nullptr;
-      Axes axes = read.getOrder();
-      auto isStatic = [&](Axis own) {
-        return problem.extents[own].getConstant() > 0 &&
-               read.strides[own].getConstant();
-      };
-      // A read that repeats elements, as through a window, would make the copy
-      // larger.
-      if (global && listsElements(global) && read.dependsOn(axis) &&
-          read.offset.getConstant() && llvm::all_of(axes, isStatic) &&
-          llvm::any_of(axes, [&](Axis own) { return problem.isSummed[own]; }) &&
-          getVolume(problem.getEstimates(), axes) <=
-              static_cast<double>(global.getType().getNumElements()))
-        return Columns{&read, axis, global,
-                       problem.sum->factors[1 - index].dependsOn(axis)};
-    }
+    SmallVector<ConstantRead, 1> constants;
+    for (Operand &read : factor.reads)
+      if (memref::GlobalOp global = findPackable(problem, read, call))
+        constants.push_back({&read, global});
+    llvm::stable_sort(constants, [&](ConstantRead lhs, ConstantRead rhs) {
+      return lhs.read->getFootprint(sizes) > rhs.read->getFootprint(sizes);
+    });
+    // An element may hold the integers of several neighboring columns. The
+    // factor then picks one by its position, and panels are cut along the next
+    // axis.
+    Axis axis = written.back();
+    if (written.size() > 1 && !constants.empty() &&
+        !constants.front().read->dependsOn(axis) &&
+        llvm::any_of(factor.reads, [&](const Operand &read) {
+          return !read.buffer && read.dependsOn(axis);
+        }))
+      axis = written.end()[-2];
+    llvm::erase_if(constants, [&](ConstantRead constant) {
+      return !constant.read->dependsOn(axis);
+    });
+    if (!constants.empty() && !llvm::is_contained(shared, axis))
+      return Columns{constants, axis,
+                     problem.sum->factors[1 - index].dependsOn(axis)};
   }
   return std::nullopt;
 }
@@ -154,6 +192,10 @@ int64_t WeightPacker::choosePanelWidth(const Problem &problem,
           lanes = problem.getMaxLanes(machine.registers.bytes);
   if (extent <= getWidestPanel(problem) || columns.isBatch)
     return extent;
+  // If each element holds several columns, one vector feeds a whole tile.
+  if (columns.axis != problem.writes.front().getOrder().back() &&
+      extent % lanes == 0)
+    return lanes;
   for (int64_t width = getWidestPanel(problem); width >= 2 * lanes;
        width -= lanes)
     if (extent % width == 0)
@@ -161,15 +203,38 @@ int64_t WeightPacker::choosePanelWidth(const Problem &problem,
   return 0;
 }
 
-/// If the columns of a product come from a constant, has the product read a
-/// copy that is laid out in panels. Returns whether it does.
+/// Redirects a read to a copy of its constant, in which its axes lie without
+/// gaps in the given order.
+void WeightPacker::readPackedCopy(const Problem &problem, ConstantRead constant,
+                                  ArrayRef<Axis> order, einrt::CallOp call) {
+  Operand &read = *constant.read;
+  int64_t run = read.getElementBytes();
+  Packing packing{{read.offset.estimate() * run}};
+  for (Axis next : order)
+    llvm::append_values(packing.numbers, problem.extents[next].estimate(),
+                        read.strides[next].estimate() * read.getElementBytes());
+  for (std::vector<int64_t> &numbers = packing.numbers;
+       numbers.size() > 1 && numbers.back() == run;
+       numbers.resize(numbers.size() - 2))
+    run *= numbers.end()[-2];
+  llvm::append_values(packing.numbers, run, 1);
+
+  memref::GlobalOp copy = getPackedCopy(constant.global, packing);
+  OpBuilder builder(call);
+  read.buffer = memref::GetGlobalOp::create(builder, call.getLoc(),
+                                            copy.getType(), copy.getSymName());
+  read.offset = problem.getPool().constant(0);
+  read.layOut(order, problem.extents);
+}
+
+/// If the columns of a product come from constants, has the product read copies
+/// that are laid out in panels. Returns whether it does.
 bool WeightPacker::pack(Problem &problem, ArrayRef<Axis> shared,
                         einrt::CallOp call) {
   std::optional<Columns> columns = findColumns(problem, shared, call);
   int64_t width = columns ? choosePanelWidth(problem, *columns) : 0;
   if (width < problem.getMaxLanes(machine.registers.bytes))
     return false;
-  Operand &read = *columns->read;
   std::optional<Grouping> grouping = findGrouping(problem, machine);
   Axis axis = columns->axis, word = grouping ? grouping->axis : kNoAxis;
   auto split = [&](Axis whole, int64_t inner) {
@@ -183,38 +248,24 @@ bool WeightPacker::pack(Problem &problem, ArrayRef<Axis> shared,
 
   // A panel holds all steps of the sum, each with its share of the columns. The
   // elements of a word stay together.
-  Axes order = problem.orderLoops(read.getOrder());
   // The steps follow the other factor's order, so that their loops can merge.
   Problem other = problem;
   for (Factor &factor : other.sum->factors)
-    llvm::erase_if(factor.reads, [&](const Operand &operand) {
-      return operand.scalar == read.scalar;
-    });
+    for (ConstantRead constant : columns->constants)
+      llvm::erase_if(factor.reads, [&](const Operand &operand) {
+        return operand.scalar == constant.read->scalar;
+      });
   Axes steps = other.orderLoops(problem.getSummedAxes());
   auto getRank = [&](Axis own) {
     return std::tuple(own == word, own == axis, problem.isSummed[own],
                       llvm::find(steps, own));
   };
-  llvm::stable_sort(
-      order, [&](Axis lhs, Axis rhs) { return getRank(lhs) < getRank(rhs); });
-
-  int64_t run = read.getElementBytes();
-  Packing packing{{read.offset.estimate() * run}};
-  for (Axis next : order)
-    llvm::append_values(packing.numbers, problem.extents[next].estimate(),
-                        read.strides[next].estimate() * read.getElementBytes());
-  for (std::vector<int64_t> &numbers = packing.numbers;
-       numbers.size() > 1 && numbers.back() == run;
-       numbers.resize(numbers.size() - 2))
-    run *= numbers.end()[-2];
-  llvm::append_values(packing.numbers, run, 1);
-
-  memref::GlobalOp copy = getPackedCopy(columns->global, packing);
-  OpBuilder builder(call);
-  read.buffer = memref::GetGlobalOp::create(builder, call.getLoc(),
-                                            copy.getType(), copy.getSymName());
-  read.offset = problem.getPool().constant(0);
-  read.layOut(order, problem.extents);
+  for (ConstantRead constant : columns->constants) {
+    Axes order = problem.orderLoops(constant.read->getOrder());
+    llvm::stable_sort(
+        order, [&](Axis lhs, Axis rhs) { return getRank(lhs) < getRank(rhs); });
+    readPackedCopy(problem, constant, order, call);
+  }
   if (word == kNoAxis)
     problem.mergeAxes(/*kept=*/{}, /*fixed=*/problem.getParallelAxes());
   return true;

@@ -6,6 +6,7 @@
 
 #include "Problem/Fusion.h"
 #include "Dialect/Ein/EinOps.h"
+#include "Problem/Unpacking.h"
 #include "Symbolic/Strides.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -235,10 +236,11 @@ static void fuseEpilogues(SmallVectorImpl<MatchedNest> &nests) {
 }
 
 void codegen::fuseNests(SmallVectorImpl<MatchedNest> &nests) {
+  fuseUnpackings(nests);
   SmallVector<MatchedNest, 0> fused;
   for (MatchedNest &nest : nests) {
     if (!fused.empty() && fused.back().ops.size() == 1 &&
-        absorbFill(nest.problem, cast<linalg::LinalgOp>(nest.ops.front()),
+        absorbFill(nest.problem, cast<linalg::LinalgOp>(nest.ops.back()),
                    cast<linalg::LinalgOp>(fused.back().ops.front())))
       nest.ops.insert(nest.ops.begin(), fused.pop_back_val().ops.front());
     fused.push_back(std::move(nest));

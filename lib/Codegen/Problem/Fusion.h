@@ -4,7 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// These are all the rules by which several linalg ops become one loop nest.
+// With those of `Unpacking.h`, these are all the rules by which several linalg
+// ops become one loop nest.
 // A producer joins its consumer while both still work on tensors, where ops
 // move freely. A fill or an epilogue joins a sum once strides are known.
 //

@@ -7,6 +7,7 @@
 #include "Analysis/ImageSizes.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Import/Onnx.h"
+#include "Layers/BlockWeights.h"
 #include "Onnx/Operators.h"
 #include "Onnx/TensorReader.h"
 
@@ -43,7 +44,10 @@ public:
 private:
   DictionaryAttr describe(StringRef name, bool isUnsigned);
   void addInput(const onnx::ValueInfoProto &input);
-  Named lookUp(const std::string &name);
+  Value readInitializer(const onnx::TensorProto &tensor);
+  /// Initializers of 4 bits are `i32` in the IR. That is right only for a user
+  /// that converts them to floats, which says so with `takesNibbles`.
+  Named lookUp(const std::string &name, bool takesNibbles = false);
   /// These give the outputs of what they add.
   SmallVector<Named> addGraph(const onnx::GraphProto &graph, Names scope,
                               bool isBranch = false);
@@ -133,7 +137,30 @@ void GraphImporter::addInput(const onnx::ValueInfoProto &input) {
   }
 }
 
-Named GraphImporter::lookUp(const std::string &name) {
+static bool holdsNibbles(const onnx::TensorProto &tensor) {
+  return tensor.data_type() == kUnsignedNibbleCode ||
+         tensor.data_type() == kSignedNibbleCode;
+}
+
+Value GraphImporter::readInitializer(const onnx::TensorProto &tensor) {
+  llvm::Expected<ElementsAttr> elements =
+      holdsNibbles(tensor) ? reader.readNibbles(tensor) : reader.read(tensor);
+  if (!elements) {
+    builder.fail("cannot read initializer '" + tensor.name() +
+                 "': " + toString(elements.takeError()));
+    return {};
+  }
+  Tensor stored(builder, builder.makeConstant(*elements));
+  if (!holdsNibbles(tensor))
+    return stored;
+  Shape shape;
+  for (int64_t extent : tensor.dims())
+    shape.push_back(builder.constant(extent));
+  return unpackIntegers(stored, /*bits=*/4,
+                        tensor.data_type() == kUnsignedNibbleCode, shape);
+}
+
+Named GraphImporter::lookUp(const std::string &name, bool takesNibbles) {
   if (name.empty())
     return {};
   // A branch takes its own copy of an outer name, since a constant that it
@@ -147,14 +174,11 @@ Named GraphImporter::lookUp(const std::string &name) {
     return {};
   }
   Named &named = found->second;
-  if (named.initializer && !named.value) {
-    llvm::Expected<ElementsAttr> elements = reader.read(*named.initializer);
-    if (elements)
-      named.value = builder.makeConstant(*elements);
-    else
-      builder.fail("cannot read initializer '" + name +
-                   "': " + toString(elements.takeError()));
-  }
+  if (named.initializer && holdsNibbles(*named.initializer) && !takesNibbles)
+    builder.fail("'" + name +
+                 "' has integers of 4 bits, which only DequantizeLinear takes");
+  else if (named.initializer && !named.value)
+    named.value = readInitializer(*named.initializer);
   return named;
 }
 
@@ -163,7 +187,7 @@ SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto,
   Node node(proto, opset, reader, builder);
   Type byte = builder.getI8Type(), wide = builder.getI16Type();
   for (const std::string &name : proto.input()) {
-    Named input = lookUp(name);
+    Named input = lookUp(name, proto.op_type() == "DequantizeLinear");
     if (input.isUnsigned && input.value) {
       node.unsignedInputs.push_back(node.inputs.size());
       if (!converter.takesBytes)

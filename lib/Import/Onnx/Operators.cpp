@@ -80,9 +80,8 @@ const Converter *Operators::findConverter(const onnx::NodeProto &node) {
       add(all);
     return all;
   }();
-  auto found = table.find(node.op_type());
-  return isStandard(node.domain()) && found != table.end() ? &found->second
-                                                           : nullptr;
+  auto found = table.find(qualify(node.domain(), node.op_type()));
+  return found != table.end() ? &found->second : nullptr;
 }
 
 const onnx::FunctionProto *

@@ -6,6 +6,8 @@
 
 #include "Layers/Products.h"
 #include "Algebra/Equation.h"
+#include "Layers/BlockWeights.h"
+#include "Layers/Indexing.h"
 #include "Onnx/Node.h"
 
 using namespace mlir;
@@ -57,8 +59,85 @@ static Outputs convertGemm(TensorBuilder &b, const Node &node) {
   return {product.to(node[0].getElement())};
 }
 
+/// The inputs of MatMulNBits.
+enum NBitsInput : uint8_t { kRows, kWeights, kScales, kZeros, kGroups, kBias };
+
+/// Reads `count` unsigned integers for each of MatMulNBits' columns. Those of a
+/// column start a new byte.
+static Tensor readIntegers(TensorBuilder &b, const Node &node, NBitsInput input,
+                           int64_t count) {
+  int64_t bits = node.getInt("bits", 4), columns = node.getInt("N"),
+          bytes = llvm::divideCeilSigned(count * bits, CHAR_BIT);
+  if (!node.isUnsigned(input))
+    b.fail("input " + Twine(static_cast<int>(input)) + " must be uint8");
+  Extent given = b.getPool().product(node[input].getShape());
+  b.require(eq(given, columns * bytes), "input ", int64_t(input), " must have ",
+            columns * bytes, " bytes, but has ", given);
+  if (b.hasFailed())
+    return {};
+  Shape shape{b.constant(columns), b.constant(bytes * CHAR_BIT / bits)};
+  if (bits == CHAR_BIT)
+    return node[input].reshape(shape);
+  Tensor bytesInRows = node[input];
+  if (!given.getConstant())
+    bytesInRows = bytesInRows.reshape(b.constant(columns * bytes));
+  Tensor all = unpackIntegers(bytesInRows, bits, /*isUnsigned=*/true, shape);
+  return shape.back().is(count) ? all : slice(all, 1, 0, count);
+}
+
+/// The rows stay exact, whatever `accuracy_level` allows.
+static Outputs convertMatMulNBits(TensorBuilder &b, const Node &node) {
+  int64_t depth = node.getInt("K"), columns = node.getInt("N"),
+          bits = node.getInt("bits", 4), block = node.getInt("block_size");
+  if (!llvm::is_contained({2, 4, 8}, bits))
+    b.fail("attribute 'bits' must be 2, 4 or 8");
+  // The limit keeps the counts of bits below from overflowing.
+  for (int64_t size : {depth, columns, block})
+    if (size <= 0 || !llvm::isUInt<28>(size))
+      b.fail("attributes 'K', 'N' and 'block_size' must be positive, and less "
+             "than 2^28");
+  if (!b.hasFailed() && block * bits % CHAR_BIT != 0)
+    b.fail("a block must fill whole bytes");
+  if (node[kGroups] || node.getInt("weight_prepacked", 0))
+    b.fail("input 'g_idx' and attribute 'weight_prepacked' are not supported");
+  if (!node.hasRank(kRows, 1, kMaxRank) || !node.hasFloats(kRows) ||
+      !node.hasFloats(kScales) || !node.hasFloats(kBias))
+    return {};
+  Tensor rows = node[kRows].widen();
+  b.require(eq(rows.getShape().back(), depth), "cannot multiply ",
+            rows.getShape().back(), " columns by ", depth, " rows");
+
+  int64_t blocks = llvm::divideCeilSigned(depth, block);
+  Shape perBlock{b.constant(columns), b.constant(blocks)};
+  Tensor integers = readIntegers(b, node, kWeights, blocks * block),
+         scales = node[kScales].reshape(perBlock),
+         zeros = !node[kZeros] ? scales.like(1 << (bits - 1))
+                 : isFloat(node[kZeros])
+                     ? node[kZeros].reshape(perBlock)
+                     : readIntegers(b, node, kZeros, blocks);
+  if (b.hasFailed())
+    return {};
+  // The last block is stored whole, and its spare weights meet zeros.
+  if (blocks * block > depth) {
+    Shape starts(rows.getRank(), b.constant(0)), ends = starts;
+    ends.back() = b.constant(blocks * block - depth);
+    rows = pad(rows, starts, ends, rows.like(0));
+  }
+  Tensor weights = BlockWeights{integers,   /*isUnsigned=*/true,
+                                scales,     zeros,
+                                /*axis=*/1, block}
+                       .dequantize(rows.getElement()),
+         product = multiplyMatrices(rows, weights.transpose({1, 0}));
+  if (node[kBias])
+    product = product +
+              node[kBias].reshape(b.constant(columns)).to(product.getElement());
+  return {product.to(node[kRows].getElement())};
+}
+
 void importer::addProductConverters(Converters &table) {
   table["Einsum"] = {Converter::kVariadic, convertEinsum};
   table["Gemm"] = {2, convertGemm};
   table["MatMul"] = {2, convertMatMul};
+  table["com.microsoft.MatMulNBits"] =
+      Converter{3, convertMatMulNBits}.onBytes();
 }

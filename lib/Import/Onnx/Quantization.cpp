@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Layers/Quantization.h"
+#include "Layers/BlockWeights.h"
 #include "Layers/Indexing.h"
 #include "Onnx/Node.h"
 
@@ -77,9 +78,31 @@ static Outputs convertQuantizeLinear(TensorBuilder &b, const Node &node) {
                    *node.yieldsUnsigned)};
 }
 
+/// Describes the inputs of DequantizeLinear, if whole blocks of a static axis
+/// have a scale each.
+static std::optional<BlockWeights> findWholeBlocks(const Node &node) {
+  int64_t rank = node[0].getRank(), block = node.getInt("block_size", 0);
+  if (block <= 0 || rank == 0 || rank == kMaxRank ||
+      node[1].getRank() != rank || (node[2] && node[2].getRank() != rank))
+    return std::nullopt;
+  int64_t axis = node.getAxis(rank, 1).value_or(0),
+          extent = node[0].getShape()[axis].getConstant().value_or(0);
+  auto fits = [&](Tensor perBlock) {
+    return !perBlock || perBlock.getShape()[axis].is(extent / block);
+  };
+  if (extent == 0 || extent % block != 0 || !fits(node[1]) || !fits(node[2]))
+    return std::nullopt;
+  return BlockWeights{node[0], node.isUnsigned(0), node[1], node[2], axis,
+                      block};
+}
+
 static Outputs convertDequantizeLinear(TensorBuilder &b, const Node &node) {
   if (!node.hasFloats(1))
     return {};
+  if (std::optional<BlockWeights> blocks = findWholeBlocks(node))
+    return {blocks->dequantize(node.getInt("output_dtype", 0)
+                                   ? node.getElementType("output_dtype")
+                                   : node[1].getElement())};
   Type wide = getAccumulatorType(node[1].getElement());
   auto toFloat = [&](size_t input) {
     return Tensor(b, b.convert(node[input], wide, node.isUnsigned(input)));

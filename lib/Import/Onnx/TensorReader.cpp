@@ -216,20 +216,44 @@ static std::string readListed(const TensorProto &tensor, size_t elementBytes) {
   return bytes;
 }
 
+/// The type of a tensor with some elements, if its bytes can be counted.
+static llvm::Expected<RankedTensorType> readType(const TensorProto &tensor,
+                                                 Type element) {
+  SmallVector<int64_t> shape(tensor.dims().begin(), tensor.dims().end());
+  int64_t bytes = getElementBytes(element);
+  for (int64_t extent : shape)
+    if (extent < 0 || llvm::MulOverflow(bytes, extent, bytes))
+      return createStringError("it has an impossible extent, " + Twine(extent));
+  return RankedTensorType::get(shape, element);
+}
+
 llvm::Expected<ElementsAttr> TensorReader::read(const TensorProto &tensor) {
   llvm::Expected<Type> element = readElementType(tensor.data_type(), context);
   if (!element)
     return element.takeError();
-  SmallVector<int64_t> shape(tensor.dims().begin(), tensor.dims().end());
-  int64_t bytes = getElementBytes(*element);
-  for (int64_t extent : shape)
-    if (extent < 0 || llvm::MulOverflow(bytes, extent, bytes))
-      return createStringError("it has an impossible extent, " + Twine(extent));
-  auto type = RankedTensorType::get(shape, *element);
+  llvm::Expected<RankedTensorType> type = readType(tensor, *element);
+  if (!type)
+    return type.takeError();
+  return readAs(tensor, *type);
+}
 
+llvm::Expected<ElementsAttr>
+TensorReader::readNibbles(const TensorProto &tensor) {
+  llvm::Expected<RankedTensorType> type =
+      readType(tensor, Builder(context).getI8Type());
+  if (!type)
+    return type.takeError();
+  return readAs(
+      tensor, type->clone({llvm::divideCeilSigned(type->getNumElements(), 2)}));
+}
+
+llvm::Expected<ElementsAttr> TensorReader::readAs(const TensorProto &tensor,
+                                                  RankedTensorType type) {
+  int64_t elementBytes = getElementBytes(type.getElementType()),
+          bytes = type.getNumElements() * elementBytes;
   if (tensor.data_location() == TensorProto::EXTERNAL)
     return readExternal(tensor, type, bytes);
-  std::string listed = readListed(tensor, getElementBytes(*element));
+  std::string listed = readListed(tensor, elementBytes);
   StringRef data = rawData.lookup_or(
       &tensor, tensor.has_raw_data() ? tensor.raw_data() : listed);
   if (static_cast<int64_t>(data.size()) != bytes)

@@ -22,6 +22,9 @@ namespace mlir::ein::importer {
 /// Takes a `TensorProto::DataType`.
 llvm::Expected<Type> readElementType(int64_t code, MLIRContext *context);
 
+/// The codes of ONNX's integers of 4 bits, which ONNX 1.12's classes lack.
+constexpr int32_t kUnsignedNibbleCode = 21, kSignedNibbleCode = 22;
+
 /// Reads a model's file, and then the tensors in it or beside it. A large
 /// tensor becomes a resource.
 class TensorReader {
@@ -35,8 +38,12 @@ public:
   /// Parses the model, without copying the data of its initializers.
   LogicalResult parse(onnx::ModelProto &model);
   llvm::Expected<ElementsAttr> read(const onnx::TensorProto &tensor);
+  /// Reads a tensor of 4-bit integers, as the list of the bytes that hold them.
+  llvm::Expected<ElementsAttr> readNibbles(const onnx::TensorProto &tensor);
 
 private:
+  llvm::Expected<ElementsAttr> readAs(const onnx::TensorProto &tensor,
+                                      RankedTensorType type);
   llvm::Expected<ElementsAttr> readExternal(const onnx::TensorProto &tensor,
                                             RankedTensorType type,
                                             uint64_t bytes);

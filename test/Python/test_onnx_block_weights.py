@@ -1,0 +1,126 @@
+"""Weights of 2, 4 and 8 bits in blocks: their values, their size in memory, and bad models."""
+
+import re
+
+import einc
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+from onnx_models import pack_bits, run_in_onnx_runtime
+
+rng = np.random.default_rng(0)
+
+
+def make_model(nodes, rows, initializers, outputs="y"):
+    element = helper.np_dtype_to_tensor_dtype(rows.dtype)
+    graph = helper.make_graph(
+        nodes,
+        "blocks",
+        [helper.make_tensor_value_info("x", element, [None, rows.shape[1]])],
+        [helper.make_empty_tensor_value_info(name) for name in outputs],
+        initializers,
+    )
+    opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+
+
+def draw_rows(count, depth):
+    """Small integers and scales that are powers of two make every sum exact."""
+    return rng.integers(-4, 5, (count, depth)).astype("f4")
+
+
+def draw_scales(*shape):
+    return rng.choice([0.25, 0.5, -1, 2], shape).astype("f4")
+
+
+def n_bits(x, columns, bits=4, block=32, **changes):
+    blocks = -(-x.shape[1] // block)
+    arrays = {
+        "w": pack_bits(rng.integers(0, 2**bits, (columns, blocks, block)), bits),
+        "s": draw_scales(columns * blocks),
+        "z": pack_bits(rng.integers(0, 2**bits, (columns, blocks)), bits).ravel(),
+    }
+    attributes = {"K": x.shape[1], "N": columns, "bits": bits, "block_size": block}
+    for name, value in changes.items():
+        (arrays if isinstance(value, np.ndarray) else attributes)[name] = value
+    node = helper.make_node(
+        "MatMulNBits", ["x", *arrays], ["y"], domain="com.microsoft", **attributes
+    )
+    return make_model([node], x, [numpy_helper.from_array(v, k) for k, v in arrays.items()])
+
+
+def dequantized(x, columns, element, transposed):
+    """Two products share the weights."""
+    shape = [columns, x.shape[1]] if transposed else [x.shape[1], columns]
+    blocks = [columns, x.shape[1] // 32] if transposed else [x.shape[1] // 32, columns]
+    per_byte = 2 if element in (TensorProto.INT4, TensorProto.UINT4) else 1
+    initializers = [
+        helper.make_tensor(name, element, dims, rng.bytes(np.prod(dims) // per_byte), raw=True)
+        for name, dims in [("w", shape), ("z", blocks)]
+    ]
+    initializers.append(numpy_helper.from_array(draw_scales(*blocks), "s"))
+    nodes = [
+        helper.make_node("DequantizeLinear", list("wsz"), ["f"], axis=transposed, block_size=32),
+        helper.make_node("Gemm", ["x", "f"], ["y"], transB=transposed),
+        helper.make_node("Abs", ["x"], ["a"]),
+        helper.make_node("Gemm", ["a", "f"], ["v"], transB=transposed),
+    ]
+    return make_model(nodes, x, initializers, "yv")
+
+
+def check_stays_narrow(tools, model, x):
+    path = tools.folder / "model.onnx"
+    onnx.save(model, path)
+    function = einc.compile(path, specialize=False)
+    for rows in (x, x[:1]):
+        results, expected = function(rows), run_in_onnx_runtime(model, [rows])
+        np.testing.assert_array_equal(np.reshape(results, np.shape(expected)), expected)
+    report = tools.call("einc", "explain", path, f"1x{x.shape[1]}", "--threads=1").stdout
+    assert "kernels" in report and not re.search(r"workspace [\d.]+ MiB", report), report
+
+
+# The weights would take over 4 MiB as floats, and over 1 MiB as bytes. Those of the first case stay
+# in their file. The second has a partial block, an odd number of blocks and a partial panel.
+@pytest.mark.parametrize(
+    ("depth", "columns", "bits"), [(2048, 1024, 4), (1100, 1001, 4), (1024, 1040, 8)]
+)
+def test_n_bits_stay_narrow(tools, depth, columns, bits):
+    x = draw_rows(19, depth)
+    check_stays_narrow(tools, n_bits(x, columns, bits), x)
+
+
+@pytest.mark.parametrize(
+    ("element", "transposed"),
+    [(TensorProto.INT4, 0), (TensorProto.UINT4, 1), (TensorProto.INT8, 0)],
+)
+def test_dequantized_blocks_stay_narrow(tools, element, transposed):
+    x = draw_rows(19, 1024)
+    check_stays_narrow(tools, dequantized(x, 1088, element, transposed), x)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"bits": 1}, "'bits' must be 2, 4 or 8"),
+        ({"N": 0}, "must be positive"),
+        ({"block_size": 3}, "a block must fill whole bytes"),
+        ({"K": 63}, "cannot multiply 64 columns by 63 rows"),
+        ({"w": np.zeros(255, "u1")}, "input 1 must have 256 bytes, but has 255"),
+        ({"z": np.zeros(8, "i1")}, "input 3 must be uint8"),
+        ({"s": np.zeros(15, "f4")}, "reshape"),
+        ({"g": np.zeros(64, "i4")}, "'g_idx'"),
+    ],
+)
+def test_bad_n_bits(tmp_path, changes, message):
+    onnx.save(n_bits(draw_rows(1, 64), 8, **changes), tmp_path / "model.onnx")
+    with pytest.raises(einc.Error, match=message):
+        einc.compile(tmp_path / "model.onnx")
+
+
+def test_only_dequantization_takes_four_bits(tmp_path):
+    like = helper.make_tensor("w", TensorProto.INT4, [2], b"\x21", raw=True)
+    model = make_model([helper.make_node("CastLike", ["x", "w"], ["y"])], draw_rows(1, 2), [like])
+    onnx.save(model, tmp_path / "model.onnx")
+    with pytest.raises(einc.Error, match="4 bits, which only DequantizeLinear takes"):
+        einc.compile(tmp_path / "model.onnx")
