@@ -31,6 +31,14 @@ void guardGenericPatterns(RewritePatternSet &patterns);
 /// a part of it. Call it right before bufferization, with no cleanup between.
 void readOldElements(Operation *root);
 
+/// Gives each use of a `tensor.empty` one of its own. Call it after the last
+/// CSE on IR that is left to upstream's bufferization.
+void separateDestinations(Operation *root);
+
+/// Takes the operands whose types have no elements out of each `tensor.concat`
+/// and `tensor.pad`. Call it on IR that is left to upstream's bufferization.
+void dropEmptyParts(Operation *root);
+
 /// Erases the copies into empty parts of buffers. Call it after bufferization.
 void eraseEmptyCopies(Operation *root);
 

@@ -361,6 +361,10 @@ Value LinalgBuilder::buildReshape(Value source, const Shape &target) {
                                          groups, extents.getMixed(target));
   };
 
+  // Upstream cannot lower a group that holds both a dynamic extent and a 0.
+  if (llvm::is_contained(getStaticShape(shape), 0) ||
+      llvm::is_contained(getStaticShape(target), 0))
+    return buildEmpty(target, element);
   source = castTensor(builder, loc, source, getType(shape));
   if (auto groups = getGroups(target, shape))
     return expand(source, *groups);

@@ -193,6 +193,8 @@ static LogicalResult finishForUpstream(ModuleOp module, bool printsNumbers) {
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, module);
   eraseDeadOps(module);
+  dropEmptyParts(module);
+  separateDestinations(module);
   readOldElements(module);
   return success();
 }

@@ -121,6 +121,49 @@ void ein::readOldElements(Operation *root) {
   });
 }
 
+// One-Shot Bufferize lets a copy of a reversed slice overwrite its own source,
+// if both started from one empty tensor.
+void ein::separateDestinations(Operation *root) {
+  root->walk([](tensor::EmptyOp op) {
+    OpBuilder builder(op);
+    while (op.getResult().hasNUsesOrMore(2))
+      op->use_begin()->set(builder.clone(*op)->getResult(0));
+  });
+}
+
+// A concatenation or padding is bufferized to a subview for each part, and the
+// verifier takes the offset of an empty one for being out of bounds.
+void ein::dropEmptyParts(Operation *root) {
+  root->walk([](tensor::PadOp op) {
+    IRRewriter rewriter(op);
+    ReifiedRankedShapedTypeDims shapes;
+    if (!llvm::is_contained(op.getSourceType().getShape(), 0) ||
+        failed(reifyResultShapes(rewriter, op, shapes)))
+      return;
+    auto [shape, sizes] = decomposeMixedValues(shapes.front());
+    auto padding = tensor::GenerateOp::create(rewriter, op.getLoc(),
+                                              op.getType().clone(shape), sizes);
+    padding.getBody().takeBody(op.getRegion());
+    rewriter.replaceOp(op, rewriter.createOrFold<tensor::CastOp>(
+                               op.getLoc(), op.getType(), padding));
+  });
+  root->walk([](tensor::ConcatOp op) {
+    auto parts = llvm::filter_to_vector(op.getInputs(), [](Value part) {
+      return !llvm::is_contained(cast<ShapedType>(part.getType()).getShape(),
+                                 0);
+    });
+    bool isEmpty = llvm::is_contained(op.getType().getShape(), 0);
+    if (!isEmpty && !parts.empty())
+      return op->setOperands(parts);
+    IRRewriter rewriter(op);
+    FailureOr<Value> empty =
+        tensor::getOrCreateDestination(rewriter, op.getLoc(), op->getResult(0));
+    if (succeeded(empty))
+      rewriter.replaceOp(op, rewriter.createOrFold<tensor::CastOp>(
+                                 op.getLoc(), op.getType(), *empty));
+  });
+}
+
 namespace {
 /// Applies another pattern only to the ops that it cannot harm.
 struct GuardedPattern : OpRewritePattern<linalg::GenericOp> {

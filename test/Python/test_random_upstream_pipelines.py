@@ -14,7 +14,7 @@ UPSTREAM = (BIN / "mlir-runner").resolve().parent
 BUFFERIZE = "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops"
 TO_LLVM = """--convert-linalg-to-loops --scf-forall-to-for --memref-expand --expand-strided-metadata
     --lower-affine --convert-complex-to-standard --convert-math-to-funcs --arith-expand
-    --convert-vector-to-scf --convert-scf-to-cf --convert-math-to-llvm --convert-math-to-libm
+    --convert-vector-to-scf --lower-affine --convert-scf-to-cf --convert-math-to-llvm --convert-math-to-libm
     --convert-to-llvm --reconcile-unrealized-casts""".split()
 
 

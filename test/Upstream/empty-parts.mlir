@@ -1,4 +1,5 @@
 // RUN: my-opt %s --ein-bufferize | FileCheck %s
+// RUN: my-opt %s --convert-ein-to-linalg --one-shot-bufferize -o /dev/null
 // RUN: not my-opt %s --one-shot-bufferize 2>&1 | FileCheck %s --check-prefix=UPSTREAM
 
 // UPSTREAM: is out-of-bounds
