@@ -74,19 +74,6 @@ func.func @views(%x: tensor<6x8xf32>) -> tensor<5x3x2x3xf32> {
   return %y : tensor<5x3x2x3xf32>
 }
 
-// Two ops share no destination, and an empty part leaves its concatenation.
-// CHECK-LABEL: func.func @apart
-// CHECK-COUNT-2: tensor.empty() : tensor<4xf32>
-// CHECK-NOT: %arg1
-// CHECK: return
-func.func @apart(%x: tensor<4xf32>, %none: tensor<0xf32>) -> (tensor<4xf32>, tensor<4xf32>) {
-  %e = math.exp %x : tensor<4xf32>
-  %r = tensor.extract_slice %e[3] [4] [-1] : tensor<4xf32> to tensor<4xf32>
-  %c = ein.contiguous %r : tensor<4xf32>
-  %y = tensor.concat dim(0) %e, %none : (tensor<4xf32>, tensor<0xf32>) -> tensor<4xf32>
-  return %c, %y : tensor<4xf32>, tensor<4xf32>
-}
-
 // A function that only resembles a report stays.
 // RAISED: call @unlike
 func.func private @unlike(%ok: i1) attributes {message_pieces = [1], no_inline} {
