@@ -177,14 +177,12 @@ static bool holdsBytes(Value tensor, bool isUnsigned) {
   return matchByteConversion(tensor.getDefiningOp()) == isUnsigned;
 }
 
-/// Repeats an op that moves elements, on bytes in place of its first operand.
-static Operation *repeatOnBytes(ImplicitLocOpBuilder &builder, Operation *op,
-                                Value bytes) {
-  Operation *copy = builder.clone(*op);
-  copy->setOperand(0, bytes);
-  copy->getResult(0).setType(
-      getTensorType(op->getResult(0)).clone(builder.getI8Type()));
-  return copy;
+Value ein::repeatView(OpBuilder &builder, Operation *view, Value input) {
+  Operation *copy = builder.clone(*view);
+  copy->setOperand(0, input);
+  Value result = copy->getResult(0);
+  result.setType(getTensorType(result).clone(getElementTypeOrSelf(input)));
+  return result;
 }
 
 /// Pads the bytes with their zero point, where an op pads a tensor with zeros.
@@ -206,9 +204,9 @@ static LogicalResult followPadding(ImplicitLocOpBuilder &builder,
   Value filled = linalg::FillOp::create(builder, zero, empty).getResult(0);
   filled = castTensor(builder, builder.getLoc(), filled,
                       op.getDestType().clone(byte));
-  Operation *copy = repeatOnBytes(builder, op, x.bytes);
-  cast<tensor::InsertSliceOp>(copy).getDestMutable().set(filled);
-  x.bytes = copy->getResult(0);
+  x.bytes = tensor::InsertSliceOp::create(
+      builder, x.bytes, filled, op.getMixedOffsets(), op.getMixedSizes(),
+      op.getMixedStrides());
   return success();
 }
 
@@ -221,7 +219,7 @@ static LogicalResult follow(ImplicitLocOpBuilder &builder, Operation *op,
     for (Value *parameter : {&x.zero, &x.scale})
       if (*parameter && !(*parameter = followView(builder, op, *parameter)))
         return failure();
-    x.bytes = repeatOnBytes(builder, op, x.bytes)->getResult(0);
+    x.bytes = repeatView(builder, op, x.bytes);
     return success();
   }
   Value parameter = matchParameter(builder, op->getOperand(1));

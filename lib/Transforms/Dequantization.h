@@ -34,6 +34,9 @@ std::optional<Dequantized> matchDequantization(ImplicitLocOpBuilder &builder,
 /// a tensor is derived from bytes.
 bool comesFromBytes(Value tensor);
 
+/// Repeats a view on an input of the same shape, and of any element type.
+Value repeatView(OpBuilder &builder, Operation *view, Value input);
+
 /// A parameter with one integer throughout.
 Value buildUniformParameter(ImplicitLocOpBuilder &builder, int64_t rank,
                             int32_t number);

@@ -50,8 +50,8 @@ public:
                         const ProductLoops &loops)
       : builder(builder), loops(loops), integer(builder.getI32Type()) {}
 
-  /// Gives the replacement of the product.
-  Value build(std::array<Dequantized, 2> factors);
+  /// Gives the replacement of `last`, which is the product or a view of it.
+  Value build(std::array<Dequantized, 2> factors, Operation *last);
 
 private:
   Value getConstant(int64_t number) {
@@ -61,6 +61,7 @@ private:
   Value convert(Value x, Type element, bool isUnsigned = false) {
     return buildCast(builder, builder.getLoc(), x, element, isUnsigned);
   }
+  Value broadcast(Value x, ArrayRef<OpFoldResult> sizes);
   template <typename Op>
   Value combine(Value lhs, Value rhs);
   Value arrange(Value tensor, const Labels &labels);
@@ -76,6 +77,15 @@ private:
 };
 } // namespace
 
+Value IntegerProductBuilder::broadcast(Value x, ArrayRef<OpFoldResult> sizes) {
+  RankedTensorType type =
+      getTensorType(x).clone(decomposeMixedValues(sizes).first);
+  if (x.getType() == type && type.hasStaticShape())
+    return x;
+  return castTensor(builder, builder.getLoc(),
+                    BroadcastOp::create(builder, x, sizes), type);
+}
+
 /// Applies an elementwise op to two tensors of one rank, which are broadcast.
 template <typename Op>
 Value IntegerProductBuilder::combine(Value lhs, Value rhs) {
@@ -84,15 +94,8 @@ Value IntegerProductBuilder::combine(Value lhs, Value rhs) {
     sizes.push_back(tensor::getMixedSize(
         builder, builder.getLoc(),
         getTensorType(lhs).getDimSize(axis) == 1 ? rhs : lhs, axis));
-  Type type = getTensorType(lhs).clone(decomposeMixedValues(sizes).first);
-  auto broadcast = [&](Value x) {
-    if (x.getType() == type && getTensorType(x).hasStaticShape())
-      return x;
-    return castTensor(builder, builder.getLoc(),
-                      BroadcastOp::create(builder, x, ArrayRef(sizes)), type);
-  };
-  lhs = broadcast(lhs);
-  rhs = broadcast(rhs);
+  lhs = broadcast(lhs, sizes);
+  rhs = broadcast(rhs, sizes);
   return Op::create(builder, lhs, rhs);
 }
 
@@ -164,7 +167,24 @@ Value IntegerProductBuilder::multiply(ArrayRef<Dequantized> factors) {
           SmallVector<Value> wide = widen(elements);
           return arith::MulIOp::create(builder, wide[0], wide[1]);
         });
-  Value product = EinsumOp::create(builder, loops.equation, widen(bytes));
+  // A summed axis that only one factor has is of extent 1. It is dropped, since
+  // upstream's fusion would store the widened factor for the sake of that loop.
+  Equation equation = loops.equation;
+  for (auto [side, labels] : llvm::enumerate(equation.inputs)) {
+    SmallVector<int64_t> dropped;
+    Labels kept;
+    for (auto [axis, label] : llvm::enumerate(labels)) {
+      if (llvm::is_contained(equation.inputs[1 - side], label) ||
+          llvm::is_contained(equation.output, label))
+        kept.push_back(label);
+      else
+        dropped.push_back(static_cast<int64_t>(axis));
+    }
+    labels = kept;
+    if (!dropped.empty())
+      bytes[side] = SqueezeOp::create(builder, bytes[side], dropped);
+  }
+  Value product = EinsumOp::create(builder, equation, widen(bytes));
   return castTensor(builder, builder.getLoc(), product,
                     getTensorType(loops.op->getResult(0)).clone(integer));
 }
@@ -204,7 +224,8 @@ Value IntegerProductBuilder::sum(const Dequantized &x, size_t side) {
                       });
 }
 
-Value IntegerProductBuilder::build(std::array<Dequantized, 2> factors) {
+Value IntegerProductBuilder::build(std::array<Dequantized, 2> factors,
+                                   Operation *last) {
   auto &[lhs, rhs] = factors;
   // VNNI multiplies an unsigned byte by a signed one. Weights are usually the
   // second factor, and stay as they are so that they can be packed.
@@ -215,28 +236,34 @@ Value IntegerProductBuilder::build(std::array<Dequantized, 2> factors) {
       if (*parameter)
         *parameter = arrange(*parameter, labels);
 
-  // The product comes last, so that the rest is ready for its epilogue.
-  SmallVector<Value> corrections;
-  if (lhs.zero)
-    corrections.push_back(combine<arith::MulIOp>(lhs.zero, sum(rhs, 1)));
-  if (rhs.zero) {
-    Value sums = sum(lhs, 0);
-    if (lhs.zero)
-      sums = combine<arith::SubIOp>(
-          sums, combine<arith::MulIOp>(lhs.zero, getConstant(loops.numTerms)));
-    corrections.push_back(combine<arith::MulIOp>(rhs.zero, sums));
+  Value fixed =
+            lhs.zero ? combine<arith::MulIOp>(lhs.zero, sum(rhs, 1)) : Value(),
+        sums = rhs.zero ? sum(lhs, 0) : Value();
+  if (lhs.zero && rhs.zero)
+    sums = combine<arith::SubIOp>(
+        sums, combine<arith::MulIOp>(lhs.zero, getConstant(loops.numTerms)));
+  Value scale = lhs.scale ? lhs.scale : rhs.scale;
+  if (lhs.scale && rhs.scale)
+    scale = combine<arith::MulFOp>(lhs.scale, rhs.scale);
+
+  // The rest is the product's epilogue.
+  Value product = multiply(factors);
+  auto spread = [&](Value x) {
+    x = broadcast(x, tensor::getMixedSizes(builder, builder.getLoc(), product));
+    return last == loops.op ? x : repeatView(builder, last, x);
+  };
+  Value total = last == loops.op ? product : repeatView(builder, last, product);
+  if (fixed)
+    total = arith::SubIOp::create(builder, total, spread(fixed));
+  if (sums) {
+    Value zero = spread(rhs.zero);
+    total = arith::SubIOp::create(
+        builder, total, arith::MulIOp::create(builder, zero, spread(sums)));
   }
-  Value scale = lhs.scale && rhs.scale
-                    ? combine<arith::MulFOp>(lhs.scale, rhs.scale)
-                : lhs.scale ? lhs.scale
-                            : rhs.scale;
-  Value total = multiply(factors);
-  for (Value correction : corrections)
-    total = combine<arith::SubIOp>(total, correction);
-  if (Type element = getElementTypeOrSelf(loops.op->getResult(0));
+  if (Type element = getElementTypeOrSelf(last->getResult(0));
       element != integer)
     total = convert(total, element);
-  return scale ? combine<arith::MulFOp>(total, scale) : total;
+  return scale ? arith::MulFOp::create(builder, total, spread(scale)) : total;
 }
 
 /// Labels the axes of a `linalg.generic` that adds the products of its two
@@ -300,7 +327,7 @@ static std::optional<int64_t> countTerms(Operation *op,
         continue;
       if (extent <= 0 ||
           summed.try_emplace(label, extent).first->second != extent ||
-          (isa<EinsumOp>(op) &&
+          (isa<EinsumOp>(op) && extent != 1 &&
            !llvm::is_contained(equation.inputs[1 - side], label)))
         return std::nullopt;
     }
@@ -345,9 +372,27 @@ static bool leavesSum(Value parameter, const Labels &labels,
   return true;
 }
 
+/// The only user of a product if it adds or drops axes of extent 1, and else
+/// the product. Scales that are applied after it fuse with the ops that follow.
+static Operation *skipUnitAxes(Operation *product) {
+  if (!product->hasOneUse())
+    return product;
+  Operation *user = *product->user_begin();
+  auto getLongAxes = [](Operation *op) {
+    auto shape = llvm::to_vector(getTensorType(op->getResult(0)).getShape());
+    llvm::erase(shape, 1);
+    return shape;
+  };
+  return isa<ReshapeOp>(user) && user->getBlock() == product->getBlock() &&
+                 isa<RankedTensorType>(user->getResult(0).getType()) &&
+                 getLongAxes(user) == getLongAxes(product)
+             ? user
+             : product;
+}
+
 static void fuse(const ProductLoops &loops) {
-  Operation *op = loops.op;
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Operation *op = loops.op, *last = skipUnitAxes(op);
+  ImplicitLocOpBuilder builder(op->getLoc(), last);
   std::array<Dequantized, 2> factors;
   for (auto [side, labels] : llvm::enumerate(loops.equation.inputs)) {
     std::optional<Dequantized> x =
@@ -358,11 +403,11 @@ static void fuse(const ProductLoops &loops) {
     factors[side] = *x;
   }
   // An einsum of widened bytes has the wanted form already.
-  Value result = op->getResult(0);
+  Value result = last->getResult(0);
   if (isa<EinsumOp>(op) && getElementTypeOrSelf(result).isInteger() &&
       !factors[0].zero && !factors[1].zero)
     return;
-  Value total = IntegerProductBuilder(builder, loops).build(factors);
+  Value total = IntegerProductBuilder(builder, loops).build(factors, last);
   result.replaceAllUsesWith(
       castTensor(builder, op->getLoc(), total, result.getType()));
 }

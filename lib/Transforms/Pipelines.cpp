@@ -56,10 +56,10 @@ void ein::buildOptimizePipeline(OpPassManager &manager,
   manager.addPass(createRaiseOps());
   manager.addPass(createDropCopies());
   manager.addPass(createInferShapes());
-  if (merging.reassociate)
-    manager.addPass(createFuseQuantization());
   manager.addPass(createFoldShapes());
   addCleanup(manager, /*evaluatesShapes=*/false);
+  if (merging.reassociate)
+    manager.addPass(createFuseQuantization());
   manager.addPass(createMergeEinsums(merging));
   manager.addPass(createOrderContractions(order));
   manager.addPass(createPlaceCopies());

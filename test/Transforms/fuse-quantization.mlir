@@ -48,6 +48,19 @@ func.func @padded_window(%a: tensor<8xi8>, %b: tensor<3xi8>) -> tensor<8xf32> {
   return %y : tensor<8xf32>
 }
 
+// A convolution with a filter of one pixel is such an einsum. It is scaled after its reshape.
+// CHECK-LABEL: @unit_axes
+// CHECK: %[[PRODUCT:.*]] = ein.einsum "xgc,goc->xgo" {{.*}} -> tensor<2x1x4xi32>
+// CHECK: %[[VIEW:.*]] = ein.reshape %[[PRODUCT]]
+// CHECK: arith.sitofp %[[VIEW]]
+func.func @unit_axes(%a: tensor<2x1x8xi8>, %b: tensor<1x4x8x1xi8>) -> tensor<2x4xf32> {
+  %x = arith.uitofp %a : tensor<2x1x8xi8> to tensor<2x1x8xf32>
+  %w = arith.sitofp %b : tensor<1x4x8x1xi8> to tensor<1x4x8x1xf32>
+  %0 = ein.einsum "xgc,goct->xgo" %x, %w : (tensor<2x1x8xf32>, tensor<1x4x8x1xf32>) -> tensor<2x1x4xf32>
+  %y = ein.reshape %0 to [2, 4] : (tensor<2x1x4xf32>) -> tensor<2x4xf32>
+  return %y : tensor<2x4xf32>
+}
+
 // The pass leaves all the following products.
 // CHECK-LABEL: @scale_along_the_sum
 // CHECK-NOT: i32
