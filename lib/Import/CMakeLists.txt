@@ -22,6 +22,7 @@ add_einc_library(Onnx
   Onnx/Operators.cpp
   Onnx/Products.cpp
   Onnx/Quantization.cpp
+  Onnx/QuantizedOperators.cpp
   Onnx/Reductions.cpp
   Onnx/Resize.cpp
   Onnx/TensorReader.cpp

@@ -661,8 +661,84 @@ def convolution(g):
     g.add("Conv", x, weights, bias, group=groups, kernel_shape=g.maybe(sizes), **options)
 
 
+def draw_bytes(g, dtype, shape=(), scale=None):
+    """A scale and a zero point. Scales are powers of two, so that nothing is rounded twice."""
+    scale = scale or 2.0 ** g.numbers.integers(-7, -4, shape)
+    zero = g.draw(shape, dtype) if g.chance(0.7) else np.zeros(shape, dtype)
+    return g.operand(np.asarray(scale, "f4"), 0.1), g.operand(zero, 0.1)
+
+
+def pick_bytes(g, x):
+    return quantize(g, x) if x.dtype == "f4" else x
+
+
+def run_on_unsigned(run_node, *arrays):
+    """ONNX Runtime's products are exact, and exist, on every CPU only for unsigned bytes."""
+    is_signed = len(arrays) > 7 and arrays[7] is not None and arrays[7].dtype == "i1"
+    flip = np.uint8(128)
+    [y] = run_node(
+        *(
+            np.asarray(x.view("u1") ^ flip) if x is not None and x.dtype == "i1" else x
+            for x in arrays
+        )
+    )
+    return [(y ^ flip).view("i1") if is_signed else y]
+
+
+def convolve_bytes(run_node, x, weights, zero, other):
+    """ONNX Runtime lacks a zero point for each channel, so each result is computed apart."""
+    results = [run_on_unsigned(run_node, x, weights, zero, own)[0] for own in other.reshape(-1, 1)]
+    if len(results) > 1:
+        results = [y[:, [channel]] for channel, y in enumerate(results)]
+    return [np.concatenate(results, 1)]
+
+
+def dequantize(g, x, scale, zero, axis=None):
+    return g.add("DequantizeLinear", x, scale, zero, axis=axis)
+
+
+@step("ConvInteger QLinearConv Conv", weight=2)
+def convolution_of_bytes(g, operator):
+    """A plain Conv is spelled between DequantizeLinear and QuantizeLinear."""
+    need(g.opset >= 13)
+    x = pick_bytes(g, pick_image(g, ["f4", *BYTES]))
+    (sizes, options), groups = draw_window(g, x), draw_divisor(g, x.shape[1])
+    need_window_fits(x, sizes, options)
+    results = groups * g.choose(EXTENTS if groups == 1 else [1, 1, 2, 3])
+    weights = g.fresh([results, x.shape[1] // groups, *sizes], g.choose(BYTES), 0.2)
+    left, right = draw_bytes(g, x.dtype), draw_bytes(g, weights.dtype, g.choose([[], [results]]))
+    options["group"] = groups
+    if operator == "ConvInteger":
+        g.add(operator, x, weights, left[1], right[1], oracle=convolve_bytes, **options)
+    elif operator == "Conv":
+        factors = dequantize(g, x, *left), dequantize(g, weights, *right, axis=0)
+        g.add(operator, *factors, **options)
+    else:
+        # ONNX Runtime wants all channels to have the same zero point.
+        right = right[0], g.fresh([], weights.dtype, 0.1)
+        bias = g.maybe(g.operand(g.numbers.integers(-9999, 9999, results, "i4"), 0.2))
+        result = draw_bytes(g, g.choose(BYTES), scale=0.25)
+        inputs = x, *left, weights, *right, *result, bias
+        g.add(operator, *inputs, oracle=run_on_unsigned, **options)
+
+
+@step("QLinearMatMul MatMul", weight=2)
+def scaled_product_of_bytes(g, operator):
+    need(g.opset >= 13)
+    x = pick_bytes(g, g.pick(["f4", *BYTES], [1, 2, 2, 2, 3, 3, 4]))
+    need(x.data.size > 0)
+    weights = g.partner(draw_right_shape(g, x), g.choose(BYTES), 0.2)
+    columns = g.choose([[], weights.shape[1:]]) if weights.rank == 2 else []
+    left, right = draw_bytes(g, x.dtype), draw_bytes(g, weights.dtype, columns)
+    if operator == "MatMul":
+        g.add(operator, dequantize(g, x, *left), dequantize(g, weights, *right, axis=-1))
+    else:
+        result = draw_bytes(g, g.choose(BYTES), scale=0.25)
+        g.add(operator, x, *left, weights, *right, *result, oracle=run_on_unsigned)
+
+
 @step(weight=3)
-def transposed_convolution(g):
+def transposed_convolution(g, has_nan_weight=False):
     x = pick_image(g)
     (sizes, options), groups = draw_window(g, x), draw_divisor(g, x.shape[1])
     need_no_gaps(sizes, options)
@@ -672,7 +748,10 @@ def transposed_convolution(g):
         whole = (np.array(x.shape[2:]) - 1) * strides + sizes
         options["output_shape"] = [max(int(extent) - g.between(0, 2), 1) for extent in whole]
         need(options.get("auto_pad") != "VALID")
-    weights = g.fresh([x.shape[1], results, *sizes], x.dtype, 0.3)
+    weights = g.draw([x.shape[1], results, *sizes], x.dtype)
+    if has_nan_weight:
+        weights.flat[g.between(0, weights.size - 1)] = np.nan
+    weights = g.operand(weights, 0.3)
     bias = g.maybe(g.partner([results * groups], x.dtype))
     g.add("ConvTranspose", x, weights, bias, group=groups, **options)
 
@@ -849,6 +928,32 @@ def stray_nan(g):
         g.choose([*sums, partial(pool, operator="AveragePool")])(g)
     finally:
         g.allows_nan = False
+
+
+@step(weight=2)
+def stray_nan_weight(g):
+    g.allows_nan = True
+    try:
+        transposed_convolution(g, has_nan_weight=True)
+    finally:
+        g.allows_nan = False
+
+
+@step(weight=4)
+def padded_layer(g):
+    """A layer writes straight into the padded, and perhaps joined, input of a convolution."""
+    g.choose([convolution, convolution, transposed_convolution, resize])(g)
+    x = g.values[-1]
+    need(x.dtype.kind == "f" and x.data.size > 0)
+    if g.chance():
+        x = g.add("Relu", x)
+    if g.chance():
+        # A pool gives its result the layout that convolutions have.
+        window = [1] * (x.rank - 2)
+        other = g.add("MaxPool", g.partner(x.shape, x.dtype), kernel_shape=window)
+        x = g.add("Concat", *g.random.sample([x, other], 2), axis=g.choose([1, 1, 0, x.rank - 1]))
+    weights = g.fresh([g.between(1, 9), x.shape[1], *[3] * (x.rank - 2)], x.dtype, 0.3)
+    g.add("Conv", x, weights, pads=[g.choose([1, 1, 1, 2]) for _ in x.shape[2:] * 2])
 
 
 @step(weight=2)

@@ -71,6 +71,15 @@ Tensor importer::multiplyMatrices(Quantized lhs, Quantized rhs) {
   return multiplyMatrices(left, right) - correction;
 }
 
+Tensor importer::subtractZero(Quantized x, Type element) {
+  TensorBuilder &b = x.bytes.getBuilder();
+  Tensor y(b, b.convert(x.bytes, element, x.isUnsigned));
+  if (!x.zero)
+    return y;
+  return y - y.like(b.convert(x.zero, element, x.isUnsigned))
+                 .broadcast(y.getShape());
+}
+
 Tensor importer::quantize(Tensor x, Tensor scale, Tensor zero, Type element,
                           bool isUnsigned) {
   int64_t bits = element.getIntOrFloatBitWidth();
@@ -80,7 +89,8 @@ Tensor importer::quantize(Tensor x, Tensor scale, Tensor zero, Type element,
   // Unlike a comparison, these turn NaN into a number that can be converted.
   y = y.combine<arith::MaxNumFOp, arith::MaxSIOp>(
       static_cast<double>(isUnsigned ? 0 : llvm::minIntN(bits)));
-  y = y.atMost(static_cast<double>(llvm::maxIntN(bits + isUnsigned)));
+  y = y.combine<arith::MinNumFOp, arith::MinSIOp>(
+      static_cast<double>(llvm::maxIntN(bits + isUnsigned)));
   return y.to(x.getBuilder().getI32Type()).to(element);
 }
 

@@ -21,6 +21,10 @@ struct Quantized {
 /// `lhs`, or a column of `rhs`, may have a zero point of its own.
 Tensor multiplyMatrices(Quantized lhs, Quantized rhs);
 
+/// The distances of integers from their zero point, if there is one, in a wider
+/// type.
+Tensor subtractZero(Quantized x, Type element);
+
 /// Divides by a scale, rounds to even, adds the zero point if there is one, and
 /// saturates to an integer type.
 Tensor quantize(Tensor x, Tensor scale, Tensor zero, Type element,

@@ -8,6 +8,7 @@
 #include "Layers/BlockWeights.h"
 #include "Layers/Indexing.h"
 #include "Onnx/Node.h"
+#include "Onnx/QuantizedOperators.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -125,6 +126,7 @@ static Outputs convertDynamicQuantizeLinear(TensorBuilder &, const Node &node) {
 }
 
 void importer::addQuantizationConverters(Converters &table) {
+  addQuantizedOperatorConverters(table);
   table["DequantizeLinear"] = Converter{2, convertDequantizeLinear}.onBytes();
   table["DynamicQuantizeLinear"] = {1, convertDynamicQuantizeLinear};
   table["MatMulInteger"] = Converter{2, convertMatMulInteger}.onBytes();

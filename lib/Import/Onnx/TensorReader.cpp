@@ -259,6 +259,11 @@ llvm::Expected<ElementsAttr> TensorReader::readAs(const TensorProto &tensor,
   if (static_cast<int64_t>(data.size()) != bytes)
     return createStringError("it needs " + Twine(bytes) + " bytes, but has " +
                              Twine(data.size()));
+  // Zero points that are all 0 spare a product its corrections, but only if the
+  // compiler sees them.
+  if (type.getRank() == 1 && type.getElementType().isInteger(8) &&
+      !data.empty() && data.find_first_not_of('\0') == StringRef::npos)
+    return cast<ElementsAttr>(Builder(context).getZeroAttr(type));
   if (rawData.contains(&tensor))
     if (ElementsAttr reference = refer(type, tensor.name(), modelPath,
                                        data.data() - modelBytes.data()))

@@ -77,7 +77,10 @@ static Outputs convertConv(TensorBuilder &b, const Node &node) {
   int64_t rank = node[0].getRank(), groups = node.getInt("group", 1);
   if (groups < 1 || groups > INT32_MAX)
     b.fail("attribute 'group' must be positive");
-  if (!node.hasFloats(0) || !node.hasRank(0, 3, kMaxRank / 4) ||
+  // ConvInteger is converted as a Conv of its distances from the zero points.
+  bool isExact = !IsTransposed && node[0].getElement().isInteger(32) &&
+                 node[1].getElement().isInteger(32);
+  if ((!isExact && !node.hasFloats(0)) || !node.hasRank(0, 3, kMaxRank / 4) ||
       !node.hasRank(1, rank, rank))
     return {};
   Tensor y;
