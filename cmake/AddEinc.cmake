@@ -77,7 +77,8 @@ function(embed_bitcode user macro code)
             -MF ${bitcode}.d -I${PROJECT_SOURCE_DIR}/include ${includes} ${ARG_FLAGS}
             ${PROJECT_SOURCE_DIR}/lib/${code} -o ${bitcode})
   set_property(SOURCE ${user} APPEND PROPERTY OBJECT_DEPENDS ${bitcode})
-  set_property(SOURCE ${user} APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${bitcode}")
+  # clang-tidy reads a whole library with the flags of one of its files.
+  add_compile_definitions(${macro}="${bitcode}")
 endfunction()
 
 # Makes a library hold the runtime, and no part of LLVM.

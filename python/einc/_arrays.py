@@ -31,7 +31,7 @@ _ELEMENTS = {name: element for element, name in _DTYPE_NAMES.items()}
 
 
 def element_of(dtype: np.dtype[Any]) -> str | None:
-    """Returns the MLIR type of a dtype, if it has one. Integers are signless, since they wrap alike."""
+    """Returns the MLIR type of a dtype, if any. Integers are signless, since they wrap alike."""
     return _ELEMENTS.get(dtype.name.removeprefix("u"))
 
 

@@ -12,10 +12,10 @@ from random_program import RandomProgram
 # The tools of the MLIR that the project is built with lie beside its runner.
 UPSTREAM = (BIN / "mlir-runner").resolve().parent
 BUFFERIZE = "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops"
-TO_LLVM = """--convert-linalg-to-loops --scf-forall-to-for --memref-expand --expand-strided-metadata
-    --lower-affine --convert-complex-to-standard --convert-math-to-funcs --arith-expand
-    --convert-vector-to-scf --lower-affine --convert-scf-to-cf --convert-math-to-llvm --convert-math-to-libm
-    --convert-to-llvm --reconcile-unrealized-casts""".split()
+TO_LLVM = """--convert-linalg-to-loops --scf-forall-to-for --memref-expand
+    --expand-strided-metadata --convert-complex-to-standard --convert-math-to-funcs
+    --convert-vector-to-scf --lower-affine --arith-expand --convert-scf-to-cf --convert-math-to-llvm
+    --convert-math-to-libm --convert-to-llvm --reconcile-unrealized-casts"""
 
 
 def draw_program(seed, unwanted="(?!)"):
@@ -82,7 +82,7 @@ def pipe(tools, tool, text, *flags):
 
 
 def check_with_stock_tools(tools, program, lowered, *passes):
-    code = pipe(tools, UPSTREAM / "mlir-opt", lowered, *passes, *TO_LLVM)
+    code = pipe(tools, UPSTREAM / "mlir-opt", lowered, *passes, *TO_LLVM.split())
     library = f"--shared-libs={UPSTREAM.parent}/lib/libmlir_c_runner_utils.so.22.1"
     flags = "-e", "drive", "--entry-point-result=void", library
     printed = np.array(pipe(tools, "mlir-runner", code, *flags).split(), np.int64)

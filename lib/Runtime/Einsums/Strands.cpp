@@ -16,7 +16,7 @@ using namespace mlir;
 using namespace mlir::ein;
 
 /// Strands take more memory, so they must be faster by at least this factor.
-constexpr double kLeastGain = 1.05;
+constexpr double kLeastStrandGain = 1.05;
 
 /// The most bytes that strands may take, if they would like `wanted`.
 static double getAllowedBytes(int64_t threads, double wanted) {
@@ -157,7 +157,7 @@ SubtreeStrands SubtreeStrands::choose(const StrandProblem &problem) {
        each <= problem.getMostThreadsEach(threads) && numSteps > 1; each *= 2) {
     SubtreeStrands tried =
         dealSubtrees(problem, numSteps, threads / each, each);
-    if (tried.span * kLeastGain >= best.span)
+    if (tried.span * kLeastStrandGain >= best.span)
       continue;
     double bytes = 0;
     for (const std::vector<size_t> &steps : tried.steps)
@@ -246,7 +246,7 @@ SliceStrands SliceStrands::choose(const StrandProblem &problem) {
       threads, static_cast<double>(threads) *
                    (*llvm::max_element(strandBytes) + problem.resultBytes));
 
-  double spanToBeat = best.span / kLeastGain;
+  double spanToBeat = best.span / kLeastStrandGain;
   for (int64_t each = 1; each <= problem.getMostThreadsEach(threads);
        each *= 2) {
     DepthTimes times(problem, each);
