@@ -54,6 +54,14 @@ def test_transposed_convolution_keeps_an_infinity_in_its_window(run, size, strid
     assert np.isinf(y).sum() == 3 * size * 3
 
 
+@pytest.mark.parametrize(("size", "stride", "dilation"), [(3, 1, 2), (4, 2, 1), (3, 2, 3)])
+def test_infinite_weight_meets_no_zeros_in_a_transposed_convolution(run, size, stride, dilation):
+    x, weights = ramp(1, 4, 5, 4) + 1, with_infinity(4, 3, size, 3)
+    window = {"strides": [stride, 2], "dilations": [dilation, 1], "pads": [0, 1, 1, 0]}
+    y = run("ConvTranspose", x, memoryview(weights), compare=True, group=2, **window)
+    assert np.isinf(y).sum() == 5 * 4 and not np.isnan(y).any()
+
+
 @pytest.mark.parametrize("operator", ["AveragePool", "Conv", "MaxPool"])
 def test_dilated_window_skips_an_infinity(run, operator):
     weights = [ramp(2, 2, 2, 2) + 1] * (operator == "Conv")

@@ -5,9 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Layers/Windows.h"
+#include "Dialect/Ein/Rewrites.h"
 #include "Layers/Indexing.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 #include <numeric>
 
@@ -26,6 +30,14 @@ static Tensor padSpace(Tensor x, ArrayRef<WindowAxis> window, Tensor filler) {
   return pad(x, starts, ends, filler);
 }
 
+static void requireWindowFits(Tensor padded, ArrayRef<WindowAxis> window) {
+  Shape shape = padded.getShape();
+  for (auto [axis, extent] : llvm::zip(window, llvm::drop_begin(shape)))
+    padded.getBuilder().require(ge(extent, axis.getSpan()), "a window of ",
+                                axis.getSpan(),
+                                " does not fit the padded extent ", extent);
+}
+
 /// Combines the elements of each window of `x`, which is [batch, space...,
 /// groups, channels]. Any `weights` multiply them, and are [groups, output
 /// channels, input channels, space...]. The result has its channels last.
@@ -40,10 +52,7 @@ static Tensor slide(Tensor x, Tensor weights, ArrayRef<WindowAxis> window,
   SmallVector<AffineExpr> read{loop(0)},
       taps{loop(axes + 1), loop(axes + 2), loop(numLoops - 1)};
   for (auto [index, axis] : llvm::enumerate(window)) {
-    Extent room = shape[index + 1] - axis.getSpan();
-    b.require(ge(room, 0), "a window of ", axis.getSpan(),
-              " does not fit the padded extent ", shape[index + 1]);
-    result.push_back(room / axis.stride + 1);
+    result.push_back((shape[index + 1] - axis.getSpan()) / axis.stride + 1);
     sizes.push_back(axis.size);
     taps.push_back(loop(numParallel + index));
     read.push_back(loop(index + 1) * axis.stride +
@@ -76,8 +85,10 @@ static Tensor slide(Tensor x, Tensor weights, ArrayRef<WindowAxis> window,
           b.getMultiDimIdentityMap(numLoops).getMajorSubMap(numParallel)},
       iterators, [&](OpBuilder &body, Location loc, ValueRange elements) {
         Value term =
-            weights ? arith::MulFOp::create(body, loc, elements[0], elements[1])
-                    : elements[0];
+            weights
+                ? arith::getReductionOp(isFloat(x) ? Kind::mulf : Kind::muli,
+                                        body, loc, elements[0], elements[1])
+                : elements[0];
         linalg::YieldOp::create(
             body, loc,
             arith::getReductionOp(kind, body, loc, elements[2], term));
@@ -104,9 +115,11 @@ Tensor importer::convolve(Tensor image, Tensor weights,
             " channels, but the input has ", image.getShape()[1]);
   Tensor x =
       padSpace(image.like(b.toChannelsLast(image)), window, image.like(0));
-  return {b, b.fromChannelsLast(slide(
-                 splitAxis(x, x.getRank() - 1, groups).widen(),
-                 splitAxis(weights, 0, groups).widen(), window, Kind::addf))};
+  requireWindowFits(x, window);
+  return {
+      b, b.fromChannelsLast(slide(splitAxis(x, x.getRank() - 1, groups).widen(),
+                                  splitAxis(weights, 0, groups).widen(), window,
+                                  isFloat(x) ? Kind::addf : Kind::addi))};
 }
 
 namespace {
@@ -119,13 +132,34 @@ struct Phases {
         dilation(axis.dilation / std::gcd(axis.stride, axis.dilation)),
         taps(ceilDiv(axis.size, count)),
         numFull(axis.size - (taps - 1) * count),
-        length(extent + (taps - 1) * dilation) {}
+        leavesGaps(axis.stride > 1 && axis.dilation > 1) {
+    before = after = (taps - 1) * dilation;
+    numSkipped = extent.getPool().constant(0);
+    // The result of phase `p` at place `i` lies at `i * stride + p * dilation`.
+    // Places whose results the padding would all remove are not computed. For a
+    // kernel of dynamic size, the extents that say so are too slow to compile.
+    if (axis.size.getConstant()) {
+      Extent lastStart = maxOf(axis.start - (count - 1) * axis.dilation, 0);
+      numSkipped = minOf(ceilDiv(lastStart, axis.stride), before);
+      before = before - numSkipped;
+      after =
+          minOf(maxOf(axis.getSpan() - 1 - axis.end, 0) / axis.stride, after);
+    }
+    // A lookup closes the gaps. It needs a place to read, even for one pixel.
+    if (leavesGaps && axis.size.getConstant())
+      after = maxOf(after, numSkipped);
+    length = extent + after - numSkipped;
+  }
 
   int64_t count, dilation;
   /// The first `numFull` phases have so many taps, and the others one fewer.
   Extent taps, numFull;
-  /// How many results each phase has.
-  Extent length;
+  /// Whether the phases' results do not simply alternate.
+  bool leavesGaps;
+  /// How many places are left out at the start, and how many are computed.
+  Extent numSkipped, length;
+  /// How many zeros the convolutions read on each side of the image.
+  Extent before, after;
 };
 } // namespace
 
@@ -186,14 +220,17 @@ static Tensor placePhases(Tensor y, int64_t axis, const WindowAxis &window,
   TensorBuilder &b = y.getBuilder();
   auto trim = [&](Tensor x, int64_t along, double filler) {
     Shape starts(x.getRank(), b.constant(0)), ends = starts;
-    starts[along] = window.start * -1;
-    ends[along] = extent - window.end - x.getShape()[along];
+    Extent first = phases.numSkipped * window.stride;
+    starts[along] = first - window.start;
+    ends[along] = extent - window.end - first - x.getShape()[along];
     return pad(x, starts, ends, x.like(filler));
   };
-  if (window.dilation == 1 || window.stride == 1)
+  if (!phases.leavesGaps)
     return trim(y, axis, 0);
 
   // With a dilation, the phases come in another order, and may leave gaps.
+  b.require(gt(phases.length, 0),
+            "an empty image cannot have both a stride and a dilation");
   Tensor places =
       Tensor::iota(b, phases.length).along(0, 2) * b.constant(window.stride) +
       Tensor::iota(b, b.constant(phases.count)) * b.constant(window.dilation);
@@ -208,6 +245,107 @@ static Tensor placePhases(Tensor y, int64_t axis, const WindowAxis &window,
       .unless((sources < 0).along(axis, y.getRank()), 0);
 }
 
+/// Computes `y`, a transposed convolution, again so that each result sums only
+/// the products that belong to it. That takes a lookup and a mask for each
+/// term. `x` and `y` are [batch, space..., channels], and the weights are
+/// [groups, input channels, output channels, space...].
+static Value sumOwnTerms(Tensor y, Tensor x, Tensor weights,
+                         ArrayRef<WindowAxis> window) {
+  TensorBuilder &b = y.getBuilder();
+  Shape image = x.getShape(), kernel = weights.getShape(), split = y.getShape();
+  split.back() = kernel[0];
+  split.push_back(kernel[2]);
+  // The loops are those of `slide`.
+  unsigned axes = window.size(), numParallel = axes + 3,
+           numLoops = numParallel + axes + 1;
+  SmallVector<unsigned> taps{axes + 1, numLoops - 1, axes + 2};
+  SmallVector<Value> starts, extents;
+  for (auto [index, axis] : llvm::zip(llvm::seq(axes), window)) {
+    taps.push_back(numParallel + index);
+    starts.push_back(b.getIndex(axis.start));
+    extents.push_back(b.getIndex(image[index + 1]));
+    // A masked term reads the first pixel, so an empty image gets no terms.
+    weights = slice(weights, index + 3, 0,
+                    select(eq(image[index + 1], 0), 0, axis.size));
+  }
+  Value channels = b.getIndex(kernel[1]),
+        zero =
+            arith::getIdentityValue(Kind::addf, y.getElement(), b, b.getLoc());
+  auto addTerm = [&](OpBuilder &inner, Location loc, ValueRange elements) {
+    ImplicitLocOpBuilder body(loc, inner);
+    auto number = [&](int64_t value) -> Value {
+      return arith::ConstantIndexOp::create(body, value);
+    };
+    auto loop = [&](unsigned position) -> Value {
+      return linalg::IndexOp::create(body, position);
+    };
+    auto times = [&](Value lhs, Value rhs) -> Value {
+      return arith::MulIOp::create(body, lhs, rhs);
+    };
+    SmallVector<Value> position{loop(0)};
+    Value belongs = arith::ConstantIntOp::create(body, 1, 1);
+    for (auto [index, axis] : llvm::zip(llvm::seq(axes), window)) {
+      Value place = arith::SubIOp::create(
+          body, arith::AddIOp::create(body, loop(index + 1), starts[index]),
+          times(loop(numParallel + index), number(axis.dilation)));
+      Value pixel = arith::DivSIOp::create(body, place, number(axis.stride));
+      // As an unsigned number, a negative index is too large.
+      Value exists = arith::AndIOp::create(
+          body,
+          arith::CmpIOp::create(body, arith::CmpIPredicate::ult, pixel,
+                                extents[index]),
+          arith::CmpIOp::create(body, arith::CmpIPredicate::eq, place,
+                                times(pixel, number(axis.stride))));
+      position.push_back(
+          arith::SelectOp::create(body, exists, pixel, number(0)));
+      belongs = arith::AndIOp::create(body, belongs, exists);
+    }
+    position.push_back(arith::AddIOp::create(
+        body, times(loop(axes + 1), channels), loop(numLoops - 1)));
+    auto lookup = tensor::ExtractOp::create(body, x, position);
+    lookup->setAttr(EinDialect::kInBoundsAttrName, b.getUnitAttr());
+    Value term = arith::SelectOp::create(
+        body, belongs, arith::MulFOp::create(body, lookup, elements[0]), zero);
+    linalg::YieldOp::create(
+        body, arith::AddFOp::create(body, elements[1], term).getResult());
+  };
+  Value start = b.makeFilled(split, zero);
+  if (b.hasFailed())
+    return y;
+  SmallVector<utils::IteratorType> iterators(numParallel,
+                                             utils::IteratorType::parallel);
+  iterators.resize(numLoops, utils::IteratorType::reduction);
+  auto op = linalg::GenericOp::create(
+      b, start.getType(), Value(weights), start,
+      ArrayRef<AffineMap>{
+          AffineMap::getMultiDimMapWithTargets(numLoops, taps, b.getContext()),
+          b.getMultiDimIdentityMap(numLoops).getMajorSubMap(numParallel)},
+      iterators, addTerm);
+  return castTensor(b, b.getLoc(),
+                    b.reshape(b.add(op, numParallel), y.getShape()),
+                    cast<RankedTensorType>(Value(y).getType()));
+}
+
+/// Gives `y` if all weights are finite, and otherwise what `recompute` builds.
+static Tensor recomputeUnlessFinite(Tensor y, Tensor weights,
+                                    function_ref<Value()> recompute) {
+  TensorBuilder &b = y.getBuilder();
+  Value isFinite =
+      b.extractScalar(weights.apply<math::AbsFOp>().reduce(
+                          Kind::maximumf, 0, weights.getRank()) < INFINITY);
+  if (b.hasFailed())
+    return y;
+  Shape shape = y.getShape();
+  auto branch = scf::IfOp::create(b, Value(y).getType(), isFinite,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  Extent condition = ne(b.getScalar(isFinite), 0);
+  b.buildIn(branch.thenBlock(), condition,
+            [&] { scf::YieldOp::create(b, Value(y)); });
+  b.buildIn(branch.elseBlock(), negate(condition),
+            [&] { scf::YieldOp::create(b, recompute()); });
+  return y.like(b.add(branch, y.getRank())).reshape(shape);
+}
+
 Tensor importer::convolveTransposed(Tensor image, Tensor weights,
                                     ArrayRef<WindowAxis> window,
                                     int64_t groups) {
@@ -217,7 +355,7 @@ Tensor importer::convolveTransposed(Tensor image, Tensor weights,
   int64_t axes = llvm::size(window);
   b.require(eq(shape[1], weights.getShape()[0]), "the weights take ",
             weights.getShape()[0], " channels, but the input has ", shape[1]);
-  weights = splitAxis(weights, 0, groups);
+  Tensor given = weights = splitAxis(weights, 0, groups);
   SmallVector<Phases> phases;
   SmallVector<WindowAxis> margins;
   SmallVector<int64_t> byPhase{0}, byTap{2, 1};
@@ -230,20 +368,28 @@ Tensor importer::convolveTransposed(Tensor image, Tensor weights,
         splitAxis(pad(weights, none, ends, weights.like(0)), place, own.taps);
     byTap.push_back(place);
     byPhase.push_back(place + 1);
-    Extent margin = own.length - shape[index + 2];
-    margins.push_back({own.taps, 1, own.dilation, margin, margin});
+    b.require(ge((shape[index + 2] - 1) * axis.stride + axis.getSpan(),
+                 axis.start + axis.end),
+              "the padding of axis ", index + 2, " exceeds the result");
+    margins.push_back({own.taps, 1, own.dilation, own.before, own.after});
     joined.push_back(own.length * own.count);
   }
   byPhase.append(byTap);
   joined.push_back(results);
-  Tensor x =
-      padSpace(image.like(b.toChannelsLast(image)), margins, image.like(0));
+  Tensor pixels(b, b.toChannelsLast(image));
+  Tensor x = padSpace(pixels, margins, image.like(0));
   Tensor y = convolvePhases(splitAxis(x, axes + 1, groups).widen(),
                             weights.transpose(byPhase).widen(), phases)
                  .reshape(joined);
   for (auto [index, axis, own] : llvm::zip(llvm::seq(axes), window, phases))
     y = placePhases(y, index + 1, axis, own,
                     (shape[index + 2] - 1) * axis.stride + axis.getSpan());
+  // The zeros in the margins would turn a weight that is not finite into NaN,
+  // in results that do not depend on it.
+  if (x.getShape() != pixels.getShape())
+    y = recomputeUnlessFinite(y, given.widen(), [&] {
+      return sumOwnTerms(y, pixels.widen(), given.widen(), window);
+    });
   return {b, b.fromChannelsLast(y)};
 }
 
@@ -261,6 +407,7 @@ static Tensor pool(Tensor padded, ArrayRef<WindowAxis> window, bool roundsUp,
                         : axis.start;
   }
   padded = padSpace(padded, overhang, filler);
+  requireWindowFits(padded, window);
   return slide(padded.along(0, padded.getRank() + 1), {}, window, kind);
 }
 

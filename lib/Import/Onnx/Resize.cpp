@@ -152,6 +152,22 @@ static Tensor roundCoordinates(const Node &node, const ResizedAxis &axis,
   return (mode == "ceil" ? x : x - half).apply<math::CeilOp>();
 }
 
+/// The order of the passes, as positions in `axes`. Axes shrink first and grow
+/// last, which keeps the tensors between the passes small. The last axis may
+/// need a lookup for each element, and not for each row, so it is resized when
+/// the others are shortest.
+static SmallVector<size_t> orderPasses(ArrayRef<ResizedAxis> axes) {
+  auto getKey = [&](size_t index) {
+    const ResizedAxis &axis = axes[index];
+    bool grows = axis.to.estimate() > axis.from.estimate();
+    return std::pair(grows, grows ? -axis.axis : axis.axis);
+  };
+  auto order = llvm::to_vector(llvm::seq(axes.size()));
+  llvm::stable_sort(
+      order, [&](size_t lhs, size_t rhs) { return getKey(lhs) < getKey(rhs); });
+  return order;
+}
+
 static Outputs convertResize(TensorBuilder &b, const Node &node) {
   StringRef mode = node.getChoice("mode", {"nearest", "linear", "cubic"});
   StringRef transformation =
@@ -185,7 +201,8 @@ static Outputs convertResize(TensorBuilder &b, const Node &node) {
 
   Tensor y = mode == "nearest" ? node[kImage] : node[kImage].widen(),
          isOutside = y.like(0).to(b.getI1Type());
-  for (auto [index, axis] : llvm::enumerate(axes)) {
+  for (size_t index : orderPasses(axes)) {
+    const ResizedAxis &axis = axes[index];
     if (b.hasFailed() ||
         (axis.isUnscaled && !crops && transformation != "tf_half_pixel_for_nn"))
       continue;
