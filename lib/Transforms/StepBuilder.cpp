@@ -20,11 +20,18 @@ Equation ein::dropBroadcastAxes(ShapeContext &context, Equation equation,
                                 ValueRange inputs) {
   DenseMap<Label, Extent> extents =
       EinsumOp::getLabelExtents(context, equation, inputs);
+  // A sum of one term over a label of one operand is no step worth taking.
+  auto isShared = [&](Label label) {
+    return llvm::is_contained(equation.output, label) ||
+           llvm::count_if(equation.inputs, [&](const Labels &labels) {
+             return llvm::is_contained(labels, label);
+           }) > 1;
+  };
   for (auto [labels, input] : llvm::zip(equation.inputs, inputs)) {
     Labels varying;
     for (auto [label, extent] :
          llvm::zip(labels, context.getRankedShape(input)))
-      if (!extent.is(1) || extents[label].is(1))
+      if (!extent.is(1) || (extents[label].is(1) && isShared(label)))
         varying.push_back(label);
     llvm::erase_if(labels, [&](Label label) {
       return !llvm::is_contained(varying, label);

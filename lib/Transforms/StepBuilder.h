@@ -15,7 +15,8 @@
 namespace mlir::ein {
 
 /// The equation without the axes of extent 1 that are broadcast against longer
-/// ones. An operand does not vary along those, so an order must not count them.
+/// ones, or that one operand sums alone. An operand does not vary along those,
+/// so an order must not count them.
 Equation dropBroadcastAxes(ShapeContext &context, Equation equation,
                            ValueRange inputs);
 

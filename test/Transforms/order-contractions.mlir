@@ -65,6 +65,17 @@ func.func @broadcast_axis_counts_as_one(%w: tensor<32x32x32xf32>, %x: tensor<999
 
 // -----
 
+// The window of a 1x1 convolution is not summed in a step of its own.
+// CHECK-LABEL: func @lone_axis_of_one_is_no_step
+// CHECK-NEXT: ein.einsum "pc,ochw->po" %arg0, %arg1
+// CHECK-NEXT: return
+func.func @lone_axis_of_one_is_no_step(%x: tensor<49x8xf32>, %w: tensor<4x8x1x1xf32>) -> tensor<49x4xf32> {
+  %y = ein.einsum "pc,ochw->po" %x, %w : (tensor<49x8xf32>, tensor<4x8x1x1xf32>) -> tensor<49x4xf32>
+  return %y : tensor<49x4xf32>
+}
+
+// -----
+
 // CHECK-LABEL: func @one_step_keeps_its_broadcast_axis
 // CHECK-NEXT: ein.einsum "bij,bjk->bik" %arg0, %arg1
 // CHECK-NEXT: return
