@@ -110,6 +110,17 @@ static Extent divideExactly(Extent dividend, Extent divisor) {
   return exact ? quotient : Extent();
 }
 
+/// Returns how many of the last extents of a shape provably multiply to
+/// `whole`, or 0. This succeeds where a division fails because the facts have
+/// respelled a product: if `w` is `2 * h + 2`, then `16 * (h + 1)` is `8 * w`.
+static size_t countLastFactors(ArrayRef<Extent> shape, Extent whole) {
+  ExtentPool &pool = whole.getPool();
+  for (size_t count = 2; count <= shape.size(); ++count)
+    if (pool.provesEqual(pool.product(shape.take_back(count)), whole))
+      return count;
+  return 0;
+}
+
 std::optional<Refinement> Refinement::find(ArrayRef<Extent> source,
                                            ArrayRef<Extent> target) {
   Refinement result{{},
@@ -134,6 +145,10 @@ std::optional<Refinement> Refinement::find(ArrayRef<Extent> source,
       factor = lhs.back();
       lhs.back() = one;
       rhs.back() = rest;
+    } else if (size_t count = countLastFactors(lhs, factor)) {
+      rhs.back() =
+          factor.getPool().product(ArrayRef(lhs).take_back(count).drop_back());
+      factor = std::exchange(lhs.back(), one);
     } else {
       return std::nullopt;
     }
