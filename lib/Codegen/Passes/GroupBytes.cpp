@@ -44,7 +44,7 @@ static Value viewAsWords(OpBuilder &builder, Location loc, Value bytes,
 }
 
 static SmallVector<Kernel, 1> group(einrt::CallOp call, Kernel kernel,
-                                    const Machine &machine) {
+                                    const Machine &machine, bool allowsPairs) {
   auto getWords = [&](Value buffer, Type word) {
     OpBuilder builder(call);
     // A buffer that the kernel also writes gets no second view, which would
@@ -59,7 +59,8 @@ static SmallVector<Kernel, 1> group(einrt::CallOp call, Kernel kernel,
   };
   bool hasChanged = false;
   for (Problem &nest : kernel.nests) {
-    if (std::optional<Grouping> grouping = findGrouping(nest, machine)) {
+    if (std::optional<Grouping> grouping =
+            findGrouping(nest, machine, allowsPairs)) {
       groupIntoWords(nest, *grouping, getWords);
       hasChanged = true;
     }
@@ -81,11 +82,12 @@ struct GroupBytes : ein::impl::GroupBytesBase<GroupBytes> {
         return sum && sum.getType().isInteger() && sum.findUpdate();
       });
     };
+    bool allowsPairs = !pinsFourBytes(getOperation());
     FailureOr<bool> hasChanged =
         KernelEditor(getOperation())
             .run("byte_product", multipliesIntegers,
                  [&](einrt::CallOp call, Kernel kernel) {
-                   return group(call, std::move(kernel), *machine);
+                   return group(call, std::move(kernel), *machine, allowsPairs);
                  });
     if (failed(hasChanged))
       signalPassFailure();

@@ -43,7 +43,8 @@ struct Columns {
 class WeightPacker {
 public:
   WeightPacker(SymbolTable &symbols, const Machine &machine)
-      : symbols(symbols), machine(machine) {}
+      : symbols(symbols), machine(machine),
+        allowsPairs(!pinsFourBytes(symbols.getOp())) {}
 
   /// The kernels that do the same with packed copies of the constants, if that
   /// helps.
@@ -65,6 +66,7 @@ private:
 
   SymbolTable &symbols;
   const Machine &machine;
+  bool allowsPairs;
   /// Products that read one constant in the same order share its copy.
   std::map<std::pair<Operation *, std::vector<int64_t>>, memref::GlobalOp>
       copies;
@@ -235,7 +237,8 @@ bool WeightPacker::pack(Problem &problem, ArrayRef<Axis> shared,
   int64_t width = columns ? choosePanelWidth(problem, *columns) : 0;
   if (width < problem.getMaxLanes(machine.registers.bytes))
     return false;
-  std::optional<Grouping> grouping = findGrouping(problem, machine);
+  std::optional<Grouping> grouping =
+      findGrouping(problem, machine, allowsPairs);
   Axis axis = columns->axis, word = grouping ? grouping->axis : kNoAxis;
   auto split = [&](Axis whole, int64_t inner) {
     if (Extent extent = problem.extents[whole]; extent.estimate() > inner)

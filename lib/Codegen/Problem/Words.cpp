@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Problem/Words.h"
+#include "Dialect/EinRT/EinRTOps.h"
+#include "Transforms/Utils.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -51,8 +53,17 @@ static bool startsWithColumns(const Problem &problem) {
   return getRank(factors.front()) > getRank(factors.back());
 }
 
+bool codegen::pinsFourBytes(Operation *program) {
+  return contains(program, [](Operation *op) {
+    auto sum = dyn_cast<einrt::SumOp>(op);
+    const Update *update = sum ? sum.findUpdate() : nullptr;
+    return update && !update->architecture && update->depth == 4;
+  });
+}
+
 std::optional<Grouping> codegen::findGrouping(const Problem &problem,
-                                              const Machine &machine) {
+                                              const Machine &machine,
+                                              bool allowsPairs) {
   if (!problem.sum || !problem.sum->update)
     return std::nullopt;
   ArrayRef<Factor> factors = problem.sum->factors;
@@ -66,7 +77,8 @@ std::optional<Grouping> codegen::findGrouping(const Problem &problem,
   narrow.rhs = *rhs;
   // The rows may also be widened to 16 bits, which is done as they are packed.
   Arithmetic mixed = narrow;
-  (startsWithColumns(problem) ? mixed.rhs : mixed.lhs) = Element::I16;
+  if (allowsPairs)
+    (startsWithColumns(problem) ? mixed.rhs : mixed.lhs) = Element::I16;
 
   auto getCyclesPerTerm = [](const Update *update) {
     return update->cycles / static_cast<double>(update->depth);

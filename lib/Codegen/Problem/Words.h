@@ -29,10 +29,14 @@ struct Grouping {
   Axis axis;
 };
 
+/// Whether a program pins a portable product of four bytes at a time. Its bytes
+/// are then not grouped in pairs, which would give loops that no pin has.
+bool pinsFourBytes(Operation *program);
+
 /// Finds the grouping of a product whose factors are both widened as they are
 /// read, if the machine has a dot product of such elements.
 std::optional<Grouping> findGrouping(const Problem &problem,
-                                     const Machine &machine);
+                                     const Machine &machine, bool allowsPairs);
 
 /// Makes each factor a word, for which it adds ops to the problem's body.
 /// `viewAsWords` gives a buffer as one of another element type, or null.
