@@ -751,7 +751,7 @@ def transposed_convolution(g, has_nan_weight=False):
     weights = g.draw([x.shape[1], results, *sizes], x.dtype)
     if has_nan_weight:
         weights.flat[g.between(0, weights.size - 1)] = np.nan
-    weights = g.operand(weights, 0.3)
+    weights = g.operand(weights, 0 if has_nan_weight else 0.3)
     bias = g.maybe(g.partner([results * groups], x.dtype))
     g.add("ConvTranspose", x, weights, bias, group=groups, **options)
 

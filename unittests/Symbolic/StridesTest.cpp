@@ -64,6 +64,14 @@ TEST_F(StridesTest, Refinement) {
   EXPECT_FALSE(Refinement::find(shape({n, m}), shape({m, n})));
 }
 
+TEST_F(StridesTest, RefinementOfAProductThatFactsRespell) {
+  pool.assume(eq(n, m * 2 + 2));
+  Refinement found =
+      Refinement::find(shape({m + 1, 16}), shape({n * 8})).value();
+  EXPECT_THAT(found.sourceGroups, ElementsAre(1, 1));
+  EXPECT_THAT(found.targetGroups, ElementsAre(2));
+}
+
 /// The positions of a static layout's elements, in row-major order.
 static std::vector<int64_t> enumerate(const Layout &layout) {
   std::vector<int64_t> positions{0};
