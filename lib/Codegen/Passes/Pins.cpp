@@ -129,8 +129,8 @@ struct Pairing {
 };
 } // namespace
 
-static LogicalResult describe(einrt::KernelOp op,
-                              std::deque<ComparedKernel> &list) {
+static LogicalResult addCompared(einrt::KernelOp op,
+                                 std::deque<ComparedKernel> &list) {
   ComparedKernel &described = list.emplace_back();
   FailureOr<Kernel> kernel = readKernel(op, described.pool);
   if (failed(kernel))
@@ -207,12 +207,12 @@ static void tryPairing(const Pairing &pairing) {
 LogicalResult codegen::applyPins(ModuleOp module) {
   std::deque<ComparedKernel> pins, kernels;
   for (einrt::KernelOp op : findPins(module))
-    if (failed(describe(op, pins)))
+    if (failed(addCompared(op, pins)))
       return failure();
   if (pins.empty())
     return success();
   for (auto op : module.getOps<einrt::KernelOp>())
-    if (!op.getPlan() && failed(describe(op, kernels)))
+    if (!op.getPlan() && failed(addCompared(op, kernels)))
       return failure();
 
   SmallVector<Pairing> pairings;

@@ -192,7 +192,7 @@ Assignment SumDivider::chooseSplit(int64_t threads,
   // Cutting tasks only adds to the cycles, which bounds the time from below.
   double uncut = getCycles(clamp(extents, plan.schedule.bounds), {}, isShared);
   auto getLeastTime = [&](Split split) {
-    auto used = static_cast<double>(busy / split.ways * split.ways);
+    auto used = static_cast<double>(busy - busy % split.ways);
     return work.getTime(machine, uncut / used, busy) +
            getOverhead(busy, split, isShared);
   };
