@@ -113,10 +113,15 @@ static Extent divideExactly(Extent dividend, Extent divisor) {
 /// Returns how many of the last extents of a shape provably multiply to
 /// `whole`, or 0. This succeeds where a division fails because the facts have
 /// respelled a product: if `w` is `2 * h + 2`, then `16 * (h + 1)` is `8 * w`.
+/// Only one of those extents may be dynamic. An attention whose heads are split
+/// into two dynamic factors no longer forms a chain, and stores its scores.
 static size_t countLastFactors(ArrayRef<Extent> shape, Extent whole) {
   ExtentPool &pool = whole.getPool();
+  auto isDynamic = [](Extent extent) { return !extent.getConstant(); };
   for (size_t count = 2; count <= shape.size(); ++count)
-    if (pool.provesEqual(pool.product(shape.take_back(count)), whole))
+    if (ArrayRef<Extent> last = shape.take_back(count);
+        llvm::count_if(last, isDynamic) <= 1 &&
+        pool.provesEqual(pool.product(last), whole))
       return count;
   return 0;
 }
