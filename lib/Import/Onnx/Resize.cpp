@@ -16,7 +16,7 @@ using namespace mlir::ein;
 using namespace mlir::ein::importer;
 
 namespace {
-enum ResizeInput : uint8_t { kImage, kRegion, kScales, kSizes };
+enum ResizeInput : uint8_t { kImage, kRegion, kScalesInput, kSizes };
 
 struct ResizedAxis {
   int64_t axis;
@@ -178,7 +178,7 @@ static Outputs convertResize(TensorBuilder &b, const Node &node) {
   bool crops = transformation == "tf_crop_and_resize",
        hasSizes =
            node[kSizes] && !b.getPool().product(node[kSizes].getShape()).is(0);
-  if ((!hasSizes && !node[kScales]) || (crops && !node[kRegion]))
+  if ((!hasSizes && !node[kScalesInput]) || (crops && !node[kRegion]))
     b.fail(
         "the scales, sizes or region that the attributes ask for are missing");
   if (mode != "nearest")
@@ -190,7 +190,8 @@ static Outputs convertResize(TensorBuilder &b, const Node &node) {
     if (!b.hasFailed())
       axes.push_back({axis.estimate(), shape[axis.estimate()], {}});
   if (!b.hasFailed())
-    hasSizes ? applySizes(b, node, axes) : applyScales(b, node[kScales], axes);
+    hasSizes ? applySizes(b, node, axes)
+             : applyScales(b, node[kScalesInput], axes);
   if (b.hasFailed())
     return {};
   if (node.getInt("antialias", 0))
