@@ -58,7 +58,6 @@ add_einc_library(Codegen
   Problem/Fusion.cpp
   Problem/Kernel.cpp
   Problem/Lookup.cpp
-  Problem/Margins.cpp
   Problem/Match.cpp
   Problem/Outline.cpp
   Problem/Problem.cpp

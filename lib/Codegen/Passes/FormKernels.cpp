@@ -13,7 +13,6 @@
 #include "Passes/Pins.h"
 #include "Problem/Chaining.h"
 #include "Problem/Fusion.h"
-#include "Problem/Margins.h"
 #include "Problem/Match.h"
 #include "Problem/Outline.h"
 #include "Problem/StoreLoops.h"
@@ -136,8 +135,6 @@ void KernelFormer::formOrderedKernel(scf::ForOp outermost) {
 
 void KernelFormer::finishRun() {
   fuseNests(pending);
-  fillOnlyMargins(pending, shapes);
-  forwardCopies(pending);
   for (const MatchedNest &nest : pending)
     llvm::append_range(replaced, nest.ops);
   llvm::erase_if(pending, writesNothing);
