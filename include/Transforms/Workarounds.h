@@ -51,9 +51,13 @@ void replaceSwitches(Operation *root);
 bool startsFromFiniteSeed(Operation *op);
 
 /// Runs `convert`, which must convert only such ops, and makes the searches
-/// that it creates start from an infinity.
+/// that it creates start from an infinity, or from a NaN if they ignore NaNs.
 LogicalResult convertWithInfiniteSeeds(Operation *root,
                                        function_ref<LogicalResult()> convert);
+
+/// Makes each conversion of integer scalars or vectors to `bf16` right even if
+/// it goes through `f32`.
+void roundIntegersOnce(Operation *root);
 
 /// Expands each `arith.truncf` of scalars or vectors that names a rounding
 /// mode into ops that round to nearest.

@@ -352,7 +352,8 @@ void ein::replaceSwitches(Operation *root) {
 //===----------------------------------------------------------------------===//
 // tosa-infinities.mlir: 222140
 //
-// The maximum of a row of -inf comes out as the least finite number.
+// The maximum of a row of -inf comes out as the least finite number. So does
+// that of a pool's window of NaNs, if NaNs are to be ignored.
 //===----------------------------------------------------------------------===//
 
 bool ein::startsFromFiniteSeed(Operation *op) {
@@ -360,11 +361,40 @@ bool ein::startsFromFiniteSeed(Operation *op) {
              tosa::ReduceMinOp>(op);
 }
 
+/// Upstream makes a `linalg.generic` of a pool only if it ignores NaNs. Its
+/// seed and its padding become NaNs, which any number replaces.
+static void seedPoolWithNaN(linalg::GenericOp pool,
+                            const DenseSet<Operation *> &given) {
+  auto makeNaN = [&](Value value) {
+    auto seed = value.getDefiningOp<arith::ConstantFloatOp>();
+    if (seed)
+      seed.setValueAttr(FloatAttr::get(
+          seed.getType(), APFloat::getQNaN(seed.value().getSemantics())));
+    return seed != nullptr;
+  };
+  auto fill = pool.getDpsInits()[0].getDefiningOp<linalg::FillOp>();
+  if (pool.getNumDpsInits() != 1 || pool.getNumReductionLoops() == 0 || !fill ||
+      !makeNaN(fill.value()))
+    return;
+  auto pad = pool.getInputs()[0].getDefiningOp<tensor::PadOp>();
+  if (pad && !given.contains(pad))
+    makeNaN(pad.getConstantPaddingValue());
+  Block *body = pool.getBody();
+  body->clear();
+  auto b = ImplicitLocOpBuilder::atBlockEnd(pool.getLoc(), body);
+  Value larger = arith::MaxNumFOp::create(b, body->getArguments().back(),
+                                          body->getArgument(0));
+  linalg::YieldOp::create(b, larger);
+}
+
 LogicalResult
 ein::convertWithInfiniteSeeds(Operation *root,
                               function_ref<LogicalResult()> convert) {
   DenseSet<Operation *> given;
-  root->walk([&](arith::ConstantFloatOp op) { given.insert(op); });
+  root->walk([&](Operation *op) {
+    if (isa<arith::ConstantFloatOp, linalg::GenericOp, tensor::PadOp>(op))
+      given.insert(op);
+  });
   if (failed(convert()))
     return failure();
   root->walk([&](arith::ConstantFloatOp op) {
@@ -374,7 +404,49 @@ ein::convertWithInfiniteSeeds(Operation *root,
           FloatAttr::get(op.getType(), APFloat::getInf(seed.getSemantics(),
                                                        seed.isNegative())));
   });
+  root->walk([&](linalg::GenericOp op) {
+    if (!given.contains(op))
+      seedPoolWithNaN(op, given);
+  });
   return success();
+}
+
+//===----------------------------------------------------------------------===//
+// integer-to-bf16.mlir
+//
+// An integer is rounded to `f32` on its way to `bf16`, which can make a tie of
+// a number that was none. So the bits that `f32` would drop are first merged
+// into the last one that it keeps, which is known as rounding to odd.
+//===----------------------------------------------------------------------===//
+
+void ein::roundIntegersOnce(Operation *root) {
+  root->walk([](Operation *op) {
+    if (!isa<arith::SIToFPOp, arith::UIToFPOp>(op) ||
+        !getElementTypeOrSelf(op->getResult(0)).isBF16())
+      return;
+    Value x = op->getOperand(0);
+    unsigned width = getElementTypeOrSelf(x).getIntOrFloatBitWidth(),
+             kept = APFloat::semanticsPrecision(APFloat::IEEEsingle());
+    if (width <= kept || isa<TensorType>(x.getType()))
+      return;
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    auto constant = [&](int64_t value) {
+      return createScalarOrSplatConstant(
+          b, b.getLoc(), x.getType(), APInt(width, value, /*isSigned=*/true));
+    };
+    Value magnitude =
+        isa<arith::SIToFPOp>(op) ? math::AbsIOp::create(b, x).getResult() : x;
+    // A shift by the whole width would be undefined, so 0 counts as 1.
+    Value zeros = math::CountLeadingZerosOp::create(
+        b, arith::OrIOp::create(b, magnitude, constant(1)));
+    Value dropped = arith::ShRUIOp::create(
+        b, arith::ShRUIOp::create(b, constant(-1), constant(kept)), zeros);
+    Value carry =
+        arith::AddIOp::create(b, arith::AndIOp::create(b, x, dropped), dropped);
+    op->setOperand(0, arith::AndIOp::create(
+                          b, arith::OrIOp::create(b, x, carry),
+                          arith::XOrIOp::create(b, dropped, constant(-1))));
+  });
 }
 
 //===----------------------------------------------------------------------===//

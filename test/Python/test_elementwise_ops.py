@@ -197,6 +197,22 @@ def test_rounding_mode(mode, source, target):
             np.testing.assert_array_equal(actual.astype(float), expected)
 
 
+@pytest.mark.parametrize("bits", [32, 64])
+@pytest.mark.parametrize("kind", "su")
+def test_integer_is_rounded_to_bfloat16_once(kind, bits):
+    # A bfloat16 has 8 significant bits, so 257 times a power of two is a tie.
+    cases = [
+        (sign * ((257 << shift) + beyond), sign * ((258 if beyond > 0 else 256) << shift))
+        for shift in range(1, bits - 8 - (kind == "s"))
+        for beyond in (-1, 0, 1)
+        for sign in ((1, -1) if kind == "s" else (1,))
+    ]
+    x = np.array([given % 2**bits for given, _ in cases], f"u{bits // 8}").view(f"i{bits // 8}")
+    before, after = f"tensor<?xi{bits}>", "tensor<?xbf16>"
+    for actual in run(f"arith.{kind}itofp %0 : {before} to {after}", [before], after, x):
+        assert [int(value) for value in actual.astype(float)] == [rounded for _, rounded in cases]
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the numbers of the modes are x86's")
 @pytest.mark.parametrize("mode", [0x400, 0x800, 0xC00])
 def test_round_ignores_the_mode_of_its_thread(mode):

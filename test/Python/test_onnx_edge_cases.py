@@ -112,6 +112,16 @@ def test_range_stops_before_its_limit(run, bounds, count):
     assert len(run("Range", *(np.array(bound, "f4") for bound in bounds))) == count
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_range_whose_span_overflows(run, sign):
+    def count(start, limit):
+        return run("Range", *(np.array(sign * bound) for bound in (start, limit, 2**61)))
+
+    assert list(sign * count(-(2**61), 2**62)) == [-(2**61), 0, 2**61]
+    with pytest.raises(ValueError, match="does not fit in 64 bits"):
+        count(-(2**62) - 1, 2**62 + 1)
+
+
 @pytest.mark.parametrize("shape", [(), (1,), (3, 1), (1, 2, 1, 1)])
 @pytest.mark.parametrize("dtype", ["?", "f4"])
 def test_mask_broadcasts_over_the_keys(run, shape, dtype):

@@ -71,6 +71,7 @@ struct ExpandArith : ein::impl::ExpandArithBase<ExpandArith> {
   void runOnOperation() override {
     MLIRContext *context = &getContext();
     expandRoundingModes(getOperation());
+    roundIntegersOnce(getOperation());
 
     // Few CPUs compute in bf16, so each such op widens, computes and rounds.
     TypeConverter converter;

@@ -112,10 +112,8 @@ Value ein::convertScalar(ImplicitLocOpBuilder &builder, Value value,
 
   bool fromFloat = isa<FloatType>(value.getType()),
        toFloat = isa<FloatType>(type);
-  // Go through `f32` to convert an integer to a 16-bit float, or such a float
-  // to anything.
-  if (to != Element::F32 && ((fromFloat && source.computed != from) ||
-                             (!fromFloat && toFloat && target.computed != to)))
+  // A 16-bit float becomes an `f32` first, which is exact.
+  if (to != Element::F32 && fromFloat && source.computed != from)
     return through(Element::F32);
   if (to == Element::I1) {
     Value zero = getZero(builder, value.getType());

@@ -86,8 +86,16 @@ static Outputs convertRange(TensorBuilder &b, const Node &node) {
     count = countFloatSteps(b, node);
   } else {
     Extent first = b.getScalar(start), step = b.getScalar(delta);
-    Extent distance = b.getScalar(b.extractScalar(node[1])) - first;
+    Extent limit = b.getScalar(b.extractScalar(node[1]));
+    Extent distance = limit - first;
     b.require(ne(step, 0), "the delta of a range is 0");
+    // Unlike the distance, the difference of the halves cannot overflow.
+    if (element.isInteger(64) && !(ge(first, 0) & ge(limit, 0)).is(1)) {
+      Extent half = limit / 2 - first / 2;
+      b.require(lt(half, INT64_MAX / 2) & gt(half, -INT64_MAX / 2),
+                "the distance from the start of a range to its limit does not "
+                "fit in 64 bits");
+    }
     // Rounding up by an addition could overflow.
     Extent span = maxOf(select(gt(step, 0), distance, distance * -1), 0),
            stride = select(gt(step, 0), step, maxOf(step, -INT64_MAX) * -1);
