@@ -7,6 +7,8 @@
 #ifndef EINC_COMPILER_PIPELINE_H
 #define EINC_COMPILER_PIPELINE_H
 
+#include "Support/Element.h"
+
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::ein {
@@ -25,6 +27,10 @@ struct PipelineOptions {
   bool optimize = true;
   /// Whether an einsum may be merged into its user, for a better order of both.
   bool reassociate = true;
+  /// The element to which products of `f32` round their factors.
+  Element precision = Element::F32;
+  /// Whether to outline the work on weights alone, for a loader to do once.
+  bool preparesWeights = false;
   /// Whether it is an error if bufferization needs a copy that `--ein-optimize`
   /// did not plan.
   bool forbidCopies = false;

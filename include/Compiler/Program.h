@@ -36,9 +36,10 @@ struct Artifact {
   Signature signature;
   std::string object;
   /// With `Threads::Imported`, the weights that the loader must supply, and the
-  /// stored tensors that they come from.
+  /// stored and prepared tensors that they come from.
   std::vector<Weight> weights = {};
   std::vector<StoredTensor> tensors = {};
+  std::vector<PreparedTensor> prepared = {};
   /// The contents for `CompileOptions::weightFile`.
   std::string weightFile = {};
 };
@@ -70,10 +71,12 @@ public:
   llvm::Error write(raw_ostream &os, bool asBytecode,
                     StringRef data = "") const;
   /// Calls `report`, unless it is null, with the name of each stage that
-  /// starts.
+  /// starts. A library holds its prepared weights, so `Threads::Included` needs
+  /// `prepare`.
   llvm::Expected<Artifact>
-  compile(const CompileOptions &options, Threads threads = Threads::Included,
-          function_ref<void(StringRef)> report = nullptr) const;
+  compile(const CompileOptions &options, Threads threads,
+          function_ref<void(StringRef)> report = nullptr,
+          RunPreparation prepare = nullptr) const;
 
 private:
   std::shared_ptr<const llvm::MemoryBuffer> source;

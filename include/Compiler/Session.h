@@ -11,6 +11,8 @@
 #include "Compiler/Pipeline.h"
 #include "Machine/Machine.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace mlir::ein {
 
 /// Takes one entry point of a module through the stages of the compiler.
@@ -22,11 +24,14 @@ public:
   /// Makes a function that is in no module the entry point.
   void adopt(func::FuncOp entry, const CompileOptions &options);
   func::FuncOp getEntry();
+  /// Runs the graph stage, and turns the work on weights alone into weights.
+  LogicalResult optimizeGraph();
   /// Runs the stages up to planned kernels. `editBuffers`, unless it is null,
   /// may change the module once that holds linalg ops on buffers.
   LogicalResult plan(function_ref<LogicalResult()> editBuffers = nullptr);
-  /// Runs the remaining stages.
-  llvm::Expected<Artifact> emit(Threads threads);
+  /// Runs the remaining stages. `prepare` computes the weights of a library.
+  llvm::Expected<Artifact> emit(Threads threads,
+                                RunPreparation prepare = nullptr);
   LogicalResult
   run(function_ref<void(OpPassManager &, const PipelineOptions &)> buildStage);
 
@@ -37,9 +42,13 @@ public:
   std::function<void(StringRef)> report = [](StringRef) {};
 
 private:
+  /// The names of the stored and the prepared tensors.
+  llvm::StringSet<> getTensorNames() const;
+
   /// The signature of the entry point, after shape inference.
   Signature signature;
   std::vector<StoredTensor> tensors;
+  std::vector<PreparedTensor> prepared;
   std::string weightFile, caller;
 };
 

@@ -8,13 +8,16 @@
 #define EINC_JIT_LOAD_H
 
 #include "Compiler/Program.h"
-#include "Runtime/Executable.h"
+#include "Runtime/Preparer.h"
 
 namespace mlir::ein {
 
 /// Links code that imports its threads, and loads it into this process.
 llvm::Expected<std::shared_ptr<const Executable>>
 loadHere(const Artifact &artifact, StringRef symbol);
+
+/// Prepares weights by code that this process compiles.
+Preparer getLocalPreparer();
 
 } // namespace mlir::ein
 

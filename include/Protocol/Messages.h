@@ -15,7 +15,7 @@
 
 #include "Algebra/Contraction.h"
 #include "Protocol/Signature.h"
-#include "Weights/Weights.h"
+#include "Weights/PreparedTensors.h"
 
 #include <memory>
 
@@ -38,6 +38,8 @@ struct CompileOptions {
   unsigned threads = 0;
   uint64_t memoryLimit = 0;
   bool optimize = true, reassociate = true;
+  /// The element to which products of `f32` round their factors.
+  Element precision = Element::F32;
   /// Unless it is 0, gives each kernel a random valid plan, for testing.
   uint64_t planSeed = 0;
   /// The name of a file beside a library that holds its weights. Without one,
@@ -63,6 +65,7 @@ struct Image {
   uint64_t entryOffset = 0;
   std::vector<Fixup> fixups;
   std::vector<Weight> weights;
+  std::vector<PreparedTensor> prepared;
 };
 
 /// A program's text or bytecode. Errors call it by its name.

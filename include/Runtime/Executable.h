@@ -17,9 +17,10 @@ namespace mlir::ein {
 class Executable {
 public:
   /// `files` has the stored tensors, if the image has weights from those.
+  /// `prepare` computes its prepared tensors, if the cache lacks them.
   static Result<std::shared_ptr<const Executable>>
   load(const Image &image, Signature signature,
-       const TensorFiles *files = nullptr);
+       const TensorFiles *files = nullptr, RunPreparation prepare = nullptr);
 
   const Signature &getSignature() const { return signature; }
 

@@ -8,6 +8,7 @@
 #define EINC_TRANSFORMS_PASSES_H
 
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Support/Element.h"
 #include "Transforms/Utils.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -29,11 +30,25 @@ bool asksForShapes(Diagnostic &diagnostic);
 void buildShapePipeline(OpPassManager &manager,
                         const InsertChecksOptions &checks);
 
-/// `--ein-optimize`.
+/// `--ein-optimize`. The pass `forCpu` may add einsums whose order is final.
 void buildOptimizePipeline(OpPassManager &manager,
                            const InsertChecksOptions &checks = {},
                            const OrderContractionsOptions &order = {},
-                           const MergeEinsumsOptions &merging = {});
+                           const MergeEinsumsOptions &merging = {},
+                           std::optional<RoundFactorsOptions> rounding = {},
+                           bool preparesWeights = false,
+                           std::unique_ptr<Pass> forCpu = nullptr);
+
+/// The option `precision` of a pipeline.
+struct PrecisionOption : mlir::detail::PassOptions::Option<Element> {
+  explicit PrecisionOption(mlir::detail::PassOptions &pipeline)
+      : Option(pipeline, "precision",
+               llvm::cl::desc("What products of f32 round their factors to"),
+               llvm::cl::init(Element::F32),
+               llvm::cl::values(
+                   clEnumValN(Element::F32, "f32", "They stay exact"),
+                   clEnumValN(Element::BF16, "bf16", "They are rounded"))) {}
+};
 
 /// Registers the passes and their pipelines.
 void registerTransforms();

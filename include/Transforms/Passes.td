@@ -314,6 +314,25 @@ def ExpandNamedEinsums : Pass<"ein-expand-named", "ModuleOp"> {
   let dependentDialects = ["linalg::LinalgDialect"];
 }
 
+def ChooseLayouts : EinPass<"ein-choose-layouts"> {
+  let summary = "Store images with their channels last";
+  let description = [{
+    A `linalg` convolution whose channels come before its axes of space computes its
+    result transposed, and its users read that through an `ein.transpose`, which is a view.
+    Pools, depthwise convolutions, elementwise ops, padding, slices, concatenations
+    and lookups of pixels follow the layout of such an image. So only the first
+    input and the last result of a network are moved.
+
+    A convolution or pool with fewer than 8 channels in its result stays as it is, and
+    so does a program with [pins of release 0.2](plans.md#pins). The pass assumes that
+    the program is checked.
+  }];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect", "EinDialect", "linalg::LinalgDialect",
+    "tensor::TensorDialect"
+  ];
+}
+
 def FuseQuantization : EinPass<"ein-fuse-quantization"> {
   let summary = "Compute products and convolutions of dequantized bytes in integers";
   let description = [{
@@ -325,8 +344,15 @@ def FuseQuantization : EinPass<"ein-fuse-quantization"> {
     pass assumes that the program is checked and that its shapes are inferred.
 
     It leaves a product if a zero point or a scale varies along the sum or along
-    a dynamic axis, or if the number of terms is dynamic or over 33,025, above
-    which a sum could overflow.
+    a dynamic axis. It also leaves one of floats that may have over 33,025 terms,
+    above which a sum could overflow.
+
+    Where `f32` is rounded to bytes with a constant scale and zero point, it also:
+
+    - concatenates the bytes and not the floats;
+    - pads, slices and takes maxima on bytes that already have that scale and zero point;
+    - divides the scales and biases of a sum by the new scale, and not each
+      element. A result almost midway between two bytes may then change by 1.
 
     Before:
 
@@ -358,6 +384,10 @@ def FuseQuantization : EinPass<"ein-fuse-quantization"> {
     }
     ```
   }];
+  let options = [
+    Option<"reassociate", "reassociate", "bool", "true",
+           "Also make the changes that round differently">
+  ];
   let dependentDialects = [
     "arith::ArithDialect", "linalg::LinalgDialect", "tensor::TensorDialect", "EinDialect"
   ];
@@ -398,6 +428,48 @@ def RaiseOps : EinPass<"ein-raise-ops"> {
   let dependentDialects = ["EinDialect", "einrt::EinRTDialect", "linalg::LinalgDialect"];
 }
 
+def OutlinePreparations : Pass<"ein-outline-preparations", "ModuleOp"> {
+  let summary = "Move the work that depends only on weights into functions";
+  let description = [{
+    Each value gets a function of the weights that it comes from, and equal
+    functions are shared. The compiler then replaces each call by a weight,
+    which the loader [computes once](onnx.md#prepared-weights). No pipeline of
+    `my-opt` runs this pass, since its output has no loader.
+
+    It takes the last value of a computation that is no larger than its weights,
+    so quantized weights stay small. It leaves views, and work on fewer than 4096
+    elements. The attribute `ein.prepare` on an op overrides these three rules.
+    An op that may fail is taken only if every call runs it. Checks must have
+    been inserted.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<4096xf32>) -> tensor<4096xf32> {
+      %w = arith.constant dense_resource<w> : tensor<4096xf32>
+      %e = math.exp %w : tensor<4096xf32>
+      %y = arith.mulf %x, %e : tensor<4096xf32>
+      return %y : tensor<4096xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<4096xf32>) -> tensor<4096xf32> {
+      %cst = arith.constant dense_resource<w> : tensor<4096xf32>
+      %0 = call @prepare(%cst) {ein.prepare} : (tensor<4096xf32>) -> tensor<4096xf32>
+      %1 = arith.mulf %arg0, %0 : tensor<4096xf32>
+      return %1 : tensor<4096xf32>
+    }
+    func.func private @prepare(%arg0: tensor<4096xf32>) -> tensor<4096xf32> attributes {ein.prepare} {
+      %0 = math.exp %arg0 : tensor<4096xf32>
+      return %0 : tensor<4096xf32>
+    }
+    ```
+  }];
+}
+
 def MergeEinsums : EinPass<"ein-merge-einsums"> {
   let summary = "Merge einsums where one would be faster than several";
   let description = [{
@@ -427,6 +499,42 @@ def MergeEinsums : EinPass<"ein-merge-einsums"> {
   let options = [
     Option<"reassociate", "reassociate", "bool", "true",
            "Merge an einsum into its user, which changes the rounding">
+  ];
+}
+
+def RoundFactors : EinPass<"ein-round-factors"> {
+  let summary = "Round the factors of products and convolutions of `f32` to `bf16`";
+  let description = [{
+    This is the precision `bf16`. It concerns each einsum that sums over a label of
+    several operands, and each `linalg` op that adds up products of two inputs.
+    The sums stay `f32`. A factor is rounded before its views and its padding, where
+    that can join the op that computes it. A constant is stored as `bf16`.
+
+    Before:
+
+    ```mlir
+    func.func @f(%a: tensor<9x9xf32>, %v: tensor<9xf32>) -> tensor<9xf32> {
+      %y = ein.einsum "ik,k->i" %a, %v : (tensor<9x9xf32>, tensor<9xf32>) -> tensor<9xf32>
+      return %y : tensor<9xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<9x9xf32>, %arg1: tensor<9xf32>) -> tensor<9xf32> {
+      %0 = arith.truncf %arg1 : tensor<9xf32> to tensor<9xbf16>
+      %1 = arith.truncf %arg0 : tensor<9x9xf32> to tensor<9x9xbf16>
+      %2 = arith.extf %1 : tensor<9x9xbf16> to tensor<9x9xf32>
+      %3 = arith.extf %0 : tensor<9xbf16> to tensor<9xf32>
+      %4 = ein.einsum "ik,k->i" %2, %3 : (tensor<9x9xf32>, tensor<9xf32>) -> tensor<9xf32>
+      return %4 : tensor<9xf32>
+    }
+    ```
+  }];
+  let options = [
+    Option<"storesNarrow", "stores-narrow", "bool", "true",
+           "Store all factors as bf16, which suits a CPU that multiplies those">
   ];
 }
 

@@ -10,6 +10,7 @@ add_einc_library(Compiler
   ParsedModule.cpp
   Pipeline.cpp
   Prebuild.cpp
+  Preparations.cpp
   Program.cpp
   Registration.cpp
   Session.cpp

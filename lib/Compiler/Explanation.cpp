@@ -10,6 +10,7 @@
 #include "Compiler/Session.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Transforms/Preparation.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
@@ -113,6 +114,8 @@ static LogicalResult describeGraph(func::FuncOp entry,
           node.operation += " " + std::string(getKeyword(einsum.getSemiring()));
         node.operation += " " + einsum.getEquation().str();
       }
+      if (isa<arith::ConstantOp>(op) && op->hasAttr(kPrepareAttrName))
+        node.operation = "prepared weight";
       node.inputs = inputs;
       node.runs = countRuns(shapes, op);
       node.flops = result.getResultNumber() == 0
@@ -208,7 +211,7 @@ llvm::Expected<Explanation> Explanation::get(const Program &program,
     return status;
   };
   if (failed(session.open(program, options)) ||
-      failed(session.run(buildGraphStage)) || failed(count(describeGraph)) ||
+      failed(session.optimizeGraph()) || failed(count(describeGraph)) ||
       failed(session.run(buildBufferStage)) || failed(count(countCopies)) ||
       failed(session.run(buildPlanStage)) ||
       failed(session.run(buildEmitStage)) || failed(count(countIntermediates)))

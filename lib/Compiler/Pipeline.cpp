@@ -6,6 +6,7 @@
 
 #include "Compiler/Pipeline.h"
 #include "Codegen/Passes.h"
+#include "Codegen/Target.h"
 #include "Conversion/Passes.h"
 #include "Transforms/Passes.h"
 
@@ -20,14 +21,37 @@
 using namespace mlir;
 using namespace mlir::ein;
 
+/// How the precision has factors rounded, if it does.
+static std::optional<RoundFactorsOptions>
+getRounding(const PipelineOptions &options) {
+  if (options.precision == Element::F32)
+    return std::nullopt;
+  // The passes that plan kernels report an unknown CPU.
+  std::optional<Machine> machine =
+      llvm::expectedToOptional(describeMachine(options.cpu));
+  const Update *dot =
+      machine
+          ? machine->findUpdate({Element::BF16, Element::BF16, Element::F32})
+          : nullptr;
+  return RoundFactorsOptions{/*storesNarrow=*/dot && dot->architecture};
+}
+
 void ein::buildGraphStage(OpPassManager &manager,
                           const PipelineOptions &options) {
   manager.addPass(createFromTosa());
   manager.addPass(createDecompose());
+  std::optional<RoundFactorsOptions> rounding = getRounding(options);
+  // Winograd's transform needs its filters prepared, and its factors in `f32`.
+  bool usesWinograd = options.reassociate && options.preparesWeights &&
+                      !(rounding && rounding->storesNarrow);
   if (options.optimize)
-    return buildOptimizePipeline(manager, {options.entry},
-                                 {options.memoryLimit}, {options.reassociate});
+    return buildOptimizePipeline(
+        manager, {options.entry}, {options.memoryLimit}, {options.reassociate},
+        rounding, options.preparesWeights,
+        usesWinograd ? createWinograd({options.cpu}) : nullptr);
   buildShapePipeline(manager, {options.entry});
+  if (rounding)
+    manager.addPass(createRoundFactors(*rounding));
   manager.addPass(createOrderContractions({options.memoryLimit}));
   manager.addPass(createPlaceCopies());
 }
@@ -113,6 +137,7 @@ struct ToLLVMOptions : PassPipelineOptions<ToLLVMOptions> {
       llvm::cl::desc(
           "Choose one order for an einsum and the einsum that uses it"),
       llvm::cl::init(true)};
+  PrecisionOption precision{*this};
   Option<bool> forbidCopies{
       *this, "forbid-copies",
       llvm::cl::desc("Make a copy that was not planned an error")};
@@ -127,6 +152,7 @@ struct ToLLVMOptions : PassPipelineOptions<ToLLVMOptions> {
     options.memoryLimit = memoryLimit;
     options.optimize = optimize;
     options.reassociate = reassociate;
+    options.precision = precision;
     options.forbidCopies = forbidCopies;
     options.remarks = remarks;
     return options;

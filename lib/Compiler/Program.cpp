@@ -152,15 +152,16 @@ llvm::Error Program::write(raw_ostream &os, bool asBytecode,
   return llvm::Error::success();
 }
 
-llvm::Expected<Artifact>
-Program::compile(const CompileOptions &options, Threads threads,
-                 function_ref<void(StringRef)> report) const {
+llvm::Expected<Artifact> Program::compile(const CompileOptions &options,
+                                          Threads threads,
+                                          function_ref<void(StringRef)> report,
+                                          RunPreparation prepare) const {
   Session session;
   if (report)
     session.report = report;
   if (failed(session.open(*this, options)) || failed(session.plan()))
     return session.takeError();
-  llvm::Expected<Artifact> artifact = session.emit(threads);
+  llvm::Expected<Artifact> artifact = session.emit(threads, prepare);
   if (artifact)
     artifact->signature.name = signature.name;
   return artifact;

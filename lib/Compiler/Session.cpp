@@ -10,6 +10,7 @@
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "ObjectFile.h"
+#include "Preparations.h"
 #include "WeightFile.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -46,6 +47,7 @@ LogicalResult Session::open(const Program &program,
   for (auto symbol : module->getOps<SymbolOpInterface>())
     symbol.setPrivate();
   adopt(entry, options);
+  pipeline.preparesWeights = true;
 
   for (auto [argument, shape] : llvm::zip(entry.getArguments(), options.shapes))
     sharpenArgument(argument, shape);
@@ -83,8 +85,28 @@ void Session::adopt(func::FuncOp entry, const CompileOptions &options) {
   pipeline.memoryLimit = options.memoryLimit;
   pipeline.optimize = options.optimize;
   pipeline.reassociate = options.reassociate;
+  pipeline.precision = options.precision;
   pipeline.planSeed = options.planSeed;
   weightFile = options.weightFile;
+}
+
+llvm::StringSet<> Session::getTensorNames() const {
+  llvm::StringSet<> names;
+  for (const StoredTensor &tensor : tensors)
+    names.insert(tensor.name);
+  for (const PreparedTensor &tensor : prepared)
+    names.insert(tensor.name);
+  return names;
+}
+
+LogicalResult Session::optimizeGraph() {
+  if (failed(run(buildGraphStage)))
+    return failure();
+  auto taken = takePreparations(*module, getTensorNames());
+  if (failed(taken))
+    return failure();
+  prepared = std::move(*taken);
+  return success();
 }
 
 LogicalResult Session::plan(function_ref<LogicalResult()> editBuffers) {
@@ -94,7 +116,7 @@ LogicalResult Session::plan(function_ref<LogicalResult()> editBuffers) {
   machine = std::move(*chosen);
   pipeline.cpu = machine->str();
   report("optimizing the graph");
-  if (failed(run(buildGraphStage)))
+  if (failed(optimizeGraph()))
     return failure();
   FailureOr<Signature> sharpened = getSignature(getEntry());
   if (failed(sharpened))
@@ -106,7 +128,8 @@ LogicalResult Session::plan(function_ref<LogicalResult()> editBuffers) {
                  failed(run(buildPlanStage)));
 }
 
-llvm::Expected<Artifact> Session::emit(Threads threads) {
+llvm::Expected<Artifact> Session::emit(Threads threads,
+                                       RunPreparation prepare) {
   if (threads == Threads::Imported) {
     llvm::Expected<Machine> host =
         describeMachine(caller.empty() ? "native" : caller);
@@ -118,10 +141,8 @@ llvm::Expected<Artifact> Session::emit(Threads threads) {
   report("emitting kernels");
   if (failed(run(buildEmitStage)))
     return takeError();
-  llvm::StringSet<> stored;
-  for (const StoredTensor &tensor : tensors)
-    stored.insert(tensor.name);
-  Artifact artifact{signature, {}, takeWeights(*module, stored), tensors};
+  Artifact artifact{
+      signature, {}, takeWeights(*module, getTensorNames()), tensors, prepared};
   if (failed(run(buildLLVMStage)))
     return takeError();
 
@@ -131,9 +152,9 @@ llvm::Expected<Artifact> Session::emit(Threads threads) {
     report("packing weights");
     auto files = TensorFiles::open(tensors);
     Result<WeightFile> packed =
-        files
-            ? WeightFile::get(std::exchange(artifact.weights, {}), files->get())
-            : files.getError();
+        files ? WeightFile::get(std::exchange(artifact.weights, {}), prepared,
+                                files->get(), prepare)
+              : files.getError();
     if (!packed)
       return llvm::createStringError(packed.getError().message);
     file = std::move(*packed);

@@ -52,7 +52,9 @@ std::vector<Weight> ein::takeWeights(ModuleOp module,
 }
 
 Result<WeightFile> WeightFile::get(ArrayRef<Weight> weights,
-                                   const TensorFiles *files) {
+                                   ArrayRef<PreparedTensor> prepared,
+                                   const TensorFiles *files,
+                                   RunPreparation prepare) {
   WeightFile file;
   int64_t end = kAlignment;
   for (const Weight &weight : weights) {
@@ -60,14 +62,30 @@ Result<WeightFile> WeightFile::get(ArrayRef<Weight> weights,
     end += llvm::alignTo(weight.packing.getBytes(), kAlignment);
   }
   file.bytes.resize(end);
-  for (auto [weight, place] : llvm::zip(weights, file.offsets)) {
-    char *packed = file.bytes.data() + place.second;
+  auto getPlace = [&](const Weight &weight) {
+    return file.bytes.data() + file.offsets[&weight - weights.data()].second;
+  };
+  llvm::StringSet<> preparedNames;
+  for (const PreparedTensor &tensor : prepared)
+    preparedNames.insert(tensor.name);
+  std::vector<const Weight *> unprepared;
+  for (const Weight &weight : weights) {
+    char *packed = getPlace(weight);
     if (weight.tensor.empty())
       llvm::copy(weight.bytes, packed);
+    else if (preparedNames.contains(weight.tensor))
+      unprepared.push_back(&weight);
     else if (MaybeError error =
                  files->read(weight.tensor, weight.packing, packed))
       return *error;
   }
+  auto pack = [&](const Weight &weight, const char *tensor) -> MaybeError {
+    weight.packing.apply(tensor, getPlace(weight));
+    return std::nullopt;
+  };
+  if (MaybeError error =
+          prepareWeights(unprepared, prepared, files, prepare, pack))
+    return *error;
   llvm::XXH128_hash_t hash =
       llvm::xxh3_128bits(llvm::arrayRefFromStringRef(file.bytes));
   llvm::copy(llvm::formatv("einc weights 1 {0:x-16}{1:x-16}\n", hash.high64,

@@ -12,7 +12,7 @@
 #ifndef EINC_LIB_COMPILER_WEIGHTFILE_H
 #define EINC_LIB_COMPILER_WEIGHTFILE_H
 
-#include "Weights/Weights.h"
+#include "Weights/PreparedTensors.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/StringSet.h"
@@ -30,7 +30,9 @@ std::vector<Weight> takeWeights(ModuleOp module,
 
 struct WeightFile {
   static Result<WeightFile> get(ArrayRef<Weight> weights,
-                                const TensorFiles *files);
+                                ArrayRef<PreparedTensor> prepared,
+                                const TensorFiles *files,
+                                RunPreparation prepare);
 
   /// Moves the weights into a module's own data, and makes its code read them
   /// there.

@@ -22,11 +22,33 @@ ein::loadHere(const Artifact &artifact, StringRef symbol) {
   if (!image)
     return image.takeError();
   image->weights = artifact.weights;
+  image->prepared = artifact.prepared;
   auto files = TensorFiles::open(artifact.tensors);
-  auto executable =
-      files ? Executable::load(*image, artifact.signature, files->get())
-            : files.getError();
+  auto executable = files ? Executable::load(*image, artifact.signature,
+                                             files->get(), getLocalPreparer())
+                          : files.getError();
   if (!executable)
     return llvm::createStringError(executable.getError().message);
   return *executable;
+}
+
+static llvm::Expected<std::shared_ptr<const Executable>>
+compileAndLoad(const Source &source, const CompileOptions &options) {
+  llvm::Expected<Program> program = Program::parse(
+      llvm::MemoryBuffer::getMemBuffer(source.bytes, source.name));
+  if (!program)
+    return program.takeError();
+  llvm::Expected<Artifact> artifact =
+      program->compile(options, Threads::Imported);
+  return artifact ? loadHere(*artifact, options.symbol) : artifact.takeError();
+}
+
+Preparer ein::getLocalPreparer() {
+  return Preparer([](const Source &source, const CompileOptions &options)
+                      -> Result<std::shared_ptr<const Executable>> {
+    auto executable = compileAndLoad(source, options);
+    if (!executable)
+      return invalid(toString(executable.takeError()));
+    return *executable;
+  });
 }

@@ -74,6 +74,9 @@ struct Coder {
   void code(Weight &x) {
     (*this)(x.symbol, x.tensor, x.packing.numbers, x.bytes);
   }
+  void code(PreparedTensor &x) {
+    (*this)(x.name, x.bytes, x.program, x.programDigest, x.arguments);
+  }
   void code(Source &x) { (*this)(x.name, x.entry, x.bytes, x.tensors); }
   void code(Image::Fixup &x) { (*this)(x.offset, x.symbol, x.addend); }
   void code(SlicedLabel &x) { (*this)(x.label, x.size); }
@@ -83,10 +86,11 @@ struct Coder {
   }
   void code(CompileOptions &x) {
     (*this)(x.shapes, x.hints, x.cpu, x.caller, x.symbol, x.threads,
-            x.memoryLimit, x.optimize, x.reassociate, x.planSeed);
+            x.memoryLimit, x.optimize, x.reassociate, x.precision, x.planSeed);
   }
   void code(Image &x) {
-    (*this)(x.writableOffset, x.entryOffset, x.fixups, x.weights, x.bytes);
+    (*this)(x.writableOffset, x.entryOffset, x.fixups, x.weights, x.prepared,
+            x.bytes);
   }
   void code(Request &x) {
     (*this)(x.kind, x.options, x.contraction, x.folder);

@@ -26,6 +26,7 @@ add_einc_library(Runtime WITHOUT_LLVM
   Programs/Executable.cpp
   Programs/Function.cpp
   Programs/PackedWeights.cpp
+  Programs/Preparer.cpp
   Pool/Borrow.c
   Pool/DefaultThreads.c
   Pool/Launch.c

@@ -1,4 +1,5 @@
 add_einc_library(Transforms
+  ChooseLayouts.cpp
   Dequantization.cpp
   ExpandNamedEinsums.cpp
   Failures.cpp
@@ -10,7 +11,9 @@ add_einc_library(Transforms
   MergeEinsums.cpp
   MergeProducers.cpp
   MergeSiblings.cpp
+  Motion.cpp
   OrderContractions.cpp
+  OutlinePreparations.cpp
   Pipelines.cpp
   PlaceCopies.cpp
   PrintShapes.cpp
@@ -18,6 +21,9 @@ add_einc_library(Transforms
   RaiseSemirings.cpp
   Relayout.cpp
   ReportCopies.cpp
+  Requantization.cpp
+  RoundFactors.cpp
+  Revision.cpp
   ShieldIntegerOps.cpp
   Simplify.cpp
   StepBuilder.cpp

@@ -11,15 +11,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Ein/EinOps.h"
+#include "Motion.h"
 #include "Transforms/Failures.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_HOISTINVARIANTS
@@ -38,35 +37,12 @@ static bool computesTensor(Operation *root) {
   });
 }
 
-static bool cannotFail(Operation *root) {
-  return isSpeculatable(root) && !contains(root, [](Operation *op) {
-           ShapeContext context;
-           return failed(context.evaluate(op)) ||
-                  !context.getRequirements().empty();
-         });
-}
-
-/// Whether an op and those within it have no effect but that of an assertion.
-static bool onlyAsserts(Operation *root) {
-  return !contains(root, [](Operation *op) {
-    return !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() &&
-           !isa<cf::AssertOp, einrt::AssertOp>(op) && !isMemoryEffectFree(op);
-  });
-}
-
 /// Whether a use overwrites its tensor or passes it on to the next iteration.
 /// A tensor from outside the loop would have to be copied for that.
 static bool consumes(OpOperand &use) {
   auto update = dyn_cast<DestinationStyleOpInterface>(use.getOwner());
   return (update && update.isDpsInit(&use)) ||
          use.getOwner()->hasTrait<OpTrait::IsTerminator>();
-}
-
-/// The operands of an op, and the values that its regions capture.
-static SetVector<Value> getInputs(Operation *op) {
-  SetVector<Value> inputs(llvm::from_range, op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), inputs);
-  return inputs;
 }
 
 /// Lists, in their order, the ops of a loop's body that are worth running once

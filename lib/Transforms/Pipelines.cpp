@@ -49,23 +49,39 @@ void ein::buildShapePipeline(OpPassManager &manager,
 void ein::buildOptimizePipeline(OpPassManager &manager,
                                 const InsertChecksOptions &checks,
                                 const OrderContractionsOptions &order,
-                                const MergeEinsumsOptions &merging) {
+                                const MergeEinsumsOptions &merging,
+                                std::optional<RoundFactorsOptions> rounding,
+                                bool preparesWeights,
+                                std::unique_ptr<Pass> forCpu) {
+  auto addPreparation = [&] {
+    if (preparesWeights)
+      manager.addPass(createOutlinePreparations());
+  };
   addInliner(manager);
   manager.addPass(createHoistInvariants());
   addChecks(manager, checks);
+  manager.addPass(createChooseLayouts());
   manager.addPass(createRaiseOps());
   manager.addPass(createDropCopies());
   manager.addPass(createInferShapes());
   manager.addPass(createFoldShapes());
   addCleanup(manager, /*evaluatesShapes=*/false);
-  if (merging.reassociate)
-    manager.addPass(createFuseQuantization());
+  manager.addPass(createFuseQuantization({merging.reassociate}));
+  if (rounding)
+    manager.addPass(createRoundFactors(*rounding));
+  // An einsum of weights alone is free, and so must not merge into its user.
+  addPreparation();
   manager.addPass(createMergeEinsums(merging));
   manager.addPass(createOrderContractions(order));
+  if (forCpu)
+    manager.addPass(std::move(forCpu));
+  // An order may have steps on weights alone, and a weight may need a copy.
+  addPreparation();
   manager.addPass(createPlaceCopies());
   // Sparing a copy adds reshapes, which may merge with their neighbours.
   manager.addPass(createFoldShapes());
   addCleanup(manager, /*evaluatesShapes=*/false);
+  addPreparation();
 }
 
 namespace {
@@ -78,6 +94,7 @@ struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
       llvm::cl::desc(
           "Choose one order for an einsum and the einsum that uses it"),
       llvm::cl::init(true)};
+  PrecisionOption precision{*this};
 };
 } // namespace
 
@@ -101,7 +118,10 @@ void ein::registerTransforms() {
       "ein-optimize",
       "Check, fold, order contractions and place the fewest copies",
       [](OpPassManager &manager, const OptimizeOptions &options) {
+        std::optional<RoundFactorsOptions> rounding;
+        if (options.precision == Element::BF16)
+          rounding.emplace();
         buildOptimizePipeline(manager, {}, {options.memoryLimit},
-                              {options.reassociate});
+                              {options.reassociate}, rounding);
       });
 }

@@ -1,3 +1,4 @@
 add_einc_library(Weights WITHOUT_LLVM
+  PreparedTensors.cpp
   Weights.cpp
   LINK EincPlatform)

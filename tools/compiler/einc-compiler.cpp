@@ -92,6 +92,7 @@ static llvm::Expected<Reply> answer(StringRef message) {
                               .moveInto(reply.image))
     return error;
   reply.image.weights = std::move(artifact->weights);
+  reply.image.prepared = std::move(artifact->prepared);
   return reply;
 }
 

@@ -9,6 +9,7 @@
 #include "Platform/Files.h"
 #include "Platform/Progress.h"
 #include "Runtime/Pool.h"
+#include "Support/Precision.h"
 #include "Tools.h"
 
 #include "llvm/Support/InitLLVM.h"
@@ -52,6 +53,10 @@ ProgramFlags::ProgramFlags(Command &command, StringRef what)
           cl::value_desc("bytes"), cl::sub(command)),
       cpu("cpu", cl::desc("CPU to generate code for, by LLVM's name"),
           cl::value_desc("name"), cl::init("native"), cl::sub(command)),
+      precision("precision",
+                cl::desc("What products of f32 round their factors to: f32 "
+                         "(default) or bf16"),
+                cl::value_desc("type"), cl::init("f32"), cl::sub(command)),
       noOptimize("no-optimize", cl::desc("Do not fold, cancel copies or fuse"),
                  cl::sub(command)),
       noReassociate(
@@ -76,6 +81,7 @@ CompileOptions ProgramFlags::getOptions() const {
   options.cpu = cpu;
   options.optimize = !noOptimize;
   options.reassociate = !noReassociate;
+  options.precision = check(parsePrecision(precision.getValue()));
   options.planSeed = planSeed;
   return options;
 }
@@ -85,8 +91,9 @@ Artifact tool::compileVisibly(const Program &program,
   Artifact artifact = check([&] {
     ProgressLine progress("compiling " +
                           program.getSource().getBufferIdentifier().str());
-    return program.compile(options, threads,
-                           [&](StringRef stage) { progress.setStage(stage); });
+    return program.compile(
+        options, threads, [&](StringRef stage) { progress.setStage(stage); },
+        getLocalPreparer());
   }());
   llvm::errs() << artifact.signature.warnings;
   return artifact;

@@ -29,9 +29,10 @@ static void *findFunction(const std::string &name) {
 
 Result<std::shared_ptr<const Executable>>
 Executable::load(const Image &image, Signature signature,
-                 const TensorFiles *files) {
+                 const TensorFiles *files, RunPreparation prepare) {
   auto executable = std::make_shared<Executable>();
-  Result<PackedWeights> weights = loadWeights(image.weights, files);
+  Result<PackedWeights> weights =
+      loadWeights(image.weights, image.prepared, files, prepare);
   if (!weights)
     return weights.getError();
   executable->weights = std::move(*weights);
@@ -63,7 +64,7 @@ Executable::load(const Image &image, Signature signature,
 
 /// Leaves the message uninitialized, because clearing it would slow a tiny
 /// call.
-static void prepare(EincCall &call, bool isQuery, unsigned threads) {
+static void initialize(EincCall &call, bool isQuery, unsigned threads) {
   call.query = isQuery;
   call.threads = threads;
   call.workspace = nullptr;
@@ -74,7 +75,7 @@ Result<int64_t> Executable::query(const EincBuffer *arguments,
                                   const EincBuffer *results,
                                   unsigned threads) const {
   EincCall call;
-  prepare(call, /*isQuery=*/true, threads);
+  initialize(call, /*isQuery=*/true, threads);
   if (entry(arguments, results, &call) != 0)
     return invalid(call.message);
   return call.workspace_bytes;
@@ -84,7 +85,7 @@ MaybeError Executable::run(const EincBuffer *arguments,
                            const EincBuffer *results, int64_t workspaceBytes,
                            unsigned threads) const {
   EincCall call;
-  prepare(call, /*isQuery=*/false, threads);
+  initialize(call, /*isQuery=*/false, threads);
   // If this fails, the code tries to allocate the workspace itself, and reports
   // that failure with a source location.
   Workspace workspace;

@@ -8,6 +8,9 @@
 // it is never used for other contents. Its note in the cache says where those
 // bytes lay, which serves only to remove the copy once they are gone.
 //
+// A prepared tensor is known by its program, the compiler, and the digests of
+// its arguments. Its note is that of its largest stored argument.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Programs/PackedWeights.h"
@@ -15,6 +18,7 @@
 #include "Platform/DiskCache.h"
 #include "Platform/Files.h"
 #include "Platform/Lock.h"
+#include "Requests/Process.h"
 #include "Support/Ranges.h"
 
 #include <algorithm>
@@ -39,7 +43,13 @@ static DiskCache getCache() {
   return DiskCache(folder.empty() ? "" : folder + "/weights", mebibytes << 20);
 }
 
-static Result<Bytes> pack(const Weight &weight, const TensorFiles *files) {
+/// The note of an entry that comes from no file, and so is never obsolete.
+constexpr std::string_view kNoFile = "constants";
+
+/// Packs a weight from its own data, from its file or, unless that is null,
+/// from `tensor`.
+static Result<Bytes> pack(const Weight &weight, const TensorFiles *files,
+                          const char *tensor = nullptr) {
   size_t bytes = weight.packing.getBytes();
   std::shared_ptr<char> memory(
       static_cast<char *>(std::aligned_alloc(
@@ -49,20 +59,14 @@ static Result<Bytes> pack(const Weight &weight, const TensorFiles *files) {
     return Error{ErrorKind::OutOfMemory, "cannot allocate " +
                                              std::to_string(bytes) +
                                              " bytes for weights"};
-  if (weight.tensor.empty())
+  if (tensor)
+    weight.packing.apply(tensor, memory.get());
+  else if (weight.tensor.empty())
     std::memcpy(memory.get(), weight.bytes.data(), bytes);
   else if (MaybeError error =
                files->read(weight.tensor, weight.packing, memory.get()))
     return *error;
   return Bytes(memory);
-}
-
-static std::string getWeightKey(const Weight &weight,
-                                const TensorFiles &files) {
-  std::string key = files.get(weight.tensor).digest;
-  for (int64_t number : weight.packing.numbers)
-    key += " " + std::to_string(number);
-  return digest(key);
 }
 
 /// Needs the lock. The weights in this process, by their keys.
@@ -91,25 +95,40 @@ static Bytes shareWeight(const std::string &key, Bytes bytes) {
 }
 
 namespace {
-/// Brings the stored tensors of one program into memory, through the cache.
+/// Brings the stored and prepared tensors of one program into memory, through
+/// the cache.
 class WeightLoader {
 public:
-  explicit WeightLoader(const TensorFiles *files) : files(files) {}
+  WeightLoader(ArrayRef<PreparedTensor> prepared, const TensorFiles *files);
 
+  bool isPrepared(const Weight &weight) const {
+    return preparedIdentities.count(weight.tensor);
+  }
   /// The weight if it has been packed before, or else null.
   Bytes find(const Weight &weight);
-  /// This may evict any entry that `find` has not been asked for.
-  Result<Bytes> packAndStore(const Weight &weight);
+  /// Takes the bytes of the tensor if that is a prepared one. This may evict
+  /// any entry that `find` has not been asked for.
+  Result<Bytes> packAndStore(const Weight &weight,
+                             const char *tensor = nullptr);
 
 private:
-  static bool isWorthMapping(const Weight &weight) {
+  struct TensorIdentity {
+    std::string digest;
+    /// The tensor in a file whose fate the cache's entries share, or null.
+    const StoredTensor *origin = nullptr;
+  };
+
+  bool isWorthMapping(const Weight &weight) const {
     // Reading fewer bytes than this takes no longer than mapping a file.
     constexpr int64_t kMinMappedBytes = 64 << 10;
-    return weight.packing.getBytes() >= kMinMappedBytes;
+    return weight.packing.getBytes() >= kMinMappedBytes || isPrepared(weight);
   }
-  std::string describeOrigin(const StoredTensor &tensor) const;
+  TensorIdentity identify(const Weight &weight) const;
+  std::string getKey(const Weight &weight) const;
+  std::string describeOrigin(const Weight &weight) const;
   bool isObsolete(const std::string &origin) const;
 
+  std::map<std::string, TensorIdentity> preparedIdentities;
   const TensorFiles *files;
   DiskCache cache = getCache();
   std::set<std::string> keys;
@@ -118,7 +137,45 @@ private:
 };
 } // namespace
 
-std::string WeightLoader::describeOrigin(const StoredTensor &tensor) const {
+WeightLoader::WeightLoader(ArrayRef<PreparedTensor> prepared,
+                           const TensorFiles *files)
+    : files(files) {
+  std::string compiler = prepared.empty() ? "" : CompilerProcess::describe();
+  for (const PreparedTensor &tensor : prepared) {
+    std::string inputs = compiler + " " + tensor.programDigest;
+    const StoredTensor *largest = nullptr;
+    for (const Weight &argument : tensor.arguments) {
+      auto [contents, origin] = identify(argument);
+      inputs += contents;
+      if (origin && (!largest || origin->bytes > largest->bytes))
+        largest = origin;
+    }
+    preparedIdentities[tensor.name] = {digest(inputs), largest};
+  }
+}
+
+WeightLoader::TensorIdentity
+WeightLoader::identify(const Weight &weight) const {
+  if (weight.tensor.empty())
+    return {digest(weight.bytes)};
+  if (isPrepared(weight))
+    return preparedIdentities.at(weight.tensor);
+  const StoredTensor &tensor = files->get(weight.tensor);
+  return {tensor.digest, &tensor};
+}
+
+std::string WeightLoader::getKey(const Weight &weight) const {
+  std::string key = identify(weight).digest;
+  for (int64_t number : weight.packing.numbers)
+    key += " " + std::to_string(number);
+  return digest(key);
+}
+
+std::string WeightLoader::describeOrigin(const Weight &weight) const {
+  const StoredTensor *stored = identify(weight).origin;
+  if (!stored)
+    return std::string(kNoFile);
+  const StoredTensor &tensor = *stored;
   std::ostringstream origin;
   origin << std::quoted(tensor.path) << std::quoted(files->getStamp(tensor))
          << std::quoted(std::to_string(tensor.offset)) << tensor.digest;
@@ -126,21 +183,24 @@ std::string WeightLoader::describeOrigin(const StoredTensor &tensor) const {
 }
 
 bool WeightLoader::isObsolete(const std::string &origin) const {
+  if (origin == kNoFile)
+    return false;
   std::string path, stamp, offset, contents;
   if (!(std::istringstream(origin) >> std::quoted(path) >> std::quoted(stamp) >>
         std::quoted(offset) >> contents) ||
       stamp.empty() || getFileStamp(path) != stamp)
     return true;
   // A write through a mapping may keep the stamp, but shows in our digests.
-  return llvm::any_of(files->getTensors(), [&](const auto &entry) {
-    const StoredTensor &tensor = entry.second;
-    return tensor.path == path && files->getStamp(tensor) == stamp &&
-           std::to_string(tensor.offset) == offset && tensor.digest != contents;
-  });
+  return files && llvm::any_of(files->getTensors(), [&](const auto &entry) {
+           const StoredTensor &tensor = entry.second;
+           return tensor.path == path && files->getStamp(tensor) == stamp &&
+                  std::to_string(tensor.offset) == offset &&
+                  tensor.digest != contents;
+         });
 }
 
 Bytes WeightLoader::find(const Weight &weight) {
-  std::string key = getWeightKey(weight, *files);
+  std::string key = getKey(weight);
   keys.insert(key);
   Bytes bytes = findLoadedWeight(key);
   if (!isWorthMapping(weight))
@@ -153,7 +213,7 @@ Bytes WeightLoader::find(const Weight &weight) {
 
   // If the file has been touched or moved, the entry would count as obsolete.
   // Entries are never written in place, so it is stored anew.
-  std::string origin = describeOrigin(files->get(weight.tensor));
+  std::string origin = describeOrigin(weight);
   if (std::optional<std::string> note = cache.readNote(key);
       note && *note != origin && isObsolete(*note) && !isObsolete(origin)) {
     cache.store(key, std::string_view(bytes.get(), size), origin);
@@ -163,15 +223,16 @@ Bytes WeightLoader::find(const Weight &weight) {
   return shareWeight(key, bytes);
 }
 
-Result<Bytes> WeightLoader::packAndStore(const Weight &weight) {
-  std::string key = getWeightKey(weight, *files);
+Result<Bytes> WeightLoader::packAndStore(const Weight &weight,
+                                         const char *tensor) {
+  std::string key = getKey(weight);
   // An earlier weight of the program may have had the same bytes.
   if (Bytes shared = findLoadedWeight(key))
     return shared;
-  Result<Bytes> packed = pack(weight, files);
+  Result<Bytes> packed = pack(weight, files, tensor);
   if (!packed)
     return packed;
-  std::string origin = describeOrigin(files->get(weight.tensor));
+  std::string origin = describeOrigin(weight);
   if (!isWorthMapping(weight) || isObsolete(origin))
     return shareWeight(key, *packed);
 
@@ -186,20 +247,34 @@ Result<Bytes> WeightLoader::packAndStore(const Weight &weight) {
 }
 
 Result<PackedWeights> ein::loadWeights(const std::vector<Weight> &weights,
-                                       const TensorFiles *files) {
+                                       ArrayRef<PreparedTensor> prepared,
+                                       const TensorFiles *files,
+                                       RunPreparation prepare) {
   PackedWeights loaded;
-  WeightLoader loader(files);
+  WeightLoader loader(prepared, files);
   for (const Weight &weight : weights)
     if (!weight.tensor.empty())
       loaded[weight.symbol] = loader.find(weight);
-  for (const Weight &weight : weights) {
-    if (loaded[weight.symbol])
-      continue;
-    Result<Bytes> bytes = weight.tensor.empty() ? pack(weight, files)
-                                                : loader.packAndStore(weight);
+  auto load = [&](const Weight &weight, const char *tensor) -> MaybeError {
+    Result<Bytes> bytes = weight.tensor.empty()
+                              ? pack(weight, files)
+                              : loader.packAndStore(weight, tensor);
     if (!bytes)
       return bytes.getError();
     loaded[weight.symbol] = std::move(*bytes);
+    return std::nullopt;
+  };
+  std::vector<const Weight *> unprepared;
+  for (const Weight &weight : weights) {
+    if (loaded[weight.symbol])
+      continue;
+    if (loader.isPrepared(weight))
+      unprepared.push_back(&weight);
+    else if (MaybeError error = load(weight, /*tensor=*/nullptr))
+      return *error;
   }
+  if (MaybeError error =
+          prepareWeights(unprepared, prepared, files, prepare, load))
+    return *error;
   return loaded;
 }

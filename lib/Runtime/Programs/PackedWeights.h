@@ -7,7 +7,7 @@
 #ifndef EINC_LIB_RUNTIME_PROGRAMS_PACKEDWEIGHTS_H
 #define EINC_LIB_RUNTIME_PROGRAMS_PACKEDWEIGHTS_H
 
-#include "Weights/Weights.h"
+#include "Weights/PreparedTensors.h"
 
 namespace mlir::ein {
 
@@ -15,10 +15,13 @@ namespace mlir::ein {
 using PackedWeights = std::map<std::string, std::shared_ptr<const char>>;
 
 /// All code in the process that packs equal tensors in one way shares the
-/// bytes. Large ones are mapped from a cache on disk, and so are shared with
-/// other processes too. `files` may be null if each weight has its own data.
+/// bytes. Large ones and prepared ones are mapped from a cache on disk, and so
+/// are shared with other processes too. `files` may be null if no tensor is a
+/// stored one.
 Result<PackedWeights> loadWeights(const std::vector<Weight> &weights,
-                                  const TensorFiles *files);
+                                  ArrayRef<PreparedTensor> prepared,
+                                  const TensorFiles *files,
+                                  RunPreparation prepare);
 
 } // namespace mlir::ein
 

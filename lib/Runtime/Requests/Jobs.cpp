@@ -11,6 +11,7 @@
 #include "Platform/Thread.h"
 #include "Requests/Process.h"
 #include "Runtime/Pool.h"
+#include "Runtime/Preparer.h"
 
 #include <cmath>
 #include <condition_variable>
@@ -79,10 +80,11 @@ static Result<std::string> askToExport(const std::shared_ptr<Job> &job,
   return askCompiler(job, compiler, message);
 }
 
-/// The compiler's reply, from the disk cache if that has it.
-static Reply fetchReply(const std::shared_ptr<Job> &job,
+/// The compiler's reply to a request that a job makes, from the disk cache if
+/// that has it.
+static Reply fetchReply(const std::shared_ptr<Job> &job, Request sent,
                         CompilerProcess &compiler) {
-  RequestKind kind = job->request.kind;
+  RequestKind kind = sent.kind;
   if (kind == RequestKind::Export) {
     Result<std::string> bytes = askToExport(job, compiler);
     return bytes ? decodeReply(*bytes) : Reply{bytes.getError()};
@@ -90,7 +92,6 @@ static Reply fetchReply(const std::shared_ptr<Job> &job,
   const Result<Machine> &machine = getHostMachine();
   if (!machine)
     return {machine.getError()};
-  Request sent = job->request;
   sent.options.caller = machine->str();
   std::string request = encode(sent),
               key = digest(CompilerProcess::describe() + digest(request));
@@ -117,14 +118,30 @@ static Reply fetchReply(const std::shared_ptr<Job> &job,
   return reply;
 }
 
+/// Prepares weights by code that a job gets as it does its own.
+static Preparer getPreparer(const std::shared_ptr<Job> &job,
+                            CompilerProcess &compiler) {
+  return Preparer([&](const Source &source, const CompileOptions &options)
+                      -> Result<std::shared_ptr<const Executable>> {
+    Reply reply = fetchReply(
+        job,
+        {RequestKind::CompileSource, std::make_shared<Source>(source), options},
+        compiler);
+    if (reply.error)
+      return *reply.error;
+    return Executable::load(reply.image, std::move(reply.signature));
+  });
+}
+
 static void runJob(const std::shared_ptr<Job> &job, CompilerProcess &compiler) {
   try {
-    job->reply = fetchReply(job, compiler);
+    job->reply = fetchReply(job, job->request, compiler);
     Image image = std::exchange(job->reply.image, {});
     if (image.bytes.empty())
       return;
     auto executable =
-        Executable::load(image, job->reply.signature, job->request.files.get());
+        Executable::load(image, job->reply.signature, job->request.files.get(),
+                         getPreparer(job, compiler));
     if (executable)
       job->executable = std::move(*executable);
     else
