@@ -63,7 +63,10 @@ typedef struct EincOptions {
   /* None, or a type for each argument that is sharper than the declared one. */
   const EincType *arguments;
   size_t num_arguments;
-  void *reserved[4];
+  /* "bf16" has products and convolutions of f32 round their factors to that
+     type. Null stands for "f32", which keeps them exact. */
+  const char *precision;
+  void *reserved[3];
 } EincOptions;
 
 /* Compiles MLIR text or bytecode. Errors call it `name`. Options may be null.

@@ -6,6 +6,7 @@
 
 #include "Common.h"
 #include "Runtime/Function.h"
+#include "Support/Precision.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -30,6 +31,11 @@ static Result<CompileOptions> unwrap(const EincOptions &given,
                                      const Signature &signature) {
   CompileOptions options;
   options.memoryLimit = given.memory_limit;
+  Result<Element> precision =
+      parsePrecision(given.precision ? given.precision : "f32");
+  if (!precision)
+    return precision.getError();
+  options.precision = *precision;
   if (given.num_arguments > 0)
     if (MaybeError error = signature.checkArgumentCount(given.num_arguments))
       return *error;
@@ -61,8 +67,8 @@ compile(llvm::function_ref<Result<ParsedProgram>(std::string entry)> parse,
 
   options->threads = *threads;
   auto compiled = std::make_unique<EincExecutable>();
-  compiled->function =
-      std::make_unique<Function>(*program, *options, /*specializes=*/false);
+  compiled->function = std::make_unique<Function>(*program, *options,
+                                                  Specialization::InBackground);
   compiled->threads = *threads;
   Result<Signature> signature = compiled->function->compile(*threads, nullptr);
   if (!signature)

@@ -11,8 +11,6 @@ from . import _native
 from ._arrays import Array, Shape, as_array, dtype_of, element_of
 
 _ANY_SIZE = -1
-# A source of more bytes would compile for seconds, and its weights would be held once more.
-_MAX_SPECIALIZED_BYTES = 1 << 14
 
 
 def _spell(element: str, shape: Sequence[int] | None) -> str:
@@ -24,8 +22,9 @@ class _Options(NamedTuple):
     shapes: tuple[Shape, ...] | None
     memory_limit: int
     cpu: str
-    specialize: bool
+    specialize: bool | None
     reassociate: bool = True
+    precision: str = "f32"
 
 
 class Function:
@@ -145,16 +144,19 @@ def compile(
     cpu: str = "native",
     specialize: bool | None = None,
     reassociate: bool = True,
+    precision: str = "f32",
 ) -> Function:
     """Compiles MLIR text or bytecode, or the `.mlir` or `.onnx` file at a path.
 
     The entry is `main` or the only public function, unless `entry` names one. One compilation
     serves all sizes of dynamic extents; `shapes` fixes those of each argument, except where it
     has -1. `memory_limit` is the size in bytes that an einsum's intermediates should stay within.
-    With `specialize`, which is the default for a small source, shapes that have run for a while get
-    code of their own. Without `reassociate`, no einsum is merged into the einsum that uses it.
+    Shapes that have run for a while get code of their own, unless `specialize` is false; under the
+    policy "wait", those of a large source only if it is true.
+    Without `reassociate`, no einsum is merged into the einsum that uses it.
+    With the `precision` "bf16", products and convolutions of f32 round their factors to bf16.
     """
-    for name, text in [("entry", entry), ("cpu", cpu)]:
+    for name, text in [("entry", entry), ("cpu", cpu), ("precision", precision)]:
         if not isinstance(text, str):
             raise TypeError(f"{name} must be a str, not {type(text).__name__}")
     if not 0 <= memory_limit < 1 << 64:
@@ -174,8 +176,6 @@ def compile(
         raise TypeError(
             "shapes must hold a shape for each argument, with -1 for any size"
         ) from None
-    if specialize is None:
-        specialize = program.size <= _MAX_SPECIALIZED_BYTES
-    return Function(
-        program, _Options(fixed, int(memory_limit), cpu, bool(specialize), bool(reassociate))
-    )
+    specialize = None if specialize is None else bool(specialize)
+    options = _Options(fixed, int(memory_limit), cpu, specialize, bool(reassociate), precision)
+    return Function(program, options)

@@ -55,8 +55,9 @@ class Function:
         shapes: _Lists,
         memory_limit: int,
         cpu: str,
-        specialize: bool,
+        specialize: bool | None,
         reassociate: bool,
+        precision: str,
         /,
     ) -> None: ...
     def compile(self, name: bytes, /) -> None: ...

@@ -11,6 +11,7 @@
 #include "Runtime/Function.h"
 #include "Native.h"
 #include "Platform/Progress.h"
+#include "Support/Precision.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -122,14 +123,18 @@ static void defineProgram(nb::module_ &module) {
 
 static void compile(Function *self, const ParsedProgram &program,
                     std::vector<Sizes> shapes, uint64_t memoryLimit,
-                    const std::string &cpu, bool specializes,
-                    bool reassociates) {
+                    const std::string &cpu, std::optional<bool> specializes,
+                    bool reassociates, const std::string &precision) {
   CompileOptions options;
   options.shapes = std::move(shapes);
   options.memoryLimit = memoryLimit;
   options.cpu = cpu;
   options.reassociate = reassociates;
-  new (self) Function(program, options, specializes);
+  options.precision = check(parsePrecision(precision));
+  new (self) Function(program, options,
+                      !specializes   ? Specialization::Automatic
+                      : *specializes ? Specialization::Always
+                                     : Specialization::Never);
 }
 
 /// Whether the values are row-major arrays of these types and shapes, in which

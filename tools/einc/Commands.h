@@ -63,7 +63,7 @@ struct ProgramFlags {
   cl::opt<std::string> file, entry;
   cl::opt<unsigned> threads;
   cl::opt<uint64_t> memoryLimit;
-  cl::opt<std::string> cpu;
+  cl::opt<std::string> cpu, precision;
   cl::opt<bool> noOptimize, noReassociate;
   cl::opt<uint64_t> planSeed;
 };

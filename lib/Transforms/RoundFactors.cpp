@@ -1,0 +1,210 @@
+//===- RoundFactors.cpp - Products of f32 in the precision bf16 -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Passes.h"
+#include "Transforms/Preparation.h"
+
+#include "Dialect/Ein/EinOps.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_ROUNDFACTORS
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+using namespace mlir::ein;
+
+/// Whether an einsum of `f32` sums over a label that several operands have.
+static bool sumsProducts(EinsumOp op) {
+  if (op.getSemiring() != Semiring::PlusTimes ||
+      !op.getType().getElementType().isF32() ||
+      !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>))
+    return false;
+  Equation equation = op.expandEquation();
+  return llvm::any_of(equation.getLabels(), [&](Label label) {
+    return !llvm::is_contained(equation.output, label) &&
+           llvm::count_if(equation.inputs, [&](const Labels &term) {
+             return llvm::is_contained(term, label);
+           }) > 1;
+  });
+}
+
+/// Returns the multiplication in a body that does nothing but add up products
+/// of two inputs of `f32`, or null.
+static arith::MulFOp findMultiplication(linalg::LinalgOp op) {
+  if (op.getNumReductionLoops() == 0 || op.getNumDpsInits() != 1)
+    return {};
+  Value total = op.getRegionOutputArgs().front();
+  auto add = op.getBlock()
+                 ->getTerminator()
+                 ->getOperand(0)
+                 .getDefiningOp<arith::AddFOp>();
+  if (!add || !total.getType().isF32() ||
+      !llvm::is_contained(add->getOperands(), total))
+    return {};
+  auto product =
+      add->getOperand(add.getLhs() == total).getDefiningOp<arith::MulFOp>();
+  auto isInput = [&](Value factor) {
+    return factor.hasOneUse() &&
+           llvm::is_contained(op.getRegionInputArgs(), factor);
+  };
+  return product && llvm::all_of(product->getOperands(), isInput)
+             ? product
+             : arith::MulFOp();
+}
+
+/// Whether a slice is likely to hold so much of its source that rounding all of
+/// that, as it is computed, is cheaper than a pass over the slice.
+static bool takesMuch(tensor::ExtractSliceOp slice) {
+  // The queries, keys and values of an attention are thirds of one tensor.
+  constexpr double kLeastShare = 0.25;
+  double share = 1;
+  for (auto [part, whole] :
+       llvm::zip(slice.getStaticSizes(), slice.getSourceType().getShape())) {
+    if (ShapedType::isDynamic(part) != ShapedType::isDynamic(whole))
+      return false;
+    if (part != whole)
+      share *= static_cast<double>(part) / static_cast<double>(whole);
+  }
+  return share >= kLeastShare;
+}
+
+/// Whether an op only moves the elements of its first operand, and pads them
+/// with nothing but zeros, so that they may as well be rounded before it.
+static bool onlyMoves(Operation *op) {
+  if (auto slice = dyn_cast_or_null<tensor::ExtractSliceOp>(op))
+    return takesMuch(slice);
+  if (auto pad = dyn_cast_or_null<tensor::PadOp>(op)) {
+    Value filler = pad.getConstantPaddingValue();
+    return filler && matchPattern(filler, m_PosZeroFloat());
+  }
+  return isa_and_nonnull<StridedViewOpInterface, ContiguousOp>(op) &&
+         isa<RankedTensorType>(op->getOperand(0).getType());
+}
+
+/// Converts a tensor or a scalar from `f32` to `bf16`, or back.
+static Value convert(OpBuilder &builder, Value value) {
+  bool widens = getElementTypeOrSelf(value).isBF16();
+  Type type = widens ? builder.getF32Type() : builder.getBF16Type();
+  if (auto shaped = dyn_cast<ShapedType>(value.getType()))
+    type = shaped.clone(type);
+  if (widens)
+    return arith::ExtFOp::create(builder, value.getLoc(), type, value);
+  return arith::TruncFOp::create(builder, value.getLoc(), type, value);
+}
+
+/// Repeats an op that only moves elements on another source.
+static Value moveAgain(OpBuilder &builder, Operation *op, Value source) {
+  Type element = getElementTypeOrSelf(source),
+       type = cast<ShapedType>(op->getResult(0).getType()).clone(element);
+  if (auto pad = dyn_cast<tensor::PadOp>(op)) {
+    Value zero = arith::ConstantOp::create(builder, op->getLoc(),
+                                           builder.getZeroAttr(element));
+    return tensor::PadOp::create(builder, op->getLoc(), type, source,
+                                 pad.getMixedLowPad(), pad.getMixedHighPad(),
+                                 zero);
+  }
+  Operation *copy = builder.clone(*op);
+  copy->setOperand(0, source);
+  copy->getResult(0).setType(type);
+  return copy->getResult(0);
+}
+
+namespace {
+class FactorRounder {
+public:
+  explicit FactorRounder(bool storesNarrow) : storesNarrow(storesNarrow) {}
+
+  void round(OpOperand &factor);
+  void round(linalg::LinalgOp op);
+
+private:
+  /// Returns the rounded values of a tensor, as `bf16` or as `f32`.
+  Value getRounded(Value tensor);
+
+  bool storesNarrow;
+  DenseMap<Value, Value> rounded;
+};
+} // namespace
+
+Value FactorRounder::getRounded(Value tensor) {
+  if (Value known = rounded.lookup(tensor))
+    return known;
+  Operation *op = tensor.getDefiningOp();
+  if (isa_and_nonnull<arith::ExtFOp>(op) &&
+      getElementTypeOrSelf(op->getOperand(0)).isBF16())
+    return op->getOperand(0);
+
+  OpBuilder builder(tensor.getContext());
+  builder.setInsertionPointAfterValue(tensor);
+  Value result;
+  if (onlyMoves(op)) {
+    result = moveAgain(builder, op, getRounded(op->getOperand(0)));
+  } else {
+    result = convert(builder, tensor);
+    if (matchPattern(tensor, m_Constant()))
+      askToPrepare(result.getDefiningOp());
+    else if (!storesNarrow)
+      result = convert(builder, result);
+  }
+  return rounded[tensor] = result;
+}
+
+void FactorRounder::round(OpOperand &factor) {
+  Value value = getRounded(factor.get());
+  OpBuilder builder(factor.getOwner());
+  factor.set(value.getType() == factor.get().getType()
+                 ? value
+                 : convert(builder, value));
+}
+
+void FactorRounder::round(linalg::LinalgOp op) {
+  if (!findMultiplication(op))
+    return;
+  if (op.hasPureTensorSemantics()) {
+    for (Value factor : findMultiplication(op)->getOperands())
+      round(*op.getMatchingOpOperand(cast<BlockArgument>(factor)));
+    return;
+  }
+  // The elements of a buffer are rounded as they are read.
+  IRRewriter rewriter(op);
+  if (FailureOr<linalg::GenericOp> generic =
+          linalg::generalizeNamedOp(rewriter, op);
+      succeeded(generic))
+    op = *generic;
+  arith::MulFOp product = findMultiplication(op);
+  rewriter.setInsertionPoint(product);
+  for (OpOperand &factor : product->getOpOperands())
+    factor.set(convert(rewriter, convert(rewriter, factor.get())));
+}
+
+namespace {
+struct RoundFactors : ein::impl::RoundFactorsBase<RoundFactors> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    FactorRounder rounder(storesNarrow);
+    SmallVector<Operation *> candidates;
+    getOperation()->walk([&](Operation *op) {
+      if (isa<EinsumOp, linalg::LinalgOp>(op))
+        candidates.push_back(op);
+    });
+    for (Operation *op : candidates) {
+      if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+        rounder.round(structured);
+      else if (sumsProducts(cast<EinsumOp>(op)))
+        for (OpOperand &factor : op->getOpOperands())
+          rounder.round(factor);
+    }
+    eraseDeadOps(getOperation());
+  }
+};
+} // namespace
