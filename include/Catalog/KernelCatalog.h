@@ -145,13 +145,30 @@ const Update &getUpdate(Element element, Semiring semiring);
 /// semiring. It has none for `Log`, which runs on those of `PlusTimes`.
 bool hasKernel(const Form &form, Element element, Semiring semiring);
 
+/// The dot products that the kernels for an instruction set also multiply with,
+/// the fastest first. Those kernels read *words* of narrow elements, as the
+/// accumulator's type. They alone use the extension that their update needs.
+std::vector<const Update *> getDots(const Machine &machine);
+
+/// Whether the dot products have a form.
+inline bool servesDots(const Form &form) {
+  return form.hasTwoFactors() && form.lanes >= 0 &&
+         llvm::any_of(form.loops, [](const Form::KernelLoop &loop) {
+           return loop.tile > 1 && loop.walks[Lhs] != loop.walks[Rhs];
+         });
+}
+
 /// The place of each kernel in the table of an instruction set. `number` is the
 /// form's place among the forms. A conversion reads `lhs` and writes `out` with
 /// the stride 1, along its last loop alone. So does the exponential of `f32` or
 /// `f64`, which may work in place.
 size_t getSumIndex(size_t number, const Form &form, Element element,
                    Semiring semiring, bool isScaled);
+size_t getDotIndex(size_t number, const Update &dot, bool isScaled);
 size_t getExponentialIndex(Element element);
+/// A join makes words of `depth` elements, 2 or 4, along its last loop. They
+/// come from as many rows, which lie the first stride of `lhs` apart.
+size_t getJoinIndex(int64_t depth);
 size_t getCopyIndex(Copy copy, int64_t elementBytes);
 size_t getConversionIndex(Element from, Element to);
 size_t countKernels();

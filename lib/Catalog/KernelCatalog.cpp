@@ -105,12 +105,33 @@ bool prebuilt::hasKernel(const Form &form, Element element, Semiring semiring) {
           form.kind != Form::Kind::MatrixOfDots);
 }
 
-// A table holds the reductions, the two exponentials, the copies, the
-// conversions and the products, in that order. An entry is null where the
-// catalog has no kernel.
+std::vector<const Update *> prebuilt::getDots(const Machine &machine) {
+  bool isX86 = machine.architecture == Architecture::X86_64;
+  auto isWanted = [&](const Update &update) {
+    // Of the portable dot products, only x86's `pmaddwd` beats a plain update.
+    if (!update.architecture)
+      return isX86 && update.arithmetic ==
+                          Arithmetic{Element::I16, Element::I16, Element::I32};
+    int64_t bytes = !isX86                                    ? 16
+                    : update.feature.substr(0, 6) == "avx512" ? 64
+                                                              : 32;
+    return update.architecture == machine.architecture &&
+           bytes == machine.registers.bytes;
+  };
+  std::vector<const Update *> dots;
+  for (const Update &update : getAllUpdates())
+    if (update.depth > 1 && isWanted(update))
+      dots.push_back(&update);
+  return dots;
+}
+
+// A table holds the reductions, the two exponentials, the two joins, the
+// copies, the conversions and the products, in that order. An entry is null
+// where the catalog has no kernel.
 constexpr size_t kFirstExponential =
     2 * kNumSemirings * kNumForms * std::size(kComputedElements);
-constexpr size_t kFirstCopy = kFirstExponential + 2;
+constexpr size_t kFirstJoin = kFirstExponential + 2;
+constexpr size_t kFirstCopy = kFirstJoin + 2;
 constexpr size_t kFirstConversion =
     kFirstCopy + kNumCopies * std::size(kCopiedElements);
 /// Each update has its forms for real and complex numbers, plain and scaled.
@@ -120,14 +141,23 @@ static size_t getFirstProduct() {
   return kFirstConversion + getAllElements().size() * getAllElements().size();
 }
 
+static size_t getProductIndex(size_t number, const Update &update,
+                              bool isComplex, bool isScaled) {
+  size_t row = &update - getAllUpdates().begin();
+  return getFirstProduct() + row * kProductsPerUpdate +
+         2 * (2 * number + isComplex) + isScaled;
+}
+
+size_t prebuilt::getDotIndex(size_t number, const Update &dot, bool isScaled) {
+  return getProductIndex(number, dot, /*isComplex=*/false, isScaled);
+}
+
 size_t prebuilt::getSumIndex(size_t number, const Form &form, Element element,
                              Semiring semiring, bool isScaled) {
   isScaled |= semiring != Semiring::PlusTimes;
-  if (form.hasTwoFactors()) {
-    size_t row = &getUpdate(element, semiring) - getAllUpdates().begin();
-    return getFirstProduct() + row * kProductsPerUpdate +
-           2 * (2 * number + (getInfo(element).kind == 'c')) + isScaled;
-  }
+  if (form.hasTwoFactors())
+    return getProductIndex(number, getUpdate(element, semiring),
+                           getInfo(element).kind == 'c', isScaled);
   size_t place = llvm::find(kComputedElements, element) - kComputedElements;
   return 2 * ((place * kNumForms + number) * kNumSemirings +
               static_cast<size_t>(semiring)) +
@@ -136,6 +166,10 @@ size_t prebuilt::getSumIndex(size_t number, const Form &form, Element element,
 
 size_t prebuilt::getExponentialIndex(Element element) {
   return kFirstExponential + (element == Element::F64);
+}
+
+size_t prebuilt::getJoinIndex(int64_t depth) {
+  return kFirstJoin + (depth == 4);
 }
 
 size_t prebuilt::getCopyIndex(Copy copy, int64_t elementBytes) {

@@ -42,7 +42,8 @@ class CatalogBuilder {
 public:
   CatalogBuilder(ModuleOp module, const Machine &machine)
       : module(module), builder(module.getLoc(), module.getContext()),
-        registers(machine.registers), names(countKernels()) {}
+        registers(machine.registers), dots(getDots(machine)),
+        names(countKernels()) {}
 
   /// Adds the kernels, and returns the name of the function for each index.
   std::vector<std::string> build();
@@ -60,9 +61,11 @@ private:
   /// Starts the kernel of a form, and reads its factors.
   SmallVector<Value> startSum(size_t index, const Twine &name, const Form &form,
                               Element element);
-  /// Adds a kernel that adds up its terms. See `KernelFunction` for `isScaled`.
+  /// Adds a kernel that adds up its terms, which are words if it has a `dot`.
+  /// See `KernelFunction` for `isScaled`.
   void addSum(size_t index, const Form &form, Element element,
-              Semiring semiring, bool isScaled);
+              Semiring semiring, bool isScaled, const Update *dot = nullptr);
+  void addJoin(int64_t depth);
   void addCopy(Copy copy, Element element);
   void addConversion(Element from, Element to);
   void addExponential(Element element);
@@ -70,6 +73,7 @@ private:
   ModuleOp module;
   ImplicitLocOpBuilder builder;
   Registers registers;
+  std::vector<const Update *> dots;
 
   std::vector<std::string> names;
   /// The arguments of the kernel that is being built: its tensors, then the
@@ -182,14 +186,21 @@ SmallVector<Value> CatalogBuilder::startSum(size_t index, const Twine &name,
   return factors;
 }
 
+/// How the names of a dot product's kernels start.
+static std::string getPrefix(const Update &dot) {
+  return std::string(dot.name) + "_";
+}
+
 void CatalogBuilder::addSum(size_t index, const Form &form, Element element,
-                            Semiring semiring, bool isScaled) {
+                            Semiring semiring, bool isScaled,
+                            const Update *dot) {
   // The name is what a profiler shows.
-  SmallVector<Value> factors = startSum(
-      index,
-      llvm::formatv("{0}_{1}_{2}{3}", form.name, static_cast<int>(element),
-                    getKeyword(semiring), isScaled ? "_scaled" : ""),
-      form, element);
+  SmallVector<Value> factors =
+      startSum(index,
+               llvm::formatv("{0}{1}_{2}_{3}{4}", dot ? getPrefix(*dot) : "",
+                             form.name, static_cast<int>(element),
+                             getKeyword(semiring), isScaled ? "_scaled" : ""),
+               form, element);
   Type type = factors.front().getType();
   auto complex = dyn_cast<ComplexType>(type);
   // A temporary op that adds two terms is built only to look up its
@@ -205,7 +216,8 @@ void CatalogBuilder::addSum(size_t index, const Form &form, Element element,
       getZeroAttr(complex ? complex.getElementType() : type, semiring),
       getSummedLoops(form), factors,
       form.hasTwoFactors()
-          ? builder.getStringAttr(getUpdate(element, semiring).name)
+          ? builder.getStringAttr(
+                (dot ? *dot : getUpdate(element, semiring)).name)
           : nullptr,
       /*swapped=*/false, /*signed_bytes=*/nullptr);
   if (isScaled) {
@@ -259,6 +271,31 @@ void CatalogBuilder::addConversion(Element from, Element to) {
   write(convertScalar(builder, read(Lhs, kContiguous), from, to), kContiguous);
 }
 
+void CatalogBuilder::addJoin(int64_t depth) {
+  constexpr Walks kContiguous = {Walk::None, Walk::None, Walk::None,
+                                 Walk::Unit};
+  IntegerType word = builder.getI32Type();
+  int64_t bits = word.getWidth() / depth;
+  Type narrow = builder.getIntegerType(bits);
+  startKernel(getJoinIndex(depth), "join_" + Twine(depth),
+              {narrow, narrow, word}, /*numLoops=*/1,
+              planConversion(builder.getContext(), Element::I32, Element::I32,
+                             registers));
+  Value joined;
+  for (int64_t row = 0; row < depth; ++row) {
+    AffineExpr offset =
+        getMap(Lhs, kContiguous).getResult(0) + getStride(Lhs, 0) * row;
+    Value part =
+        einrt::ReadOp::create(builder, narrow, arguments[Lhs],
+                              AffineMap::get(kNumLoops, kNumSizes, offset));
+    part = arith::ExtUIOp::create(builder, word, part);
+    part = arith::ShLIOp::create(
+        builder, part, arith::ConstantIntOp::create(builder, word, bits * row));
+    joined = joined ? arith::OrIOp::create(builder, joined, part) : part;
+  }
+  write(joined, kContiguous);
+}
+
 void CatalogBuilder::addExponential(Element element) {
   constexpr Walks kContiguous = {Walk::None, Walk::None, Walk::None,
                                  Walk::Unit};
@@ -285,6 +322,15 @@ std::vector<std::string> CatalogBuilder::build() {
       }
     }
   }
+  Forms forms = getForms(/*isComplex=*/false, registers);
+  for (const Update *dot : dots)
+    for (auto [number, form] : llvm::enumerate(forms))
+      for (bool isScaled : {false, true})
+        if (servesDots(form))
+          addSum(getDotIndex(number, *dot, isScaled), form,
+                 dot->arithmetic.total, Semiring::PlusTimes, isScaled, dot);
+  for (int64_t depth : {2, 4})
+    addJoin(depth);
   for (Element element : {Element::F32, Element::F64})
     addExponential(element);
   for (Element element : kCopiedElements)
@@ -320,6 +366,26 @@ static void addTable(ModuleOp module, StringRef symbol,
       function.setLinkage(LLVM::Linkage::Internal);
 }
 
+/// A machine that also has the extensions which some updates need.
+static Machine extend(Machine machine, ArrayRef<const Update *> updates) {
+  uint64_t features = machine.features;
+  for (auto [bit, name] :
+       llvm::enumerate(getFeatureNames(machine.architecture)))
+    for (const Update *update : updates)
+      features |= uint64_t(update->feature == name) << bit;
+  machine.setFeatures(features);
+  return machine;
+}
+
+/// Lets the kernels of each dot product use its extension.
+static void allowDots(llvm::Module &code, const Machine &machine) {
+  for (const Update *dot : getDots(machine))
+    for (llvm::Function &function : code)
+      if (function.getName().starts_with(getPrefix(*dot)))
+        function.addFnAttr("target-features",
+                           getFeatureList(extend(machine, dot)));
+}
+
 llvm::Expected<std::string> ein::compileKernelCatalog(StringRef cpu,
                                                       StringRef symbol) {
   llvm::Expected<Machine> machine = describeMachine(cpu);
@@ -330,15 +396,18 @@ llvm::Expected<std::string> ein::compileKernelCatalog(StringRef cpu,
                               einrt::EinRTDialect, func::FuncDialect,
                               math::MathDialect, memref::MemRefDialect>();
   session.module = ModuleOp::create(UnknownLoc::get(&session.context));
-  session.pipeline.cpu = cpu;
   std::vector<std::string> names =
       CatalogBuilder(*session.module, *machine).build();
-  if (failed(verify(*session.module)) || failed(session.run(buildEmitStage)) ||
-      failed(session.run(buildLLVMStage)))
+  session.pipeline.cpu = extend(*machine, getDots(*machine)).str();
+  if (failed(verify(*session.module)) || failed(session.run(buildEmitStage)))
+    return session.takeError();
+  session.pipeline.cpu = cpu;
+  if (failed(session.run(buildLLVMStage)))
     return session.takeError();
   addTable(*session.module, symbol, names);
   FailureOr<std::string> object = emitObjectFile(
       *session.module, *machine, Threads::Imported, [&](llvm::Module &code) {
+        allowDots(code, *machine);
         defineConstant(
             code, (symbol + "_features").str(),
             llvm::ConstantInt::get(llvm::Type::getInt64Ty(code.getContext()),

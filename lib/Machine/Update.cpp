@@ -23,6 +23,8 @@ ArrayRef<Update> ein::getAllUpdates() {
   // own dot products of bytes have not been timed apart, and count as the
   // latter. So does an addition followed by a maximum or a minimum. The
   // portable dot products were timed in large matrix products on Zen 3.
+  // Zen 5 starts as many dot products of `bf16` as multiply-adds, and Arm's are
+  // taken to do the same.
   // clang-format off
   static constexpr Update kUpdates[] = {
     // name       where  feature       lhs      rhs      total     rows depth cycles
@@ -63,8 +65,10 @@ ArrayRef<Update> ein::getAllUpdates() {
     {"umin_add",  {},    "",           of(E::I16, kUMin),           1, 1, 1},
     {"umin_add",  {},    "",           of(E::I32, kUMin),           1, 1, 1},
     {"umin_add",  {},    "",           of(E::I64, kUMin),           1, 1, 1},
-    {"dot_i16_i8", {},   "",           {E::I16,  E::I8,   E::I32},  1, 2, 0.6},
-    {"dot_i16_u8", {},   "",           {E::I16,  E::U8,   E::I32},  1, 2, 0.6},
+    {"dot_i16_i16", {},  "",           {E::I16,  E::I16,  E::I32},  1, 2, 0.65},
+    {"vdpbf16ps", kX86,  "avx512bf16", {E::BF16, E::BF16, E::F32},  1, 2, 0.5},
+    {"bfdot",     kArm,  "bf16",       {E::BF16, E::BF16, E::F32},  1, 2, 0.5},
+    {"dot_bf16",  {},    "",           {E::BF16, E::BF16, E::F32},  1, 2, 1.5},
   };
   // clang-format on
   return kUpdates;

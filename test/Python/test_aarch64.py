@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.lib.array_utils import byte_bounds
 from random_einsum import check_random_einsum
+from random_narrow_products import RoundedProgram, check_narrow_einsum
 from random_program import RandomProgram
 from test_semirings import SEMIRINGS, check, draw_values, spell_program
 
@@ -44,9 +45,18 @@ def place(memory, arrays):
     return " ".join(map(str, numbers)), copies
 
 
-def test_random_einsums_on_prebuilt_kernels(server, memory, pytestconfig):
+@pytest.mark.parametrize(
+    ("cpu", "check_einsum", "share"),
+    [
+        ("cortex-a53", check_random_einsum, 8),
+        # The first has only `sdot` and `udot`, and the second all dot products.
+        ("neoverse-n1", check_narrow_einsum, 0.5),
+        ("max", check_narrow_einsum, 1.5),
+    ],
+)
+def test_random_einsums_on_prebuilt_kernels(server, memory, pytestconfig, cpu, check_einsum, share):
     process = subprocess.Popen(
-        [*QEMU, "-cpu", "cortex-a53", server, memory.filename],
+        [*QEMU, "-cpu", cpu, server, memory.filename],
         env=os.environ | {"EINC_COMPILE": "never", "EINC_NUM_THREADS": "3"},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -65,13 +75,13 @@ def test_random_einsums_on_prebuilt_kernels(server, memory, pytestconfig):
 
     first = pytestconfig.getoption("first_seed")
     with process:
-        for seed in range(first, first + 8 * pytestconfig.getoption("programs")):
-            check_random_einsum(seed, einsum)
+        for seed in range(first, first + int(share * pytestconfig.getoption("programs"))):
+            check_einsum(seed, einsum)
 
 
-def call_on_arm(tools, root, cpu, count, description):
+def call_on_arm(tools, root, cpu, count, description, *flags):
     """What a call of `case.mlir` on `count` arguments prints, or else the compiler's error."""
-    done = tools.call("einc", "compile", "case.mlir", f"--cpu={cpu}", "-o=program.o")
+    done = tools.call("einc", "compile", "case.mlir", f"--cpu={cpu}", "-o=program.o", *flags)
     return done.stderr or tools.shell(f"""
         clang-22 --target=aarch64-linux-gnu -fuse-ld=lld -I'{root}/include' program.o -lm \
             '{root}/test/Variants/call_program.c' -o program
@@ -98,6 +108,19 @@ def test_each_dot_product_of_bytes(server, tools, root, memory):
     description, copies = place(memory, [*arguments, *map(np.zeros_like, expected)])
     assert call_on_arm(tools, root, "neoverse-v2", 2, description) == "done\n"
     np.testing.assert_array_equal(copies[2:], expected)
+
+
+def test_random_dot_products_of_bf16(server, tools, root, memory, pytestconfig):
+    first, listings = pytestconfig.getoption("first_seed"), ""
+    for seed in range(first, first + 8 + pytestconfig.getoption("programs") // 10):
+        program = RoundedProgram(seed)
+        description, copies = place(memory, [*program.arguments, np.zeros_like(program.expected)])
+        (tools.folder / "case.mlir").write_text(program.text)
+        count, flag = len(program.arguments), "--precision=bf16"
+        assert call_on_arm(tools, root, "neoverse-v2", count, description, flag) == "done\n"
+        np.testing.assert_array_equal(copies[-1], program.expected, f"seed {seed}")
+        listings += tools.shell("llvm-objdump-22 -d program.o")
+    assert "bfdot" in listings
 
 
 @pytest.mark.parametrize("semiring", SEMIRINGS)

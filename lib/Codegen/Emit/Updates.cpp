@@ -139,22 +139,11 @@ static Value emitPortableByteDot(KernelBuilder &builder,
   return total;
 }
 
-/// Multiplies the two halves of each lane of one factor by the two low bytes of
-/// the other. Where those bytes come from memory, one load also widens them.
 static Value emitPairDot(KernelBuilder &builder,
                          const UpdateOperands &operands) {
-  int64_t width = operands.getWidth();
-  Type half = builder.getI16Type();
-  Value pairs = arith::TruncIOp::create(builder, VectorType::get(width, half),
-                                        operands.rhs);
-  Value bytes = LLVM::BitcastOp::create(
-      builder, VectorType::get(2 * width, builder.getI8Type()), pairs);
-  auto halves = VectorType::get(2 * width, half);
-  Value rhs = operands.update.arithmetic.rhs == Element::I8
-                  ? Value(arith::ExtSIOp::create(builder, halves, bytes))
-                  : arith::ExtUIOp::create(builder, halves, bytes);
   return addPairProducts(builder, recast(builder, operands, operands.lhs, 16),
-                         rhs, operands.total);
+                         recast(builder, operands, operands.rhs, 16),
+                         operands.total);
 }
 
 /// Calls LLVM's intrinsic for a dot product of bytes. It has the instruction's
@@ -172,6 +161,47 @@ static Value emitByteDot(KernelBuilder &builder,
              ValueRange{operands.total,
                         recast(builder, operands, operands.lhs, CHAR_BIT),
                         recast(builder, operands, operands.rhs, CHAR_BIT)})
+      .getResult(0);
+}
+
+/// Multiplies the low halves of the words, and then the high ones. A `bf16` is
+/// the upper half of the `f32` with the same value.
+static Value emitPortableFloatDot(KernelBuilder &builder,
+                                  const UpdateOperands &operands) {
+  auto constant = [&](int32_t number) {
+    return splat(builder, builder.getI32IntegerAttr(number),
+                 operands.getWidth());
+  };
+  constexpr int32_t kHalfBits = 16, kHighHalf = -(1 << kHalfBits);
+  Value total = operands.total;
+  for (bool takesLow : {true, false}) {
+    auto widen = [&](Value factor) -> Value {
+      Value bits = recast(builder, operands, factor, 2 * kHalfBits);
+      if (takesLow)
+        bits = arith::ShLIOp::create(builder, bits, constant(kHalfBits));
+      else
+        bits = arith::AndIOp::create(builder, bits, constant(kHighHalf));
+      return arith::BitcastOp::create(builder, total.getType(), bits);
+    };
+    Value lhs = widen(operands.lhs), rhs = widen(operands.rhs);
+    total = vector::FMAOp::create(builder, lhs, rhs, total);
+  }
+  return total;
+}
+
+/// Calls LLVM's intrinsic for a dot product of `bf16`.
+static Value emitFloatDot(KernelBuilder &builder,
+                          const UpdateOperands &operands) {
+  std::string name =
+      operands.update.architecture == Architecture::X86_64
+          ? "llvm.x86.avx512bf16.dpbf16ps." + std::to_string(operands.getBits())
+          : "llvm.aarch64.neon.bfdot";
+  auto halves = VectorType::get(2 * operands.getWidth(), builder.getBF16Type());
+  return LLVM::CallIntrinsicOp::create(
+             builder, operands.total.getType(), builder.getStringAttr(name),
+             ValueRange{operands.total,
+                        LLVM::BitcastOp::create(builder, halves, operands.lhs),
+                        LLVM::BitcastOp::create(builder, halves, operands.rhs)})
       .getResult(0);
 }
 
@@ -199,8 +229,10 @@ static Value emitReal(KernelBuilder &builder, const UpdateOperands &operands) {
           .Case("umax_add", emitIntegerChoice<arith::MaxUIOp>)
           .Case("umin_add", emitIntegerChoice<arith::MinUIOp>)
           .Cases({"dot_u8_i8", "dot_i8_i8", "dot_u8_u8"}, emitPortableByteDot)
-          .Cases({"dot_i16_i8", "dot_i16_u8"}, emitPairDot)
+          .Case("dot_i16_i16", emitPairDot)
           .Cases({"vpdpbusd", "usdot", "sdot", "udot"}, emitByteDot)
+          .Case("dot_bf16", emitPortableFloatDot)
+          .Cases({"vdpbf16ps", "bfdot"}, emitFloatDot)
           .Default(nullptr);
   if (!emit)
     llvm::reportFatalInternalError("no function emits the update " +

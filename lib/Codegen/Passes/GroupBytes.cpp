@@ -7,10 +7,11 @@
 #include "Codegen/Passes.h"
 #include "Passes/KernelEditor.h"
 #include "Passes/PassSupport.h"
+#include "Problem/BitFields.h"
 #include "Problem/Words.h"
 #include "Transforms/Utils.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::ein {
@@ -22,46 +23,25 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-/// Views a row-major buffer of bytes as a list of words of some type.
-static Value viewAsWords(OpBuilder &builder, Location loc, Value bytes,
-                         Type word) {
-  Value count = arith::ConstantIndexOp::create(builder, loc, 1),
-        zero = arith::ConstantIndexOp::create(builder, loc, 0);
-  for (OpFoldResult size : memref::getMixedSizes(builder, loc, bytes))
-    count = builder.createOrFold<arith::MulIOp>(
-        loc, count, getValueOrCreateConstantIndexOp(builder, loc, size));
-  Value list = memref::ReinterpretCastOp::create(
-      builder, loc,
-      MemRefType::get({ShapedType::kDynamic}, builder.getI8Type()), bytes,
-      builder.getIndexAttr(0), ArrayRef<OpFoldResult>{count},
-      ArrayRef<OpFoldResult>{builder.getIndexAttr(1)});
-  count = builder.createOrFold<arith::DivUIOp>(
-      loc, count,
-      arith::ConstantIndexOp::create(builder, loc, getElementBytes(word)));
-  return memref::ViewOp::create(builder, loc,
-                                MemRefType::get({ShapedType::kDynamic}, word),
-                                list, zero, count);
-}
-
-static SmallVector<Kernel, 1> group(einrt::CallOp call, Kernel kernel,
-                                    const Machine &machine, bool allowsPairs) {
-  auto getWords = [&](Value buffer, Type word) {
-    OpBuilder builder(call);
-    // A buffer that the kernel also writes gets no second view, which would
-    // hide that the read depends on the write.
-    bool isWritten = llvm::any_of(kernel.nests, [&](const Problem &nest) {
-      return nest.writes.front().buffer == buffer;
+static SmallVector<Kernel, 1> group(Kernel kernel, const Machine &machine,
+                                    bool allowsPairs) {
+  // The pins that rule out pairs are for kernels that read their own results
+  // byte by byte. A temporary's words must start where a task's part of it
+  // does.
+  auto mayReadWords = [&](Value buffer) {
+    return llvm::none_of(kernel.nests, [&](const Problem &nest) {
+      const Operand &write = nest.writes.front();
+      return write.buffer == buffer && (!allowsPairs || !write.offset.is(0));
     });
-    return isWritten
-               ? Value()
-               : viewAsWords(builder, call.getLoc(),
-                             KernelEditor::getPassedValue(buffer, call), word);
   };
   bool hasChanged = false;
   for (Problem &nest : kernel.nests) {
     if (std::optional<Grouping> grouping =
             findGrouping(nest, machine, allowsPairs)) {
-      groupIntoWords(nest, *grouping, getWords);
+      if (nest.sum->subtotal)
+        groupFieldsIntoWords(nest, *grouping, mayReadWords);
+      else
+        groupIntoWords(nest, *grouping, mayReadWords);
       hasChanged = true;
     }
   }
@@ -76,18 +56,22 @@ struct GroupBytes : ein::impl::GroupBytesBase<GroupBytes> {
     FailureOr<Machine> machine = getMachine(getOperation(), cpu);
     if (failed(machine))
       return signalPassFailure();
-    auto multipliesIntegers = [](einrt::CallOp, einrt::KernelOp kernel) {
+    auto mayBeNarrow = [](einrt::CallOp, einrt::KernelOp kernel) {
       return contains(kernel, [](Operation *op) {
         auto sum = dyn_cast<einrt::SumOp>(op);
-        return sum && sum.getType().isInteger() && sum.findUpdate();
+        return sum && sum.findUpdate() &&
+               llvm::any_of(sum.getFactors(), [](Value factor) {
+                 return isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp,
+                                        arith::ExtFOp>(factor.getDefiningOp());
+               });
       });
     };
-    bool allowsPairs = !pinsFourBytes(getOperation());
+    bool allowsPairs = mayGroupPairs(getOperation());
     FailureOr<bool> hasChanged =
         KernelEditor(getOperation())
-            .run("byte_product", multipliesIntegers,
-                 [&](einrt::CallOp call, Kernel kernel) {
-                   return group(call, std::move(kernel), *machine, allowsPairs);
+            .run("byte_product", mayBeNarrow,
+                 [&](einrt::CallOp, Kernel kernel) {
+                   return group(std::move(kernel), *machine, allowsPairs);
                  });
     if (failed(hasChanged))
       signalPassFailure();

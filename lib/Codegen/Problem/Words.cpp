@@ -6,9 +6,13 @@
 
 #include "Problem/Words.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Problem/BitFields.h"
+#include "Problem/ScalarBody.h"
+#include "Transforms/Revision.h"
 #include "Transforms/Utils.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -41,24 +45,53 @@ static Axis findWordAxis(const Problem &problem, int64_t depth) {
   return best;
 }
 
-/// Whether the first factor is the one that a register tile is likely to load
-/// as vectors, and the second the one that it broadcasts.
-static bool startsWithColumns(const Problem &problem) {
-  ArrayRef<Factor> factors = problem.sum->factors;
-  Axes written = problem.writes.front().getOrder();
-  auto getRank = [&](const Factor &factor) {
-    return std::pair(!written.empty() && factor.dependsOn(written.back()),
-                     factor.reads.front().isConstant);
-  };
-  return getRank(factors.front()) > getRank(factors.back());
-}
-
-bool codegen::pinsFourBytes(Operation *program) {
-  return contains(program, [](Operation *op) {
+bool codegen::mayGroupPairs(ModuleOp program) {
+  bool isOld = hasOldPins(program);
+  return !contains(program, [&](Operation *op) {
+    if (auto read = dyn_cast<einrt::ReadOp>(op))
+      return isOld && read.getType().isBF16();
     auto sum = dyn_cast<einrt::SumOp>(op);
     const Update *update = sum ? sum.findUpdate() : nullptr;
     return update && !update->architecture && update->depth == 4;
   });
+}
+
+/// The `bf16` that a factor widens, or null.
+static Value getHalf(const Factor &factor) {
+  auto widening = factor.value.getDefiningOp<arith::ExtFOp>();
+  return widening && widening.getIn().getType().isBF16() ? widening.getIn()
+                                                         : Value();
+}
+
+/// Whether a factor is a `bf16` that is worth putting into words. One that is
+/// computed takes longer in words, so it must then serve many results.
+static bool suitsFloatWords(const Problem &problem, const Factor &factor) {
+  // From this many uses on, a factor is computed once, as it is packed.
+  constexpr double kLeastUses = 16;
+  if (!getHalf(factor) || factor.reads.empty())
+    return false;
+  if (getHalf(factor) == factor.reads.front().scalar)
+    return true;
+  Axes others = problem.getParallelAxes();
+  llvm::erase_if(others, [&](Axis axis) { return factor.dependsOn(axis); });
+  return problem.tables.empty() &&
+         getVolume(problem.getEstimates(), others) >= kLeastUses;
+}
+
+/// The portable dot product of `bf16` gains nothing over `fma`.
+static std::optional<Grouping> findFloatGrouping(const Problem &problem,
+                                                 const Machine &machine) {
+  const Update *update =
+      machine.findUpdate({Element::BF16, Element::BF16, Element::F32});
+  if (!update->architecture ||
+      !llvm::all_of(problem.sum->factors, [&](const Factor &factor) {
+        return suitsFloatWords(problem, factor);
+      }))
+    return std::nullopt;
+  Axis axis = findWordAxis(problem, update->depth);
+  if (axis == kNoAxis)
+    return std::nullopt;
+  return Grouping{update, /*swapsFactors=*/false, axis};
 }
 
 std::optional<Grouping> codegen::findGrouping(const Problem &problem,
@@ -66,6 +99,11 @@ std::optional<Grouping> codegen::findGrouping(const Problem &problem,
                                               bool allowsPairs) {
   if (!problem.sum || !problem.sum->update)
     return std::nullopt;
+  if (problem.sum->subtotal)
+    return findFieldGrouping(problem, machine);
+  if (problem.sum->update->arithmetic == Arithmetic::of(Element::F32) &&
+      problem.sum->getType().isF32())
+    return allowsPairs ? findFloatGrouping(problem, machine) : std::nullopt;
   ArrayRef<Factor> factors = problem.sum->factors;
   std::optional<Element> lhs = getNarrowElement(factors.front()),
                          rhs = getNarrowElement(factors.back());
@@ -75,16 +113,16 @@ std::optional<Grouping> codegen::findGrouping(const Problem &problem,
   Arithmetic narrow = problem.sum->update->arithmetic;
   narrow.lhs = *lhs;
   narrow.rhs = *rhs;
-  // The rows may also be widened to 16 bits, which is done as they are packed.
-  Arithmetic mixed = narrow;
+  // The bytes may also be widened to 16 bits, as they are loaded or packed.
+  Arithmetic halves = narrow;
   if (allowsPairs)
-    (startsWithColumns(problem) ? mixed.rhs : mixed.lhs) = Element::I16;
+    halves.lhs = halves.rhs = Element::I16;
 
   auto getCyclesPerTerm = [](const Update *update) {
     return update->cycles / static_cast<double>(update->depth);
   };
   std::optional<Grouping> best;
-  for (const Arithmetic &arithmetic : {narrow, mixed}) {
+  for (const Arithmetic &arithmetic : {narrow, halves}) {
     const Update *update = machine.findUpdate(arithmetic);
     Axis axis = update ? findWordAxis(problem, update->depth) : kNoAxis;
     if (axis != kNoAxis &&
@@ -110,80 +148,119 @@ static std::optional<Operand> addressWords(Operand read, int64_t depth) {
   return std::nullopt;
 }
 
-/// Extends the two low bytes of a word, whose others are 0, to its two halves.
-static Value spreadBytes(ImplicitLocOpBuilder &builder, Value word,
-                         Element byte) {
-  auto constant = [&](int64_t number) -> Value {
-    return arith::ConstantIntOp::create(builder, word.getType(), number);
-  };
-  constexpr int64_t kLowBytes = 0x00FF00FF, kSigns = 0x00800080;
-  Value shifted = arith::ShLIOp::create(builder, word, constant(CHAR_BIT));
-  word = arith::OrIOp::create(builder, word, shifted);
-  word = arith::AndIOp::create(builder, word, constant(kLowBytes));
-  if (byte == Element::U8)
-    return word;
-  // This factor turns a sign bit into the eight bits above it.
-  constexpr int64_t kSignCopies = 0xFF00 / 0x80;
-  Value signs = arith::AndIOp::create(builder, word, constant(kSigns));
-  return arith::OrIOp::create(
-      builder, word,
-      arith::MulIOp::create(builder, signs, constant(kSignCopies)));
-}
-
 /// Has a factor read `depth` successive bytes along an axis, and gives them as
-/// the low bytes of a word.
-static Value readWord(ImplicitLocOpBuilder &builder, Factor &factor, Axis axis,
-                      int64_t depth,
-                      function_ref<Value(Value, Type)> viewAsWords) {
+/// a word, in which they have equal shares of the bits.
+static Value readWord(Factor &factor, Axis axis, int64_t depth,
+                      function_ref<bool(Value)> mayReadWords) {
+  ImplicitLocOpBuilder builder(factor.value.getLoc(),
+                               factor.value.getDefiningOp());
+  bool isSigned = getNarrowElement(factor) == Element::I8;
   Operand narrow = factor.reads.pop_back_val();
   Extent step =
       std::exchange(narrow.strides[axis], narrow.strides[axis] * depth);
-  Type type = factor.value.getType(),
-       stored = builder.getIntegerType(depth * CHAR_BIT);
+  Type type = factor.value.getType();
+  int64_t bits = type.getIntOrFloatBitWidth() / depth;
   auto addRead = [&](const Operand &operand, Type element) -> Value {
     Value scalar = builder.clone(*narrow.scalar.getDefiningOp())->getResult(0);
     scalar.setType(element);
-    factor.reads.emplace_back(operand).scalar = scalar;
-    return element == type ? scalar
-                           : arith::ExtUIOp::create(builder, type, scalar);
+    return factor.reads.emplace_back(operand).scalar = scalar;
   };
 
-  std::optional<Operand> whole =
-      step.is(1) ? addressWords(narrow, depth) : std::nullopt;
-  if (Value words = whole ? viewAsWords(narrow.buffer, stored) : Value()) {
-    whole->buffer = words;
-    return addRead(*whole, stored);
+  if (std::optional<Operand> whole = step.is(1) && mayReadWords(narrow.buffer)
+                                         ? addressWords(narrow, depth)
+                                         : std::nullopt) {
+    Value word = addRead(*whole, builder.getIntegerType(depth * CHAR_BIT));
+    return word.getType() == type
+               ? word
+               : einrt::WidenPairOp::create(builder, type, word, isSigned);
   }
   // The bytes lie apart, so packing gathers them into words.
   Value word;
   for (int64_t index = 0; index < depth; ++index) {
     Operand read = narrow;
     read.offset = narrow.offset + step * index;
-    Value byte = addRead(read, narrow.getElementType());
-    Value part = arith::ShLIOp::create(
-        builder, byte,
-        arith::ConstantIntOp::create(builder, type, CHAR_BIT * index));
+    Value part = addRead(read, narrow.getElementType());
+    if (isSigned && bits > CHAR_BIT)
+      part =
+          arith::ExtSIOp::create(builder, builder.getIntegerType(bits), part);
+    part = arith::ExtUIOp::create(builder, type, part);
+    part = arith::ShLIOp::create(
+        builder, part,
+        arith::ConstantIntOp::create(builder, type, bits * index));
     word = word ? arith::OrIOp::create(builder, word, part) : part;
   }
   return word;
 }
 
+/// Computes a scalar of a nest again, from the values that `clones` has for
+/// its reads.
+static Value recompute(OpBuilder &builder, Value scalar, IRMapping &clones) {
+  Operation *op = scalar.getDefiningOp();
+  if (op && isInBody(scalar) && !clones.contains(scalar)) {
+    for (Value operand : op->getOperands())
+      recompute(builder, operand, clones);
+    builder.clone(*op, clones);
+  }
+  return clones.lookupOrDefault(scalar);
+}
+
+/// Has a factor take two successive `bf16` along an axis, and gives them as the
+/// bits of an `f32`.
+static Value readFloatWord(Factor &factor, Axis axis,
+                           function_ref<bool(Value)> mayReadWords) {
+  constexpr int64_t kDepth = 2, kHalfBits = 16;
+  ImplicitLocOpBuilder builder(factor.value.getLoc(),
+                               factor.value.getDefiningOp());
+  Value half = getHalf(factor);
+  SmallVector<Operand, 1> reads = std::exchange(factor.reads, {});
+  auto moveTo = [&](Operand read, int64_t index) {
+    read.offset = read.offset + read.strides[axis] * index;
+    read.strides[axis] = read.strides[axis] * kDepth;
+    return read;
+  };
+  auto addRead = [&](const Operand &read) -> Value {
+    return factor.reads.emplace_back(read).scalar =
+               builder.clone(*read.scalar.getDefiningOp())->getResult(0);
+  };
+
+  if (const Operand &read = reads.front(); read.scalar == half &&
+                                           read.strides[axis].is(1) &&
+                                           mayReadWords(read.buffer)) {
+    if (std::optional<Operand> whole = addressWords(moveTo(read, 0), kDepth)) {
+      Value word = addRead(*whole);
+      word.setType(builder.getF32Type());
+      return word;
+    }
+  }
+  Value word;
+  for (int64_t index = 0; index < kDepth; ++index) {
+    IRMapping clones;
+    for (const Operand &read : reads)
+      clones.map(read.scalar, addRead(moveTo(read, index)));
+    Value part = arith::BitcastOp::create(builder, builder.getI16Type(),
+                                          recompute(builder, half, clones));
+    part = arith::ExtUIOp::create(builder, builder.getI32Type(), part);
+    if (word) {
+      Value shift =
+          arith::ConstantIntOp::create(builder, part.getType(), kHalfBits);
+      part = arith::OrIOp::create(builder, word,
+                                  arith::ShLIOp::create(builder, part, shift));
+    }
+    word = part;
+  }
+  return arith::BitcastOp::create(builder, builder.getF32Type(), word);
+}
+
 void codegen::groupIntoWords(Problem &problem, const Grouping &grouping,
-                             function_ref<Value(Value, Type)> viewAsWords) {
+                             function_ref<bool(Value)> mayReadWords) {
   Sum &sum = *problem.sum;
   sum.update = grouping.update;
   sum.swapsFactors = grouping.swapsFactors;
-  Arithmetic arithmetic = sum.swapsFactors ? sum.update->arithmetic.swapped()
-                                           : sum.update->arithmetic;
   int64_t depth = sum.update->depth;
   problem.extents[grouping.axis] = problem.extents[grouping.axis] / depth;
-  for (auto [factor, element] :
-       llvm::zip(sum.factors, std::array{arithmetic.lhs, arithmetic.rhs})) {
-    Element byte = *getNarrowElement(factor);
-    ImplicitLocOpBuilder builder(factor.value.getLoc(),
-                                 factor.value.getDefiningOp());
-    Value word = readWord(builder, factor, grouping.axis, depth, viewAsWords);
-    factor.value = element == byte ? word : spreadBytes(builder, word, byte);
-  }
+  for (Factor &factor : sum.factors)
+    factor.value = getHalf(factor)
+                       ? readFloatWord(factor, grouping.axis, mayReadWords)
+                       : readWord(factor, grouping.axis, depth, mayReadWords);
   problem.mergeAxes(/*kept=*/{}, /*fixed=*/problem.getParallelAxes());
 }

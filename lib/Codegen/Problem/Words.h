@@ -17,6 +17,8 @@
 #include "Machine/Machine.h"
 #include "Problem/Problem.h"
 
+#include "mlir/IR/BuiltinOps.h"
+
 namespace mlir::ein::codegen {
 
 /// The way in which a product can take several terms at a time.
@@ -29,9 +31,10 @@ struct Grouping {
   Axis axis;
 };
 
-/// Whether a program pins a portable product of four bytes at a time. Its bytes
-/// are then not grouped in pairs, which would give loops that no pin has.
-bool pinsFourBytes(Operation *program);
+/// Whether a program's products may take two terms at a time. That would give
+/// loops that no pin has, if it pins a portable product of four bytes at a
+/// time, or has old pins and reads `bf16`.
+bool mayGroupPairs(ModuleOp program);
 
 /// Finds the grouping of a product whose factors are both widened as they are
 /// read, if the machine has a dot product of such elements.
@@ -39,9 +42,9 @@ std::optional<Grouping> findGrouping(const Problem &problem,
                                      const Machine &machine, bool allowsPairs);
 
 /// Makes each factor a word, for which it adds ops to the problem's body.
-/// `viewAsWords` gives a buffer as one of another element type, or null.
+/// Unless `mayReadWords` accepts a buffer, its elements are read one by one.
 void groupIntoWords(Problem &problem, const Grouping &grouping,
-                    function_ref<Value(Value buffer, Type word)> viewAsWords);
+                    function_ref<bool(Value buffer)> mayReadWords);
 
 } // namespace mlir::ein::codegen
 

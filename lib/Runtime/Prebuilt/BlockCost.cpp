@@ -17,7 +17,7 @@ StepAnalysis::StepAnalysis(const StepProblem &problem, const KernelSet &set)
       lanes(getLanes(problem.getComputed(), set.machine.registers)),
       update(problem.getUpdate()) {
   for (Role role : {Lhs, Rhs, Out})
-    footprints[role] = static_cast<double>(getInfo(problem.stored[role]).bytes);
+    footprints[role] = static_cast<double>(problem.getStoredBytes(role));
   for (auto [index, loop] : llvm::enumerate(problem.loops)) {
     work *= static_cast<double>(loop.extent);
     lineSizes.push_back(1);
@@ -41,7 +41,8 @@ StepAnalysis::StepAnalysis(const StepProblem &problem, const KernelSet &set)
     if (footprints[role] <
         std::max(kLargeShare * footprints[largest], set.machine.level1Bytes))
       continue;
-    int64_t needed = kRunBytes / getInfo(problem.stored[role]).bytes;
+    int64_t needed = kRunBytes / getInfo(problem.stored[role]).bytes /
+                     problem.countAdjacent(role);
     for (uint8_t loop : byStride[role]) {
       int64_t size = std::min(needed, problem.loops[loop].extent);
       lineSizes[loop] = std::max(lineSizes[loop], size);
@@ -52,7 +53,7 @@ StepAnalysis::StepAnalysis(const StepProblem &problem, const KernelSet &set)
 
 int64_t StepAnalysis::getRun(Role role,
                              const BoundedList<int64_t> &sizes) const {
-  int64_t run = 1;
+  int64_t run = problem.countAdjacent(role);
   for (uint8_t loop : byStride[role]) {
     if (std::abs(problem.loops[loop].strides[role]) > run)
       break;
@@ -137,7 +138,7 @@ BlockCost::BlockCost(const StepAnalysis &step, const Blocks &blocks) {
 
   for (Role role : {Lhs, Rhs, Out}) {
     int64_t storedBytes = getInfo(problem.stored[role]).bytes;
-    auto bytes = static_cast<double>(storedBytes);
+    auto bytes = static_cast<double>(problem.getStoredBytes(role));
     for (uint8_t loop : step.byStride[role])
       bytes *= static_cast<double>(blocks.sizes[loop]);
     auto run = static_cast<double>(step.getRun(role, blocks.sizes));

@@ -405,8 +405,7 @@ Blocks prebuilt::chooseBlocks(const StepProblem &problem,
   const Forms &forms = set.getFormsFor(problem.getComputed());
   auto tryForms = [&](const StepAnalysis &analysis, auto isTried) {
     for (auto [index, form] : llvm::enumerate(forms))
-      if (form.hasTwoFactors() == problem.hasRhs && isTried(form) &&
-          hasKernel(form, problem.getComputed(), problem.getKernelSemiring()))
+      if (isTried(form) && analysis.problem.hasKernel(form))
         tryForm(analysis, index);
   };
   tryForms(step, [](const Form &form) { return form.lanes < 0; });

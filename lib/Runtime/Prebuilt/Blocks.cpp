@@ -102,19 +102,39 @@ void Blocks::orderLoops(const StepProblem &problem, Role guide, bool sumsLast) {
 
 void Blocks::describeCopy(const StepProblem &problem, Role role,
                           const int64_t *blockSizes, bool isStore,
-                          BoxCopy &copy) const {
+                          BoxCopy &copy, WordPart part) const {
   copy.clear();
+  int64_t depth = problem.getDepth(role), scale = problem.countAdjacent(role);
+  if (depth > 1)
+    copy.addAxis({part == WordPart::LastWord ? problem.words->rest : depth,
+                  problem.words->steps[role],
+                  scale > 1 ? 1 : placements[role].span});
   for (auto [group, packed] : llvm::zip(groups, placements[role].strides)) {
-    int64_t stride = packed;
+    int64_t stride = packed * scale;
     for (uint8_t loop : group) {
       int64_t size = blockSizes[loop],
               inPlace = problem.loops[loop].strides[role];
+      if (part != WordPart::All && loop == problem.words->loop)
+        size = part == WordPart::LastWord ? 1 : size - 1;
       if (!form)
         copy.addAxis({size, inPlace, problem.loops[loop].strides[Out]});
       else if (stride != 0)
         copy.addAxis(
             {size, isStore ? stride : inPlace, isStore ? inPlace : stride});
-      stride *= size;
+      stride *= blockSizes[loop];
     }
   }
+}
+
+int64_t Blocks::getPackedStride(Role role, uint8_t loop,
+                                const int64_t *blockSizes) const {
+  for (auto [group, packed] : llvm::zip(groups, placements[role].strides)) {
+    int64_t stride = packed;
+    for (uint8_t own : group) {
+      if (own == loop)
+        return stride;
+      stride *= blockSizes[own];
+    }
+  }
+  return 0;
 }

@@ -22,6 +22,9 @@ namespace mlir::ein::prebuilt {
 
 class BoxCopy;
 
+/// A block whose last word is not full is copied in two parts.
+enum class WordPart : uint8_t { All, FullWords, LastWord };
+
 /// How a step's loops are blocked, and where its kernel finds each tensor.
 struct Blocks {
   struct Placement {
@@ -72,8 +75,13 @@ struct Blocks {
   /// are innermost, and `inner` stays empty.
   void orderLoops(const StepProblem &problem, Role guide, bool sumsLast);
   /// Describes the copy of a block with some sizes to or from scratch memory.
+  /// Adjacent elements of a word stay so. Others go to one *plane* for each
+  /// place in a word, and each plane is laid out as the packed block is.
   void describeCopy(const StepProblem &problem, Role role, const int64_t *sizes,
-                    bool isStore, BoxCopy &copy) const;
+                    bool isStore, BoxCopy &copy,
+                    WordPart part = WordPart::All) const;
+  /// The stride of a loop in a tensor's packed block with some sizes.
+  int64_t getPackedStride(Role role, uint8_t loop, const int64_t *sizes) const;
 };
 
 /// Chooses a kernel and its cache blocks. If `swapsFactors` is set in the

@@ -16,6 +16,16 @@ extern "C" KernelFunction *const einc_kernels_avx512[],
 extern "C" const uint64_t einc_kernels_avx512_features,
     einc_kernels_avx2_features, einc_kernels_baseline_features;
 
+/// Those dot products of the kernels for `limited` that a machine can run.
+static std::vector<const Update *> listDots(const Machine &limited,
+                                            const Machine &machine) {
+  std::vector<const Update *> dots = getDots(limited);
+  llvm::erase_if(dots, [&](const Update *dot) {
+    return dot->architecture && !machine.has(dot->feature);
+  });
+  return dots;
+}
+
 /// The sets of this build that a machine can run, the widest first.
 static std::vector<KernelSet> listKernelSets(const Machine &machine) {
 #ifdef __x86_64__
@@ -35,7 +45,7 @@ static std::vector<KernelSet> listKernelSets(const Machine &machine) {
       continue;
     Machine limited = machine;
     limited.setFeatures(features);
-    sets.push_back({name, table, limited});
+    sets.push_back({name, table, limited, listDots(limited, machine)});
   }
   return sets;
 }
@@ -44,8 +54,8 @@ KernelSet prebuilt::describeKernelSet(const Machine &machine) {
   // This build has no kernels for another architecture, whose own are taken to
   // use all of the machine's registers.
   std::vector<KernelSet> sets = listKernelSets(machine);
-  return {/*name=*/"", /*table=*/nullptr,
-          sets.empty() ? machine : sets.front().machine};
+  const Machine &limited = sets.empty() ? machine : sets.front().machine;
+  return {/*name=*/"", /*table=*/nullptr, limited, listDots(limited, machine)};
 }
 
 static Result<KernelSet> chooseKernelSet() {

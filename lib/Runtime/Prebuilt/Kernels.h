@@ -18,6 +18,8 @@ struct KernelSet {
   KernelFunction *const *table;
   /// The machine, with only the extensions that these kernels use.
   Machine machine;
+  /// The set's dot products that the whole machine can run, the fastest first.
+  std::vector<const Update *> dots;
   /// The forms for real elements, and for complex ones.
   std::array<Forms, 2> forms = {getForms(false, machine.registers),
                                 getForms(true, machine.registers)};

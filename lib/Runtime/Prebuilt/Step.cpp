@@ -15,7 +15,10 @@ using namespace mlir::ein::prebuilt;
 Step::Step(StepProblem whole, const KernelSet &set, unsigned maxThreads,
            bool maySplitSum)
     : set(set) {
+  std::optional<StepProblem> grouped = whole.groupIntoWords(set.dots);
   adopt(std::move(whole));
+  if (grouped && blocks.cycles >= set.machine.rates.prebuilt.searchCycles)
+    adoptIfFaster(std::move(*grouped));
   cycles = blocks.cycles;
   int64_t threads = getUsefulThreads(set.machine, cycles, maxThreads);
   int64_t pieces =
@@ -28,7 +31,10 @@ Step::Step(StepProblem whole, const KernelSet &set, unsigned maxThreads,
   span = estimateSpan();
   if (blocks.form && set.table)
     for (bool isScaled : {false, true})
-      kernels[isScaled] = set.getSum(*blocks.form, problem.getComputed(),
+      kernels[isScaled] =
+          problem.words ? set.table[getDotIndex(*blocks.form,
+                                                *problem.words->dot, isScaled)]
+                        : set.getSum(*blocks.form, problem.getComputed(),
                                      problem.getKernelSemiring(), isScaled);
 }
 
@@ -38,6 +44,17 @@ void Step::adopt(StepProblem chosen) {
   if (blocks.swapsFactors)
     problem.swapFactors();
   swapsFactors ^= blocks.swapsFactors;
+}
+
+void Step::adoptIfFaster(StepProblem other) {
+  Blocks tried = chooseBlocks(other, set);
+  if (tried.cycles >= blocks.cycles)
+    return;
+  problem = std::move(other);
+  blocks = tried;
+  swapsFactors = blocks.swapsFactors;
+  if (swapsFactors)
+    problem.swapFactors();
 }
 
 /// Partial sums have a layout of their own, so the blocks are chosen again.
@@ -105,7 +122,7 @@ double Step::estimateSpan() const {
     return partition.span;
   double bytes = 0;
   for (Role role : {Lhs, Rhs, Out}) {
-    auto own = static_cast<double>(getInfo(problem.stored[role]).bytes);
+    auto own = static_cast<double>(problem.getStoredBytes(role));
     for (const Loop &loop : problem.loops)
       own *= static_cast<double>(loop.strides[role] != 0 ? loop.extent : 1);
     bytes += own;

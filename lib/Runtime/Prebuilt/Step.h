@@ -33,6 +33,8 @@ private:
   friend class StepRunner;
 
   void adopt(StepProblem chosen);
+  /// Replaces the step's first problem by one with the same result.
+  void adoptIfFaster(StepProblem other);
   void splitSum(int64_t threads);
   void layOutWorkspace();
   double estimateSpan() const;

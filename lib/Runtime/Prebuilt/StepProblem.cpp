@@ -69,6 +69,72 @@ Result<StepProblem> StepProblem::get(const Contraction &contraction) {
   return problem;
 }
 
+/// Whether a stored element may be multiplied as `narrow`, in a product that is
+/// computed in `element`.
+static bool mayMultiplyAs(Element narrow, Element stored, Element element) {
+  auto isInteger = [](Element any) {
+    return llvm::is_contained({'i', 'u'}, getInfo(any).kind);
+  };
+  if (!isInteger(narrow))
+    return stored == narrow && element != Element::F16;
+  // Signs do not matter to a product that wraps at the width of its factors.
+  int64_t bytes = getInfo(narrow).bytes;
+  return isInteger(stored) &&
+         (stored == narrow || getInfo(stored).bytes < bytes ||
+          (getInfo(stored).bytes == bytes && getInfo(element).bytes <= bytes));
+}
+
+static bool computesExactly(Arithmetic arithmetic, const StepProblem &problem) {
+  return arithmetic.total == problem.getComputed() &&
+         mayMultiplyAs(arithmetic.lhs, problem.stored[Lhs], problem.element) &&
+         mayMultiplyAs(arithmetic.rhs, problem.stored[Rhs], problem.element);
+}
+
+bool StepProblem::hasKernel(const Form &form) const {
+  if (words)
+    return servesDots(form) && computesExactly(words->dot->arithmetic, *this);
+  return form.hasTwoFactors() == hasRhs &&
+         prebuilt::hasKernel(form, getComputed(), getKernelSemiring());
+}
+
+std::optional<StepProblem>
+StepProblem::groupIntoWords(ArrayRef<const Update *> dots) const {
+  const Update *const *dot = llvm::find_if(dots, [&](const Update *update) {
+    return computesExactly(update->arithmetic, *this) ||
+           computesExactly(update->arithmetic.swapped(), *this);
+  });
+  if (!hasRhs || semiring != Semiring::PlusTimes || dot == dots.end() ||
+      loops.empty())
+    return std::nullopt;
+  // The best loop needs few zeros, and has the elements of its words adjacent.
+  int64_t depth = (*dot)->depth;
+  auto getMerit = [&](const Loop &loop) {
+    // A loop of this many words wastes little of its last one.
+    constexpr int64_t kManyWords = 8;
+    return std::tuple(
+        loop.isSummed && loop.extent > depth && loop.strides[Lhs] != 0 &&
+            loop.strides[Rhs] != 0,
+        loop.extent % depth == 0 || loop.extent > kManyWords * depth,
+        (loop.strides[Lhs] == 1) + (loop.strides[Rhs] == 1), loop.extent);
+  };
+  auto best = llvm::max_element(loops, [&](const Loop &lhs, const Loop &rhs) {
+    return getMerit(lhs) < getMerit(rhs);
+  });
+  if (!std::get<0>(getMerit(*best)))
+    return std::nullopt;
+
+  StepProblem grouped = *this;
+  grouped.words = {*dot,
+                   static_cast<uint8_t>(best - loops.begin()),
+                   best->extent % depth,
+                   {best->strides[Lhs], best->strides[Rhs]}};
+  Loop &loop = grouped.loops[grouped.words->loop];
+  loop.extent = llvm::divideCeilSigned(loop.extent, depth);
+  for (int64_t &stride : loop.strides)
+    stride *= depth;
+  return grouped;
+}
+
 bool StepProblem::isPlainCopy() const {
   auto isUnconverted = [&](Role role) {
     return getInfo(stored[role]).signless == getInfo(element).signless;
@@ -80,6 +146,8 @@ bool StepProblem::isPlainCopy() const {
 
 void StepProblem::swapFactors() {
   std::swap(stored[Lhs], stored[Rhs]);
+  if (words)
+    std::swap(words->steps[Lhs], words->steps[Rhs]);
   for (Loop &loop : loops)
     std::swap(loop.strides[Lhs], loop.strides[Rhs]);
 }

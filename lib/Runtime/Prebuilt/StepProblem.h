@@ -21,6 +21,23 @@ struct Loop {
 /// Some loops, by their positions in a step's list.
 using LoopList = BoundedList<uint8_t>;
 
+/// A dot product takes several successive terms of one summed loop at a time.
+/// That loop then counts *words* of so many elements, which packing puts
+/// together. Both factors fill up their last word with zeros.
+struct WordLoop {
+  const Update *dot;
+  uint8_t loop;
+  /// The terms in the last word if that is not full, or else 0.
+  int64_t rest;
+  /// For each factor, the stride between the elements of a word.
+  std::array<int64_t, 2> steps;
+
+  /// The type of a factor's elements within a word.
+  Element getElement(Role role) const {
+    return role == Lhs ? dot->arithmetic.lhs : dot->arithmetic.rhs;
+  }
+};
+
 /// A contraction of one or two operands, as a list of loops.
 struct StepProblem {
   std::vector<Loop> loops;
@@ -33,6 +50,7 @@ struct StepProblem {
   /// Whether a tensor holds partial sums, which must not be rounded to
   /// `element`.
   std::array<bool, kNumRoles> keepsPrecision = {};
+  std::optional<WordLoop> words;
 
   /// The loops of a contraction with at most two operands, merged where all
   /// tensors allow it.
@@ -45,6 +63,8 @@ struct StepProblem {
   }
   /// The update of a product's kernel. A reduction is priced as a plain sum.
   const Update &getUpdate() const {
+    if (words)
+      return *words->dot;
     return prebuilt::getUpdate(getComputed(), hasRhs ? getKernelSemiring()
                                                      : Semiring::PlusTimes);
   }
@@ -57,6 +77,24 @@ struct StepProblem {
     return getInfo(stored[role]).signless != getComputed() ||
            getInfo(getRounded(role)).signless != getComputed();
   }
+  /// How many stored elements make up each one that the kernel reads.
+  int64_t getDepth(Role role) const {
+    return words && role != Out ? words->dot->depth : 1;
+  }
+  /// The bytes that those take.
+  int64_t getStoredBytes(Role role) const {
+    return getDepth(role) * getInfo(stored[role]).bytes;
+  }
+  /// How many of them are neighbours in memory.
+  int64_t countAdjacent(Role role) const {
+    return getDepth(role) > 1 && words->steps[role] == 1 ? getDepth(role) : 1;
+  }
+  /// Whether the catalog has a form's kernel, for the factors in this order.
+  bool hasKernel(const Form &form) const;
+  /// The same problem in words, for the first of some dot products that
+  /// computes it exactly.
+  std::optional<StepProblem>
+  groupIntoWords(ArrayRef<const Update *> dots) const;
   /// The bytes of the result, were it stored densely in the computed type.
   double getPartialSumBytes() const;
   /// Whether the result has the bits of the one operand, in another order.

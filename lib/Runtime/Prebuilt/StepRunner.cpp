@@ -59,8 +59,9 @@ private:
   /// change.
   struct Transfer {
     BoxCopy copy;
-    /// The loops in which the block is a short last one, as a set of bits.
-    std::optional<uint64_t> edges;
+    /// The loops in which the block is a short last one, as a set of bits, and
+    /// the part of the block that is copied.
+    std::optional<std::pair<uint64_t, WordPart>> planned;
   };
 
   void runTasks(int64_t first, int64_t end);
@@ -68,11 +69,14 @@ private:
   void seek(const LoopList &loops, int64_t number);
   void runBlock(int64_t piece, bool startsSum, bool endsSum);
   LogBlock startLogBlock();
-  const BoxCopy &getCopy(Role role, bool isStore);
+  const BoxCopy &getCopy(Role role, bool isStore,
+                         WordPart part = WordPart::All);
   char *findInPlace(Role role) const;
   char *findShared(Role role) const;
   const char *getFactor(Role role);
   void pack(Role role, const char *from, char *packed);
+  void copyWords(Role role, const char *from, char *to);
+  void packWords(Role role, const char *from, char *packed);
   void unpack(char *to);
   void convert(Element from, Element to, const char *source, char *target,
                int64_t count);
@@ -91,8 +95,9 @@ private:
   uint64_t edges = 0;
   /// The offset of the current block in each tensor, in elements.
   std::array<int64_t, kNumRoles> offsets = {};
-  /// The packing of each tensor, and then the unpacking of the result.
-  std::array<Transfer, kNumRoles + 1> transfers;
+  /// The packing of each tensor, the unpacking of the result, and the packing
+  /// of each factor's last word.
+  std::array<Transfer, kNumRoles + 3> transfers;
   PackedOrigins &origins;
   /// In the semiring `log`, the address and the edges of each factor's block
   /// whose exponentials are in scratch memory.
@@ -152,11 +157,14 @@ char *StepRunner::findShared(Role role) const {
              blocks.getPackedBytes(problem, role);
 }
 
-const BoxCopy &StepRunner::getCopy(Role role, bool isStore) {
-  Transfer &transfer = transfers[role + isStore];
-  if (transfer.edges != (edges & packedLoops[role])) {
-    transfer.edges = edges & packedLoops[role];
-    blocks.describeCopy(problem, role, sizes.data(), isStore, transfer.copy);
+const BoxCopy &StepRunner::getCopy(Role role, bool isStore, WordPart part) {
+  Transfer &transfer =
+      transfers[role + (part == WordPart::LastWord ? kNumRoles + 1 : isStore)];
+  if (std::pair wanted(edges & packedLoops[role], part);
+      transfer.planned != wanted) {
+    transfer.planned = wanted;
+    blocks.describeCopy(problem, role, sizes.data(), isStore, transfer.copy,
+                        part);
     transfer.copy.plan(getInfo(problem.stored[role]).bytes, step.set);
     transfer.copy.prepare(step.set);
   }
@@ -171,6 +179,42 @@ void StepRunner::convert(Element from, Element to, const char *source,
                                                &nest);
 }
 
+void StepRunner::copyWords(Role role, const char *from, char *to) {
+  uint8_t loop = problem.words->loop;
+  if (problem.words->rest == 0 ||
+      numbers[loop] + 1 < blocks.count(problem, loop))
+    return getCopy(role, /*isStore=*/false).run(from, to);
+  std::fill_n(to, blocks.placements[role].span * problem.getStoredBytes(role),
+              0);
+  int64_t full = sizes[loop] - 1, bytes = getInfo(problem.stored[role]).bytes;
+  if (full > 0)
+    getCopy(role, /*isStore=*/false, WordPart::FullWords).run(from, to);
+  getCopy(role, /*isStore=*/false, WordPart::LastWord)
+      .run(from + full * problem.loops[loop].strides[role] * bytes,
+           to + full * blocks.getPackedStride(role, loop, sizes.data()) *
+                    problem.countAdjacent(role) * bytes);
+}
+
+/// The elements are copied, then widened if the dot product takes wider ones,
+/// and then joined if they are in planes.
+void StepRunner::packWords(Role role, const char *from, char *packed) {
+  Element stored = problem.stored[role],
+          wanted = problem.words->getElement(role);
+  int64_t span = blocks.placements[role].span, depth = problem.getDepth(role);
+  bool widens = getInfo(stored).bytes < getInfo(wanted).bytes,
+       joins = problem.countAdjacent(role) == 1;
+  char *widened = joins ? getScratch(kNumRoles + 1) : packed,
+       *copied = widens ? getScratch(kNumRoles) : widened;
+  copyWords(role, from, copied);
+  if (widens)
+    convert(stored, wanted, copied, widened, span * depth);
+  if (!joins)
+    return;
+  Nest nest;
+  nest.extents.back() = nest.strides[Lhs].front() = span;
+  step.set.table[getJoinIndex(depth)](widened, nullptr, packed, nullptr, &nest);
+}
+
 /// A block is converted whole, with the padding between its rows. It passes
 /// through the contraction's element type, so that it rounds or wraps as that
 /// does.
@@ -178,6 +222,8 @@ void StepRunner::pack(Role role, const char *from, char *packed) {
   char *copied = getScratch(kNumRoles);
   packedBytes +=
       blocks.placements[role].span * getInfo(problem.getComputed()).bytes;
+  if (problem.getDepth(role) > 1)
+    return packWords(role, from, packed);
   if (!problem.needsConversion(role))
     return getCopy(role, /*isStore=*/false).run(from, packed);
   getCopy(role, /*isStore=*/false).run(from, copied);
