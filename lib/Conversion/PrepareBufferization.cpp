@@ -8,12 +8,15 @@
 #include "AliasSets.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Transforms/Passes.h"
+#include "Transforms/Revision.h"
 #include "Transforms/Workarounds.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -65,8 +68,43 @@ static void deferWork(einrt::DeclareResultsOp declaration) {
   }
 }
 
+/// Inserts the parts of a concatenation that is only padded straight into the
+/// padded tensor, so that they are copied once.
+static void padPartsDirectly(tensor::InsertSliceOp op) {
+  auto joined = op.getSource().getDefiningOp<tensor::ConcatOp>();
+  if (!joined || !joined->hasOneUse() || !op.hasUnitStride() ||
+      joined->getBlock() != op->getBlock() ||
+      !op.getDest().getDefiningOp<linalg::FillOp>() ||
+      op.getSourceType().getRank() != op.getType().getRank() ||
+      llvm::any_of(joined.getInputs(), [](Value part) {
+        return llvm::is_contained(cast<ShapedType>(part.getType()).getShape(),
+                                  0);
+      }))
+    return;
+  IRRewriter rewriter(op);
+  Location loc = op.getLoc();
+  SmallVector<OpFoldResult> offsets = op.getMixedOffsets();
+  OpFoldResult &offset = offsets[joined.getDim()];
+  Value padded = op.getDest();
+  for (Value part : joined.getInputs()) {
+    SmallVector<OpFoldResult> sizes =
+        tensor::getMixedSizes(rewriter, loc, part);
+    padded =
+        tensor::InsertSliceOp::create(rewriter, joined.getLoc(), part, padded,
+                                      offsets, sizes, op.getMixedStrides());
+    offset = getAsOpFoldResult(rewriter.createOrFold<arith::AddIOp>(
+        loc, getValueOrCreateConstantIndexOp(rewriter, loc, offset),
+        getValueOrCreateConstantIndexOp(rewriter, loc,
+                                        sizes[joined.getDim()])));
+  }
+  rewriter.replaceOp(op, padded);
+  rewriter.eraseOp(joined);
+}
+
 void ein::prepareBufferization(ModuleOp module) {
   replaceSwitches(module);
+  if (!hasOldPins(module))
+    module.walk(padPartsDirectly);
   for (auto function : module.getOps<func::FuncOp>())
     if (auto found = function.getOps<einrt::DeclareResultsOp>(); !found.empty())
       deferWork(*found.begin());

@@ -13,10 +13,12 @@
 #include "Passes/Pins.h"
 #include "Problem/Chaining.h"
 #include "Problem/Fusion.h"
+#include "Problem/Margins.h"
 #include "Problem/Match.h"
 #include "Problem/Outline.h"
 #include "Problem/StoreLoops.h"
 #include "Problem/Stretching.h"
+#include "Transforms/Revision.h"
 #include "Transforms/Utils.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -37,9 +39,10 @@ namespace {
 class KernelFormer {
 public:
   KernelFormer(SymbolTable &symbols, UniqueKernels &kernels,
-               const SearchOptions &options, const PinnedChains &pins)
+               const SearchOptions &options, const PinnedChains &pins,
+               bool padsInPlace)
       : symbols(symbols), kernels(kernels), options(options), pins(pins),
-        layouts(shapes) {}
+        padsInPlace(padsInPlace), layouts(shapes) {}
 
   LogicalResult run(FunctionOpInterface function);
 
@@ -62,6 +65,7 @@ private:
   UniqueKernels &kernels;
   const SearchOptions &options;
   const PinnedChains &pins;
+  bool padsInPlace;
   ShapeContext shapes;
   Layouts layouts;
   SmallVector<MatchedNest, 0> pending;
@@ -135,6 +139,10 @@ void KernelFormer::formOrderedKernel(scf::ForOp outermost) {
 
 void KernelFormer::finishRun() {
   fuseNests(pending);
+  if (padsInPlace) {
+    fillOnlyMargins(pending, shapes);
+    forwardCopies(pending);
+  }
   for (const MatchedNest &nest : pending)
     llvm::append_range(replaced, nest.ops);
   llvm::erase_if(pending, writesNothing);
@@ -229,9 +237,11 @@ static LogicalResult formKernels(ModuleOp module, const SearchOptions &options,
                                  const PinnedChains &pins) {
   SymbolTable symbols(module);
   UniqueKernels kernels;
+  bool padsInPlace = !hasOldPins(module);
   for (auto function : llvm::to_vector(module.getOps<FunctionOpInterface>()))
     if (!function.isExternal() &&
-        failed(KernelFormer(symbols, kernels, options, pins).run(function)))
+        failed(KernelFormer(symbols, kernels, options, pins, padsInPlace)
+                   .run(function)))
       return failure();
   return success();
 }

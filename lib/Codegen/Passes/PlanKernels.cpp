@@ -9,6 +9,7 @@
 #include "Passes/PassSupport.h"
 #include "Passes/Pins.h"
 #include "Search/RandomPlan.h"
+#include "Transforms/Revision.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_PLANKERNELS
@@ -68,6 +69,9 @@ void PlanKernels::runOnOperation() {
   SearchOptions options{*machine, threads,
                         seed ? kRandomCandidates : size_t(candidate) + 1};
 
+  if (!hasOldPins(module))
+    for (auto op : module.getOps<einrt::KernelOp>())
+      setRevision(op);
   if (failed(applyPins(module)))
     return signalPassFailure();
 

@@ -6,6 +6,7 @@
 
 #include "Problem/Fusion.h"
 #include "Dialect/Ein/EinOps.h"
+#include "Problem/Subtotals.h"
 #include "Problem/Unpacking.h"
 #include "Symbolic/Strides.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -163,6 +164,33 @@ static bool absorbFill(Problem &reduction, linalg::LinalgOp op,
   return true;
 }
 
+/// Splits the axes of two nests until those of a write in `producer` match
+/// those of a read in `map`, and gives the map's operands strides along the
+/// producer's axes. Returns false unless both walk the same dense elements, and
+/// the map reads each of them once.
+static bool adoptAxes(Problem &producer, const Operand &write, Problem &map,
+                      const Operand &read) {
+  std::optional<Axes> written = write.getDenseOrder(producer.extents),
+                      taken = read.getDenseOrder(map.extents);
+  if (!written || !taken || taken->size() != map.getAxes().size())
+    return false;
+  Shape source = producer.getExtents(*written), target = map.getExtents(*taken);
+  ExtentPool &pool = producer.getPool();
+  std::optional<Refinement> common = Refinement::find(source, target);
+  if (!common || !pool.provesEqual(pool.product(source), pool.product(target)))
+    return false;
+  Axes to = producer.refine(*written, common->sourceGroups, common->factors);
+  Axes from = map.refine(*taken, common->targetGroups, common->factors);
+
+  for (Operand *operand : map.getOperands()) {
+    Shape strides(producer.extents.size(), pool.constant(0));
+    for (auto [axis, mapAxis] : llvm::zip(to, from))
+      strides[axis] = operand->strides[mapAxis];
+    operand->strides = strides;
+  }
+  return true;
+}
+
 /// Makes a map the epilogue of a reduction. Returns nothing unless the map
 /// reads each sum in exactly one iteration, and writes no buffer that the
 /// reduction uses. The axes of both are split until they match.
@@ -186,24 +214,8 @@ static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
       if (!areDistinct(write.buffer, buffer))
         return std::nullopt;
 
-  std::optional<Axes> written = totals.getDenseOrder(reduction.extents),
-                      read = first->getDenseOrder(map.extents);
-  if (!written || !read || read->size() != map.getAxes().size())
+  if (!adoptAxes(reduction, totals, map, *first))
     return std::nullopt;
-  Shape source = reduction.getExtents(*written), target = map.getExtents(*read);
-  ExtentPool &pool = reduction.getPool();
-  std::optional<Refinement> common = Refinement::find(source, target);
-  if (!common || !pool.provesEqual(pool.product(source), pool.product(target)))
-    return std::nullopt;
-  Axes to = reduction.refine(*written, common->sourceGroups, common->factors);
-  Axes from = map.refine(*read, common->targetGroups, common->factors);
-
-  for (Operand *operand : map.getOperands()) {
-    Shape strides(reduction.extents.size(), pool.constant(0));
-    for (auto [axis, mapAxis] : llvm::zip(to, from))
-      strides[axis] = operand->strides[mapAxis];
-    operand->strides = strides;
-  }
   reduction.sum->totals.clear();
   for (const Operand &operand : map.reads) {
     if (isTotal(operand))
@@ -235,6 +247,63 @@ static void fuseEpilogues(SmallVectorImpl<MatchedNest> &nests) {
   nests = std::move(fused);
 }
 
+/// Makes a nest write its result where `copy` would put it. Returns nothing
+/// unless the copy takes all of that result, and keeps its order in memory.
+static std::optional<Problem> forwardCopy(Problem producer, Problem copy) {
+  // Splitting an axis of a sum leaves a partial register tile at the end of
+  // each piece. From about four tiles on, that costs less than the copy.
+  constexpr int64_t kMinPiece = 28;
+  if (producer.writes.size() != 1 || producer.ordered ||
+      copy.reads.size() != 1 || copy.getAxes().empty())
+    return std::nullopt;
+  Operand result = producer.writes.front(), read = copy.reads.front();
+  const Operand &place = copy.writes.front();
+  SmallVector<Value> buffers = producer.getBuffers();
+  if (read.buffer != result.buffer || read.offset != result.offset ||
+      read.scalar != place.scalar || llvm::count(buffers, result.buffer) != 1 ||
+      result.getOrder().size() != producer.getParallelAxes().size() ||
+      place.getOrder() != read.getOrder() || place.getOrder().empty() ||
+      !place.strides[place.getOrder().back()].is(1) ||
+      !llvm::all_of(buffers, [&](Value buffer) {
+        return areDistinct(buffer, place.buffer);
+      }))
+    return std::nullopt;
+
+  Shape before = producer.getExtents(producer.getParallelAxes());
+  if (!adoptAxes(producer, result, copy, read))
+    return std::nullopt;
+  producer.writes = copy.writes;
+  producer.writes.front().scalar = result.scalar;
+  producer.mergeAxes();
+  // The outermost piece, often a batch of 1, holds no tiles.
+  Axes order = producer.writes.front().getOrder();
+  if (producer.sum && !order.empty())
+    for (Extent extent : producer.getExtents(ArrayRef(order).drop_front()))
+      if (!llvm::is_contained(before, extent) && extent.estimate() < kMinPiece)
+        return std::nullopt;
+  return producer;
+}
+
+void codegen::forwardCopies(SmallVectorImpl<MatchedNest> &nests) {
+  SmallVector<MatchedNest, 0> fused;
+  for (MatchedNest &nest : nests) {
+    fused.push_back(std::move(nest));
+    if (fused.size() < 2 || fused.back().ops.size() != 1 ||
+        !isa<linalg::CopyOp>(fused.back().ops.front()))
+      continue;
+    MatchedNest &producer = fused.end()[-2];
+    if (!isPrivateTo(producer.problem.writes.front().buffer,
+                     ArrayRef(fused).take_back(2)))
+      continue;
+    if (std::optional<Problem> problem =
+            forwardCopy(producer.problem, fused.back().problem)) {
+      producer.problem = std::move(*problem);
+      producer.ops.push_back(fused.pop_back_val().ops.front());
+    }
+  }
+  nests = std::move(fused);
+}
+
 void codegen::fuseNests(SmallVectorImpl<MatchedNest> &nests) {
   fuseUnpackings(nests);
   SmallVector<MatchedNest, 0> fused;
@@ -245,6 +314,7 @@ void codegen::fuseNests(SmallVectorImpl<MatchedNest> &nests) {
       nest.ops.insert(nest.ops.begin(), fused.pop_back_val().ops.front());
     fused.push_back(std::move(nest));
   }
+  fuseSubtotals(fused);
   fuseEpilogues(fused);
   nests = std::move(fused);
 }

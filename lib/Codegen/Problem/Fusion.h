@@ -30,6 +30,10 @@ void moveSumsToEpilogues(Operation *root);
 /// and an elementwise nest after it if nothing else reads that result.
 void fuseNests(SmallVectorImpl<MatchedNest> &nests);
 
+/// Joins each copy with the nest before it, if that computes the copy's source
+/// and nothing else reads it.
+void forwardCopies(SmallVectorImpl<MatchedNest> &nests);
+
 } // namespace mlir::ein::codegen
 
 #endif // EINC_LIB_CODEGEN_PROBLEM_FUSION_H

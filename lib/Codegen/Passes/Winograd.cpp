@@ -1,0 +1,412 @@
+//===- Winograd.cpp - Convolutions by Winograd's transform ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// F(m,3) computes a tile of m x m results from (m + 2) x (m + 2) pixels d and a
+// filter g as A [(G g G^T) * (B d B^T)] A^T, where * multiplies elementwise.
+// Summed over the input channels, that is one matrix product for each of the (m
+// + 2)^2 points. See Lavin and Gray, "Fast Algorithms for Convolutional Neural
+// Networks", 2016.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/SymbolicShapes.h"
+#include "Codegen/Passes.h"
+#include "Cost/WinogradCost.h"
+#include "Dialect/Ein/ExtentBuilder.h"
+#include "Dialect/Ein/Rewrites.h"
+#include "Passes/PassSupport.h"
+#include "Problem/Sources.h"
+#include "Transforms/Preparation.h"
+#include "Transforms/Revision.h"
+#include "Transforms/Utils.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
+
+#include <cmath>
+
+namespace mlir::ein {
+#define GEN_PASS_DEF_WINOGRAD
+#include "Codegen/Passes.h.inc"
+} // namespace mlir::ein
+
+using namespace mlir;
+using namespace mlir::ein;
+using namespace mlir::ein::codegen;
+
+constexpr int64_t kTaps = Convolution::kTaps;
+
+namespace {
+/// The matrices B, G and A of F(m,3), each in row-major order.
+struct TileMatrices {
+  explicit TileMatrices(int64_t side);
+
+  SmallVector<double> image, filter, result;
+};
+
+/// Builds the ops that replace one convolution. Images are [batch, rows,
+/// columns, channels].
+class WinogradBuilder {
+public:
+  WinogradBuilder(Operation *op, const Convolution &convolution, int64_t side,
+                  ShapeContext &shapes)
+      : b(op->getLoc(), op), convolution(convolution), side(side),
+        shapes(shapes), extents(shapes, b, op->getLoc()),
+        tileRows(ceilDiv(convolution.rows, side)),
+        tileColumns(ceilDiv(convolution.columns, side)) {}
+
+  Value build();
+
+private:
+  Value gatherAxes(Value tensor, ArrayRef<int64_t> axes);
+  Value scatterAxes(Value image);
+  Value getImage();
+  Value padToTiles(Value image);
+  Value makeConstant(ArrayRef<int64_t> shape, ArrayRef<double> elements);
+  Value makeEmpty(ArrayRef<Extent> shape);
+  Value fillWithZeros(Value destination);
+  Value einsum(StringRef equation, ValueRange inputs);
+  Value slide(Value image, Value weights, Value destination,
+              ArrayRef<AffineExpr> pixel, ArrayRef<AffineExpr> weight);
+  Value transformFilter(Value filter, const TileMatrices &matrices);
+  Value multiplyTiles(Value image, Value filter);
+  Value recomputeUnlessFinite(Value tiles, Value image, Value filter);
+  SmallVector<OpFoldResult> repeat(size_t count, int64_t value) {
+    return SmallVector<OpFoldResult>(count, b.getIndexAttr(value));
+  }
+
+  ImplicitLocOpBuilder b;
+  const Convolution &convolution;
+  int64_t side;
+  ShapeContext &shapes;
+  ExtentBuilder extents;
+  Extent tileRows, tileColumns;
+};
+} // namespace
+
+/// Returns the coefficients, from the lowest power on, of the polynomial of
+/// leading coefficient 1 that has these roots.
+static SmallVector<double> expandRoots(ArrayRef<double> roots) {
+  SmallVector<double> coefficients{1};
+  for (double root : roots) {
+    coefficients.insert(coefficients.begin(), 0);
+    for (size_t power : llvm::seq(coefficients.size() - 1))
+      coefficients[power] -= root * coefficients[power + 1];
+  }
+  return coefficients;
+}
+
+/// This is the construction of Toom and Cook, whose last point is at infinity.
+TileMatrices::TileMatrices(int64_t side) {
+  // The usual points of F(4,3), which are 0, 1, -1, 2 and -2, measure up to
+  // four times the error of these. B and A are still exact in `f32`.
+  SmallVector<double> points =
+      side == 2 ? SmallVector<double>{0, 1, -1}
+                : SmallVector<double>{0, 0.75, -0.75, 1.5, -1.5};
+  // This power of 2 moves from A to G. The magnitudes in a row of A then add up
+  // to less than 1, so the last transform cannot overflow.
+  constexpr double kScale = 16;
+  for (double point : points) {
+    SmallVector<double> others = points;
+    llvm::erase(others, point);
+    llvm::append_range(image, expandRoots(others));
+    image.push_back(0);
+    double weight = kScale;
+    for (double other : others)
+      weight /= point - other;
+    llvm::append_values(filter, weight, weight * point, weight * point * point);
+  }
+  llvm::append_range(image, expandRoots(points));
+  llvm::append_values(filter, 0, 0, kScale);
+  for (int64_t power : llvm::seq(side)) {
+    for (double point : points)
+      result.push_back(std::pow(point, power) / kScale);
+    result.push_back(power == side - 1 ? 1 / kScale : 0);
+  }
+}
+
+namespace {
+/// How some axes of a tensor are brought to a given order.
+struct AxisSelection {
+  AxisSelection(Value tensor, ArrayRef<int64_t> axes) {
+    for (int64_t axis : llvm::seq(cast<ShapedType>(tensor.getType()).getRank()))
+      if (!llvm::is_contained(axes, axis))
+        dropped.push_back(axis);
+    for (int64_t axis : axes)
+      if (axis != Convolution::kAbsent)
+        order.push_back(axis - llvm::count_if(dropped, [&](int64_t other) {
+                          return other < axis;
+                        }));
+  }
+
+  /// The other axes are squeezed, and the rest is then transposed.
+  SmallVector<int64_t> dropped, order;
+};
+} // namespace
+
+/// Views a tensor as one with only the given axes.
+Value WinogradBuilder::gatherAxes(Value tensor, ArrayRef<int64_t> axes) {
+  AxisSelection selection(tensor, axes);
+  tensor = SqueezeOp::create(b, tensor, selection.dropped);
+  tensor = TransposeOp::create(b, tensor, selection.order);
+  if (axes.front() == Convolution::kAbsent)
+    tensor = UnsqueezeOp::create(b, tensor, ArrayRef<int64_t>{0});
+  return tensor;
+}
+
+/// Views an image as a tensor with the axes of the convolution's result.
+Value WinogradBuilder::scatterAxes(Value image) {
+  AxisSelection selection(convolution.init, convolution.resultAxes);
+  if (convolution.resultAxes.front() == Convolution::kAbsent)
+    image = SqueezeOp::create(b, image, ArrayRef<int64_t>{0});
+  image =
+      TransposeOp::create(b, image, invertPermutationVector(selection.order));
+  return castTensor(b, b.getLoc(),
+                    UnsqueezeOp::create(b, image, selection.dropped),
+                    convolution.init.getType());
+}
+
+/// Returns the image that the convolution reads. Where that is a reshaped
+/// tensor of the right shape, it returns the tensor, whose padding then shows.
+Value WinogradBuilder::getImage() {
+  Shape shape{convolution.batch, convolution.rows + (kTaps - 1),
+              convolution.columns + (kTaps - 1),
+              shapes.constant(convolution.inputs)};
+  for (Value image = convolution.image; llvm::is_sorted(convolution.imageAxes);
+       image = image.getDefiningOp()->getOperand(0)) {
+    if (llvm::equal(shapes.getRankedShape(image), shape,
+                    [&](Extent lhs, Extent rhs) {
+                      return shapes.getPool().provesEqual(lhs, rhs);
+                    }))
+      return image;
+    if (!isa_and_nonnull<ReshapeOp, UnsqueezeOp>(image.getDefiningOp()))
+      break;
+  }
+  return gatherAxes(convolution.image, convolution.imageAxes);
+}
+
+static bool isZero(Value tensor) {
+  TypedAttr filler = findFiller(tensor);
+  return filler && matchPattern(filler, m_AnyZeroFloat());
+}
+
+/// Appends zeros to the rows and columns of an image until it holds whole
+/// tiles. A padding with zeros is widened, so that nothing is copied twice.
+Value WinogradBuilder::padToTiles(Value image) {
+  ExtentPool &pool = shapes.getPool();
+  if (pool.provesEqual(tileRows * side, convolution.rows) &&
+      pool.provesEqual(tileColumns * side, convolution.columns))
+    return image;
+  // Sums of the old extent and a remainder show that the old image fits.
+  auto widen = [&](Extent extent, Extent tiles) {
+    return extent + maxOf(tiles * side - extent, 0) + (kTaps - 1);
+  };
+  Value zeros = fillWithZeros(
+      makeEmpty({convolution.batch, widen(convolution.rows, tileRows),
+                 widen(convolution.columns, tileColumns),
+                 shapes.constant(convolution.inputs)}));
+  if (auto padding = image.getDefiningOp<tensor::InsertSliceOp>();
+      padding && isZero(padding.getDest()))
+    return tensor::InsertSliceOp::create(
+        b, padding.getSource(), zeros, padding.getMixedOffsets(),
+        padding.getMixedSizes(), padding.getMixedStrides());
+  return tensor::InsertSliceOp::create(
+      b, image, zeros, repeat(4, 0),
+      tensor::getMixedSizes(b, b.getLoc(), image), repeat(4, 1));
+}
+
+Value WinogradBuilder::makeConstant(ArrayRef<int64_t> shape,
+                                    ArrayRef<double> elements) {
+  SmallVector<float> rounded(elements);
+  return arith::ConstantOp::create(
+      b, DenseElementsAttr::get(RankedTensorType::get(shape, b.getF32Type()),
+                                ArrayRef(rounded)));
+}
+
+Value WinogradBuilder::makeEmpty(ArrayRef<Extent> shape) {
+  return tensor::EmptyOp::create(b, extents.getMixed(shape), b.getF32Type());
+}
+
+Value WinogradBuilder::fillWithZeros(Value destination) {
+  return linalg::FillOp::create(b, buildZero(b, b.getLoc(), b.getF32Type()),
+                                destination)
+      .getResult(0);
+}
+
+Value WinogradBuilder::einsum(StringRef equation, ValueRange inputs) {
+  return EinsumOp::create(b, equation, inputs, ArrayAttr(),
+                          Semiring::PlusTimes);
+}
+
+/// Overwrites `destination` with sums of products, which read the image through
+/// windows. The first loops index the destination, and the others are summed.
+Value WinogradBuilder::slide(Value image, Value weights, Value destination,
+                             ArrayRef<AffineExpr> pixel,
+                             ArrayRef<AffineExpr> weight) {
+  SmallVector<AffineMap> maps =
+      AffineMap::inferFromExprList({pixel, weight}, b.getContext());
+  unsigned rank = cast<ShapedType>(destination.getType()).getRank(),
+           numLoops = maps.front().getNumDims();
+  maps.push_back(b.getMultiDimIdentityMap(numLoops).getMajorSubMap(rank));
+  SmallVector<utils::IteratorType> iterators(rank,
+                                             utils::IteratorType::parallel);
+  iterators.resize(numLoops, utils::IteratorType::reduction);
+  auto addProduct = [](OpBuilder &body, Location loc, ValueRange elements) {
+    Value product = arith::MulFOp::create(body, loc, elements[0], elements[1]);
+    linalg::YieldOp::create(
+        body, loc,
+        arith::AddFOp::create(body, loc, elements[2], product).getResult());
+  };
+  Value zeros = fillWithZeros(destination);
+  return linalg::GenericOp::create(b, zeros.getType(),
+                                   ValueRange{image, weights}, zeros, maps,
+                                   iterators, addProduct)
+      .getResult(0);
+}
+
+/// Applies G along both axes in one product, so that the filter is rounded
+/// once.
+Value WinogradBuilder::transformFilter(Value filter,
+                                       const TileMatrices &matrices) {
+  int64_t points = side + kTaps - 1;
+  SmallVector<double> both;
+  for (double alongRows : matrices.filter)
+    for (double alongColumns : matrices.filter)
+      both.push_back(alongRows * alongColumns);
+  Value transformed =
+      einsum("aibj,ijck->abck",
+             {makeConstant({points, kTaps, points, kTaps}, both), filter});
+  askToPrepare(transformed.getDefiningOp());
+  return transformed;
+}
+
+/// Returns the results as [batch, rows of tiles, rows of a tile, columns of
+/// tiles, columns of a tile, channels].
+Value WinogradBuilder::multiplyTiles(Value image, Value filter) {
+  TileMatrices matrices(side);
+  int64_t points = side + kTaps - 1;
+  Value forward = makeConstant({points, points}, matrices.image),
+        backward = makeConstant({side, points}, matrices.result);
+  AffineExpr n, h, w, a, j, c, i;
+  bindDims(b.getContext(), n, h, w, a, j, c, i);
+  Value tiles =
+      slide(image, forward,
+            makeEmpty({convolution.batch, tileRows, tileColumns,
+                       shapes.constant(points), shapes.constant(points),
+                       shapes.constant(convolution.inputs)}),
+            {n, h * side + i, w * side + j, c}, {a, i});
+  tiles = einsum("nhwajc,bj->nhwabc", {tiles, forward});
+  tiles =
+      einsum("nhwabc,abck->nhwabk", {tiles, transformFilter(filter, matrices)});
+  tiles = einsum("nhwabk,pa->nhwpbk", {tiles, backward});
+  return einsum("nhwpbk,qb->nhpwqk", {tiles, backward});
+}
+
+/// Replaces the tiles by those of the plain convolution unless all are finite.
+/// The transforms also multiply by their zeros. So an infinity or NaN in the
+/// image, in the filter or from an overflow reaches all results of its tile,
+/// and it is enough to test the first of them.
+Value WinogradBuilder::recomputeUnlessFinite(Value tiles, Value image,
+                                             Value filter) {
+  SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(b, b.getLoc(), tiles);
+  sizes[2] = sizes[4] = b.getIndexAttr(1);
+  Value firsts = tensor::ExtractSliceOp::create(b, tiles, repeat(6, 0), sizes,
+                                                repeat(6, 1));
+  Value sum =
+      tensor::ExtractOp::create(b, einsum("nhpwqk->", firsts), ValueRange());
+  Value isFinite = arith::CmpFOp::create(
+      b, arith::CmpFPredicate::OLT, math::AbsFOp::create(b, sum),
+      arith::ConstantOp::create(b, b.getF32FloatAttr(INFINITY)));
+  auto branch = scf::IfOp::create(b, tiles.getType(), isFinite,
+                                  /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToEnd(branch.thenBlock());
+  scf::YieldOp::create(b, tiles);
+  b.setInsertionPointToEnd(branch.elseBlock());
+  AffineExpr n, h, p, w, q, k, i, j, c;
+  bindDims(b.getContext(), n, h, p, w, q, k, i, j, c);
+  scf::YieldOp::create(b, slide(image, filter, tiles,
+                                {n, h * side + p + i, w * side + q + j, c},
+                                {i, j, c, k}));
+  return branch.getResult(0);
+}
+
+Value WinogradBuilder::build() {
+  Value image = padToTiles(getImage()),
+        filter = gatherAxes(convolution.filter, convolution.filterAxes);
+  Value tiles =
+      recomputeUnlessFinite(multiplyTiles(image, filter), image, filter);
+  Extent outputs = shapes.constant(convolution.outputs);
+  Value whole =
+      ReshapeOp::create(b, tiles,
+                        extents.getMixed({convolution.batch, tileRows * side,
+                                          tileColumns * side, outputs}));
+  Value result = scatterAxes(tensor::ExtractSliceOp::create(
+      b, whole, repeat(4, 0),
+      extents.getMixed(
+          {convolution.batch, convolution.rows, convolution.columns, outputs}),
+      repeat(4, 1)));
+  if (isZero(convolution.init))
+    return result;
+  return arith::AddFOp::create(b, convolution.init, result);
+}
+
+namespace {
+struct Winograd : ein::impl::WinogradBase<Winograd> {
+  using Base::Base;
+
+  void runOnOperation() override;
+  LogicalResult rewrite(FunctionOpInterface function, const Machine &machine);
+};
+} // namespace
+
+LogicalResult Winograd::rewrite(FunctionOpInterface function,
+                                const Machine &machine) {
+  ShapeContext shapes;
+  SmallVector<std::pair<Operation *, Value>> replacements;
+  auto visit = [&](Operation *op) {
+    auto structured = dyn_cast<linalg::LinalgOp>(op);
+    std::optional<Convolution> convolution =
+        structured ? Convolution::match(structured, shapes) : std::nullopt;
+    if (!convolution || convolution->batch.is(0) || convolution->rows.is(0) ||
+        convolution->columns.is(0))
+      return success();
+    if (int64_t side = tile ? tile : chooseWinogradTile(*convolution, machine))
+      replacements.emplace_back(
+          op, WinogradBuilder(op, *convolution, side, shapes).build());
+    return success();
+  };
+  if (failed(walkShapes(function, shapes, visit)))
+    return failure();
+  for (auto [op, value] : replacements)
+    op->getResult(0).replaceAllUsesWith(value);
+  if (!replacements.empty())
+    eraseDeadOps(function);
+  return success();
+}
+
+void Winograd::runOnOperation() {
+  ModuleOp module = getOperation();
+  if (!llvm::is_contained({0, 2, 4}, tile.getValue())) {
+    module.emitError("a tile has a side of 2 or 4, not ") << tile.getValue();
+    return signalPassFailure();
+  }
+  auto slidesWindow = [](Operation *op) {
+    auto structured = dyn_cast<linalg::LinalgOp>(op);
+    return structured && !structured.hasOnlyProjectedPermutations();
+  };
+  if (hasOldPins(module) || !contains(module, slidesWindow))
+    return markAllAnalysesPreserved();
+  FailureOr<Machine> machine = getMachine(module, cpu);
+  if (failed(machine) ||
+      failed(forEachFunction(module, [&](FunctionOpInterface function) {
+        return rewrite(function, *machine);
+      })))
+    signalPassFailure();
+}
