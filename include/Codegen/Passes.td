@@ -13,6 +13,30 @@ defvar cpuOption = Option<"cpu", "cpu", "std::string", "\"native\"", "CPU to tun
 defvar threadsOption = Option<"threads", "threads", "unsigned", "0",
                               "Threads to plan for, or 0 to ask at run time">;
 
+def Winograd : Pass<"ein-winograd", "ModuleOp"> {
+  let summary = "Compute convolutions with constant 3x3 filters by Winograd's transform";
+  let description = [{
+    Takes a `linalg` op on `f32`, named or generic and in any layout, with a stride and a
+    dilation of 1 and one group. It becomes five products: two transform each tile of the
+    image, one multiplies it by the transformed filter, and two give 2x2 or 4x4 results.
+    A cost model chooses between those, F(2,3) and F(4,3), and the op as it is.
+    The transformed filter is marked for `--ein-outline-preparations`.
+
+    If any result is not finite, the plain convolution computes all of them again.
+    The pass assumes that the program is checked and that its shapes are inferred. It
+    leaves a program with [pins of release 0.2](plans.md#pins) as it is.
+  }];
+  let options = [
+    cpuOption,
+    Option<"tile", "tile", "int64_t", "0",
+           "Unless 0, use tiles of this side, 2 or 4, whatever they cost">
+  ];
+  let dependentDialects = [
+    "arith::ArithDialect", "EinDialect", "linalg::LinalgDialect", "math::MathDialect",
+    "scf::SCFDialect", "tensor::TensorDialect"
+  ];
+}
+
 def SeparateChecks : Pass<"ein-separate-checks", "ModuleOp"> {
   let summary = "Move the checks out of loop nests that could otherwise be kernels";
   let description = [{
@@ -94,6 +118,15 @@ def VersionKernels : Pass<"ein-version-kernels", "ModuleOp"> {
   }];
   let options = [cpuOption, threadsOption];
   let dependentDialects = ["arith::ArithDialect"];
+}
+
+def HoistScales : Pass<"ein-hoist-scales", "ModuleOp"> {
+  let summary = "Scale each block's sum, instead of each of its weights";
+  let description = [{
+    A product of a few rows spends most of its time widening narrow weights. If those
+    have a scale for each block, it becomes a sum of two levels, whose outer one
+    applies the scales. Its rounding then differs.
+  }];
 }
 
 def PlanKernels : Pass<"ein-plan-kernels", "ModuleOp"> {

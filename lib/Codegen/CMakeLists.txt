@@ -3,8 +3,10 @@ add_einc_library(Codegen
   Cost/TileCost.cpp
   Cost/Traffic.cpp
   Cost/VectorCost.cpp
+  Cost/WinogradCost.cpp
   Emit/ChainEmitter.cpp
   Emit/Evaluator.cpp
+  Emit/HalfSums.cpp
   Emit/KernelBuilder.cpp
   Emit/Lookahead.cpp
   Emit/Loops.cpp
@@ -30,15 +32,18 @@ add_einc_library(Codegen
   Passes/FormKernels.cpp
   Passes/FuseElementwise.cpp
   Passes/GroupBytes.cpp
+  Passes/HoistScales.cpp
   Passes/KernelEditor.cpp
   Passes/LowerToLLVM.cpp
   Passes/PackWeights.cpp
   Passes/PinnedChains.cpp
   Passes/Pins.cpp
   Passes/PlanKernels.cpp
+  Passes/RoundToBytes.cpp
   Passes/SeparateChecks.cpp
   Passes/SplitReductions.cpp
   Passes/VersionKernels.cpp
+  Passes/Winograd.cpp
   Plan/ExtentNamer.cpp
   Plan/Blocking.cpp
   Plan/ChainPlan.cpp
@@ -51,13 +56,16 @@ add_einc_library(Codegen
   Plan/ScratchLayout.cpp
   Plan/SumPlan.cpp
   Plan/Tile.cpp
+  Problem/BitFields.cpp
   Problem/Bounds.cpp
   Problem/Chaining.cpp
+  Problem/Convolution.cpp
   Problem/Dataflow.cpp
   Problem/Extreme.cpp
   Problem/Fusion.cpp
   Problem/Kernel.cpp
   Problem/Lookup.cpp
+  Problem/Margins.cpp
   Problem/Match.cpp
   Problem/Outline.cpp
   Problem/Problem.cpp
@@ -66,6 +74,7 @@ add_einc_library(Codegen
   Problem/Sources.cpp
   Problem/StoreLoops.cpp
   Problem/Stretching.cpp
+  Problem/Subtotals.cpp
   Problem/Unpacking.cpp
   Problem/Words.cpp
   Remarks.cpp

@@ -78,6 +78,8 @@ void ein::buildPlanStage(OpPassManager &manager,
   manager.addPass(createGroupBytes({options.cpu}));
   if (options.optimize)
     manager.addPass(createVersionKernels({options.cpu, options.threads}));
+  if (options.optimize && options.reassociate)
+    manager.addPass(createHoistScales());
   manager.addPass(createPlanKernels(
       {options.cpu, options.threads, options.candidate, options.planSeed}));
 }

@@ -226,10 +226,6 @@ Value LayoutChooser::buildTransposed(Operation *op, ArrayRef<int64_t> order) {
   if (isa<linalg::LinalgOp>(op) && !isa<linalg::FillOp>(op)) {
     OpBuilder::InsertionGuard guard(rewriter);
     linalg::GenericOp map = cloneAsGeneric(op);
-    AffineMap result = map.getIndexingMapsArray().back();
-    for (OpOperand &operand : map->getOpOperands())
-      if (map.getMatchingIndexingMap(&operand) == result)
-        transposeOperand(map, operand, order);
     for (auto lookup : map.getBody()->getOps<tensor::ExtractOp>()) {
       if (!findImage(lookup.getTensor()) || !keepsChannels(lookup, map))
         continue;
@@ -237,6 +233,10 @@ Value LayoutChooser::buildTransposed(Operation *op, ArrayRef<int64_t> order) {
           applyPermutation(llvm::to_vector(lookup.getIndices()), order));
       lookup.getTensorMutable().set(transpose(lookup.getTensor(), order));
     }
+    AffineMap result = map.getIndexingMapsArray().back();
+    for (OpOperand &operand : map->getOpOperands())
+      if (map.getMatchingIndexingMap(&operand) == result)
+        transposeOperand(map, operand, order);
     return map.getResult(0);
   }
   SmallVector<Value> operands = op->getOperands();

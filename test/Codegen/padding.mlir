@@ -77,3 +77,19 @@ func.func @joined_parts_are_copied_once(%a: tensor<8x20xf32>, %b: tensor<8x12xf3
   %y = tensor.insert_slice %joined into %filled[1, 0] [8, 32] [1, 1] : tensor<8x32xf32> into tensor<10x32xf32>
   return %y : tensor<10x32xf32>
 }
+
+// -----
+
+// Quantized images are padded with their zero point.
+// CHECK-LABEL: func @bytes
+// CHECK-COUNT-3: einrt.call
+// CHECK-NOT: einrt.call
+// CHECK: arith.fptosi
+// CHECK-NEXT: einrt.write {{.*}} + 35) : i8
+func.func @bytes(%x: tensor<8x32xf32>, %zero: i8) -> tensor<10x34xi8> {
+  %bytes = arith.fptosi %x : tensor<8x32xf32> to tensor<8x32xi8>
+  %empty = tensor.empty() : tensor<10x34xi8>
+  %filled = linalg.fill ins(%zero : i8) outs(%empty : tensor<10x34xi8>) -> tensor<10x34xi8>
+  %y = tensor.insert_slice %bytes into %filled[1, 1] [8, 32] [1, 1] : tensor<8x32xi8> into tensor<10x34xi8>
+  return %y : tensor<10x34xi8>
+}

@@ -572,6 +572,11 @@ def product_of_n_bits(g):
     zeros = g.operand(zeros, 0.1) if g.chance(0.6) else None
     bias = g.fresh([columns], x.dtype) if g.chance() else None
     sizes = {"K": x.shape[-1], "N": columns, "bits": bits, "block_size": block}
+    if g.chance(0.4):
+        # These rows are bytes times a scale already, so it does not matter who rounds them.
+        rows = g.numbers.integers(-127, 128, x.shape)
+        rows[..., ::16] = 127
+        x, sizes["accuracy_level"] = g.operand((rows / 64).astype(x.dtype), 1), 4
     inputs = [x, weights, scales, zeros, None, bias]
     g.add_node("MatMulNBits", inputs, {"domain": "com.microsoft", **sizes})
 
@@ -735,6 +740,44 @@ def scaled_product_of_bytes(g, operator):
     else:
         result = draw_bytes(g, g.choose(BYTES), scale=0.25)
         g.add(operator, x, *left, weights, *right, *result, oracle=run_on_unsigned)
+
+
+@step("Add Concat MaxPool Pad Conv", weight=2)
+def requantized_layer(g, operator):
+    """An operator between DequantizeLinear and QuantizeLinear, with constant parameters."""
+    need(g.opset >= 13)
+    x = pick_image(g, BYTES)
+
+    def draw_parameters():
+        scale = np.float32(2.0 ** g.between(-6, -4))
+        zero = g.draw([], x.dtype) if g.chance(0.7) else np.zeros([], x.dtype)
+        return g.operand(scale, 0), g.operand(zero, 0)
+
+    own = draw_parameters()
+    floats = dequantize(g, x, *own)
+    sizes, options = draw_window(g, x)
+    if operator == "MaxPool":
+        options.pop("dilations", None)
+        need_window_fits(x, sizes, options)
+        need_no_gaps(sizes, options)
+        y = g.add(operator, floats, kernel_shape=sizes, **options)
+    elif operator == "Pad":
+        pads = [g.between(0, 2) for _ in range(2 * x.rank)]
+        y = g.add(operator, floats, pads=pads, constant_value=g.operand(g.draw([], "f4"), 0))
+    elif operator == "Conv":
+        need_window_fits(x, sizes, options)
+        results = g.choose(EXTENTS)
+        weights = g.operand(g.draw([results, x.shape[1], *sizes], "i1") >> 4, 0)
+        weights = dequantize(g, weights, g.operand(np.float32(1 / 64), 0), None)
+        y = g.add(operator, floats, weights, g.operand(g.draw([results], "f4"), 0), **options)
+        y = g.add("Relu", y) if g.chance() else y
+    else:
+        other = dequantize(g, g.fresh(x.shape, x.dtype), *draw_parameters())
+        y = g.add(operator, floats, other, axis=draw_axis(g, x.rank))
+    result = own if g.chance(0.6) else draw_parameters()
+    y = g.add("QuantizeLinear", y, *result)
+    if g.chance(0.3):
+        dequantize(g, y, *result)
 
 
 @step(weight=3)
@@ -939,6 +982,22 @@ def stray_nan_weight(g):
         g.allows_nan = False
 
 
+@step(weight=3)
+def wide_convolution(g):
+    """So many channels repay Winograd's transform. A NaN must not spread over its tile."""
+    inputs, outputs = (g.choose([32, 40, 64, 67]) for _ in range(2))
+    x = g.fresh([g.between(1, 2), inputs, g.between(3, 22), g.between(3, 22)], "f4", 1)
+    g.allows_nan = g.chance(0.3)
+    try:
+        if g.allows_nan:
+            place = np.arange(x.data.size).reshape(x.shape) == g.between(0, x.data.size - 1)
+            x = g.add("Where", g.operand(place), g.setting(np.nan, "f4"), x)
+        weights, bias = g.fresh([outputs, inputs, 3, 3], "f4", 0), g.fresh([outputs], "f4")
+        g.add("Conv", x, weights, g.maybe(bias), pads=[g.choose([0, 1, 1, 2]) for _ in range(4)])
+    finally:
+        g.allows_nan = False
+
+
 @step(weight=4)
 def padded_layer(g):
     """A layer writes straight into the padded, and perhaps joined, input of a convolution."""
@@ -954,6 +1013,27 @@ def padded_layer(g):
         x = g.add("Concat", *g.random.sample([x, other], 2), axis=g.choose([1, 1, 0, x.rank - 1]))
     weights = g.fresh([g.between(1, 9), x.shape[1], *[3] * (x.rank - 2)], x.dtype, 0.3)
     g.add("Conv", x, weights, pads=[g.choose([1, 1, 1, 2]) for _ in x.shape[2:] * 2])
+
+
+@step(weight=8)
+def work_on_weights(g):
+    """Any steps on weights alone, which are large enough to be prepared, and then a user."""
+    earlier, allowed, g.allows_inputs = g.values, g.allows_inputs, False
+    shape = g.choose([[64, 64], [100, 48], [4, 35, 32], [2, 16, 12, 12]])
+    try:
+        g.values = [g.fresh(shape, g.choose(["f4", "f4", *NUMBERS]))]
+        for _ in range(g.between(1, 3)):
+            g.attempt(g.choose(STEPS))
+        computed = g.values[1:]
+    finally:
+        g.values, g.allows_inputs = earlier, allowed
+    need(computed and not any(np.isnan(value.data).any() for value in computed))
+    g.values += computed
+    w = g.pick(["f4", "i4"], [2, 3])
+    if g.chance():
+        g.add("MatMul", g.fresh([g.draw_extent(), w.shape[-2]], w.dtype, 1), w)
+    else:
+        g.add("Add", g.fresh(narrow(g, w.shape), w.dtype, 1), w)
 
 
 @step(weight=2)

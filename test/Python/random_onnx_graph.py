@@ -122,6 +122,7 @@ class Graph:
         self.is_large = self.chance(0.2)
         # ONNX leaves open what many operators make of NaN, so only some steps may see one.
         self.allows_nan = False
+        self.allows_inputs = True
         self.nodes, self.functions, self.initializers, self.inputs = [], [], [], []
         # The arrays of the inputs, and the results of nodes that later ones may use.
         self.arguments, self.values = [], []
@@ -180,7 +181,7 @@ class Graph:
         """An input, an initializer or a Constant node. A setting's extents are static, and those of
         a batch are symbolic except for the last."""
         value = Value(self.new_name(), np.asarray(data), is_setting=is_setting)
-        if self.chance(input_share):
+        if self.chance(input_share) and self.allows_inputs:
             shape = value.shape
             for axis, extent in enumerate(shape):
                 if axis < value.rank - 1 if is_batch else self.chance(self.symbolic_share):
@@ -279,6 +280,9 @@ class Graph:
         is_exact = exact or operator in EXACT.split()
         if operator in POLYNOMIAL.split():
             is_exact = all(has_few_bits(x) for x in inputs if x)
+        # Winograd's transform rounds such sums too.
+        if operator == "Conv" and inputs[1].shape[2:] == [3, 3] and min(inputs[1].shape[:2]) >= 8:
+            is_exact = False
         self.bound_errors(run, inputs, results, is_exact)
         self.nodes.append(node)
         self.values += results[::-1]

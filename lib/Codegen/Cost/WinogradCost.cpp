@@ -79,3 +79,13 @@ int64_t codegen::chooseWinogradTile(const Convolution &convolution,
   }
   return best;
 }
+
+bool codegen::favorsWholeTiles(const Convolution &convolution, int64_t side) {
+  // At this ratio of sizes, as with 64 channels on 56 x 56 pixels, both orders
+  // measure about the same.
+  constexpr double kBreakEven = 4;
+  auto inputs = static_cast<double>(convolution.inputs),
+       outputs = static_cast<double>(convolution.outputs);
+  return countTiles(convolution, side) * (inputs + outputs) >
+         kBreakEven * inputs * outputs;
+}

@@ -17,6 +17,10 @@ namespace mlir::ein::codegen {
 int64_t chooseWinogradTile(const Convolution &convolution,
                            const Machine &machine);
 
+/// Whether the transformed tiles are so much larger than the transformed filter
+/// that they should stay in a cache, while the filter is read again and again.
+bool favorsWholeTiles(const Convolution &convolution, int64_t side);
+
 } // namespace mlir::ein::codegen
 
 #endif // EINC_LIB_CODEGEN_COST_WINOGRADCOST_H

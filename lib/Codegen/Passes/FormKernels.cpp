@@ -227,10 +227,12 @@ void KernelFormer::buildCall(Kernel kernel, ArrayRef<MatchedNest> nests,
           .getIndices(llvm::map_to_vector(outlined.sizes, [&](AtomId atom) {
             return pool.getAtomExtent(atom);
           }));
-  einrt::CallOp::create(
+  auto call = einrt::CallOp::create(
       builder, joinNestLocations(nests),
       kernels.intern(std::move(outlined.op), symbols).getSymName(),
       outlined.arguments, sizes);
+  if (Attribute minor = nests.front().ops.back()->getAttr(kMinorAttrName))
+    call->setAttr(kMinorAttrName, minor);
 }
 
 static LogicalResult formKernels(ModuleOp module, const SearchOptions &options,

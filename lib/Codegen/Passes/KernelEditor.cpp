@@ -39,7 +39,7 @@ FailureOr<bool> KernelEditor::run(
     OpBuilder builder(call);
     for (const Kernel &part : edited) {
       OutlinedKernel outlined = outline(part, name, op.getLoc());
-      einrt::CallOp::create(
+      auto replacement = einrt::CallOp::create(
           builder, call.getLoc(),
           kernels.intern(std::move(outlined.op), symbols).getSymName(),
           llvm::map_to_vector(
@@ -48,6 +48,7 @@ FailureOr<bool> KernelEditor::run(
           llvm::map_to_vector(outlined.sizes, [&](AtomId size) {
             return call.getSizes()[size];
           }));
+      replacement->setDiscardableAttrs(call->getDiscardableAttrDictionary());
     }
     if (!edited.empty()) {
       abandoned.insert(op);

@@ -15,6 +15,10 @@
 
 namespace mlir::ein::codegen {
 
+/// A unit attribute. On a `linalg` op, and then on its kernel's call, it says
+/// that the op seldom runs or does little, and so repays no further versions.
+constexpr llvm::StringLiteral kMinorAttrName = "einrt.minor";
+
 /// The calls of kernels in a module's own functions.
 inline SmallVector<einrt::CallOp> getKernelCalls(ModuleOp module) {
   SmallVector<einrt::CallOp> calls;

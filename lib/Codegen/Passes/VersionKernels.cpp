@@ -222,6 +222,10 @@ struct VersionKernels : ein::impl::VersionKernelsBase<VersionKernels> {
 
     UniqueKernels kernels;
     for (auto &[op, calls] : callers) {
+      if (llvm::all_of(calls, [](einrt::CallOp call) {
+            return call->hasAttr(kMinorAttrName);
+          }))
+        continue;
       Versioner versioner(op, options);
       if (failed(versioner.findVersions()))
         return signalPassFailure();

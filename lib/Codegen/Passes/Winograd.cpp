@@ -67,6 +67,7 @@ private:
   Value gatherAxes(Value tensor, ArrayRef<int64_t> axes);
   Value scatterAxes(Value image);
   Value getImage();
+  Value getFilter();
   Value padToTiles(Value image);
   Value makeConstant(ArrayRef<int64_t> shape, ArrayRef<double> elements);
   Value makeEmpty(ArrayRef<Extent> shape);
@@ -76,7 +77,7 @@ private:
               ArrayRef<AffineExpr> pixel, ArrayRef<AffineExpr> weight);
   Value transformFilter(Value filter, const TileMatrices &matrices);
   Value multiplyTiles(Value image, Value filter);
-  Value recomputeUnlessFinite(Value tiles, Value image, Value filter);
+  Value recomputeUnlessFinite(Value tiles, Value image);
   SmallVector<OpFoldResult> repeat(size_t count, int64_t value) {
     return SmallVector<OpFoldResult>(count, b.getIndexAttr(value));
   }
@@ -191,6 +192,17 @@ Value WinogradBuilder::getImage() {
   return gatherAxes(convolution.image, convolution.imageAxes);
 }
 
+/// Returns the filter as [rows, columns, inputs, outputs]. A narrow one is
+/// widened last, so that this fuses into its reader.
+Value WinogradBuilder::getFilter() {
+  auto widening = convolution.filter.getDefiningOp<arith::ExtFOp>();
+  if (!widening)
+    return gatherAxes(convolution.filter, convolution.filterAxes);
+  Value narrow = gatherAxes(widening.getIn(), convolution.filterAxes);
+  return arith::ExtFOp::create(
+      b, cast<ShapedType>(narrow.getType()).clone(b.getF32Type()), narrow);
+}
+
 static bool isZero(Value tensor) {
   TypedAttr filler = findFiller(tensor);
   return filler && matchPattern(filler, m_AnyZeroFloat());
@@ -280,7 +292,7 @@ Value WinogradBuilder::transformFilter(Value filter,
     for (double alongColumns : matrices.filter)
       both.push_back(alongRows * alongColumns);
   Value transformed =
-      einsum("aibj,ijck->abck",
+      einsum("aibj,ijck->back",
              {makeConstant({points, kTaps, points, kTaps}, both), filter});
   askToPrepare(transformed.getDefiningOp());
   return transformed;
@@ -301,25 +313,33 @@ Value WinogradBuilder::multiplyTiles(Value image, Value filter) {
                        shapes.constant(points), shapes.constant(points),
                        shapes.constant(convolution.inputs)}),
             {n, h * side + i, w * side + j, c}, {a, i});
-  tiles = einsum("nhwajc,bj->nhwabc", {tiles, forward});
-  tiles =
-      einsum("nhwabc,abck->nhwabk", {tiles, transformFilter(filter, matrices)});
-  tiles = einsum("nhwabk,pa->nhwpbk", {tiles, backward});
-  return einsum("nhwpbk,qb->nhpwqk", {tiles, backward});
+  // If each tile stays in one piece, all five products can form a chain, whose
+  // tasks each read the whole filter. Otherwise each point has its own matrix.
+  std::string order = favorsWholeTiles(convolution, side) ? "nhwba" : "banhw";
+  tiles = einsum("nhwajc,bj->" + order + "c", {tiles, forward});
+  tiles = einsum(order + "c,back->" + order + "k",
+                 {tiles, transformFilter(filter, matrices)});
+  tiles = einsum(order + "k,qb->nhwqak", {tiles, backward});
+  return einsum("nhwqak,pa->nhpwqk", {tiles, backward});
+}
+
+static Value markMinor(Value result) {
+  result.getDefiningOp()->setAttr(kMinorAttrName,
+                                  UnitAttr::get(result.getContext()));
+  return result;
 }
 
 /// Replaces the tiles by those of the plain convolution unless all are finite.
 /// The transforms also multiply by their zeros. So an infinity or NaN in the
 /// image, in the filter or from an overflow reaches all results of its tile,
 /// and it is enough to test the first of them.
-Value WinogradBuilder::recomputeUnlessFinite(Value tiles, Value image,
-                                             Value filter) {
+Value WinogradBuilder::recomputeUnlessFinite(Value tiles, Value image) {
   SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(b, b.getLoc(), tiles);
   sizes[2] = sizes[4] = b.getIndexAttr(1);
   Value firsts = tensor::ExtractSliceOp::create(b, tiles, repeat(6, 0), sizes,
                                                 repeat(6, 1));
-  Value sum =
-      tensor::ExtractOp::create(b, einsum("nhpwqk->", firsts), ValueRange());
+  Value sum = tensor::ExtractOp::create(
+      b, markMinor(einsum("nhpwqk->", firsts)), ValueRange());
   Value isFinite = arith::CmpFOp::create(
       b, arith::CmpFPredicate::OLT, math::AbsFOp::create(b, sum),
       arith::ConstantOp::create(b, b.getF32FloatAttr(INFINITY)));
@@ -331,17 +351,16 @@ Value WinogradBuilder::recomputeUnlessFinite(Value tiles, Value image,
   b.setInsertionPointToEnd(branch.elseBlock());
   AffineExpr n, h, p, w, q, k, i, j, c;
   bindDims(b.getContext(), n, h, p, w, q, k, i, j, c);
-  scf::YieldOp::create(b, slide(image, filter, tiles,
-                                {n, h * side + p + i, w * side + q + j, c},
-                                {i, j, c, k}));
+  scf::YieldOp::create(
+      b, markMinor(slide(image, getFilter(), tiles,
+                         {n, h * side + p + i, w * side + q + j, c},
+                         {i, j, c, k})));
   return branch.getResult(0);
 }
 
 Value WinogradBuilder::build() {
-  Value image = padToTiles(getImage()),
-        filter = gatherAxes(convolution.filter, convolution.filterAxes);
-  Value tiles =
-      recomputeUnlessFinite(multiplyTiles(image, filter), image, filter);
+  Value image = padToTiles(getImage());
+  Value tiles = recomputeUnlessFinite(multiplyTiles(image, getFilter()), image);
   Extent outputs = shapes.constant(convolution.outputs);
   Value whole =
       ReshapeOp::create(b, tiles,

@@ -302,8 +302,6 @@ Value TensorBuilder::sharpen(Value tensor) {
 }
 
 Value TensorBuilder::toChannelsLast(Value image) {
-  if (Value source = channelsLast.lookup(image))
-    return source;
   auto axes = llvm::to_vector(llvm::seq(getRank(image)));
   std::rotate(axes.begin() + 1, axes.begin() + 2, axes.end());
   return transpose(image, axes);
@@ -312,9 +310,7 @@ Value TensorBuilder::toChannelsLast(Value image) {
 Value TensorBuilder::fromChannelsLast(Value tensor) {
   auto axes = llvm::to_vector(llvm::seq(getRank(tensor)));
   std::rotate(axes.begin() + 1, axes.end() - 1, axes.end());
-  Value image = transpose(tensor, axes);
-  channelsLast[image] = tensor;
-  return image;
+  return transpose(tensor, axes);
 }
 
 // Elements
@@ -322,13 +318,7 @@ Value TensorBuilder::fromChannelsLast(Value tensor) {
 Value TensorBuilder::map(ValueRange tensors,
                          function_ref<Operation *(ValueRange)> build) {
   SmallVector<Value> operands = broadcastAll(tensors);
-  int64_t rank = getRank(operands.front());
-  if (llvm::none_of(operands,
-                    [&](Value operand) { return isChannelsLast(operand); }))
-    return add(build(operands), rank);
-  for (Value &operand : operands)
-    operand = toChannelsLast(operand);
-  return fromChannelsLast(add(build(broadcastAll(operands)), rank));
+  return add(build(operands), getRank(operands.front()));
 }
 
 Value TensorBuilder::compare(arith::CmpFPredicate ofFloats,

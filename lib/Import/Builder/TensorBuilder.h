@@ -96,15 +96,10 @@ public:
     return isFloat(tensor) ? tensor : convert(tensor, getF64Type());
   }
 
-  /// Views an image, whose channels are axis 1, with its channels last. Kernels
-  /// that slide windows want that order in memory.
+  /// These view an image, whose channels are axis 1, with its channels last,
+  /// and the other way around.
   Value toChannelsLast(Value image);
-  /// The opposite view. Elementwise ops on it keep the order in memory, so that
-  /// a network transposes only its input and its output.
   Value fromChannelsLast(Value tensor);
-  bool isChannelsLast(Value image) const {
-    return channelsLast.contains(image);
-  }
 
   /// Adds the elementwise op that `build` makes for tensors of one shape, to
   /// which it broadcasts them.
@@ -147,8 +142,6 @@ private:
 
   ShapeContext shapes;
   std::unique_ptr<ExtentBuilder> extents;
-  /// For each result of `fromChannelsLast`, its source.
-  DenseMap<Value, Value> channelsLast;
   DenseSet<Value> knownLists;
   DenseSet<Operation *> checkedOps;
   bool isBroken = false;

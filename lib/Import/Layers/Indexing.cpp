@@ -56,19 +56,10 @@ Tensor importer::concatenate(ArrayRef<Tensor> parts, int64_t axis) {
   TensorBuilder &b = parts.front().getBuilder();
   int64_t rank = parts.front().getRank();
   SmallVector<Value> inputs(parts.begin(), parts.end());
-  bool isChannelsLast = llvm::all_of(inputs, [&](Value input) {
-    return b.isChannelsLast(input) && b.getRank(input) == rank;
-  });
-  if (isChannelsLast) {
-    for (Value &input : inputs)
-      input = b.toChannelsLast(input);
-    axis = axis == 1 ? rank - 1 : std::max<int64_t>(axis - 1, 0);
-  }
   auto type =
       RankedTensorType::get(SmallVector<int64_t>(rank, ShapedType::kDynamic),
                             parts.front().getElement());
-  Value joined = b.add(tensor::ConcatOp::create(b, type, axis, inputs), rank);
-  return {b, isChannelsLast ? b.fromChannelsLast(joined) : joined};
+  return {b, b.add(tensor::ConcatOp::create(b, type, axis, inputs), rank)};
 }
 
 /// Removes the elements that negative padding cuts off.
@@ -151,9 +142,6 @@ Tensor importer::resolveIndices(Tensor indices, Extent extent) {
 
 Tensor importer::gather(Tensor data, Tensor indices, int64_t axis) {
   TensorBuilder &b = data.getBuilder();
-  if (b.isChannelsLast(data) && axis > 1 && indices.getRank() == 1)
-    return {b, b.fromChannelsLast(
-                   gather({b, b.toChannelsLast(data)}, indices, axis - 1))};
   Shape shape = data.getShape(), added = indices.getShape();
   shape.insert(shape.erase(shape.begin() + axis), added.begin(), added.end());
   return {
