@@ -30,13 +30,23 @@ struct ParsedProgram {
   std::shared_ptr<const TensorFiles> files = {};
 };
 
+/// Under which compile policies the hot shapes of a program get their own code.
+enum class Specialization : uint8_t {
+  Never,
+  InBackground,
+  /// Also under `wait`, unless the source is so large that calls would wait for
+  /// seconds.
+  Automatic,
+  Always,
+};
+
 /// A program and its compiled versions. Threads may share it.
 class Function {
 public:
-  /// With `specializes`, shapes that run often get code of their own, as the
-  /// compile policy says. Each call gives its own limit on threads. Unless
+  /// Each call gives its own limit on threads. Unless
   /// `options.threads` is 0, it promises that all calls give that limit.
-  Function(ParsedProgram program, CompileOptions options, bool specializes);
+  Function(ParsedProgram program, CompileOptions options,
+           Specialization specialization);
   ~Function();
 
   /// Waits for the code that serves all shapes, and returns its signature.
@@ -68,7 +78,7 @@ private:
 
   ParsedProgram program;
   CompileOptions options;
-  bool specializes;
+  Specialization specialization;
   std::unique_ptr<Versions> versions;
 };
 

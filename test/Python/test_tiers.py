@@ -79,6 +79,25 @@ def test_a_function_is_specialized(policy, specialize):
     assert einc.count_compilations() == before + specialize
 
 
+def test_a_large_source_is_specialized_only_in_the_background(tools, tmp_path):
+    """The calls keep the only core busy, so the compiler has to compete with them."""
+    script = f"""
+        import os, time, einc, numpy as np
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        gram, x = einc.compile({GRAM!r} + "//" * 9000), np.ones((500, 200), "f4")
+        einc.set_compile_policy("wait")
+        for _ in range(110):
+            gram(x)
+        print(einc.count_compilations())
+        einc.set_compile_policy("background")
+        end = time.monotonic() + 25
+        while einc.count_compilations() < 2 and time.monotonic() < end:
+            assert gram(x)[0, 0] == 500
+        print(einc.count_compilations())
+    """
+    assert tools.python(script, XDG_CACHE_HOME=str(tmp_path)).split() == ["1", "2"]
+
+
 def test_prebuilt_kernels_run_without_a_compiler(tools, build, tmp_path):
     package = tmp_path / "einc"
     shutil.copytree(build / "python/einc", package, ignore=shutil.ignore_patterns("einc-compiler"))

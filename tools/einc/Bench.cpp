@@ -31,6 +31,12 @@ static cl::opt<bool>
              cl::desc("Also time each kernel and loop, by source op"),
              cl::sub(command));
 
+static cl::opt<bool>
+    noHints("no-hints",
+            cl::desc("Time the code that is compiled without shapes, as "
+                     "Python's is at first"),
+            cl::sub(command));
+
 static void printProfile(CallProfile profile) {
   double total = profile.otherSeconds;
   for (const KernelTime &time :
@@ -72,7 +78,9 @@ static void bench() {
       getInputs(program.getSignature(), inputs, /*allowShapes=*/true),
       options.threads, flags.file);
   specialize(options, program.getSignature(), getShapes(call.arguments),
-             !flags.noSpecialize);
+             !flags.noSpecialize && !noHints);
+  if (noHints)
+    options.hints.clear();
   std::shared_ptr<const Executable> executable;
   double compileTime =
       getSeconds([&] { executable = compileHere(program, options); });
@@ -89,7 +97,9 @@ static void bench() {
   for (const Array &array :
        llvm::concat<const Array>(call.arguments, call.results))
     bytes += static_cast<double>(array.memory.size());
-  double flops = check(Explanation::get(program, options)).getFlops();
+  double flops =
+      check(Explanation::get(program, options, getShapes(call.arguments)))
+          .getFlops();
   llvm::outs() << llvm::formatv("compile  {0:F0} ms\n", compileTime * 1e3)
                << llvm::formatv("run      {0:F4} ms (median of {1}, best "
                                 "{2:F4} ms, {3} thread{4})\n",

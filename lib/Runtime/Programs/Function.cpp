@@ -84,18 +84,22 @@ struct Function::Versions {
 };
 
 Function::Function(ParsedProgram parsed, CompileOptions chosen,
-                   bool specializes)
+                   Specialization wanted)
     : program(std::move(parsed)), options(std::move(chosen)),
-      versions(std::make_unique<Versions>()) {
+      specialization(wanted), versions(std::make_unique<Versions>()) {
   if (options.shapes.empty())
     for (const TensorSpec &argument : program.signature.arguments) {
       options.shapes.push_back(argument.shape);
       versions->needsShapes = versions->needsShapes || !argument.isRanked;
     }
-  this->specializes =
-      specializes && llvm::any_of(options.shapes, [](const Sizes &shape) {
+  if (specialization == Specialization::Automatic)
+    specialization = program.source->bytes.size() <= kSmallSourceBytes
+                         ? Specialization::Always
+                         : Specialization::InBackground;
+  if (llvm::none_of(options.shapes, [](const Sizes &shape) {
         return llvm::is_contained(shape, kAnySize);
-      });
+      }))
+    specialization = Specialization::Never;
 }
 
 Function::~Function() = default;
@@ -191,7 +195,8 @@ MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
                ? code.run(arguments.buffers, results, *bytes, arguments.threads)
                : bytes.getError();
   };
-  bool fixesShapes = specializes && !versions->needsShapes;
+  bool fixesShapes =
+      specialization != Specialization::Never && !versions->needsShapes;
   unsigned threads = (*general)->threads;
   bool needsMoreThreads = threads && arguments.threads > threads;
   if (!fixesShapes && !needsMoreThreads)
@@ -203,7 +208,7 @@ MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
   // another limit.
   if (*policy == CompilePolicy::Background)
     threads = arguments.threads;
-  else if (!fixesShapes)
+  else if (!fixesShapes || specialization == Specialization::InBackground)
     return runOn(nullptr);
   const std::vector<Sizes> &shapes =
       fixesShapes ? arguments.shapes : generalShapes;
@@ -218,7 +223,7 @@ MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
         key,
         std::make_shared<Specializer>(
             [this, shapes, threads] { return describe(shapes, threads); },
-            kCallsBeforeWaiting),
+            kCallsBeforeWaiting, Patience::forSource(*program.source)),
         1);
   return specializer->call(*policy, interrupt, runOn);
 }

@@ -121,7 +121,9 @@ private:
   bool isWorthMapping(const Weight &weight) const {
     // Reading fewer bytes than this takes no longer than mapping a file.
     constexpr int64_t kMinMappedBytes = 64 << 10;
-    return weight.packing.getBytes() >= kMinMappedBytes || isPrepared(weight);
+    // The cache of code already has a weight that holds its own data.
+    return isPrepared(weight) || (!weight.tensor.empty() &&
+                                  weight.packing.getBytes() >= kMinMappedBytes);
   }
   TensorIdentity identify(const Weight &weight) const;
   std::string getKey(const Weight &weight) const;
@@ -256,9 +258,7 @@ Result<PackedWeights> ein::loadWeights(const std::vector<Weight> &weights,
     if (!weight.tensor.empty())
       loaded[weight.symbol] = loader.find(weight);
   auto load = [&](const Weight &weight, const char *tensor) -> MaybeError {
-    Result<Bytes> bytes = weight.tensor.empty()
-                              ? pack(weight, files)
-                              : loader.packAndStore(weight, tensor);
+    Result<Bytes> bytes = loader.packAndStore(weight, tensor);
     if (!bytes)
       return bytes.getError();
     loaded[weight.symbol] = std::move(*bytes);

@@ -26,7 +26,7 @@ enum class Urgency : uint8_t {
   Lookup,
   /// The compiler runs on cores that are otherwise idle, one job at a time.
   Background,
-  /// A caller waits for it.
+  /// A caller waits for it, or has long left no core idle.
   Foreground,
 };
 

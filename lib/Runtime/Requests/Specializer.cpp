@@ -13,15 +13,30 @@
 
 using namespace mlir::ein;
 
-/// After running for this many seconds in all, a computation looks for its code
-/// in the disk cache. That takes another thread a tenth of this time.
-constexpr double kLookupSeconds = 0.002;
-/// After this many, it is compiled. That takes about as long on an idle core,
-/// and what has run for so long is likely to run for as long again.
-constexpr double kCompileSeconds = 0.1;
 /// Each side of the race is timed this often, since a first call is cold and
 /// any one may be disturbed.
 constexpr int kLaps = 4;
+
+Patience Patience::forSource(const Source &source) {
+  // Transformers of 30 to 60 KiB of bytecode compile in 1 to 2 s for known
+  // shapes. A source of megabytes is mostly weights, which are only copied.
+  constexpr double kSecondsPerOpByte = 3e-5, kMaxOpBytes = 1 << 18,
+                   kSecondsPerWeightByte = 1e-8;
+  // A compiler that starts after this many times its own duration, and after a
+  // few seconds at least, adds at most a tenth to the time spent so far.
+  constexpr double kTimesToCompete = 10, kMinSecondsToCompete = 3;
+  auto bytes = static_cast<double>(source.bytes.size());
+  Patience patience;
+  if (bytes > kSmallSourceBytes) {
+    double seconds = kSecondsPerOpByte * std::min(bytes, kMaxOpBytes) +
+                     kSecondsPerWeightByte * bytes;
+    patience.lookup *= seconds / patience.compile;
+    patience.compile = seconds;
+  }
+  patience.compete =
+      std::max(kTimesToCompete * patience.compile, kMinSecondsToCompete);
+  return patience;
+}
 
 unsigned mlir::ein::choosePlannedThreads(unsigned limit) {
   Result<CompilePolicy> policy = getCompilePolicy();
@@ -107,6 +122,8 @@ void Specializer::record(bool wasSpecialized, double seconds) {
     phase = Phase::Cold;
   }
   if (job && !job->isDone) {
+    if (job->urgency == Urgency::Background && totalSeconds > patience.compete)
+      job = submit(getRequest(), Urgency::Foreground, lock);
     job->priority = totalSeconds;
     return;
   }
@@ -117,11 +134,11 @@ void Specializer::record(bool wasSpecialized, double seconds) {
     phase = Phase::Racing;
   } else if (phase == Phase::Requested) {
     phase = Phase::GeneralWon;
-  } else if (phase == Phase::Cold && totalSeconds > kLookupSeconds &&
-             (!isFirst || totalSeconds > kCompileSeconds)) {
+  } else if (phase == Phase::Cold && totalSeconds > patience.lookup &&
+             (!isFirst || totalSeconds > patience.compile)) {
     job = submit(getRequest(), Urgency::Lookup, lock);
     phase = Phase::LookedUp;
-  } else if (phase == Phase::LookedUp && totalSeconds > kCompileSeconds) {
+  } else if (phase == Phase::LookedUp && totalSeconds > patience.compile) {
     job = submit(getRequest(), Urgency::Background, lock);
     job->priority = totalSeconds;
     phase = Phase::Requested;

@@ -20,14 +20,33 @@ namespace mlir::ein {
 /// background, code must be able to use more threads as it is.
 unsigned choosePlannedThreads(unsigned limit);
 
+/// A source of up to this many bytes mostly compiles in under a second.
+constexpr size_t kSmallSourceBytes = 16 << 10;
+
+/// The seconds for which general code runs, in all, before each further step
+/// is taken to get specialized code. The defaults are an einsum's.
+struct Patience {
+  static Patience forSource(const Source &source);
+
+  /// The disk cache is asked. That takes another thread a tenth of this time.
+  double lookup = 0.002;
+  /// The code is compiled on an idle core. That takes about as long, and what
+  /// has run for so long is likely to run for as long again.
+  double compile = 0.1;
+  /// The compiler competes with the calls, which may leave no core idle.
+  double compete = INFINITY;
+};
+
 /// Applies the compile policy to a computation that general code can already
 /// run: an einsum on the prebuilt kernels, or a program with dynamic extents.
 class Specializer {
 public:
   /// `describe` gives the request for specialized code. Under the policy
   /// `wait`, the first `callsBeforeWaiting` calls run the general code.
-  Specializer(std::function<Request()> describe, int64_t callsBeforeWaiting)
-      : describe(std::move(describe)), callsBeforeWaiting(callsBeforeWaiting) {}
+  Specializer(std::function<Request()> describe, int64_t callsBeforeWaiting,
+              Patience patience = {})
+      : describe(std::move(describe)), patience(patience),
+        callsBeforeWaiting(callsBeforeWaiting) {}
 
   /// Makes one call. `run` gets the specialized code, or null for the general.
   MaybeError call(CompilePolicy policy, Interrupt interrupt,
@@ -59,6 +78,7 @@ private:
   void record(bool wasSpecialized, double seconds);
 
   std::function<Request()> describe;
+  Patience patience;
   SharedCode code;
   std::atomic<Phase> phase = Phase::Cold;
   std::atomic<int64_t> callsBeforeWaiting;
