@@ -46,19 +46,25 @@ static void privatizeDestination(OpOperand &destination) {
   }
 }
 
-/// Moves each op on tensors after the declaration of an entry point's results,
-/// unless something before that declaration needs it. A call that only asks for
-/// the results' shapes then skips the op, and the workspace can hold its
-/// result.
+/// Moves each op that makes tensors, or depends on such an op, after the
+/// declaration of an entry point's results, unless something before that
+/// declaration needs it. A call that only asks for the results' shapes then
+/// skips the op, and the workspace can hold its result.
 static void deferWork(einrt::DeclareResultsOp declaration) {
   Block *block = declaration->getBlock();
   auto earlier = llvm::to_vector(llvm::make_pointer_range(
       llvm::make_range(block->begin(), declaration->getIterator())));
   DenseSet<Operation *> staying(earlier.begin(), earlier.end());
+  staying.insert(declaration);
+  DenseSet<Operation *> work;
+  for (Operation *op : earlier)
+    if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>) ||
+        llvm::any_of(op->getOperands(), [&](Value operand) {
+          return work.contains(operand.getDefiningOp());
+        }))
+      work.insert(op);
   for (Operation *op : llvm::reverse(earlier)) {
-    if (op->getNumResults() > 0 &&
-        llvm::all_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
-        isMemoryEffectFree(op) &&
+    if (work.contains(op) && isMemoryEffectFree(op) &&
         llvm::none_of(op->getUsers(), [&](Operation *user) {
           return staying.contains(block->findAncestorOpInBlock(*user));
         })) {

@@ -87,6 +87,14 @@ def test_constants_of_mlir(tools, seed):
     assert tools.shell("einc explain case.mlir 256x64").count("prepared weight") == 3
 
 
+def test_tuned_program_stays_prepared(tools):
+    expected = save(tools.folder / "model.onnx", 0)
+    tools.shell("einc compile model.onnx 2x300 -o model.o --tune --candidates 1")
+    plan = tools.shell("einc explain model.tuned.mlir 2x300 --no-specialize 2>&1")
+    assert "prepared weight" in plan and "warning" not in plan
+    np.testing.assert_array_equal(einc.compile(tools.folder / "model.tuned.mlir")(X), expected)
+
+
 def test_failure_is_located_and_stays_in_its_branch():
     lookup = """linalg.generic {indexing_maps = [#map, #map], iterator_types = ["parallel"]}
           ins(%places : tensor<4096xi32>) outs(%w : !V) {
