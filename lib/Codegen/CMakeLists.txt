@@ -33,6 +33,7 @@ add_einc_library(Codegen
   Passes/FuseElementwise.cpp
   Passes/GroupBytes.cpp
   Passes/HoistScales.cpp
+  Passes/ImageWidener.cpp
   Passes/KernelEditor.cpp
   Passes/LowerToLLVM.cpp
   Passes/PackWeights.cpp

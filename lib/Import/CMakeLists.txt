@@ -9,6 +9,7 @@ add_einc_library(Onnx
   Layers/Products.cpp
   Layers/Quantization.cpp
   Layers/Resize.cpp
+  Layers/RoundedRows.cpp
   Layers/Windows.cpp
   Onnx/Activations.cpp
   Onnx/Attention.cpp

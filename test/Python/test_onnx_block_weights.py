@@ -6,6 +6,7 @@ import einc
 import numpy as np
 import onnx
 import pytest
+from conftest import CPUS
 from onnx import TensorProto, helper, numpy_helper
 from onnx_models import pack_bits, run_in_onnx_runtime
 
@@ -69,6 +70,24 @@ def dequantized(x, columns, element, transposed):
     return make_model(nodes, x, initializers, "yv")
 
 
+def multiply_rounded(model, x):
+    """MatMulNBits in double precision, on rows that are rounded to bytes in each block."""
+    sizes = {field.name: field.i for field in model.graph.node[0].attribute}
+    w, s, z = (numpy_helper.to_array(tensor) for tensor in model.graph.initializer)
+    columns, bits, block = sizes["N"], sizes["bits"], sizes["block_size"]
+
+    def unpack(stored):
+        fields = stored.reshape(columns, -1, 1) >> np.arange(0, 8, bits) & 2**bits - 1
+        return fields.reshape(columns, -1)
+
+    w = unpack(w).reshape(columns, -1, block)
+    w = (w - unpack(z)[:, : w.shape[1], None]) * s.reshape(columns, -1, 1).astype("f8")
+    x = np.pad(x, [(0, 0), (0, -x.shape[1] % block)]).reshape(len(x), w.shape[1], block)
+    largest = abs(x).max(-1, keepdims=True)
+    x = np.rint(x * (np.float32(127) / np.where(largest > 0, largest, 1))) * (largest / 127)
+    return np.einsum("mbk,nbk->mn", x, w)
+
+
 def check_stays_narrow(tools, model, x):
     path = tools.folder / "model.onnx"
     onnx.save(model, path)
@@ -88,6 +107,48 @@ def check_stays_narrow(tools, model, x):
 def test_n_bits_stay_narrow(tools, depth, columns, bits):
     x = draw_rows(19, depth)
     check_stays_narrow(tools, n_bits(x, columns, bits), x)
+
+
+@pytest.mark.parametrize(("depth", "columns", "bits"), [(2048, 1040, 4), (1100, 1001, 8)])
+def test_rounded_rows(tools, depth, columns, bits):
+    x = rng.standard_normal((19, depth), "f4")
+    x[1, :32] = 0
+    model, path = n_bits(x, columns, bits, accuracy_level=4), tools.folder / "model.onnx"
+    onnx.save(model, path)
+    function, expected = einc.compile(path, specialize=False), multiply_rounded(model, x)
+    for count in (19, 1, 0):
+        error = 1e-5 * abs(expected).max()
+        np.testing.assert_allclose(function(x[:count]), expected[:count], rtol=0, atol=error)
+    x[2, 40], x[3, 7] = np.nan, np.inf
+    assert np.isfinite(function(x)[:5]).sum(1).tolist() == [columns, columns, 0, 0, columns]
+    report = tools.call("einc", "explain", path, f"19x{depth}", "--threads=1").stdout
+    assert "in two levels" in report and not re.search(r"workspace [\d.]+ MiB", report), report
+
+
+@pytest.mark.parametrize("cpu", CPUS)
+def test_largest_products_do_not_saturate(tools, cpu):
+    x = np.full((2, 256), 127, "f4") * np.float32([[1], [-1]])
+    ones = {"w": np.full(16 * 128, 255, "u1"), "s": np.ones(32, "f4"), "z": np.zeros(16, "u1")}
+    onnx.save(n_bits(x, 16, block=128, accuracy_level=4, **ones), tools.folder / "model.onnx")
+    result = einc.compile(tools.folder / "model.onnx", cpu=cpu, specialize=False)(x)
+    np.testing.assert_array_equal(result, x[:, :16] * 15 * 256)
+
+
+def test_random_rounded_rows(tools, program_seed):
+    """Random sizes, in plans of the search and in random ones."""
+    draw = np.random.default_rng(program_seed)
+    x = draw.standard_normal((draw.choice([1, 2, 7, 30]), draw.choice([16, 70, 256, 520])), "f4")
+    sizes = [int(draw.choice(n)) for n in ([1, 5, 16, 43, 96], [2, 4, 4, 8], [16, 32, 48, 128])]
+    model, path = n_bits(x, *sizes, accuracy_level=4), tools.folder / "model.onnx"
+    onnx.save(model, path)
+    flags = [f"--cpu={draw.choice(CPUS)}", f"--threads={draw.choice([1, 3, 96])}"]
+    for flag, chance in [(f"plan-seed={program_seed + 1}", 0.7), ("no-specialize", 0.5)]:
+        flags += [f"--{flag}"] * int(draw.random() < chance)
+    flags += ["--no-optimize"] * int(draw.random() < 0.1)
+    expected = multiply_rounded(model, x)
+    np.testing.assert_allclose(
+        tools.run(path, x, flags=flags)[0], expected, rtol=0, atol=1e-5 * 2 ** sizes[1] * x.shape[1]
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@
 
 #include "Cost/TileCost.h"
 #include "Cost/VectorCost.h"
+#include "Problem/BitFields.h"
 
 #include <cmath>
 
@@ -51,6 +52,16 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
   const Update *update = problem.sum->update;
   multiplyCycles = (update ? update->cycles : machine.rates.simpleOpCycles) *
                    static_cast<double>(parts * parts);
+  latency = machine.rates.multiplyAddLatency * static_cast<double>(parts);
+  if (problem.sum->subtotal) {
+    llvm::erase_if(summed, [&](Axis axis) { return problem.isInner(axis); });
+    innerSteps = getVolume(problem.getEstimates(), problem.getInnerAxes());
+    if (addsInHalves(*problem.sum, lanes.width, machine))
+      latency = multiplyCycles = machine.rates.simpleOpCycles;
+    for (const Factor &factor : problem.sum->outerFactors)
+      multiplyCycles +=
+          getArithmeticCycles(problem, factor, machine, lanes) / innerSteps;
+  }
 
   // Summed lanes end as vectors along the tile's columns, whichever those are.
   double alongLanes =
@@ -65,14 +76,14 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
 
 double TileCost::getStepCycles(const Tile &tile, int64_t columns) const {
   double loads = positionCycles,
-         multiplies = multiplyCycles * static_cast<double>(tile.rows * columns),
-         latency =
-             machine->rates.multiplyAddLatency * static_cast<double>(parts);
+         multiplies = multiplyCycles * static_cast<double>(tile.rows * columns);
   for (const Side &side : sides)
     loads += side.cycles * static_cast<double>(
                                (side.dependsOn[tile.rowAxis] ? tile.rows : 1) *
                                (side.dependsOn[tile.columnAxis] ? columns : 1));
-  return std::max({loads, multiplies, latency}) +
+  // The steps of an inner sum that pick fields of one word are unrolled. So
+  // they share its load, and their positions are constants.
+  return std::max({innerSteps > 0 ? 0 : loads, multiplies, latency}) +
          machine->rates.exposedLoadShare * loads + machine->rates.stepCycles;
 }
 
@@ -103,6 +114,7 @@ double TileCost::getCycles(const Tile &tile, const AxisSizes &sizes,
       steps *= static_cast<double>(iterations);
     }
   }
+  steps *= std::max(innerSteps, 1.0);
   auto getTileCycles = [&](int64_t columns) {
     return steps * (getStepCycles(tile, columns) * slowdown) +
            loops * machine->rates.sumLoopCycles +
@@ -140,7 +152,10 @@ bool TileCost::fitsRegisters(const Tile &tile) const {
   }
   int64_t kept =
       sharesRows && sharesColumns ? std::min(tile.rows, tile.columns) : 1;
-  return (tile.rows * tile.columns + kept + 1) * parts <=
+  // An inner sum also needs a mask, and a product before it is added. The outer
+  // sums may wait in memory.
+  int64_t spare = innerSteps > 0 ? 3 : 1;
+  return (tile.rows * tile.columns + kept + spare) * parts <=
          machine->registers.count;
 }
 

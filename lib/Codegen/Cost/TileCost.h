@@ -58,8 +58,12 @@ private:
   /// The vectors that one element takes: two if it is complex.
   int64_t parts;
   double multiplyCycles;
+  /// The cycles until an accumulator can be updated again.
+  double latency;
   /// The cycles of the positions along the sum, which serve a whole tile.
   double positionCycles = 0;
+  /// The steps of the inner sum, whose axes `summed` lacks, or 0 without one.
+  double innerSteps = 0;
   /// For each axis, the cycles of the epilogue on a vector that runs along it.
   SmallVector<double> epilogueCycles;
 };

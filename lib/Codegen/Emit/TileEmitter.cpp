@@ -6,9 +6,11 @@
 
 #include "Emit/Emitters.h"
 #include "Emit/Evaluator.h"
+#include "Emit/HalfSums.h"
 #include "Emit/Loops.h"
 #include "Emit/TilePrefetcher.h"
 #include "Emit/Updates.h"
+#include "Problem/BitFields.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -30,7 +32,11 @@ public:
         continues(continues), parts(getNumParts(sum.getType())),
         sumsLanes(problem.isSummed[tile.lanes.axis]),
         summedLoops(getLoops(problem.getSummedAxes())),
-        prefetcher(builder, problem, plan, queue) {}
+        innerLoops(getLoops(problem.getInnerAxes())),
+        prefetcher(builder, problem, plan, queue) {
+    llvm::erase_if(summedLoops,
+                   [&](Axis axis) { return problem.isInner(axis); });
+  }
 
   void emit();
 
@@ -58,7 +64,21 @@ private:
                        Extent count);
   /// Emits one step of the sum, which updates each accumulator once. For a
   /// matrix product, this is BLIS's rank-1 update.
-  Values emitStep(const TilePosition &position, ValueRange totals);
+  /// With `inHalves`, the accumulators are those of `HalfSums.h`.
+  Values emitStep(const TilePosition &position, ValueRange totals,
+                  bool inHalves = false);
+  /// Emits one step of the sum, or of its outer level if it has two.
+  Values emitTerm(const TilePosition &position, ValueRange totals);
+  /// Emits the loops of the inner sum. The first covers `count` indices.
+  Values emitInnerSum(ArrayRef<Axis> axes, Extent count,
+                      const TilePosition &position, ValueRange subtotals,
+                      bool inHalves);
+  /// Emits the same in runs that are short enough for halves of the lanes.
+  Values emitRunsInHalves(ArrayRef<Axis> axes, const TilePosition &position,
+                          ValueRange subtotals);
+  Extent getFirstExtent(ArrayRef<Axis> axes) const {
+    return problem.extents[axes.empty() ? kNoAxis : axes.front()];
+  }
   Parts addLanes(ArrayRef<Parts> vectors);
   /// Adds the partial sums of any earlier cache block to the accumulators,
   /// applies the epilogue, and stores the results.
@@ -71,7 +91,8 @@ private:
   Extent continues;
   size_t parts;
   bool sumsLanes;
-  Axes summedLoops;
+  /// A sum of two levels has the loops of the inner one apart.
+  Axes summedLoops, innerLoops;
   TilePrefetcher prefetcher;
   /// The factors as the current innermost loop reads them. If the plan anchors
   /// reads, each has a base pointer at the start of that loop.
@@ -256,7 +277,7 @@ TilePosition TileEmitter::advance(TilePosition position, Axis axis,
 Values TileEmitter::emitSum(ArrayRef<Axis> axes, const TilePosition &position,
                             ValueRange totals) {
   if (axes.empty())
-    return emitStep(position, totals);
+    return emitTerm(position, totals);
   Axis axis = axes.front();
   if (axes.size() == 1)
     return emitInnermostSum(axis, position, totals);
@@ -282,7 +303,7 @@ Values TileEmitter::emitInnermostSum(Axis axis, const TilePosition &position,
   auto visit = [&](Extent start, Extent count, ValueRange carried) {
     TilePosition step = advance(position, axis, start, count);
     prefetcher.prefetchFactors(factors, step, axis);
-    return emitStep(step, carried);
+    return emitTerm(step, carried);
   };
 
   // An edge tile with at most half the vectors of a full one is not unrolled to
@@ -307,7 +328,84 @@ Values TileEmitter::emitInnermostSum(Axis axis, const TilePosition &position,
                      emitIteration, tile.unroll);
 }
 
-Values TileEmitter::emitStep(const TilePosition &position, ValueRange totals) {
+Values TileEmitter::emitTerm(const TilePosition &position, ValueRange totals) {
+  if (!sum.subtotal)
+    return emitStep(position, totals);
+  Values subtotals(totals.size(),
+                   splat(builder, builder.getZeroAttr(sum.subtotal.getType()),
+                         tile.lanes.width));
+  subtotals = addsInHalves(sum, tile.lanes.width, builder.getMachine())
+                  ? emitRunsInHalves(innerLoops, position, subtotals)
+                  : emitInnerSum(innerLoops, getFirstExtent(innerLoops),
+                                 position, subtotals, /*inHalves=*/false);
+  Values updated;
+  for (auto [index, subtotal, total] : llvm::enumerate(subtotals, totals)) {
+    size_t columns = position.columns.size();
+    Window window = position.getWindow(tile, index / columns, index % columns);
+    Values values;
+    for (const Factor &factor : sum.outerFactors) {
+      Evaluator evaluator(builder, problem, factor.reads, window);
+      evaluator.define(sum.subtotal, {subtotal});
+      values.push_back(evaluator.evaluate(factor.value).front());
+    }
+    updated.push_back(
+        vector::FMAOp::create(builder, values[0], values[1], total));
+  }
+  return updated;
+}
+
+Values TileEmitter::emitInnerSum(ArrayRef<Axis> axes, Extent count,
+                                 const TilePosition &position,
+                                 ValueRange subtotals, bool inHalves) {
+  // A word has at most this many fields.
+  constexpr int64_t kMaxFields = 16;
+  if (axes.empty())
+    return emitStep(position, subtotals, inHalves);
+  // A loop that picks fields is unrolled, which makes its shifts constants. If
+  // the others were too, LLVM would finish one accumulator after the other, and
+  // spill the factors that they share.
+  bool picksFields = llvm::any_of(factors, [&](const Factor &factor) {
+    return llvm::any_of(factor.reads, [&](const Operand &read) {
+      return !read.buffer && read.dependsOn(axes.front());
+    });
+  });
+  return builder.loop(
+      count, subtotals,
+      [&](Extent index, ValueRange carried) {
+        return emitInnerSum(
+            axes.drop_front(), getFirstExtent(axes.drop_front()),
+            advance(position, axes.front(), index, builder.constant(1)),
+            carried, inHalves);
+      },
+      picksFields && axes.size() == 1 ? kMaxFields : 1);
+}
+
+Values TileEmitter::emitRunsInHalves(ArrayRef<Axis> axes,
+                                     const TilePosition &position,
+                                     ValueRange subtotals) {
+  if (axes.empty())
+    return emitStep(position, subtotals);
+  int64_t stepsInside = problem.getPool()
+                            .product(problem.getExtents(axes.drop_front()))
+                            .estimate();
+  auto emitRun = [&](Extent start, Extent count, ValueRange carried) {
+    TilePosition next = advance(position, axes.front(), start, count);
+    if (stepsInside > kStepsInHalves)
+      return emitRunsInHalves(axes.drop_front(), next, carried);
+    Values sums(carried.size(), splat(builder, builder.getI16IntegerAttr(0),
+                                      2 * tile.lanes.width));
+    sums = emitInnerSum(axes, count, next, sums, /*inHalves=*/true);
+    for (auto [halves, subtotal] : llvm::zip(sums, carried))
+      halves = addHalves(builder, halves, subtotal);
+    return sums;
+  };
+  return forEachStep(builder, getFirstExtent(axes),
+                     std::max<int64_t>(kStepsInHalves / stepsInside, 1),
+                     subtotals, emitRun);
+}
+
+Values TileEmitter::emitStep(const TilePosition &position, ValueRange totals,
+                             bool inHalves) {
   std::map<std::tuple<const Factor *, size_t, size_t>, Parts> loaded;
   auto get = [&](const Factor &factor, size_t row, size_t column) {
     row = factor.dependsOn(tile.rowAxis) ? row : 0;
@@ -333,9 +431,12 @@ Values TileEmitter::emitStep(const TilePosition &position, ValueRange totals) {
         MutableArrayRef(updated).slice((row * columns + column) * parts, parts);
     Parts total(slot.begin(), slot.end()),
         first = get(factors.front(), row, column);
-    total = sum.update ? emitUpdate(builder, sum, first,
-                                    get(factors.back(), row, column), total)
-                       : combine(total, first);
+    if (!sum.update)
+      total = combine(total, first);
+    else if (Parts second = get(factors.back(), row, column); inHalves)
+      total = {addToHalves(builder, sum, first[0], second[0], total[0])};
+    else
+      total = emitUpdate(builder, sum, first, second, total);
     for (auto [old, value] : llvm::zip(slot, total))
       old = mask ? arith::SelectOp::create(builder, mask, value, old) : value;
   }

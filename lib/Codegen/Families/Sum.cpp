@@ -56,6 +56,7 @@ static std::string describeSum(const Problem &problem, const SumPlan &plan) {
         Twine("packs ") + name + (isShared ? " once for all threads" : ""));
   add(llvm::any_of(plan.lookahead.reads, isLhs), "prefetches lhs");
   add(!llvm::all_of(plan.lookahead.reads, isLhs), "prefetches rhs");
+  add(problem.sum->subtotal != nullptr, "sums in two levels");
   add(plan.sumBuffer.has_value(), "buffers the sums");
   add(!kept.rows.empty(), "keeps packed rows");
   add(!kept.sums.empty(), "keeps buffered sums");
@@ -127,9 +128,12 @@ public:
     const Tile &tile = plan.tile;
     SmallVector<std::pair<Axis, int64_t>> extents{
         {tile.lanes.axis, tile.lanes.step * 3 / 4}};
-    // If the rows have several axes, one short axis seldom wastes the tile.
+    // If the rows have several axes, one short axis seldom wastes the tile. A
+    // sum of two levels hides no idle rows behind the time of reading weights.
     if (plan.rowAxes == Axes{tile.rowAxis})
-      extents.emplace_back(tile.rowAxis, tile.rows / 3);
+      extents.emplace_back(tile.rowAxis,
+                           tile.rows /
+                               (kernel.nests.front().sum->subtotal ? 2 : 3));
     return extents;
   }
 

@@ -7,6 +7,7 @@
 #include "Codegen/Passes.h"
 #include "Problem/Fusion.h"
 #include "Problem/Sources.h"
+#include "Problem/Subtotals.h"
 #include "Problem/Unpacking.h"
 #include "Transforms/Simplify.h"
 
@@ -39,6 +40,45 @@ static LogicalResult inlineFillers(linalg::GenericOp op,
   return rewriter.notifyMatchFailure(op, "no input is filled with a constant");
 }
 
+/// Upstream's fusion keeps a producer's result if a loop gets its bound from
+/// that operand alone, as a convolution's do from its filter. No kernel could
+/// write that result along the summed loops, so this drops it. Returns whether
+/// it found any.
+static bool dropFusedResults(Operation *root, RewriterBase &rewriter) {
+  bool hasDropped = false;
+  root->walk([&](linalg::GenericOp op) {
+    SmallVector<unsigned> summed;
+    op.getReductionDims(summed);
+    auto isLeftOver = [&](OpResult result) {
+      return result.use_empty() && llvm::any_of(summed, [&](unsigned loop) {
+               return op.getIndexingMapMatchingResult(result).isFunctionOfDim(
+                   loop);
+             });
+    };
+    if (op.getNumResults() < 2 || llvm::none_of(op->getResults(), isLeftOver) ||
+        !op.getBody()->getOps<linalg::LinalgOp>().empty())
+      return;
+    Operation *old = op;
+    rewriter.setInsertionPoint(op);
+    FailureOr<linalg::GenericOp> pruned =
+        linalg::deduplicateOperandsAndRemoveDeadResults(rewriter, op,
+                                                        /*removeOutputs=*/true);
+    hasDropped |= succeeded(pruned) && *pruned != old;
+  });
+  return hasDropped;
+}
+
+static void fuseProducers(Operation *root) {
+  RewritePatternSet patterns(root->getContext());
+  patterns.add(inlineFillers);
+  // Upstream would also fuse a body with effects, and so run them twice.
+  linalg::populateElementwiseOpsFusionPatterns(patterns, [](OpOperand *use) {
+    return ein::codegen::shouldFuseProducer(use) &&
+           isMemoryEffectFree(use->get().getDefiningOp());
+  });
+  ein::applyWithTrustedFolds(root, std::move(patterns));
+}
+
 namespace {
 struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
   void runOnOperation() override {
@@ -49,15 +89,11 @@ struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
       rewriter.setInsertionPoint(op);
       (void)linalg::generalizeNamedOp(rewriter, op);
     });
-    RewritePatternSet patterns(&getContext());
-    patterns.add(inlineFillers);
-    // Upstream would also fuse a body with effects, and so run them twice.
-    linalg::populateElementwiseOpsFusionPatterns(patterns, [](OpOperand *use) {
-      return ein::codegen::shouldFuseProducer(use) &&
-             isMemoryEffectFree(use->get().getDefiningOp());
-    });
-    ein::applyWithTrustedFolds(getOperation(), std::move(patterns));
+    do
+      fuseProducers(getOperation());
+    while (dropFusedResults(getOperation(), rewriter));
     ein::codegen::moveSumsToEpilogues(getOperation());
+    ein::codegen::moveSubtotalsToSums(getOperation());
     ein::codegen::copyUnpackingsToProducts(getOperation());
   }
 };

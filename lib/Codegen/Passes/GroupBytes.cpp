@@ -5,10 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/Passes.h"
+#include "Passes/ImageWidener.h"
 #include "Passes/KernelEditor.h"
 #include "Passes/PassSupport.h"
 #include "Problem/BitFields.h"
 #include "Problem/Words.h"
+#include "Transforms/Revision.h"
 #include "Transforms/Utils.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -23,8 +25,8 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
-static SmallVector<Kernel, 1> group(Kernel kernel, const Machine &machine,
-                                    bool allowsPairs) {
+/// Returns whether the kernel has changed.
+static bool group(Kernel &kernel, const Machine &machine, bool allowsPairs) {
   // The pins that rule out pairs are for kernels that read their own results
   // byte by byte. A temporary's words must start where a task's part of it
   // does.
@@ -45,7 +47,7 @@ static SmallVector<Kernel, 1> group(Kernel kernel, const Machine &machine,
       hasChanged = true;
     }
   }
-  return SmallVector<Kernel, 1>(hasChanged, kernel);
+  return hasChanged;
 }
 
 namespace {
@@ -66,13 +68,17 @@ struct GroupBytes : ein::impl::GroupBytesBase<GroupBytes> {
                });
       });
     };
-    bool allowsPairs = mayGroupPairs(getOperation());
-    FailureOr<bool> hasChanged =
-        KernelEditor(getOperation())
-            .run("byte_product", mayBeNarrow,
-                 [&](einrt::CallOp, Kernel kernel) {
-                   return group(std::move(kernel), *machine, allowsPairs);
-                 });
+    bool allowsPairs = mayGroupPairs(getOperation()),
+         widensImages = !hasOldPins(getOperation());
+    KernelEditor editor(getOperation());
+    ImageWidener widener(editor.symbols, *machine);
+    FailureOr<bool> hasChanged = editor.run(
+        "byte_product", mayBeNarrow, [&](einrt::CallOp call, Kernel kernel) {
+          bool isEdited = group(kernel, *machine, allowsPairs);
+          for (Problem &nest : kernel.nests)
+            isEdited |= widensImages && widener.widen(call, kernel, nest);
+          return SmallVector<Kernel, 1>(isEdited, kernel);
+        });
     if (failed(hasChanged))
       signalPassFailure();
     else if (!*hasChanged)

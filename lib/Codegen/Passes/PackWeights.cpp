@@ -44,7 +44,7 @@ class WeightPacker {
 public:
   WeightPacker(SymbolTable &symbols, const Machine &machine)
       : symbols(symbols), machine(machine),
-        allowsPairs(!pinsFourBytes(symbols.getOp())) {}
+        allowsPairs(mayGroupPairs(cast<ModuleOp>(symbols.getOp()))) {}
 
   /// The kernels that do the same with packed copies of the constants, if that
   /// helps.
@@ -155,6 +155,12 @@ std::optional<Columns> WeightPacker::findColumns(Problem &problem,
     for (Operand &read : factor.reads)
       if (memref::GlobalOp global = findPackable(problem, read, call))
         constants.push_back({&read, global});
+    // The scales of a sum of two levels go with its weights.
+    for (Factor &outer : problem.sum->outerFactors)
+      for (Operand &read : outer.reads)
+        if (memref::GlobalOp global = findPackable(problem, read, call);
+            global && !constants.empty())
+          constants.push_back({&read, global});
     llvm::stable_sort(constants, [&](ConstantRead lhs, ConstantRead rhs) {
       return lhs.read->getFootprint(sizes) > rhs.read->getFootprint(sizes);
     });

@@ -113,6 +113,12 @@ static bool checkBlocks(const Problem &problem, const Blocking &blocking,
                           " whole, since an epilogue needs the complete sum; "
                           "or add a 'sum_buffer'");
 
+  for (Axis axis : problem.getInnerAxes())
+    checker.require(blocking.blocks[axis].count.is(1) && axis != plan.splitAxis,
+                    "blocks",
+                    "must leave the loop " + Twine(getLoop(axis)) +
+                        " of an inner sum whole, and so must 'split'");
+
   Box block = blocking.getAnyBlock();
   checker.within("tile",
                  [&] { plan.tile.check(problem.slice(block), checker); });

@@ -163,6 +163,8 @@ SplitSum::SplitSum(ExtentNamer &names, const Problem &whole,
   rest.isSummed[piece] = true;
   rest.sum->factors = {{partial.scalar, {partial}}};
   rest.sum->update = nullptr;
+  rest.sum->subtotal = {};
+  rest.sum->outerFactors.clear();
   rest.mergeAxes();
   pieces.dropEpilogue(partial);
 }

@@ -53,6 +53,12 @@ bool Tile::check(const Problem &block, Checker &checker) {
                   "times 'columns' must be at most " + Twine(kMaxTileVectors));
 
   bool sumsLanes = block.isSummed[lanes.axis];
+  checker.require(
+      !block.sum->subtotal ||
+          (!sumsLanes &&
+           llvm::none_of(lanes.folded,
+                         [&](Axis axis) { return block.isSummed[axis]; })),
+      "lanes", "must not be summed in a sum of two levels");
   checker.require(!sumsLanes || columns <= lanes.width, "columns",
                   "must be at most the lanes, if those are summed");
   checker.require(!sumsLanes || stepsPerIteration == 1, "steps_per_trip",

@@ -9,6 +9,7 @@
 #include "Problem/Subtotals.h"
 #include "Problem/Unpacking.h"
 #include "Symbolic/Strides.h"
+#include "Transforms/NarrowFactors.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -73,6 +74,10 @@ bool codegen::shouldFuseProducer(OpOperand *use) {
     return true;
   if (getElementTypeOrSelf(use->get()).isInteger(8) &&
       (sums || onlyWidens(consumer)))
+    return false;
+  if (use->getOperandNumber() < consumer.getBlock()->getNumArguments() &&
+      llvm::any_of(consumer.getMatchingBlockArgument(use).getUsers(),
+                   [](Operation *op) { return op->hasAttr(kNarrowAttrName); }))
     return false;
   if (!llvm::all_of(producer->getUses(),
                     [&](OpOperand &other) {

@@ -39,6 +39,29 @@ static void readSum(einrt::SumOp op, ArrayRef<Operand> reads,
     problem.isSummed[getAxis(loop)] = true;
 }
 
+/// Adds a second sum to a nest, of which the first becomes the inner level.
+static LogicalResult readOuterSum(einrt::SumOp op, ArrayRef<Operand> reads,
+                                  Problem &problem) {
+  Sum &sum = *problem.sum;
+  Axes inner = problem.getSummedAxes();
+  sum.subtotal = std::exchange(sum.totals.front(), op);
+  sum.identity = op.getIdentity();
+  for (Value factor : op.getFactors())
+    sum.outerFactors.push_back({factor, findReads(factor, reads)});
+  bool repeatsLoop = false;
+  for (int64_t loop : op.getLoops())
+    repeatsLoop |= std::exchange(problem.isSummed[getAxis(loop)], true);
+  if (repeatsLoop || problem.getInnerAxes() != inner)
+    return op.emitOpError("needs factors that read along each of its loops, "
+                          "and along none of the first sum's");
+  if (!llvm::all_of(inner, [&](Axis axis) {
+        return problem.extents[axis].getConstant() > 0;
+      }))
+    return op.emitOpError(
+        "needs a first sum whose loops have static, positive extents");
+  return success();
+}
+
 static void readOrderedWrite(einrt::OrderedWriteOp op, Problem &problem) {
   Operand write = readOperand(op.getValue(), op.getBuffer(), op.getMap(),
                               problem.getPool());
@@ -70,7 +93,10 @@ static FailureOr<Problem> readNest(einrt::NestOp nest, ExtentPool &pool) {
       problem.tables[gather] = {gather.getBuffer(), table.offset,
                                 Shape(llvm::drop_begin(table.strides))};
     } else if (auto sum = dyn_cast<einrt::SumOp>(op)) {
-      readSum(sum, reads, problem);
+      if (!problem.sum)
+        readSum(sum, reads, problem);
+      else if (failed(readOuterSum(sum, reads, problem)))
+        return failure();
     } else if (auto write = dyn_cast<einrt::WriteOp>(op)) {
       results.push_back(write.getValue());
       problem.writes.push_back(readOperand(write.getValue(), write.getBuffer(),
@@ -79,7 +105,7 @@ static FailureOr<Problem> readNest(einrt::NestOp nest, ExtentPool &pool) {
       results.push_back(write.getValue());
       llvm::append_range(results, write.getIndices());
       readOrderedWrite(write, problem);
-    } else if (!hasVectorForm(&op)) {
+    } else if (!hasVectorForm(&op) && !isa<einrt::WidenPairOp>(op)) {
       return op.emitOpError("has no vector form, which a kernel needs");
     }
     if (!llvm::all_of(op.getResultTypes(), isSupportedElement))

@@ -34,7 +34,7 @@ private:
   Value getArgument(Value outer);
   Value cloneScalar(Value scalar, ArrayRef<Operand> reads, IRMapping &clones);
   Value cloneUnread(Value scalar, ArrayRef<Operand> reads, IRMapping &clones);
-  SmallVector<int64_t> getSummedLoops() const;
+  SmallVector<int64_t> getSummedLoops(bool areInner = false) const;
   Value buildSum(const Sum &sum);
   void buildOrderedWrite(const OrderedWrite &ordered);
   void buildNest(ArrayRef<Axis> shared);
@@ -184,25 +184,39 @@ Value Outliner::cloneUnread(Value scalar, ArrayRef<Operand> reads,
                                  operands, getOffsetMap(offset, strides));
 }
 
-SmallVector<int64_t> Outliner::getSummedLoops() const {
+SmallVector<int64_t> Outliner::getSummedLoops(bool areInner) const {
   SmallVector<int64_t> summed;
   for (auto [loop, axis] : llvm::enumerate(loops))
-    if (problem->isSummed[axis])
+    if (problem->isSummed[axis] && problem->isInner(axis) == areInner)
       summed.push_back(static_cast<int64_t>(loop));
   return summed;
 }
 
 Value Outliner::buildSum(const Sum &sum) {
-  SmallVector<Value> factors;
-  for (const Factor &factor : sum.factors) {
-    IRMapping clones;
-    factors.push_back(cloneScalar(factor.value, factor.reads, clones));
-  }
-  return einrt::SumOp::create(
-      builder, sum.getType(), vector::stringifyCombiningKind(sum.kind),
-      sum.identity, getSummedLoops(), factors,
-      sum.update ? builder.getStringAttr(sum.update->name) : nullptr,
-      sum.update && sum.swapsFactors, /*signed_bytes=*/nullptr);
+  auto build = [&](ArrayRef<Factor> factors, bool isInner, const Update *update,
+                   bool swapsFactors, const IRMapping &known) -> Value {
+    SmallVector<Value> values;
+    for (const Factor &factor : factors) {
+      IRMapping clones = known;
+      values.push_back(cloneScalar(factor.value, factor.reads, clones));
+    }
+    Type type = isInner ? sum.subtotal.getType() : sum.getType();
+    return einrt::SumOp::create(
+        builder, type, vector::stringifyCombiningKind(sum.kind),
+        isInner ? builder.getZeroAttr(type) : sum.identity,
+        getSummedLoops(isInner), values,
+        update ? builder.getStringAttr(update->name) : nullptr,
+        update && swapsFactors, /*signed_bytes=*/nullptr);
+  };
+  IRMapping known;
+  Value first = build(sum.factors, /*isInner=*/sum.subtotal != nullptr,
+                      sum.update, sum.swapsFactors, known);
+  if (!sum.subtotal)
+    return first;
+  known.map(sum.subtotal, first);
+  return build(sum.outerFactors, /*isInner=*/false,
+               einrt::findPlainUpdate(sum.getType()), /*swapsFactors=*/false,
+               known);
 }
 
 void Outliner::buildOrderedWrite(const OrderedWrite &ordered) {

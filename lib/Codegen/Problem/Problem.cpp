@@ -152,6 +152,18 @@ Axes Problem::getSummedAxes() const {
                                 [&](Axis axis) { return isSummed[axis]; });
 }
 
+bool Problem::isInner(Axis axis) const {
+  return sum && sum->subtotal && isSummed[axis] &&
+         llvm::none_of(sum->outerFactors, [&](const Factor &factor) {
+           return factor.dependsOn(axis);
+         });
+}
+
+Axes Problem::getInnerAxes() const {
+  return llvm::filter_to_vector(getAxes(),
+                                [&](Axis axis) { return isInner(axis); });
+}
+
 Shape Problem::getExtents(ArrayRef<Axis> axes) const {
   return llvm::map_to_vector<4>(axes, [&](Axis axis) { return extents[axis]; });
 }
@@ -166,7 +178,7 @@ SmallVector<Operand *> Problem::getOperands() {
   SmallVector<Operand *> operands(llvm::make_pointer_range(writes));
   llvm::append_range(operands, llvm::make_pointer_range(reads));
   if (sum)
-    for (Factor &factor : sum->factors)
+    for (Factor &factor : llvm::concat<Factor>(sum->factors, sum->outerFactors))
       llvm::append_range(operands, llvm::make_pointer_range(factor.reads));
   return operands;
 }

@@ -121,6 +121,13 @@ struct Sum {
   const Update *update = nullptr;
   /// Whether the first factor is the update's second.
   bool swapsFactors = false;
+  /// A sum may have two levels. The factors are then summed over the *inner*
+  /// axes only, which gives this scalar.
+  Value subtotal = {};
+  /// In that case, the product of these two is summed over the other summed
+  /// axes. They may use `subtotal`, and the inner axes are those on which none
+  /// of their reads depends.
+  SmallVector<Factor, 0> outerFactors = {};
 
   Type getType() const { return totals.front().getType(); }
 };
@@ -159,6 +166,9 @@ struct Problem {
   Axes getAxes() const;
   Axes getParallelAxes() const;
   Axes getSummedAxes() const;
+  /// Whether an axis belongs to the inner level of a sum that has two.
+  bool isInner(Axis axis) const;
+  Axes getInnerAxes() const;
   Shape getExtents(ArrayRef<Axis> axes) const;
   /// The likely extents, each at least 1.
   AxisSizes getEstimates() const;

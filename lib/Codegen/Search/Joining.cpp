@@ -62,11 +62,25 @@ static double getMinIndices(const Kernel &chain, const ChainPlan &draft,
                draft.minIndices > 1 ? kIndicesPerThread * busy : busy));
 }
 
+/// Whether a sum of floats computes a factor from constant integers.
+static bool widensWeights(const Problem &nest) {
+  return nest.sum && nest.sum->update && isa<FloatType>(nest.sum->getType()) &&
+         llvm::any_of(nest.sum->factors, [](const Factor &factor) {
+           return llvm::any_of(factor.reads, [](const Operand &read) {
+             return read.isConstant && read.getElementType().isInteger();
+           });
+         });
+}
+
 /// Whether keeping the intermediates in a cache gains more than it costs.
 static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
   // To avoid storing huge intermediates, tasks may read again up to this many
   // times their bytes.
   constexpr double kMaxRepetition = 8;
+  // Narrow weights serve language models, which multiply one row far more often
+  // than the likely number. Only a product by itself gets a version for that.
+  if (llvm::any_of(chain.nests, widensWeights))
+    return false;
   ChainPlan draft = draftChainPlan(chain, options.machine);
   Shape bounds = draft.getBounds(chain);
   double indices = 1, indicesInTask = 1, repeatedBytes = 0;

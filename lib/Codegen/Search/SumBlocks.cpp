@@ -80,7 +80,7 @@ static AxisSizes chooseGrains(const Problem &problem, const SumCost &cost) {
       grain = extent.getConstant() || axis != tile.lanes.axis
                   ? likely
                   : roundUp(likely, tile.lanes.step);
-    grains.push_back(grain);
+    grains.push_back(problem.isInner(axis) ? likely : grain);
   }
   return grains;
 }

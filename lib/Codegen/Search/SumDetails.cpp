@@ -83,7 +83,9 @@ public:
   MicroKernelPlanner(Problem block, SumPlan &plan, const Machine &machine)
       : block(std::move(block)), plan(plan), tile(plan.tile), machine(machine),
         sizes(this->block.getEstimates()),
-        summed(getLoops(this->block.getSummedAxes())),
+        summed(getLoops(llvm::filter_to_vector(
+            this->block.getSummedAxes(),
+            [&](Axis axis) { return !this->block.isInner(axis); }))),
         innermost(summed.empty() ? kNoAxis : summed.back()),
         sumsLanes(this->block.isSummed[tile.lanes.axis]) {}
 
@@ -105,7 +107,8 @@ private:
   Tile &tile;
   const Machine &machine;
   AxisSizes sizes;
-  /// The summed loops, outermost first, and the last of them.
+  /// The summed loops, outermost first, and the last of them. An inner sum
+  /// counts as one step.
   Axes summed;
   Axis innermost;
   bool sumsLanes;
@@ -123,6 +126,7 @@ void MicroKernelPlanner::chooseLoops() {
     std::stable_partition(tile.loops.begin(), tile.loops.end(),
                           [&](Axis axis) { return axis == along; });
   llvm::append_range(tile.loops, summed);
+  llvm::append_range(tile.loops, getLoops(block.getInnerAxes()));
   tile.masksEdges = machine.registers.hasCheapMasks;
 }
 
@@ -145,6 +149,12 @@ void MicroKernelPlanner::chooseUnrolling() {
                     getNumParts(block.sum->getType());
   if (tile.sumsInTurn)
     return;
+  // An inner sum is repeated only for the two digits of a byte, whose shifts
+  // then become constants.
+  if (block.sum->subtotal) {
+    tile.unroll = 2;
+    return;
+  }
   bool isLarge = updates >= kLargeTile;
   tile.anchorsReads = isLarge && sizes[innermost] > 2 * tile.getStep(innermost);
   if (isLarge && !sumsLanes && sizes[innermost] >= kLongSum)
@@ -196,7 +206,7 @@ void MicroKernelPlanner::choosePrefetches() {
 void MicroKernelPlanner::paceLookahead(int64_t lines) {
   auto linesPerLoop = static_cast<double>(lines);
   for (Axis axis : block.getAxes())
-    if (axis != innermost)
+    if (axis != innermost && !block.isInner(axis))
       linesPerLoop /=
           static_cast<double>(ceilDiv(sizes[axis], tile.getStep(axis)));
   int64_t steps = ceilDiv(sizes[innermost], tile.getStep(innermost));

@@ -109,14 +109,15 @@ static SmallVector<Lanes> listLanes(const Problem &problem,
   const Factor &factor = problem.sum->factors[roles.columnFactor];
   const Operand &write = problem.writes.front();
   int64_t maxLanes = problem.getMaxLanes(machine.registers.bytes);
+  bool maySumLanes = !problem.sum->subtotal;
   for (Axis axis : axes)
-    if (factor.dependsOn(axis))
+    if (factor.dependsOn(axis) && (maySumLanes || !problem.isSummed[axis]))
       llvm::append_range(
           choices,
           getLaneChoices(problem,
                          problem.isSummed[axis] ? factor.reads.front() : write,
                          axis, maxLanes));
-  if (choices.empty() && !roles.summedAxes.empty())
+  if (choices.empty() && maySumLanes && !roles.summedAxes.empty())
     choices = getLaneChoices(problem, write, roles.summedAxes.back(), maxLanes);
   if (choices.empty())
     choices.emplace_back();
@@ -138,6 +139,15 @@ SmallVector<SumPlan, 0> codegen::listLayouts(const Problem &problem,
                                              const Machine &machine) {
   int64_t numFactors = llvm::size(problem.sum->factors);
   bool mustBuffer = !canFinishInTiles(problem, machine);
+  // A sum of two levels widens its weights in registers. Packing them would
+  // gain little on many rows, and a run with fewer than expected would not
+  // repay it.
+  unsigned inPlace = 0;
+  for (auto [index, factor] : llvm::enumerate(problem.sum->factors))
+    if (problem.sum->subtotal &&
+        llvm::any_of(factor.reads,
+                     [](const Operand &read) { return read.isConstant; }))
+      inPlace |= 1U << index;
   SmallVector<SumPlan, 0> plans;
   SumPlan roles;
   roles.order = problem.orderLoops(problem.getAxes());
@@ -149,7 +159,7 @@ SmallVector<SumPlan, 0> codegen::listLayouts(const Problem &problem,
       unsigned numSets = canPackLanes(roles) ? 1U << numFactors : 1;
       for (bool buffers : {false, true}) {
         for (unsigned packed = 0; packed < numSets; ++packed) {
-          if (mustBuffer && !buffers)
+          if ((mustBuffer && !buffers) || (packed & inPlace))
             continue;
           SumPlan &plan = plans.emplace_back(roles);
           for (auto [index, packing] : llvm::enumerate(plan.packings))

@@ -151,7 +151,7 @@ SmallVector<Split> SumDivider::listSplits(int64_t threads) const {
        group += std::max<int64_t>(group / 2, 1)) {
     int64_t ways = threads / group;
     for (Axis axis : plan.summedAxes) {
-      if (plan.tile.lanes.folds(axis))
+      if (plan.tile.lanes.folds(axis) || problem.isInner(axis))
         continue;
       Split twoLevels{axis, ways, /*isLong=*/true};
       if (int64_t pieces = countPieces(twoLevels);

@@ -192,6 +192,27 @@ static LogicalResult verifyOrderedWrite(OrderedWriteOp write, NestOp nest,
                    nest.getNumLoops() + write.getIndices().size(), sizes);
 }
 
+/// Checks that a nest's two sums are the levels of one.
+static LogicalResult verifyLevels(SumOp inner, SumOp outer) {
+  auto addsProducts = [](SumOp sum) {
+    return sum.getKind() == "add" && sum.getFactors().size() == 2 &&
+           (sum.getType().isF32() || sum.getType().isInteger(32));
+  };
+  if (!addsProducts(inner) || !addsProducts(outer) ||
+      !outer.getType().isF32() || outer.getUpdate().value_or("fma") != "fma")
+    return outer.emitOpError("may be a second sum only if it adds products of "
+                             "f32, and the first adds products of f32 or i32");
+  SetVector<Operation *> users(llvm::from_range, inner->getUsers());
+  for (size_t next = 0; next < users.size(); ++next) {
+    if (isa<WriteOp>(users[next]))
+      return inner.emitOpError(
+          "may be used only by the factors of the second sum");
+    if (users[next] != outer)
+      users.insert_range(users[next]->getUsers());
+  }
+  return success();
+}
+
 static LogicalResult verifyNest(NestOp nest, NestOp first, size_t sizes) {
   if (failed(verifyMap(nest, nest.getExtents(), 0, sizes, /*isList=*/true)))
     return failure();
@@ -205,10 +226,13 @@ static LogicalResult verifyNest(NestOp nest, NestOp first, size_t sizes) {
   for (auto write : nest.getOps<OrderedWriteOp>())
     if (failed(verifyOrderedWrite(write, nest, sizes)))
       return failure();
+  auto sums = llvm::to_vector(nest.getOps<SumOp>());
   if ((nest.getOps<WriteOp>().empty() &&
        nest.getOps<OrderedWriteOp>().empty()) ||
-      llvm::hasNItemsOrMore(nest.getOps<SumOp>(), 2))
-    return nest.emitOpError("needs a write, and at most one sum");
+      sums.size() > 2)
+    return nest.emitOpError("needs a write, and at most two sums");
+  if (sums.size() == 2 && failed(verifyLevels(sums[0], sums[1])))
+    return failure();
 
   auto getSharedExtents = [](NestOp of) {
     return llvm::map_to_vector(of.getShared(), [&](int64_t loop) {
@@ -240,6 +264,42 @@ LogicalResult KernelOp::verifyRegions() {
       return failure();
   const auto *generator = dyn_cast<KernelVerifier>((*this)->getDialect());
   return generator ? generator->verify(*this) : success();
+}
+
+//===----------------------------------------------------------------------===//
+// ReadOp
+//===----------------------------------------------------------------------===//
+
+ParseResult einrt::parseReadTypes(OpAsmParser &parser, Type &result,
+                                  Type &buffer) {
+  SMLoc loc = parser.getCurrentLocation();
+  if (parser.parseType(result))
+    return failure();
+  Type element = result;
+  if (succeeded(parser.parseOptionalKeyword("of")) && parser.parseType(element))
+    return failure();
+  buffer = parser.getChecked<UnrankedMemRefType>(loc, element, Attribute());
+  return success(buffer != nullptr);
+}
+
+void einrt::printReadTypes(OpAsmPrinter &printer, Operation *, Type result,
+                           Type buffer) {
+  printer << result;
+  if (Type element = getElementTypeOrSelf(buffer); element != result)
+    printer << " of " << element;
+}
+
+LogicalResult ReadOp::verify() {
+  Type element = getElementTypeOrSelf(getBuffer());
+  if (element == getType() || (element.isBF16() && getType().isF32()))
+    return success();
+  unsigned bits = element.isIntOrFloat() ? element.getIntOrFloatBitWidth() : 0;
+  auto word = dyn_cast<IntegerType>(getType());
+  if (!word || bits < CHAR_BIT || word.getWidth() <= bits ||
+      word.getWidth() % bits != 0)
+    return emitOpError("must read an element of its buffer, or an integer that "
+                       "holds several of them");
+  return success();
 }
 
 //===----------------------------------------------------------------------===//

@@ -8,6 +8,7 @@
 #include "Algebra/Equation.h"
 #include "Layers/BlockWeights.h"
 #include "Layers/Indexing.h"
+#include "Layers/RoundedRows.h"
 #include "Onnx/Node.h"
 
 using namespace mlir;
@@ -85,7 +86,9 @@ static Tensor readIntegers(TensorBuilder &b, const Node &node, NBitsInput input,
   return shape.back().is(count) ? all : slice(all, 1, 0, count);
 }
 
-/// The rows stay exact, whatever `accuracy_level` allows.
+/// The `accuracy_level` that allows rows of bytes. At any other they stay exact.
+constexpr int64_t kByteAccuracy = 4;
+
 static Outputs convertMatMulNBits(TensorBuilder &b, const Node &node) {
   int64_t depth = node.getInt("K"), columns = node.getInt("N"),
           bits = node.getInt("bits", 4), block = node.getInt("block_size");
@@ -123,11 +126,20 @@ static Outputs convertMatMulNBits(TensorBuilder &b, const Node &node) {
     ends.back() = b.constant(blocks * block - depth);
     rows = pad(rows, starts, ends, rows.like(0));
   }
-  Tensor weights = BlockWeights{integers,   /*isUnsigned=*/true,
-                                scales,     zeros,
-                                /*axis=*/1, block}
-                       .dequantize(rows.getElement()),
-         product = multiplyMatrices(rows, weights.transpose({1, 0}));
+  Tensor product;
+  // ONNX Runtime does not round the rows either if zero points are floats.
+  if (StoredBlocks stored{node[kWeights], scales, zeros, bits, block};
+      node.getInt("accuracy_level", 0) == kByteAccuracy &&
+      stored.fillsWords() && rows.getElement().isF32() &&
+      !(node[kZeros] && isFloat(node[kZeros]))) {
+    product = multiplyRoundedRows(rows, stored);
+  } else {
+    Tensor weights = BlockWeights{integers,   /*isUnsigned=*/true,
+                                  scales,     zeros,
+                                  /*axis=*/1, block}
+                         .dequantize(rows.getElement());
+    product = multiplyMatrices(rows, weights.transpose({1, 0}));
+  }
   if (node[kBias])
     product = product +
               node[kBias].reshape(b.constant(columns)).to(product.getElement());

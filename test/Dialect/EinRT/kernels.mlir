@@ -86,7 +86,7 @@ einrt.kernel @ordered_and_plain(%a: f32, %y: memref<*xf32>) {
 // -----
 
 einrt.kernel @no_write() {
-  // expected-error @below {{needs a write, and at most one sum}}
+  // expected-error @below {{needs a write, and at most two sums}}
   einrt.nest () -> (4) { %0 = einrt.position (d0) -> (d0) }
 }
 
@@ -233,5 +233,14 @@ einrt.kernel @odd_type(%x: memref<*xi3>) {
     // expected-error @below {{has a type that no kernel can compute in}}
     %0 = einrt.read %x at (d0) -> (d0) : i3
     einrt.write %0 to %x at (d0) -> (d0) : i3
+  }
+}
+
+// -----
+
+einrt.kernel @narrower_read(%a: memref<*xi32>) {
+  einrt.nest () -> (4) {
+    // expected-error @below {{must read an element of its buffer, or an integer that holds several of them}}
+    %0 = einrt.read %a at (d0) -> (d0) : i16 of i32
   }
 }
