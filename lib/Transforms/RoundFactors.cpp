@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Transforms/NarrowFactors.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Preparation.h"
 
@@ -77,11 +78,23 @@ static bool takesMuch(tensor::ExtractSliceOp slice) {
   return share >= kLeastShare;
 }
 
+/// Returns the op that fills an empty tensor with zeros, if that is the
+/// destination of a slice.
+static linalg::FillOp findZeros(tensor::InsertSliceOp op) {
+  auto fill = op.getDest().getDefiningOp<linalg::FillOp>();
+  return fill && matchPattern(fill.value(), m_PosZeroFloat()) &&
+                 fill.output().getDefiningOp<tensor::EmptyOp>()
+             ? fill
+             : linalg::FillOp();
+}
+
 /// Whether an op only moves the elements of its first operand, and pads them
 /// with nothing but zeros, so that they may as well be rounded before it.
 static bool onlyMoves(Operation *op) {
   if (auto slice = dyn_cast_or_null<tensor::ExtractSliceOp>(op))
     return takesMuch(slice);
+  if (auto insertion = dyn_cast_or_null<tensor::InsertSliceOp>(op))
+    return findZeros(insertion) != nullptr;
   if (auto pad = dyn_cast_or_null<tensor::PadOp>(op)) {
     Value filler = pad.getConstantPaddingValue();
     return filler && matchPattern(filler, m_PosZeroFloat());
@@ -105,15 +118,25 @@ static Value convert(OpBuilder &builder, Value value) {
 static Value moveAgain(OpBuilder &builder, Operation *op, Value source) {
   Type element = getElementTypeOrSelf(source),
        type = cast<ShapedType>(op->getResult(0).getType()).clone(element);
-  if (auto pad = dyn_cast<tensor::PadOp>(op)) {
-    Value zero = arith::ConstantOp::create(builder, op->getLoc(),
-                                           builder.getZeroAttr(element));
-    return tensor::PadOp::create(builder, op->getLoc(), type, source,
+  Location loc = op->getLoc();
+  auto getZero = [&]() -> Value {
+    return arith::ConstantOp::create(builder, loc,
+                                     builder.getZeroAttr(element));
+  };
+  if (auto pad = dyn_cast<tensor::PadOp>(op))
+    return tensor::PadOp::create(builder, loc, type, source,
                                  pad.getMixedLowPad(), pad.getMixedHighPad(),
-                                 zero);
-  }
+                                 getZero());
   Operation *copy = builder.clone(*op);
   copy->setOperand(0, source);
+  if (auto insertion = dyn_cast<tensor::InsertSliceOp>(copy)) {
+    builder.setInsertionPoint(copy);
+    auto old = findZeros(insertion).output().getDefiningOp<tensor::EmptyOp>();
+    Value empty =
+        tensor::EmptyOp::create(builder, loc, type, old.getDynamicSizes());
+    insertion.getDestMutable().set(
+        linalg::FillOp::create(builder, loc, getZero(), empty).getResult(0));
+  }
   copy->getResult(0).setType(type);
   return copy->getResult(0);
 }
@@ -159,28 +182,36 @@ Value FactorRounder::getRounded(Value tensor) {
 }
 
 void FactorRounder::round(OpOperand &factor) {
+  // An argument that nothing else reads is best rounded as the product reads
+  // it.
+  bool isStored = storesNarrow && !(isa<BlockArgument>(factor.get()) &&
+                                    factor.get().hasOneUse());
   Value value = getRounded(factor.get());
-  OpBuilder builder(factor.getOwner());
-  factor.set(value.getType() == factor.get().getType()
-                 ? value
-                 : convert(builder, value));
+  if (value.getType() != factor.get().getType()) {
+    OpBuilder builder(factor.getOwner());
+    value = convert(builder, value);
+    if (isStored)
+      value.getDefiningOp()->setAttr(kNarrowAttrName, builder.getUnitAttr());
+  }
+  factor.set(value);
 }
 
 void FactorRounder::round(linalg::LinalgOp op) {
   if (!findMultiplication(op))
     return;
-  if (op.hasPureTensorSemantics()) {
-    for (Value factor : findMultiplication(op)->getOperands())
-      round(*op.getMatchingOpOperand(cast<BlockArgument>(factor)));
-    return;
-  }
-  // The elements of a buffer are rounded as they are read.
+  // Only a `linalg.generic` can take in the widening of a factor.
   IRRewriter rewriter(op);
   if (FailureOr<linalg::GenericOp> generic =
           linalg::generalizeNamedOp(rewriter, op);
       succeeded(generic))
     op = *generic;
   arith::MulFOp product = findMultiplication(op);
+  if (op.hasPureTensorSemantics()) {
+    for (Value factor : product->getOperands())
+      round(*op.getMatchingOpOperand(cast<BlockArgument>(factor)));
+    return;
+  }
+  // The elements of a buffer are rounded as they are read.
   rewriter.setInsertionPoint(product);
   for (OpOperand &factor : product->getOpOperands())
     factor.set(convert(rewriter, convert(rewriter, factor.get())));

@@ -173,8 +173,10 @@ struct GuardedPattern : OpRewritePattern<linalg::GenericOp> {
 
   LogicalResult matchAndRewrite(linalg::GenericOp op,
                                 PatternRewriter &rewriter) const override {
+    // Fusion leaves unused results behind, which another pattern must remove.
     for (OpOperand &destination : op.getDpsInitsMutable())
-      if (isLost(op, destination))
+      if (isLost(op, destination) &&
+          !op.getTiedOpResult(&destination).use_empty())
         return rewriter.notifyMatchFailure(op, "old elements would be lost");
     // The search for unused results mistakes a nested op's yield for the op's.
     if (!op.getBody()->getOps<linalg::LinalgOp>().empty())

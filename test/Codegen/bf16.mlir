@@ -25,3 +25,22 @@ func.func @even(%a: tensor<24x64xbf16>, %b: tensor<64x64xbf16>) -> tensor<24x64x
   %y = ein.einsum "ik,kj->ij" %a, %b : (tensor<24x64xbf16>, tensor<64x64xbf16>) -> tensor<24x64xbf16>
   return %y : tensor<24x64xbf16>
 }
+
+// A convolution takes in the widening of its filter, and still gets a kernel.
+// CHECK: einrt.sum {{.*}} by "vdpbf16ps" : f32
+// PLAIN-NOT: linalg.generic
+func.func @filter(%x: tensor<?x8xbf16>, %w: tensor<3x8x32xbf16>, %y: tensor<?x32xf32>) -> tensor<?x32xf32> {
+  %image = arith.extf %x : tensor<?x8xbf16> to tensor<?x8xf32>
+  %filter = arith.extf %w : tensor<3x8x32xbf16> to tensor<3x8x32xf32>
+  %r = linalg.generic {
+      indexing_maps = [affine_map<(p, f, c, t) -> (p + t, c)>, affine_map<(p, f, c, t) -> (t, c, f)>,
+                       affine_map<(p, f, c, t) -> (p, f)>],
+      iterator_types = ["parallel", "parallel", "reduction", "reduction"]}
+      ins(%image, %filter : tensor<?x8xf32>, tensor<3x8x32xf32>) outs(%y : tensor<?x32xf32>) {
+  ^bb0(%a: f32, %b: f32, %total: f32):
+    %term = arith.mulf %a, %b : f32
+    %sum = arith.addf %total, %term : f32
+    linalg.yield %sum : f32
+  } -> tensor<?x32xf32>
+  return %r : tensor<?x32xf32>
+}

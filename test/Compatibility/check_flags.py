@@ -17,8 +17,9 @@ for line in Path(sys.argv[1]).read_text().splitlines():
     if tool == "einc":
         text = read_help(tool, part)
     else:
-        # The options of a pass are the lines below it that are indented further.
-        found = re.search(rf"^( +){part} .*\n(\1 .*\n)*", read_help(tool), re.M)
+        # The options of a pass are the lines below it that are indented further, or that
+        # list the values of one.
+        found = re.search(rf"^( +){part} .*\n(\1 .*\n| +=.*\n)*", read_help(tool), re.M)
         assert found, line
         text = found[0]
     assert all(re.search(rf"^ +{flag}[ =]", text, re.M) for flag in flags), line

@@ -31,7 +31,7 @@ func.func @weight(%x: tensor<4x2xf32>) -> tensor<4x2xf32> {
 // CHECK: %[[X:.*]] = arith.truncf %arg0
 // CHECK: %[[PADDED:.*]] = tensor.pad %[[X]]
 // CHECK: %[[LHS:.*]] = arith.extf %[[PADDED]]
-// CHECK: linalg.conv_1d ins(%[[LHS]], {{.*}} outs(%arg2
+// CHECK: linalg.generic {{.*}} ins(%[[LHS]], {{.*}} outs(%arg2
 func.func @convolution(%x: tensor<8xf32>, %w: tensor<3xf32>, %y: tensor<8xf32>) -> tensor<8xf32> {
   %zero = arith.constant 0.0 : f32
   %p = tensor.pad %x low[1] high[1] {
@@ -40,6 +40,19 @@ func.func @convolution(%x: tensor<8xf32>, %w: tensor<3xf32>, %y: tensor<8xf32>) 
   } : tensor<8xf32> to tensor<10xf32>
   %r = linalg.conv_1d ins(%p, %w : tensor<10xf32>, tensor<3xf32>) outs(%y : tensor<8xf32>) -> tensor<8xf32>
   return %r : tensor<8xf32>
+}
+
+// CHECK-LABEL: @inserted
+// CHECK: %[[X:.*]] = arith.truncf %arg0
+// CHECK: %[[ZEROS:.*]] = linalg.fill {{.*}} -> tensor<10xbf16>
+// CHECK: tensor.insert_slice %[[X]] into %[[ZEROS]]
+func.func @inserted(%x: tensor<8xf32>) -> tensor<f32> {
+  %zero = arith.constant 0.0 : f32
+  %empty = tensor.empty() : tensor<10xf32>
+  %zeros = linalg.fill ins(%zero : f32) outs(%empty : tensor<10xf32>) -> tensor<10xf32>
+  %p = tensor.insert_slice %x into %zeros[1] [8] [1] : tensor<8xf32> into tensor<10xf32>
+  %r = ein.einsum "k,k->" %p, %p : (tensor<10xf32>, tensor<10xf32>) -> tensor<f32>
+  return %r : tensor<f32>
 }
 
 // Only a large slice has its whole source rounded.

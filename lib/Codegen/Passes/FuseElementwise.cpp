@@ -14,6 +14,8 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_FUSEELEMENTWISE
@@ -40,43 +42,14 @@ static LogicalResult inlineFillers(linalg::GenericOp op,
   return rewriter.notifyMatchFailure(op, "no input is filled with a constant");
 }
 
-/// Upstream's fusion keeps a producer's result if a loop gets its bound from
-/// that operand alone, as a convolution's do from its filter. No kernel could
-/// write that result along the summed loops, so this drops it. Returns whether
-/// it found any.
-static bool dropFusedResults(Operation *root, RewriterBase &rewriter) {
-  bool hasDropped = false;
+/// Fusion copies a producer for each of its uses. The cost model would count
+/// all those copies, and take a short epilogue for a long one.
+static void mergeRepeatedScalars(Operation *root, RewriterBase &rewriter) {
   root->walk([&](linalg::GenericOp op) {
-    SmallVector<unsigned> summed;
-    op.getReductionDims(summed);
-    auto isLeftOver = [&](OpResult result) {
-      return result.use_empty() && llvm::any_of(summed, [&](unsigned loop) {
-               return op.getIndexingMapMatchingResult(result).isFunctionOfDim(
-                   loop);
-             });
-    };
-    if (op.getNumResults() < 2 || llvm::none_of(op->getResults(), isLeftOver) ||
-        !op.getBody()->getOps<linalg::LinalgOp>().empty())
-      return;
-    Operation *old = op;
-    rewriter.setInsertionPoint(op);
-    FailureOr<linalg::GenericOp> pruned =
-        linalg::deduplicateOperandsAndRemoveDeadResults(rewriter, op,
-                                                        /*removeOutputs=*/true);
-    hasDropped |= succeeded(pruned) && *pruned != old;
+    DominanceInfo dominance;
+    if (op.getNumReductionLoops() == 0)
+      eliminateCommonSubExpressions(rewriter, dominance, op);
   });
-  return hasDropped;
-}
-
-static void fuseProducers(Operation *root) {
-  RewritePatternSet patterns(root->getContext());
-  patterns.add(inlineFillers);
-  // Upstream would also fuse a body with effects, and so run them twice.
-  linalg::populateElementwiseOpsFusionPatterns(patterns, [](OpOperand *use) {
-    return ein::codegen::shouldFuseProducer(use) &&
-           isMemoryEffectFree(use->get().getDefiningOp());
-  });
-  ein::applyWithTrustedFolds(root, std::move(patterns));
 }
 
 namespace {
@@ -89,12 +62,18 @@ struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
       rewriter.setInsertionPoint(op);
       (void)linalg::generalizeNamedOp(rewriter, op);
     });
-    do
-      fuseProducers(getOperation());
-    while (dropFusedResults(getOperation(), rewriter));
+    RewritePatternSet patterns(&getContext());
+    patterns.add(inlineFillers);
+    // Upstream would also fuse a body with effects, and so run them twice.
+    linalg::populateElementwiseOpsFusionPatterns(patterns, [](OpOperand *use) {
+      return ein::codegen::shouldFuseProducer(use) &&
+             isMemoryEffectFree(use->get().getDefiningOp());
+    });
+    ein::applyWithTrustedFolds(getOperation(), std::move(patterns));
     ein::codegen::moveSumsToEpilogues(getOperation());
     ein::codegen::moveSubtotalsToSums(getOperation());
     ein::codegen::copyUnpackingsToProducts(getOperation());
+    mergeRepeatedScalars(getOperation(), rewriter);
   }
 };
 } // namespace
