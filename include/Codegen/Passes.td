@@ -103,7 +103,9 @@ def GroupBytes : Pass<"ein-group-bytes", "ModuleOp"> {
   let description = [{
     A product of widened bytes, whose sum has a length that 4 divides, becomes one of
     32-bit words, and its `einrt.sum` names the CPU's fastest dot product for them, such
-    as `vpdpbusd` or `sdot`. A kernel that already has a plan stays as it is.
+    as `vpdpbusd` or `sdot`. Without one, bytes are widened and taken in pairs. A
+    convolution then gets a kernel that widens its whole image first, and one whose
+    at most 258 terms fill no words sums exactly in `f32`. A kernel that already has a plan stays as it is.
   }];
   let options = [cpuOption];
   let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];

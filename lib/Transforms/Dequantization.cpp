@@ -18,23 +18,16 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-/// The most ops that are followed from a tensor to its source. It bounds the
-/// recursion, and is several times what an imported convolution needs.
-constexpr int kMaxDepth = 32;
-
 static bool keepsOrder(Operation *op) {
   return isa<ReshapeOp, SqueezeOp, UnsqueezeOp, tensor::CastOp>(op);
 }
 
-/// Whether an op only rearranges or repeats the elements of its first operand.
-static bool isView(Operation *op) {
+bool ein::isView(Operation *op) {
   return op && (keepsOrder(op) || isa<TransposeOp, BroadcastOp>(op)) &&
          isa<RankedTensorType>(op->getOperand(0).getType());
 }
 
-/// If an op converts bytes to a type that holds all of them exactly, tells
-/// whether it takes them as unsigned.
-static std::optional<bool> matchByteConversion(Operation *op) {
+std::optional<bool> ein::matchByteConversion(Operation *op) {
   if (!isa_and_nonnull<arith::SIToFPOp, arith::UIToFPOp, arith::ExtSIOp,
                        arith::ExtUIOp>(op) ||
       !getElementTypeOrSelf(op->getOperand(0)).isInteger(8))
@@ -47,7 +40,8 @@ static std::optional<bool> matchByteConversion(Operation *op) {
 /// empty if the tensor has another source.
 static SmallVector<Operation *> traceToBytes(Value tensor) {
   SmallVector<Operation *> ops;
-  while (ops.size() < kMaxDepth && isa<RankedTensorType>(tensor.getType())) {
+  while (ops.size() < kMaxTracedOps &&
+         isa<RankedTensorType>(tensor.getType())) {
     Operation *op = ops.emplace_back(tensor.getDefiningOp());
     if (matchByteConversion(op))
       return ops;
@@ -134,7 +128,7 @@ static Value followView(ImplicitLocOpBuilder &builder, Operation *view,
 static Value matchParameter(ImplicitLocOpBuilder &builder, Value tensor,
                             int depth = 0) {
   Operation *op = tensor.getDefiningOp();
-  if (isView(op) && depth < kMaxDepth)
+  if (isView(op) && depth < kMaxTracedOps)
     if (Value inner = matchParameter(builder, op->getOperand(0), depth + 1))
       if (Value parameter = followView(builder, op, inner))
         return parameter;
@@ -146,7 +140,7 @@ static Value matchParameter(ImplicitLocOpBuilder &builder, Value tensor,
   return type.hasStaticShape() ? tensor : Value();
 }
 
-static Value skipViews(Value tensor) {
+Value ein::skipViews(Value tensor) {
   while (isView(tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
   return tensor;
@@ -185,6 +179,16 @@ Value ein::repeatView(OpBuilder &builder, Operation *view, Value input) {
   return result;
 }
 
+Value ein::buildFilledLike(ImplicitLocOpBuilder &builder, Value tensor,
+                           Value scalar) {
+  Value empty = tensor::EmptyOp::create(
+      builder, tensor::getMixedSizes(builder, builder.getLoc(), tensor),
+      scalar.getType());
+  return castTensor(builder, builder.getLoc(),
+                    linalg::FillOp::create(builder, scalar, empty).getResult(0),
+                    getTensorType(tensor).clone(scalar.getType()));
+}
+
 /// Pads the bytes with their zero point, where an op pads a tensor with zeros.
 static LogicalResult followPadding(ImplicitLocOpBuilder &builder,
                                    tensor::InsertSliceOp op, Dequantized &x) {
@@ -192,18 +196,13 @@ static LogicalResult followPadding(ImplicitLocOpBuilder &builder,
   if (!isFilledWithZero(op.getDest()) || !isUniform(x.zero) ||
       !isUniform(x.scale) || op.getSourceType().getRank() != rank)
     return failure();
-  Type byte = builder.getI8Type();
   Value zero = x.zero ? x.zero : buildUniformParameter(builder, rank, 0);
   zero = tensor::ExtractOp::create(
       builder, zero,
       SmallVector<Value>(rank, arith::ConstantIndexOp::create(builder, 0)));
-  zero = arith::TruncIOp::create(builder, byte, zero);
-  Value empty = tensor::EmptyOp::create(
-      builder, tensor::getMixedSizes(builder, builder.getLoc(), op.getDest()),
-      byte);
-  Value filled = linalg::FillOp::create(builder, zero, empty).getResult(0);
-  filled = castTensor(builder, builder.getLoc(), filled,
-                      op.getDestType().clone(byte));
+  Value filled = buildFilledLike(
+      builder, op.getDest(),
+      arith::TruncIOp::create(builder, builder.getI8Type(), zero));
   x.bytes = tensor::InsertSliceOp::create(
       builder, x.bytes, filled, op.getMixedOffsets(), op.getMixedSizes(),
       op.getMixedStrides());

@@ -12,6 +12,10 @@
 
 namespace mlir::ein {
 
+/// The most ops that are followed from a tensor to its source. It bounds the
+/// recursion, and is several times what an imported convolution needs.
+constexpr int kMaxTracedOps = 32;
+
 /// The tensor `(bytes - zero) * scale`, of floats or of `i32`.
 ///
 /// The zero point and the scale are *parameters*: tensors with the rank of the
@@ -33,6 +37,20 @@ std::optional<Dequantized> matchDequantization(ImplicitLocOpBuilder &builder,
 /// Tests, without adding ops, what `matchDequantization` needs above all: that
 /// a tensor is derived from bytes.
 bool comesFromBytes(Value tensor);
+
+/// If an op converts bytes to a type that holds all of them exactly, tells
+/// whether it takes them as unsigned.
+std::optional<bool> matchByteConversion(Operation *op);
+
+/// Whether an op only rearranges or repeats the elements of its first operand.
+bool isView(Operation *op);
+
+/// The tensor of which this one is a view, or else itself.
+Value skipViews(Value tensor);
+
+/// A tensor with the shape of another, and with one scalar throughout.
+Value buildFilledLike(ImplicitLocOpBuilder &builder, Value tensor,
+                      Value scalar);
 
 /// Repeats a view on an input of the same shape, and of any element type.
 Value repeatView(OpBuilder &builder, Operation *view, Value input);

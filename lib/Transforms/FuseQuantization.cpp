@@ -9,16 +9,20 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/SymbolicShapes.h"
 #include "Dequantization.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Scalars.h"
+#include "Requantization.h"
 #include "Transforms/Passes.h"
+#include "Transforms/Revision.h"
 #include "Transforms/Utils.h"
 #include "Zeros.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_FUSEQUANTIZATION
@@ -39,7 +43,6 @@ namespace {
 struct ProductLoops {
   Operation *op;
   Equation equation;
-  int64_t numTerms;
 };
 
 /// Builds the integer form of one product. Apart from the factors, all tensors
@@ -54,10 +57,7 @@ public:
   Value build(std::array<Dequantized, 2> factors, Operation *last);
 
 private:
-  Value getConstant(int64_t number) {
-    return buildUniformParameter(builder, llvm::size(loops.equation.output),
-                                 static_cast<int32_t>(number));
-  }
+  Value countTerms(Value rhs);
   Value convert(Value x, Type element, bool isUnsigned = false) {
     return buildCast(builder, builder.getLoc(), x, element, isUnsigned);
   }
@@ -76,6 +76,20 @@ private:
   Type integer;
 };
 } // namespace
+
+/// The number of terms in each sum, as a parameter. The second factor spans all
+/// summed loops.
+Value IntegerProductBuilder::countTerms(Value rhs) {
+  const Labels &output = loops.equation.output;
+  Value count = arith::ConstantIndexOp::create(builder, 1);
+  for (auto [axis, label] : llvm::enumerate(loops.equation.inputs[1]))
+    if (!llvm::is_contained(output, label))
+      count = builder.createOrFold<arith::MulIOp>(
+          count, builder.createOrFold<tensor::DimOp>(rhs, axis));
+  return builder.createOrFold<tensor::FromElementsOp>(
+      RankedTensorType::get(SmallVector<int64_t>(output.size(), 1), integer),
+      builder.createOrFold<arith::IndexCastOp>(integer, count));
+}
 
 Value IntegerProductBuilder::broadcast(Value x, ArrayRef<OpFoldResult> sizes) {
   RankedTensorType type =
@@ -241,7 +255,7 @@ Value IntegerProductBuilder::build(std::array<Dequantized, 2> factors,
         sums = rhs.zero ? sum(lhs, 0) : Value();
   if (lhs.zero && rhs.zero)
     sums = combine<arith::SubIOp>(
-        sums, combine<arith::MulIOp>(lhs.zero, getConstant(loops.numTerms)));
+        sums, combine<arith::MulIOp>(lhs.zero, countTerms(rhs.bytes)));
   Value scale = lhs.scale ? lhs.scale : rhs.scale;
   if (lhs.scale && rhs.scale)
     scale = combine<arith::MulFOp>(lhs.scale, rhs.scale);
@@ -311,33 +325,41 @@ static std::optional<Equation> matchWindows(linalg::GenericOp op) {
   return equation;
 }
 
-/// The number of terms in each sum, if it is static, and neither factor is
-/// broadcast along the sum or read along a diagonal.
-static std::optional<int64_t> countTerms(Operation *op,
-                                         const Equation &equation) {
-  DenseMap<Label, int64_t> summed;
+/// The number of terms in each sum, unless a factor may be broadcast along the
+/// sum or is read along a diagonal.
+static std::optional<Extent> findTerms(Operation *op, const Equation &equation,
+                                       ShapeContext &context) {
+  ExtentPool &pool = context.getPool();
+  llvm::MapVector<Label, Extent> summed;
   for (auto [side, labels] : llvm::enumerate(equation.inputs)) {
-    for (auto [label, extent] :
-         llvm::zip(labels, getTensorType(op->getOperand(side)).getShape())) {
+    std::optional<Shape> shape = context.getShape(op->getOperand(side));
+    if (!shape)
+      return std::nullopt;
+    for (auto [label, extent] : llvm::zip(labels, *shape)) {
       if (label == kWindowLabel)
         continue;
       if (llvm::count(labels, label) > 1)
         return std::nullopt;
       if (llvm::is_contained(equation.output, label))
         continue;
-      if (extent <= 0 ||
-          summed.try_emplace(label, extent).first->second != extent ||
-          (isa<EinsumOp>(op) && extent != 1 &&
-           !llvm::is_contained(equation.inputs[1 - side], label)))
+      bool isShared = !isa<EinsumOp>(op) ||
+                      llvm::is_contained(equation.inputs[1 - side], label);
+      if (extent.is(0) ||
+          !pool.provesEqual(summed.try_emplace(label, extent).first->second,
+                            extent) ||
+          (!isShared && getTensorType(op->getOperand(side))
+                                .getDimSize(llvm::find(labels, label) -
+                                            labels.begin()) != 1))
         return std::nullopt;
     }
   }
   if (summed.empty())
     return std::nullopt;
-  return llvm::product_of(llvm::make_second_range(summed));
+  return pool.product(Shape(llvm::make_second_range(summed)));
 }
 
-static std::optional<ProductLoops> matchProduct(Operation *op) {
+static std::optional<ProductLoops> matchProduct(Operation *op,
+                                                ShapeContext &context) {
   if (!isa<EinsumOp, linalg::GenericOp>(op) || op->getNumResults() != 1 ||
       op->getNumOperands() < 2 || !comesFromBytes(op->getOperand(0)) ||
       !comesFromBytes(op->getOperand(1)) ||
@@ -353,11 +375,12 @@ static std::optional<ProductLoops> matchProduct(Operation *op) {
   else if (op->getNumOperands() == 2 &&
            einsum.getSemiring() == Semiring::PlusTimes)
     equation = einsum.expandEquation();
-  std::optional<int64_t> numTerms =
-      equation ? countTerms(op, *equation) : std::nullopt;
-  if (!numTerms || *numTerms > kMaxTerms)
+  std::optional<Extent> terms =
+      equation ? findTerms(op, *equation, context) : std::nullopt;
+  // A sum of `i32` wraps around in either form, but one of floats does not.
+  if (!terms || (!element.isInteger() && !le(*terms, kMaxTerms).is(1)))
     return std::nullopt;
-  return ProductLoops{op, *equation, *numTerms};
+  return ProductLoops{op, *equation};
 }
 
 /// Whether a parameter of a factor is the same for all terms of each sum.
@@ -402,10 +425,13 @@ static void fuse(const ProductLoops &loops) {
       return;
     factors[side] = *x;
   }
-  // An einsum of widened bytes has the wanted form already.
+  // An einsum of widened bytes has the wanted form already, unless weights have
+  // the signedness of the other factor.
   Value result = last->getResult(0);
   if (isa<EinsumOp>(op) && getElementTypeOrSelf(result).isInteger() &&
-      !factors[0].zero && !factors[1].zero)
+      !factors[0].zero && !factors[1].zero &&
+      (factors[0].isUnsigned != factors[1].isUnsigned ||
+       !matchPattern(skipViews(factors[1].bytes), m_Constant())))
     return;
   Value total = IntegerProductBuilder(builder, loops).build(factors, last);
   result.replaceAllUsesWith(
@@ -414,16 +440,38 @@ static void fuse(const ProductLoops &loops) {
 
 namespace {
 struct FuseQuantization : ein::impl::FuseQuantizationBase<FuseQuantization> {
+  using Base::Base;
+
   void runOnOperation() override {
-    SmallVector<ProductLoops> products;
-    getOperation()->walk([&](Operation *op) {
-      if (std::optional<ProductLoops> loops = matchProduct(op))
-        products.push_back(*loops);
-    });
-    if (products.empty())
+    auto convertsBytes = [](Operation *op) {
+      return matchByteConversion(op).has_value();
+    };
+    if (!contains(getOperation(), convertsBytes) || hasOldPins(getOperation()))
       return markAllAnalysesPreserved();
+    if (failed(
+            forEachFunction(getOperation(), [&](FunctionOpInterface function) {
+              return rewrite(function);
+            })))
+      signalPassFailure();
+  }
+
+  LogicalResult rewrite(FunctionOpInterface function) {
+    ShapeContext context;
+    SmallVector<ProductLoops> products;
+    if (failed(walkShapes(function, context, [&](Operation *op) {
+          std::optional<ProductLoops> loops = matchProduct(op, context);
+          if (loops && (reassociate ||
+                        getElementTypeOrSelf(op->getResult(0)).isInteger()))
+            products.push_back(*loops);
+          return success();
+        })))
+      return failure();
     llvm::for_each(products, fuse);
-    eraseDeadOps(getOperation());
+    eraseDeadOps(function);
+    moveBytes(function);
+    if (reassociate)
+      mergeScales(function);
+    return success();
   }
 };
 } // namespace

@@ -8,15 +8,17 @@
 
 // The rows are read as words, and the columns are gathered into words.
 // CHECK: einrt.sum "add" {{.*}} of %{{[0-9]+}}, %{{[0-9]+}} by "mul_add" : i32
-// CHECK: einrt.kernel @byte_product(%{{.*}}: memref<*xi32>, %{{.*}}: memref<*xi8>, %{{.*}}: memref<*xi32>)
+// CHECK: einrt.kernel @byte_product(%{{.*}}: memref<*xi8>, %{{.*}}: memref<*xi8>, %{{.*}}: memref<*xi32>)
+// CHECK: einrt.read {{.*}} : i32 of i8
 // CHECK-COUNT-4: einrt.read {{.*}} : i8
 // CHECK: einrt.sum {{.*}} by "vpdpbusd" : i32
 // VNNI: llvm.call_intrinsic "llvm.x86.avx512.vpdpbusd.512"
 // ARM: llvm.call_intrinsic "llvm.aarch64.neon.usdot"
-// PLAIN: arith.extsi {{.*}} : vector<16xi8> to vector<16xi16>
+// PLAIN: arith.extui {{.*}} : vector<16xi8> to vector<16xi16>
 // Without such an instruction, two terms at a time are faster than four.
-// PAIRS: einrt.read {{.*}} : i16
-// PAIRS: einrt.sum {{.*}} by "dot_i16_i8" : i32
+// PAIRS: %[[PAIR:.*]] = einrt.read {{.*}} : i16 of i8
+// PAIRS: einrt.widen_pair %[[PAIR]]
+// PAIRS: einrt.sum {{.*}} by "dot_i16_i16" : i32
 func.func @mixed(%a: tensor<24x64xi8>, %b: tensor<64x64xi8>) -> tensor<24x64xi32> {
   %x = arith.extui %a : tensor<24x64xi8> to tensor<24x64xi32>
   %w = arith.extsi %b : tensor<64x64xi8> to tensor<64x64xi32>

@@ -80,14 +80,17 @@ def test_operator_of_onnx_runtime(run, operator, inputs, attributes):
 
 
 @pytest.mark.parametrize("cpu", CPUS)
-@pytest.mark.parametrize("types", ["u1 i1", "i1 u1", "u1 u1", "i1 i1"])
-def test_extreme_bytes_do_not_saturate(run, cpu, types):
+@pytest.mark.parametrize(
+    ("types", "channels"),
+    [("u1 i1", 34), ("i1 u1", 34), ("u1 u1", 34), ("i1 i1", 34), ("u1 i1", 85), ("i1 u1", 3)],
+)
+def test_extreme_bytes_do_not_saturate(run, cpu, types, channels):
     def draw_extremes(dtype, *shape):
         limits = np.iinfo(dtype)
         return rng.choice([limits.min, limits.max], shape).astype(dtype)
 
     left, right = types.split()
-    x, weights = draw_extremes(left, 1, 34, 9), draw_extremes(right, 32, 34, 3)
+    x, weights = draw_extremes(left, 1, channels, 9), draw_extremes(right, 32, channels, 3)
     zero, others = draw_extremes(left, 1)[0], draw_extremes(right, 32)
     filters = [[list(taps) for taps in channel] for channel in weights]
     model, arrays = build("ConvInteger", [x, filters, zero, list(others)], {"pads": [1, 1]})
@@ -97,13 +100,23 @@ def test_extreme_bytes_do_not_saturate(run, cpu, types):
     np.testing.assert_array_equal(run(model, arrays, cpu=cpu), expected, strict=True)
 
 
+@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize(("dtype", "zero"), [("u1", 0), ("u1", 201), ("i1", -3)])
+def test_rounding_to_bytes_is_exact(run, cpu, dtype, zero):
+    special = [np.nan, np.inf, -np.inf, 3e9, -3e9, -0.0, 0.49999997]
+    x = np.concatenate([special, np.arange(-300, 300, 0.5)]).astype("f4")
+    model, arrays = build("QuantizeLinear", [x, np.float32(1), np.array(zero, dtype)[()]], {})
+    limits = np.iinfo(dtype)
+    expected = np.fmin(np.fmax(np.rint(x) + zero, limits.min), limits.max).astype(dtype)
+    np.testing.assert_array_equal(run(model, arrays, cpu=cpu), expected, strict=True)
+
+
 def test_long_list_of_zero_points_that_are_zero(tools):
     """The compiler must see them, although it takes other long lists as mere data."""
     weights = [list(row) for row in draw(4, 100, dtype="i1")]
     inputs = [draw(3, 4), weights, np.uint8(0), list(np.zeros(100, "i1"))]
     onnx.save(build("MatMulInteger", inputs, {})[0], tools.folder / "model.onnx")
-    tools.call("einc", "import", "model.onnx", "-o", "model.mlir")
-    assert "linalg.reduce" not in (tools.folder / "model.mlir").read_text()
+    assert "reduction" not in tools.shell("einc explain model.onnx 3x4")
 
 
 SCALE, ZERO = np.float32(0.1), np.uint8(3)

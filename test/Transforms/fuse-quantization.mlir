@@ -61,7 +61,35 @@ func.func @unit_axes(%a: tensor<2x1x8xi8>, %b: tensor<1x4x8x1xi8>) -> tensor<2x4
   return %y : tensor<2x4xf32>
 }
 
+// A sum of integers may wrap around, so it may have any length, and its order does not matter.
+// CHECK-LABEL: @dynamic_length
+// CHECK: ein.einsum "k->" {{.*}} -> tensor<i32>
+// CHECK: arith.index_cast
+// ORDERED-LABEL: @dynamic_length
+// ORDERED: arith.xori
+func.func @dynamic_length(%a: tensor<?xi8>) -> tensor<i32> {
+  %c0 = arith.constant 0 : index
+  %n = tensor.dim %a, %c0 : tensor<?xi8>
+  %seven = arith.constant dense<7> : tensor<i32>
+  %zero = ein.broadcast %seven to [%n] : (tensor<i32>) -> tensor<?xi32>
+  %0 = arith.extui %a : tensor<?xi8> to tensor<?xi32>
+  %x = arith.subi %0, %zero : tensor<?xi32>
+  %y = ein.einsum "k,k->" %x, %x : (tensor<?xi32>, tensor<?xi32>) -> tensor<i32>
+  return %y : tensor<i32>
+}
+
 // The pass leaves all the following products.
+// CHECK-LABEL: @may_be_broadcast
+// CHECK-NOT: arith.xori
+func.func @may_be_broadcast(%a: tensor<?xi8>, %b: tensor<8xi8>) -> tensor<i32> {
+  %zero = arith.constant dense<7> : tensor<8xi32>
+  %x = arith.extui %a : tensor<?xi8> to tensor<?xi32>
+  %0 = arith.extui %b : tensor<8xi8> to tensor<8xi32>
+  %w = arith.subi %0, %zero : tensor<8xi32>
+  %y = ein.einsum "k,k->" %x, %w : (tensor<?xi32>, tensor<8xi32>) -> tensor<i32>
+  return %y : tensor<i32>
+}
+
 // CHECK-LABEL: @scale_along_the_sum
 // CHECK-NOT: i32
 func.func @scale_along_the_sum(%a: tensor<8xi8>, %s: tensor<8xf32>) -> tensor<f32> {

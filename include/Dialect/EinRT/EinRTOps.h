@@ -56,6 +56,12 @@ findPlainUpdate(Type type, ein::Semiring semiring = ein::Semiring::PlusTimes);
 ParseResult parseMap(OpAsmParser &parser, AffineMapAttr &attribute);
 void printMap(OpAsmPrinter &printer, Operation *, AffineMapAttr map);
 
+/// These parse and print the type that is read, and after `of` the buffer's
+/// element if that differs.
+ParseResult parseReadTypes(OpAsmParser &parser, Type &result, Type &buffer);
+void printReadTypes(OpAsmPrinter &printer, Operation *, Type result,
+                    Type buffer);
+
 } // namespace mlir::einrt
 
 #endif // EINC_DIALECT_EINRT_EINRTOPS_H

@@ -103,17 +103,42 @@ class BufferOf<string value> : TypesMatchWith<
 defvar Element = AnyTypeOf<[AnySignlessInteger, Index, AnyFloat, AnyComplex]>;
 defvar Buffer = UnrankedMemRefOf<[AnyType]>;
 
-def EinRT_ReadOp : EinRT_NestedOp<"read", [BufferOf<"result">]> {
+def EinRT_ReadOp : EinRT_NestedOp<"read"> {
   let summary = "The element of a buffer at an offset that is linear in the loops";
   let description = [{
     Nothing checks that the element exists. `constant` tells the planner that
     the buffer is a constant, which is aligned and may be packed beforehand.
+
+    With `of`, the op reads a *word*: an integer that holds several successive
+    elements of the buffer, the first in its lowest bits. The offset then counts words.
+
+    ```mlir
+    %0 = einrt.read %bytes at (d0) -> (d0) : i32 of i8
+    ```
   }];
   let arguments = (ins Arg<Buffer, "", [MemRead]>:$buffer, AffineMapAttr:$map,
                        UnitAttr:$constant);
   let results = (outs Element:$result);
-  let assemblyFormat =
-      "(`constant` $constant^)? $buffer `at` custom<Map>($map) attr-dict `:` type($result)";
+  let assemblyFormat = [{
+    (`constant` $constant^)? $buffer `at` custom<Map>($map) attr-dict `:`
+    custom<ReadTypes>(type($result), type($buffer))
+  }];
+  let hasVerifier = 1;
+}
+
+def EinRT_WidenPairOp : EinRT_NestedOp<"widen_pair", [Pure]> {
+  let summary = "Extends each of a word's two bytes to 16 bits";
+  let description = [{
+    The result is a factor for the [update](plans.md#updates) `dot_i16_i16`. On a
+    whole vector, this takes one instruction.
+
+    ```mlir
+    %1 = einrt.widen_pair signed %0
+    ```
+  }];
+  let arguments = (ins I16:$bytes, UnitAttr:$is_signed);
+  let results = (outs I32:$result);
+  let assemblyFormat = "(`signed` $is_signed^)? $bytes attr-dict";
 }
 
 def EinRT_PositionOp : EinRT_NestedOp<"position", [Pure]> {

@@ -79,6 +79,29 @@ static double getGatherCycles(const Problem &problem, ArrayRef<Operand> reads,
                                  : machine.rates.laneByLaneOpCycles;
 }
 
+/// The instruction that loads successive pairs of bytes also widens them. Any
+/// others take two shuffles, whose units a micro-kernel's updates need too.
+static double getWideningCycles(einrt::WidenPairOp op, ArrayRef<Operand> reads,
+                                const Lanes &lanes, const Machine &machine) {
+  bool isInLoad = llvm::any_of(reads, [&](const Operand &read) {
+    return read.scalar == op.getBytes() &&
+           getAccess(read, lanes) == Access::Contiguous;
+  });
+  return isInLoad ? 0
+                  : 2 * (machine.rates.shuffleCycles +
+                         machine.rates.simpleOpCycles);
+}
+
+/// Whether an op compares two floats only to select one of them. That is one
+/// instruction together with the selection, as in a clamp.
+static bool onlyPicksExtreme(Operation *op) {
+  return isa<arith::CmpFOp>(op) && op->hasOneUse() &&
+         isa<arith::SelectOp>(*op->user_begin()) &&
+         llvm::all_of(op->getOperands(), [&](Value compared) {
+           return llvm::is_contained(op->user_begin()->getOperands(), compared);
+         });
+}
+
 /// The cycles of the ops that compute `results` from some reads and totals.
 static double addOpCycles(const Problem &problem, ArrayRef<Value> results,
                           ArrayRef<Operand> reads, ArrayRef<Value> totals,
@@ -93,13 +116,15 @@ static double addOpCycles(const Problem &problem, ArrayRef<Value> results,
       continue;
     if (auto gather = dyn_cast<einrt::GatherOp>(op))
       cycles += getGatherCycles(problem, reads, gather, lanes, machine);
+    else if (auto pair = dyn_cast<einrt::WidenPairOp>(op))
+      cycles += getWideningCycles(pair, reads, lanes, machine);
     else if (isIntegerDivision(op))
       cycles += machine.rates.laneByLaneOpCycles;
     else if (isa<arith::DivFOp>(op) ||
              (isa<math::MathDialect>(op->getDialect()) &&
               !isa<math::AbsFOp>(op)))
       cycles += machine.rates.slowOpCycles;
-    else if (op->getNumOperands() > 0)
+    else if (op->getNumOperands() > 0 && !onlyPicksExtreme(op))
       cycles += machine.rates.simpleOpCycles;
     llvm::append_range(open, op->getOperands());
   }

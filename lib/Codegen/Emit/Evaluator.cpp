@@ -10,6 +10,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -107,6 +108,17 @@ static Value divideSafely(KernelBuilder &builder, Operation *op, Value lhs,
       builder, traps, arith::MulIOp::create(builder, lhs, rhs), result);
 }
 
+static Value widenPairs(KernelBuilder &builder, Value pairs, bool isSigned,
+                        int64_t width) {
+  Value bytes = LLVM::BitcastOp::create(
+      builder, VectorType::get(2 * width, builder.getI8Type()), pairs);
+  auto type = VectorType::get(2 * width, builder.getI16Type());
+  Value halves = isSigned ? Value(arith::ExtSIOp::create(builder, type, bytes))
+                          : arith::ExtUIOp::create(builder, type, bytes);
+  return LLVM::BitcastOp::create(
+      builder, VectorType::get(width, builder.getI32Type()), halves);
+}
+
 static Parts spreadConstant(KernelBuilder &builder, Attribute value,
                             int64_t width) {
   auto complex = dyn_cast<ArrayAttr>(value);
@@ -151,6 +163,8 @@ Parts Evaluator::compute(Value scalar) {
     operands.push_back(evaluate(operand));
   if (isa<complex::ComplexDialect>(op->getDialect()))
     return computeComplex(op, operands);
+  if (auto pair = dyn_cast<einrt::WidenPairOp>(op))
+    return {widenPairs(builder, operands[0][0], pair.getIsSigned(), width)};
   if (isIntegerDivision(op))
     return {divideSafely(builder, op, operands[0][0], operands[1][0], width)};
 

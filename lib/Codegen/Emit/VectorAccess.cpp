@@ -304,12 +304,23 @@ static Parts loadSpan(KernelBuilder &builder, const Operand &operand,
   int64_t length = roundUp(*llvm::max_element(offsets) + 1, width) * numParts;
   auto type = VectorType::get(length, getStoredType(element));
   Value address = getAddress(builder, operand, window), all;
-  if (Value mask = getMask(builder, length, span * numParts))
+  int64_t count = (span * numParts).getConstant().value_or(0);
+  if (0 < count && count < length && getAlignment(element) < sizeof(int32_t) &&
+      !builder.getMachine().registers.hasCheapMasks) {
+    // LLVM would load such narrow elements under a mask one by one.
+    auto shorter = VectorType::get(count, type.getElementType());
+    all = shuffle(
+        builder,
+        LLVM::LoadOp::create(builder, shorter, address, getAlignment(element)),
+        builder.getConstant(builder.getZeroAttr(shorter)), length,
+        [&](int64_t lane) { return std::min(lane, count); });
+  } else if (Value mask = getMask(builder, length, span * numParts)) {
     all = LLVM::MaskedLoadOp::create(
         builder, type, address, mask,
         builder.getConstant(builder.getZeroAttr(type)), getAlignment(element));
-  else
+  } else {
     all = LLVM::LoadOp::create(builder, type, address, getAlignment(element));
+  }
 
   Parts parts;
   for (int64_t part = 0; part < numParts; ++part) {

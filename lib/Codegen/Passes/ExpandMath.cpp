@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/Passes.h"
+#include "Passes/RoundToBytes.h"
 #include "Transforms/Workarounds.h"
 
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
@@ -120,6 +121,7 @@ namespace {
 struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
   void runOnOperation() override {
     ein::keepSignOfErf(getOperation());
+    ein::codegen::shortenRoundingToBytes(getOperation());
     SmallVector<Operation *> ops;
     DenseSet<Operation *> exact;
     getOperation().walk([&](Operation *op) {

@@ -80,10 +80,13 @@ Problem codegen::sliceNest(const Kernel &chain, size_t nest, const Box &task,
         operand != &part.writes.front() && writer != chain.nests.end();
     // A task's part of a temporary starts with the first element that the task
     // writes. A read may start later, as three of the bytes in a word do.
-    if (llvm::is_contained(chain.temporaries, operand->buffer))
-      *operand = {operand->scalar, buffers(operand->buffer),
-                  original->offset - writer->writes.front().offset,
-                  operand->strides, /*isCached=*/true};
+    if (!llvm::is_contained(chain.temporaries, operand->buffer))
+      continue;
+    const Operand &write = writer->writes.front();
+    int64_t depth = operand->getElementBytes() / write.getElementBytes();
+    *operand = {operand->scalar, buffers(operand->buffer),
+                original->offset - write.offset / depth, operand->strides,
+                /*isCached=*/true};
   }
   return part;
 }

@@ -80,10 +80,15 @@ LogicalResult ein::codegen::verifyBounds(CallOp call, KernelOp kernel) {
     for (Operation *access : taken.getUsers()) {
       if (!isa<ReadOp, WriteOp>(access))
         continue;
+      // The offset of a word counts words.
+      int64_t count = type.getNumElements();
+      if (auto read = dyn_cast<ReadOp>(access);
+          read && read.getType() != type.getElementType())
+        count /= read.getType().getIntOrFloatBitWidth() /
+                 type.getElementTypeBitWidth();
       std::optional<int64_t> offset = findOffsetOutside(
           cast<NestOp>(access->getParentOp()),
-          access->getAttrOfType<AffineMapAttr>("map").getValue(), sizes,
-          type.getNumElements());
+          access->getAttrOfType<AffineMapAttr>("map").getValue(), sizes, count);
       if (!offset || !isReached(call))
         continue;
       InFlightDiagnostic error =

@@ -39,15 +39,18 @@ static bool strays(const Kernel &kernel, size_t reader, const Operand &read,
       return false;
     pool.assume(gt(extent, 0));
   }
+  // The read may take words of several elements.
+  int64_t depth =
+      std::max<int64_t>(read.getElementBytes() / write.getElementBytes(), 1);
   for (auto [taken, written] :
        llvm::zip(kernel.shared[reader], kernel.shared[writer]))
     if (!problem.extents[taken].is(1) &&
-        ne(read.strides[taken], write.strides[written]).is(1))
+        ne(read.strides[taken] * depth, write.strides[written]).is(1))
       return true;
   auto [firstRead, lastRead] = getReach(kernel, reader, read);
   auto [firstWritten, lastWritten] = getReach(kernel, writer, write);
-  return lt(firstRead - firstWritten, 0).is(1) ||
-         gt(lastRead - lastWritten, 0).is(1);
+  return lt(firstRead * depth - firstWritten, 0).is(1) ||
+         gt((lastRead + 1) * depth - 1 - lastWritten, 0).is(1);
 }
 
 static LogicalResult verifyTemporary(const Kernel &kernel, Value temporary) {

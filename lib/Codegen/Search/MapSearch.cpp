@@ -9,11 +9,23 @@
 #include "Search/BoundSearch.h"
 #include "Search/ScheduleSearch.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 #include <cmath>
 
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
+
+/// Whether a map only stores bytes that it converts from floats.
+static bool quantizes(const Problem &problem) {
+  return problem.tables.empty() && !problem.ordered &&
+         llvm::all_of(problem.writes, [](const Operand &write) {
+           auto narrowing = write.scalar.getDefiningOp<arith::TruncIOp>();
+           return narrowing && write.getElementBytes() == 1 &&
+                  narrowing.getIn().getDefiningOp<arith::FPToSIOp>();
+         });
+}
 
 /// Every way to lay lanes along an axis, with and without transposing.
 static SmallVector<MapCost, 0> listMapPlans(const Problem &problem,
@@ -39,6 +51,15 @@ static SmallVector<MapCost, 0> listMapPlans(const Problem &problem,
   for (Axis axis : llvm::reverse(order)) {
     for (const Lanes &lanes : getLaneChoices(problem, write, axis, maxWidth))
       add({lanes});
+    // The instructions that narrow to bytes take two registers at a time.
+    if (quantizes(problem) && maxWidth < machine.registers.bytes &&
+        problem.extents[axis].estimate() >= 2 * maxWidth)
+      if (Lanes twice = Lanes::along(axis, 2 * maxWidth);
+          llvm::all_of(problem.getOperands(), [&](const Operand *operand) {
+            Access access = getAccess(*operand, twice);
+            return access == Access::Contiguous || access == Access::Uniform;
+          }))
+        add({twice});
     if (!hasUnitStride(write, axis))
       continue;
     for (Axis crossAxis : order)

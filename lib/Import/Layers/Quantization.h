@@ -1,4 +1,4 @@
-//===- Quantization.h - Tensors of bytes, and their products --------------===//
+//===- Quantization.h - Tensors of bytes ----------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -16,10 +16,6 @@ struct Quantized {
   Tensor bytes, zero;
   bool isUnsigned;
 };
-
-/// Multiplies the distances from the zero points, in `i32`. Only a row of
-/// `lhs`, or a column of `rhs`, may have a zero point of its own.
-Tensor multiplyMatrices(Quantized lhs, Quantized rhs);
 
 /// The distances of integers from their zero point, if there is one, in a wider
 /// type.

@@ -7,6 +7,7 @@
 #include "Layers/Quantization.h"
 #include "Layers/BlockWeights.h"
 #include "Layers/Indexing.h"
+#include "Layers/Products.h"
 #include "Onnx/Node.h"
 #include "Onnx/QuantizedOperators.h"
 
@@ -21,17 +22,19 @@ static Outputs convertMatMulInteger(TensorBuilder &b, const Node &node) {
     if (input && (!getElementTypeOrSelf(input).isInteger(8) ||
                   node.isUnsigned(index) != node.isUnsigned(index % 2)))
       b.fail("each factor and its zero point must be both int8 or both uint8");
-  auto getZero = [&](size_t input) {
-    Tensor zero = node[input];
-    if (zero && b.getPool().product(zero.getShape()).is(1) &&
-        !matchPattern(Value(zero), m_Zero()))
-      return zero.reshape({});
-    return zero && input == 2 && zero.getRank() == 1 ? zero.along(0, 2) : zero;
-  };
   if (b.hasFailed())
     return {};
-  return {multiplyMatrices(Quantized{node[0], getZero(2), node.isUnsigned(0)},
-                           Quantized{node[1], getZero(3), node.isUnsigned(1)})};
+  // A list of zero points runs along the rows of the first factor, and along
+  // the columns of the second.
+  auto getDistances = [&](size_t input) {
+    Tensor x = node[input], zero = node[input + 2];
+    if (zero && b.getPool().product(zero.getShape()).is(1))
+      zero = zero.reshape({});
+    else if (zero && input == 0 && zero.getRank() == 1 && x.getRank() > 1)
+      zero = zero.along(0, 2);
+    return subtractZero({x, zero, node.isUnsigned(input)}, b.getI32Type());
+  };
+  return {multiplyMatrices(getDistances(0), getDistances(1))};
 }
 
 /// A scale or zero point, ready to be broadcast to the first input. It is one

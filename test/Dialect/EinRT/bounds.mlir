@@ -50,3 +50,19 @@ func.func @beyond(%a: f32, %y: memref<7xf32>) {
   einrt.call @fill(%a, %y) : f32, memref<7xf32>
   return
 }
+
+// -----
+
+einrt.kernel @words(%x: memref<*xi8>, %y: memref<*xi32>) {
+  einrt.nest () -> (2) {
+    // expected-note @below {{the access is here}}
+    %0 = einrt.read %x at (d0) -> (d0) : i32 of i8
+    einrt.write %0 to %y at (d0) -> (d0) : i32
+  }
+}
+
+func.func @part_of_a_word(%x: memref<7xi8>, %y: memref<2xi32>) {
+  // expected-error @below {{passes 7 elements as argument 0, but its kernel accesses offset 1}}
+  einrt.call @words(%x, %y) sizes [] : memref<7xi8>, memref<2xi32>
+  return
+}
