@@ -6,6 +6,7 @@ add_einc_library(Compiler
   Explanation.cpp
   Header.cpp
   Link.cpp
+  LoopWeights.cpp
   ObjectFile.cpp
   ParsedModule.cpp
   Pipeline.cpp

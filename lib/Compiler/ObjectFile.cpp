@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "ObjectFile.h"
+#include "LoopWeights.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -193,6 +194,8 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.crossRegisterProxies(loops, functions, components, modules);
   llvm::ModulePassManager manager;
   llvm::cantFail(builder.parsePassPipeline(manager, kPasses));
+  manager.addPass(
+      llvm::createModuleToFunctionPassAdaptor(ein::WeighLoopsPass()));
   manager.run(module, modules);
 }
 
