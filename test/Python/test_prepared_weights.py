@@ -89,8 +89,8 @@ def test_constants_of_mlir(tools, seed):
 
 def test_tuned_program_stays_prepared(tools):
     expected = save(tools.folder / "model.onnx", 0)
-    tools.shell("einc compile model.onnx 2x300 -o model.o --tune --candidates 1")
-    plan = tools.shell("einc explain model.tuned.mlir 2x300 --no-specialize 2>&1")
+    tools.shell("einc compile model.onnx 128x300 -o model.o --tune --candidates 1")
+    plan = tools.shell("einc explain model.tuned.mlir 128x300 --no-specialize 2>&1")
     assert "prepared weight" in plan and "warning" not in plan
     np.testing.assert_array_equal(einc.compile(tools.folder / "model.tuned.mlir")(X), expected)
 
