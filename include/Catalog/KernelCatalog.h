@@ -158,6 +158,20 @@ inline bool servesDots(const Form &form) {
          });
 }
 
+/// A kernel that makes the words of a dot product. It walks its tensors as
+/// `Copy::Rows` does, and extends each element from `stored` to `wanted`.
+struct WordCopy {
+  Element stored, wanted;
+  /// The rows that it joins, which lie the first stride of `lhs` apart. Each
+  /// element that it writes holds one of each row.
+  int64_t rows;
+};
+/// Where nothing is extended, one element stands for all of its size.
+constexpr WordCopy kWordCopies[] = {
+    {Element::I8, Element::I16, 1},  {Element::U8, Element::I16, 1},
+    {Element::I8, Element::I16, 2},  {Element::U8, Element::I16, 2},
+    {Element::I16, Element::I16, 2}, {Element::I8, Element::I8, 4}};
+
 /// The place of each kernel in the table of an instruction set. `number` is the
 /// form's place among the forms. A conversion reads `lhs` and writes `out` with
 /// the stride 1, along its last loop alone. So does the exponential of `f32` or
@@ -166,9 +180,7 @@ size_t getSumIndex(size_t number, const Form &form, Element element,
                    Semiring semiring, bool isScaled);
 size_t getDotIndex(size_t number, const Update &dot, bool isScaled);
 size_t getExponentialIndex(Element element);
-/// A join makes words of `depth` elements, 2 or 4, along its last loop. They
-/// come from as many rows, which lie the first stride of `lhs` apart.
-size_t getJoinIndex(int64_t depth);
+size_t getWordCopyIndex(WordCopy copy);
 size_t getCopyIndex(Copy copy, int64_t elementBytes);
 size_t getConversionIndex(Element from, Element to);
 size_t countKernels();

@@ -125,13 +125,13 @@ std::vector<const Update *> prebuilt::getDots(const Machine &machine) {
   return dots;
 }
 
-// A table holds the reductions, the two exponentials, the two joins, the
-// copies, the conversions and the products, in that order. An entry is null
-// where the catalog has no kernel.
+// A table holds the reductions, the two exponentials, the copies of words, the
+// other copies, the conversions and the products, in that order. An entry is
+// null where the catalog has no kernel.
 constexpr size_t kFirstExponential =
     2 * kNumSemirings * kNumForms * std::size(kComputedElements);
-constexpr size_t kFirstJoin = kFirstExponential + 2;
-constexpr size_t kFirstCopy = kFirstJoin + 2;
+constexpr size_t kFirstWordCopy = kFirstExponential + 2;
+constexpr size_t kFirstCopy = kFirstWordCopy + std::size(kWordCopies);
 constexpr size_t kFirstConversion =
     kFirstCopy + kNumCopies * std::size(kCopiedElements);
 /// Each update has its forms for real and complex numbers, plain and scaled.
@@ -168,8 +168,14 @@ size_t prebuilt::getExponentialIndex(Element element) {
   return kFirstExponential + (element == Element::F64);
 }
 
-size_t prebuilt::getJoinIndex(int64_t depth) {
-  return kFirstJoin + (depth == 4);
+size_t prebuilt::getWordCopyIndex(WordCopy copy) {
+  int64_t bytes = getInfo(copy.stored).bytes;
+  if (bytes == getInfo(copy.wanted).bytes)
+    copy.stored = kCopiedElements[llvm::Log2_64(bytes)];
+  const WordCopy *found = llvm::find_if(kWordCopies, [&](WordCopy listed) {
+    return listed.stored == copy.stored && listed.rows == copy.rows;
+  });
+  return kFirstWordCopy + (found - kWordCopies);
 }
 
 size_t prebuilt::getCopyIndex(Copy copy, int64_t elementBytes) {

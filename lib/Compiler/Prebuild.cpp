@@ -65,7 +65,7 @@ private:
   /// See `KernelFunction` for `isScaled`.
   void addSum(size_t index, const Form &form, Element element,
               Semiring semiring, bool isScaled, const Update *dot = nullptr);
-  void addJoin(int64_t depth);
+  void addWordCopy(WordCopy copy);
   void addCopy(Copy copy, Element element);
   void addConversion(Element from, Element to);
   void addExponential(Element element);
@@ -271,29 +271,37 @@ void CatalogBuilder::addConversion(Element from, Element to) {
   write(convertScalar(builder, read(Lhs, kContiguous), from, to), kContiguous);
 }
 
-void CatalogBuilder::addJoin(int64_t depth) {
-  constexpr Walks kContiguous = {Walk::None, Walk::None, Walk::None,
-                                 Walk::Unit};
-  IntegerType word = builder.getI32Type();
-  int64_t bits = word.getWidth() / depth;
-  Type narrow = builder.getIntegerType(bits);
-  startKernel(getJoinIndex(depth), "join_" + Twine(depth),
-              {narrow, narrow, word}, /*numLoops=*/1,
-              planConversion(builder.getContext(), Element::I32, Element::I32,
-                             registers));
+void CatalogBuilder::addWordCopy(WordCopy copy) {
+  constexpr Walks kRows = {Walk::None, Walk::Strided, Walk::Strided,
+                           Walk::Unit};
+  int64_t bytes = getInfo(copy.wanted).bytes;
+  Element written = kCopiedElements[llvm::Log2_64(bytes * copy.rows)];
+  Type stored = getType(builder.getContext(), copy.stored),
+       word = getType(builder.getContext(), written);
+  startKernel(getWordCopyIndex(copy),
+              llvm::formatv("words_of_{0}_rows_of_{1}", copy.rows,
+                            getInfo(copy.stored).name),
+              {stored, stored, word}, /*numLoops=*/3,
+              planCopy(builder.getContext(), Copy::Rows, written, registers));
   Value joined;
-  for (int64_t row = 0; row < depth; ++row) {
+  for (int64_t row = 0; row < copy.rows; ++row) {
     AffineExpr offset =
-        getMap(Lhs, kContiguous).getResult(0) + getStride(Lhs, 0) * row;
+        getMap(Lhs, kRows).getResult(0) + getStride(Lhs, 0) * row;
     Value part =
-        einrt::ReadOp::create(builder, narrow, arguments[Lhs],
+        einrt::ReadOp::create(builder, stored, arguments[Lhs],
                               AffineMap::get(kNumLoops, kNumSizes, offset));
-    part = arith::ExtUIOp::create(builder, word, part);
-    part = arith::ShLIOp::create(
-        builder, part, arith::ConstantIntOp::create(builder, word, bits * row));
-    joined = joined ? arith::OrIOp::create(builder, joined, part) : part;
+    part = convertScalar(builder, part, copy.stored, copy.wanted);
+    if (copy.rows > 1)
+      part = arith::ExtUIOp::create(builder, word, part);
+    if (joined) {
+      Value shift =
+          arith::ConstantIntOp::create(builder, word, CHAR_BIT * bytes * row);
+      part = arith::OrIOp::create(builder, joined,
+                                  arith::ShLIOp::create(builder, part, shift));
+    }
+    joined = part;
   }
-  write(joined, kContiguous);
+  write(joined, kRows);
 }
 
 void CatalogBuilder::addExponential(Element element) {
@@ -329,8 +337,8 @@ std::vector<std::string> CatalogBuilder::build() {
         if (servesDots(form))
           addSum(getDotIndex(number, *dot, isScaled), form,
                  dot->arithmetic.total, Semiring::PlusTimes, isScaled, dot);
-  for (int64_t depth : {2, 4})
-    addJoin(depth);
+  for (WordCopy copy : kWordCopies)
+    addWordCopy(copy);
   for (Element element : {Element::F32, Element::F64})
     addExponential(element);
   for (Element element : kCopiedElements)

@@ -105,7 +105,7 @@ void Blocks::describeCopy(const StepProblem &problem, Role role,
                           BoxCopy &copy, WordPart part) const {
   copy.clear();
   int64_t depth = problem.getDepth(role), scale = problem.countAdjacent(role);
-  if (depth > 1)
+  if (depth > 1 && part != WordPart::FirstPlane)
     copy.addAxis({part == WordPart::LastWord ? problem.words->rest : depth,
                   problem.words->steps[role],
                   scale > 1 ? 1 : placements[role].span});
@@ -114,7 +114,8 @@ void Blocks::describeCopy(const StepProblem &problem, Role role,
     for (uint8_t loop : group) {
       int64_t size = blockSizes[loop],
               inPlace = problem.loops[loop].strides[role];
-      if (part != WordPart::All && loop == problem.words->loop)
+      if ((part == WordPart::FullWords || part == WordPart::LastWord) &&
+          loop == problem.words->loop)
         size = part == WordPart::LastWord ? 1 : size - 1;
       if (!form)
         copy.addAxis({size, inPlace, problem.loops[loop].strides[Out]});

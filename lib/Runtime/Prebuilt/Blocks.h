@@ -22,8 +22,10 @@ namespace mlir::ein::prebuilt {
 
 class BoxCopy;
 
-/// A block whose last word is not full is copied in two parts.
-enum class WordPart : uint8_t { All, FullWords, LastWord };
+/// What a copy takes of a block of words. A block whose last word is not full
+/// is copied in two parts. A kernel that joins planes is told only of the
+/// first.
+enum class WordPart : uint8_t { All, FullWords, LastWord, FirstPlane };
 
 /// How a step's loops are blocked, and where its kernel finds each tensor.
 struct Blocks {

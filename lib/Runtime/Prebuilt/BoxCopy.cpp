@@ -128,13 +128,10 @@ void BoxCopy::prepare(const KernelSet &set) {
     axes[0] = {2 * axes[0].size, 1, 1};
   }
   kernel = set.table[getCopyIndex(copy, bytes)];
+  writtenBytes = bytes;
 
   size_t loop = kNumLoops;
-  auto addLoop = [&](BoxAxis axis) {
-    nest.extents[--loop] = axis.size;
-    nest.strides[Lhs][loop] = axis.from;
-    nest.strides[Out][loop] = axis.to;
-  };
+  auto addLoop = [&](BoxAxis axis) { setLoop(--loop, axis); };
   if (copy == Copy::Gathered) {
     int64_t entries = 1;
     table[0] = 0;
@@ -149,8 +146,31 @@ void BoxCopy::prepare(const KernelSet &set) {
     addLoop(axes.take(0));
     addLoop(axes.take(crossAxis - 1));
   }
-  while (loop > 1)
-    addLoop(axes.empty() ? BoxAxis{1, 0, 0} : axes.take(0));
+  fillLoops(loop);
+}
+
+bool BoxCopy::prepare(WordCopy words, int64_t step, const KernelSet &set) {
+  mergeAxes();
+  bytes = getInfo(words.stored).bytes;
+  writtenBytes = getInfo(words.wanted).bytes * words.rows;
+  if (axes.empty() || axes[0].from != 1 || axes[0].to != 1 ||
+      axes[0].size * writtenBytes < set.machine.registers.bytes)
+    return false;
+  kernel = set.table[getWordCopyIndex(words)];
+  nest.strides[Lhs].front() = step;
+  fillLoops(kNumLoops);
+  return true;
+}
+
+void BoxCopy::fillLoops(size_t end) {
+  for (size_t loop = end; loop-- > 1;)
+    setLoop(loop, axes.empty() ? BoxAxis{1, 0, 0} : axes.take(0));
+}
+
+void BoxCopy::setLoop(size_t loop, BoxAxis axis) {
+  nest.extents[loop] = axis.size;
+  nest.strides[Lhs][loop] = axis.from;
+  nest.strides[Out][loop] = axis.to;
 }
 
 void BoxCopy::run(const char *from, char *to) const {
@@ -163,11 +183,11 @@ void BoxCopy::run(const char *from, char *to) const {
       const BoxAxis &axis = axes[carried];
       indices[carried] = 0;
       from -= (axis.size - 1) * axis.from * bytes;
-      to -= (axis.size - 1) * axis.to * bytes;
+      to -= (axis.size - 1) * axis.to * writtenBytes;
     }
     if (carried == axes.size())
       return;
     from += axes[carried].from * bytes;
-    to += axes[carried].to * bytes;
+    to += axes[carried].to * writtenBytes;
   }
 }

@@ -32,6 +32,9 @@ public:
   double plan(int64_t elementBytes, const KernelSet &set);
   /// Must be called between `plan` and `run`.
   void prepare(const KernelSet &set);
+  /// Does the job of both for a copy of words, whose rows lie `step` elements
+  /// apart. Returns false unless the innermost axis is contiguous and long.
+  bool prepare(WordCopy words, int64_t step, const KernelSet &set);
   void run(const char *from, char *to) const;
 
 private:
@@ -40,6 +43,9 @@ private:
   static constexpr int64_t kMaxTable = 256;
 
   void mergeAxes();
+  /// Gives the kernel's loops from the second to before `end` the next axes.
+  void fillLoops(size_t end);
+  void setLoop(size_t loop, BoxAxis axis);
   /// Treats a short contiguous innermost axis as one wider element.
   void widenElements();
   /// How many axes, from the innermost, a gather's table can cover.
@@ -48,7 +54,8 @@ private:
   /// The axes by rising stride in the destination. `prepare` removes those that
   /// the kernel itself loops over.
   BoundedList<BoxAxis> axes;
-  int64_t bytes;
+  /// The bytes of an element in the source, and in the destination.
+  int64_t bytes, writtenBytes;
   Copy copy;
   /// The axis along which the source is contiguous, for a transposition.
   size_t crossAxis;

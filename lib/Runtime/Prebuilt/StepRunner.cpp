@@ -62,6 +62,8 @@ private:
     /// The loops in which the block is a short last one, as a set of bits, and
     /// the part of the block that is copied.
     std::optional<std::pair<uint64_t, WordPart>> planned;
+    /// A copy that makes words may find the strides unfit.
+    bool isPossible = true;
   };
 
   void runTasks(int64_t first, int64_t end);
@@ -75,6 +77,8 @@ private:
   char *findShared(Role role) const;
   const char *getFactor(Role role);
   void pack(Role role, const char *from, char *packed);
+  bool endsInShortWord() const;
+  const BoxCopy *getWordCopy(Role role, WordCopy words);
   void copyWords(Role role, const char *from, char *to);
   void packWords(Role role, const char *from, char *packed);
   void unpack(char *to);
@@ -98,6 +102,8 @@ private:
   /// The packing of each tensor, the unpacking of the result, and the packing
   /// of each factor's last word.
   std::array<Transfer, kNumRoles + 3> transfers;
+  /// The packing of each factor's words in one pass.
+  std::array<Transfer, 2> wordTransfers;
   PackedOrigins &origins;
   /// In the semiring `log`, the address and the edges of each factor's block
   /// whose exponentials are in scratch memory.
@@ -179,10 +185,15 @@ void StepRunner::convert(Element from, Element to, const char *source,
                                                &nest);
 }
 
+bool StepRunner::endsInShortWord() const {
+  uint8_t loop = problem.words->loop;
+  return problem.words->rest != 0 &&
+         numbers[loop] + 1 == blocks.count(problem, loop);
+}
+
 void StepRunner::copyWords(Role role, const char *from, char *to) {
   uint8_t loop = problem.words->loop;
-  if (problem.words->rest == 0 ||
-      numbers[loop] + 1 < blocks.count(problem, loop))
+  if (!endsInShortWord())
     return getCopy(role, /*isStore=*/false).run(from, to);
   std::fill_n(to, blocks.placements[role].span * problem.getStoredBytes(role),
               0);
@@ -195,24 +206,40 @@ void StepRunner::copyWords(Role role, const char *from, char *to) {
                     problem.countAdjacent(role) * bytes);
 }
 
-/// The elements are copied, then widened if the dot product takes wider ones,
-/// and then joined if they are in planes.
+/// Returns the copy that makes the words of the current block in one pass, or
+/// null if the factor's strides do not allow that.
+const BoxCopy *StepRunner::getWordCopy(Role role, WordCopy words) {
+  Transfer &transfer = wordTransfers[role];
+  WordPart part = words.rows > 1 ? WordPart::FirstPlane : WordPart::All;
+  if (std::pair wanted(edges & packedLoops[role], part);
+      transfer.planned != wanted) {
+    transfer.planned = wanted;
+    blocks.describeCopy(problem, role, sizes.data(), /*isStore=*/false,
+                        transfer.copy, part);
+    transfer.isPossible =
+        transfer.copy.prepare(words, problem.words->steps[role], step.set);
+  }
+  return transfer.isPossible ? &transfer.copy : nullptr;
+}
+
+/// Elements that must be extended or joined, and cannot be in one pass, are
+/// first copied as they are.
 void StepRunner::packWords(Role role, const char *from, char *packed) {
-  Element stored = problem.stored[role],
-          wanted = problem.words->getElement(role);
-  int64_t span = blocks.placements[role].span, depth = problem.getDepth(role);
-  bool widens = getInfo(stored).bytes < getInfo(wanted).bytes,
-       joins = problem.countAdjacent(role) == 1;
-  char *widened = joins ? getScratch(kNumRoles + 1) : packed,
-       *copied = widens ? getScratch(kNumRoles) : widened;
-  copyWords(role, from, copied);
-  if (widens)
-    convert(stored, wanted, copied, widened, span * depth);
-  if (!joins)
-    return;
-  Nest nest;
-  nest.extents.back() = nest.strides[Lhs].front() = span;
-  step.set.table[getJoinIndex(depth)](widened, nullptr, packed, nullptr, &nest);
+  int64_t adjacent = problem.countAdjacent(role);
+  WordCopy words{problem.stored[role], problem.words->getElement(role),
+                 problem.getDepth(role) / adjacent};
+  if (words.rows == 1 &&
+      getInfo(words.stored).bytes == getInfo(words.wanted).bytes)
+    return copyWords(role, from, packed);
+  if (const BoxCopy *copy =
+          endsInShortWord() ? nullptr : getWordCopy(role, words))
+    return copy->run(from, packed);
+  copyWords(role, from, getScratch(kNumRoles));
+  int64_t span = blocks.placements[role].span;
+  Nest nest{{1, 1, 1, span * adjacent}, {}};
+  nest.strides[Lhs].front() = span;
+  step.set.table[getWordCopyIndex(words)](getScratch(kNumRoles), nullptr,
+                                          packed, nullptr, &nest);
 }
 
 /// A block is converted whole, with the padding between its rows. It passes
