@@ -22,7 +22,8 @@ def Winograd : Pass<"ein-winograd", "ModuleOp"> {
     A cost model chooses between those, F(2,3) and F(4,3), and the op as it is.
     The transformed filter is marked for `--ein-outline-preparations`.
 
-    If any result is not finite, the plain convolution computes all of them again.
+    If any result is not finite, or if the terms cancel so far that the transform's error
+    would show, the plain convolution computes all results again.
     The pass assumes that the program is checked and that its shapes are inferred. It
     leaves a program with [pins of release 0.2](plans.md#pins) as it is.
   }];

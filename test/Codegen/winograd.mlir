@@ -10,6 +10,8 @@
 // CHECK: ein.einsum "nhwbac,back->nhwbak" %{{.*}}, %[[FILTER]]
 // CHECK: ein.einsum "nhwbak,qb->nhwqak"
 // CHECK: %[[TILES:.*]] = ein.einsum "nhwqak,pa->nhpwqk"
+// CHECK: arith.maximumf
+// CHECK: ein.einsum "nhwc,nhwc,c->"
 // CHECK: scf.if
 // CHECK-NEXT: scf.yield %[[TILES]]
 // CHECK: linalg.generic {{.*}} {einrt.minor}

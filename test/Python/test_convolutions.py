@@ -6,7 +6,11 @@ import einc
 import numpy as np
 import onnx
 import pytest
+from conftest import CPUS
 from onnx_models import parse
+
+# With wider vectors, the cost model would leave some of these layers as they are.
+CPU = CPUS[-1]
 
 
 def convolve(x, w, pad=1):
@@ -34,25 +38,25 @@ def spell_constant(array):
     return f'dense<"0x{array.tobytes().hex()}">'
 
 
-def save_layer(tools, w, shape=None):
+def save_layer(tools, w, shape=None, pad=1):
     shape = shape or f"n, {w.shape[1]}, h, w"
-    graph = f"(float[{shape}] x) => (float[?, ?, ?, ?] y) {{ y = Conv<pads = [1, 1, 1, 1]>(x, f) }}"
+    graph = f"(float[{shape}] x) => (float[?, ?, ?, ?] y) {{ y = Conv<pads = {[pad] * 4}>(x, f) }}"
     onnx.save(parse(graph, f=w), tools.folder / "layer.onnx")
     return tools.folder / "layer.onnx"
 
 
 def is_transformed(tools, path, *flags):
-    done = tools.call("einc", "explain", path, *flags)
+    done = tools.call("einc", "explain", path, f"--cpu={CPU}", *flags)
     assert done.returncode == 0, done.stderr
     return "prepared weight" in done.stdout
 
 
-@pytest.mark.parametrize(("channels", "side"), [(32, 70), (128, 14), (512, 7), (512, 12)])
+@pytest.mark.parametrize(("channels", "side"), [(32, 70), (128, 14), (512, 16), (384, 12)])
 def test_error_is_bounded(tools, channels, side):
     x, w = draw((1, channels, side, side), (64, channels, 3, 3))
     path = save_layer(tools, w, f"1, {channels}, {side}, {side}")
     assert is_transformed(tools, path)
-    assert_close(einc.compile(path)(x), convolve(x, w))
+    assert_close(einc.compile(path, cpu=CPU)(x), convolve(x, w))
 
 
 def test_nothing_is_transformed_without_reassociation(tools):
@@ -63,7 +67,7 @@ def test_dynamic_extents_and_special_values(tools):
     (w,) = draw((40, 48, 3, 3))
     path = save_layer(tools, w)
     assert is_transformed(tools, path)
-    layer = einc.compile(path, specialize=False)
+    layer = einc.compile(path, cpu=CPU, specialize=False)
     for batch, rows, columns in [(1, 1, 1), (2, 8, 12), (1, 5, 31), (3, 18, 3), (0, 4, 4)]:
         (x,) = draw((batch, 48, rows, columns))
         assert_close(layer(x), convolve(x, w))
@@ -78,12 +82,22 @@ def test_dynamic_extents_and_special_values(tools):
             assert_close(actual[far], expected[far])
 
 
+def test_cancelling_terms_are_summed_directly(tools):
+    x, w = draw((1, 64, 22, 22), (64, 64, 3, 3))
+    # These integers and the plain sums of their products are exact.
+    x, w = np.round(x) + 1000, np.round(w)
+    w[..., 1, 1] -= w.sum((2, 3))
+    path = save_layer(tools, w, "1, 64, 22, 22", pad=0)
+    assert is_transformed(tools, path)
+    assert_close(einc.compile(path, cpu=CPU)(x), convolve(x, w, pad=0))
+
+
 def test_an_infinite_weight_stays_in_its_channel(tools):
     x, w = draw((1, 64, 18, 18), (64, 64, 3, 3))
     w[5, 3, 1, 1] = np.inf
     path = save_layer(tools, w, "1, 64, 18, 18")
     assert is_transformed(tools, path)
-    assert_close(einc.compile(path)(x), convolve(x, w))
+    assert_close(einc.compile(path, cpu=CPU)(x), convolve(x, w))
 
 
 def test_tosa(tools):
@@ -100,7 +114,7 @@ func.func @main(%x: {spell(x.shape)}, %bias: tensor<48xf32>) -> tensor<1x18x21x4
 }}""")
     assert is_transformed(tools, "layer.mlir")
     expected = convolve(x.transpose(0, 3, 1, 2), w.transpose(0, 3, 1, 2)).transpose(0, 2, 3, 1)
-    assert_close(einc.compile(tools.folder / "layer.mlir")(x, bias), expected + bias)
+    assert_close(einc.compile(tools.folder / "layer.mlir", cpu=CPU)(x, bias), expected + bias)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -150,7 +164,9 @@ func.func @main(%x: {image}, %start: {middle}, %least: {small}) -> {small} {{
 
 def test_new_pins_hold_for_the_new_kernels(tools):
     path = save_layer(tools, *draw((64, 64, 3, 3)), "1, 64, 18, 18")
-    done = tools.call("einc", "compile", path, "--tune", "--candidates=1", "-o", "layer.o")
+    done = tools.call(
+        "einc", "compile", path, f"--cpu={CPU}", "--tune", "--candidates=1", "-o", "layer.o"
+    )
     assert done.returncode == 0, done.stderr
-    done = tools.call("einc", "explain", "layer.tuned.mlir")
+    done = tools.call("einc", "explain", "layer.tuned.mlir", f"--cpu={CPU}")
     assert "prepared weight" in done.stdout and "warning" not in done.stderr

@@ -66,7 +66,7 @@ int64_t codegen::chooseWinogradTile(const Convolution &convolution,
   constexpr double kGainToWin = 0.9;
   // The error of F(4,3) grows with the root of the input channels. With this
   // many random ones, it measures half of the 1e-5 that is allowed.
-  constexpr int64_t kMaxInputsOfLargeTiles = 512;
+  constexpr int64_t kMaxInputsOfLargeTiles = 384;
   int64_t best = 0;
   double least =
       getProductCycles(convolution, countTiles(convolution, 1),

@@ -77,7 +77,10 @@ private:
               ArrayRef<AffineExpr> pixel, ArrayRef<AffineExpr> weight);
   Value transformFilter(Value filter, const TileMatrices &matrices);
   Value multiplyTiles(Value image, Value filter);
-  Value recomputeUnlessFinite(Value tiles, Value image);
+  Value findLargestFirst(Value tiles);
+  Value sumSquaredTerms(Value image);
+  Value isTrusted(Value tiles, Value image);
+  Value recomputeUnlessTrusted(Value tiles, Value image);
   SmallVector<OpFoldResult> repeat(size_t count, int64_t value) {
     return SmallVector<OpFoldResult>(count, b.getIndexAttr(value));
   }
@@ -329,21 +332,84 @@ static Value markMinor(Value result) {
   return result;
 }
 
-/// Replaces the tiles by those of the plain convolution unless all are finite.
-/// The transforms also multiply by their zeros. So an infinity or NaN in the
-/// image, in the filter or from an overflow reaches all results of its tile,
-/// and it is enough to test the first of them.
-Value WinogradBuilder::recomputeUnlessFinite(Value tiles, Value image) {
+/// Returns the largest magnitude among the first results of the tiles, or NaN.
+Value WinogradBuilder::findLargestFirst(Value tiles) {
   SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(b, b.getLoc(), tiles);
   sizes[2] = sizes[4] = b.getIndexAttr(1);
   Value firsts = tensor::ExtractSliceOp::create(b, tiles, repeat(6, 0), sizes,
                                                 repeat(6, 1));
-  Value sum = tensor::ExtractOp::create(
-      b, markMinor(einsum("nhpwqk->", firsts)), ValueRange());
-  Value isFinite = arith::CmpFOp::create(
-      b, arith::CmpFPredicate::OLT, math::AbsFOp::create(b, sum),
-      arith::ConstantOp::create(b, b.getF32FloatAttr(INFINITY)));
-  auto branch = scf::IfOp::create(b, tiles.getType(), isFinite,
+  Value zero = fillWithZeros(makeEmpty({}));
+  auto keepLarger = [](OpBuilder &body, Location loc, ValueRange elements) {
+    Value magnitude = math::AbsFOp::create(body, loc, elements[0]);
+    linalg::YieldOp::create(
+        body, loc,
+        arith::MaximumFOp::create(body, loc, elements[1], magnitude)
+            .getResult());
+  };
+  auto largest = linalg::GenericOp::create(
+      b, zero.getType(), firsts, zero,
+      ArrayRef<AffineMap>{b.getMultiDimIdentityMap(6),
+                          AffineMap::get(6, 0, b.getContext())},
+      SmallVector<utils::IteratorType>(6, utils::IteratorType::reduction),
+      keepLarger);
+  return tensor::ExtractOp::create(b, markMinor(largest.getResult(0)),
+                                   ValueRange());
+}
+
+/// Estimates, from one pixel of each tile, the sum of the squares of all terms
+/// that the first results of the tiles add up.
+Value WinogradBuilder::sumSquaredTerms(Value image) {
+  Value filter = getFilter(), gains = einsum("ijck,ijck->c", {filter, filter});
+  askToPrepare(gains.getDefiningOp());
+  SmallVector<OpFoldResult> offsets = repeat(4, 0), strides = repeat(4, 1);
+  offsets[1] = offsets[2] = b.getIndexAttr(1);
+  strides[1] = strides[2] = b.getIndexAttr(side);
+  Value pixels = tensor::ExtractSliceOp::create(
+      b, image, offsets,
+      extents.getMixed({convolution.batch, tileRows, tileColumns,
+                        shapes.constant(convolution.inputs)}),
+      strides);
+  return tensor::ExtractOp::create(
+      b, markMinor(einsum("nhwc,nhwc,c->", {pixels, pixels, gains})),
+      ValueRange());
+}
+
+/// Returns whether the tiles are finite and accurate. The transforms also
+/// multiply by their zeros. So an infinity or NaN in the image, in the filter
+/// or from an overflow reaches all results of its tile, and it is enough to
+/// test the first of them.
+Value WinogradBuilder::isTrusted(Value tiles, Value image) {
+  // The error follows the size of the terms, and so is large beside results in
+  // which those cancel. A sum of random terms may be this many times the
+  // largest result. For an image with an offset and a filter whose mean is 0,
+  // the error then measures about half of the 1e-5 that is allowed.
+  constexpr float kMaxCancellation = 4;
+  auto constant = [&](float value) -> Value {
+    return arith::ConstantOp::create(b, b.getF32FloatAttr(value));
+  };
+  auto times = [&](Value lhs, Value rhs) -> Value {
+    return arith::MulFOp::create(b, lhs, rhs);
+  };
+  Value largest = findLargestFirst(tiles),
+        bound = times(largest, constant(kMaxCancellation));
+  Value count = arith::IndexCastOp::create(
+      b, b.getI64Type(),
+      extents.getIndex(convolution.batch * tileRows * tileColumns *
+                       convolution.outputs));
+  count = arith::SIToFPOp::create(b, b.getF32Type(), count);
+  Value allowed = times(times(bound, bound), count);
+  Value isAccurate = arith::CmpFOp::create(b, arith::CmpFPredicate::OLE,
+                                           sumSquaredTerms(image), allowed);
+  return arith::AndIOp::create(
+      b, isAccurate,
+      arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, largest,
+                            constant(INFINITY)));
+}
+
+/// Replaces the tiles by those of the plain convolution unless they are
+/// trusted.
+Value WinogradBuilder::recomputeUnlessTrusted(Value tiles, Value image) {
+  auto branch = scf::IfOp::create(b, tiles.getType(), isTrusted(tiles, image),
                                   /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToEnd(branch.thenBlock());
@@ -360,7 +426,8 @@ Value WinogradBuilder::recomputeUnlessFinite(Value tiles, Value image) {
 
 Value WinogradBuilder::build() {
   Value image = padToTiles(getImage());
-  Value tiles = recomputeUnlessFinite(multiplyTiles(image, getFilter()), image);
+  Value tiles =
+      recomputeUnlessTrusted(multiplyTiles(image, getFilter()), image);
   Extent outputs = shapes.constant(convolution.outputs);
   Value whole =
       ReshapeOp::create(b, tiles,
