@@ -218,12 +218,17 @@ MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
   constexpr int64_t kCallsBeforeWaiting = 100;
   std::string key = getKey(shapes, threads);
   std::shared_ptr<Specializer> specializer = versions->special.find(key);
-  if (!specializer)
+  if (!specializer) {
+    Patience patience = Patience::forSource(*program.source);
+    // Code that only uses more threads gains nothing unless cores are idle.
+    if (!fixesShapes)
+      patience.compete = INFINITY;
     specializer = versions->special.insert(
         key,
         std::make_shared<Specializer>(
             [this, shapes, threads] { return describe(shapes, threads); },
-            kCallsBeforeWaiting, Patience::forSource(*program.source)),
+            kCallsBeforeWaiting, patience),
         1);
+  }
   return specializer->call(*policy, interrupt, runOn);
 }
