@@ -111,6 +111,14 @@ def test_rounding_to_bytes_is_exact(run, cpu, dtype, zero):
     np.testing.assert_array_equal(run(model, arrays, cpu=cpu), expected, strict=True)
 
 
+def test_filters_are_packed_although_channels_come_first(tools):
+    filters = [[list(taps) for taps in channel] for channel in draw(32, 16, 3, dtype="i1")]
+    model = build("ConvInteger", [draw(1, 16, 200), filters], {"pads": [1, 1]})[0]
+    onnx.save(model, tools.folder / "model.onnx")
+    tools.call("einc", "import", "model.onnx", "-o", "model.mlir")
+    assert "@packed" in tools.shell("my-opt model.mlir --ein-to-plans")
+
+
 def test_long_list_of_zero_points_that_are_zero(tools):
     """The compiler must see them, although it takes other long lists as mere data."""
     weights = [list(row) for row in draw(4, 100, dtype="i1")]

@@ -38,6 +38,8 @@ struct Columns {
   Axis axis;
   /// Whether the other factor has the axis too, as in a depthwise convolution.
   bool isBatch;
+  /// Whether each element holds the integers of several columns.
+  bool sharesElements;
 };
 
 class WeightPacker {
@@ -53,6 +55,8 @@ public:
 private:
   memref::GlobalOp findPackable(const Problem &problem, const Operand &read,
                                 einrt::CallOp call);
+  Axis findOuterColumns(const Problem &problem, const Factor &weights,
+                        const Factor &other) const;
   std::optional<Columns> findColumns(Problem &problem, ArrayRef<Axis> shared,
                                      einrt::CallOp call);
   int64_t getWidestPanel(const Problem &problem) const;
@@ -143,6 +147,25 @@ memref::GlobalOp WeightPacker::findPackable(const Problem &problem,
   return {};
 }
 
+/// Finds the columns of a product of bytes whose result has another axis
+/// innermost, or gives none. If the other factor does not lie along that axis
+/// either, it is faster to transpose the sums than to gather both into words.
+Axis WeightPacker::findOuterColumns(const Problem &problem,
+                                    const Factor &weights,
+                                    const Factor &other) const {
+  Axes written = problem.writes.front().getOrder();
+  if (!allowsPairs || !problem.sum->getType().isInteger() ||
+      !findGrouping(problem, machine, allowsPairs) ||
+      llvm::any_of(other.reads, [&](const Operand &read) {
+        return read.strides[written.back()].is(1);
+      }))
+    return kNoAxis;
+  for (Axis axis : llvm::reverse(written))
+    if (weights.dependsOn(axis) && !other.dependsOn(axis))
+      return axis;
+  return kNoAxis;
+}
+
 std::optional<Columns> WeightPacker::findColumns(Problem &problem,
                                                  ArrayRef<Axis> shared,
                                                  einrt::CallOp call) {
@@ -168,18 +191,23 @@ std::optional<Columns> WeightPacker::findColumns(Problem &problem,
     // factor then picks one by its position, and panels are cut along the next
     // axis.
     Axis axis = written.back();
+    bool sharesElements = false;
     if (written.size() > 1 && !constants.empty() &&
-        !constants.front().read->dependsOn(axis) &&
-        llvm::any_of(factor.reads, [&](const Operand &read) {
-          return !read.buffer && read.dependsOn(axis);
-        }))
-      axis = written.end()[-2];
+        !constants.front().read->dependsOn(axis)) {
+      sharesElements = llvm::any_of(factor.reads, [&](const Operand &read) {
+        return !read.buffer && read.dependsOn(axis);
+      });
+      axis = sharesElements ? written.end()[-2]
+                            : findOuterColumns(problem, factor,
+                                               problem.sum->factors[1 - index]);
+    }
     llvm::erase_if(constants, [&](ConstantRead constant) {
       return !constant.read->dependsOn(axis);
     });
     if (!constants.empty() && !llvm::is_contained(shared, axis))
       return Columns{constants, axis,
-                     problem.sum->factors[1 - index].dependsOn(axis)};
+                     problem.sum->factors[1 - index].dependsOn(axis),
+                     sharesElements};
   }
   return std::nullopt;
 }
@@ -201,8 +229,7 @@ int64_t WeightPacker::choosePanelWidth(const Problem &problem,
   if (extent <= getWidestPanel(problem) || columns.isBatch)
     return extent;
   // If each element holds several columns, one vector feeds a whole tile.
-  if (columns.axis != problem.writes.front().getOrder().back() &&
-      extent % lanes == 0)
+  if (columns.sharesElements && extent % lanes == 0)
     return lanes;
   for (int64_t width = getWidestPanel(problem); width >= 2 * lanes;
        width -= lanes)
