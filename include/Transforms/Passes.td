@@ -326,6 +326,39 @@ def ChooseLayouts : EinPass<"ein-choose-layouts"> {
     A convolution or pool with fewer than 8 channels in its result stays as it is, and
     so does a program with [pins of release 0.2](plans.md#pins). The pass assumes that
     the program is checked.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<1x2x9xf32>, %w: tensor<8x2x3xf32>, %y: tensor<1x8x7xf32>) -> tensor<1x8x7xf32> {
+      %a = linalg.conv_1d_ncw_fcw ins(%x, %w : tensor<1x2x9xf32>, tensor<8x2x3xf32>)
+          outs(%y : tensor<1x8x7xf32>) -> tensor<1x8x7xf32>
+      %b = math.absf %a : tensor<1x8x7xf32>
+      return %b : tensor<1x8x7xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<1x2x9xf32>, %arg1: tensor<8x2x3xf32>, %arg2: tensor<1x8x7xf32>) -> tensor<1x8x7xf32> {
+      %0 = ein.transpose %arg0 axes [0, 2, 1] : (tensor<1x2x9xf32>) -> tensor<1x9x2xf32>
+      %1 = ein.transpose %arg2 axes [0, 2, 1] : (tensor<1x8x7xf32>) -> tensor<1x7x8xf32>
+      %2 = linalg.generic {indexing_maps = [affine_map<(d0, d1, d2, d3, d4) -> (d0, d2 + d4, d3)>,
+          affine_map<(d0, d1, d2, d3, d4) -> (d1, d3, d4)>,
+          affine_map<(d0, d1, d2, d3, d4) -> (d0, d2, d1)>],
+          iterator_types = ["parallel", "parallel", "parallel", "reduction", "reduction"]}
+          ins(%0, %arg1 : tensor<1x9x2xf32>, tensor<8x2x3xf32>) outs(%1 : tensor<1x7x8xf32>) {
+      ^bb0(%in: f32, %in_0: f32, %out: f32):
+        %5 = arith.mulf %in, %in_0 : f32
+        %6 = arith.addf %out, %5 : f32
+        linalg.yield %6 : f32
+      } -> tensor<1x7x8xf32>
+      %3 = math.absf %2 : tensor<1x7x8xf32>
+      %4 = ein.transpose %3 axes [0, 2, 1] : (tensor<1x7x8xf32>) -> tensor<1x8x7xf32>
+      return %4 : tensor<1x8x7xf32>
+    }
+    ```
   }];
   let dependentDialects = [
     "affine::AffineDialect", "arith::ArithDialect", "EinDialect", "linalg::LinalgDialect",

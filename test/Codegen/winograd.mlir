@@ -11,7 +11,7 @@
 // CHECK: ein.einsum "nhwbak,qb->nhwqak"
 // CHECK: %[[TILES:.*]] = ein.einsum "nhwqak,pa->nhpwqk"
 // CHECK: arith.maximumf
-// CHECK: ein.einsum "nhwc,nhwc,c->"
+// CHECK: ein.einsum "nhwc,c,nhwc->nhw"
 // CHECK: scf.if
 // CHECK-NEXT: scf.yield %[[TILES]]
 // CHECK: linalg.generic {{.*}} {einrt.minor}

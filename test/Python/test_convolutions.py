@@ -83,13 +83,18 @@ def test_dynamic_extents_and_special_values(tools):
 
 
 def test_cancelling_terms_are_summed_directly(tools):
-    x, w = draw((1, 64, 22, 22), (64, 64, 3, 3))
-    # These integers and the plain sums of their products are exact.
-    x, w = np.round(x) + 1000, np.round(w)
-    w[..., 1, 1] -= w.sum((2, 3))
+    # These integers and the plain sums of their products are exact. The filter finds only changes
+    # along a row, so a bright row adds nothing to any result.
+    x, w = map(np.round, draw((1, 64, 22, 22), (64, 64, 3, 3)))
+    w[..., 1] -= w.sum(3)
     path = save_layer(tools, w, "1, 64, 22, 22", pad=0)
     assert is_transformed(tools, path)
-    assert_close(einc.compile(path, cpu=CPU)(x), convolve(x, w, pad=0))
+    layer = einc.compile(path, cpu=CPU)
+    for rows in [slice(None), 2, 3, 4, 5]:
+        for scale in [1, 2.0**57, 2.0**-86]:
+            bright = x.copy()
+            bright[:, :, rows] += 1000
+            assert_close(layer(bright * scale), convolve(bright * scale, w, pad=0))
 
 
 def test_an_infinite_weight_stays_in_its_channel(tools):

@@ -30,6 +30,7 @@
 #include "mlir/IR/Matchers.h"
 
 #include <cmath>
+#include <limits>
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_WINOGRAD
@@ -70,6 +71,9 @@ private:
   Value getFilter();
   Value padToTiles(Value image);
   Value makeConstant(ArrayRef<int64_t> shape, ArrayRef<double> elements);
+  Value makeScalar(float value) {
+    return arith::ConstantOp::create(b, b.getF32FloatAttr(value));
+  }
   Value makeEmpty(ArrayRef<Extent> shape);
   Value fillWithZeros(Value destination);
   Value einsum(StringRef equation, ValueRange inputs);
@@ -77,8 +81,8 @@ private:
               ArrayRef<AffineExpr> pixel, ArrayRef<AffineExpr> weight);
   Value transformFilter(Value filter, const TileMatrices &matrices);
   Value multiplyTiles(Value image, Value filter);
-  Value findLargestFirst(Value tiles);
-  Value sumSquaredTerms(Value image);
+  Value findLargest(Value tensor);
+  Value findLargestTerms(Value image);
   Value isTrusted(Value tiles, Value image);
   Value recomputeUnlessTrusted(Value tiles, Value image);
   SmallVector<OpFoldResult> repeat(size_t count, int64_t value) {
@@ -332,12 +336,9 @@ static Value markMinor(Value result) {
   return result;
 }
 
-/// Returns the largest magnitude among the first results of the tiles, or NaN.
-Value WinogradBuilder::findLargestFirst(Value tiles) {
-  SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(b, b.getLoc(), tiles);
-  sizes[2] = sizes[4] = b.getIndexAttr(1);
-  Value firsts = tensor::ExtractSliceOp::create(b, tiles, repeat(6, 0), sizes,
-                                                repeat(6, 1));
+/// Returns the largest magnitude in a tensor, or NaN.
+Value WinogradBuilder::findLargest(Value tensor) {
+  unsigned rank = cast<ShapedType>(tensor.getType()).getRank();
   Value zero = fillWithZeros(makeEmpty({}));
   auto keepLarger = [](OpBuilder &body, Location loc, ValueRange elements) {
     Value magnitude = math::AbsFOp::create(body, loc, elements[0]);
@@ -347,31 +348,29 @@ Value WinogradBuilder::findLargestFirst(Value tiles) {
             .getResult());
   };
   auto largest = linalg::GenericOp::create(
-      b, zero.getType(), firsts, zero,
-      ArrayRef<AffineMap>{b.getMultiDimIdentityMap(6),
-                          AffineMap::get(6, 0, b.getContext())},
-      SmallVector<utils::IteratorType>(6, utils::IteratorType::reduction),
+      b, zero.getType(), tensor, zero,
+      ArrayRef<AffineMap>{b.getMultiDimIdentityMap(rank),
+                          AffineMap::get(rank, 0, b.getContext())},
+      SmallVector<utils::IteratorType>(rank, utils::IteratorType::reduction),
       keepLarger);
   return tensor::ExtractOp::create(b, markMinor(largest.getResult(0)),
                                    ValueRange());
 }
 
-/// Estimates, from one pixel of each tile, the sum of the squares of all terms
-/// that the first results of the tiles add up.
-Value WinogradBuilder::sumSquaredTerms(Value image) {
-  Value filter = getFilter(), gains = einsum("ijck,ijck->c", {filter, filter});
+/// Returns how large a result would be if all its window held the strongest
+/// pixel of the image, and if its terms had random signs.
+Value WinogradBuilder::findLargestTerms(Value image) {
+  // The least normal number stands in for squares that have underflowed.
+  Value filter = getFilter();
+  Value gains = arith::AddFOp::create(
+      b, einsum("ijck,ijck->c", {filter, filter}),
+      makeConstant(convolution.inputs, std::numeric_limits<float>::min()));
   askToPrepare(gains.getDefiningOp());
-  SmallVector<OpFoldResult> offsets = repeat(4, 0), strides = repeat(4, 1);
-  offsets[1] = offsets[2] = b.getIndexAttr(1);
-  strides[1] = strides[2] = b.getIndexAttr(side);
-  Value pixels = tensor::ExtractSliceOp::create(
-      b, image, offsets,
-      extents.getMixed({convolution.batch, tileRows, tileColumns,
-                        shapes.constant(convolution.inputs)}),
-      strides);
-  return tensor::ExtractOp::create(
-      b, markMinor(einsum("nhwc,nhwc,c->", {pixels, pixels, gains})),
-      ValueRange());
+  Value squares = markMinor(einsum("nhwc,c,nhwc->nhw", {image, gains, image}));
+  return math::SqrtOp::create(
+      b, arith::DivFOp::create(
+             b, findLargest(squares),
+             makeScalar(static_cast<float>(convolution.outputs))));
 }
 
 /// Returns whether the tiles are finite and accurate. The transforms also
@@ -384,26 +383,24 @@ Value WinogradBuilder::isTrusted(Value tiles, Value image) {
   // largest result. For an image with an offset and a filter whose mean is 0,
   // the error then measures about half of the 1e-5 that is allowed.
   constexpr float kMaxCancellation = 4;
-  auto constant = [&](float value) -> Value {
-    return arith::ConstantOp::create(b, b.getF32FloatAttr(value));
+  // The squares of smaller terms could underflow, and so hide a cancellation.
+  constexpr float kLeastResult = 1e-15F;
+  SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(b, b.getLoc(), tiles);
+  sizes[2] = sizes[4] = b.getIndexAttr(1);
+  Value largest = findLargest(tensor::ExtractSliceOp::create(
+      b, tiles, repeat(6, 0), sizes, repeat(6, 1)));
+  using Predicate = arith::CmpFPredicate;
+  auto isLargest = [&](Predicate predicate, Value bound) -> Value {
+    return arith::CmpFOp::create(b, predicate, largest, bound);
   };
-  auto times = [&](Value lhs, Value rhs) -> Value {
-    return arith::MulFOp::create(b, lhs, rhs);
-  };
-  Value largest = findLargestFirst(tiles),
-        bound = times(largest, constant(kMaxCancellation));
-  Value count = arith::IndexCastOp::create(
-      b, b.getI64Type(),
-      extents.getIndex(convolution.batch * tileRows * tileColumns *
-                       convolution.outputs));
-  count = arith::SIToFPOp::create(b, b.getF32Type(), count);
-  Value allowed = times(times(bound, bound), count);
-  Value isAccurate = arith::CmpFOp::create(b, arith::CmpFPredicate::OLE,
-                                           sumSquaredTerms(image), allowed);
-  return arith::AndIOp::create(
-      b, isAccurate,
-      arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, largest,
-                            constant(INFINITY)));
+  Value least = arith::DivFOp::create(b, findLargestTerms(image),
+                                      makeScalar(kMaxCancellation));
+  Value trusted = isLargest(Predicate::OGE, makeScalar(kLeastResult));
+  trusted = arith::OrIOp::create(b, trusted,
+                                 isLargest(Predicate::OEQ, makeScalar(0)));
+  trusted = arith::AndIOp::create(b, trusted, isLargest(Predicate::OGE, least));
+  return arith::AndIOp::create(b, trusted,
+                               isLargest(Predicate::OLT, makeScalar(INFINITY)));
 }
 
 /// Replaces the tiles by those of the plain convolution unless they are

@@ -31,11 +31,11 @@ static bool addsProduct(Block &body) {
 }
 
 /// Whether a tensor is a constant or a prepared weight, or views or widens one.
-static bool isWeight(Value tensor) {
+static bool isConstantFilter(Value tensor) {
   Operation *op = tensor.getDefiningOp();
   if (isa_and_nonnull<ReshapeOp, SqueezeOp, UnsqueezeOp, TransposeOp,
                       BroadcastOp, tensor::CastOp, arith::ExtFOp>(op))
-    return op->getNumOperands() == 1 && isWeight(op->getOperand(0));
+    return op->getNumOperands() == 1 && isConstantFilter(op->getOperand(0));
   return op && (matchPattern(op, m_Constant()) ||
                 (isa<CallOpInterface>(op) && op->hasAttr(kPrepareAttrName)));
 }
@@ -75,7 +75,7 @@ std::optional<Convolution> Convolution::match(linalg::LinalgOp op,
   found.init = op->getOperand(2);
   auto filterType = cast<ShapedType>(found.filter.getType());
   if (!filter.isProjectedPermutation() || !result.isProjectedPermutation() ||
-      !filterType.hasStaticShape() || !isWeight(found.filter))
+      !filterType.hasStaticShape() || !isConstantFilter(found.filter))
     return std::nullopt;
 
   // Each loop gets its role from the operands that it indexes.
