@@ -152,10 +152,7 @@ std::vector<const Update *> getDots(const Machine &machine);
 
 /// Whether the dot products have a form.
 inline bool servesDots(const Form &form) {
-  return form.hasTwoFactors() && form.lanes >= 0 &&
-         llvm::any_of(form.loops, [](const Form::KernelLoop &loop) {
-           return loop.tile > 1 && loop.walks[Lhs] != loop.walks[Rhs];
-         });
+  return form.hasTwoFactors() && form.lanes >= 0;
 }
 
 /// A kernel that makes the words of a dot product. It walks its tensors as

@@ -24,18 +24,23 @@ using namespace mlir;
 using namespace mlir::ein;
 
 /// Whether an einsum of `f32` sums over a label that several operands have.
+/// One of extent 1 does not count: exporters write an outer product so, as for
+/// the angles of rotary embeddings, and rounding would gain nothing there.
 static bool sumsProducts(EinsumOp op) {
   if (op.getSemiring() != Semiring::PlusTimes ||
       !op.getType().getElementType().isF32() ||
       !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>))
     return false;
   Equation equation = op.expandEquation();
-  return llvm::any_of(equation.getLabels(), [&](Label label) {
-    return !llvm::is_contained(equation.output, label) &&
-           llvm::count_if(equation.inputs, [&](const Labels &term) {
-             return llvm::is_contained(term, label);
-           }) > 1;
-  });
+  DenseMap<Label, size_t> firsts;
+  for (auto [index, input] : llvm::enumerate(op.getInputs()))
+    for (auto [label, extent] :
+         llvm::zip(equation.inputs[index],
+                   cast<ShapedType>(input.getType()).getShape()))
+      if (extent != 1 && !llvm::is_contained(equation.output, label) &&
+          firsts.try_emplace(label, index).first->second != index)
+        return true;
+  return false;
 }
 
 /// Returns the multiplication in a body that does nothing but add up products

@@ -12,7 +12,14 @@ from random_einsum import make_array
 
 BF16 = np.dtype(ml_dtypes.bfloat16)
 EQUATIONS = ["mk,kn->mn"] * 3 + ["mk,nk->mn", "km,kn->nm", "km,nk->mn", "mk,k->m", "k,kn->n"]
-EQUATIONS += ["bmk,bkn->bmn", "mbk,nbk->mn", "bkm,kbn->mn", "mbk,kn->bnm", "bmk,kn->bmn"]
+EQUATIONS += [
+    "bmk,bkn->bmn",
+    "mbk,nbk->mn",
+    "bkm,kbn->mn",
+    "mbk,kn->bnm",
+    "bmk,kn->bmn",
+    "kn,kn->n",
+]
 # The types of the two factors, and those that their product may have.
 TYPES = [
     ([BF16, BF16], [BF16, "f4"]),

@@ -74,6 +74,13 @@ func.func @buffers(%a: memref<8xf32>, %b: memref<8xf32>, %y: memref<f32>) {
   return
 }
 
+// CHECK-LABEL: @one_term
+// CHECK-NOT: arith.truncf
+func.func @one_term(%a: tensor<8x1xf32>, %b: tensor<1x8xf32>) -> tensor<8x8xf32> {
+  %y = ein.einsum "ik,kj->ij" %a, %b : (tensor<8x1xf32>, tensor<1x8xf32>) -> tensor<8x8xf32>
+  return %y : tensor<8x8xf32>
+}
+
 // A factor that holds `bf16` needs no rounding. The other einsums are no sums
 // of products of `f32`.
 // CHECK-LABEL: @unchanged

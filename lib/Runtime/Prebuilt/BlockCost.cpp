@@ -74,6 +74,11 @@ double StepAnalysis::getUpdateCycles(const Form &form) const {
     return std::max(arithmetic,
                     loaded * parts * parts * rates.streamedLoadCycles);
   }
+  // A portable dot product keeps its products in one more register.
+  auto [shorter, longer] = std::minmax(form.loops[1].tile, form.loops[2].tile);
+  if (problem.words && !update.architecture &&
+      shorter * longer + shorter + 2 > set.machine.registers.count)
+    arithmetic *= set.machine.rates.spillingTileSlowdown;
   // Each load adds a delay, which the multiply-adds that use it share.
   double loads = 1 / static_cast<double>(form.loops[1].tile) +
                  (form.kind == Form::Kind::Matrix ? 0.5 : 1) /
@@ -155,6 +160,11 @@ BlockCost::BlockCost(const StepAnalysis &step, const Blocks &blocks) {
     blocks.describeCopy(problem, role, blocks.sizes.begin(), role == Out, copy);
     packing[role] = machine.overlap(
         rates.prebuilt.packCycles + copy.plan(storedBytes, step.set), transfer);
+    // Words are made as they are copied, but a conversion is a second pass.
+    if (role != Out && !problem.words && problem.needsConversion(role))
+      packing[role] += static_cast<double>(blocks.placements[role].span) /
+                       static_cast<double>(step.lanes) *
+                       (rates.loadCycles + rates.storeCycles);
   }
 }
 
