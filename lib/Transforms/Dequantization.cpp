@@ -22,7 +22,7 @@ static bool keepsOrder(Operation *op) {
   return isa<ReshapeOp, SqueezeOp, UnsqueezeOp, tensor::CastOp>(op);
 }
 
-bool ein::isView(Operation *op) {
+bool ein::isRearrangement(Operation *op) {
   return op && (keepsOrder(op) || isa<TransposeOp, BroadcastOp>(op)) &&
          isa<RankedTensorType>(op->getOperand(0).getType());
 }
@@ -45,7 +45,7 @@ static SmallVector<Operation *> traceToBytes(Value tensor) {
     Operation *op = ops.emplace_back(tensor.getDefiningOp());
     if (matchByteConversion(op))
       return ops;
-    if (!isView(op) &&
+    if (!isRearrangement(op) &&
         !isa_and_nonnull<arith::MulFOp, arith::SubFOp, arith::SubIOp,
                          tensor::InsertSliceOp>(op))
       break;
@@ -128,7 +128,7 @@ static Value followView(ImplicitLocOpBuilder &builder, Operation *view,
 static Value matchParameter(ImplicitLocOpBuilder &builder, Value tensor,
                             int depth = 0) {
   Operation *op = tensor.getDefiningOp();
-  if (isView(op) && depth < kMaxTracedOps)
+  if (isRearrangement(op) && depth < kMaxTracedOps)
     if (Value inner = matchParameter(builder, op->getOperand(0), depth + 1))
       if (Value parameter = followView(builder, op, inner))
         return parameter;
@@ -140,22 +140,22 @@ static Value matchParameter(ImplicitLocOpBuilder &builder, Value tensor,
   return type.hasStaticShape() ? tensor : Value();
 }
 
-Value ein::skipViews(Value tensor) {
-  while (isView(tensor.getDefiningOp()))
+Value ein::skipRearrangements(Value tensor) {
+  while (isRearrangement(tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
   return tensor;
 }
 
 static bool holdsOnlyZeros(Value tensor) {
-  tensor = skipViews(tensor);
+  tensor = skipRearrangements(tensor);
   if (matchByteConversion(tensor.getDefiningOp()))
-    tensor = skipViews(tensor.getDefiningOp()->getOperand(0));
+    tensor = skipRearrangements(tensor.getDefiningOp()->getOperand(0));
   return isFilledWithZero(tensor);
 }
 
 /// Whether all elements of a tensor are integers in the range of a byte.
 static bool holdsBytes(Value tensor, bool isUnsigned) {
-  tensor = skipViews(tensor);
+  tensor = skipRearrangements(tensor);
   auto fits = [&](double number) {
     return isUnsigned ? 0 <= number && number <= UINT8_MAX
                       : INT8_MIN <= number && number <= INT8_MAX;
@@ -214,7 +214,7 @@ static LogicalResult follow(ImplicitLocOpBuilder &builder, Operation *op,
                             Dequantized &x) {
   if (auto padding = dyn_cast<tensor::InsertSliceOp>(op))
     return followPadding(builder, padding, x);
-  if (isView(op)) {
+  if (isRearrangement(op)) {
     for (Value *parameter : {&x.zero, &x.scale})
       if (*parameter && !(*parameter = followView(builder, op, *parameter)))
         return failure();

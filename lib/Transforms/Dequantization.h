@@ -43,10 +43,10 @@ bool comesFromBytes(Value tensor);
 std::optional<bool> matchByteConversion(Operation *op);
 
 /// Whether an op only rearranges or repeats the elements of its first operand.
-bool isView(Operation *op);
+bool isRearrangement(Operation *op);
 
 /// The tensor of which this one is a view, or else itself.
-Value skipViews(Value tensor);
+Value skipRearrangements(Value tensor);
 
 /// A tensor with the shape of another, and with one scalar throughout.
 Value buildFilledLike(ImplicitLocOpBuilder &builder, Value tensor,

@@ -431,7 +431,7 @@ static void fuse(const ProductLoops &loops) {
   if (isa<EinsumOp>(op) && getElementTypeOrSelf(result).isInteger() &&
       !factors[0].zero && !factors[1].zero &&
       (factors[0].isUnsigned != factors[1].isUnsigned ||
-       !matchPattern(skipViews(factors[1].bytes), m_Constant())))
+       !matchPattern(skipRearrangements(factors[1].bytes), m_Constant())))
     return;
   Value total = IntegerProductBuilder(builder, loops).build(factors, last);
   result.replaceAllUsesWith(

@@ -40,7 +40,7 @@ struct Quantizer {
 
 /// The constant that fills a tensor of `f32`, if there is one.
 static std::optional<float> matchNumber(Value tensor) {
-  Value source = skipViews(tensor);
+  Value source = skipRearrangements(tensor);
   if (auto fill = source.getDefiningOp<linalg::FillOp>())
     source = fill.value();
   APFloat number(0.0f);
@@ -196,7 +196,7 @@ static Value findBytes(ImplicitLocOpBuilder &builder, const Quantizer &q,
   auto findInInput = [&] {
     return findBytes(builder, q, op->getOperand(0), depth + 1);
   };
-  if (isView(op) || isa<tensor::ExtractSliceOp>(op)) {
+  if (isRearrangement(op) || isa<tensor::ExtractSliceOp>(op)) {
     Value bytes = findInInput();
     return bytes ? repeatView(builder, op, bytes) : Value();
   }
@@ -229,7 +229,7 @@ static Value findBytes(ImplicitLocOpBuilder &builder, const Quantizer &q,
 static Value quantizeParts(ImplicitLocOpBuilder &builder, const Quantizer &q,
                            Value x) {
   SmallVector<Operation *> views;
-  for (; isView(x.getDefiningOp()) && hasOneReader(x);
+  for (; isRearrangement(x.getDefiningOp()) && hasOneReader(x);
        x = views.back()->getOperand(0))
     views.push_back(x.getDefiningOp());
   auto concat = x.getDefiningOp<tensor::ConcatOp>();
@@ -239,7 +239,7 @@ static Value quantizeParts(ImplicitLocOpBuilder &builder, const Quantizer &q,
   for (Value part : concat.getInputs()) {
     // A cast in the middle would keep the elementwise ops from fusing.
     RankedTensorType type = getTensorType(part).clone(builder.getI8Type());
-    if (auto cast = part.getDefiningOp<tensor::CastOp>(); isView(cast))
+    if (auto cast = part.getDefiningOp<tensor::CastOp>(); isRearrangement(cast))
       part = cast.getSource();
     Value bytes = findBytes(builder, q, part);
     if (!bytes)
@@ -270,7 +270,7 @@ void ein::moveBytes(Operation *root) {
 /// Whether a tensor is a constant, or repeats one of a static shape, so that it
 /// is cheap to divide.
 static bool isParameter(Value tensor) {
-  Value source = skipViews(tensor);
+  Value source = skipRearrangements(tensor);
   RankedTensorType own = getTensorType(source), whole = getTensorType(tensor);
   return matchPattern(source, m_Constant()) ||
          (own.hasStaticShape() &&
@@ -289,7 +289,7 @@ static bool holdsIntegers(Value tensor) {
 static Value divideParameter(ImplicitLocOpBuilder &builder, Value parameter,
                              float scale) {
   SmallVector<Operation *> views;
-  for (; isView(parameter.getDefiningOp());
+  for (; isRearrangement(parameter.getDefiningOp());
        parameter = views.back()->getOperand(0))
     views.push_back(parameter.getDefiningOp());
   Value quotient = combine<arith::DivFOp>(builder, parameter, scale);
@@ -311,7 +311,7 @@ static Value divideTerms(ImplicitLocOpBuilder &builder, Value x, float scale,
   auto divide = [&](unsigned operand) {
     return divideTerms(builder, op->getOperand(operand), scale, depth + 1);
   };
-  if (isView(op)) {
+  if (isRearrangement(op)) {
     Value input = divide(0);
     return input ? repeatView(builder, op, input) : Value();
   }

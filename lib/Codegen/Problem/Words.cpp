@@ -46,10 +46,11 @@ static Axis findWordAxis(const Problem &problem, int64_t depth) {
 }
 
 bool codegen::mayGroupPairs(ModuleOp program) {
-  bool isOld = hasOldPins(program);
+  if (!hasOldPins(program))
+    return true;
   return !contains(program, [&](Operation *op) {
     if (auto read = dyn_cast<einrt::ReadOp>(op))
-      return isOld && read.getType().isBF16();
+      return read.getType().isBF16();
     auto sum = dyn_cast<einrt::SumOp>(op);
     const Update *update = sum ? sum.findUpdate() : nullptr;
     return update && !update->architecture && update->depth == 4;

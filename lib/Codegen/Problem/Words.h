@@ -32,8 +32,8 @@ struct Grouping {
 };
 
 /// Whether a program's products may take two terms at a time. That would give
-/// loops that no pin has, if it pins a portable product of four bytes at a
-/// time, or has old pins and reads `bf16`.
+/// loops that no old pin has, if the program pins a portable product of four
+/// bytes at a time or reads `bf16`.
 bool mayGroupPairs(ModuleOp program);
 
 /// Finds the grouping of a product whose factors are both widened as they are
