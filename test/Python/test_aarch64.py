@@ -5,11 +5,13 @@ import shutil
 import subprocess
 
 import numpy as np
+import onnx
 import pytest
 from numpy.lib.array_utils import byte_bounds
 from random_einsum import check_random_einsum
 from random_narrow_products import RoundedProgram, check_narrow_einsum
 from random_program import RandomProgram
+from test_onnx_block_weights import multiply_rounded, n_bits
 from test_semirings import SEMIRINGS, check, draw_values, spell_program
 
 QEMU = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
@@ -121,6 +123,17 @@ def test_random_dot_products_of_bf16(server, tools, root, memory, pytestconfig):
         np.testing.assert_array_equal(copies[-1], program.expected, f"seed {seed}")
         listings += tools.shell("llvm-objdump-22 -d program.o")
     assert "bfdot" in listings
+
+
+@pytest.mark.parametrize("cpu", ["cortex-a53", "neoverse-n1", "neoverse-v2"])
+def test_rounded_rows(server, tools, root, memory, cpu):
+    x = np.random.default_rng(0).standard_normal((7, 128), "f4")
+    model = n_bits(x, 37, accuracy_level=4)
+    onnx.save(model, tools.folder / "model.onnx")
+    tools.shell("einc import model.onnx -o case.mlir")
+    description, copies = place(memory, [x, np.zeros((7, 37), "f4")])
+    assert call_on_arm(tools, root, cpu, 1, description) == "done\n"
+    np.testing.assert_allclose(copies[1], multiply_rounded(model, x), rtol=0, atol=1e-3)
 
 
 @pytest.mark.parametrize("semiring", SEMIRINGS)

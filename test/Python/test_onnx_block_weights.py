@@ -109,7 +109,9 @@ def test_n_bits_stay_narrow(tools, depth, columns, bits):
     check_stays_narrow(tools, n_bits(x, columns, bits), x)
 
 
-@pytest.mark.parametrize(("depth", "columns", "bits"), [(2048, 1040, 4), (1100, 1001, 8)])
+@pytest.mark.parametrize(
+    ("depth", "columns", "bits"), [(2048, 1040, 4), (1100, 1001, 8), (200, 48, 4)]
+)
 def test_rounded_rows(tools, depth, columns, bits):
     x = rng.standard_normal((19, depth), "f4")
     x[1, :32] = 0
@@ -125,7 +127,7 @@ def test_rounded_rows(tools, depth, columns, bits):
     assert "in two levels" in report and not re.search(r"workspace [\d.]+ MiB", report), report
 
 
-@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("cpu", CPUS + ["x86-64-v2"] * ("haswell" in CPUS))
 def test_largest_products_do_not_saturate(tools, cpu):
     x = np.full((2, 256), 127, "f4") * np.float32([[1], [-1]])
     ones = {"w": np.full(16 * 128, 255, "u1"), "s": np.ones(32, "f4"), "z": np.zeros(16, "u1")}
@@ -134,18 +136,19 @@ def test_largest_products_do_not_saturate(tools, cpu):
     np.testing.assert_array_equal(result, x[:, :16] * 15 * 256)
 
 
-def test_random_rounded_rows(tools, program_seed):
-    """Random sizes, in plans of the search and in random ones."""
+def test_random_n_bits(tools, program_seed):
+    """Random sizes, in plans of the search and in random ones. A third keep their rows exact."""
     draw = np.random.default_rng(program_seed)
     x = draw.standard_normal((draw.choice([1, 2, 7, 30]), draw.choice([16, 70, 256, 520])), "f4")
-    sizes = [int(draw.choice(n)) for n in ([1, 5, 16, 43, 96], [2, 4, 4, 8], [16, 32, 48, 128])]
-    model, path = n_bits(x, *sizes, accuracy_level=4), tools.folder / "model.onnx"
+    sizes = [int(draw.choice(n)) for n in ([1, 5, 16, 43, 96], [2, 4, 4, 8], [16, 32, 32, 128])]
+    level = 4 if program_seed % 3 else 0
+    model, path = n_bits(x, *sizes, accuracy_level=level), tools.folder / "model.onnx"
     onnx.save(model, path)
     flags = [f"--cpu={draw.choice(CPUS)}", f"--threads={draw.choice([1, 3, 96])}"]
     for flag, chance in [(f"plan-seed={program_seed + 1}", 0.7), ("no-specialize", 0.5)]:
         flags += [f"--{flag}"] * int(draw.random() < chance)
     flags += ["--no-optimize"] * int(draw.random() < 0.1)
-    expected = multiply_rounded(model, x)
+    expected = multiply_rounded(model, x) if level else run_in_onnx_runtime(model, [x])[0]
     np.testing.assert_allclose(
         tools.run(path, x, flags=flags)[0], expected, rtol=0, atol=1e-5 * 2 ** sizes[1] * x.shape[1]
     )

@@ -162,7 +162,9 @@ def EinRT_SumOp : EinRT_NestedOp<"sum", [Pure, SameOperandsAndResultType]> {
   let description = [{
     `kind` is a combining kind of the `vector` dialect. The identity may be
     combined any number of times, and serves both parts of a complex number.
-    A nest has at most one sum, and only its factors may use its loops.
+    A nest has one sum, and only its factors may use its loops. Or it has two
+    levels: a sum of products in `i32` or `f32`, over static loops, which only the
+    factors of a sum of products in `f32` use.
 
     A sum of two factors names its *update* after `by`: the instruction that
     multiplies them and accumulates. [plans.md](plans.md#updates) lists those.

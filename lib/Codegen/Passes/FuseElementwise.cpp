@@ -71,8 +71,8 @@ struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
     });
     ein::applyWithTrustedFolds(getOperation(), std::move(patterns));
     ein::codegen::moveSumsToEpilogues(getOperation());
-    ein::codegen::moveSubtotalsToSums(getOperation());
     ein::codegen::copyUnpackingsToProducts(getOperation());
+    ein::codegen::moveSubtotalsToSums(getOperation());
     mergeRepeatedScalars(getOperation(), rewriter);
   }
 };

@@ -7,7 +7,7 @@ from pathlib import Path
 cases = re.findall(r"^(\w+) (\{.*\})\n(?:  (.*)\n)?", Path(sys.argv[1]).read_text(), re.M)
 assert cases
 for name, fields, error in cases:
-    family = "elementwise" if name == "ordered" else name
+    family = {"ordered": "elementwise", "levels": "product"}.get(name, name)
     if error:
         print("// expected-error @below {{invalid plan: " + error + "}}")
     kernel = (Path(__file__).parent / f"{name}.mlir").read_text()

@@ -244,3 +244,52 @@ einrt.kernel @narrower_read(%a: memref<*xi32>) {
     %0 = einrt.read %a at (d0) -> (d0) : i16 of i32
   }
 }
+
+// -----
+
+einrt.kernel @second_sum(%a: memref<*xf32>, %y: memref<*xf32>) {
+  einrt.nest () -> (4, 8) {
+    %0 = einrt.read %a at (d0, d1) -> (d0) : f32
+    %1 = einrt.sum "add" identity(0.0 : f32) over [1] of %0, %0 : f32
+    // expected-error @below {{may be a second sum only if it adds products of f32}}
+    %2 = einrt.sum "add" identity(0.0 : f32) over [0] of %1 : f32
+    einrt.write %2 to %y at (d0, d1) -> (0) : f32
+  }
+}
+
+// -----
+
+einrt.kernel @subtotal_in_epilogue(%a: memref<*xf32>, %y: memref<*xf32>) {
+  einrt.nest () -> (4, 8) {
+    %0 = einrt.read %a at (d0, d1) -> (d0) : f32
+    // expected-error @below {{may be used only by the factors of the second sum}}
+    %1 = einrt.sum "add" identity(0.0 : f32) over [1] of %0, %0 : f32
+    %3 = einrt.sum "add" identity(0.0 : f32) over [0] of %1, %0 : f32
+    %2 = arith.addf %1, %3 : f32
+    einrt.write %2 to %y at (d0, d1) -> (0) : f32
+  }
+}
+
+// -----
+
+einrt.kernel @outer_loops(%a: memref<*xf32>, %y: memref<*xf32>) {
+  einrt.nest () -> (4, 8) {
+    %0 = einrt.read %a at (d0, d1) -> (d0) : f32
+    %1 = einrt.sum "add" identity(0.0 : f32) over [0] of %0, %0 : f32
+    // expected-error @below {{needs factors that read along each of its loops, and along none of the first sum's}}
+    %2 = einrt.sum "add" identity(0.0 : f32) over [1] of %1, %0 : f32
+    einrt.write %2 to %y at (d0, d1) -> (0) : f32
+  }
+}
+
+// -----
+
+einrt.kernel @dynamic_inner_loop(%a: memref<*xf32>, %y: memref<*xf32>) sizes [#einrt.size<likely = 8>] {
+  einrt.nest ()[s0] -> (4, s0) {
+    %0 = einrt.read %a at (d0, d1)[s0] -> (d0) : f32
+    %1 = einrt.sum "add" identity(0.0 : f32) over [1] of %0, %0 : f32
+    // expected-error @below {{needs a first sum whose loops have static, positive extents}}
+    %2 = einrt.sum "add" identity(0.0 : f32) over [0] of %1, %0 : f32
+    einrt.write %2 to %y at (d0, d1)[s0] -> (0) : f32
+  }
+}
