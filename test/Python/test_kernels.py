@@ -211,3 +211,17 @@ def test_buffered_sums_of_rows_that_do_not_fill_their_tiles(rows, cpu, threads):
     x, y = (draw_array(rng, [extents[x] for x in term], np.float64) for term in terms[:2])
     function = einc.compile(source, cpu=cpu, specialize=False)
     np.testing.assert_array_equal(function(x, y), np.einsum("abk,kbd->adb", x, y))
+
+
+@pytest.mark.parametrize("element", ["i8", "i16"])
+@pytest.mark.parametrize("cpu", CPUS)
+def test_narrow_loads_end_with_their_array(element, cpu):
+    """The last vector has each possible number of lanes, and nothing can be read beyond them."""
+    vector = f"tensor<?x{element}>"
+    body = f"%y = arith.addi %x, %x : {vector}\n return %y : {vector}"
+    source = f"func.func @main(%x: {vector}) -> {vector} {{ {body} }}"
+    function = einc.compile(source, cpu=cpu, specialize=False)
+    for count in range(1, 70):
+        x = np.arange(-3, count - 3).astype(ELEMENTS[element])
+        for at_end in (True, False):
+            np.testing.assert_array_equal(function(guarded(x, at_end)), x + x)

@@ -294,6 +294,49 @@ static Value pickElements(KernelBuilder &builder, Value source,
                  [&](int64_t lane) { return picks[lane]; });
 }
 
+/// Loads the first `count` elements of a vector of 8-bit or 16-bit integers, at
+/// least one. Under a mask, LLVM would take a branch for each. So this masks
+/// whole words, and builds the next word from elements that are known to exist.
+/// The spare lanes of that word may repeat the last element.
+static Value loadByWords(KernelBuilder &builder, VectorType type, Value address,
+                         Extent count) {
+  Type element = type.getElementType(), word = builder.getI32Type();
+  int64_t bytes = getElementBytes(element),
+          perWord = getElementBytes(word) / bytes,
+          width = type.getNumElements() / perWord;
+  Extent whole = builder.let(count / perWord);
+  Value rest = builder.getConstant(builder.getZeroAttr(word));
+  for (int64_t index : llvm::seq(perWord - 1)) {
+    Extent place = builder.let(minOf(whole * perWord + index, count - 1));
+    Value part = arith::ExtUIOp::create(
+        builder, word,
+        LLVM::LoadOp::create(builder, element,
+                             builder.getAddress(address, place * bytes),
+                             bytes));
+    Value shift = builder.getConstant(
+        builder.getIntegerAttr(word, index * bytes * CHAR_BIT));
+    rest = arith::OrIOp::create(builder, rest,
+                                arith::ShLIOp::create(builder, part, shift));
+  }
+  Value lanes = builder.getConstant(builder.getI32VectorAttr(
+      llvm::to_vector(llvm::seq(static_cast<int32_t>(width)))));
+  Value next =
+      splat(builder,
+            arith::IndexCastOp::create(builder, word, builder.getIndex(whole))
+                .getResult(),
+            width);
+  auto compare = [&](arith::CmpIPredicate order) {
+    return arith::CmpIOp::create(builder, order, lanes, next);
+  };
+  Value words = LLVM::MaskedLoadOp::create(
+      builder, lanes.getType(), address, compare(arith::CmpIPredicate::slt),
+      builder.getConstant(builder.getZeroAttr(lanes.getType())), bytes);
+  return LLVM::BitcastOp::create(
+      builder, type,
+      arith::SelectOp::create(builder, compare(arith::CmpIPredicate::eq),
+                              splat(builder, rest, width), words));
+}
+
 /// Loads `span` successive elements from the window's position, and shuffles
 /// them so that lane `i` holds the one at `offsets[i]`.
 static Parts loadSpan(KernelBuilder &builder, const Operand &operand,
@@ -305,8 +348,15 @@ static Parts loadSpan(KernelBuilder &builder, const Operand &operand,
   auto type = VectorType::get(length, getStoredType(element));
   Value address = getAddress(builder, operand, window), all;
   int64_t count = (span * numParts).getConstant().value_or(0);
-  if (0 < count && count < length && getAlignment(element) < sizeof(int32_t) &&
-      !builder.getMachine().registers.hasCheapMasks) {
+  bool lacksMasks = getAlignment(element) < sizeof(int32_t) &&
+                    !builder.getMachine().registers.hasCheapMasks;
+  // Below two words, the branches cost no more.
+  int64_t bytes = length * getAlignment(element);
+  if (lacksMasks && !span.getConstant() && llvm::isPowerOf2_64(bytes) &&
+      bytes >= 2 * static_cast<int64_t>(sizeof(int32_t))) {
+    all = loadByWords(builder, type, address,
+                      builder.let(minOf(span * numParts, length), 1));
+  } else if (lacksMasks && 0 < count && count < length) {
     // LLVM would load such narrow elements under a mask one by one.
     auto shorter = VectorType::get(count, type.getElementType());
     all = shuffle(
