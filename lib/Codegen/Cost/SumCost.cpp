@@ -280,10 +280,16 @@ double SumCost::getMovingCycles(const Stream &stream, const AxisSizes &extents,
   // The hardware's prefetchers follow one run in each of a few pages. If a tile
   // reads more runs than that, each is only as long as the tile's part of it.
   auto isScattered = [&](const Traffic &operand) {
-    double pages = operand.getPages(panel);
-    return pages > machine.rates.prefetchedPages ||
-           (!isResult && operand.isBeyondLevel2(extents) &&
-            operand.getBytes(panel) / operand.getRun(panel) > 2 * pages);
+    double pages = operand.getPages(panel),
+           runs = operand.getBytes(panel) / operand.getRun(panel);
+    bool isFar = !isResult && operand.isBeyondLevel2(extents);
+    // A matrix that is read once, a few columns at a time, has no arithmetic to
+    // hide a miss behind. It keeps up in half as many runs, even within a page.
+    if (isFar && plan.rowAxes.empty() && plan.tile.hasWideRows() &&
+        llvm::is_contained(plan.columnAxes, plan.tile.lanes.axis) &&
+        &stream == &streams[plan.columnFactor])
+      return runs > machine.rates.prefetchedPages / 2;
+    return pages > machine.rates.prefetchedPages || (isFar && runs > 2 * pages);
   };
   double cycles = 0;
   for (const Traffic &operand : stream.operands) {

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Search/SumSearch.h"
+#include "Search/TileSearch.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -135,19 +136,32 @@ static bool canPackLanes(const SumPlan &plan) {
   return llvm::is_contained(plan.batchAxes, lanes.axis);
 }
 
+/// Whether packing a factor could only add a copy, whatever the estimates say.
+static bool staysInPlace(const Problem &problem, const SumPlan &plan,
+                         int64_t index, const Machine &machine) {
+  const Factor &factor = problem.sum->factors[index];
+  // A sum of two levels widens its weights in registers. Packing them would
+  // gain little on many rows, and a run with fewer would not repay it.
+  if (problem.sum->subtotal &&
+      llvm::any_of(factor.reads,
+                   [](const Operand &read) { return read.isConstant; }))
+    return true;
+  // Without rows, each element is used once. Long runs of them need no help.
+  auto isLongRun = [&](Axis axis) {
+    return problem.extents[axis].estimate() >=
+               kLongRowVectors * problem.getMaxLanes(machine.registers.bytes) &&
+           llvm::all_of(factor.reads, [&](const Operand &read) {
+             return hasUnitStride(read, axis);
+           });
+  };
+  return index == plan.columnFactor && plan.rowAxes.empty() &&
+         llvm::any_of(plan.columnAxes, isLongRun);
+}
+
 SmallVector<SumPlan, 0> codegen::listLayouts(const Problem &problem,
                                              const Machine &machine) {
   int64_t numFactors = llvm::size(problem.sum->factors);
   bool mustBuffer = !canFinishInTiles(problem, machine);
-  // A sum of two levels widens its weights in registers. Packing them would
-  // gain little on many rows, and a run with fewer than expected would not
-  // repay it.
-  unsigned inPlace = 0;
-  for (auto [index, factor] : llvm::enumerate(problem.sum->factors))
-    if (problem.sum->subtotal &&
-        llvm::any_of(factor.reads,
-                     [](const Operand &read) { return read.isConstant; }))
-      inPlace |= 1U << index;
   SmallVector<SumPlan, 0> plans;
   SumPlan roles;
   roles.order = problem.orderLoops(problem.getAxes());
@@ -157,6 +171,11 @@ SmallVector<SumPlan, 0> codegen::listLayouts(const Problem &problem,
       roles.tile.lanes = lanes;
       // Bit `i` of `packed` stands for packing factor `i`.
       unsigned numSets = canPackLanes(roles) ? 1U << numFactors : 1;
+      unsigned inPlace = 0;
+      for (int64_t index : llvm::seq(numFactors))
+        inPlace |=
+            static_cast<unsigned>(staysInPlace(problem, roles, index, machine))
+            << index;
       for (bool buffers : {false, true}) {
         for (unsigned packed = 0; packed < numSets; ++packed) {
           if ((mustBuffer && !buffers) || (packed & inPlace))

@@ -67,6 +67,11 @@ Tile codegen::findTile(const Problem &problem, const TileCost &cost,
   double bestCycles = cost.getCycles(best, sizes) *
                       cost.getPenalty({lanes, kNoAxis, lanes.axis}, sizes);
   Axes axes = listTileAxes(cost, sizes);
+  // The vectors of a reduction share nothing, so a second axis would only open
+  // more streams from memory.
+  if (cost.sides.size() == 1 && !cost.sumsLanes && lanes.folded.empty() &&
+      sizes[lanes.axis] >= kLongRowVectors * lanes.step)
+    axes = {lanes.axis, kNoAxis};
   for (Axis rowAxis : axes) {
     for (Axis columnAxis : axes) {
       if ((rowAxis != kNoAxis &&
@@ -76,6 +81,13 @@ Tile codegen::findTile(const Problem &problem, const TileCost &cost,
       AxisSizes columnCounts = listCounts(
           columnAxis,
           cost.sumsLanes ? lanes.width : machine.rates.addressRegisters);
+      // One tile that covers a static row reads it in order, and needs only
+      // one address.
+      if (int64_t whole = ceilDiv(sizes[lanes.axis], lanes.step);
+          rowAxis == kNoAxis && columnAxis == lanes.axis &&
+          problem.extents[lanes.axis].is(sizes[lanes.axis]) &&
+          whole > machine.rates.addressRegisters)
+        columnCounts.push_back(whole);
       for (int64_t rows : listCounts(rowAxis, kMaxRows)) {
         for (int64_t columns : columnCounts) {
           Tile tile{lanes, rowAxis, columnAxis, rows, columns};

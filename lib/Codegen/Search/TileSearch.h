@@ -12,6 +12,9 @@
 
 namespace mlir::ein::codegen {
 
+/// A run of this many vectors fills a tile, and wastes few lanes at its end.
+constexpr int64_t kLongRowVectors = 8;
+
 /// The cheapest tile for a box of some sizes. With `needsWideRows`, only tiles
 /// whose columns run along their lanes are tried.
 Tile findTile(const Problem &problem, const TileCost &cost,
