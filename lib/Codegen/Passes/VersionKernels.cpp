@@ -16,6 +16,7 @@
 #include "Problem/Outline.h"
 
 #include "Dialect/Ein/ExtentBuilder.h"
+#include "Transforms/Revision.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_VERSIONKERNELS
@@ -36,8 +37,8 @@ using Guess = AxisSizes;
 /// Divides the calls of one kernel among its versions.
 class Versioner {
 public:
-  Versioner(einrt::KernelOp op, const SearchOptions &options)
-      : op(op), options(options) {}
+  Versioner(einrt::KernelOp op, const SearchOptions &options, bool keepsOldPins)
+      : op(op), options(options), keepsOldPins(keepsOldPins) {}
 
   LogicalResult findVersions();
   /// Whether the versions differ from the kernel as it is.
@@ -61,6 +62,7 @@ private:
 
   einrt::KernelOp op;
   const SearchOptions &options;
+  bool keepsOldPins;
   ExtentPool pool;
   std::optional<Kernel> kernel;
   std::vector<Version> versions;
@@ -97,9 +99,14 @@ void Versioner::divide(size_t version, Extent condition, Guess guess) {
 /// default would then describe gigabytes, whereas such tensors have short axes.
 void Versioner::lowerGuess(Guess &guess) {
   // Beyond this many unknown extents in one operand, each is taken to fill the
-  // three vectors of a usual tile.
+  // three vectors of a usual tile. That is half as many elements where vectors
+  // are narrower than AVX-512's, but older pins were made for the full number.
   constexpr size_t kFewAxes = 3;
-  constexpr int64_t kShorterExtent = 48;
+  constexpr int64_t kShorterExtent = 48, kWideVectorBytes = 64;
+  int64_t shorterExtent =
+      options.machine.registers.bytes >= kWideVectorBytes || keepsOldPins
+          ? kShorterExtent
+          : kShorterExtent / 2;
   const Problem &nest = kernel->nests.front();
   size_t rank = 1;
   for (const Operand *operand : nest.getOperands())
@@ -111,7 +118,7 @@ void Versioner::lowerGuess(Guess &guess) {
                        }));
   isGuessLowered = rank > kFewAxes;
   if (isGuessLowered)
-    llvm::replace(guess, ExtentPool::kDefaultHint, kShorterExtent);
+    llvm::replace(guess, ExtentPool::kDefaultHint, shorterExtent);
 }
 
 /// Adds a version for calls in which an extent with a small hint is long.
@@ -221,12 +228,13 @@ struct VersionKernels : ein::impl::VersionKernelsBase<VersionKernels> {
         callers[op].push_back(call);
 
     UniqueKernels kernels;
+    bool keepsOldPins = hasOldPins(module);
     for (auto &[op, calls] : callers) {
       if (llvm::all_of(calls, [](einrt::CallOp call) {
             return call->hasAttr(kMinorAttrName);
           }))
         continue;
-      Versioner versioner(op, options);
+      Versioner versioner(op, options, keepsOldPins);
       if (failed(versioner.findVersions()))
         return signalPassFailure();
       if (!versioner.changesKernel())
