@@ -6,6 +6,7 @@
 
 #include "StepBuilder.h"
 #include "Dialect/Ein/Scalars.h"
+#include "Transforms/Revision.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -20,7 +21,12 @@ Equation ein::dropBroadcastAxes(ShapeContext &context, Equation equation,
                                 ValueRange inputs) {
   DenseMap<Label, Extent> extents =
       EinsumOp::getLabelExtents(context, equation, inputs);
-  // A sum of one term over a label of one operand is no step worth taking.
+  // A sum of one term over a label of one operand is no step worth taking. But
+  // old pins hold that step.
+  auto hasPinnedSteps = [&] {
+    auto module = inputs.front().getParentRegion()->getParentOfType<ModuleOp>();
+    return module && hasOldPins(module);
+  };
   auto isShared = [&](Label label) {
     return llvm::is_contained(equation.output, label) ||
            llvm::count_if(equation.inputs, [&](const Labels &labels) {
@@ -31,7 +37,8 @@ Equation ein::dropBroadcastAxes(ShapeContext &context, Equation equation,
     Labels varying;
     for (auto [label, extent] :
          llvm::zip(labels, context.getRankedShape(input)))
-      if (!extent.is(1) || (extents[label].is(1) && isShared(label)))
+      if (!extent.is(1) ||
+          (extents[label].is(1) && (isShared(label) || hasPinnedSteps())))
         varying.push_back(label);
     llvm::erase_if(labels, [&](Label label) {
       return !llvm::is_contained(varying, label);
