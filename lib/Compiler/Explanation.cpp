@@ -11,6 +11,7 @@
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Transforms/Preparation.h"
+#include "Transforms/Revision.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
@@ -210,13 +211,18 @@ llvm::Expected<Explanation> Explanation::get(const Program &program,
     entry.setArgAttrsAttr(before);
     return status;
   };
-  if (failed(session.open(program, options)) ||
-      failed(session.optimizeGraph()) || failed(count(describeGraph)) ||
+  if (failed(session.open(program, options)))
+    return session.takeError();
+  if (hasOldPins(*session.module))
+    explanation.warnings =
+        "einc: note: the program has pins of an earlier release, and so gets "
+        "that release's kernels; remove the pins, and tune again\n";
+  if (failed(session.optimizeGraph()) || failed(count(describeGraph)) ||
       failed(session.run(buildBufferStage)) || failed(count(countCopies)) ||
       failed(session.run(buildPlanStage)) ||
       failed(session.run(buildEmitStage)) || failed(count(countIntermediates)))
     return session.takeError();
-  explanation.warnings = session.warnings;
+  explanation.warnings += session.warnings;
   return explanation;
 }
 

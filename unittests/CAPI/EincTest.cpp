@@ -11,6 +11,7 @@
 #include <cstring>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 using testing::ElementsAre;
@@ -67,6 +68,43 @@ TEST_F(CApi, SpecializesTypes) {
   EXPECT_EQ(type->element, EINC_F32);
   EXPECT_THAT(std::vector(type->shape, type->shape + type->rank),
               ElementsAre(2));
+}
+
+TEST_F(CApi, RoundsFactorsOnlyIfAsked) {
+  // A `bf16` has 8 significant bits.
+  a[0] = 257;
+  EincOptions options{};
+  options.precision = "bf15";
+  EXPECT_THAT(compile(kSource, options), HasSubstr("bf15"));
+  yShape[0] = 2;
+  for (auto [precision, first] : {std::pair("f32", 260), {"bf16", 259}}) {
+    options.precision = precision;
+    eincExecutableFree(std::exchange(executable, nullptr));
+    ASSERT_EQ(compile(kSource, options), "");
+    ASSERT_EQ(take(eincRun(executable, arguments, &result)), "");
+    EXPECT_THAT(y, ElementsAre(first, 10));
+  }
+}
+
+TEST_F(CApi, RunsWithPreparedWeights) {
+  // The weight is the sum of each row of a constant of 2 by 4,096.
+  std::string rows[2] = {"1.0", "2.0"};
+  for (int column = 1; column < 4096; ++column)
+    for (std::string &row : rows)
+      row += column % 2 ? ", 0.0" : ", 1.0";
+  ASSERT_EQ(compile(R"(
+func.func @main(%a: tensor<?x?xf32>, %x: tensor<?xf32>) -> tensor<2xf32> {
+  %w = arith.constant dense<[[)" +
+                    rows[0] + "], [" + rows[1] + R"(]]> : tensor<2x4096xf32>
+  %s = ein.einsum "ij->i" %w : (tensor<2x4096xf32>) -> tensor<2xf32>
+  %y = ein.einsum "ij,j->i" %a, %x : (tensor<?x?xf32>, tensor<?xf32>) -> tensor<2xf32>
+  %z = arith.addf %y, %s : tensor<2xf32>
+  return %z : tensor<2xf32>
+})"),
+            "");
+  yShape[0] = 2;
+  ASSERT_EQ(take(eincRun(executable, arguments, &result)), "");
+  EXPECT_THAT(y, ElementsAre(4 + 2048, 10 + 2049));
 }
 
 TEST_F(CApi, ReportsErrorsOfCompiling) {
