@@ -116,7 +116,8 @@ def test_random_dot_products_of_bf16(server, tools, root, memory, pytestconfig):
     first, listings = pytestconfig.getoption("first_seed"), ""
     for seed in range(first, first + 8 + pytestconfig.getoption("programs") // 10):
         program = RoundedProgram(seed)
-        description, copies = place(memory, [*program.arguments, np.zeros_like(program.expected)])
+        result = np.zeros_like(program.expected, order="C")
+        description, copies = place(memory, [*program.arguments, result])
         (tools.folder / "case.mlir").write_text(program.text)
         count, flag = len(program.arguments), "--precision=bf16"
         assert call_on_arm(tools, root, "neoverse-v2", count, description, flag) == "done\n"
