@@ -13,8 +13,10 @@ add_einc_library(Onnx
   Layers/Windows.cpp
   Onnx/Activations.cpp
   Onnx/Attention.cpp
+  Onnx/Branches.cpp
   Onnx/Elementwise.cpp
   Onnx/Generators.cpp
+  Onnx/GraphImporter.cpp
   Onnx/Import.cpp
   Onnx/Indexing.cpp
   Onnx/Lookups.cpp
@@ -26,6 +28,7 @@ add_einc_library(Onnx
   Onnx/QuantizedOperators.cpp
   Onnx/Reductions.cpp
   Onnx/Resize.cpp
+  Onnx/Signature.cpp
   Onnx/TensorReader.cpp
   Onnx/Views.cpp
   Onnx/Windows.cpp
