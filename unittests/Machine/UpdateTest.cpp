@@ -48,5 +48,5 @@ TEST(Update, MachinesFindTheirFastest) {
   EXPECT_EQ(find("neoverse-n1", E::U8, E::U8), "udot");
   EXPECT_EQ(find("neoverse-v1", E::I8, E::U8), "usdot");
   EXPECT_EQ(find("znver4", E::I16, E::I16), "dot_i16_i16");
-  EXPECT_EQ(find("znver4", E::I32, E::I32), "none");
+  EXPECT_EQ(find("znver4", E::I32, E::I16), "none");
 }
