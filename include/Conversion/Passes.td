@@ -47,6 +47,15 @@ def FromTosa : Pass<"ein-from-tosa", "ModuleOp"> {
   ];
 }
 
+def DropSigns : Pass<"ein-drop-signs", "ModuleOp"> {
+  let summary = "Give signed and unsigned integers the signless type of their width";
+  let description = [{
+    Casts that changed only the sign disappear. An argument or a result of a
+    function that was unsigned gets the attribute `einc.unsigned`, so that its
+    callers outside the module still see that.
+  }];
+}
+
 def Decompose : Pass<"ein-decompose", "ModuleOp"> {
   let summary = "Rewrite composite upstream ops as plainer ones, which can be checked";
   let description = [{
@@ -100,17 +109,24 @@ def WriteResultsInPlace : Pass<"ein-write-results-in-place", "ModuleOp"> {
   let summary = "Have the entry point compute its results in the caller's buffers";
   let description = [{
     The function with an `einrt.declare_results` gets an argument for each
-    result, and returns nothing.
+    result, and returns nothing. A result that starts as a copy of an argument,
+    and is then changed in part, skips that copy if the two are one buffer.
   }];
-  let dependentDialects = ["linalg::LinalgDialect", "memref::MemRefDialect"];
+  let dependentDialects = [
+    "arith::ArithDialect", "linalg::LinalgDialect", "memref::MemRefDialect",
+    "scf::SCFDialect"
+  ];
 }
 
 def PlanWorkspace : Pass<"ein-plan-workspace", "ModuleOp"> {
   let summary = "Put the entry point's intermediates in one workspace";
   let description = [{
-    Buffers that are not live at once share a slot. A buffer stays an allocation
-    if it is made in a loop or its size is known only later. Every size is
-    checked for overflow.
+    Buffers that are not live at once share a slot. Those that come before the
+    results' shapes are known, or after a further extent that depends on data,
+    share an extra workspace. A buffer stays an allocation if it is made in a
+    branch, or in a loop that changes its size or passes it on. Every size is
+    checked for overflow. The arguments that stand for results become
+    `einrt.result`.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "einrt::EinRTDialect", "memref::MemRefDialect"

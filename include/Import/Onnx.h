@@ -7,6 +7,7 @@
 #ifndef EINC_IMPORT_ONNX_H
 #define EINC_IMPORT_ONNX_H
 
+#include "Support/ModelInputs.h"
 #include "Weights/Weights.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -16,17 +17,20 @@ namespace mlir::ein {
 /// Holds the model's name for an argument or a result.
 constexpr llvm::StringLiteral kOnnxNameAttrName = "onnx.name";
 
-/// Marks an argument or a result whose bytes the model counts as unsigned.
-constexpr llvm::StringLiteral kOnnxUnsignedAttrName = "onnx.unsigned";
+/// Whether a file, of which the first byte is enough, is meant to be a model.
+bool isOnnx(StringRef bytes, StringRef path = "");
 
 /// Turns the ONNX model in a file into a function `main`. Its external data
-/// must be in the same folder. Returns null after a diagnostic.
+/// must be in the same folder. Without `isInFile`, the path is only a name for
+/// diagnostics, and external data is refused. Returns null after a diagnostic.
 ///
 /// With `stored`, large tensors are not read. Their resources have no data, and
 /// the list tells where in the files that lies.
 OwningOpRef<ModuleOp> importOnnx(StringRef bytes, StringRef path,
                                  MLIRContext &context,
-                                 std::vector<StoredTensor> *stored = nullptr);
+                                 std::vector<StoredTensor> *stored = nullptr,
+                                 const ModelInputs &inputs = {},
+                                 bool isInFile = true);
 
 } // namespace mlir::ein
 

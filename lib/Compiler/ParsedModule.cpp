@@ -7,6 +7,7 @@
 #include "Compiler/ParsedModule.h"
 #include "Compiler/Pipeline.h"
 #include "Dialect/Ein/Scalars.h"
+#include "Dialect/Ein/Signs.h"
 #include "Dialect/EinRT/EinRTOps.h"
 #include "Import/Onnx.h"
 #include "Transforms/Passes.h"
@@ -55,7 +56,7 @@ LogicalResult ParsedModule::parse(const llvm::MemoryBuffer &source) {
   if (!isBytecode(source.getMemBufferRef()) && bytes.contains('\0'))
     return emitError(
         FileLineColLoc::get(&context, source.getBufferIdentifier(), 0, 0),
-        "expected MLIR as UTF-8 text or as bytecode, or a file named *.onnx, "
+        "expected MLIR as UTF-8 text or as bytecode, or an ONNX model, "
         "but this is other binary data");
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBuffer(bytes, source.getBufferIdentifier(),
@@ -118,7 +119,7 @@ func::FuncOp ParsedModule::findEntry(StringRef name) {
   return nullptr;
 }
 
-static std::optional<TensorSpec> describeType(Type type) {
+static std::optional<TensorSpec> describeType(Type type, bool isUnsigned) {
   TensorSpec spec;
   if (auto tensor = dyn_cast<TensorType>(type)) {
     spec.isRanked = tensor.hasRank();
@@ -127,10 +128,14 @@ static std::optional<TensorSpec> describeType(Type type) {
     type = tensor.getElementType();
   }
   std::optional<Element> element =
-      type.isIndex() ? Element::I64 : getElement(type);
+      type.isIndex() ? Element::I64 : getElement(dropSign(type));
   if (!element)
     return std::nullopt;
   spec.element = *element;
+  if (isUnsigned || type.isUnsignedInteger())
+    for (const ElementInfo &info : getAllElements())
+      if (info.kind == 'u' && info.signless == *element)
+        spec.element = info.element;
   return spec;
 }
 
@@ -140,7 +145,12 @@ FailureOr<Signature> ParsedModule::getSignature(func::FuncOp function) {
     for (auto [index, type] :
          llvm::enumerate(isResult ? function.getResultTypes()
                                   : function.getArgumentTypes())) {
-      std::optional<TensorSpec> spec = describeType(type);
+      auto isMarked = [&, position = index](StringRef name) {
+        return isResult ? function.getResultAttr(position, name)
+                        : function.getArgAttr(position, name);
+      };
+      std::optional<TensorSpec> spec = describeType(
+          type, isMarked(kUnsignedAttrName) || isMarked(kOldUnsignedAttrName));
       if (!spec)
         return function.emitError("an entry point cannot ")
                << (isResult ? "return " : "take ") << type;
@@ -149,10 +159,6 @@ FailureOr<Signature> ParsedModule::getSignature(func::FuncOp function) {
                                : function.getArgAttrOfType<StringAttr>(
                                      index, kOnnxNameAttrName))
         spec->name = name.str();
-      if (spec->element == Element::I8 &&
-          (isResult ? function.getResultAttr(index, kOnnxUnsignedAttrName)
-                    : function.getArgAttr(index, kOnnxUnsignedAttrName)))
-        spec->element = Element::U8;
       (isResult ? signature.results : signature.arguments).push_back(*spec);
     }
   }

@@ -39,6 +39,7 @@ getRounding(const PipelineOptions &options) {
 void ein::buildGraphStage(OpPassManager &manager,
                           const PipelineOptions &options) {
   manager.addPass(createFromTosa());
+  manager.addPass(createDropSigns());
   manager.addPass(createDecompose());
   std::optional<RoundFactorsOptions> rounding = getRounding(options);
   // Winograd's transform needs its filters prepared, and its factors in `f32`.
@@ -86,8 +87,8 @@ void ein::buildPlanStage(OpPassManager &manager,
 
 void ein::buildEmitStage(OpPassManager &manager,
                          const PipelineOptions &options) {
-  manager.addPass(
-      createEmitKernels({options.cpu, options.threads, options.remarks}));
+  manager.addPass(createEmitKernels(
+      {options.cpu, options.threads, options.remarks}, options.takeKernel));
   manager.addPass(createSymbolDCEPass());
   manager.addPass(createPlanWorkspace());
 }

@@ -6,10 +6,13 @@ add_einc_library(Conversion
   Deallocate.cpp
   Decompose.cpp
   DecomposeVectorAccesses.cpp
+  DropSigns.cpp
   FromTosa.cpp
+  HoistAllocations.cpp
   Host/BooleanLoads.cpp
   Host/EntryPoint.cpp
   Host/HostBuilder.cpp
+  Host/Interrupts.cpp
   Host/Launches.cpp
   Host/LinkHelpers.cpp
   Host/LowerRuntime.cpp
@@ -24,6 +27,7 @@ add_einc_library(Conversion
   SplitFunctions.cpp
   StreamScores.cpp
   SumBuilder.cpp
+  UpdateArguments.cpp
   WriteResultsInPlace.cpp
   LINK EincTransforms)
 embed_bitcode(Host/LinkHelpers.cpp EINC_HELPERS_BITCODE Conversion/Host/Helpers.c

@@ -1,34 +1,60 @@
 add_einc_library(Onnx
+  Builder/Scalar.cpp
   Builder/Tensor.cpp
   Builder/TensorBuilder.cpp
   Layers/Activations.cpp
   Layers/Attention.cpp
   Layers/BlockWeights.cpp
+  Layers/Determinant.cpp
+  Layers/Fourier.cpp
+  Layers/Heap.cpp
   Layers/Indexing.cpp
+  Layers/Iteration.cpp
+  Layers/Losses.cpp
   Layers/Normalization.cpp
+  Layers/Placement.cpp
   Layers/Products.cpp
   Layers/Quantization.cpp
+  Layers/Random.cpp
+  Layers/Recurrent.cpp
   Layers/Resize.cpp
   Layers/RoundedRows.cpp
+  Layers/Sampling.cpp
+  Layers/Selection.cpp
+  Layers/Signals.cpp
+  Layers/Suppression.cpp
+  Layers/WindowPlaces.cpp
   Layers/Windows.cpp
   Onnx/Activations.cpp
   Onnx/Attention.cpp
   Onnx/Branches.cpp
   Onnx/Elementwise.cpp
+  Onnx/FusedAttention.cpp
+  Onnx/FusedLayers.cpp
   Onnx/Generators.cpp
   Onnx/GraphImporter.cpp
   Onnx/Import.cpp
   Onnx/Indexing.cpp
   Onnx/Lookups.cpp
+  Onnx/Loops.cpp
+  Onnx/Losses.cpp
   Onnx/Node.cpp
+  Onnx/NodeOrder.cpp
   Onnx/Normalization.cpp
   Onnx/Operators.cpp
+  Onnx/Placement.cpp
   Onnx/Products.cpp
   Onnx/Quantization.cpp
   Onnx/QuantizedOperators.cpp
+  Onnx/Random.cpp
+  Onnx/Recurrent.cpp
   Onnx/Reductions.cpp
   Onnx/Resize.cpp
+  Onnx/Sampling.cpp
+  Onnx/Selection.cpp
+  Onnx/Signals.cpp
   Onnx/Signature.cpp
+  Onnx/StandardFunctions.cpp
   Onnx/TensorReader.cpp
   Onnx/Views.cpp
   Onnx/Windows.cpp

@@ -32,9 +32,9 @@ std::string TensorSpec::str() const {
 MaybeError Signature::checkArgument(size_t index,
                                     const TensorSpec &given) const {
   const TensorSpec &wanted = arguments[index];
-  // A model's bytes are signed or not. MLIR's integers are signless, and take
-  // both.
-  bool isStrict = !wanted.name.empty() && getInfo(wanted.element).bytes == 1;
+  // A signless integer takes either sign, except as the `int8` of a model.
+  bool isStrict = getInfo(wanted.element).kind == 'u' ||
+                  (!wanted.name.empty() && wanted.element == Element::I8);
   if (wanted.element ==
           (isStrict ? given.element : getInfo(given.element).signless) &&
       wanted.admits(given.shape))

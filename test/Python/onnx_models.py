@@ -10,11 +10,12 @@ from onnx import helper, numpy_helper
 
 
 def imported_operators():
-    """The names in the importer's tables of converters."""
-    files = (Path(__file__).parents[2] / "lib/Import/Onnx").glob("*.cpp")
-    names = re.findall(r'table\["(\w+)"\]', "".join(path.read_text() for path in files))
+    """The names in the importer's tables of converters, and of function bodies."""
+    files = (Path(__file__).parents[2] / "lib/Import/Onnx").iterdir()
+    text = "".join(path.read_text() for path in files)
+    names = re.findall(r'(?:table\[|define\()"(\w+)"', text)
     assert names
-    return {"If", *names}
+    return {"If", "Loop", "Scan", *names}
 
 
 def start_session(model):

@@ -291,7 +291,8 @@ class Graph:
     def bound_errors(self, run, inputs, results, is_exact):
         for y in results:
             need(y.rank <= MAX_RANK and y.data.size <= MAX_ELEMENTS)
-            need(not np.isinf(y.data).any() and magnitude(y.data) <= MAX_MAGNITUDE)
+            need(not np.isinf(y.data).any())
+            need(y.dtype.kind == "u" or magnitude(y.data) <= MAX_MAGNITUDE)
             need(self.allows_nan or not np.isnan(y.data).any())
         floats = [y for y in results if y.dtype.kind == "f"]
         rounds = bool(floats) and not is_exact

@@ -107,11 +107,11 @@ def refuse(tools, contents):
 
 
 def test_one_error_lists_every_unsupported_operator(tools):
-    model = parse("(float[2] x) => (float[2] y) { a = Tan(x) b = Tan(a) c = Abs(b) y = my.Op(c) }")
+    model = parse("(float[2] x) => (float[2] y) { a = Foo(x) b = Foo(a) c = Abs(b) y = my.Op(c) }")
     model.graph.node[0].name = "/layer/first"
     message = refuse(tools, model.SerializeToString())
     assert message.count("error:") == 1
-    assert "Tan: '/layer/first', 'b'" in message and "my.Op: 'y'" in message
+    assert "Foo: '/layer/first', 'b'" in message and "my.Op: 'y'" in message
 
 
 @pytest.mark.parametrize(
@@ -119,8 +119,8 @@ def test_one_error_lists_every_unsupported_operator(tools):
     [
         ("(float[2] x) => (float[2] y) { y = Abs(x) }", 99, "opset 99 is not supported"),
         ("(int32[2] x) => (int32[2] y) { y = Clip(x) }", 9, "must have a floating-point type"),
-        ("(float[2] x) => (float[2] y) { y = Abs(z) }", 21, "earlier node gives 'z'"),
-        ("(float[] x) => (float[] y) { y = Abs(x) }", 21, "'x' must be a tensor of a known rank"),
+        ("(float[2] x) => (float[2] y) { y = Abs(z) }", 21, "or node gives 'z'"),
+        ("(float[] x) => (float[] y) { y = Abs(x) }", 21, "'x' has no declared rank"),
         ("(float[2] x) => (float[2] y) { y, z = Abs(x) }", 21, "at most 1 outputs"),
     ],
 )

@@ -65,6 +65,10 @@ CASES = [
     ),
     ("ScatterND", [X, [[1, 0], [0, -1]], floats(2, 20)], {}),
     ("PRelu", [X, floats(3, 1)], {}),
+    ("Det", [floats(3, 6, 6)], {}),
+    ("Det", [np.float32([[[0, 1], [0, 2]], [[0, 1], [1, 0]]])], {}),
+    ("ReduceLogSumExp", [X * 1000, [1]], {}),
+    *(("IsInf", [np.float32([np.inf, -np.inf, np.nan])], {"detect_positive": n}) for n in (0, 1)),
     ("Round", [np.float32([0.5, 1.5, -2.5, 2.6])], {}),
     ("Sign", [np.round(X)], {}),
     *(
@@ -203,8 +207,8 @@ def test_local_functions(tmp_path):
     graph = "(float[2] x) => (float[2] y) { y = my.F(x) }"
     with pytest.raises(einc.Error, match="limit of 64 nested graphs"):
         compile_model(tmp_path, with_functions(graph, ["F (a) => (b) { b = my.F(a) }"]))
-    with pytest.raises(einc.Error, match="not supported:\n  Det: 'b'"):
-        compile_model(tmp_path, with_functions(graph, ["F (a) => (b) { b = Det(a) }"]))
+    with pytest.raises(einc.Error, match="not supported:\n  Foo: 'b'"):
+        compile_model(tmp_path, with_functions(graph, ["F (a) => (b) { b = Foo(a) }"]))
     model.functions[0].opset_import[0].version = 99
     with pytest.raises(einc.Error, match="opset 99 is not supported"):
         compile_model(tmp_path, model)
@@ -233,6 +237,15 @@ def test_bytes_have_a_sign(tmp_path):
         ("ScatterND", [X, [[1]], floats(1, 3, 19)], {}, "updates must have shape"),
         ("Pad", [X, [0, -4, 0, 0, 0, 0]], {}, "cannot pad extent 3 by -4"),
         ("ArgMax", [X[:0]], {}, "empty axis"),
+        ("BitCast", [X], {"to": 7}, "elements of one width"),
+        ("Col2Im", [X, [5, 5], [3, 1]], {}, "there must be 15 blocks of 3 pixels"),
+        ("Det", [X], {}, "must be square, but have 3 rows and 20 columns"),
+        ("Dropout", [X, np.array(0.5, "f4"), np.array(True)], {}, "only with a ratio of 0"),
+        ("LpPool", [X], {"kernel_shape": [2], "p": 0}, "'p' must be positive"),
+        ("MaxUnpool", [X, np.full(X.shape, 999)], {"kernel_shape": [2]}, "999 is out of range"),
+        ("SoftmaxCrossEntropyLoss", [X[0], [0, 1, 20]], {}, "20 is out of range for extent 20"),
+        ("ReverseSequence", [X, [1, 3, 2]], {}, "length 3 exceeds 2"),
+        ("TensorScatter", [X, X[:, :2], [0, 2]], {}, "start 2 exceeds 1"),
         ("Attention", [HEADS, HEADS[:, :3], HEADS[:, :3]], {}, "cannot multiply the heads"),
     ],
 )

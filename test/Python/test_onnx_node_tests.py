@@ -11,14 +11,12 @@ import pytest
 from onnx.backend.test.loader import load_model_tests
 from onnx_models import imported_operators, run_in_onnx_runtime
 
-ELEMENTS = "BOOL INT8 INT16 INT32 INT64 UINT8 FLOAT16 BFLOAT16 FLOAT DOUBLE"
+ELEMENTS = "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 FLOAT16 BFLOAT16 FLOAT DOUBLE"
 
 # The tests that Einc refuses, and the reason that it must give.
 REFUSED = {
-    "attention_*_qk_matmul_bias*": "'qk_matmul_output_mode' is supported only as 0 or 3",
     "attention_*_qk_matmul_softcap": "'qk_matmul_output_mode' is supported only as 0 or 3",
-    "batchnorm_*_training_mode": "'training_mode' and 'spatial' are supported only",
-    "maxpool_with_argmax_*": "the second output, of int64 indices",
+    "maxunpool_export_with_output_shape": "and come from constants and shapes",
     "scatter*_mean*": "attribute 'reduction' is 'mean'",
 }
 # The tests whose recorded outputs Einc does not follow, and why. It follows ONNX Runtime instead.
@@ -49,6 +47,8 @@ def load_cases():
         if all(node.op_type in operators and not node.domain for node in case.model.graph.node)
         and has_known_types(case.model.graph)
         and "_expanded" not in case.name
+        and not case.name.startswith("test_training_")
+        and not case.name.startswith("test_bernoulli")  # No two engines draw alike.
     }
 
 

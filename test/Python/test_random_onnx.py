@@ -5,6 +5,11 @@ import random
 import einc
 import numpy as np
 import onnx
+import random_onnx_loops  # noqa: F401
+import random_onnx_operators  # noqa: F401
+import random_onnx_selection  # noqa: F401
+import random_onnx_signals  # noqa: F401
+import random_onnx_transformers  # noqa: F401
 from conftest import CPUS
 from onnx_models import imported_operators
 from random_onnx import STEPS, draw_graph

@@ -6,6 +6,8 @@
 
 #include "Builder/Tensor.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
@@ -46,6 +48,10 @@ Tensor Tensor::along(int64_t axis, int64_t rank) const {
     return *this;
   shape.resize(rank - axis, builder->constant(1));
   return reshape(shape);
+}
+
+Tensor Tensor::raise(double exponent) const {
+  return like(builder->apply<math::PowFOp>(value, like(exponent)));
 }
 
 Tensor Tensor::reduce(arith::AtomicRMWKind kind, int64_t first,

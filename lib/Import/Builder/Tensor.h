@@ -63,6 +63,8 @@ public:
   /// Combines the elements along the axes from `first` up to `end`, which stay
   /// with extent 1.
   Tensor reduce(arith::AtomicRMWKind kind, int64_t first, int64_t end) const;
+  /// Takes a power of floats.
+  Tensor raise(double exponent) const;
   /// The only element, which must be an integer.
   Extent toExtent() const {
     return builder->getScalar(builder->extractScalar(value));

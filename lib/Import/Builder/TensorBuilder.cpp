@@ -35,6 +35,12 @@ void TensorBuilder::buildIn(Block *block, Extent condition,
   extents = std::move(outer);
 }
 
+bool TensorBuilder::isKnownOutside(Extent extent, Block *block) {
+  return llvm::none_of(getPool().getSymbols(extent), [&](AtomId symbol) {
+    return Value(shapes.getOrigin(symbol)->value).getParentBlock() == block;
+  });
+}
+
 void TensorBuilder::fail(const Twine &message) {
   if (!std::exchange(isBroken, true))
     emitError(message);
@@ -51,6 +57,7 @@ void TensorBuilder::addCheck(const Requirement &requirement) {
 }
 
 void TensorBuilder::finish() {
+  drafts.dropAllReferences();
   for (Operation &op :
        llvm::make_early_inc_range(llvm::reverse(*getInsertionBlock())))
     if (isOpTriviallyDead(&op) && !checkedOps.contains(&op))
@@ -340,13 +347,9 @@ Value TensorBuilder::convert(Value tensor, Type to, bool isUnsigned) {
     return compare(arith::CmpFPredicate::UNE, arith::CmpIPredicate::ne, tensor,
                    makeSplat(tensor, 0));
   if ((from.isBF16() || to.isBF16()) && !from.isF32() && !to.isF32())
-    return convert(convert(tensor, getF32Type(), isUnsigned), to);
-
-  bool widensUnsigned =
-      isUnsigned && !isa<FloatType>(from) &&
-      to.getIntOrFloatBitWidth() > from.getIntOrFloatBitWidth();
+    return convert(convert(tensor, getF32Type(), isUnsigned), to, isUnsigned);
   return map(tensor, [&](ValueRange x) {
-    return buildCast(*this, getLoc(), x[0], to, widensUnsigned).getDefiningOp();
+    return buildCast(*this, getLoc(), x[0], to, isUnsigned).getDefiningOp();
   });
 }
 

@@ -83,8 +83,8 @@ public:
   /// The shape that two broadcast to.
   Shape getCommonShape(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs);
   SmallVector<Value> broadcastAll(ValueRange tensors);
-  /// Converts the elements as C does. Integers count as signed, unless
-  /// `isUnsigned`.
+  /// Converts the elements as C does. `isUnsigned` describes the integers on
+  /// the one side or, if both have them, those of `tensor`.
   Value convert(Value tensor, Type element, bool isUnsigned = false);
   /// Converts halves to single precision.
   Value widen(Value tensor) {
@@ -92,8 +92,8 @@ public:
   }
 
   /// Converts integers to double precision.
-  Value toFloat(Value tensor) {
-    return isFloat(tensor) ? tensor : convert(tensor, getF64Type());
+  Value toFloat(Value tensor, bool isUnsigned = false) {
+    return isFloat(tensor) ? tensor : convert(tensor, getF64Type(), isUnsigned);
   }
 
   /// These view an image, whose channels are axis 1, with its channels last,
@@ -132,6 +132,15 @@ public:
   /// Builds ops at the end of a nested block, where a condition holds. What
   /// they learn of extents is forgotten afterwards.
   void buildIn(Block *block, Extent condition, function_ref<void()> build);
+  /// A block outside the function, whose ops may be cloned into it. It lives as
+  /// long as the builder, which remembers the shapes of its values.
+  Block *addDraft() { return &drafts.emplaceBlock(); }
+  /// Whether an extent depends on no value of a block.
+  bool isKnownOutside(Extent extent, Block *block);
+  /// States the shape of a block's argument. A null extent is unknown.
+  void assumeShape(Value argument, ArrayRef<Extent> shape) {
+    shapes.setShape(argument, shape);
+  }
 
 private:
   void addCheck(const Requirement &requirement);
@@ -144,6 +153,7 @@ private:
   std::unique_ptr<ExtentBuilder> extents;
   DenseSet<Value> knownLists;
   DenseSet<Operation *> checkedOps;
+  Region drafts;
   bool isBroken = false;
 };
 

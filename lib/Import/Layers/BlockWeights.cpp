@@ -72,6 +72,26 @@ Tensor importer::unpackIntegers(Tensor bytes, int64_t bits, bool isUnsigned,
   return all.reshape(shape);
 }
 
+Tensor PackedIntegers::lookUp(ArrayRef<Tensor> position) const {
+  TensorBuilder &b = bytes.getBuilder();
+  Type word = b.getI32Type();
+  Tensor firstBits = getRowMajorOffsets(shape, position) * b.constant(bits);
+  auto shiftRight = [](Tensor x, auto count) {
+    return x.combine<arith::ShRUIOp, arith::ShRUIOp>(count);
+  };
+  auto keepBits = [](Tensor x, int64_t mask) {
+    return x.combine<arith::AndIOp, arith::AndIOp>(static_cast<double>(mask));
+  };
+  Tensor found = gather(bytes.flatten(),
+                        shiftRight(firstBits, llvm::Log2_64(kByteBits)), 0);
+  Tensor integers = keepBits(
+      shiftRight(found.to(word), keepBits(firstBits, kByteBits - 1).to(word)),
+      (1 << bits) - 1);
+  // The highest bit of a signed integer counts negatively.
+  return isUnsigned ? integers
+                    : integers - keepBits(integers, 1 << (bits - 1)) * 2;
+}
+
 Tensor BlockWeights::dequantize(Type element) const {
   TensorBuilder &b = integers.getBuilder();
   Shape whole = integers.getShape(), split = whole;
@@ -84,7 +104,7 @@ Tensor BlockWeights::dequantize(Type element) const {
     // Unpacked integers are never negative if they are unsigned, and AVX2
     // converts only signed words.
     return tensor.like(b.convert(
-        tensor, wide, isUnsigned && tensor.getElement().isInteger(kByteBits)));
+        tensor, wide, isUnsigned && !tensor.getElement().isInteger(32)));
   };
   auto spread = [&](Tensor perBlock) {
     if (Shape shape = perBlock.getShape(); !shape.empty()) {

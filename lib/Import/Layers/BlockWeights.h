@@ -22,6 +22,18 @@ namespace mlir::ein::importer {
 Tensor unpackIntegers(Tensor bytes, int64_t bits, bool isUnsigned,
                       const Shape &shape);
 
+/// Integers of 2, 4 or 8 bits that fill a shape in the same order.
+struct PackedIntegers {
+  Tensor bytes;
+  int64_t bits;
+  bool isUnsigned;
+  Shape shape;
+
+  /// The integers at some positions, as `i32`. There is a tensor of indices for
+  /// each axis, which are in range and are broadcast together.
+  Tensor lookUp(ArrayRef<Tensor> position) const;
+};
+
 /// Integers that stand for `(integer - zero) * scale`.
 struct BlockWeights {
   Tensor integers;

@@ -34,6 +34,21 @@ Tensor Slice::take() const {
       llvm::size(sizes)));
 }
 
+Tensor Slice::replace(Tensor part) const {
+  TensorBuilder &b = whole.getBuilder();
+  if (b.hasFailed() || isEmpty(sizes) || isEmpty(whole.getShape()))
+    return whole;
+  SmallVector<OpFoldResult> mixed = b.getMixed(sizes);
+  Value source =
+      castTensor(b, b.getLoc(), part,
+                 RankedTensorType::get(decomposeMixedValues(mixed).first,
+                                       part.getElement()));
+  return whole.like(
+      b.add(tensor::InsertSliceOp::create(b, source, whole, b.getMixed(offsets),
+                                          mixed, b.getMixed(steps)),
+            whole.getRank()));
+}
+
 Tensor importer::slice(Tensor x, int64_t axis, ExtentOrInt offset,
                        ExtentOrInt size, int64_t step) {
   ExtentPool &pool = x.getBuilder().getPool();
@@ -85,17 +100,8 @@ Tensor importer::pad(Tensor x, ArrayRef<Extent> starts, ArrayRef<Extent> ends,
     shape.push_back((offset = maxOf(start, 0)) + size + maxOf(end, 0));
   if (shape == place.sizes)
     return x;
-  Value filled = b.makeFilled(shape, b.extractScalar(filler));
-  if (b.hasFailed() || isEmpty(place.sizes))
-    return {b, filled};
-  SmallVector<OpFoldResult> sizes = b.getMixed(place.sizes);
-  Value source = castTensor(
-      b, b.getLoc(), x,
-      RankedTensorType::get(decomposeMixedValues(sizes).first, x.getElement()));
-  return {b, b.add(tensor::InsertSliceOp::create(
-                       b, source, filled, b.getMixed(place.offsets), sizes,
-                       b.getMixed(place.steps)),
-                   x.getRank())};
+  place.whole = x.like(b.makeFilled(shape, b.extractScalar(filler)));
+  return place.replace(x);
 }
 
 Tensor importer::pad(Tensor x, ArrayRef<Extent> starts, ArrayRef<Extent> ends,
@@ -157,6 +163,14 @@ Tensor importer::gather(Tensor data, Tensor indices, int64_t axis) {
             lookup->setAttr(EinDialect::kInBoundsAttrName, b.getUnitAttr());
             return lookup.getResult();
           })};
+}
+
+Tensor importer::getRowMajorOffsets(const Shape &shape,
+                                    ArrayRef<Tensor> position) {
+  Tensor offsets = position.front();
+  for (auto [extent, indices] : llvm::drop_begin(llvm::zip(shape, position)))
+    offsets = offsets * extent + indices;
+  return offsets;
 }
 
 /// Checks the indices that pick elements along an axis of some shape, and
@@ -263,10 +277,8 @@ static void checkUpdates(Tensor data, Tensor updates, const Shape &shape) {
               ", but have ", updates.getShape());
 }
 
-/// Applies each update at its own position, except on `axis`. There the index
-/// comes from `indices`, whose axes are the leading ones of the updates.
-static Tensor scatterOnAxis(Tensor data, Tensor indices, Tensor updates,
-                            int64_t axis, Kind kind) {
+Tensor importer::scatterOnAxis(Tensor data, Tensor indices, Tensor updates,
+                               int64_t axis, Kind kind) {
   Shape shape = updates.getShape();
   return updateInTurn(
       data, Shape(shape.size(), data.getBuilder().constant(0)), shape, kind,
@@ -301,22 +313,33 @@ Tensor importer::scatterAlongAxis(Tensor data, Tensor indices, Tensor updates,
   return scatterOnAxis(data, indices, updates, axis, kind);
 }
 
-Tensor importer::cumulativeSum(Tensor x, int64_t axis, bool isExclusive) {
+static Tensor accumulate(Tensor x, int64_t axis, bool isExclusive, Kind kind,
+                         double identity) {
   TensorBuilder &b = x.getBuilder();
   Shape shape = x.getShape(), zeros(shape.size(), b.constant(0)),
         firsts = zeros;
   firsts[axis] = b.constant(1);
   if (isExclusive)
-    x = slice(pad(x, firsts, zeros, x.like(0)), axis, 0, shape[axis]);
+    x = slice(pad(x, firsts, zeros, x.like(identity)), axis, 0, shape[axis]);
   Value one = b.getIndex(b.constant(1));
   return updateInTurn(
-      x, firsts, shape, isFloat(x) ? Kind::addf : Kind::addi,
+      x, firsts, shape, kind,
       [&](ImplicitLocOpBuilder &body, SmallVector<Value> &position,
           Value sums) {
         SmallVector<Value> previous = position;
         previous[axis] = arith::SubIOp::create(body, position[axis], one);
         return tensor::ExtractOp::create(body, sums, previous).getResult();
       });
+}
+
+Tensor importer::cumulativeSum(Tensor x, int64_t axis, bool isExclusive) {
+  return accumulate(x, axis, isExclusive, isFloat(x) ? Kind::addf : Kind::addi,
+                    /*identity=*/0);
+}
+
+Tensor importer::cumulativeProduct(Tensor x, int64_t axis, bool isExclusive) {
+  return accumulate(x, axis, isExclusive, isFloat(x) ? Kind::mulf : Kind::muli,
+                    /*identity=*/1);
 }
 
 /// Whether a term replaces the extreme so far. As in NumPy, NaN is more extreme

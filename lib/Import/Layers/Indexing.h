@@ -18,6 +18,8 @@ struct Slice {
         offsets(sizes.size(), whole.getBuilder().constant(0)),
         steps(sizes.size(), whole.getBuilder().constant(1)) {}
   Tensor take() const;
+  /// The whole tensor, with `part` in place of the slice.
+  Tensor replace(Tensor part) const;
 
   Tensor whole;
   Shape sizes, offsets, steps;
@@ -42,6 +44,9 @@ Tensor pad(Tensor x, ArrayRef<Extent> starts, ArrayRef<Extent> ends,
 Tensor resolveIndices(Tensor indices, Extent extent);
 /// This is `numpy.take`, for indices that are known to be in range.
 Tensor gather(Tensor data, Tensor indices, int64_t axis);
+/// The row-major offsets of positions in a shape. There is a tensor of indices
+/// for each axis, and they are broadcast together.
+Tensor getRowMajorOffsets(const Shape &shape, ArrayRef<Tensor> position);
 /// The row-major offsets of the elements that `numpy.take_along_axis` takes
 /// from a tensor of some shape.
 Tensor getOffsetsAlongAxis(const Shape &shape, Tensor indices, int64_t axis);
@@ -53,6 +58,11 @@ Tensor getOffsetsOfPositions(const Shape &shape, Tensor positions,
 /// on the first axis. The indices are known to be in range.
 Tensor scatter(Tensor data, Tensor indices, Tensor updates,
                arith::AtomicRMWKind kind);
+/// Applies each update at its own position, except on `axis`. There the index
+/// comes from `indices`, whose axes are the leading ones of the updates. The
+/// indices are known to be in range.
+Tensor scatterOnAxis(Tensor data, Tensor indices, Tensor updates, int64_t axis,
+                     arith::AtomicRMWKind kind);
 /// Applies updates in row-major order, to the elements that
 /// `numpy.put_along_axis` would write.
 Tensor scatterAlongAxis(Tensor data, Tensor indices, Tensor updates,
@@ -60,6 +70,7 @@ Tensor scatterAlongAxis(Tensor data, Tensor indices, Tensor updates,
 
 /// With `isExclusive`, an element does not count towards its own sum.
 Tensor cumulativeSum(Tensor x, int64_t axis, bool isExclusive);
+Tensor cumulativeProduct(Tensor x, int64_t axis, bool isExclusive);
 /// The index of the first or last largest element, or else of the smallest. The
 /// axis stays with extent 1.
 Tensor findExtreme(Tensor x, int64_t axis, bool isLargest, bool isLast);

@@ -63,3 +63,14 @@ Tensor importer::standardizeGroups(Tensor image, Extent groups,
 Tensor importer::normalizeRms(Tensor x, int64_t first, double epsilon) {
   return x * inverseDeviation(mean(x * x, first, x.getRank()), epsilon);
 }
+
+Tensor importer::takeNorm(Tensor x, int64_t p,
+                          function_ref<Tensor(Tensor)> sum) {
+  if (p < 1)
+    x.getBuilder().fail("attribute 'p' must be positive");
+  if (p == 2)
+    return sum(x * x).apply<math::SqrtOp>();
+  x = x.apply<math::AbsFOp>();
+  auto exponent = static_cast<double>(p);
+  return p <= 1 ? sum(x) : sum(x.raise(exponent)).raise(1 / exponent);
+}

@@ -35,6 +35,9 @@ Tensor standardizeGroups(Tensor image, Extent groups, double epsilon);
 /// Divides by the root of the mean square along all axes from `first` on.
 Tensor normalizeRms(Tensor x, int64_t first, double epsilon);
 
+/// The `p`-norm of the terms that `sum` adds up.
+Tensor takeNorm(Tensor x, int64_t p, function_ref<Tensor(Tensor)> sum);
+
 } // namespace mlir::ein::importer
 
 #endif // EINC_LIB_IMPORT_LAYERS_NORMALIZATION_H

@@ -424,6 +424,15 @@ Tensor importer::poolMaximum(Tensor image, ArrayRef<WindowAxis> window,
                       window, roundsUp, kind, least))};
 }
 
+Tensor importer::poolSum(Tensor image, ArrayRef<WindowAxis> window,
+                         bool roundsUp) {
+  TensorBuilder &b = image.getBuilder();
+  Tensor zero = image.like(0);
+  return {b, b.fromChannelsLast(
+                 pool(padSpace({b, b.toChannelsLast(image)}, window, zero),
+                      window, roundsUp, Kind::addf, zero))};
+}
+
 Tensor importer::poolAverage(Tensor image, ArrayRef<WindowAxis> window,
                              bool roundsUp, bool countsPadding) {
   TensorBuilder &b = image.getBuilder();

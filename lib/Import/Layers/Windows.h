@@ -38,6 +38,7 @@ Tensor convolveTransposed(Tensor image, Tensor weights,
 /// With `roundsUp`, a last window may reach beyond the padding, if it starts
 /// before the image ends.
 Tensor poolMaximum(Tensor image, ArrayRef<WindowAxis> window, bool roundsUp);
+Tensor poolSum(Tensor image, ArrayRef<WindowAxis> window, bool roundsUp);
 Tensor poolAverage(Tensor image, ArrayRef<WindowAxis> window, bool roundsUp,
                    bool countsPadding);
 

@@ -23,15 +23,18 @@ static Outputs convertClip(TensorBuilder &, const Node &node) {
 }
 
 static Outputs convertRelu(TensorBuilder &, const Node &node) {
-  return {node[0].atLeast(0)};
+  return {node.isUnsigned(0) ? node[0] : node[0].atLeast(0)};
 }
 
 static Outputs convertPRelu(TensorBuilder &, const Node &node) {
+  if (node.isUnsigned(0))
+    return {node[0]};
   return {leakyRelu(node[0], node[1].broadcast(node[0].getShape()))};
 }
 
 static Outputs convertSign(TensorBuilder &, const Node &node) {
-  return {sign(node[0])};
+  Tensor x = node[0];
+  return {node.isUnsigned(0) ? x.like(1).unless(x.equals(0), 0) : sign(x)};
 }
 
 /// Halves are rounded once, after all steps of the function.
@@ -48,6 +51,10 @@ static Tensor getElu(const Node &node, Tensor x) {
 
 static Tensor getGelu(const Node &node, Tensor x) {
   return gelu(x, node.getChoice("approximate", {"none", "tanh"}) == "tanh");
+}
+
+static Tensor getGeGLU(const Node &node, Tensor x) {
+  return getGelu(node, x) * node[1].widen();
 }
 
 static Tensor getHardSigmoid(const Node &node, Tensor x) {
@@ -68,8 +75,9 @@ static Tensor getSigmoid(const Node &, Tensor x) { return sigmoid(x); }
 static Tensor getSoftplus(const Node &, Tensor x) { return softplus(x); }
 
 void importer::addActivationConverters(Converters &table) {
-  table["Clip"] = {1, convertClip};
+  table["Clip"] = Converter{1, convertClip}.ordered();
   table["Elu"] = {1, convertWidened<getElu>};
+  table["GeGLU"] = {2, convertWidened<getGeGLU>};
   table["Gelu"] = {1, convertWidened<getGelu>};
   table["HardSigmoid"] = {1, convertWidened<getHardSigmoid>};
   table["HardSwish"] = {1, convertWidened<getHardSwish>};

@@ -39,6 +39,27 @@ static Outputs convertComparison(TensorBuilder &b, const Node &node) {
   return {b.compare(OfFloats, OfIntegers, node[0], node[1])};
 }
 
+static Outputs convertMean(TensorBuilder &, const Node &node) {
+  if (!node.hasFloats(0))
+    return {};
+  Tensor sum = node[0].widen();
+  for (size_t input = 1; input < node.inputs.size(); ++input)
+    sum = sum + node[input].widen();
+  return {
+      (sum / static_cast<double>(node.inputs.size())).to(node[0].getElement())};
+}
+
+static Outputs convertAbs(TensorBuilder &b, const Node &node) {
+  return node.isUnsigned(0) ? Outputs{node[0]}
+                            : convertUnary<math::AbsFOp, math::AbsIOp>(b, node);
+}
+
+static Outputs convertDiv(TensorBuilder &b, const Node &node) {
+  return node.isUnsigned(0)
+             ? convertBinary<arith::DivUIOp>(b, node)
+             : convertBinary<arith::DivFOp, arith::DivSIOp>(b, node);
+}
+
 static Outputs convertNeg(TensorBuilder &b, const Node &node) {
   Value x = node[0];
   return {isFloat(x) ? b.apply<arith::NegFOp>(x)
@@ -49,11 +70,33 @@ static Outputs convertNot(TensorBuilder &b, const Node &node) {
   return {b.apply<arith::XOrIOp>(node[0], b.makeSplat(node[0], 1))};
 }
 
+static Outputs convertBitwiseNot(TensorBuilder &b, const Node &node) {
+  return {b.apply<arith::XOrIOp>(node[0], b.makeSplat(node[0], -1))};
+}
+
+/// A distance that is negative, or not below the width, shifts all bits out.
+static Outputs convertBitShift(TensorBuilder &b, const Node &node) {
+  bool goesLeft = node.getChoice("direction", {"LEFT", "RIGHT"}) == "LEFT";
+  if (isFloat(node[0]) || !node.has("direction")) {
+    b.fail("there must be integers, and the attribute 'direction'");
+    return {};
+  }
+  double most = node[0].getElement().getIntOrFloatBitWidth() - 1;
+  Tensor isFar = node[1].compare(FloatOrder::UGT, IntegerOrder::ugt, most),
+         distance = node[1].unless(isFar, most);
+  if (!goesLeft && !node.isUnsigned(0))
+    return {b.apply<arith::ShRSIOp>(node[0], distance)};
+  Tensor y(b, goesLeft ? b.apply<arith::ShLIOp>(node[0], distance)
+                       : b.apply<arith::ShRUIOp>(node[0], distance));
+  return {y.unless(isFar, 0)};
+}
+
 static Outputs convertReciprocal(TensorBuilder &b, const Node &node) {
   return {b.apply<arith::DivFOp>(b.makeSplat(node[0], 1), node[0])};
 }
 
 static Outputs convertWhere(TensorBuilder &b, const Node &node) {
+  node.yieldsUnsigned = node.isUnsigned(1);
   return {b.apply<arith::SelectOp>(node[0], node[1], node[2])};
 }
 
@@ -61,7 +104,20 @@ static Outputs convertIsNaN(TensorBuilder &b, const Node &node) {
   return {b.compare(FloatOrder::UNO, IntegerOrder::ne, node[0], node[0])};
 }
 
+static Outputs convertIsInf(TensorBuilder &b, const Node &node) {
+  if (!node.hasFloats(0))
+    return {};
+  Tensor x = node[0], found = Tensor::truth(b, b.constant(0));
+  if (node.getInt("detect_negative", 1))
+    found = x.equals(-INFINITY);
+  if (node.getInt("detect_positive", 1))
+    found = found.like(b.apply<arith::OrIOp>(found, x.equals(INFINITY)));
+  return {found.broadcast(x.getShape())};
+}
+
 static Outputs convertMod(TensorBuilder &b, const Node &node) {
+  if (node.isUnsigned(0))
+    return convertBinary<arith::RemUIOp>(b, node);
   Value divisor = node[1];
   Value rest = b.foldIntegers(
       b.combine<arith::RemFOp, arith::RemSIOp>(node[0], divisor));
@@ -86,7 +142,7 @@ static Outputs convertPow(TensorBuilder &b, const Node &node) {
   Value base = node[0], exponent = node[1];
   Type element = getElementTypeOrSelf(base);
   if (!isFloat(base) && !isFloat(exponent))
-    return {b.apply<math::IPowIOp>(base, b.convert(exponent, element))};
+    return {b.apply<math::IPowIOp>(base, node.getAs(1, element))};
   // A square is a product, so that the sum of squares is a dot product.
   if (APFloat known(0.0); isFloat(base) &&
                           matchPattern(exponent, m_ConstantFloat(&known)) &&
@@ -97,20 +153,26 @@ static Outputs convertPow(TensorBuilder &b, const Node &node) {
   // Rounding the exponent to the base's type could make an odd one even.
   Type common =
       getElementTypeOrSelf(exponent) == element ? element : b.getF64Type();
-  return {b.convert(b.apply<math::PowFOp>(b.convert(base, common),
-                                          b.convert(exponent, common)),
-                    element)};
+  return {b.convert(
+      b.apply<math::PowFOp>(node.getAs(0, common), node.getAs(1, common)),
+      element, node.isUnsigned(0))};
 }
 
-/// A float is converted to a narrow integer by way of `i32`. That can hold an
-/// unsigned byte, and makes other values wrap as in PyTorch and ONNX Runtime.
+/// A float is converted to a narrow or unsigned integer by way of a wider,
+/// signed one. That makes values out of range wrap as in PyTorch and ONNX
+/// Runtime.
 static Outputs castTo(TensorBuilder &b, const Node &node, Type element,
                       bool isUnsigned) {
   node.yieldsUnsigned = isUnsigned;
-  bool wraps =
-      isFloat(node[0]) && (element.isInteger(8) || element.isInteger(16));
-  return {b.convert(wraps ? node[0].to(b.getI32Type()) : node[0], element,
-                    node.isUnsigned(0))};
+  Tensor x = node[0];
+  if (isFloat(x) && (element.isInteger(8) || element.isInteger(16)))
+    return {x.to(b.getI32Type()).to(element)};
+  if (!isFloat(x) || !isUnsigned)
+    return {node.getAs(0, element)};
+  Tensor y = x.to(b.getI64Type()).to(element);
+  return {element.isInteger(64)
+              ? y.unless(x > 0, b.convert(x, element, isUnsigned))
+              : y};
 }
 
 static Outputs convertCast(TensorBuilder &b, const Node &node) {
@@ -121,30 +183,91 @@ static Outputs convertCastLike(TensorBuilder &b, const Node &node) {
   return castTo(b, node, node[1].getElement(), node.isUnsigned(1));
 }
 
+static Outputs convertBitCast(TensorBuilder &b, const Node &node) {
+  Type to = node.getElementType("to");
+  node.yieldsUnsigned = node.namesUnsigned("to");
+  // A boolean is stored as a byte.
+  auto getStored = [&](Type element) -> Type {
+    return element.isInteger(1) ? b.getI8Type() : element;
+  };
+  Tensor x = node[0].to(getStored(node[0].getElement()));
+  if (x.getElement() == getStored(to))
+    return {x.to(to)};
+  if (getElementBytes(x.getElement()) != getElementBytes(to)) {
+    b.fail("the input and the result must have elements of one width");
+    return {};
+  }
+  return {b.map(Value(x), [&](ValueRange bits) {
+    return arith::BitcastOp::create(
+        b, cast<ShapedType>(bits[0].getType()).clone(to), bits[0]);
+  })};
+}
+
+/// Inference drops nothing.
+static Outputs convertDropout(TensorBuilder &b, const Node &node) {
+  if (Tensor trains = node[2]) {
+    if (node[1])
+      trains = trains.unless(node[1].equals(0), 0);
+    b.require(eq(trains.toExtent(), 0),
+              "'training_mode' is supported only with a ratio of 0");
+  }
+  Tensor kept =
+      node.opset < 10 ? node[0].like(1) : Tensor::truth(b, b.constant(1));
+  return {node[0], kept.broadcast(node[0].getShape())};
+}
+
 void importer::addElementwiseConverters(Converters &table) {
   using namespace arith;
-  table["Abs"] = {1, convertUnary<math::AbsFOp, math::AbsIOp>};
+  table["Abs"] = {1, convertAbs};
+  table["Acos"] = {1, convertUnary<math::AcosOp>};
+  table["Acosh"] = {1, convertUnary<math::AcoshOp>};
   table["Add"] = {2, convertBinary<AddFOp, AddIOp>};
   table["And"] = {2, convertBinary<AndIOp>};
-  table["Cast"] = Converter{1, convertCast}.onBytes();
-  table["CastLike"] = Converter{2, convertCastLike}.onBytes();
+  table["Asin"] = {1, convertUnary<math::AsinOp>};
+  table["Asinh"] = {1, convertUnary<math::AsinhOp>};
+  table["Atan"] = {1, convertUnary<math::AtanOp>};
+  table["Atanh"] = {1, convertUnary<math::AtanhOp>};
+  table["BitCast"] = {1, convertBitCast};
+  table["BitShift"] = {2, convertBitShift};
+  table["BitwiseAnd"] = {2, convertBinary<AndIOp>};
+  table["BitwiseNot"] = {1, convertBitwiseNot};
+  table["BitwiseOr"] = {2, convertBinary<OrIOp>};
+  table["BitwiseXor"] = {2, convertBinary<XOrIOp>};
+  table["Cast"] = {1, convertCast};
+  table["CastLike"] = {2, convertCastLike};
   table["Ceil"] = {1, convertUnary<math::CeilOp>};
   table["Cos"] = {1, convertUnary<math::CosOp>};
-  table["Div"] = {2, convertBinary<DivFOp, DivSIOp>};
+  table["Cosh"] = {1, convertUnary<math::CoshOp>};
+  table["Div"] = {2, convertDiv};
+  table["Dropout"] = {1, convertDropout};
   table["Equal"] = {2, convertComparison<FloatOrder::OEQ, IntegerOrder::eq>};
   table["Erf"] = {1, convertUnary<math::ErfOp>};
   table["Exp"] = {1, convertUnary<math::ExpOp>};
+  table["Expm1"] = {1, convertUnary<math::ExpM1Op>};
   table["Floor"] = {1, convertUnary<math::FloorOp>};
-  table["Greater"] = {2, convertComparison<FloatOrder::OGT, IntegerOrder::sgt>};
-  table["GreaterOrEqual"] = {
-      2, convertComparison<FloatOrder::OGE, IntegerOrder::sge>};
+  table["Greater"] =
+      Converter{2, convertComparison<FloatOrder::OGT, IntegerOrder::sgt>}
+          .ordered();
+  table["GreaterOrEqual"] =
+      Converter{2, convertComparison<FloatOrder::OGE, IntegerOrder::sge>}
+          .ordered();
+  table["IsInf"] = {1, convertIsInf};
   table["IsNaN"] = {1, convertIsNaN};
-  table["Less"] = {2, convertComparison<FloatOrder::OLT, IntegerOrder::slt>};
-  table["LessOrEqual"] = {
-      2, convertComparison<FloatOrder::OLE, IntegerOrder::sle>};
+  table["Less"] =
+      Converter{2, convertComparison<FloatOrder::OLT, IntegerOrder::slt>}
+          .ordered();
+  table["LessOrEqual"] =
+      Converter{2, convertComparison<FloatOrder::OLE, IntegerOrder::sle>}
+          .ordered();
   table["Log"] = {1, convertUnary<math::LogOp>};
-  table["Max"] = {Converter::kVariadic, convertVariadic<MaximumFOp, MaxSIOp>};
-  table["Min"] = {Converter::kVariadic, convertVariadic<MinimumFOp, MinSIOp>};
+  table["Log1p"] = {1, convertUnary<math::Log1pOp>};
+  table["Max"] =
+      Converter{Converter::kVariadic, convertVariadic<MaximumFOp, MaxSIOp>}
+          .ordered();
+  table["Mean"] = {Converter::kVariadic, convertMean};
+  table["Min"] =
+      Converter{Converter::kVariadic, convertVariadic<MinimumFOp, MinSIOp>}
+          .ordered();
   table["Mod"] = {2, convertMod};
   table["Mul"] = {2, convertBinary<MulFOp, MulIOp>};
   table["Neg"] = {1, convertNeg};
@@ -154,9 +277,11 @@ void importer::addElementwiseConverters(Converters &table) {
   table["Reciprocal"] = {1, convertReciprocal};
   table["Round"] = {1, convertUnary<math::RoundEvenOp>};
   table["Sin"] = {1, convertUnary<math::SinOp>};
+  table["Sinh"] = {1, convertUnary<math::SinhOp>};
   table["Sqrt"] = {1, convertUnary<math::SqrtOp>};
   table["Sub"] = {2, convertBinary<SubFOp, SubIOp>};
   table["Sum"] = {Converter::kVariadic, convertVariadic<AddFOp, AddIOp>};
+  table["Tan"] = {1, convertUnary<math::TanOp>};
   table["Tanh"] = {1, convertUnary<math::TanhOp>};
   table["Where"] = {3, convertWhere};
   table["Xor"] = {2, convertBinary<XOrIOp>};

@@ -17,6 +17,8 @@ using namespace mlir::ein::importer;
 static Outputs convertConstant(TensorBuilder &b, const Node &node) {
   if (node.has("value"))
     return {node.getTensor("value")};
+  if (node.has("sparse_value"))
+    return {node.getTensor("sparse_value")};
   if (node.has("value_int"))
     return {b.makeIntegers(b.constant(node.getInt("value_int")), b.getI64Type(),
                            /*isScalar=*/true)};
@@ -24,7 +26,7 @@ static Outputs convertConstant(TensorBuilder &b, const Node &node) {
     return {b.makeConstant(b.getI64TensorAttr(node.getInts("value_ints")))};
   bool isScalar = node.has("value_float");
   if (!isScalar && !node.has("value_floats"))
-    b.fail("only constants that are dense and numeric are supported");
+    b.fail("only constants that are numeric are supported");
   SmallVector<float> values = isScalar ? SmallVector<float>{static_cast<float>(
                                              node.getFloat("value_float", 0))}
                                        : node.getFloats("value_floats");
@@ -36,6 +38,18 @@ static Outputs convertConstant(TensorBuilder &b, const Node &node) {
 static Outputs convertConstantOfShape(TensorBuilder &b, const Node &node) {
   return {b.broadcast(b.reshape(node.getTensor("value"), {}),
                       b.getIntegers(node[0]))};
+}
+
+static Outputs convertEyeLike(TensorBuilder &b, const Node &node) {
+  if (!node.hasRank(0, 2, 2))
+    return {};
+  if (node.has("dtype"))
+    node.yieldsUnsigned = node.namesUnsigned("dtype");
+  Shape shape = node[0].getShape();
+  return {(Tensor::iota(b, shape[1]) - Tensor::iota(b, shape[0]).along(0, 2))
+              .equals(b.constant(node.getInt("k", 0)))
+              .to(node.has("dtype") ? node.getElementType("dtype")
+                                    : node[0].getElement())};
 }
 
 static Outputs convertShape(TensorBuilder &b, const Node &node) {
@@ -133,7 +147,8 @@ static Outputs convertRange(TensorBuilder &b, const Node &node) {
 void importer::addGeneratorConverters(Converters &table) {
   table["Constant"] = {0, convertConstant};
   table["ConstantOfShape"] = {1, convertConstantOfShape};
+  table["EyeLike"] = {1, convertEyeLike};
   table["Range"] = {3, convertRange};
-  table["Shape"] = Converter{1, convertShape}.onBytes();
-  table["Size"] = Converter{1, convertSize}.onBytes();
+  table["Shape"] = Converter{1, convertShape}.withIndicesFrom(0);
+  table["Size"] = Converter{1, convertSize}.withIndicesFrom(0);
 }

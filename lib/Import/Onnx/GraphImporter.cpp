@@ -6,6 +6,8 @@
 
 #include "Onnx/GraphImporter.h"
 #include "Layers/BlockWeights.h"
+#include "Onnx/NodeOrder.h"
+#include "Onnx/StandardFunctions.h"
 #include "Onnx/TensorReader.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -33,8 +35,24 @@ Value GraphImporter::readInitializer(const onnx::TensorProto &tensor) {
   Shape shape;
   for (int64_t extent : tensor.dims())
     shape.push_back(builder.constant(extent));
-  return unpackIntegers(stored, /*bits=*/4,
-                        tensor.data_type() == kUnsignedNibbleCode, shape);
+  bool isUnsigned = tensor.data_type() == kUnsignedNibbleCode;
+  Value unpacked = unpackIntegers(stored, /*bits=*/4, isUnsigned, shape);
+  nibbles[unpacked] = {stored, isUnsigned};
+  return unpacked;
+}
+
+void GraphImporter::addInitializers(const onnx::GraphProto &graph) {
+  auto add = [&](const onnx::TensorProto &tensor) {
+    names[tensor.name()] = {{}, isUnsignedElement(tensor.data_type()), &tensor};
+  };
+  llvm::for_each(graph.initializer(), add);
+  for (const onnx::SparseTensorProto &sparse : graph.sparse_initializer()) {
+    if (llvm::Expected<const onnx::TensorProto &> dense = reader.expand(sparse))
+      add(*dense);
+    else
+      builder.fail("cannot read initializer '" + sparse.values().name() +
+                   "': " + toString(dense.takeError()));
+  }
 }
 
 Named GraphImporter::lookUp(const std::string &name, bool takesNibbles) {
@@ -47,28 +65,39 @@ Named GraphImporter::lookUp(const std::string &name, bool takesNibbles) {
       names.try_emplace(name, known->second);
   auto found = names.find(name);
   if (found == names.end()) {
-    builder.fail("no input, initializer or earlier node gives '" + name + "'");
+    builder.fail("no input, initializer or node gives '" + name + "'");
     return {};
   }
   Named &named = found->second;
   if (named.initializer && holdsNibbles(*named.initializer) && !takesNibbles)
     builder.fail("'" + name +
-                 "' has integers of 4 bits, which only DequantizeLinear takes");
+                 "' has integers of 4 bits, which only DequantizeLinear "
+                 "and GatherBlockQuantized take");
   else if (named.initializer && !named.value)
     named.value = readInitializer(*named.initializer);
   return named;
 }
 
+static Value flipHighestBit(TensorBuilder &builder, Value integers) {
+  int64_t least =
+      llvm::minIntN(getElementTypeOrSelf(integers).getIntOrFloatBitWidth());
+  return builder.apply<arith::XOrIOp>(
+      integers, builder.makeSplat(integers, static_cast<double>(least)));
+}
+
 SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto,
                                               const Converter &converter) {
   Node node(proto, opset, reader, builder);
-  Type byte = builder.getI8Type(), wide = builder.getI16Type();
+  node.random = &random;
   for (const std::string &name : proto.input()) {
-    Named input = lookUp(name, proto.op_type() == "DequantizeLinear");
+    Named input = lookUp(name, proto.op_type() == "DequantizeLinear" ||
+                                   proto.op_type() == "GatherBlockQuantized");
+    if (auto found = nibbles.find(input.value); found != nibbles.end())
+      node.nibbles[node.inputs.size()] = found->second;
     if (input.isUnsigned && input.value) {
       node.unsignedInputs.push_back(node.inputs.size());
-      if (!converter.takesBytes)
-        input.value = builder.convert(input.value, wide, /*isUnsigned=*/true);
+      if (converter.isOrdered)
+        input.value = flipHighestBit(builder, input.value);
     }
     node.inputs.push_back(input.value);
   }
@@ -82,14 +111,16 @@ SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto,
     return {};
 
   SmallVector<Named> outputs;
-  bool hasUnsigned = !node.unsignedInputs.empty();
   for (Value output : converter.convert(builder, node)) {
-    if (hasUnsigned && !converter.takesBytes &&
-        getElementTypeOrSelf(output) == wide)
-      output = builder.convert(output, byte);
-    outputs.push_back({builder.foldIntegers(output),
-                       getElementTypeOrSelf(output) == byte &&
-                           node.yieldsUnsigned.value_or(hasUnsigned)});
+    Type element = getElementTypeOrSelf(output);
+    bool isUnsigned =
+        outputs.size() < converter.firstIndices && element.isInteger() &&
+        !element.isInteger(1) &&
+        node.yieldsUnsigned.value_or(node.isUnsigned(0) &&
+                                     element == node[0].getElement());
+    if (isUnsigned && converter.isOrdered)
+      output = flipHighestBit(builder, output);
+    outputs.push_back({builder.foldIntegers(output), isUnsigned});
   }
   return outputs;
 }
@@ -102,7 +133,32 @@ SmallVector<Named> GraphImporter::addCall(const onnx::NodeProto &call,
     scope[name] =
         index < call.input_size() ? lookUp(call.input(index)) : Named();
   llvm::SaveAndRestore version(opset, findOpset(callee.opset_import(), opset));
-  return addGraph(Operators::instantiate(callee, call), std::move(scope));
+  if (&callee != findStandardFunction(call.op_type()))
+    return addGraph(Operators::instantiate(callee, call), std::move(scope));
+
+  // The standard's bodies are activations, which round halves only once.
+  Type element;
+  for (auto &input : scope) {
+    Value &value = input.second.value;
+    if (!value || !isFloat(value) ||
+        (element && element != getElementTypeOrSelf(value))) {
+      builder.fail("the inputs must have one floating-point type");
+      return {};
+    }
+    element = getElementTypeOrSelf(value);
+    value = builder.widen(value);
+  }
+  SmallVector<Named> outputs =
+      addGraph(Operators::instantiate(callee, call), std::move(scope));
+  for (Named &output : outputs)
+    output.value = builder.convert(output.value, element);
+  return outputs;
+}
+
+SmallVector<Named> GraphImporter::addControlFlow(const onnx::NodeProto &proto) {
+  if (proto.op_type() == "If")
+    return addBranch(proto);
+  return proto.op_type() == "Loop" ? addLoop(proto) : addScan(proto);
 }
 
 SmallVector<Named> GraphImporter::addGraph(const onnx::GraphProto &graph,
@@ -117,16 +173,21 @@ SmallVector<Named> GraphImporter::addGraph(const onnx::GraphProto &graph,
   std::swap(names, scope);
   llvm::SaveAndRestore visible(enclosing);
   isBranch ? enclosing.push_back(&scope) : enclosing.clear();
-  for (const onnx::TensorProto &initializer : graph.initializer())
-    names[initializer.name()] = {
-        {}, initializer.data_type() == onnx::TensorProto::UINT8, &initializer};
-  for (const onnx::ValueInfoProto &input : graph.input())
-    if (depth == 1 && !names.contains(input.name()))
-      addInput(input);
+  if (enclosing.size() > kMaxSubgraphDepth)
+    builder.fail(describeDeepSubgraphs());
+  addInitializers(graph);
+  if (depth == 1)
+    addInputs(graph);
+  SmallVector<int> order;
+  if (llvm::Error error = orderNodes(graph, [&](StringRef name) {
+                            return names.contains(name);
+                          }).moveInto(order))
+    builder.fail(toString(std::move(error)));
 
   // A nested node has the line of the outermost graph's node that holds it.
   Location outer = builder.getLoc();
-  for (auto [index, node] : llvm::enumerate(graph.node())) {
+  for (int index : order) {
+    const onnx::NodeProto &node = graph.node(index);
     if (builder.hasFailed())
       break;
     auto place = outer->findInstanceOf<FileLineColLoc>();
@@ -137,8 +198,8 @@ SmallVector<Named> GraphImporter::addGraph(const onnx::GraphProto &graph,
     const Converter *converter = Operators::findConverter(node);
     SmallVector<Named> outputs =
         converter ? addOperator(node, *converter)
-        : Operators::isBranch(node)
-            ? addBranch(node)
+        : Operators::isControlFlow(node)
+            ? addControlFlow(node)
             : addCall(node, *operators.findFunction(node));
     for (auto [position, name] : llvm::enumerate(node.output())) {
       if (position < outputs.size())

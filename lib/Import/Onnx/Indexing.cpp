@@ -174,9 +174,9 @@ static Outputs convertTrilu(TensorBuilder &b, const Node &node) {
 }
 
 void importer::addIndexingConverters(Converters &table) {
-  table["Concat"] = Converter{Converter::kVariadic, convertConcat}.onBytes();
-  table["Pad"] = Converter{1, convertPad}.onBytes();
-  table["Slice"] = Converter{1, convertSlice}.onBytes();
-  table["Split"] = Converter{1, convertSplit}.onBytes();
-  table["Trilu"] = Converter{1, convertTrilu}.onBytes();
+  table["Concat"] = {Converter::kVariadic, convertConcat};
+  table["Pad"] = {1, convertPad};
+  table["Slice"] = {1, convertSlice};
+  table["Split"] = {1, convertSplit};
+  table["Trilu"] = {1, convertTrilu};
 }

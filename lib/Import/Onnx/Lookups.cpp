@@ -85,15 +85,18 @@ static Kind getReduction(const Node &node) {
   StringRef name =
       node.getChoice("reduction", {"none", "add", "mul", "max", "min"});
   bool hasFloats = isFloat(node[0]),
-       hasBooleans = node[0].getElement().isInteger(1);
+       hasBooleans = node[0].getElement().isInteger(1),
+       isUnsigned = node.isUnsigned(0);
   auto choose = [&](Kind ofFloats, Kind ofIntegers, Kind ofBooleans) {
     return hasFloats ? ofFloats : hasBooleans ? ofBooleans : ofIntegers;
   };
   return llvm::StringSwitch<Kind>(name)
       .Case("add", choose(Kind::addf, Kind::addi, Kind::ori))
       .Case("mul", choose(Kind::mulf, Kind::muli, Kind::andi))
-      .Case("max", choose(Kind::maximumf, Kind::maxs, Kind::ori))
-      .Case("min", choose(Kind::minimumf, Kind::mins, Kind::andi))
+      .Case("max", choose(Kind::maximumf, isUnsigned ? Kind::maxu : Kind::maxs,
+                          Kind::ori))
+      .Case("min", choose(Kind::minimumf, isUnsigned ? Kind::minu : Kind::mins,
+                          Kind::andi))
       .Default(Kind::assign);
 }
 
@@ -115,9 +118,10 @@ static Outputs convertScatterND(TensorBuilder &b, const Node &node) {
 }
 
 void importer::addLookupConverters(Converters &table) {
-  table["Gather"] = Converter{2, convertGather}.onBytes();
-  table["GatherElements"] = Converter{2, convertGatherElements}.onBytes();
-  table["GatherND"] = Converter{2, convertGatherND}.onBytes();
+  table["Gather"] = {2, convertGather};
+  table["GatherElements"] = {2, convertGatherElements};
+  table["GatherND"] = {2, convertGatherND};
+  table["Scatter"] = {3, convertScatterElements};
   table["ScatterElements"] = {3, convertScatterElements};
   table["ScatterND"] = {3, convertScatterND};
 }

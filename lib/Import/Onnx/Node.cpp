@@ -37,6 +37,34 @@ bool Node::hasRank(size_t index, int64_t least, int64_t greatest) const {
   return !builder.hasFailed();
 }
 
+void Node::requireInputs(ArrayRef<size_t> indices) const {
+  for (size_t index : indices)
+    if (!(*this)[index])
+      builder.fail("input " + Twine(index) + " is missing");
+}
+
+void Node::refuseInputs(size_t first, ArrayRef<StringRef> names) const {
+  for (size_t index = first; index < inputs.size(); ++index)
+    if (inputs[index])
+      builder.fail("input " +
+                   (index - first < names.size()
+                        ? "'" + names[index - first].str() + "'"
+                        : std::to_string(index)) +
+                   " is not supported");
+}
+
+void Node::refuseAttribute(StringRef name, int64_t supported) const {
+  if (getInt(name, supported) != supported)
+    builder.fail("attribute '" + name + "' is supported only as " +
+                 Twine(supported));
+}
+
+void Node::refuseOtherAttributes(ArrayRef<StringRef> known) const {
+  for (const AttributeProto &attribute : proto.attribute())
+    if (!llvm::is_contained(known, StringRef(attribute.name())))
+      builder.fail("attribute '" + attribute.name() + "' is not supported");
+}
+
 const AttributeProto *Node::find(StringRef name) const {
   for (const AttributeProto &attribute : proto.attribute())
     if (attribute.name() == name)
@@ -81,7 +109,7 @@ StringRef Node::getChoice(StringRef name, ArrayRef<StringRef> choices) const {
 }
 
 bool Node::namesUnsigned(StringRef name) const {
-  return getInt(name) == onnx::TensorProto::UINT8;
+  return isUnsignedElement(getInt(name));
 }
 
 Shape Node::getAxesOrAll(size_t input, int64_t rank, int64_t count) const {
@@ -103,10 +131,24 @@ SmallVector<float> Node::getFloats(StringRef name) const {
                    : SmallVector<float>();
 }
 
+SmallVector<StringRef> Node::getStrings(StringRef name) const {
+  const AttributeProto *attribute = find(name, AttributeProto::STRINGS);
+  return attribute ? llvm::to_vector_of<StringRef>(attribute->strings())
+                   : SmallVector<StringRef>();
+}
+
 Value Node::getTensor(StringRef name) const {
-  if (const AttributeProto *attribute = find(name, AttributeProto::TENSOR)) {
-    llvm::Expected<ElementsAttr> value = reader.read(attribute->t());
-    yieldsUnsigned = attribute->t().data_type() == onnx::TensorProto::UINT8;
+  bool isSparse = name.starts_with("sparse_");
+  if (const AttributeProto *attribute =
+          find(name, isSparse ? AttributeProto::SPARSE_TENSOR
+                              : AttributeProto::TENSOR)) {
+    llvm::Expected<const onnx::TensorProto &> tensor =
+        isSparse ? reader.expand(attribute->sparse_tensor()) : attribute->t();
+    llvm::Expected<ElementsAttr> value =
+        tensor ? reader.read(*tensor) : tensor.takeError();
+    yieldsUnsigned = isUnsignedElement(
+        (isSparse ? attribute->sparse_tensor().values() : attribute->t())
+            .data_type());
     if (value)
       return builder.makeConstant(*value);
     builder.fail("cannot read attribute '" + name +

@@ -19,7 +19,14 @@ class NodeProto;
 
 namespace mlir::ein::importer {
 
+class RandomState;
 class TensorReader;
+
+/// How an initializer of 4 bits is stored.
+struct Nibbles {
+  Value bytes;
+  bool isUnsigned;
+};
 
 /// A node's inputs and attributes. Reading an invalid one reports an error to
 /// the builder and returns a placeholder, so that the converter can go on.
@@ -33,14 +40,30 @@ public:
   Tensor operator[](size_t index) const {
     return {builder, index < inputs.size() ? inputs[index] : Value()};
   }
-  /// Whether an input is `uint8`, which the IR cannot tell from `int8`.
+  /// Whether an input is unsigned, which the signless types of the IR do not
+  /// tell.
   bool isUnsigned(size_t index) const {
     return llvm::is_contained(unsignedInputs, index);
+  }
+  /// An input's numbers, converted with regard to their sign.
+  Tensor getAs(size_t index, Type element) const {
+    return {builder,
+            builder.convert(inputs[index], element, isUnsigned(index))};
   }
   /// These check an input, if it is present. They return false if the builder
   /// has failed, now or earlier.
   bool hasFloats(size_t index) const;
   bool hasRank(size_t index, int64_t least, int64_t greatest) const;
+  /// Fails unless these inputs are present.
+  void requireInputs(ArrayRef<size_t> indices) const;
+  /// Fails if an input from `first` on is present. The error takes its name
+  /// from `names`, which lists those inputs as far as they are known.
+  void refuseInputs(size_t first, ArrayRef<StringRef> names) const;
+  /// Fails if an integer attribute is present, unless it is `supported`.
+  void refuseAttribute(StringRef name, int64_t supported) const;
+  /// Fails if there is an attribute other than these. ONNX Runtime adds to its
+  /// own operators without a new opset.
+  void refuseOtherAttributes(ArrayRef<StringRef> known) const;
   /// Unnamed outputs at the end do not count, except those of a Split.
   int64_t getNumOutputs() const;
 
@@ -54,6 +77,7 @@ public:
   StringRef getChoice(StringRef name, ArrayRef<StringRef> choices) const;
   SmallVector<int64_t> getInts(StringRef name) const;
   SmallVector<float> getFloats(StringRef name) const;
+  SmallVector<StringRef> getStrings(StringRef name) const;
   Value getTensor(StringRef name) const;
   Type getElementType(StringRef name) const;
   bool namesUnsigned(StringRef name) const;
@@ -71,9 +95,14 @@ public:
 
   SmallVector<Value> inputs;
   SmallVector<size_t> unsignedInputs;
-  /// Whether outputs of bytes are `uint8`. By default they are if any input is.
+  /// The inputs that are initializers of 4 bits, by their index.
+  DenseMap<size_t, Nibbles> nibbles;
+  /// Whether outputs of integers are unsigned. By default, those with the
+  /// element type of the first input have its sign.
   mutable std::optional<bool> yieldsUnsigned;
   int64_t opset;
+  /// Where an operator gets random numbers.
+  RandomState *random = nullptr;
 
 private:
   const onnx::AttributeProto *find(StringRef name) const;
@@ -95,12 +124,22 @@ struct Converter {
   Outputs (*convert)(TensorBuilder &, const Node &);
   /// The oldest opset whose definition of the operator the converter follows.
   int64_t firstOpset = 7;
-  /// Unless this is set, `uint8` inputs arrive as `i16`, in which signed
-  /// arithmetic is right for them, and `i16` outputs are truncated again.
-  bool takesBytes = false;
+  /// Whether the operator only compares and selects its elements. Unsigned ones
+  /// then arrive with their highest bit flipped, which gives them the order of
+  /// signed ones, and the outputs are flipped back.
+  bool isOrdered = false;
+  /// The outputs from this one on are indices or counts, which are signed.
+  size_t firstIndices = SIZE_MAX;
 
-  Converter onBytes() const {
-    return {numRequiredInputs, convert, firstOpset, true};
+  Converter ordered() const {
+    Converter changed = *this;
+    changed.isOrdered = true;
+    return changed;
+  }
+  Converter withIndicesFrom(size_t output) const {
+    Converter changed = *this;
+    changed.firstIndices = output;
+    return changed;
   }
 };
 using Converters = llvm::StringMap<Converter>;
@@ -108,14 +147,23 @@ using Converters = llvm::StringMap<Converter>;
 void addActivationConverters(Converters &table);
 void addAttentionConverters(Converters &table);
 void addElementwiseConverters(Converters &table);
+void addFusedAttentionConverters(Converters &table);
+void addFusedLayerConverters(Converters &table);
 void addGeneratorConverters(Converters &table);
 void addIndexingConverters(Converters &table);
 void addLookupConverters(Converters &table);
+void addLossConverters(Converters &table);
 void addNormalizationConverters(Converters &table);
+void addPlacementConverters(Converters &table);
 void addProductConverters(Converters &table);
 void addQuantizationConverters(Converters &table);
+void addRandomConverters(Converters &table);
+void addRecurrentConverters(Converters &table);
 void addReductionConverters(Converters &table);
 void addResizeConverters(Converters &table);
+void addSamplingConverters(Converters &table);
+void addSelectionConverters(Converters &table);
+void addSignalConverters(Converters &table);
 void addViewConverters(Converters &table);
 void addWindowConverters(Converters &table);
 

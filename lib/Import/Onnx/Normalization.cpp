@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Layers/Normalization.h"
+#include "Layers/Windows.h"
 #include "Onnx/Node.h"
 
 using namespace mlir;
@@ -63,15 +64,69 @@ static Tensor getPerChannel(const Node &node, size_t input, Tensor image) {
 }
 
 static Outputs convertBatchNormalization(TensorBuilder &b, const Node &node) {
-  if (node.getInt("training_mode", 0) || !node.getInt("spatial", 1))
-    b.fail("the attributes 'training_mode' and 'spatial' are supported only "
-           "with their defaults");
+  constexpr double kDefaultMomentum = 0.9F;
+  if (!node.getInt("spatial", 1))
+    b.fail("attribute 'spatial' is supported only as 1");
   if (!node.hasFloats(0) || !node.hasRank(0, 2, kMaxRank))
     return {};
   Tensor x = node[0].widen();
   auto get = [&](size_t input) { return getPerChannel(node, input, x); };
-  Tensor scale = get(1) * inverseDeviation(get(4), getEpsilon(node));
-  return {((x - get(3)) * scale + get(2)).to(node[0].getElement())};
+  auto normalize = [&](Tensor center, Tensor variance) {
+    Tensor scale = get(1) * inverseDeviation(variance, getEpsilon(node));
+    return ((x - center) * scale + get(2)).to(node[0].getElement());
+  };
+  if (!node.getInt("training_mode", 0))
+    return {normalize(get(3), get(4))};
+
+  auto average = [](Tensor terms) {
+    return mean(mean(terms, 2, terms.getRank()), 0, 1);
+  };
+  auto update = [&](size_t input, Tensor current) {
+    double momentum = node.getFloat("momentum", kDefaultMomentum);
+    return (get(input) * momentum + current * (1 - momentum))
+        .flatten()
+        .to(node[input].getElement());
+  };
+  Tensor center = average(x), deviation = x - center,
+         variance = average(deviation * deviation);
+  return {normalize(center, variance), update(3, center), update(4, variance)};
+}
+
+static Outputs convertLpNormalization(TensorBuilder &, const Node &node) {
+  std::optional<int64_t> axis = node.getAxis(node[0].getRank(), -1);
+  if (!axis || !node.hasFloats(0))
+    return {};
+  Tensor x = node[0].widen();
+  Tensor norm = takeNorm(x, node.getInt("p", 2), [&](Tensor terms) {
+    return terms.reduce(arith::AtomicRMWKind::addf, *axis, *axis + 1);
+  });
+  return {(x / norm).unless(norm.equals(0), 0).to(node[0].getElement())};
+}
+
+static Outputs convertLRN(TensorBuilder &b, const Node &node) {
+  constexpr double kDefaultAlpha = 1e-4F, kDefaultBeta = 0.75;
+  int64_t size = node.getInt("size");
+  if (size < 1 || size > INT32_MAX)
+    b.fail("attribute 'size' must be positive");
+  if (!node.hasFloats(0) || !node.hasRank(0, 2, kMaxRank))
+    return {};
+  // The window slides over the channels, so those trade places with the pixels.
+  Tensor x = node[0].widen();
+  Shape shape = x.getShape();
+  Extent pixels = b.getPool().product(ArrayRef(shape).drop_front(2));
+  WindowAxis window{b.constant(size), 1, 1, b.constant((size - 1) / 2),
+                    b.constant(size / 2)};
+  Tensor sums =
+      poolSum(
+          (x * x).reshape({shape[0], shape[1], pixels}).transpose({0, 2, 1}),
+          window, /*roundsUp=*/false)
+          .transpose({0, 2, 1})
+          .reshape(shape);
+  double weight =
+      node.getFloat("alpha", kDefaultAlpha) / static_cast<double>(size);
+  return {(x / (sums * weight + node.getFloat("bias", 1))
+                   .raise(node.getFloat("beta", kDefaultBeta)))
+              .to(node[0].getElement())};
 }
 
 static Outputs convertInstanceNormalization(TensorBuilder &, const Node &node) {
@@ -102,8 +157,10 @@ void importer::addNormalizationConverters(Converters &table) {
   table["BatchNormalization"] = {5, convertBatchNormalization};
   table["GroupNormalization"] = {3, convertGroupNormalization};
   table["InstanceNormalization"] = {3, convertInstanceNormalization};
+  table["LRN"] = {1, convertLRN, /*firstOpset=*/1};
   table["LayerNormalization"] = {2, convertLayerNormalization};
   table["LogSoftmax"] = {1, convertSoftmax</*TakesLog=*/true>};
+  table["LpNormalization"] = {1, convertLpNormalization, /*firstOpset=*/1};
   table["RMSNormalization"] = {2, convertRMSNormalization};
   table["Softmax"] = {1, convertSoftmax</*TakesLog=*/false>};
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Onnx/Operators.h"
+#include "Onnx/StandardFunctions.h"
 #include "Onnx/TensorReader.h"
 
 using namespace mlir;
@@ -18,8 +19,7 @@ constexpr int64_t kLastOpset = 29;
 
 /// The numbers in onnx.proto of fields that ONNX 1.12's classes do not know
 /// yet.
-constexpr int kNodeOverloadField = 8, kFunctionDefaultsField = 11,
-              kFunctionOverloadField = 13;
+constexpr int kNodeOverloadField = 8, kFunctionOverloadField = 13;
 
 static SmallVector<std::string>
 getNewerField(const google::protobuf::Message &message, int number) {
@@ -63,20 +63,25 @@ Operators::Operators(const onnx::ModelProto &model) : model(model) {
         &function;
 }
 
-bool Operators::isBranch(const onnx::NodeProto &node) {
-  return isStandard(node.domain()) && node.op_type() == "If";
+bool Operators::isControlFlow(const onnx::NodeProto &node) {
+  return isStandard(node.domain()) &&
+         llvm::is_contained({"If", "Loop", "Scan"}, node.op_type());
 }
 
 const Converter *Operators::findConverter(const onnx::NodeProto &node) {
   static const Converters table = [] {
     Converters all;
-    for (auto *add :
-         {addActivationConverters, addAttentionConverters,
-          addElementwiseConverters, addGeneratorConverters,
-          addIndexingConverters, addLookupConverters,
-          addNormalizationConverters, addProductConverters,
-          addQuantizationConverters, addReductionConverters,
-          addResizeConverters, addViewConverters, addWindowConverters})
+    for (auto *add : {addActivationConverters,   addAttentionConverters,
+                      addElementwiseConverters,  addFusedAttentionConverters,
+                      addFusedLayerConverters,   addGeneratorConverters,
+                      addIndexingConverters,     addLookupConverters,
+                      addLossConverters,         addNormalizationConverters,
+                      addPlacementConverters,    addProductConverters,
+                      addQuantizationConverters, addRandomConverters,
+                      addRecurrentConverters,    addReductionConverters,
+                      addResizeConverters,       addSamplingConverters,
+                      addSelectionConverters,    addSignalConverters,
+                      addViewConverters,         addWindowConverters})
       add(all);
     return all;
   }();
@@ -89,7 +94,10 @@ Operators::findFunction(const onnx::NodeProto &node) const {
   auto found =
       functions.find(qualify(node.domain(), node.op_type()) + ":" +
                      llvm::join(getNewerField(node, kNodeOverloadField), ""));
-  return found == functions.end() ? nullptr : found->second;
+  if (found != functions.end())
+    return found->second;
+  return isStandard(node.domain()) ? findStandardFunction(node.op_type())
+                                   : nullptr;
 }
 
 static void
@@ -143,10 +151,11 @@ LogicalResult Operators::check(Location loc) const {
       if (const Converter *converter = findConverter(node))
         firstOpsets[opset] =
             std::max(firstOpsets[opset], converter->firstOpset);
-      else if (const onnx::FunctionProto *function = findFunction(node))
+      else if (const onnx::FunctionProto *function = findFunction(node)) {
+        firstOpsets.try_emplace(opset, 0);
         lists.insert(
             {&function->node(), findOpset(function->opset_import(), opset)});
-      else if (!isBranch(node))
+      } else if (!isControlFlow(node))
         missing[qualify(node.domain(), node.op_type())].push_back(
             getName(node));
     }

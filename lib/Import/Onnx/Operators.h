@@ -20,13 +20,13 @@ int64_t findOpset(
     const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto> &sets,
     int64_t otherwise);
 
-/// The operators that Einc converts, and those that a model defines as
-/// functions.
+/// The operators that Einc converts, and those that a model or the standard
+/// defines as functions.
 class Operators {
 public:
   explicit Operators(const onnx::ModelProto &model);
 
-  static bool isBranch(const onnx::NodeProto &node);
+  static bool isControlFlow(const onnx::NodeProto &node);
   static const Converter *findConverter(const onnx::NodeProto &node);
   const onnx::FunctionProto *findFunction(const onnx::NodeProto &node) const;
   /// Returns a function's body, with its attribute references replaced by the

@@ -7,6 +7,7 @@
 #include "Layers/Products.h"
 #include "Algebra/Equation.h"
 #include "Layers/BlockWeights.h"
+#include "Layers/Determinant.h"
 #include "Layers/Indexing.h"
 #include "Layers/RoundedRows.h"
 #include "Onnx/Node.h"
@@ -44,9 +45,12 @@ static Outputs convertGemm(TensorBuilder &b, const Node &node) {
     std::swap(axes.back(), axes.end()[-2]);
     return node[input].transpose(axes).widen();
   };
+  auto toFloat = [&](Tensor tensor) {
+    return tensor.like(b.toFloat(tensor, node.isUnsigned(0)));
+  };
   auto scale = [&](Tensor tensor, StringRef name) {
     double factor = node.getFloat(name, 1);
-    return factor == 1 ? tensor : tensor.like(b.toFloat(tensor)) * factor;
+    return factor == 1 ? tensor : toFloat(tensor) * factor;
   };
   Tensor lhs = getFactor(0, "transA"),
          product =
@@ -55,9 +59,15 @@ static Outputs convertGemm(TensorBuilder &b, const Node &node) {
     Tensor bias = scale(node[2].widen(), "beta").broadcast(product.getShape());
     product = isFloat(product) == isFloat(bias)
                   ? product + bias
-                  : product.like(b.toFloat(product)) + b.toFloat(bias);
+                  : toFloat(product) + toFloat(bias);
   }
-  return {product.to(node[0].getElement())};
+  return {b.convert(product, node[0].getElement(), node.isUnsigned(0))};
+}
+
+static Outputs convertDet(TensorBuilder &, const Node &node) {
+  if (!node.hasFloats(0) || !node.hasRank(0, 2, kMaxRank))
+    return {};
+  return {determinant(node[0].widen()).to(node[0].getElement())};
 }
 
 /// The inputs of MatMulNBits.
@@ -86,7 +96,8 @@ static Tensor readIntegers(TensorBuilder &b, const Node &node, NBitsInput input,
   return shape.back().is(count) ? all : slice(all, 1, 0, count);
 }
 
-/// The `accuracy_level` that allows rows of bytes. At any other they stay exact.
+/// The `accuracy_level` that allows rows of bytes. At any other they stay
+/// exact.
 constexpr int64_t kByteAccuracy = 4;
 
 static Outputs convertMatMulNBits(TensorBuilder &b, const Node &node) {
@@ -147,9 +158,9 @@ static Outputs convertMatMulNBits(TensorBuilder &b, const Node &node) {
 }
 
 void importer::addProductConverters(Converters &table) {
+  table["Det"] = {1, convertDet};
   table["Einsum"] = {Converter::kVariadic, convertEinsum};
   table["Gemm"] = {2, convertGemm};
   table["MatMul"] = {2, convertMatMul};
-  table["com.microsoft.MatMulNBits"] =
-      Converter{3, convertMatMulNBits}.onBytes();
+  table["com.microsoft.MatMulNBits"] = {3, convertMatMulNBits};
 }

@@ -67,17 +67,14 @@ static Outputs convertQuantizeLinear(TensorBuilder &b, const Node &node) {
                             ? node.isUnsigned(2)
                             : !isTyped || node.namesUnsigned("output_dtype");
   if (!element.isInteger(8) && !element.isInteger(16))
-    b.fail("the result's type must be int8, uint8 or int16");
+    b.fail("the result's type must be int8, uint8, int16 or uint16");
   if (!node.hasFloats(1))
     return {};
   Tensor scale = spread(b, node, node[1]);
   if (node.getInt("precision", 0))
     scale = scale.to(node.getElementType("precision"));
   Tensor zero =
-      node[2]
-          ? spread(b, node,
-                   {b, b.convert(node[2], b.getF32Type(), node.isUnsigned(2))})
-          : Tensor();
+      node[2] ? spread(b, node, node.getAs(2, b.getF32Type())) : Tensor();
   return {quantize(node[0].to(scale.getElement()), scale, zero, element,
                    *node.yieldsUnsigned)};
 }
@@ -108,12 +105,9 @@ static Outputs convertDequantizeLinear(TensorBuilder &b, const Node &node) {
                                    ? node.getElementType("output_dtype")
                                    : node[1].getElement())};
   Type wide = getAccumulatorType(node[1].getElement());
-  auto toFloat = [&](size_t input) {
-    return Tensor(b, b.convert(node[input], wide, node.isUnsigned(input)));
-  };
   Tensor y = node[2] && !matchPattern(Value(node[2]), m_Zero())
-                 ? toFloat(0) - spread(b, node, toFloat(2))
-                 : toFloat(0);
+                 ? node.getAs(0, wide) - spread(b, node, node.getAs(2, wide))
+                 : node.getAs(0, wide);
   y = y * spread(b, node, node[1].widen());
   return {y.to(node.getInt("output_dtype", 0)
                    ? node.getElementType("output_dtype")
@@ -130,8 +124,8 @@ static Outputs convertDynamicQuantizeLinear(TensorBuilder &, const Node &node) {
 
 void importer::addQuantizationConverters(Converters &table) {
   addQuantizedOperatorConverters(table);
-  table["DequantizeLinear"] = Converter{2, convertDequantizeLinear}.onBytes();
+  table["DequantizeLinear"] = {2, convertDequantizeLinear};
   table["DynamicQuantizeLinear"] = {1, convertDynamicQuantizeLinear};
-  table["MatMulInteger"] = Converter{2, convertMatMulInteger}.onBytes();
-  table["QuantizeLinear"] = Converter{2, convertQuantizeLinear}.onBytes();
+  table["MatMulInteger"] = {2, convertMatMulInteger};
+  table["QuantizeLinear"] = {2, convertQuantizeLinear};
 }

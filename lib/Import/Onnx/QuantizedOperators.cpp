@@ -18,10 +18,8 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::importer;
 
-/// Converts a node as another operator, which gets these inputs and the node's
-/// attributes. The result is null if the builder has failed.
-static Tensor convertAs(StringRef name, TensorBuilder &b, Node node,
-                        ArrayRef<Tensor> inputs) {
+Tensor importer::convertAs(StringRef name, TensorBuilder &b, Node node,
+                           ArrayRef<Tensor> inputs) {
   static const Converters plain = [] {
     Converters table;
     for (auto *add : {addActivationConverters, addElementwiseConverters,
@@ -53,19 +51,29 @@ static bool hasBytes(TensorBuilder &b, const Node &node, size_t input) {
   return !b.hasFailed();
 }
 
-/// The distances of an input's bytes from the zero point in another input.
-static Tensor getDistances(TensorBuilder &b, const Node &node, size_t input,
-                           size_t zeroInput, int64_t axis, Type element) {
-  Tensor x = node[input], zero = node[zeroInput];
+Quantized importer::readBytes(const Node &node, size_t input,
+                              size_t zeroInput) {
+  Tensor zero = node[zeroInput];
+  TensorBuilder &b = zero.getBuilder();
   if (zero && hasBytes(b, node, zeroInput) &&
       node.isUnsigned(input) != node.isUnsigned(zeroInput))
     b.fail("input " + Twine(input) +
            " and its zero point must be both int8 or both uint8");
-  if (!hasBytes(b, node, input))
+  hasBytes(b, node, input);
+  if (zero && b.getPool().product(zero.getShape()).is(1))
+    zero = zero.reshape({});
+  return {node[input], zero, node.isUnsigned(input)};
+}
+
+/// The distances of an input's bytes from the zero point in another input.
+static Tensor getDistances(TensorBuilder &b, const Node &node, size_t input,
+                           size_t zeroInput, int64_t axis, Type element) {
+  Quantized x = readBytes(node, input, zeroInput);
+  if (b.hasFailed())
     return {};
-  if (zero)
-    zero = spread(zero, x, axis);
-  return subtractZero({x, zero, node.isUnsigned(input)}, element);
+  if (x.zero)
+    x.zero = spread(x.zero, x.bytes, axis);
+  return subtractZero(x, element);
 }
 
 static Tensor getScale(TensorBuilder &b, const Node &node, size_t input) {
@@ -193,38 +201,35 @@ static Outputs convertQLinearSoftmax(TensorBuilder &b, const Node &node) {
 }
 
 void importer::addQuantizedOperatorConverters(Converters &table) {
-  auto onBytes = [](int numRequiredInputs, auto convert) {
-    return Converter{numRequiredInputs, convert}.onBytes();
-  };
-  table["ConvInteger"] = onBytes(2, convertConvInteger);
-  table["QLinearConv"] = onBytes(8, convertQLinearConv);
-  table["QLinearMatMul"] = onBytes(8, convertQLinearMatMul);
-  table["com.microsoft.QGemm"] = onBytes(5, convertQGemm);
-  table["com.microsoft.QLinearAdd"] =
-      onBytes(2, [](TensorBuilder &b, const Node &node) {
-        return convertBinary("Add", b, node);
-      });
-  table["com.microsoft.QLinearAveragePool"] =
-      onBytes(2, [](TensorBuilder &b, const Node &node) {
+  table["ConvInteger"] = {2, convertConvInteger};
+  table["QLinearConv"] = {8, convertQLinearConv};
+  table["QLinearMatMul"] = {8, convertQLinearMatMul};
+  table["com.microsoft.QGemm"] = {5, convertQGemm};
+  table["com.microsoft.QLinearAdd"] = {2,
+                                       [](TensorBuilder &b, const Node &node) {
+                                         return convertBinary("Add", b, node);
+                                       }};
+  table["com.microsoft.QLinearAveragePool"] = {
+      2, [](TensorBuilder &b, const Node &node) {
         return convertPool("AveragePool", b, node);
-      });
-  table["com.microsoft.QLinearConcat"] = onBytes(4, convertQLinearConcat);
-  table["com.microsoft.QLinearGlobalAveragePool"] =
-      onBytes(2, [](TensorBuilder &b, const Node &node) {
+      }};
+  table["com.microsoft.QLinearConcat"] = {4, convertQLinearConcat};
+  table["com.microsoft.QLinearGlobalAveragePool"] = {
+      2, [](TensorBuilder &b, const Node &node) {
         return convertPool("GlobalAveragePool", b, node);
-      });
-  table["com.microsoft.QLinearLeakyRelu"] =
-      onBytes(2, [](TensorBuilder &b, const Node &node) {
+      }};
+  table["com.microsoft.QLinearLeakyRelu"] = {
+      2, [](TensorBuilder &b, const Node &node) {
         return convertUnary("LeakyRelu", b, node);
-      });
-  table["com.microsoft.QLinearMul"] =
-      onBytes(2, [](TensorBuilder &b, const Node &node) {
-        return convertBinary("Mul", b, node);
-      });
-  table["com.microsoft.QLinearSigmoid"] =
-      onBytes(2, [](TensorBuilder &b, const Node &node) {
+      }};
+  table["com.microsoft.QLinearMul"] = {2,
+                                       [](TensorBuilder &b, const Node &node) {
+                                         return convertBinary("Mul", b, node);
+                                       }};
+  table["com.microsoft.QLinearSigmoid"] = {
+      2, [](TensorBuilder &b, const Node &node) {
         return convertUnary("Sigmoid", b, node);
-      });
-  table["com.microsoft.QLinearSoftmax"] = onBytes(2, convertQLinearSoftmax);
-  table["com.microsoft.QLinearWhere"] = onBytes(9, convertQLinearWhere);
+      }};
+  table["com.microsoft.QLinearSoftmax"] = {2, convertQLinearSoftmax};
+  table["com.microsoft.QLinearWhere"] = {9, convertQLinearWhere};
 }

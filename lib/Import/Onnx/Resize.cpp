@@ -30,6 +30,9 @@ struct ResizedAxis {
 };
 } // namespace
 
+/// Older opsets have only scales, and only asymmetric coordinates.
+constexpr int64_t kFirstOpsetWithModes = 11;
+
 static Tensor getEntry(Tensor list, size_t index) {
   return slice(list.flatten(), 0, static_cast<int64_t>(index), 1)
       .reshape({})
@@ -140,6 +143,9 @@ static Tensor getCoordinates(TensorBuilder &b, const ResizedAxis &axis,
 
 static Tensor roundCoordinates(const Node &node, const ResizedAxis &axis,
                                Tensor x) {
+  if (node.opset < kFirstOpsetWithModes)
+    return x.apply<math::FloorOp>().unless(axis.numerator < 1,
+                                           x.apply<math::CeilOp>());
   // The distance in pixels from the middle of two within which ONNX Runtime
   // sees a tie.
   constexpr double kTieWidth = 1e-6;
@@ -168,13 +174,15 @@ static SmallVector<size_t> orderPasses(ArrayRef<ResizedAxis> axes) {
   return order;
 }
 
-static Outputs convertResize(TensorBuilder &b, const Node &node) {
+static Outputs resizeImage(TensorBuilder &b, const Node &node) {
   StringRef mode = node.getChoice("mode", {"nearest", "linear", "cubic"});
   StringRef transformation =
-      node.getChoice("coordinate_transformation_mode",
-                     {"half_pixel", "half_pixel_symmetric",
-                      "pytorch_half_pixel", "align_corners", "asymmetric",
-                      "tf_half_pixel_for_nn", "tf_crop_and_resize"});
+      node.opset < kFirstOpsetWithModes
+          ? "asymmetric"
+          : node.getChoice("coordinate_transformation_mode",
+                           {"half_pixel", "half_pixel_symmetric",
+                            "pytorch_half_pixel", "align_corners", "asymmetric",
+                            "tf_half_pixel_for_nn", "tf_crop_and_resize"});
   bool crops = transformation == "tf_crop_and_resize",
        hasSizes =
            node[kSizes] && !b.getPool().product(node[kSizes].getShape()).is(0);
@@ -229,6 +237,24 @@ static Outputs convertResize(TensorBuilder &b, const Node &node) {
           .to(node[kImage].getElement())};
 }
 
+static Outputs convertUpsample(TensorBuilder &b, const Node &node) {
+  Value scales = node[1];
+  if (SmallVector<float> listed = node.getFloats("scales"); !listed.empty())
+    scales = b.makeConstant(DenseElementsAttr::get(
+        RankedTensorType::get(llvm::size(listed), b.getF32Type()),
+        ArrayRef(listed)));
+  Node resize = node;
+  resize.opset = kFirstOpsetWithModes - 1;
+  resize.inputs = {node[0], Value(), scales};
+  return resizeImage(b, resize);
+}
+
+static Outputs convertResize(TensorBuilder &b, const Node &node) {
+  return node.opset < kFirstOpsetWithModes ? convertUpsample(b, node)
+                                           : resizeImage(b, node);
+}
+
 void importer::addResizeConverters(Converters &table) {
-  table["Resize"] = {1, convertResize, /*firstOpset=*/11};
+  table["Resize"] = {1, convertResize};
+  table["Upsample"] = {1, convertUpsample};
 }

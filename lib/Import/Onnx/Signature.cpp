@@ -5,9 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/ImageSizes.h"
+#include "Dialect/Ein/Signs.h"
 #include "Import/Onnx.h"
 #include "Onnx/GraphImporter.h"
 #include "Onnx/TensorReader.h"
+
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -17,7 +20,7 @@ DictionaryAttr GraphImporter::describe(StringRef name, bool isUnsigned) {
   NamedAttrList attributes;
   attributes.set(kOnnxNameAttrName, builder.getStringAttr(name));
   if (isUnsigned)
-    attributes.set(kOnnxUnsignedAttrName, builder.getUnitAttr());
+    attributes.set(kUnsignedAttrName, builder.getUnitAttr());
   return attributes.getDictionary(builder.getContext());
 }
 
@@ -36,26 +39,33 @@ static SmallVector<int64_t> guessSizes(ArrayRef<int64_t> shape) {
   return sizes;
 }
 
-void GraphImporter::addInput(const onnx::ValueInfoProto &input) {
+void GraphImporter::addInput(const onnx::ValueInfoProto &input,
+                             const Sizes *example) {
   const onnx::TypeProto::Tensor &type = input.type().tensor_type();
   const auto &dims = type.shape().dim();
-  if (!type.has_shape() || dims.size() > kMaxRank)
+  if (!input.type().has_tensor_type() || dims.size() > kMaxRank)
     return builder.fail("input '" + input.name() +
-                        "' must be a tensor of a known rank, at most " +
+                        "' must be a tensor of a rank of at most " +
+                        Twine(kMaxRank));
+  if (!type.has_shape() && (!example || llvm::size(*example) > kMaxRank))
+    return builder.fail("input '" + input.name() +
+                        "' has no declared rank; give a shape for each "
+                        "argument, of a rank of at most " +
                         Twine(kMaxRank));
   llvm::Expected<Type> element =
       readElementType(type.elem_type(), builder.getContext());
   if (!element)
     return builder.fail("input '" + input.name() +
                         "': " + toString(element.takeError()));
-  SmallVector<int64_t> shape;
+  SmallVector<int64_t> shape(type.has_shape() ? 0 : example->size(),
+                             ShapedType::kDynamic);
   for (const auto &dim : dims)
     shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0
                         ? dim.dim_value()
                         : ShapedType::kDynamic);
 
   unsigned position = function.getNumArguments();
-  bool isUnsigned = type.elem_type() == onnx::TensorProto::UINT8;
+  bool isUnsigned = isUnsignedElement(type.elem_type());
   (void)function.insertArgument(
       position, RankedTensorType::get(shape, *element),
       describe(input.name(), isUnsigned), builder.getLoc());
@@ -64,20 +74,63 @@ void GraphImporter::addInput(const onnx::ValueInfoProto &input) {
                         builder.getDenseI64ArrayAttr(guessSizes(shape)));
   Value argument = function.getArgument(position);
   names[input.name()] = {argument, isUnsigned};
-  for (auto [dim, extent] : llvm::zip(dims, builder.getShape(argument))) {
-    // Exporters write these names for any extent that they do not know.
-    if (llvm::is_contained({"", "?", "None", "-1"}, dim.dim_param()))
+}
+
+/// The `dim_param`s that do not stand for one extent.
+static llvm::StringSet<>
+findLooseNames(ArrayRef<const onnx::ValueInfoProto *> inputs,
+               ArrayRef<Sizes> examples) {
+  // Exporters write these names for any extent that they do not know.
+  llvm::StringSet<> loose{"", "?", "None", "-1"};
+  llvm::StringMap<int64_t> sizes;
+  for (auto [input, example] : llvm::zip(inputs, examples))
+    for (auto [dim, size] :
+         llvm::zip(input->type().tensor_type().shape().dim(), example))
+      if (size >= 0 &&
+          sizes.try_emplace(dim.dim_param(), size).first->second != size)
+        loose.insert(dim.dim_param());
+  return loose;
+}
+
+void GraphImporter::addInputs(const onnx::GraphProto &graph) {
+  SmallVector<const onnx::ValueInfoProto *> inputs;
+  const std::vector<Sizes> &examples = givenInputs.shapes;
+  for (const onnx::ValueInfoProto &input : graph.input()) {
+    if (names.contains(input.name()) &&
+        !llvm::is_contained(givenInputs.overridden, input.name()))
       continue;
-    auto [first, owner] =
-        parameters.try_emplace(dim.dim_param(), extent, input.name())
-            .first->second;
-    builder.require(eq(extent, first), "'" + dim.dim_param() + "' is ", first,
-                    " in input '" + owner + "', but ", extent,
-                    " in input '" + input.name() + "'");
+    size_t position = inputs.size();
+    inputs.push_back(&input);
+    addInput(input, position < examples.size() ? &examples[position] : nullptr);
+  }
+  if (builder.hasFailed() || !equatesNamedAxes)
+    return;
+
+  // Extents that are known to be equal spare the kernels their broadcasts. This
+  // has the extent of each `dim_param`, and the first input with that name.
+  llvm::StringMap<std::pair<Extent, StringRef>> parameters;
+  llvm::StringSet<> loose = findLooseNames(inputs, examples);
+  for (auto [input, argument] : llvm::zip(inputs, function.getArguments())) {
+    for (auto [dim, extent] :
+         llvm::zip(input->type().tensor_type().shape().dim(),
+                   builder.getShape(argument))) {
+      if (loose.contains(dim.dim_param()))
+        continue;
+      auto [first, owner] =
+          parameters.try_emplace(dim.dim_param(), extent, input->name())
+              .first->second;
+      builder.require(eq(extent, first), "'" + dim.dim_param() + "' is ", first,
+                      " in input '" + owner + "', but ", extent,
+                      " in input '" + input->name() + "'");
+    }
   }
 }
 
-LogicalResult GraphImporter::import(const onnx::GraphProto &graph) {
+LogicalResult GraphImporter::import(const onnx::GraphProto &graph,
+                                    const ModelInputs &inputs,
+                                    bool trustsNames) {
+  givenInputs = inputs;
+  equatesNamedAxes = trustsNames;
   SmallVector<Named> outputs = addGraph(graph, {});
   if (builder.hasFailed())
     return failure();
@@ -88,6 +141,9 @@ LogicalResult GraphImporter::import(const onnx::GraphProto &graph) {
                                            ValueRange(results).getTypes()));
   for (auto [index, info, output] : llvm::enumerate(graph.output(), outputs))
     function.setResultAttrs(index, describe(info.name(), output.isUnsigned));
+  if (BlockArgument state = random.getArgument())
+    function.setArgAttrs(state.getArgNumber(),
+                         describe(kRandomStateName, /*isUnsigned=*/false));
   builder.finish();
   return success();
 }

@@ -35,10 +35,13 @@ llvm::Expected<Type> importer::readElementType(int64_t code,
   case TensorProto::UINT8:
     return builder.getI8Type();
   case TensorProto::INT16:
+  case TensorProto::UINT16:
     return builder.getI16Type();
   case TensorProto::INT32:
+  case TensorProto::UINT32:
     return builder.getI32Type();
   case TensorProto::INT64:
+  case TensorProto::UINT64:
     return builder.getI64Type();
   case TensorProto::FLOAT16:
     return builder.getF16Type();
@@ -58,6 +61,12 @@ llvm::Expected<Type> importer::readElementType(int64_t code,
                  : std::to_string(code)) +
         " is not supported");
   }
+}
+
+bool importer::isUnsignedElement(int64_t code) {
+  return llvm::is_contained({TensorProto::UINT8, TensorProto::UINT16,
+                             TensorProto::UINT32, TensorProto::UINT64},
+                            code);
 }
 
 /// Whether a file is in the model's folder or, if the model is a link as in a
@@ -158,6 +167,9 @@ llvm::Expected<ElementsAttr>
 TensorReader::readExternal(const TensorProto &tensor, RankedTensorType type,
                            uint64_t bytes) {
   StringRef model = modelPath;
+  if (model.empty())
+    return createStringError(
+        "its data is external, so the model must be given by its path");
   std::string location;
   uint64_t offset = 0, length = bytes, size = 0;
   for (const auto &entry : tensor.external_data()) {
@@ -213,6 +225,7 @@ static std::string readListed(const TensorProto &tensor, size_t elementBytes) {
   append(tensor.double_data());
   append(tensor.int32_data());
   append(tensor.int64_data());
+  append(tensor.uint64_data());
   return bytes;
 }
 
@@ -245,6 +258,78 @@ TensorReader::readNibbles(const TensorProto &tensor) {
     return type.takeError();
   return readAs(
       tensor, type->clone({llvm::divideCeilSigned(type->getNumElements(), 2)}));
+}
+
+/// The bytes of the values or the indices of a sparse tensor, and those of one
+/// element.
+static llvm::Expected<std::pair<std::string, int64_t>>
+readSparsePart(const TensorProto &tensor, MLIRContext *context) {
+  llvm::Expected<Type> element = readElementType(tensor.data_type(), context);
+  if (!element)
+    return element.takeError();
+  if (tensor.data_location() == TensorProto::EXTERNAL)
+    return createStringError("a sparse tensor cannot have external data");
+  int64_t bytes = getElementBytes(*element);
+  return std::pair(tensor.has_raw_data() ? tensor.raw_data()
+                                         : readListed(tensor, bytes),
+                   bytes);
+}
+
+llvm::Expected<const TensorProto &>
+TensorReader::expand(const onnx::SparseTensorProto &sparse) {
+  // A few bytes of a file could otherwise ask for any amount of memory.
+  constexpr int64_t kMaxBytes = 1 << 30;
+  std::pair<std::string, int64_t> values, indices;
+  if (llvm::Error error =
+          readSparsePart(sparse.values(), context).moveInto(values))
+    return error;
+  int64_t width = values.second, count = llvm::size(values.first) / width,
+          bytes = width;
+  for (int64_t extent : sparse.dims())
+    if (extent < 0 || llvm::MulOverflow(bytes, extent, bytes) ||
+        bytes > kMaxBytes)
+      return createStringError("a sparse tensor must have 0 to " +
+                               Twine(kMaxBytes) + " bytes with its zeros");
+
+  // An element has either an index for each axis, or its row-major offset.
+  SmallVector<int64_t> extents{bytes / width};
+  if (sparse.indices().dims_size() == 2)
+    extents.assign(sparse.dims().begin(), sparse.dims().end());
+  if (count > 0) {
+    if (llvm::Error error =
+            readSparsePart(sparse.indices(), context).moveInto(indices))
+      return error;
+    if (!llvm::is_contained({TensorProto::INT8, TensorProto::INT16,
+                             TensorProto::INT32, TensorProto::INT64},
+                            sparse.indices().data_type()) ||
+        llvm::size(indices.first) !=
+            count * llvm::size(extents) * indices.second)
+      return createStringError("its indices do not fit its " + Twine(count) +
+                               " values");
+  }
+  std::string data(bytes, '\0');
+  const char *next = indices.first.data();
+  for (int64_t number = 0; number < count; ++number) {
+    int64_t offset = 0;
+    for (int64_t extent : extents) {
+      uint64_t bits = 0;
+      std::memcpy(&bits, std::exchange(next, next + indices.second),
+                  indices.second);
+      int64_t index = llvm::SignExtend64(bits, 8 * indices.second);
+      if (index < 0 || index >= extent)
+        return createStringError("index " + Twine(index) +
+                                 " is out of range for extent " +
+                                 Twine(extent));
+      offset = offset * extent + index;
+    }
+    values.first.copy(&data[offset * width], width, number * width);
+  }
+  TensorProto &dense = *expanded.emplace_back(std::make_shared<TensorProto>());
+  dense.set_name(sparse.values().name());
+  dense.set_data_type(sparse.values().data_type());
+  *dense.mutable_dims() = sparse.dims();
+  dense.set_raw_data(std::move(data));
+  return dense;
 }
 
 llvm::Expected<ElementsAttr> TensorReader::readAs(const TensorProto &tensor,

@@ -14,6 +14,7 @@
 
 namespace onnx {
 class ModelProto;
+class SparseTensorProto;
 class TensorProto;
 } // namespace onnx
 
@@ -21,6 +22,8 @@ namespace mlir::ein::importer {
 
 /// Takes a `TensorProto::DataType`.
 llvm::Expected<Type> readElementType(int64_t code, MLIRContext *context);
+/// Whether such a code names `uint8`, `uint16`, `uint32` or `uint64`.
+bool isUnsignedElement(int64_t code);
 
 /// The codes of ONNX's integers of 4 bits, which ONNX 1.12's classes lack.
 constexpr int32_t kUnsignedNibbleCode = 21, kSignedNibbleCode = 22;
@@ -30,7 +33,8 @@ constexpr int32_t kUnsignedNibbleCode = 21, kSignedNibbleCode = 22;
 class TensorReader {
 public:
   /// With `stored`, a large tensor stays in its file. Its resource then has no
-  /// data, and the list tells where that lies.
+  /// data, and the list tells where that lies. `path` is empty for a model that
+  /// is in no file.
   TensorReader(StringRef bytes, StringRef path, MLIRContext *context,
                std::vector<StoredTensor> *stored)
       : modelBytes(bytes), modelPath(path), context(context), stored(stored) {}
@@ -40,6 +44,10 @@ public:
   llvm::Expected<ElementsAttr> read(const onnx::TensorProto &tensor);
   /// Reads a tensor of 4-bit integers, as the list of the bytes that hold them.
   llvm::Expected<ElementsAttr> readNibbles(const onnx::TensorProto &tensor);
+  /// Writes out the zeros of a sparse tensor. The result lives as long as the
+  /// reader.
+  llvm::Expected<const onnx::TensorProto &>
+  expand(const onnx::SparseTensorProto &sparse);
 
 private:
   llvm::Expected<ElementsAttr> readAs(const onnx::TensorProto &tensor,
@@ -57,6 +65,7 @@ private:
   std::vector<StoredTensor> *stored;
   /// The `raw_data` of each initializer that has it.
   DenseMap<const onnx::TensorProto *, StringRef> rawData;
+  std::vector<std::shared_ptr<onnx::TensorProto>> expanded;
 };
 
 } // namespace mlir::ein::importer

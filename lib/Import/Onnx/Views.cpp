@@ -142,14 +142,14 @@ static Outputs convertSpaceToDepth(TensorBuilder &b, const Node &node) {
 }
 
 void importer::addViewConverters(Converters &table) {
-  table["DepthToSpace"] = Converter{1, convertDepthToSpace}.onBytes();
-  table["Expand"] = Converter{2, convertExpand}.onBytes();
-  table["Flatten"] = Converter{1, convertFlatten}.onBytes();
-  table["Identity"] = Converter{1, convertIdentity}.onBytes();
-  table["Reshape"] = Converter{2, convertReshape}.onBytes();
-  table["SpaceToDepth"] = Converter{1, convertSpaceToDepth}.onBytes();
-  table["Squeeze"] = Converter{1, convertSqueezing<SqueezeOp>}.onBytes();
-  table["Tile"] = Converter{2, convertTile}.onBytes();
-  table["Transpose"] = Converter{1, convertTranspose}.onBytes();
-  table["Unsqueeze"] = Converter{1, convertSqueezing<UnsqueezeOp>}.onBytes();
+  table["DepthToSpace"] = {1, convertDepthToSpace};
+  table["Expand"] = {2, convertExpand};
+  table["Flatten"] = {1, convertFlatten};
+  table["Identity"] = {1, convertIdentity};
+  table["Reshape"] = {2, convertReshape};
+  table["SpaceToDepth"] = {1, convertSpaceToDepth};
+  table["Squeeze"] = {1, convertSqueezing<SqueezeOp>};
+  table["Tile"] = {2, convertTile};
+  table["Transpose"] = {1, convertTranspose};
+  table["Unsqueeze"] = {1, convertSqueezing<UnsqueezeOp>};
 }
