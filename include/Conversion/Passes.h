@@ -18,6 +18,10 @@ namespace mlir::ein {
 #define GEN_PASS_REGISTRATION
 #include "Conversion/Passes.h.inc"
 
+/// Lists, for each result of an entry point, the argument whose buffer it may
+/// share, or -1. An entry point without any such result has no list.
+constexpr llvm::StringLiteral kUpdatesAttrName = "einrt.updates";
+
 /// Registers the conversion passes and the `--convert-ein-to-linalg` pipeline.
 void registerConversions();
 

@@ -23,6 +23,8 @@ struct TensorSpec {
   bool isRanked = true;
   /// The name that an imported model gives it, which may hold any bytes.
   std::string name = {};
+  /// For a result, the argument whose buffer it may share, or -1.
+  int64_t updates = -1;
 
   bool isStatic() const;
   bool admits(ArrayRef<int64_t> sizes) const;

@@ -12,10 +12,14 @@
 
 #include "Conversion/Passes.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "Transforms/Revision.h"
+#include "UpdateArguments.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::ein {
 #define GEN_PASS_DEF_WRITERESULTSINPLACE
@@ -87,7 +91,12 @@ struct WriteResultsInPlace
             "an entry point must be one block; use scf for control flow");
         return signalPassFailure();
       }
+      size_t numInputs = function.getNumArguments();
       writeResultsInPlace(function);
+      function->removeAttr(kUpdatesAttrName);
+      // A guarded copy no longer shares a kernel with its neighbours.
+      if (!hasOldPins(getOperation()))
+        updateArgumentsInPlace(function, numInputs);
     }
   }
 };

@@ -8,6 +8,7 @@
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Transforms/Failures.h"
 #include "Transforms/Passes.h"
+#include "Transforms/Revision.h"
 #include "Transforms/UpstreamChecks.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
@@ -162,7 +163,36 @@ bool ein::asksForShapes(Diagnostic &diagnostic) {
       });
 }
 
+/// Whether a loop only writes into the tensor that it carries to one of its
+/// results, which so has the shape of the initial one.
+static bool onlyUpdates(scf::ForOp loop, OpResult result) {
+  Value tensor = loop.getYieldedValues()[result.getResultNumber()];
+  while (auto step = dyn_cast<OpResult>(tensor)) {
+    if (auto update = dyn_cast<DestinationStyleOpInterface>(step.getOwner()))
+      tensor = update.getTiedOpOperand(step)->get();
+    else if (auto inner = dyn_cast<scf::ForOp>(step.getOwner());
+             inner && onlyUpdates(inner, step))
+      tensor = inner.getTiedLoopInit(step)->get();
+    else
+      return false;
+  }
+  return tensor == loop.getTiedLoopRegionIterArg(result);
+}
+
+/// Gives such results their shapes. The entry point can then declare its own
+/// results before the loop, which so may write straight into their buffers.
+static void keepCarriedShapes(scf::ForOp loop, ShapeContext &context) {
+  for (OpResult result : loop->getResults())
+    if (auto type = dyn_cast<RankedTensorType>(result.getType());
+        type && !type.hasStaticShape() && onlyUpdates(loop, result) &&
+        !hasOldPins(loop->getParentOfType<ModuleOp>()))
+      context.setShape(
+          result, context.getRankedShape(loop.getTiedLoopInit(result)->get()));
+}
+
 LogicalResult CheckInserter::visit(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    keepCarriedShapes(loop, context);
   size_t position = positions.size() + 1;
   positions[op] = position;
   if (!context.getOpenQuestion().empty())

@@ -33,3 +33,29 @@ func.func @only_the_batch(%a: tensor<?x64x64xf32>) -> tensor<?x64x64xf32> {
   %y = ein.einsum "bik,bkj->bij" %a, %a : (tensor<?x64x64xf32>, tensor<?x64x64xf32>) -> tensor<?x64x64xf32>
   return %y : tensor<?x64x64xf32>
 }
+
+// -----
+
+// A decoder has many keys, and often one query.
+// CHECK-LABEL: func @one_query
+// CHECK-COUNT-2: einrt.call @chain
+// CHECK-NOT: einrt.call
+// CHECK-LABEL: func @as_many_keys_as_queries
+// CHECK: einrt.call @chain
+// CHECK-NOT: einrt.call
+// CHECK: einrt.kernel @chain{{.*}}#einrt.size<likely = 1{{[,>]}}{{.*}} if
+func.func private @attend(%q: tensor<?x64xf32>, %k: tensor<?x64xf32>) -> tensor<?x64xf32> {
+  %scores = ein.einsum "id,jd->ij" %q, %k : (tensor<?x64xf32>, tensor<?x64xf32>) -> tensor<?x?xf32>
+  %shares = linalg.softmax dimension(1) ins(%scores : tensor<?x?xf32>) outs(%scores : tensor<?x?xf32>)
+      -> tensor<?x?xf32>
+  %y = ein.einsum "ij,jd->id" %shares, %k : (tensor<?x?xf32>, tensor<?x64xf32>) -> tensor<?x64xf32>
+  return %y : tensor<?x64xf32>
+}
+func.func @one_query(%q: tensor<?x64xf32>, %k: tensor<?x64xf32>) -> tensor<?x64xf32> {
+  %y = call @attend(%q, %k) : (tensor<?x64xf32>, tensor<?x64xf32>) -> tensor<?x64xf32>
+  return %y : tensor<?x64xf32>
+}
+func.func @as_many_keys_as_queries(%x: tensor<?x64xf32>) -> tensor<?x64xf32> {
+  %y = call @attend(%x, %x) : (tensor<?x64xf32>, tensor<?x64xf32>) -> tensor<?x64xf32>
+  return %y : tensor<?x64xf32>
+}

@@ -59,6 +59,7 @@ private:
   void lowerGuess(Guess &guess);
   void addVersionForLongExtents();
   void addVersionsForShortExtents(size_t version);
+  void addVersionForDecoding();
 
   einrt::KernelOp op;
   const SearchOptions &options;
@@ -159,17 +160,46 @@ void Versioner::addVersionsForShortExtents(size_t version) {
   }
 }
 
+/// Adds a version for calls in which an attention has one query, as it has
+/// while a model generates text. A plan for many would pack all the keys.
+void Versioner::addVersionForDecoding() {
+  const Problem &first = kernel->nests.front();
+  auto isProduct = [](const Problem &nest) {
+    return nest.sum && nest.sum->factors.size() == 2;
+  };
+  if (!isProduct(first) || !isProduct(kernel->nests.back()) ||
+      kernel->shared.front().empty())
+    return;
+  Extent queries = first.extents[kernel->shared.front().back()];
+  // With as many keys as queries, one query is quick under any plan.
+  if (queries.estimate() <= 1 || llvm::count(first.extents, queries) > 1 ||
+      llvm::none_of(first.getParallelAxes(), [&](Axis axis) {
+        return !llvm::is_contained(kernel->shared.front(), axis) &&
+               !first.extents[axis].getConstant();
+      }))
+    return;
+  Guess guess = versions.front().guess;
+  for (AtomId symbol : pool.getSymbols(queries))
+    guess[symbol] = 1;
+  divide(0, le(queries, 1), guess);
+}
+
 LogicalResult Versioner::findVersions() {
   FailureOr<Kernel> read = readKernel(op, pool);
   if (failed(read))
     return failure();
   kernel = std::move(*read);
-  if (!kernel->isOneNest() || !kernel->nests.front().sum ||
-      kernel->guard.estimate() == 0)
+  if (!kernel->nests.front().sum || kernel->guard.estimate() == 0)
     return success();
   Guess guess;
   for (auto size : op.getSizes().getAsRange<einrt::SizeAttr>())
     guess.push_back(size.getLikely());
+  if (!kernel->isOneNest()) {
+    versions.push_back({kernel->guard, guess});
+    if (!keepsOldPins)
+      addVersionForDecoding();
+    return success();
+  }
   lowerGuess(guess);
   versions.push_back({kernel->guard, guess});
   addVersionForLongExtents();

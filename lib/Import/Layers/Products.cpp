@@ -31,3 +31,11 @@ Tensor importer::multiplyMatrices(Tensor lhs, Tensor rhs) {
                    static_cast<int64_t>(batch.size() + rows.size() +
                                         columns.size()))};
 }
+
+Tensor importer::multiplyBytes(Quantized lhs, Quantized rhs, Tensor scale) {
+  Type wide = scale.getBuilder().getI32Type();
+  Tensor rows = subtractZero(lhs, wide), factor = scale.widen();
+  Tensor sums = multiplyMatrices(rows, subtractZero(rhs, wide));
+  return (sums.to(factor.getElement()) * factor.broadcast(sums.getShape()))
+      .to(scale.getElement());
+}

@@ -7,12 +7,15 @@
 #ifndef EINC_LIB_IMPORT_LAYERS_PRODUCTS_H
 #define EINC_LIB_IMPORT_LAYERS_PRODUCTS_H
 
-#include "Builder/Tensor.h"
+#include "Layers/Quantization.h"
 
 namespace mlir::ein::importer {
 
 /// This is `numpy.matmul`.
 Tensor multiplyMatrices(Tensor lhs, Tensor rhs);
+/// Multiplies matrices of bytes in integers, and then by a scale of floats,
+/// which is broadcast.
+Tensor multiplyBytes(Quantized lhs, Quantized rhs, Tensor scale);
 
 } // namespace mlir::ein::importer
 

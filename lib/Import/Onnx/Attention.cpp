@@ -77,14 +77,16 @@ static Tensor applyMasks(TensorBuilder &b, const Node &node, Tensor scores,
 }
 
 static Outputs convertAttention(TensorBuilder &b, const Node &node) {
-  // The values of `qk_matmul_output_mode` for the scaled products and for the
-  // softmax.
-  constexpr int64_t kProducts = 0, kShares = 3;
+  // The values of `qk_matmul_output_mode` for the scaled products, for the
+  // masked ones and for the softmax.
+  constexpr int64_t kProducts = 0, kMasked = 2, kShares = 3;
   int64_t rank = node[kQuery].getRank(),
           mode = node.getInt("qk_matmul_output_mode", kProducts);
-  if (node.getNumOutputs() > 3 && mode != kProducts && mode != kShares)
-    b.fail("attribute 'qk_matmul_output_mode' is supported only as 0 or 3, "
-           "since ONNX's releases disagree on the others");
+  if (node.getNumOutputs() > 3 && mode != kProducts && mode != kShares &&
+      (mode != kMasked || node.getFloat("softcap", 0) > 0))
+    b.fail(
+        "attribute 'qk_matmul_output_mode' is supported only as 0 or 3, or "
+        "as 2 without 'softcap', since ONNX's releases disagree on the others");
   if (!node.hasFloats(kQuery) || !node.hasRank(kQuery, 3, 4) ||
       !node.hasRank(kKey, rank, rank) || !node.hasRank(kValue, rank, rank) ||
       !node.hasRank(kPastKey, 4, 4) || !node.hasRank(kPastValue, 4, 4))
@@ -122,13 +124,16 @@ static Outputs convertAttention(TensorBuilder &b, const Node &node) {
          scores = products;
   if (double cap = node.getFloat("softcap", 0); cap > 0)
     scores = (scores / cap).apply<math::TanhOp>() * cap;
-  Tensor shares = softmax(applyMasks(b, node, scores, numKeys), 3, 4,
-                          /*zeroesEmptyRows=*/true);
+  scores = applyMasks(b, node, scores, numKeys);
+  Tensor shares = softmax(scores, 3, 4, /*zeroesEmptyRows=*/true);
   Type element = node[kQuery].getElement();
   Tensor y =
       multiplyByGroup(shares, seenValues.to(shares.getElement())).to(element);
   return {rank == 3 ? joinHeads(y) : y, keys, values,
-          (mode == kShares ? shares : products).to(element)};
+          (mode == kShares   ? shares
+           : mode == kMasked ? scores
+                             : products)
+              .to(element)};
 }
 
 static Outputs convertRotaryEmbedding(TensorBuilder &b, const Node &node) {
