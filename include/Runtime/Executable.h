@@ -9,9 +9,22 @@
 
 #include "Platform/Memory.h"
 #include "Protocol/Messages.h"
+#include "Runtime/Settings.h"
 #include "einc/abi.h"
 
 namespace mlir::ein {
+
+/// Sets the data of each result, given the shapes of all.
+using AllocateResults = llvm::function_ref<MaybeError(
+    const std::vector<Sizes> &shapes, EincBuffer *results)>;
+
+struct CallSettings {
+  unsigned threads = 0;
+  Interrupt interrupt = nullptr;
+  /// Whether the thread keeps the memory of the intermediates for its next
+  /// call.
+  bool keepsWorkspace = true;
+};
 
 /// Any number of threads may call one executable at once.
 class Executable {
@@ -23,20 +36,25 @@ public:
        const TensorFiles *files = nullptr, RunPreparation prepare = nullptr);
 
   const Signature &getSignature() const { return signature; }
+  /// For the image of a single kernel, which compiled code calls itself.
+  void *getEntryAddress() const { return reinterpret_cast<void *>(entry); }
 
-  /// Checks the arguments, sets the shape of each result, and gives the bytes
-  /// of workspace that the call needs. That depends on `threads` only if the
-  /// code was planned for no number of them.
-  Result<int64_t> query(const EincBuffer *arguments, const EincBuffer *results,
-                        unsigned threads = 0) const;
-  /// Fills the results, with what `query` gave for these arguments.
+  /// Checks the arguments, and gives the shape of each result. That computes
+  /// whatever those shapes depend on.
+  Result<std::vector<Sizes>> query(const EincBuffer *arguments,
+                                   unsigned threads) const;
+  /// Fills results that have those shapes.
   MaybeError run(const EincBuffer *arguments, const EincBuffer *results,
-                 int64_t workspaceBytes, unsigned threads) const;
+                 const CallSettings &settings) const;
+  /// Fills the results, which it asks for once it knows their shapes.
+  MaybeError call(const EincBuffer *arguments, AllocateResults allocate,
+                  const CallSettings &settings) const;
 
 private:
   Signature signature;
   Memory memory;
-  std::map<std::string, std::shared_ptr<const char>> weights;
+  /// The weights and the records of deferred kernels, by their symbols.
+  std::map<std::string, std::shared_ptr<const char>> data;
   EincEntry *entry = nullptr;
 };
 

@@ -14,12 +14,13 @@ namespace mlir::ein {
 
 /// A valid program with a chosen entry point.
 struct ParsedProgram {
-  /// Takes MLIR text or bytecode. Without an entry, that is `main` or the only
-  /// public function.
+  /// Takes MLIR text or bytecode, or an ONNX model. Without an entry, that is
+  /// `main` or the only public function.
   static Result<ParsedProgram> parse(Source source, Interrupt interrupt);
-  /// Also takes an ONNX model, in a file whose name ends in `.onnx`.
+  /// The same for a file.
   static Result<ParsedProgram> load(std::string path, std::string entry,
-                                    Interrupt interrupt);
+                                    Interrupt interrupt,
+                                    ModelInputs inputs = {});
 
   /// Returns the source with the data of its stored tensors included.
   Result<std::string> getWholeSource(Interrupt interrupt) const;
@@ -63,9 +64,14 @@ public:
   /// Checks the arguments, and gives the shape of each result.
   Result<std::vector<Sizes>> query(const Arguments &arguments,
                                    Interrupt interrupt);
-  /// Fills the results, which must have those shapes and overlap nothing.
+  /// Fills the results, which must have those shapes. One may be the buffer
+  /// of the argument that it updates, and any other overlap is an error.
   MaybeError run(const Arguments &arguments, const EincBuffer *results,
                  Interrupt interrupt);
+  /// Fills the results, which it asks for once it knows their shapes. Unlike a
+  /// query and a run, this computes nothing twice.
+  MaybeError call(const Arguments &arguments, AllocateResults allocate,
+                  Interrupt interrupt);
 
 private:
   struct GeneralCode;
@@ -75,6 +81,9 @@ private:
   Result<std::shared_ptr<const GeneralCode>>
   getGeneral(const std::vector<Sizes> &shapes, unsigned threads,
              Interrupt interrupt);
+  /// Has `use` make a call on the code that suits its arguments.
+  MaybeError dispatch(const Arguments &arguments, Interrupt interrupt,
+                      llvm::function_ref<MaybeError(const Executable &)> use);
 
   ParsedProgram program;
   CompileOptions options;

@@ -69,11 +69,11 @@ typedef struct EincOptions {
   void *reserved[3];
 } EincOptions;
 
-/* Compiles MLIR text or bytecode. Errors call it `name`. Options may be null.
- */
+/* Compiles MLIR text or bytecode, or an ONNX model. Errors call it `name`.
+   Options may be null. */
 EincError *eincCompile(const char *source, size_t size, const char *name,
                        const EincOptions *options, EincExecutable **executable);
-/* The same for a file, which may also be an ONNX model. */
+/* The same for a file of any name. Only so can a model have external data. */
 EincError *eincCompileFile(const char *path, const EincOptions *options,
                            EincExecutable **executable);
 void eincExecutableFree(EincExecutable *executable);
@@ -86,9 +86,16 @@ const EincType *eincGetResults(const EincExecutable *executable, size_t *count);
 /* Checks the arguments, and writes the shape of each result. */
 EincError *eincQuery(const EincExecutable *executable,
                      const EincBuffer *arguments, const EincBuffer *results);
-/* Fills the results, which must have those shapes and overlap nothing. */
+/* Fills the results, which must have those shapes. One that updates an argument
+   may be that very buffer. Any other overlap is an error. */
 EincError *eincRun(const EincExecutable *executable,
                    const EincBuffer *arguments, const EincBuffer *results);
+/* Writes the shape of each result, has `allocate` set their data, and fills
+   them. Where those shapes depend on data, a query and a run would both compute
+   it, but this does so once. */
+EincError *eincRunAllocating(const EincExecutable *executable,
+                             const EincBuffer *arguments, EincBuffer *results,
+                             EincAllocateResults *allocate, void *context);
 
 typedef struct EincArray {
   /* The element whose indices are all 0. */

@@ -81,12 +81,22 @@ compile(llvm::function_ref<Result<ParsedProgram>(std::string entry)> parse,
   return std::nullopt;
 }
 
+static ModelInputs getModelInputs(const EincOptions *options) {
+  ModelInputs inputs;
+  if (options)
+    for (const EincType &type :
+         ArrayRef(options->arguments, options->num_arguments))
+      inputs.shapes.emplace_back(type.shape, type.shape + type.rank);
+  return inputs;
+}
+
 EincError *eincCompile(const char *source, size_t size, const char *name,
                        const EincOptions *options,
                        EincExecutable **executable) {
   auto parse = [&](std::string entry) {
-    return ParsedProgram::parse(
-        {name ? name : "<string>", std::move(entry), {source, size}}, nullptr);
+    Source given{name ? name : "<string>", std::move(entry), {source, size}};
+    given.inputs = getModelInputs(options);
+    return ParsedProgram::parse(std::move(given), nullptr);
   };
   return guard([&] { return compile(parse, options, executable); });
 }
@@ -94,7 +104,8 @@ EincError *eincCompile(const char *source, size_t size, const char *name,
 EincError *eincCompileFile(const char *path, const EincOptions *options,
                            EincExecutable **executable) {
   auto load = [&](std::string entry) {
-    return ParsedProgram::load(path, std::move(entry), nullptr);
+    return ParsedProgram::load(path, std::move(entry), nullptr,
+                               getModelInputs(options));
   };
   return guard([&] { return compile(load, options, executable); });
 }
@@ -131,5 +142,24 @@ EincError *eincRun(const EincExecutable *executable,
   return guard([&] {
     return executable->function->run({arguments, {}, executable->threads},
                                      results, nullptr);
+  });
+}
+
+EincError *eincRunAllocating(const EincExecutable *executable,
+                             const EincBuffer *arguments, EincBuffer *results,
+                             EincAllocateResults *allocate, void *context) {
+  auto askCaller = [&](const std::vector<Sizes> &shapes,
+                       EincBuffer *buffers) -> MaybeError {
+    for (auto [index, shape] : llvm::enumerate(shapes))
+      llvm::copy(shape, results[index].shape);
+    if (allocate(context, results) != 0)
+      return Error{ErrorKind::OutOfMemory, "cannot allocate the results"};
+    for (size_t index = 0; index < shapes.size(); ++index)
+      buffers[index].data = results[index].data;
+    return std::nullopt;
+  };
+  return guard([&] {
+    return executable->function->call({arguments, {}, executable->threads},
+                                      askCaller, nullptr);
   });
 }

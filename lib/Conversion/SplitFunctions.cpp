@@ -33,7 +33,8 @@ static bool isConstant(Operation *op) {
 /// takes memory from its stack.
 static bool staysInPlace(Operation *op) {
   return op->hasTrait<OpTrait::IsTerminator>() ||
-         isa<einrt::DeclareResultsOp, einrt::WorkspaceOp>(op) ||
+         isa<einrt::DeclareResultsOp, einrt::ResultOp, einrt::WorkspaceOp>(
+             op) ||
          op->walk([](memref::AllocaOp) {
              return WalkResult::interrupt();
            }).wasInterrupted();

@@ -26,6 +26,16 @@ struct KeptWorkspaces : std::array<std::optional<Memory>, 3> {
 
 static thread_local KeptWorkspaces keptWorkspaces;
 
+/// Pages that are never touched cost nothing, so a small workspace gets room to
+/// double. Sizes that creep up then seldom need a new one.
+static Result<Memory> allocateWithRoom(int64_t bytes) {
+  constexpr int64_t kMaxRoomyBytes = 64 << 20;
+  if (bytes < kMaxRoomyBytes)
+    if (Result<Memory> roomy = Memory::allocate(2 * bytes))
+      return roomy;
+  return Memory::allocate(bytes);
+}
+
 MaybeError Workspace::reserve(int64_t bytes) {
   if (bytes == 0)
     return std::nullopt;
@@ -35,17 +45,24 @@ MaybeError Workspace::reserve(int64_t bytes) {
   if (memory && memory->size() >= bytes)
     return std::nullopt;
   memory.reset();
-  // Pages that are never touched cost nothing, so a workspace below this many
-  // bytes gets room to double. Sizes that creep up then seldom need a new one.
-  constexpr int64_t kMaxRoomyBytes = 64 << 20;
-  Result<Memory> larger =
-      Memory::allocate(bytes < kMaxRoomyBytes ? 2 * bytes : bytes);
-  if (!larger)
-    larger = Memory::allocate(bytes);
+  Result<Memory> larger = allocateWithRoom(bytes);
   if (!larger)
     return larger.getError();
   memory = std::move(*larger);
   return std::nullopt;
+}
+
+char *Workspace::take(int64_t bytes) {
+  if (!level && reserve(bytes))
+    return nullptr;
+  char *piece = nullptr;
+  if (memory && bytes <= memory->size() - takenBytes)
+    piece = data() + takenBytes;
+  else if (Result<Memory> more = Memory::allocate(bytes))
+    piece = spilled.emplace_back(std::move(*more)).data();
+  if (piece)
+    takenBytes += bytes;
+  return piece;
 }
 
 Workspace::~Workspace() {
@@ -54,6 +71,9 @@ Workspace::~Workspace() {
   if (!level)
     return;
   workspacesInUse = *level;
+  if (!spilled.empty() && takenBytes <= kMaxKeptBytes)
+    if (Result<Memory> whole = allocateWithRoom(takenBytes))
+      memory = std::move(*whole);
   if (memory && memory->size() <= kMaxKeptBytes &&
       *level < keptWorkspaces.size())
     keptWorkspaces[*level] = std::move(memory);

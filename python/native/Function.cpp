@@ -76,20 +76,27 @@ struct Buffers {
 } // namespace
 
 static void defineProgram(nb::module_ &module) {
+  module.attr("random_state_name") = kRandomStateName;
+  nb::class_<ModelInputs>(module, "ModelInputs")
+      .def(nb::init<>())
+      .def_rw("overridden", &ModelInputs::overridden)
+      .def_rw("shapes", &ModelInputs::shapes);
   nb::class_<ParsedProgram>(module, "Program")
       .def_static("parse",
                   [](const nb::bytes &bytes, const nb::bytes &name,
-                     const std::string &entry) {
+                     const std::string &entry, const ModelInputs &inputs) {
                     Source source{fromBytes(name), entry, fromBytes(bytes)};
+                    source.inputs = inputs;
                     return wait([&](Interrupt interrupt) {
                       return ParsedProgram::parse(std::move(source), interrupt);
                     });
                   })
       .def_static("load",
-                  [](const nb::bytes &path, const std::string &entry) {
+                  [](const nb::bytes &path, const std::string &entry,
+                     const ModelInputs &inputs) {
                     return wait(
                         [&, path = fromBytes(path)](Interrupt interrupt) {
-                          return ParsedProgram::load(path, entry, interrupt);
+                          return ParsedProgram::load(path, entry, interrupt, inputs);
                         });
                   })
       .def_prop_ro("source",
@@ -159,6 +166,50 @@ static bool areReady(const nb::tuple &values, const nb::tuple &dtypes,
   return true;
 }
 
+static nb::object allocateAll(const std::vector<Sizes> &shapes,
+                              const nb::tuple &dtypes) {
+  nb::list arrays;
+  for (auto [index, shape] : llvm::enumerate(shapes))
+    arrays.append(
+        allocateArray(reinterpret_cast<PyArray_Descr *>(dtypes[index].ptr()),
+                      shape, nullptr));
+  return nb::tuple(arrays);
+}
+
+/// Returns a tuple of the results. Unless `provide` is `None`, it is given
+/// their shapes and returns that tuple.
+static nb::object call(Function &self, const nb::tuple &arrays,
+                       const nb::tuple &dtypes, nb::handle provide) {
+  Buffers from(arrays);
+  nb::object results;
+  // An exception cannot pass through compiled code, so it waits here.
+  std::exception_ptr raised;
+  auto allocate = [&](const std::vector<Sizes> &shapes,
+                      EincBuffer *buffers) -> MaybeError {
+    WithGil held;
+    try {
+      results =
+          provide.is_none() ? allocateAll(shapes, dtypes) : provide(shapes);
+      for (nb::handle array : results)
+        (buffers++)->data =
+            PyArray_DATA(reinterpret_cast<PyArrayObject *>(array.ptr()));
+      return std::nullopt;
+    } catch (const std::exception &) {
+      raised = std::current_exception();
+      return Error();
+    }
+  };
+  MaybeError error = [&] {
+    WithoutGil released;
+    return self.call({from.buffers.data(), from.shapes, getThreads()}, allocate,
+                     runSignalHandlers);
+  }();
+  if (raised)
+    std::rethrow_exception(raised);
+  check(error);
+  return results;
+}
+
 void python::defineFunction(nb::module_ &module) {
   defineProgram(module);
   nb::class_<Function>(module, "Function")
@@ -180,30 +231,6 @@ void python::defineFunction(nb::module_ &module) {
              if (!warnings.empty())
                warn(warnings);
            })
-      .def("query",
-           [](Function &self, const nb::tuple &arrays) {
-             Buffers from(arrays);
-             return wait([&](Interrupt interrupt) {
-               return self.query(
-                   {from.buffers.data(), from.shapes, getThreads()}, interrupt);
-             });
-           })
-      .def("run", [](Function &self, const nb::tuple &arrays,
-                     const nb::tuple &results) {
-        Buffers from(arrays), to(results);
-        wait([&](Interrupt interrupt) {
-          return self.run({from.buffers.data(), from.shapes, getThreads()},
-                          to.buffers.data(), interrupt);
-        });
-      });
+      .def("call", call, nb::arg(), nb::arg(), nb::arg().none());
   module.def("are_ready", areReady);
-  module.def("allocate_all",
-             [](const std::vector<Sizes> &shapes, const nb::tuple &dtypes) {
-               nb::list arrays;
-               for (auto [index, shape] : llvm::enumerate(shapes))
-                 arrays.append(allocateArray(
-                     reinterpret_cast<PyArray_Descr *>(dtypes[index].ptr()),
-                     shape, nullptr));
-               return nb::tuple(arrays);
-             });
 }

@@ -70,6 +70,16 @@ WithoutGil::~WithoutGil() {
     reacquire(state);
 }
 
+WithGil::WithGil() {
+  if (releasedState)
+    reacquire(releasedState);
+}
+
+WithGil::~WithGil() {
+  if (releasedState)
+    PyEval_SaveThread();
+}
+
 void python::warn(const std::string &message) {
   if (PyErr_WarnFormat(PyExc_RuntimeWarning, /*stack_level=*/2, "%s",
                        message.c_str()) != 0)
@@ -77,15 +87,12 @@ void python::warn(const std::string &message) {
 }
 
 bool python::runSignalHandlers(double done) {
-  if (releasedState)
-    reacquire(releasedState);
+  WithGil held;
   bool hasRaised = PyErr_CheckSignals() != 0;
   if (nb::handle report = Progress::current;
       !hasRaised && report && !report.is_none() && !std::isnan(done))
     hasRaised =
         !nb::steal(PyObject_CallFunction(report.ptr(), "d", done)).is_valid();
-  if (releasedState)
-    PyEval_SaveThread();
   return hasRaised;
 }
 

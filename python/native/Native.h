@@ -63,6 +63,15 @@ private:
   PyThreadState *state, *outer;
 };
 
+/// Takes the interpreter's lock back while it lives, within a `WithoutGil`.
+class WithGil {
+public:
+  WithGil();
+  WithGil(const WithGil &) = delete;
+  WithGil &operator=(const WithGil &) = delete;
+  ~WithGil();
+};
+
 /// The `Interrupt` for calls that run within a `WithoutGil`. It runs Python's
 /// signal handlers, and asks to stop if one raises an exception.
 bool runSignalHandlers(double done);

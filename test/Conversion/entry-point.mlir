@@ -5,13 +5,16 @@
 // The product goes to the workspace, and the reshaped result straight to the
 // caller's buffer. Only the returned argument is copied.
 // CHECK-LABEL: func @main
-// CHECK-SAME: %arg2: memref<?xf32>, %arg3: memref<4x4xf32>)
+// CHECK-SAME: %arg1: memref<4x4xf32>{{[^%]*$}}
 // CHECK-NOT: memref.alloc
 // CHECK: einrt.declare_results
 // CHECK: einrt.workspace
+// CHECK: einrt.result 0 : memref<f32>
+// CHECK: %[[START:.*]] = einrt.result 1 : memref<f32>
+// CHECK: %[[COPY:.*]] = memref.reinterpret_cast %[[START]]
 // CHECK-NOT: memref.alloc
 // CHECK-NOT: linalg.copy
-// CHECK: linalg.copy ins(%arg1 : {{.*}}) outs(%arg3 :
+// CHECK: linalg.copy ins(%arg1 : {{.*}}) outs(%[[COPY]] :
 // CHECK-NEXT: return{{$}}
 
 // LLVM: llvm.func @einc_entry(%{{.*}}: !llvm.ptr, %{{.*}}: !llvm.ptr, %{{.*}}: !llvm.ptr) -> i32

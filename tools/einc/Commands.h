@@ -56,7 +56,9 @@ T check(Result<T> value, StringRef file = "") {
 struct ProgramFlags {
   explicit ProgramFlags(Command &command, StringRef what = "FILE");
 
-  Program load() const { return check(Program::load(file, entry)); }
+  /// The inputs, which are as `getInputs` takes them, tell an ONNX model the
+  /// shapes of its arguments.
+  Program load(ArrayRef<std::string> inputs) const;
   /// With the flags' thread count, or else the default one.
   CompileOptions getOptions() const;
 
@@ -75,6 +77,9 @@ struct CallFlags : ProgramFlags {
   cl::opt<bool> noSpecialize;
 };
 
+/// The signature as the command line sees it. A model's random state is no
+/// input there.
+Signature withoutRandomState(Signature signature);
 /// Reads or makes an array for each argument. An input is a `.npy` file, or, if
 /// `allowShapes`, a shape such as `2x3` to be filled with random values.
 std::vector<Array> getInputs(const Signature &signature,
@@ -114,9 +119,6 @@ public:
 private:
   unsigned threads;
   StringRef file;
-  /// The code that was called last, and the workspace that it needs.
-  const Executable *last = nullptr;
-  int64_t workspaceBytes = 0;
 };
 
 struct OutputFile {

@@ -116,27 +116,35 @@ std::vector<Array> tool::call(const Executable &code,
                               MutableArrayRef<Array> arguments,
                               unsigned threads, StringRef file) {
   std::vector<Array> results;
-  for (const TensorSpec &type : code.getSignature().results)
-    results.push_back({type, {}});
-  SmallVector<EincBuffer> from = getBuffers(arguments);
-  int64_t workspaceBytes =
-      check(code.query(from.data(), getBuffers(results).data()), file);
-  for (Array &result : results)
-    result = check(Array::allocate(result.type), file);
-  check(code.run(from.data(), getBuffers(results).data(), workspaceBytes,
-                 threads),
-        file);
+  auto allocate = [&](const std::vector<Sizes> &shapes, EincBuffer *buffers) {
+    for (auto [index, shape] : llvm::enumerate(shapes)) {
+      TensorSpec type = code.getSignature().results[index];
+      type.shape = shape;
+      results.push_back(check(Array::allocate(type), file));
+      buffers[index].data = results.back().memory.data();
+    }
+    return MaybeError();
+  };
+  check(code.call(getBuffers(arguments).data(), allocate, {threads}), file);
   return results;
 }
 
 void RepeatedCall::operator()(const Executable &code) {
-  if (!last)
+  // The results are used again, unless other code has rounded its way to other
+  // shapes.
+  auto reuse = [&](const std::vector<Sizes> &shapes, EincBuffer *buffers) {
+    for (auto [index, result] : llvm::enumerate(results)) {
+      if (result.type.shape != shapes[index]) {
+        result.type.shape = shapes[index];
+        result = check(Array::allocate(result.type), file);
+      }
+      buffers[index].data = result.memory.data();
+    }
+    return MaybeError();
+  };
+  if (results.empty())
     results = call(code, arguments, threads, file);
-  SmallVector<EincBuffer> from = getBuffers(arguments),
-                          to = getBuffers(results);
-  if (std::exchange(last, &code) != &code)
-    workspaceBytes = check(code.query(from.data(), to.data()), file);
-  check(code.run(from.data(), to.data(), workspaceBytes, threads), file);
+  check(code.call(getBuffers(arguments).data(), reuse, {threads}), file);
 }
 
 /// LLVM's shared library registers a few options with every subcommand.

@@ -54,6 +54,22 @@ TEST_F(CApi, QueriesAndRuns) {
   EXPECT_THAT(y, ElementsAre(4, 10));
 }
 
+TEST_F(CApi, AsksForResults) {
+  ASSERT_EQ(compile(kSource), "");
+  auto allocate = [](void *memory, EincBuffer *results) -> int {
+    results->data = memory;
+    return !memory;
+  };
+  result.data = nullptr;
+  ASSERT_EQ(
+      take(eincRunAllocating(executable, arguments, &result, allocate, y)), "");
+  EXPECT_THAT(yShape, ElementsAre(2));
+  EXPECT_THAT(y, ElementsAre(4, 10));
+  EXPECT_EQ(take(eincRunAllocating(executable, arguments, &result, allocate,
+                                   nullptr)),
+            "cannot allocate the results");
+}
+
 TEST_F(CApi, SpecializesTypes) {
   EincType types[] = {{EINC_F32, 2, aShape}, {EINC_F32, 1, xShape}};
   EincOptions options{};

@@ -54,7 +54,7 @@ def EinRT_DeclareResultsOp : EinRT_Op<"declare_results", [MemoryEffects<[MemWrit
   let summary = "Marks the point at which an entry point knows its results' shapes";
   let description = [{
     `extents` lists the extents of all results. A query reports them, and a run
-    checks that the caller's buffers have them.
+    checks that the caller's buffers have them, or asks the caller for buffers.
 
     ```mlir
     einrt.declare_results [%rows, %columns]
@@ -67,15 +67,32 @@ def EinRT_DeclareResultsOp : EinRT_Op<"declare_results", [MemoryEffects<[MemWrit
 def EinRT_WorkspaceOp : EinRT_Op<"workspace", [MemoryEffects<[MemWrite]>]> {
   let summary = "Memory for intermediates, which the caller may supply";
   let description = [{
-    A query for shapes reports the size, and ends here.
+    A query for shapes reports the size, and ends here, unless the workspace is
+    `extra`. Those hold what is computed before the results' shapes are known,
+    and what gets its size only afterwards.
 
     ```mlir
     %space = einrt.workspace %bytes : memref<?xi8>
     ```
   }];
-  let arguments = (ins Index:$bytes);
+  let arguments = (ins Index:$bytes, UnitAttr:$extra);
   let results = (outs MemRefRankOf<[I8], [1]>:$buffer);
-  let assemblyFormat = "$bytes attr-dict `:` type($buffer)";
+  let assemblyFormat = "(`extra` $extra^)? $bytes attr-dict `:` type($buffer)";
+}
+
+def EinRT_ResultOp : EinRT_Op<"result", [MemoryEffects<[MemWrite]>]> {
+  let summary = "The start of the caller's buffer for a result";
+  let description = [{
+    It must follow `einrt.declare_results`, before which the buffer may not
+    exist.
+
+    ```mlir
+    %start = einrt.result 0 : memref<f32>
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$position);
+  let results = (outs MemRefRankOf<[AnyType], [0]>:$buffer);
+  let assemblyFormat = "$position attr-dict `:` type($buffer)";
 }
 
 def EinRT_ViewOp : EinRT_Op<"view", [
@@ -117,7 +134,7 @@ def EinRT_LaunchOp : EinRT_Op<"launch", [AttrSizedOperandSegments,
   let description = [{
     Calls the kernel once for each part, with the arguments, the part's number
     and the number of parts. A memref is passed as the address of its first
-    element. With `serial`, there is one part, and no need for a thread pool.
+    element. With `serial`, there is at most one part, and no thread pool.
 
     Each part may get a thread, unless `on` bounds their number. The kernel then
     also takes the number of its thread, which is below that bound and can index

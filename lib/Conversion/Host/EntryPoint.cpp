@@ -20,14 +20,35 @@ static FunctionType getSignature(LLVM::LLVMFuncOp entry) {
       entry->getAttrOfType<TypeAttr>(kSignatureAttrName).getValue());
 }
 
+/// The array of results, which the entry point takes before the `EincCall`.
+static Value getResults(Operation *op) {
+  return op->getParentRegion()->getArguments().drop_back().back();
+}
+
+/// Calls a function of `Helpers.c` that answers yes or no.
+static Value ask(HostBuilder &host, StringRef function, ValueRange arguments) {
+  return host.compare(ICmpPredicate::ne,
+                      host.call(function, host.i32, arguments),
+                      host.getInt(0, host.i32));
+}
+
+/// Replaces an op by a buffer at an address. Only views of it are used, so its
+/// extents are left undefined.
+static void replaceByAddress(HostBuilder &host, Operation *op, Value address) {
+  auto buffer = MemRefDescriptor::poison(
+      host.builder, op->getLoc(),
+      host.converter.convertType(op->getResult(0).getType()));
+  buffer.setAllocatedPtr(host.builder, op->getLoc(), address);
+  buffer.setAlignedPtr(host.builder, op->getLoc(), address);
+  buffer.setConstantOffset(host.builder, op->getLoc(), 0);
+  host.replace(op, Value(buffer));
+}
+
 void ein::lowerDeclareResults(HostBuilder &host, einrt::DeclareResultsOp op,
                               LLVM::LLVMFuncOp entry) {
   ImplicitLocOpBuilder &builder = host.builder;
-  Value results = entry.getArguments().drop_back().back();
-  Value isQuery = host.compare(
-      ICmpPredicate::ne,
-      host.load(host.i64, host.getMember(offsetof(EincCall, query))),
-      host.getInt(0));
+  Value results = getResults(op);
+  Value wantsShapes = ask(host, "eincWantsShapes", host.getCall());
   auto extent = op.getExtents().begin();
   for (auto [index, type] : llvm::enumerate(getSignature(entry).getResults())) {
     Value shape =
@@ -37,7 +58,7 @@ void ein::lowerDeclareResults(HostBuilder &host, einrt::DeclareResultsOp op,
       Value wanted = host.convert(*extent++),
             address = host.getWord(shape, axis);
       host.choose(
-          isQuery,
+          wantsShapes,
           [&] {
             LLVM::StoreOp::create(builder, wanted, address);
             return Value();
@@ -52,44 +73,46 @@ void ein::lowerDeclareResults(HostBuilder &host, einrt::DeclareResultsOp op,
           {wanted, given});
     }
   }
+  host.check(ask(host, "eincProvideResults", {host.getCall(), results}),
+             einrt::getErrorPrefix(op.getLoc()) + "cannot allocate the results",
+             {});
   op.erase();
+}
+
+void ein::lowerResult(HostBuilder &host, einrt::ResultOp op) {
+  Value buffer =
+      host.getWord(getResults(op), 2 * static_cast<int64_t>(op.getPosition()));
+  replaceByAddress(host, op, host.load(host.pointer, buffer));
 }
 
 void ein::lowerWorkspace(HostBuilder &host, einrt::WorkspaceOp op) {
   ImplicitLocOpBuilder &builder = host.builder;
   Value bytes = host.convert(op.getBytes());
-  Value sizeMember = host.getMember(offsetof(EincCall, workspace_bytes));
-  Value query = host.load(host.i64, host.getMember(offsetof(EincCall, query)));
-  host.returnUnless(host.compare(ICmpPredicate::eq, query, host.getInt(0)),
-                    [&] { LLVM::StoreOp::create(builder, bytes, sizeMember); });
+  if (!op.getExtra())
+    host.returnUnless(ask(host, "eincIsRun", host.getCall()), [&] {
+      LLVM::StoreOp::create(
+          builder, bytes, host.getMember(offsetof(EincCall, workspace_bytes)));
+    });
+  if (op->use_empty())
+    return op.erase();
   Value given =
-      host.load(host.pointer, host.getMember(offsetof(EincCall, workspace)));
-  Value room = LLVM::SelectOp::create(
-      builder,
-      host.compare(ICmpPredicate::eq, given,
-                   LLVM::ZeroOp::create(builder, host.pointer)),
-      host.getInt(0), host.load(host.i64, sizeMember));
-  Value memory =
-      op->use_empty()
-          ? given
-          : host.choose(
-                host.compare(ICmpPredicate::sle, bytes, room),
-                [&] { return given; }, [&] { return host.allocate(bytes); });
-  auto buffer = MemRefDescriptor::poison(
-      builder, op.getLoc(), host.converter.convertType(op.getType()));
-  buffer.setAllocatedPtr(builder, op.getLoc(), memory);
-  buffer.setAlignedPtr(builder, op.getLoc(), memory);
-  buffer.setConstantOffset(builder, op.getLoc(), 0);
-  host.replace(op, Value(buffer));
+      host.call("eincFindWorkspace", host.pointer,
+                {host.getCall(), bytes, host.getInt(op.getExtra(), host.i32)});
+  Value isEnough = LLVM::OrOp::create(
+      builder, host.compare(ICmpPredicate::eq, bytes, host.getInt(0)),
+      host.compare(ICmpPredicate::ne, given,
+                   LLVM::ZeroOp::create(builder, host.pointer)));
+  replaceByAddress(host, op,
+                   host.choose(
+                       isEnough, [&] { return given; },
+                       [&] { return host.allocate(bytes); }));
 }
 
-/// Appends to `values` the call operands for one `EincBuffer`: either a scalar,
-/// or the fields of a row-major memref descriptor. An argument's extents are
-/// checked against `type`, and errors refer to it as `name`. A result's extents
-/// are checked later, at `einrt.declare_results`.
+/// Appends to `values` the call operands for an argument's `EincBuffer`: either
+/// a scalar, or the fields of a row-major memref descriptor. Its extents are
+/// checked against `type`, and errors refer to it as `name`.
 static void unpack(HostBuilder &host, Value buffer, Type type,
-                   const Twine &name, bool isResult,
-                   SmallVectorImpl<Value> &values) {
+                   const Twine &name, SmallVectorImpl<Value> &values) {
   ImplicitLocOpBuilder &builder = host.builder;
   Value data = host.load(host.pointer, buffer);
   auto memref = dyn_cast<MemRefType>(type);
@@ -101,15 +124,13 @@ static void unpack(HostBuilder &host, Value buffer, Type type,
     Value size = sizes.emplace_back(
         host.load(host.i64, host.getWord(shape, static_cast<int64_t>(axis))));
     bool isDynamic = ShapedType::isDynamic(declared);
-    if (!isResult)
-      host.check(
-          host.compare(isDynamic ? ICmpPredicate::sge : ICmpPredicate::eq, size,
-                       host.getInt(isDynamic ? 0 : declared)),
-          {llvm::formatv("{0}axis {1} of {2} has extent ",
-                         einrt::getErrorPrefix(builder.getLoc()), axis,
-                         name.str()),
-           isDynamic ? "" : ", not " + std::to_string(declared)},
-          size);
+    host.check(host.compare(isDynamic ? ICmpPredicate::sge : ICmpPredicate::eq,
+                            size, host.getInt(isDynamic ? 0 : declared)),
+               {llvm::formatv("{0}axis {1} of {2} has extent ",
+                              einrt::getErrorPrefix(builder.getLoc()), axis,
+                              name.str()),
+                isDynamic ? "" : ", not " + std::to_string(declared)},
+               size);
   }
   Value stride = host.getInt(1);
   for (size_t axis = sizes.size(); axis-- > 0;)
@@ -135,15 +156,12 @@ void ein::buildEntryPoint(HostBuilder &host, StringRef symbol,
   // The exported function's first two parameters are the arrays of arguments
   // and of results. Each `EincBuffer` in them takes two 64-bit words.
   SmallVector<Value> values;
-  for (bool isResult : {false, true})
-    for (auto [index, type] : llvm::enumerate(isResult ? signature.getResults()
-                                                       : signature.getInputs()))
-      unpack(host,
-             host.getWord(exported.getArgument(isResult),
-                          2 * static_cast<int64_t>(index)),
-             type, "argument " + Twine(index), isResult, values);
-  // The array of results is also passed whole, so that a query can report their
-  // shapes. The `EincCall` comes last.
+  for (auto [index, type] : llvm::enumerate(signature.getInputs()))
+    unpack(
+        host,
+        host.getWord(exported.getArgument(0), 2 * static_cast<int64_t>(index)),
+        type, "argument " + Twine(index), values);
+  // The array of results is passed whole, and the `EincCall` comes last.
   llvm::append_range(values, exported.getArguments().drop_front());
   LLVM::CallOp::create(builder, entry, values);
   LLVM::ReturnOp::create(builder,

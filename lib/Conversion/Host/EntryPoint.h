@@ -19,10 +19,12 @@ namespace mlir::ein {
 void buildEntryPoint(HostBuilder &host, StringRef symbol,
                      LLVM::LLVMFuncOp entry);
 
-/// Reports the results' shapes to a query, and checks them in a run.
+/// Checks the results' shapes in a run on given buffers. Otherwise it reports
+/// them, and asks a host for the buffers.
 void lowerDeclareResults(HostBuilder &host, einrt::DeclareResultsOp op,
                          LLVM::LLVMFuncOp entry);
-/// Ends a query, and otherwise takes the caller's workspace or allocates one.
+void lowerResult(HostBuilder &host, einrt::ResultOp op);
+/// Takes the caller's workspace or allocates one, unless a query ends here.
 void lowerWorkspace(HostBuilder &host, einrt::WorkspaceOp op);
 
 } // namespace mlir::ein

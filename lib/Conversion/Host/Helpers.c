@@ -72,6 +72,42 @@ int eincEndCall(EincCall *call) {
 }
 
 //===----------------------------------------------------------------------===//
+// What the caller asks for, and what it provides
+//===----------------------------------------------------------------------===//
+
+static EincHostedCall *getHosted(EincCall *call) {
+  return call->query == EINC_HOSTED ? (EincHostedCall *)call : NULL;
+}
+
+int eincIsRun(EincCall *call) { return !call->query || getHosted(call); }
+
+int eincWantsShapes(EincCall *call) {
+  EincHostedCall *hosted = getHosted(call);
+  return hosted ? hosted->allocate_results != NULL : call->query != 0;
+}
+
+/// Returns whether the call may go on.
+int eincProvideResults(EincCall *call, EincBuffer *results) {
+  EincHostedCall *hosted = getHosted(call);
+  return !hosted || !hosted->allocate_results ||
+         hosted->allocate_results(hosted->context, results) == 0;
+}
+
+/// Returns the caller's memory for a workspace, or null.
+void *eincFindWorkspace(EincCall *call, int64_t bytes, int isExtra) {
+  EincHostedCall *hosted = getHosted(call);
+  if (hosted && hosted->allocate_workspace && bytes > 0)
+    return hosted->allocate_workspace(hosted->context, bytes);
+  return !isExtra && bytes <= call->workspace_bytes ? call->workspace : NULL;
+}
+
+/// `call` is null outside a library.
+int eincShouldStop(EincCall *call) {
+  EincHostedCall *hosted = call ? getHosted(call) : NULL;
+  return hosted && hosted->should_stop && hosted->should_stop(hosted->context);
+}
+
+//===----------------------------------------------------------------------===//
 // The stack
 //===----------------------------------------------------------------------===//
 

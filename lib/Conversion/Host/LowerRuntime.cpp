@@ -6,7 +6,9 @@
 
 #include "BooleanLoads.h"
 #include "Conversion/Passes.h"
+#include "Dialect/EinRT/SeparateKernels.h"
 #include "EntryPoint.h"
+#include "Interrupts.h"
 #include "Launches.h"
 #include "LinkHelpers.h"
 
@@ -113,12 +115,15 @@ void RuntimeLowering::run(StringRef symbol) {
       helpers.insert(call.getCallee().value_or(""));
   });
 
+  bool hasRuntime = host.isLibrary;
   SmallVector<Operation *> ops;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
     bool isKernel = function->removeAttr(kKernelAttrName) != nullptr;
     if (function.isExternal())
       continue;
-    if (isKernel || entry)
+    bool isSeparate = function->removeAttr(kSeparateAttrName) != nullptr;
+    hasRuntime |= isSeparate;
+    if ((isKernel || entry) && !isSeparate)
       function.setLinkage(LLVM::Linkage::Internal);
     if (isKernel || helpers.contains(function.getName())) {
       function.setNoInline(true);
@@ -136,6 +141,15 @@ void RuntimeLowering::run(StringRef symbol) {
                        llvm::make_pointer_range(function.getBody().getOps()));
   }
 
+  auto mayTakeLong = [&](Operation &op) {
+    auto call = dyn_cast<LLVM::CallOp>(op);
+    return call ? fallible.contains(call.getCallee().value_or(""))
+                : isa<einrt::LaunchOp>(op);
+  };
+  for (auto function : llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>()))
+    if (fallible.contains(function.getName()))
+      allowInterrupts(host, function, mayTakeLong);
+
   // Splitting a block moves all later ops, so the ops are lowered in reverse to
   // keep the time linear.
   for (Operation *op : llvm::reverse(ops)) {
@@ -146,6 +160,7 @@ void RuntimeLowering::run(StringRef symbol) {
         .Case([&](einrt::DeclareResultsOp results) {
           lowerDeclareResults(host, results, entry);
         })
+        .Case([&](einrt::ResultOp result) { lowerResult(host, result); })
         .Case([&](einrt::WorkspaceOp space) { lowerWorkspace(host, space); })
         .Case([&](einrt::LaunchOp launch) { launches.lower(launch); })
         .Case([&](einrt::ThreadsOp) {
@@ -153,7 +168,7 @@ void RuntimeLowering::run(StringRef symbol) {
                        host.call("eincGetThreads", host.i64, host.getCall()));
         })
         .Case([&](einrt::CountPackedOp count) {
-          if (host.isLibrary)
+          if (hasRuntime)
             host.call("eincCountPacked", {}, count.getBytes());
           op->erase();
         })

@@ -115,7 +115,7 @@ std::vector<std::string> Contractor::explain() const {
 }
 
 bool Contractor::mayWait(CompilePolicy policy) const {
-  return policy == CompilePolicy::Wait && awaitedBytes < 0;
+  return policy == CompilePolicy::Wait && !hasAwaited;
 }
 
 MaybeError Contractor::run(ArrayRef<const char *> operands, char *result,
@@ -129,8 +129,10 @@ MaybeError Contractor::run(ArrayRef<const char *> operands, char *result,
   Specializer &chosen =
       policy == CompilePolicy::Wait ? getAwaited() : *specializer;
   return chosen.call(policy, interrupt, [&](const Executable *code) {
+    if (code && policy == CompilePolicy::Wait && !hasAwaited)
+      hasAwaited = true;
     if (code)
-      return runCompiled(*code, policy, operands, result, factors);
+      return runCompiled(*code, operands, result, factors);
     return step ? step->run(operands.front(), operands.back(), result, factors)
                 : sequence->run(operands, result, factors, CompilePolicy::Never,
                                 interrupt);
@@ -141,8 +143,7 @@ MaybeError Contractor::runUntimed(ArrayRef<const char *> operands, char *result,
                                   const ScaleFactors &factors) {
   const Executable *code = specializer->getWinner();
   if (code && !(symmetry && operands[0] == operands[1]))
-    return runCompiled(*code, CompilePolicy::Background, operands, result,
-                       factors);
+    return runCompiled(*code, operands, result, factors);
   return run(operands, result, factors, CompilePolicy::Never,
              /*interrupt=*/nullptr);
 }
@@ -153,7 +154,7 @@ MaybeError Contractor::waitForCode(Interrupt interrupt) {
 }
 
 /// Passes the arguments that `Compiler/ContractionProgram.h` describes.
-MaybeError Contractor::runCompiled(const Executable &code, CompilePolicy policy,
+MaybeError Contractor::runCompiled(const Executable &code,
                                    ArrayRef<const char *> operands,
                                    char *result, const ScaleFactors &factors) {
   const Signature &signature = code.getSignature();
@@ -181,16 +182,6 @@ MaybeError Contractor::runCompiled(const Executable &code, CompilePolicy policy,
   }
 
   const Sizes &shape = signature.results.front().shape;
-  std::atomic<int64_t> &workspaceBytes =
-      policy == CompilePolicy::Wait ? awaitedBytes : specializedBytes;
-  if (workspaceBytes < 0) {
-    Sizes asked = shape;
-    EincBuffer queried{nullptr, asked.data()};
-    Result<int64_t> bytes = code.query(arguments.data(), &queried, threads);
-    if (!bytes)
-      return bytes.getError();
-    workspaceBytes = *bytes;
-  }
   EincBuffer written{result, const_cast<int64_t *>(shape.data())};
-  return code.run(arguments.data(), &written, workspaceBytes, threads);
+  return code.run(arguments.data(), &written, {threads});
 }

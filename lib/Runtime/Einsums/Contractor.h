@@ -55,7 +55,7 @@ public:
 private:
   MaybeError plan();
   Specializer &getAwaited();
-  MaybeError runCompiled(const Executable &code, CompilePolicy policy,
+  MaybeError runCompiled(const Executable &code,
                          ArrayRef<const char *> operands, char *result,
                          const ScaleFactors &factors);
 
@@ -75,8 +75,8 @@ private:
   /// lock guards its owner.
   std::atomic<Specializer *> awaited = nullptr;
   std::shared_ptr<Specializer> awaitedOwner;
-  /// The workspace that the code of each needs, or -1 until it has been asked.
-  std::atomic<int64_t> specializedBytes = -1, awaitedBytes = -1;
+  /// Whether a call has got that one's code.
+  std::atomic<bool> hasAwaited = false;
 };
 
 } // namespace mlir::ein

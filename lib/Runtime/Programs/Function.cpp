@@ -6,6 +6,7 @@
 
 #include "Runtime/Function.h"
 #include "Machine/Machine.h"
+#include "Programs/Overlap.h"
 #include "RecentCache.h"
 #include "Requests/Specializer.h"
 
@@ -28,14 +29,17 @@ Result<ParsedProgram> ParsedProgram::parse(Source source, Interrupt interrupt) {
   Result<Reply> reply = ask(request, interrupt);
   if (!reply)
     return reply.getError();
+  if (!reply->source.bytes.empty())
+    request.source = std::make_shared<Source>(std::move(reply->source));
   return ParsedProgram{request.source, std::move(reply->signature)};
 }
 
 Result<ParsedProgram> ParsedProgram::load(std::string path, std::string entry,
-                                          Interrupt interrupt) {
-  Request request{
-      RequestKind::Load,
-      std::make_shared<Source>(Source{std::move(path), std::move(entry), {}})};
+                                          Interrupt interrupt,
+                                          ModelInputs inputs) {
+  Source source{std::move(path), std::move(entry), {}, {}, std::move(inputs)};
+  Request request{RequestKind::Load,
+                  std::make_shared<Source>(std::move(source))};
   std::error_code ignored;
   request.folder = std::filesystem::current_path(ignored);
   Result<Reply> reply = ask(request, interrupt);
@@ -110,6 +114,10 @@ Request Function::describe(const std::vector<Sizes> &shapes,
   request.options.shapes = shapes;
   request.options.threads = threads;
   request.files = program.files;
+  // Under the policy `never`, no call may start the compiler.
+  Result<CompilePolicy> policy = getCompilePolicy();
+  request.options.settings.defersKernels =
+      policy && *policy != CompilePolicy::Never;
   return request;
 }
 
@@ -153,18 +161,6 @@ Result<Signature> Function::compile(unsigned threads, Interrupt interrupt) {
   return code.getError();
 }
 
-/// Returns the bytes of workspace that a call needs, and sets its results'
-/// shapes.
-static Result<int64_t> queryShapes(const Executable &code,
-                                   const Function::Arguments &arguments,
-                                   std::vector<Sizes> &shapes) {
-  std::vector<EincBuffer> results;
-  shapes.reserve(code.getSignature().results.size());
-  for (const TensorSpec &type : code.getSignature().results)
-    results.push_back({nullptr, shapes.emplace_back(type.shape.size()).data()});
-  return code.query(arguments.buffers, results.data(), arguments.threads);
-}
-
 Result<std::vector<Sizes>> Function::query(const Arguments &arguments,
                                            Interrupt interrupt) {
   auto code =
@@ -172,28 +168,48 @@ Result<std::vector<Sizes>> Function::query(const Arguments &arguments,
                  arguments.threads, interrupt);
   if (!code)
     return code.getError();
-  std::vector<Sizes> shapes;
-  if (Result<int64_t> bytes =
-          queryShapes(*(*code)->code.get(), arguments, shapes);
-      !bytes)
-    return bytes.getError();
-  return shapes;
+  return (*code)->code.get()->query(arguments.buffers, arguments.threads);
 }
 
 MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
                          Interrupt interrupt) {
+  return dispatch(arguments, interrupt, [&](const Executable &code) {
+    if (MaybeError error =
+            checkOverlap(code.getSignature(), arguments.buffers, results))
+      return error;
+    return code.run(arguments.buffers, results, {arguments.threads, interrupt});
+  });
+}
+
+MaybeError Function::call(const Arguments &arguments, AllocateResults allocate,
+                          Interrupt interrupt) {
+  return dispatch(arguments, interrupt, [&](const Executable &code) {
+    auto allocateApart = [&](const std::vector<Sizes> &shapes,
+                             EincBuffer *results) {
+      MaybeError error = allocate(shapes, results);
+      return error ? error
+                   : checkOverlap(code.getSignature(), arguments.buffers,
+                                  results);
+    };
+    return code.call(arguments.buffers, allocateApart,
+                     {arguments.threads, interrupt});
+  });
+}
+
+MaybeError
+Function::dispatch(const Arguments &arguments, Interrupt interrupt,
+                   llvm::function_ref<MaybeError(const Executable &)> use) {
   const std::vector<Sizes> &generalShapes =
       versions->needsShapes ? arguments.shapes : options.shapes;
   auto general = getGeneral(generalShapes, arguments.threads, interrupt);
   if (!general)
     return general.getError();
   auto runOn = [&](const Executable *special) -> MaybeError {
-    const Executable &code = special ? *special : *(*general)->code.get();
-    std::vector<Sizes> shapes;
-    Result<int64_t> bytes = queryShapes(code, arguments, shapes);
-    return bytes
-               ? code.run(arguments.buffers, results, *bytes, arguments.threads)
-               : bytes.getError();
+    const Executable &usual = *(*general)->code.get();
+    return use(special &&
+                       keepsUpdates(usual.getSignature(), special->getSignature())
+                   ? *special
+                   : usual);
   };
   bool fixesShapes =
       specialization != Specialization::Never && !versions->needsShapes;

@@ -35,9 +35,9 @@ MaybeError Preparer::operator()(const PreparedTensor &tensor,
   std::fenv_t callers;
   std::fegetenv(&callers);
   std::fesetenv(FE_DFL_ENV);
-  // The code allocates a workspace of its own, so that none is kept afterwards.
-  MaybeError error =
-      code->run(inputs.data(), &output, /*workspaceBytes=*/0, /*threads=*/1);
+  MaybeError error = code->run(
+      inputs.data(), &output,
+      {/*threads=*/1, /*interrupt=*/nullptr, /*keepsWorkspace=*/false});
   std::fesetenv(&callers);
   return error;
 }

@@ -12,6 +12,10 @@ func.func @ops(%x: tensor<?xf32>, %n: index, %ok: i1) {
   einrt.declare_results [%n, %n]
   // CHECK: einrt.workspace %arg1 : memref<?xi8>
   %space = einrt.workspace %n : memref<?xi8>
+  // CHECK: einrt.workspace extra %arg1 : memref<?xi8>
+  %more = einrt.workspace extra %n : memref<?xi8>
+  // CHECK: einrt.result 1 : memref<f32>
+  %start = einrt.result 1 : memref<f32>
   // CHECK: einrt.view %arg0 sizes [%arg1] : tensor<?xf32> to tensor<?xf32>
   %0 = einrt.view %x sizes [%n] : tensor<?xf32> to tensor<?xf32>
   // CHECK: einrt.view %arg0 sizes [%arg1] offset %arg1 strides [%arg1] :
