@@ -31,6 +31,12 @@ struct NeedsShapesError : llvm::ErrorInfo<NeedsShapesError, llvm::StringError> {
   static inline char ID = 0;
 };
 
+/// The code of one kernel, and the names by which its callers know it.
+struct LinkedKernel {
+  std::vector<std::string> symbols;
+  Image image;
+};
+
 /// Machine code that exports one `EincEntry`.
 struct Artifact {
   Signature signature;
@@ -42,6 +48,9 @@ struct Artifact {
   std::vector<PreparedTensor> prepared = {};
   /// The contents for `CompileOptions::weightFile`.
   std::string weightFile = {};
+  /// With `Threads::Imported`, the kernels that `object` only declares.
+  std::vector<LinkedKernel> kernels = {};
+  std::vector<DeferredKernel> deferred = {};
 };
 
 /// A valid source with a chosen entry point. It holds no IR, so that threads
@@ -49,15 +58,15 @@ struct Artifact {
 /// `FILE:LINE:COL: error: ...`.
 class Program {
 public:
-  /// Takes MLIR text or bytecode. Without `entry`, the entry point is `main` or
-  /// the only public function.
+  /// Takes MLIR text or bytecode, or an ONNX model. Without `entry`, the entry
+  /// point is `main` or the only public function.
   static llvm::Expected<Program>
   parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry = "",
-        std::vector<StoredTensor> tensors = {});
-  /// Also takes an ONNX model, in a file whose name ends in `.onnx`. The
-  /// tensors of a large model, or of large bytecode, stay in their files until
-  /// the program needs them.
-  static llvm::Expected<Program> load(StringRef path, StringRef entry = "");
+        std::vector<StoredTensor> tensors = {}, const ModelInputs &inputs = {});
+  /// The same for a file. The tensors of a large model, or of large bytecode,
+  /// stay in their files until the program needs them.
+  static llvm::Expected<Program> load(StringRef path, StringRef entry = "",
+                                      const ModelInputs &inputs = {});
 
   const Signature &getSignature() const { return signature; }
   const llvm::MemoryBuffer &getSource() const { return *source; }

@@ -18,10 +18,28 @@
 using namespace mlir;
 using namespace mlir::ein;
 
+/// Makes a program of a module. That is null after an error.
+static llvm::Expected<Program> storeModule(ParsedModule &parsed, StringRef name,
+                                           StringRef entry,
+                                           std::vector<StoredTensor> tensors) {
+  SmallString<0> bytecode;
+  llvm::raw_svector_ostream stream(bytecode);
+  if (!parsed.module || failed(writeBytecodeToFile(*parsed.module, stream)))
+    return parsed.takeError();
+  return Program::parse(llvm::MemoryBuffer::getMemBufferCopy(bytecode, name),
+                        entry, std::move(tensors));
+}
+
 llvm::Expected<Program>
 Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry,
-               std::vector<StoredTensor> tensors) {
+               std::vector<StoredTensor> tensors, const ModelInputs &inputs) {
   ParsedModule parsed;
+  if (isOnnx(source->getBuffer())) {
+    StringRef name = source->getBufferIdentifier();
+    parsed.module = importOnnx(source->getBuffer(), name, parsed.context,
+                               /*stored=*/nullptr, inputs, /*isInFile=*/false);
+    return storeModule(parsed, name, entry, {});
+  }
   if (failed(parsed.parse(*source)))
     return parsed.takeError();
   func::FuncOp function = parsed.findEntry(entry);
@@ -83,14 +101,14 @@ static llvm::Error recordContents(StoredTensor model,
   return llvm::Error::success();
 }
 
-llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
+llvm::Expected<Program> Program::load(StringRef path, StringRef entry,
+                                      const ModelInputs &inputs) {
   // A program of fewer bytes holds its own data, and so never depends on its
   // file.
   constexpr int64_t kMinStoredBytes = 1 << 20;
   uint64_t fileBytes = 0;
   bool isLarge = !llvm::sys::fs::file_size(path, fileBytes) &&
                  fileBytes >= kMinStoredBytes;
-  bool isOnnx = path.ends_with_insensitive(".onnx");
   auto open = [&](bool isKept) {
     return llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                        /*RequiresNullTerminator=*/isKept,
@@ -103,22 +121,23 @@ llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
     if (Result<std::string> found = model.readDigest())
       model.digest = std::move(*found);
   auto source = open(/*isKept=*/!isLarge);
+  bool isModel = source && isOnnx((*source)->getBuffer(), path);
   bool isLargeBytecode = source && isLarge && isBytecode(**source);
-  if (source && !isOnnx && !isLargeBytecode && isLarge)
+  if (source && !isModel && !isLargeBytecode && isLarge)
     source = open(/*isKept=*/true);
   if (!source)
     return llvm::createStringError(path +
                                    ": error: " + source.getError().message());
-  if (!isOnnx && !isLargeBytecode)
+  if (!isModel && !isLargeBytecode)
     return parse(std::move(*source), entry);
   if (!isLarge)
     model.digest = digest((*source)->getBuffer());
 
   ParsedModule parsed;
   std::vector<StoredTensor> tensors;
-  if (isOnnx)
-    parsed.module =
-        importOnnx((*source)->getBuffer(), path, parsed.context, &tensors);
+  if (isModel)
+    parsed.module = importOnnx((*source)->getBuffer(), path, parsed.context,
+                               &tensors, inputs);
   else if (succeeded(parsed.parse(**source)))
     detachResources(*parsed.module, (*source)->getBuffer(), path, tensors);
   if (!parsed.module)
@@ -126,18 +145,13 @@ llvm::Expected<Program> Program::load(StringRef path, StringRef entry) {
   int64_t bytes = 0;
   for (const StoredTensor &tensor : tensors)
     bytes += tensor.name.empty() ? 0 : tensor.bytes;
-  if (isOnnx && bytes < kMinStoredBytes && !std::exchange(tensors, {}).empty())
-    parsed.module = importOnnx((*source)->getBuffer(), path, parsed.context);
+  if (isModel && bytes < kMinStoredBytes && !std::exchange(tensors, {}).empty())
+    parsed.module = importOnnx((*source)->getBuffer(), path, parsed.context,
+                               /*stored=*/nullptr, inputs);
   if (!tensors.empty())
     if (llvm::Error error = recordContents(std::move(model), tensors))
       return error;
-
-  SmallString<0> bytecode;
-  llvm::raw_svector_ostream stream(bytecode);
-  if (!parsed.module || failed(writeBytecodeToFile(*parsed.module, stream)))
-    return parsed.takeError();
-  return parse(llvm::MemoryBuffer::getMemBufferCopy(bytecode, path), entry,
-               std::move(tensors));
+  return storeModule(parsed, path, entry, std::move(tensors));
 }
 
 llvm::Error Program::write(raw_ostream &os, bool asBytecode,

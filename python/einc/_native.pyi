@@ -12,6 +12,7 @@ _OrderConstraints = tuple[_Lists, Sequence[tuple[int, int]], float]
 
 version: str
 max_threads: int
+random_state_name: str
 
 class Error(ValueError): ...
 
@@ -34,6 +35,10 @@ class Plan:
         /,
     ) -> None: ...
 
+class ModelInputs:
+    overridden: Sequence[str]
+    shapes: _Lists
+
 class Program:
     source: bytes
     size: int
@@ -42,9 +47,9 @@ class Program:
     arguments: list[_Type]
     results: list[_Type]
     @staticmethod
-    def parse(source: bytes, name: bytes, entry: str, /) -> Program: ...
+    def parse(source: bytes, name: bytes, entry: str, inputs: ModelInputs, /) -> Program: ...
     @staticmethod
-    def load(path: bytes, entry: str, /) -> Program: ...
+    def load(path: bytes, entry: str, inputs: ModelInputs, /) -> Program: ...
     @property
     def names(self) -> tuple[list[bytes], list[bytes]]: ...
 
@@ -61,8 +66,13 @@ class Function:
         /,
     ) -> None: ...
     def compile(self, name: bytes, /) -> None: ...
-    def query(self, arrays: _Arrays, /) -> list[list[int]]: ...
-    def run(self, arrays: _Arrays, results: _Arrays, /) -> None: ...
+    def call(
+        self,
+        arrays: _Arrays,
+        dtypes: tuple[np.dtype[Any], ...],
+        provide: Callable[[list[list[int]]], _Arrays] | None,
+        /,
+    ) -> _Arrays: ...
 
 class StridedEinsum:
     def __init__(
@@ -79,7 +89,6 @@ class StridedEinsum:
         self, tensors: Sequence[Any], result: Any, pool: int, threads: int, deterministic: bool, /
     ) -> bool: ...
 
-def allocate_all(shapes: _Lists, dtypes: tuple[np.dtype[Any], ...], /) -> _Arrays: ...
 def borrow_threads(entry: int, count: int, /) -> None: ...
 def predict_scaling(cores: int, call: Callable[[], object], /) -> tuple[float, float, int, int]: ...
 def parse_pattern(

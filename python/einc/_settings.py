@@ -32,12 +32,21 @@ def get_compile_policy() -> str:
 
 
 @contextlib.contextmanager
-def same_bits_anywhere() -> Iterator[None]:
-    """This thread's einsums run on it alone and on the prebuilt kernels, whatever the settings."""
-    before = _native.set_reproducible(True)
-    _native.borrow_threads(0, 1)
+def limit_threads(count: int) -> Iterator[None]:
+    """This thread's calls use at most `count` threads. With 0, the process's limit holds."""
+    _native.borrow_threads(0, count)
     try:
         yield
     finally:
         _native.borrow_threads(0, 0)
+
+
+@contextlib.contextmanager
+def same_bits_anywhere() -> Iterator[None]:
+    """This thread's einsums run on it alone and on the prebuilt kernels, whatever the settings."""
+    before = _native.set_reproducible(True)
+    try:
+        with limit_threads(1):
+            yield
+    finally:
         _native.set_reproducible(before)

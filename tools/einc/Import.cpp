@@ -16,6 +16,8 @@ static void import();
 static Command command("import", "Translate an ONNX model to MLIR", import);
 static cl::opt<std::string> model(cl::Positional, cl::Required,
                                   cl::desc("MODEL.onnx"), cl::sub(command));
+static cl::list<std::string> shapes(cl::Positional, cl::desc("[SHAPE ...]"),
+                                    cl::sub(command));
 static cl::opt<std::string> output(
     "o",
     cl::desc("Where to save it, instead of printing it; .mlirbc is bytecode"),
@@ -24,7 +26,14 @@ static cl::opt<std::string> output(
 static void import() {
   if (StringRef(output).ends_with_insensitive(".onnx"))
     fail("the output is MLIR, so its name cannot end in .onnx", output);
-  Program program = check(Program::load(model));
+  ModelInputs inputs;
+  for (const std::string &text : shapes) {
+    std::optional<Sizes> shape = parseShape(text);
+    if (!shape)
+      fail("'" + text + "' is no shape, such as 2x3");
+    inputs.shapes.push_back(*shape);
+  }
+  Program program = check(Program::load(model, /*entry=*/"", inputs));
   auto write = [&](raw_ostream &os) {
     check(program.write(os, /*asBytecode=*/llvm::sys::path::extension(output) ==
                                 ".mlirbc"));

@@ -5,10 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Commands.h"
+#include "Import/Onnx.h"
 #include "Npy.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <random>
 
@@ -25,6 +27,46 @@ std::optional<Sizes> tool::parseShape(StringRef text) {
         entry.getAsInteger(10, size) || size < 0)
       return std::nullopt;
   return shape;
+}
+
+Program ProgramFlags::load(ArrayRef<std::string> inputs) const {
+  // A pipe can be read only once. A faulty input is reported later, when its
+  // argument is known.
+  auto isRereadable = [](const std::string &path) {
+    return llvm::sys::fs::is_regular_file(path);
+  };
+  bool isModel = false;
+  if (isRereadable(file))
+    if (auto start = llvm::MemoryBuffer::getFileSlice(file, 1, /*Offset=*/0,
+                                                      /*IsVolatile=*/true))
+      isModel = isOnnx((*start)->getBuffer(), file);
+  ModelInputs given;
+  for (const std::string &input : inputs.take_front(isModel ? SIZE_MAX : 0)) {
+    std::optional<Sizes> shape = parseShape(input);
+    if (!shape && isRereadable(input))
+      if (std::optional<Array> array = expectedToOptional(readNpyFile(input)))
+        shape = array->type.shape;
+    if (!shape)
+      break;
+    given.shapes.push_back(*shape);
+  }
+  return check(Program::load(file, entry, given));
+}
+
+Signature tool::withoutRandomState(Signature signature) {
+  if (!signature.arguments.empty() &&
+      signature.arguments.back().name == kRandomStateName)
+    signature.arguments.pop_back();
+  return signature;
+}
+
+/// The state of a first call, with a new seed.
+static Array makeRandomState(const TensorSpec &type) {
+  Array state = tool::check(Array::allocate(type));
+  const int64_t entries[] = {0, std::random_device()()};
+  std::memcpy(state.memory.data(), entries,
+              std::min<size_t>(sizeof(entries), state.memory.size()));
+  return state;
 }
 
 template <typename T, typename Generate>
@@ -83,8 +125,9 @@ static std::optional<Sizes> findShape(const Signature &signature,
   return shape;
 }
 
-std::vector<Sizes> tool::getInputShapes(const Signature &signature,
+std::vector<Sizes> tool::getInputShapes(const Signature &whole,
                                         ArrayRef<std::string> inputs) {
+  Signature signature = withoutRandomState(whole);
   if (!inputs.empty())
     check(signature.checkArgumentCount(inputs.size()));
   std::vector<Sizes> shapes;
@@ -97,12 +140,15 @@ std::vector<Sizes> tool::getInputShapes(const Signature &signature,
     }
     shapes.push_back(*shape);
   }
+  if (shapes.size() < whole.arguments.size())
+    shapes.push_back(whole.arguments.back().shape);
   return shapes;
 }
 
-std::vector<Array> tool::getInputs(const Signature &signature,
+std::vector<Array> tool::getInputs(const Signature &whole,
                                    ArrayRef<std::string> inputs,
                                    bool allowShapes) {
+  Signature signature = withoutRandomState(whole);
   if (!allowShapes || !inputs.empty())
     check(signature.checkArgumentCount(inputs.size()));
   std::minstd_rand engine;
@@ -116,6 +162,8 @@ std::vector<Array> tool::getInputs(const Signature &signature,
       check(signature.checkArgument(index, arrays.back().type), inputs[index]);
     }
   }
+  if (arrays.size() < whole.arguments.size())
+    arrays.push_back(makeRandomState(whole.arguments.back()));
   return arrays;
 }
 

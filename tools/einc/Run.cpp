@@ -83,14 +83,15 @@ static void printBlock(const Array &array, size_t axis, const char *first,
 }
 
 static void run() {
-  Program program = flags.load();
+  Program program = flags.load(inputs);
   const Signature &signature = program.getSignature();
   if (!outputs.empty() && outputs.size() != signature.results.size())
     fail("expected an -o for each of the " + Twine(signature.results.size()) +
              " results of @" + signature.name + ", but got " +
              Twine(outputs.size()),
          flags.file);
-  check(signature.checkArgumentCount(inputs.size()), flags.file);
+  check(withoutRandomState(signature).checkArgumentCount(inputs.size()),
+        flags.file);
   std::vector<Array> arguments =
       getInputs(signature, inputs, /*allowShapes=*/false);
   CompileOptions options = flags.getOptions();
