@@ -30,6 +30,17 @@ def pick_integers(g, dtypes, ranks=(0, 1, 2, 3, 4)):
     return g.cast(g.pick(INTEGERS, ranks), g.choose(dtypes))
 
 
+def ask_reference(operator, **attributes):
+    """An oracle that runs ONNX's reference code in place of ONNX Runtime."""
+
+    def evaluate(_, *arrays):
+        model, feed = of_node(operator, list(arrays), attributes, 29)
+        with np.errstate(all="ignore"):
+            return ReferenceEvaluator(model).run(None, feed)
+
+    return evaluate
+
+
 # Elements
 
 
@@ -53,15 +64,9 @@ def function_body(g, operator):
 @step("Expm1 GeGLU Log1p SwiGLU")
 def function_of_the_last_opset(g, operator):
     """ONNX Runtime lacks that opset, so ONNX's reference is the oracle."""
-
-    def evaluate(_, *arrays):
-        model, feed = of_node(operator, list(arrays), {}, 29)
-        with np.errstate(all="ignore"):
-            return ReferenceEvaluator(model).run(None, feed)
-
     x = g.pick(FLOATS, SOME_AXES)
     gates = [g.partner(x.shape, x.dtype)] if operator.endswith("GLU") else []
-    g.add_node(operator, [x, *gates], {}, oracle=evaluate)
+    g.add_node(operator, [x, *gates], {}, oracle=ask_reference(operator))
 
 
 @step()
@@ -231,7 +236,9 @@ def columns_to_image(g):
     x = g.fresh([g.between(1, 2), g.between(1, 3) * int(sizes.prod()), int(counts.prod())], "f4")
     options = {"strides": strides, "dilations": dilations, "pads": pads.ravel()}
     options = {name: numbers.tolist() for name, numbers in options.items()}
-    g.add("Col2Im", x, g.setting(space), g.setting(sizes), **options)
+    # ONNX Runtime misplaces some padded windows of one axis. It is trusted with two.
+    oracle = None if len(space) == 2 else ask_reference("Col2Im", **options)
+    g.add("Col2Im", x, g.setting(space), g.setting(sizes), oracle=oracle, **options)
 
 
 @step("Resize Upsample")

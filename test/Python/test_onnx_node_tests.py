@@ -28,6 +28,8 @@ DIFFERING = {
         "As in PyTorch, the logarithm of a share that rounds to 1 is 0."
     ),
 }
+# The absolute errors of tests in which `1 + tanh(x)` cancels, and so shows the last bits of `tanh`.
+FLOORS = {"geglu_tanh": 1e-6}
 
 
 def has_known_types(graph):
@@ -77,7 +79,7 @@ def test_node(tmp_path, name):
 
     function = einc.compile(path, specialize=False)
     for inputs, outputs in case.data_sets:
-        inputs, outputs, floor = to_arrays(inputs), to_arrays(outputs), case.atol
+        inputs, outputs, floor = to_arrays(inputs), to_arrays(outputs), FLOORS.get(name, case.atol)
         if look_up(DIFFERING, name):
             outputs, floor = run_in_onnx_runtime(case.model, inputs), 1e-7
         results = function(*inputs)

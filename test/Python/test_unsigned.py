@@ -70,6 +70,13 @@ def test_entry_point(tools, dtype):
         function(x.view(dtype[1:]))
 
 
+def test_header(tools):
+    (tools.folder / "f.mlir").write_text(DOUBLE_IF_LARGER.format("i32"))
+    assert tools.call("einc", "compile", "f.mlir", "-o", "libf.so").returncode == 0
+    header = (tools.folder / "f.h").read_text()
+    assert "const uint32_t *argument0" in header and " uint32_t *result0" in header
+
+
 def test_attribute_of_an_earlier_release(tmp_path):
     (tmp_path / "old.mlir").write_text(
         """func.func @main(%x: tensor<1xi8> {onnx.unsigned}) -> (tensor<1xi8> {onnx.unsigned}) {

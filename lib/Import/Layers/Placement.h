@@ -1,4 +1,4 @@
-//===- Placement.h - Layers that put elements at computed places -*- C++ -*-===//
+//===- Placement.h - Elements at computed places ----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -1,4 +1,4 @@
-//===- WindowPlaces.h - Layers that address the pixels of windows -*- C++ -*-===//
+//===- WindowPlaces.h - The pixels of windows -------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

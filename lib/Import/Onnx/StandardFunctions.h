@@ -1,4 +1,4 @@
-//===- StandardFunctions.h - Operators that ONNX defines by a body -*- C++ -*-===//
+//===- StandardFunctions.h - The standard's own bodies ----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
