@@ -20,6 +20,12 @@ constexpr llvm::StringLiteral kPackingAttrName = "einrt.packing";
 #define GEN_PASS_REGISTRATION
 #include "Codegen/Passes.h.inc"
 
+/// Gets each function of a kernel as soon as it is emitted, and may take its
+/// body. A rare one serves only unlikely sizes, or is a fallback.
+using KernelSink = std::function<void(Operation *function, bool isRare)>;
+std::unique_ptr<Pass> createEmitKernels(EmitKernelsOptions options,
+                                        KernelSink sink);
+
 /// Has the verifier of `einrt.kernel` check plans. Without it, only
 /// `--ein-emit-kernels` does.
 void registerKernelVerifier(DialectRegistry &registry);

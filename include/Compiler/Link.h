@@ -7,7 +7,7 @@
 #ifndef EINC_COMPILER_LINK_H
 #define EINC_COMPILER_LINK_H
 
-#include "Protocol/Messages.h"
+#include "Compiler/Program.h"
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/Support/Error.h"
@@ -17,6 +17,8 @@ namespace mlir::ein {
 /// Links an object file, so that the runtime can load it without LLVM and
 /// without a linker. `symbol` names the entry point.
 llvm::Expected<Image> linkImage(StringRef object, StringRef symbol);
+/// Links a program that imports its threads, with its kernels.
+llvm::Expected<Image> linkProgram(Artifact artifact, StringRef symbol);
 
 } // namespace mlir::ein
 

@@ -40,6 +40,8 @@ struct PipelineOptions {
   unsigned candidate = 0;
   /// Unless it is 0, gives each kernel a random valid plan, for testing.
   uint64_t planSeed = 0;
+  /// Unless it is null, the `KernelSink` that gets the emitted functions.
+  std::function<void(Operation *, bool)> takeKernel;
 };
 
 /// These build the three stages of `--ein-to-llvm`, which end in checked and

@@ -50,6 +50,7 @@ private:
   std::vector<StoredTensor> tensors;
   std::vector<PreparedTensor> prepared;
   std::string weightFile, caller;
+  CompilerSettings settings;
 };
 
 } // namespace mlir::ein

@@ -15,11 +15,25 @@
 
 #include "Algebra/Contraction.h"
 #include "Protocol/Signature.h"
+#include "Support/ModelInputs.h"
 #include "Weights/PreparedTensors.h"
 
 #include <memory>
 
 namespace mlir::ein {
+
+/// How the compiler goes about its work. No result depends on it.
+struct CompilerSettings {
+  /// The threads that compile kernels, or 0 for one on each core.
+  unsigned threads = 0;
+  /// The folder that keeps the code of single kernels, or an empty string.
+  std::string kernelCache = {};
+  /// Text that differs between builds of the compiler, for the keys of that
+  /// cache.
+  std::string build = {};
+  /// Whether kernels that seldom run may be left for the loader to ask for.
+  bool defersKernels = false;
+};
 
 struct CompileOptions {
   /// For each argument, a shape that is sharper than the declared one. May be
@@ -45,13 +59,22 @@ struct CompileOptions {
   /// The name of a file beside a library that holds its weights. Without one,
   /// the library holds them itself.
   std::string weightFile = {};
+  CompilerSettings settings = {};
+};
+
+/// A kernel that is compiled only if a call comes to need it.
+struct DeferredKernel {
+  /// The names by which the image's fixups refer to it.
+  std::vector<std::string> symbols;
+  /// The machine and the source of a `CompileKernel` request.
+  std::string cpu, bytecode;
 };
 
 /// Linked machine code that runs at any address that starts a page.
 struct Image {
   /// A pointer within the image, which the loader sets to an address plus the
-  /// addend: that of the named function or weight or, without a name, the
-  /// image's own.
+  /// addend: that of the named function, weight or deferred kernel or, without
+  /// a name, the image's own.
   struct Fixup {
     uint64_t offset;
     std::string symbol;
@@ -66,6 +89,7 @@ struct Image {
   std::vector<Fixup> fixups;
   std::vector<Weight> weights;
   std::vector<PreparedTensor> prepared;
+  std::vector<DeferredKernel> deferred;
 };
 
 /// A program's text or bytecode. Errors call it by its name.
@@ -74,11 +98,14 @@ struct Source {
   /// Weights that the IR names but does not hold. Their bytes stay in the
   /// model's files, and the compiler needs only their names.
   std::vector<StoredTensor> tensors = {};
+  /// Matters only for an ONNX model that is yet to be imported.
+  ModelInputs inputs = {};
 };
 
 /// What the runtime asks of the compiler.
 enum class RequestKind : uint8_t {
-  /// Replies with the signature of the source.
+  /// Replies with the signature of the source. An ONNX model is imported, and
+  /// the reply then has its source too.
   Parse,
   /// Reads the file that the source names, relative to `folder`, and replies
   /// with its signature and its source. An ONNX model is imported.
@@ -89,6 +116,8 @@ enum class RequestKind : uint8_t {
   /// These reply with an image and its signature.
   CompileSource,
   CompileContraction,
+  /// Replies with an image whose entry is a `DeferredKernel`.
+  CompileKernel,
 };
 
 struct Request {

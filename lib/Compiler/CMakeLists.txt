@@ -5,6 +5,8 @@ add_einc_library(Compiler
   Dialects.cpp
   Explanation.cpp
   Header.cpp
+  KernelCompiler.cpp
+  KernelQueue.cpp
   Link.cpp
   LoopWeights.cpp
   ObjectFile.cpp

@@ -11,7 +11,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Link.h"
+#include "Machine/CacheLine.h"
 
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ExecutionEngine/JITLink/JITLink.h"
 #include "llvm/Support/Process.h"
 
@@ -166,5 +168,49 @@ llvm::Expected<Image> ein::linkImage(StringRef object, StringRef symbol) {
                 std::make_unique<ImageLinker>(image, allocator, symbol, error));
   if (!error.empty())
     return llvm::createStringError("cannot link the code: " + error);
+  return image;
+}
+
+/// Appends the bytes and fixups of a part to an image, and returns their
+/// offset.
+static uint64_t append(Image &image, const Image &part, uint64_t alignment) {
+  uint64_t start = llvm::alignTo(image.bytes.size(), alignment);
+  image.bytes.resize(start);
+  image.bytes += part.bytes;
+  for (Image::Fixup fixup : part.fixups) {
+    fixup.offset += start;
+    if (fixup.symbol.empty())
+      fixup.addend += static_cast<int64_t>(start);
+    image.fixups.push_back(std::move(fixup));
+  }
+  return start;
+}
+
+llvm::Expected<Image> ein::linkProgram(Artifact artifact, StringRef symbol) {
+  llvm::Expected<Image> host = linkImage(artifact.object, symbol);
+  if (!host)
+    return host;
+  // Kernels have no variables, and so can go before the code that launches
+  // them. None of their constants is wider than a cache line.
+  Image image;
+  llvm::StringMap<uint64_t> entries;
+  for (const LinkedKernel &kernel : artifact.kernels) {
+    uint64_t start = append(image, kernel.image, kLineBytes);
+    for (const std::string &name : kernel.symbols)
+      entries[name] = start + kernel.image.entryOffset;
+  }
+  size_t firstOfHost = image.fixups.size();
+  uint64_t start =
+      append(image, *host, llvm::sys::Process::getPageSizeEstimate());
+  for (Image::Fixup &fixup : llvm::drop_begin(image.fixups, firstOfHost))
+    if (auto entry = entries.find(fixup.symbol); entry != entries.end()) {
+      fixup.symbol.clear();
+      fixup.addend += static_cast<int64_t>(entry->second);
+    }
+  image.writableOffset = start + host->writableOffset;
+  image.entryOffset = start + host->entryOffset;
+  image.weights = std::move(artifact.weights);
+  image.prepared = std::move(artifact.prepared);
+  image.deferred = std::move(artifact.deferred);
   return image;
 }

@@ -28,6 +28,9 @@ constexpr llvm::StringLiteral kPasses =
     "globaldce,function(sroa,early-cse,instcombine<no-verify-fixpoint>,"
     "simplifycfg,"
     "loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce)";
+/// These only remove the descriptors of memrefs, and what is computed twice.
+constexpr llvm::StringLiteral kQuickPasses =
+    "globaldce,function(early-cse,adce)";
 
 /// Where a CPU lacks `bf16`, LLVM calls these even to move one, and C runtimes
 /// before GCC 13's do not have them. A double is first rounded to odd, so that
@@ -193,14 +196,18 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
   llvm::ModulePassManager manager;
-  llvm::cantFail(builder.parsePassPipeline(manager, kPasses));
-  manager.addPass(
-      llvm::createModuleToFunctionPassAdaptor(ein::WeighLoopsPass()));
+  bool isQuick = machine.getOptLevel() == llvm::CodeGenOptLevel::None;
+  llvm::cantFail(
+      builder.parsePassPipeline(manager, isQuick ? kQuickPasses : kPasses));
+  if (!isQuick)
+    manager.addPass(
+        llvm::createModuleToFunctionPassAdaptor(ein::WeighLoopsPass()));
   manager.run(module, modules);
 }
 
 FailureOr<std::string>
-ein::emitObjectFile(ModuleOp module, const Machine &machine, Threads threads,
+ein::emitObjectFile(ModuleOp module, llvm::TargetMachine &backend,
+                    Threads threads,
                     function_ref<void(llvm::Module &)> finish) {
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
@@ -210,10 +217,9 @@ ein::emitObjectFile(ModuleOp module, const Machine &machine, Threads threads,
       translateModuleToLLVMIR(module, context, "einc");
   if (!translated)
     return failure();
-  std::unique_ptr<llvm::TargetMachine> backend = createTargetMachine(machine);
-  translated->setDataLayout(backend->createDataLayout());
+  translated->setDataLayout(backend.createDataLayout());
   dropStandIns(*translated, threads);
-  optimize(*translated, *backend);
+  optimize(*translated, backend);
   if (threads == Threads::Included)
     includePool(*translated);
   supplyRoundingToBFloat(*translated);
@@ -223,8 +229,8 @@ ein::emitObjectFile(ModuleOp module, const Machine &machine, Threads threads,
   SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
   llvm::legacy::PassManager manager;
-  backend->addPassesToEmitFile(manager, stream, nullptr,
-                               llvm::CodeGenFileType::ObjectFile);
+  backend.addPassesToEmitFile(manager, stream, nullptr,
+                              llvm::CodeGenFileType::ObjectFile);
   manager.run(*translated);
   return std::string(object);
 }

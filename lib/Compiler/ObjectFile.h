@@ -18,6 +18,7 @@ class Constant;
 class GlobalValue;
 class GlobalVariable;
 class Module;
+class TargetMachine;
 } // namespace llvm
 
 namespace mlir::ein {
@@ -42,8 +43,9 @@ llvm::GlobalVariable *defineConstant(llvm::Module &module, StringRef name,
                                      llvm::Constant *value);
 
 /// `finish`, unless it is null, may change the module once that is optimized.
+/// If the backend does not optimize, the module is hardly optimized either.
 FailureOr<std::string>
-emitObjectFile(ModuleOp module, const Machine &machine, Threads threads,
+emitObjectFile(ModuleOp module, llvm::TargetMachine &backend, Threads threads,
                function_ref<void(llvm::Module &)> finish = nullptr);
 
 } // namespace mlir::ein

@@ -8,6 +8,7 @@
 #include "Codegen/Passes.h"
 #include "Codegen/Target.h"
 #include "Conversion/Passes.h"
+#include "ShortPipeline.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
@@ -90,6 +91,10 @@ void ein::buildEmitStage(OpPassManager &manager,
   manager.addPass(createEmitKernels(
       {options.cpu, options.threads, options.remarks}, options.takeKernel));
   manager.addPass(createSymbolDCEPass());
+  // Equal layers compute the same sizes for their launches. Kernels are left as
+  // they were emitted, so this runs only where they have been taken out.
+  if (options.takeKernel)
+    manager.addPass(createCSEPass());
   manager.addPass(createPlanWorkspace());
 }
 
@@ -102,16 +107,25 @@ void ein::buildKernelStage(OpPassManager &manager,
 
 void ein::buildLLVMStage(OpPassManager &manager,
                          const PipelineOptions &options) {
+  buildShortLLVMStage(manager, options, {});
+}
+
+void ein::buildShortLLVMStage(OpPassManager &manager,
+                              const PipelineOptions &options,
+                              ModuleContents contents) {
   // Several of upstream's passes below fold every op that they find, which is
   // wrong for complex arithmetic.
   manager.addPass(createExpandComplex());
   manager.addPass(createDeallocate());
-  manager.addPass(createConvertLinalgToLoopsPass());
+  if (contents.hasLinalg)
+    manager.addPass(createConvertLinalgToLoopsPass());
   manager.addPass(createForallToForLoopPass());
   manager.addPass(createLowerVectors());
-  manager.addPass(memref::createExpandStridedMetadataPass());
+  if (contents.hasMemRefs)
+    manager.addPass(memref::createExpandStridedMetadataPass());
   manager.addPass(createExpandAffine());
-  manager.addPass(createConvertVectorToSCFPass());
+  if (contents.hasVectors)
+    manager.addPass(createConvertVectorToSCFPass());
   manager.addPass(createExpandMath());
   manager.addPass(createConvertMathToFuncs());
   manager.addPass(createExpandArith());

@@ -26,6 +26,7 @@
 #include "mlir/IR/Verifier.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -413,8 +414,9 @@ llvm::Expected<std::string> ein::compileKernelCatalog(StringRef cpu,
   if (failed(session.run(buildLLVMStage)))
     return session.takeError();
   addTable(*session.module, symbol, names);
+  std::unique_ptr<llvm::TargetMachine> backend = createTargetMachine(*machine);
   FailureOr<std::string> object = emitObjectFile(
-      *session.module, *machine, Threads::Imported, [&](llvm::Module &code) {
+      *session.module, *backend, Threads::Imported, [&](llvm::Module &code) {
         allowDots(code, *machine);
         defineConstant(
             code, (symbol + "_features").str(),

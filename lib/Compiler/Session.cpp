@@ -6,14 +6,20 @@
 
 #include "Compiler/Session.h"
 #include "Analysis/ImageSizes.h"
+#include "Conversion/Passes.h"
 #include "CpuGuard.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "KernelQueue.h"
 #include "ObjectFile.h"
 #include "Preparations.h"
+#include "ShortPipeline.h"
 #include "WeightFile.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -88,6 +94,7 @@ void Session::adopt(func::FuncOp entry, const CompileOptions &options) {
   pipeline.precision = options.precision;
   pipeline.planSeed = options.planSeed;
   weightFile = options.weightFile;
+  settings = options.settings;
 }
 
 llvm::StringSet<> Session::getTensorNames() const {
@@ -123,9 +130,53 @@ LogicalResult Session::plan(function_ref<LogicalResult()> editBuffers) {
     return failure();
   signature = std::move(*sharpened);
   report("planning kernels");
-  return failure(failed(run(buildBufferStage)) ||
-                 (editBuffers && failed(editBuffers())) ||
+  if (failed(run(buildBufferStage)))
+    return failure();
+  if (auto updates =
+          getEntry()->getAttrOfType<DenseI64ArrayAttr>(kUpdatesAttrName))
+    for (auto [result, argument] :
+         llvm::zip(signature.results, updates.asArrayRef()))
+      result.updates = argument;
+  return failure((editBuffers && failed(editBuffers())) ||
                  failed(run(buildPlanStage)));
+}
+
+/// Whether a module does little but launch many kernels. Optimizing such code
+/// takes long, and saves only nanoseconds for each launch.
+static bool isGlue(ModuleOp module) {
+  // Fewer launches are optimized in under 0.1 s.
+  constexpr int64_t kManyLaunches = 48;
+  // So many iterations, as over the extents of a shape, cost less than a
+  // launch.
+  constexpr int64_t kFewIterations = 64;
+  int64_t launches = 0;
+  auto stop = [](einrt::LaunchOp) { return WalkResult::interrupt(); };
+  auto computes = [&](Operation *op) {
+    if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
+      SmallVector<int64_t> extents = structured.getStaticLoopRanges();
+      return ShapedType::isDynamicShape(extents) ||
+             ShapedType::getNumElements(extents) > kFewIterations;
+    }
+    return op->getNumSuccessors() > 0 ||
+           (isa<LoopLikeOpInterface>(op) && !op->walk(stop).wasInterrupted());
+  };
+  WalkResult walked = module.walk([&](Operation *op) {
+    launches += isa<einrt::LaunchOp>(op);
+    return computes(op) ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return !walked.wasInterrupted() && launches >= kManyLaunches;
+}
+
+static ModuleContents findContents(ModuleOp module) {
+  ModuleContents contents{/*hasLinalg=*/false, /*hasMemRefs=*/true,
+                          /*hasVectors=*/false};
+  module.walk([&](Operation *op) {
+    contents.hasLinalg |= isa<linalg::LinalgOp>(op);
+    contents.hasVectors |=
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>) ||
+        isa_and_nonnull<vector::VectorDialect>(op->getDialect());
+  });
+  return contents;
 }
 
 llvm::Expected<Artifact> Session::emit(Threads threads,
@@ -139,11 +190,29 @@ llvm::Expected<Artifact> Session::emit(Threads threads,
       return llvm::createStringError(error->message);
   }
   report("emitting kernels");
-  if (failed(run(buildEmitStage)))
+  // A library must be a single object file, so its kernels stay in the module.
+  std::optional<KernelQueue> kernels;
+  if (threads == Threads::Imported) {
+    kernels.emplace(*machine, settings);
+    pipeline.takeKernel = [&](Operation *function, bool isRare) {
+      kernels->add(function, isRare);
+    };
+  }
+  LogicalResult emitted = run(buildEmitStage);
+  pipeline.takeKernel = nullptr;
+  if (failed(emitted))
     return takeError();
   Artifact artifact{
       signature, {}, takeWeights(*module, getTensorNames()), tensors, prepared};
-  if (failed(run(buildLLVMStage)))
+  std::unique_ptr<llvm::TargetMachine> backend = createTargetMachine(*machine);
+  if (kernels) {
+    artifact.deferred = kernels->close(*module);
+    if (isGlue(*module))
+      backend->setOptLevel(llvm::CodeGenOptLevel::None);
+  }
+  if (failed(run([&](OpPassManager &manager, const PipelineOptions &options) {
+        buildShortLLVMStage(manager, options, findContents(*module));
+      })))
     return takeError();
 
   std::optional<WeightFile> file;
@@ -165,7 +234,7 @@ llvm::Expected<Artifact> Session::emit(Threads threads,
   }
   report("generating machine code");
   FailureOr<std::string> object =
-      emitObjectFile(*module, *machine, threads, [&](llvm::Module &code) {
+      emitObjectFile(*module, *backend, threads, [&](llvm::Module &code) {
         if (file)
           weightFile.empty() ? file->embed(code)
                              : file->refer(code, pipeline.symbol, weightFile);
@@ -175,6 +244,12 @@ llvm::Expected<Artifact> Session::emit(Threads threads,
   if (failed(object))
     return takeError();
   artifact.object = std::move(*object);
+  if (kernels) {
+    FailureOr<std::vector<LinkedKernel>> linked = kernels->finish(context);
+    if (failed(linked))
+      return takeError();
+    artifact.kernels = std::move(*linked);
+  }
   artifact.signature.warnings = warnings;
   if (file)
     artifact.weightFile = std::move(file->bytes);

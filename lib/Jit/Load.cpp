@@ -18,11 +18,9 @@ using namespace mlir::ein;
 
 llvm::Expected<std::shared_ptr<const Executable>>
 ein::loadHere(const Artifact &artifact, StringRef symbol) {
-  llvm::Expected<Image> image = linkImage(artifact.object, symbol);
+  llvm::Expected<Image> image = linkProgram(artifact, symbol);
   if (!image)
     return image.takeError();
-  image->weights = artifact.weights;
-  image->prepared = artifact.prepared;
   auto files = TensorFiles::open(artifact.tensors);
   auto executable = files ? Executable::load(*image, artifact.signature,
                                              files->get(), getLocalPreparer())

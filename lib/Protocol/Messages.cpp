@@ -62,7 +62,7 @@ struct Coder {
 
   void code(std::pair<unsigned, unsigned> &x) { (*this)(x.first, x.second); }
   void code(Error &x) { (*this)(x.kind, x.message); }
-  void code(TensorSpec &x) { (*this)(x.element, x.shape, x.isRanked, x.name); }
+  void code(TensorSpec &x) { (*this)(x.element, x.shape, x.isRanked, x.name, x.updates); }
   void code(Signature &x) {
     (*this)(x.name, x.arguments, x.results, x.warnings);
   }
@@ -77,7 +77,10 @@ struct Coder {
   void code(PreparedTensor &x) {
     (*this)(x.name, x.bytes, x.program, x.programDigest, x.arguments);
   }
-  void code(Source &x) { (*this)(x.name, x.entry, x.bytes, x.tensors); }
+  void code(ModelInputs &x) { (*this)(x.overridden, x.shapes); }
+  void code(Source &x) {
+    (*this)(x.name, x.entry, x.bytes, x.tensors, x.inputs);
+  }
   void code(Image::Fixup &x) { (*this)(x.offset, x.symbol, x.addend); }
   void code(SlicedLabel &x) { (*this)(x.label, x.size); }
   void code(Contraction &x) {
@@ -86,11 +89,16 @@ struct Coder {
   }
   void code(CompileOptions &x) {
     (*this)(x.shapes, x.hints, x.cpu, x.caller, x.symbol, x.threads,
-            x.memoryLimit, x.optimize, x.reassociate, x.precision, x.planSeed);
+            x.memoryLimit, x.optimize, x.reassociate, x.precision, x.planSeed,
+            x.settings);
   }
+  void code(CompilerSettings &x) {
+    (*this)(x.threads, x.kernelCache, x.build, x.defersKernels);
+  }
+  void code(DeferredKernel &x) { (*this)(x.symbols, x.cpu, x.bytecode); }
   void code(Image &x) {
     (*this)(x.writableOffset, x.entryOffset, x.fixups, x.weights, x.prepared,
-            x.bytes);
+            x.deferred, x.bytes);
   }
   void code(Request &x) {
     (*this)(x.kind, x.options, x.contraction, x.folder);

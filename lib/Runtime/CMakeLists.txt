@@ -23,8 +23,10 @@ add_einc_library(Runtime WITHOUT_LLVM
   Einsums/SequenceRunner.cpp
   Einsums/Strands.cpp
   Einsums/Symmetry.cpp
+  Programs/DeferredKernels.cpp
   Programs/Executable.cpp
   Programs/Function.cpp
+  Programs/Overlap.cpp
   Programs/PackedWeights.cpp
   Programs/Preparer.cpp
   Pool/Borrow.c

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/ContractionProgram.h"
+#include "Compiler/KernelCompiler.h"
 #include "Compiler/Link.h"
 #include "Platform/ChildProcess.h"
 #include "Platform/Socket.h"
@@ -25,7 +26,7 @@ using namespace mlir::ein;
 static llvm::Expected<Program> parse(const Source &source) {
   return Program::parse(
       llvm::MemoryBuffer::getMemBuffer(source.bytes, source.name), source.entry,
-      source.tensors);
+      source.tensors, source.inputs);
 }
 
 static llvm::Expected<Reply> load(const Request &request) {
@@ -38,8 +39,8 @@ static llvm::Expected<Reply> load(const Request &request) {
       llvm::sys::path::is_relative(request.source->name))
     return llvm::createStringError(request.source->name +
                                    ": error: " + code.message());
-  llvm::Expected<Program> program =
-      Program::load(request.source->name, request.source->entry);
+  llvm::Expected<Program> program = Program::load(
+      request.source->name, request.source->entry, request.source->inputs);
   if (!program)
     return program.takeError();
   return Reply{{},
@@ -82,17 +83,28 @@ static llvm::Expected<Reply> answer(StringRef message) {
     llvm::Expected<Program> program = parse(*request.source);
     if (!program)
       return program.takeError();
-    return Reply{{}, program->getSignature()};
+    Reply reply{{}, program->getSignature()};
+    const Source &given = *request.source;
+    if (StringRef bytes = program->getSource().getBuffer();
+        bytes.data() != given.bytes.data())
+      reply.source = {given.name, given.entry, bytes.str()};
+    return reply;
+  }
+  if (request.kind == RequestKind::CompileKernel) {
+    llvm::Expected<Image> image =
+        compileDeferredKernel(request.source->bytes, request.options.cpu);
+    if (!image)
+      return image.takeError();
+    return Reply{{}, {}, {}, std::move(*image)};
   }
   llvm::Expected<Artifact> artifact = compile(request);
   if (!artifact)
     return artifact.takeError();
   Reply reply{{}, artifact->signature};
-  if (llvm::Error error = linkImage(artifact->object, request.options.symbol)
-                              .moveInto(reply.image))
+  if (llvm::Error error =
+          linkProgram(std::move(*artifact), request.options.symbol)
+              .moveInto(reply.image))
     return error;
-  reply.image.weights = std::move(artifact->weights);
-  reply.image.prepared = std::move(artifact->prepared);
   return reply;
 }
 

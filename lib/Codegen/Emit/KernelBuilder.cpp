@@ -25,7 +25,7 @@ KernelBuilder::KernelBuilder(OpBuilder &host, Location loc, ExtentPool &pool,
                              ValueRange sizes, const Machine &machine)
     : ImplicitLocOpBuilder(loc, loc.getContext()), ExtentNamer(pool),
       host(host), machine(machine), parts(constant(1)), members(parts),
-      mostMembers(parts), scratchBytes(constant(0)),
+      mostMembers(parts), guard(constant(1)), scratchBytes(constant(0)),
       peakScratchBytes(constant(0)) {
   kernel = func::FuncOp::create(
       loc, "kernel", getFunctionType({getIndexType(), getIndexType()}, {}));
@@ -54,7 +54,7 @@ Extent KernelBuilder::divide(Extent count, Extent threads, Extent mostThreads) {
 
 void KernelBuilder::restrictTo(Extent condition, function_ref<void()> body) {
   when(condition, body);
-  parts = parts.is(1) ? parts : select(condition, parts, 1);
+  guard = condition;
 }
 
 KernelBuilder::NextLaunch KernelBuilder::launch(
@@ -76,7 +76,7 @@ KernelBuilder::NextLaunch KernelBuilder::launch(
     scratch.getDefiningOp()->erase();
   }
   kernel->setType(getFunctionType(kernel->front().getArgumentTypes(), {}));
-  Value count = getHostIndex(parts);
+  Value count = getHostIndex(select(guard, parts, 0));
   Value threads = isSerial ? Value() : getHostIndex(members);
   einrt::LaunchOp::create(host, getLoc(), publish(std::move(kernel)).getValue(),
                           count, threads, llvm::to_vector(captured.keys()),

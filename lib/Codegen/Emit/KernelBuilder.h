@@ -35,7 +35,7 @@ public:
   /// `mostThreads`, unless `threads` is static.
   Extent divide(Extent count, Extent threads, Extent mostThreads);
   /// Emits `body` under a condition that the host can compute. If it is false,
-  /// the kernel is launched as one part, which does nothing.
+  /// the kernel is launched with no part.
   void restrictTo(Extent condition, function_ref<void()> body);
   /// This emits a further kernel, which starts once all parts of this one
   /// are done.
@@ -112,6 +112,8 @@ private:
   NextLaunch nextLaunch;
   OwningOpRef<func::FuncOp> kernel;
   Extent parts, members, mostMembers, part;
+  /// The condition under which the kernel has any part.
+  Extent guard;
   /// The address of the part's count of packed bytes, or null.
   Value packedBytes;
 

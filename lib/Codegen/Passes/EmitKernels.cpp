@@ -35,12 +35,16 @@ struct Launches {
   /// use the kernel op's arguments, and the block's for the sizes.
   Block host;
   SmallVector<std::string> descriptions;
+  SmallVector<Operation *> functions;
+  bool isForOtherSizes = false;
 };
 
 struct EmitKernels : ein::impl::EmitKernelsBase<EmitKernels> {
   using Base::Base;
 
   void runOnOperation() override;
+
+  KernelSink sink;
 };
 } // namespace
 
@@ -91,6 +95,12 @@ static einrt::PlanAttr limitThreads(einrt::PlanAttr plan, int64_t most) {
       cast<DictionaryAttr>(replacer.replace(plan.getFields())));
 }
 
+/// Whether a call is a fallback, such as the direct form of a convolution that
+/// has Winograd's.
+static bool isFallback(einrt::CallOp call) {
+  return call->hasAttr(kMinorAttrName) && isa<scf::IfOp>(call->getParentOp());
+}
+
 /// Emits a kernel's functions, which take its name.
 static LogicalResult emitKernel(einrt::KernelOp op, const Machine &machine,
                                 unsigned threads, SymbolTable &symbols,
@@ -111,7 +121,8 @@ static LogicalResult emitKernel(einrt::KernelOp op, const Machine &machine,
   if (!plan)
     return failure();
   launches.descriptions = plan->describe();
-  if (kernel->guard.estimate() == 0)
+  launches.isForOtherSizes = kernel->guard.estimate() == 0;
+  if (launches.isForOtherSizes)
     for (std::string &line : launches.descriptions)
       line.insert(0, "only for other sizes, ");
 
@@ -129,6 +140,7 @@ static LogicalResult emitKernel(einrt::KernelOp op, const Machine &machine,
     next = builder.launch([&](OwningOpRef<func::FuncOp> function) {
       eraseDeadOps(*function);
       function->setSymName(op.getSymName());
+      launches.functions.push_back(*function);
       return symbols.insert(function.release());
     });
   }
@@ -170,14 +182,23 @@ void EmitKernels::runOnOperation() {
     op->remove();
     kernels[op.getSymName()] = op;
   }
+  SmallVector<einrt::CallOp> calls = getKernelCalls(module);
+  DenseSet<Attribute> regular;
+  for (einrt::CallOp call : calls)
+    if (!isFallback(call))
+      regular.insert(call.getKernelAttr());
   llvm::StringMap<Launches> emitted;
-  for (einrt::CallOp call : getKernelCalls(module)) {
+  for (einrt::CallOp call : calls) {
     einrt::KernelOp kernel = *kernels[call.getKernel()];
     auto [entry, isNew] = emitted.try_emplace(call.getKernel());
     Launches &launches = entry->second;
     if (isNew &&
         failed(emitKernel(kernel, *machine, threads, symbols, launches)))
       return signalPassFailure();
+    if (isNew && sink)
+      for (Operation *function : launches.functions)
+        sink(function, launches.isForOtherSizes ||
+                           !regular.contains(call.getKernelAttr()));
     if (remarks)
       for (auto [nest, line] : llvm::enumerate(launches.descriptions))
         emitKernelRemark(getNestLocation(call.getLoc(), nest), line);
@@ -186,4 +207,11 @@ void EmitKernels::runOnOperation() {
   for (auto function : module.getOps<FunctionOpInterface>())
     if (!function->hasAttr(kKernelAttrName))
       eraseDeadOps(function);
+}
+
+std::unique_ptr<Pass> ein::createEmitKernels(EmitKernelsOptions options,
+                                             KernelSink sink) {
+  auto pass = std::make_unique<EmitKernels>(std::move(options));
+  pass->sink = std::move(sink);
+  return pass;
 }

@@ -91,8 +91,12 @@ struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
                                          /*approximateLog1p=*/false);
     populateVectorToLLVMConversionPatterns(converter, patterns,
                                            /*reassociateFPReductions=*/true);
-    if (failed(applyPartialConversion(
-            module, LLVMConversionTarget(getContext()), std::move(patterns))))
+    // No pattern here needs undoing, and being ready for it takes much time.
+    ConversionConfig config;
+    config.allowPatternRollback = false;
+    if (failed(applyPartialConversion(module,
+                                      LLVMConversionTarget(getContext()),
+                                      std::move(patterns), config)))
       return signalPassFailure();
 
     allowNegativeOffsets(module);

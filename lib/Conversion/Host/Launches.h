@@ -22,13 +22,20 @@ public:
   void lower(einrt::LaunchOp op);
 
 private:
+  /// `code` is the address of a deferred kernel's code, and otherwise null.
+  void launch(einrt::LaunchOp op, Value code);
+  /// Returns stack memory for a record, which all launches of a function share.
+  Value getRecord(einrt::LaunchOp op, LLVM::LLVMStructType record);
   Value getField(LLVM::LLVMStructType record, Value data, size_t index);
   /// Returns the `EincPartWork` of a launch's kernel.
-  LLVM::LLVMFuncOp getPartWork(einrt::LaunchOp op, LLVM::LLVMStructType record);
+  LLVM::LLVMFuncOp getPartWork(einrt::LaunchOp op, LLVM::LLVMStructType record,
+                               bool isDeferred);
 
   HostBuilder &host;
   ImplicitLocOpBuilder &builder;
   DenseMap<Attribute, LLVM::LLVMFuncOp> partWorks;
+  DenseMap<std::pair<Region *, Type>, Value> records;
+  SymbolTableCollection symbols;
 };
 
 } // namespace mlir::ein

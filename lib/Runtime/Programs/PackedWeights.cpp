@@ -19,6 +19,7 @@
 #include "Platform/Files.h"
 #include "Platform/Lock.h"
 #include "Requests/Process.h"
+#include "Runtime/Pool.h"
 #include "Support/Ranges.h"
 
 #include <algorithm>
@@ -107,7 +108,7 @@ public:
   /// The weight if it has been packed before, or else null.
   Bytes find(const Weight &weight);
   /// Takes the bytes of the tensor if that is a prepared one. This may evict
-  /// any entry that `find` has not been asked for.
+  /// any entry that `find` has not been asked for. Threads may call it at once.
   Result<Bytes> packAndStore(const Weight &weight,
                              const char *tensor = nullptr);
 
@@ -136,6 +137,7 @@ private:
   std::set<std::string> keys;
   /// This is made for the first weight that has to be stored.
   std::optional<DiskCache::Inventory> inventory;
+  std::mutex inventoryMutex;
 };
 } // namespace
 
@@ -238,14 +240,62 @@ Result<Bytes> WeightLoader::packAndStore(const Weight &weight,
   if (!isWorthMapping(weight) || isObsolete(origin))
     return shareWeight(key, *packed);
 
+  std::unique_lock lock(inventoryMutex);
   if (!inventory)
     inventory = cache.takeInventory(
         keys, [&](const std::string &note) { return isObsolete(note); });
   int64_t bytes = weight.packing.getBytes();
-  if (inventory->makeRoom(bytes))
+  bool fits = inventory->makeRoom(bytes);
+  lock.unlock();
+  if (fits)
     cache.store(key, std::string_view(packed->get(), bytes), origin);
   Bytes mapped = cache.map(key, bytes);
   return shareWeight(key, mapped ? mapped : *packed);
+}
+
+/// Packs weights that are not prepared, on several threads if they are large
+/// in all. `loaded` must have an entry for each.
+static MaybeError packAll(WeightLoader &loader,
+                          ArrayRef<const Weight *> weights,
+                          PackedWeights &loaded) {
+  // So many bytes take about 10 ms, which repays a thread.
+  constexpr int64_t kBytesPerThread = 8 << 20;
+  // A thread holds a tensor twice, so larger ones are packed one at a time.
+  constexpr int64_t kMaxSharedBytes = 32 << 20;
+  // More threads would only wait for the file system.
+  constexpr int64_t kMaxThreads = 4;
+  std::vector<MaybeError> errors(weights.size());
+  auto packOne = [&](size_t index) {
+    const Weight &weight = *weights[index];
+    try {
+      if (Result<Bytes> bytes = loader.packAndStore(weight))
+        loaded.at(weight.symbol) = std::move(*bytes);
+      else
+        errors[index] = bytes.getError();
+    } catch (const std::bad_alloc &) {
+      errors[index] = Error{ErrorKind::OutOfMemory, "out of memory"};
+    }
+  };
+  std::vector<size_t> shared;
+  int64_t sharedBytes = 0;
+  for (auto [index, weight] : llvm::enumerate(weights)) {
+    if (int64_t bytes = weight->packing.getBytes(); bytes > kMaxSharedBytes) {
+      packOne(index);
+    } else {
+      shared.push_back(index);
+      sharedBytes += bytes;
+    }
+  }
+  auto packPart = [&](int64_t part) { packOne(shared[part]); };
+  eincRunParts(
+      [](void *data, int64_t part, unsigned) {
+        (*static_cast<decltype(packPart) *>(data))(part);
+      },
+      &packPart, llvm::size(shared),
+      std::min<int64_t>({sharedBytes / kBytesPerThread, kMaxThreads,
+                         eincGetDefaultThreads()}));
+  auto first = llvm::find_if(errors, [](auto &error) { return !!error; });
+  return first == errors.end() ? std::nullopt : *first;
 }
 
 Result<PackedWeights> ein::loadWeights(const std::vector<Weight> &weights,
@@ -264,15 +314,12 @@ Result<PackedWeights> ein::loadWeights(const std::vector<Weight> &weights,
     loaded[weight.symbol] = std::move(*bytes);
     return std::nullopt;
   };
-  std::vector<const Weight *> unprepared;
-  for (const Weight &weight : weights) {
-    if (loaded[weight.symbol])
-      continue;
-    if (loader.isPrepared(weight))
-      unprepared.push_back(&weight);
-    else if (MaybeError error = load(weight, /*tensor=*/nullptr))
-      return *error;
-  }
+  std::vector<const Weight *> unpacked, unprepared;
+  for (const Weight &weight : weights)
+    if (!loaded[weight.symbol])
+      (loader.isPrepared(weight) ? unprepared : unpacked).push_back(&weight);
+  if (MaybeError error = packAll(loader, unpacked, loaded))
+    return *error;
   if (MaybeError error =
           prepareWeights(unprepared, prepared, files, prepare, load))
     return *error;

@@ -93,12 +93,13 @@ static Reply fetchReply(const std::shared_ptr<Job> &job, Request sent,
   if (!machine)
     return {machine.getError()};
   sent.options.caller = machine->str();
-  std::string request = encode(sent),
-              key = digest(CompilerProcess::describe() + digest(request));
+  std::string build = CompilerProcess::describe(),
+              key = digest(build + digest(encode(sent))),
+              folder = DiskCache::getDefaultFolder();
   // The reply to `Load` is cached only for a model whose tensors stay in their
   // files. It lists all bytes that it was made from, and is valid while those
   // are the same. Any other request holds all that its reply depends on.
-  DiskCache cache(DiskCache::getDefaultFolder());
+  DiskCache cache(folder);
   if (std::optional<std::string> stored = cache.read(key))
     if (Reply reply = decodeReply(*stored);
         !checkUnchanged(reply.source.tensors))
@@ -106,31 +107,86 @@ static Reply fetchReply(const std::shared_ptr<Job> &job, Request sent,
   if (job->urgency == Urgency::Lookup)
     return {Error{ErrorKind::CompilerFailed, "the code is not in the cache"}};
 
-  Result<std::string> bytes = askCompiler(job, compiler, request);
+  CompilerSettings &settings = sent.options.settings;
+  settings.threads =
+      job->urgency == Urgency::Foreground ? eincGetDefaultThreads() : 1;
+  settings.build = build;
+  // An einsum's kernels would serve no other request.
+  if (kind == RequestKind::CompileSource && !folder.empty())
+    settings.kernelCache = folder + "/kernels";
+  Result<std::string> bytes = askCompiler(job, compiler, encode(sent));
   if (!bytes)
     return {bytes.getError()};
   Reply reply = decodeReply(*bytes);
   if (!reply.error &&
       (kind != RequestKind::Load || !reply.source.tensors.empty())) {
     cache.write(key, *bytes);
-    numCompilations += !reply.image.bytes.empty();
+    numCompilations +=
+        kind != RequestKind::CompileKernel && !reply.image.bytes.empty();
   }
   return reply;
 }
 
-/// Prepares weights by code that a job gets as it does its own.
-static Preparer getPreparer(const std::shared_ptr<Job> &job,
-                            CompilerProcess &compiler) {
-  return Preparer([&](const Source &source, const CompileOptions &options)
-                      -> Result<std::shared_ptr<const Executable>> {
-    Reply reply = fetchReply(
-        job,
-        {RequestKind::CompileSource, std::make_shared<Source>(source), options},
-        compiler);
-    if (reply.error)
-      return *reply.error;
-    return Executable::load(reply.image, std::move(reply.signature));
-  });
+namespace {
+/// Gets the code that prepares the weights of a job's image. Once one program
+/// is needed, the others likely are too. So they become jobs, which idle
+/// threads take from the last one on.
+class PreparationJobs {
+public:
+  PreparationJobs(const std::shared_ptr<Job> &job, CompilerProcess &compiler,
+                  const Image &image)
+      : job(job), compiler(compiler), prepared(image.prepared) {}
+
+  Result<std::shared_ptr<const Executable>>
+  operator()(const Source &source, const CompileOptions &options);
+
+private:
+  /// Returns the job for a request, if another thread has started it.
+  std::shared_ptr<Job> claim(const Request &request);
+
+  const std::shared_ptr<Job> &job;
+  CompilerProcess &compiler;
+  ArrayRef<PreparedTensor> prepared;
+  std::map<std::string, std::shared_ptr<Job>> others;
+};
+} // namespace
+
+std::shared_ptr<Job> PreparationJobs::claim(const Request &request) {
+  // Starting another compiler takes as long as compiling so many programs.
+  constexpr size_t kFewPrograms = 3;
+  auto lock = lockRuntime();
+  if (others.empty() && job->urgency == Urgency::Foreground) {
+    std::vector<const std::string *> programs;
+    others.try_emplace(request.source->bytes);
+    for (const PreparedTensor &tensor : prepared)
+      if (others.try_emplace(tensor.program).second)
+        programs.push_back(&tensor.program);
+    for (; programs.size() > kFewPrograms; programs.pop_back()) {
+      Request other = request;
+      other.source = std::make_shared<Source>(Source{
+          request.source->name, request.source->entry, *programs.back()});
+      others[*programs.back()] = submit(other, Urgency::Foreground, lock);
+    }
+  }
+  // A job that has not started is abandoned, as all threads may be waiting.
+  std::shared_ptr<Job> other = std::move(others[request.source->bytes]);
+  return other && other->isStarted ? other : nullptr;
+}
+
+Result<std::shared_ptr<const Executable>>
+PreparationJobs::operator()(const Source &source,
+                            const CompileOptions &options) {
+  Request request{RequestKind::CompileSource, std::make_shared<Source>(source),
+                  options};
+  if (std::shared_ptr<Job> other = claim(request)) {
+    if (MaybeError error = await(*other, /*interrupt=*/nullptr))
+      return *error;
+    return other->executable;
+  }
+  Reply reply = fetchReply(job, std::move(request), compiler);
+  if (reply.error)
+    return *reply.error;
+  return Executable::load(reply.image, std::move(reply.signature));
 }
 
 static void runJob(const std::shared_ptr<Job> &job, CompilerProcess &compiler) {
@@ -141,7 +197,7 @@ static void runJob(const std::shared_ptr<Job> &job, CompilerProcess &compiler) {
       return;
     auto executable =
         Executable::load(image, job->reply.signature, job->request.files.get(),
-                         getPreparer(job, compiler));
+                         Preparer(PreparationJobs(job, compiler, image)));
     if (executable)
       job->executable = std::move(*executable);
     else
@@ -182,6 +238,7 @@ static void *serveQueue(void *data) {
     if (!job)
       continue;
     --queue.numIdle;
+    job->isStarted = true;
     lock.unlock();
     runJob(job, compiler);
     job->request = {};

@@ -39,6 +39,9 @@ struct Job {
   /// The value of `countForks()` when the job was submitted.
   unsigned forks = 0;
 
+  /// Whether a thread has taken the job. This needs the runtime's lock.
+  bool isStarted = false;
+
   /// The fields below are final once this is set.
   std::atomic<bool> isDone = false;
   /// The reply, without its image, which has become the executable.

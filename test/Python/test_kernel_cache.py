@@ -1,0 +1,108 @@
+"""Kernels are compiled and cached singly, and the unlikely ones only when a call needs them."""
+
+import shutil
+from pathlib import Path
+
+import einc
+import numpy as np
+import onnx
+import pytest
+from onnx_models import parse
+
+WIDTHS = range(32, 32 + 8 * 10, 8)
+# Prints a digest of the results for some numbers of rows, and how often it compiled.
+CALLS = """
+    import hashlib, os, einc, numpy as np
+    function, results = einc.compile("model.onnx", specialize=False), hashlib.sha256()
+    for rows in os.environ["ROWS"].split():
+        x = np.random.default_rng(0).standard_normal((int(rows), 32), "f4")
+        y = function(x)
+        for w in np.load("weights.npz").values():
+            x = np.maximum(x @ w, 0)
+        np.testing.assert_allclose(y, x, rtol=1e-3, atol=1e-5)
+        results.update(y.tobytes())
+    print(results.hexdigest(), einc.count_compilations())
+"""
+
+
+def save(folder, widths):
+    """Saves a model with a product of another shape for each two successive widths."""
+    rng, weights, nodes = np.random.default_rng(0), {}, []
+    for i, shape in enumerate(zip(widths, widths[1:], strict=False)):
+        weights[f"w{i}"] = rng.standard_normal(shape, "f4") / 6
+        nodes.append(f"p{i} = MatMul(x{i}, w{i}) x{i + 1} = Relu(p{i})")
+    signature = f"(float[n, {widths[0]}] x0) => (float[n, {widths[-1]}] x{len(nodes)})"
+    onnx.save(parse(f"{signature} {{ {' '.join(nodes)} }}", **weights), folder / "model.onnx")
+    np.savez(folder / "weights.npz", **weights)
+
+
+@pytest.fixture
+def call(tools):
+    def run(rows, cache="cache", **settings):
+        settings |= {"XDG_CACHE_HOME": str(tools.folder / cache), "ROWS": rows}
+        return tools.python(CALLS, **({"EINC_COMPILE": "wait"} | settings))
+
+    return run
+
+
+def list_entries(folder):
+    return {entry for entry in folder.iterdir() if entry.is_file()}
+
+
+def test_programs_share_kernels_and_replace_damaged_ones(tools, call):
+    cache = tools.folder / "cache/einc"
+    save(tools.folder, WIDTHS[:3])
+    call("100")
+    before = {entry: entry.stat().st_ino for entry in list_entries(cache / "kernels")}
+    save(tools.folder, WIDTHS[:4])
+    expected = call("100 1")
+    after = {entry: entry.stat().st_ino for entry in list_entries(cache / "kernels")}
+    assert before.items() < after.items() and len(after) < 2 * len(before)
+
+    for entry in list_entries(cache):
+        entry.unlink()
+    for entry in sorted(after)[::2]:
+        damaged = b"\xcc" * 64 + entry.read_bytes()[64:]
+        entry.unlink()
+        entry.write_bytes(damaged)
+    assert call("100 1") == expected
+    assert not any(entry.read_bytes().startswith(b"\xcc" * 64) for entry in after)
+
+
+def test_kernels_for_other_sizes_wait_for_their_first_call(tools, call):
+    save(tools.folder, WIDTHS)
+    lazy, eager = tools.folder / "cache/einc", tools.folder / "eager/einc"
+    expected = call("100 1 0 3", "eager", EINC_COMPILE="never")
+    assert call("100").endswith(" 1")
+    assert len(list_entries(lazy / "kernels")) + 8 <= len(list_entries(eager / "kernels"))
+    before = list_entries(lazy)
+    assert call("100 1 0 3") == expected.removesuffix("1") + "0"
+    assert before < list_entries(lazy)
+
+
+def test_a_call_that_cannot_get_its_kernel_may_be_repeated(tools):
+    save(tools.folder, WIDTHS)
+    package, copy = Path(einc.__file__).parent, tools.folder / "einc"
+    shutil.copytree(package, copy, ignore=shutil.ignore_patterns("einc-compiler"))
+    if (libraries := package.with_name("einc.libs")).exists():
+        (tools.folder / libraries.name).symlink_to(libraries)
+    (copy / "einc-compiler").write_text(f'#!/bin/sh\nexec "{package}/einc-compiler"\n')
+    (copy / "einc-compiler").chmod(0o700)
+    tools.python("import einc; einc.compile('model.onnx', specialize=False)", EINC_COMPILE="wait")
+    script = """
+        import os, einc, numpy as np
+        from concurrent.futures import ThreadPoolExecutor
+        os.chmod("einc/einc-compiler", 0o600)
+        function, x = einc.compile("model.onnx", specialize=False), np.ones((100, 32), "f4")
+        expected = function(x)[:1]
+        try:
+            function(x[:1])
+        except einc.Error as error:
+            print(error)
+        os.chmod("einc/einc-compiler", 0o700)
+        with ThreadPoolExecutor(3) as pool:
+            for y in pool.map(function, [x[:1]] * 3):
+                np.testing.assert_allclose(y, expected, rtol=1e-3, atol=1e-5)
+    """
+    message = tools.python(script, EINC_COMPILE="wait")
+    assert "this call is the first to need: cannot start the compiler" in message
