@@ -50,4 +50,6 @@ def test_graphs_cover_every_operator():
     missing = imported_operators()
     for seed in range(2 * len(STEPS)):
         missing -= {node.op_type for node in draw_graph(seed)[0].graph.node}
+        if not missing:
+            break
     assert not missing
