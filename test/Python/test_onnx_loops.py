@@ -108,6 +108,13 @@ def test_invalid_activations(load, names, message):
         load(make_layer("GRU", draw_layer("GRU"), activations=names))
 
 
+def test_layer_without_steps_keeps_its_state(load):
+    graph = """(float[0, 3, 4] x, float[2, 3, 6] h) => (float[0, 2, 3, 6] y, float[2, 3, 6] last) {
+        y, last = RNN<direction = "bidirectional">(x, w, r, "", "", h) }"""
+    layer, h = load(parse(graph, w=floats(2, 6, 4), r=floats(2, 6, 6))), floats(2, 3, 6)
+    assert_close(layer(floats(0, 3, 4), h), [floats(0, 2, 3, 6), h])
+
+
 def test_steps_allocate_nothing_and_read_packed_weights(tools):
     graph = """(float[T, N, 16] x) => (float[T, 2, N, 32] y) {
         y = LSTM<hidden_size = 32, direction = "bidirectional">(x, w, r) }"""

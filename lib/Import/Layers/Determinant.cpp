@@ -42,9 +42,9 @@ Tensor importer::determinant(Tensor matrices) {
   if (b.hasFailed() || size.is(0))
     return matrices.like(1).broadcast(batch);
   Shape shape{b.getPool().product(batch), size, size};
-  Iteration loop = iterate(
+  LoopValues loop = iterate(
       size, gt(size, 0), matrices.reshape(shape), b,
-      [&](Extent step, ArrayRef<Tensor> carried) -> Iteration {
+      [&](Extent step, ArrayRef<Tensor> carried) -> LoopValues {
         return {{eliminateColumn(carried.front(), step).reshape(shape)}};
       });
   if (b.hasFailed())

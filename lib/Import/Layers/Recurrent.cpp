@@ -185,7 +185,9 @@ SmallVector<Tensor> importer::recur(const RecurrentLayer &layer, Tensor x) {
       memory = getState(memory, state).replace(states[state]);
     return {{getStep(memory, firstResult).replace(result)}};
   };
-  LoopValues last = iterate(steps, b.constant(1), start, b, advance);
+  LoopValues last = steps.is(0)
+                        ? LoopValues{{start}}
+                        : iterate(steps, b.constant(1), start, b, advance);
   if (b.hasFailed())
     return {};
 
