@@ -16,23 +16,21 @@ CALLS = """
     function, results = einc.compile("model.onnx", specialize=False), hashlib.sha256()
     for rows in os.environ["ROWS"].split():
         x = np.random.default_rng(0).standard_normal((int(rows), 32), "f4")
-        y = function(x)
-        for w in np.load("weights.npz").values():
-            x = np.maximum(x @ w, 0)
-        np.testing.assert_allclose(y, x, rtol=1e-3, atol=1e-5)
-        results.update(y.tobytes())
+        for y, w in zip(function(x), np.load("weights.npz").values(), strict=True):
+            np.testing.assert_allclose(y, x @ w, atol=1e-4)
+            results.update(y.tobytes())
     print(results.hexdigest(), einc.count_compilations())
 """
 
 
 def save(folder, widths):
-    """Saves a model with a product of another shape for each two successive widths."""
-    rng, weights, nodes = np.random.default_rng(0), {}, []
-    for i, shape in enumerate(zip(widths, widths[1:], strict=False)):
-        weights[f"w{i}"] = rng.standard_normal(shape, "f4") / 6
-        nodes.append(f"p{i} = MatMul(x{i}, w{i}) x{i + 1} = Relu(p{i})")
-    signature = f"(float[n, {widths[0]}] x0) => (float[n, {widths[-1]}] x{len(nodes)})"
-    onnx.save(parse(f"{signature} {{ {' '.join(nodes)} }}", **weights), folder / "model.onnx")
+    """Saves a model that multiplies its input by a matrix of each width."""
+    rng = np.random.default_rng(0)
+    weights = {f"w{n}": rng.standard_normal((32, n), "f4") for n in widths}
+    results = ", ".join(f"float[rows, {n}] y{n}" for n in widths)
+    nodes = " ".join(f"y{n} = MatMul(x, w{n})" for n in widths)
+    model = parse(f"(float[rows, 32] x) => ({results}) {{ {nodes} }}", **weights)
+    onnx.save(model, folder / "model.onnx")
     np.savez(folder / "weights.npz", **weights)
 
 
@@ -86,15 +84,18 @@ def test_a_call_that_cannot_get_its_kernel_may_be_repeated(tools):
     shutil.copytree(package, copy, ignore=shutil.ignore_patterns("einc-compiler"))
     if (libraries := package.with_name("einc.libs")).exists():
         (tools.folder / libraries.name).symlink_to(libraries)
-    (copy / "einc-compiler").write_text(f'#!/bin/sh\nexec "{package}/einc-compiler"\n')
+    (copy / "einc-compiler").write_text(
+        f'#!/bin/sh\necho $$ >compiler.pid\nexec "{package}/einc-compiler"\n'
+    )
     (copy / "einc-compiler").chmod(0o700)
-    tools.python("import einc; einc.compile('model.onnx', specialize=False)", EINC_COMPILE="wait")
     script = """
-        import os, einc, numpy as np
+        import os, time, einc, numpy as np
         from concurrent.futures import ThreadPoolExecutor
-        os.chmod("einc/einc-compiler", 0o600)
         function, x = einc.compile("model.onnx", specialize=False), np.ones((100, 32), "f4")
-        expected = function(x)[:1]
+        os.chmod("einc/einc-compiler", 0o600)
+        while os.path.exists("/proc/" + open("compiler.pid").read().strip()):
+            time.sleep(0.05)
+        expected = function(x)[0][:1]
         try:
             function(x[:1])
         except einc.Error as error:
@@ -102,7 +103,7 @@ def test_a_call_that_cannot_get_its_kernel_may_be_repeated(tools):
         os.chmod("einc/einc-compiler", 0o700)
         with ThreadPoolExecutor(3) as pool:
             for y in pool.map(function, [x[:1]] * 3):
-                np.testing.assert_allclose(y, expected, rtol=1e-3, atol=1e-5)
+                np.testing.assert_allclose(y[0], expected, atol=1e-4)
     """
     message = tools.python(script, EINC_COMPILE="wait")
     assert "this call is the first to need: cannot start the compiler" in message

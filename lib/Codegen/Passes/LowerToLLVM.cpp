@@ -91,12 +91,8 @@ struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
                                          /*approximateLog1p=*/false);
     populateVectorToLLVMConversionPatterns(converter, patterns,
                                            /*reassociateFPReductions=*/true);
-    // No pattern here needs undoing, and being ready for it takes much time.
-    ConversionConfig config;
-    config.allowPatternRollback = false;
-    if (failed(applyPartialConversion(module,
-                                      LLVMConversionTarget(getContext()),
-                                      std::move(patterns), config)))
+    if (failed(applyPartialConversion(
+            module, LLVMConversionTarget(getContext()), std::move(patterns))))
       return signalPassFailure();
 
     allowNegativeOffsets(module);
