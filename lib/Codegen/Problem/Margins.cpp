@@ -26,7 +26,7 @@ static std::optional<Box> getCopiedBox(const MatchedNest &nest, Value buffer,
   if (!part || nest.ops.size() != 1 || part.getSource() != buffer ||
       !part.hasUnitStride() ||
       !llvm::all_of(nest.problem.reads, [&](const Operand &read) {
-        return areDistinct(read.buffer, buffer);
+        return areDistinct(read.buffer, nest.problem.writes.front().buffer);
       }))
     return std::nullopt;
   return Box{shapes.getScalars(part.getMixedOffsets()),
@@ -117,11 +117,14 @@ static size_t appendPadding(ArrayRef<MatchedNest> nests, ShapeContext &shapes,
   constexpr size_t kMaxMaps = 4;
   const MatchedNest &fill = nests.front();
   auto op = dyn_cast<linalg::FillOp>(fill.ops.front());
-  auto buffer =
-      op ? op.getOutputs().front().getDefiningOp<memref::AllocOp>() : nullptr;
-  if (!buffer || fill.ops.size() != 1 ||
-      !buffer.getType().getLayout().isIdentity() ||
-      buffer.getType().getRank() == 0)
+  if (!op || fill.ops.size() != 1)
+    return 0;
+  // A result of the entry point is a cast of the caller's buffer.
+  Value buffer = op.getOutputs().front();
+  auto type = cast<MemRefType>(buffer.getType());
+  if (!isa_and_nonnull<memref::AllocOp, memref::ReinterpretCastOp>(
+          buffer.getDefiningOp()) ||
+      !type.getLayout().isIdentity() || type.getRank() == 0)
     return 0;
   Shape shape = shapes.getRankedShape(buffer);
   SmallVector<Box> margins{Box::getWhole(shape)};

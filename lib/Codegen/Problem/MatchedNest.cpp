@@ -54,7 +54,8 @@ bool codegen::isPrivateTo(Value buffer, ArrayRef<MatchedNest> nests) {
 
 bool codegen::areDistinct(Value lhs, Value rhs) {
   // The results that a caller provides overlap nothing, and no op writes to a
-  // constant or to another argument.
+  // constant or to another argument. A result may be the argument that it
+  // updates, but a branch then stands between the uses of the two.
   auto isOrigin = [](Value buffer) {
     return isa<BlockArgument>(buffer)
                ? isa<FunctionOpInterface>(

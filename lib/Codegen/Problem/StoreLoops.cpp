@@ -151,7 +151,8 @@ std::optional<MatchedNest> StoreLoops::match(ShapeContext &shapes,
 
   // In any other layout, different indices might share an element.
   std::optional<Table> target = findTable(write.getMemRef(), layouts);
-  if (!target || !layouts.isWhole(write.getMemRef()))
+  if (!target || !(layouts.isWhole(write.getMemRef()) ||
+                   layouts.get(write.getMemRef()).layout.isDense()))
     return std::nullopt;
   problem.isSummed.assign(problem.extents.size(), true);
   problem.isSummed[kNoAxis] = false;

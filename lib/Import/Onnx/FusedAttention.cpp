@@ -123,9 +123,13 @@ Tensor PaddedAttention::attend(const Node &node) {
   // What ONNX Runtime adds to the score of a masked key by default.
   constexpr double kMaskedScore = -10000;
   TensorBuilder &b = queries.getBuilder();
-  Extent past = b.constant(0);
+  bool isCausal = node.getInt("unidirectional", 0);
+  if (Extent count = queries.getShape()[2]; isCausal)
+    b.require(eq(count, 1) | eq(count, keys.getShape()[2]),
+              "attribute 'unidirectional' needs a query for each new key, but "
+              "there are ",
+              count, " for ", keys.getShape()[2]);
   if (pastKeys) {
-    past = pastKeys.getShape()[2];
     keys = concatenate({pastKeys, keys}, 2);
     values = concatenate({pastValues, values}, 2);
   }
@@ -136,10 +140,10 @@ Tensor PaddedAttention::attend(const Node &node) {
                         scores.like(0).unless(
                             findPadding(mask, shape),
                             node.getFloat("mask_filter_value", kMaskedScore)));
-  if (node.getInt("unidirectional", 0)) {
-    // A single query sees all keys, also those of another sequence.
-    Tensor lastSeen = countInI32(b, shape[2]).along(2, 4) +
-                      select(eq(shape[2], 1), shape[3], past);
+  if (isCausal) {
+    // The queries are the last tokens.
+    Tensor lastSeen =
+        countInI32(b, shape[2]).along(2, 4) + (shape[3] - shape[2]);
     scores = scores.unless(countInI32(b, shape[3]) > lastSeen, -INFINITY);
   }
   return mixValues(softmax(scores, 3, 4), values, queries.getElement());
@@ -294,11 +298,8 @@ static Outputs convertRotaryWithOffset(TensorBuilder &b, const Node &node) {
   Tensor x = node[0], positions = node[1];
   Shape shape = x.getShape(), table = node[2].getShape();
   int64_t rotated = node.getInt("rotary_embedding_dim", 0);
-  if (rotated != 0)
-    b.require(eq(table[1] * 2, rotated), "the tables must have ", rotated / 2,
-              " angles, but have ", table[1]);
   bool isJoined = shape.size() == 3;
-  if (isJoined && rotated != 0) {
+  if (isJoined && (rotated != 0 || node.getInt("num_heads", 0) != 0)) {
     x = splitHeads(x, node.getInt("num_heads"));
   } else if (isJoined) {
     // The tables rotate whole heads, and so tell their depth.
@@ -308,6 +309,9 @@ static Outputs convertRotaryWithOffset(TensorBuilder &b, const Node &node) {
             .transpose({0, 2, 1, 3});
   }
   shape = x.getShape();
+  Extent pairs = (rotated != 0 ? b.constant(rotated) : shape[3]) / 2;
+  b.require(eq(table[1], pairs), "the tables must have ", pairs,
+            " angles, but have ", table[1]);
   // A single position is that of the first token.
   if (positions.getRank() < 2)
     positions =
