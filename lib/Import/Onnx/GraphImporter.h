@@ -7,11 +7,26 @@
 #ifndef EINC_LIB_IMPORT_ONNX_GRAPHIMPORTER_H
 #define EINC_LIB_IMPORT_ONNX_GRAPHIMPORTER_H
 
+#include "Layers/Random.h"
 #include "Onnx/Operators.h"
+#include "Support/ModelInputs.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::ein::importer {
+
+/// The most subgraphs that may enclose a node. Protobuf parses 100 levels of
+/// messages, and each subgraph takes three.
+constexpr size_t kMaxSubgraphDepth = 30;
+/// The most of those that may be loops. The body of each is built anew when its
+/// shapes turn out to change, and so are all loops within it.
+constexpr int64_t kMaxLoopDepth = 8;
+
+/// The error for a model that is over `kMaxSubgraphDepth`.
+inline std::string describeDeepSubgraphs() {
+  return "the model is over the limit of " + std::to_string(kMaxSubgraphDepth) +
+         " nested subgraphs";
+}
 
 /// A tensor of the model. An initializer gets its value when it is first used.
 struct Named {
@@ -30,11 +45,19 @@ public:
         builder(function.getLoc(), function.addEntryBlock()), reader(reader),
         operators(operators), opset(opset) {}
 
-  LogicalResult import(const onnx::GraphProto &graph);
+  /// With `trustsNames`, axes of the inputs that share a `dim_param` are taken
+  /// to be equal, and each call checks that.
+  LogicalResult import(const onnx::GraphProto &graph, const ModelInputs &inputs,
+                       bool trustsNames);
 
 private:
   DictionaryAttr describe(StringRef name, bool isUnsigned);
-  void addInput(const onnx::ValueInfoProto &input);
+  /// Makes arguments of the inputs that have no value yet, and of those that
+  /// the caller overrides.
+  void addInputs(const onnx::GraphProto &graph);
+  /// `example` may be null.
+  void addInput(const onnx::ValueInfoProto &input, const Sizes *example);
+  void addInitializers(const onnx::GraphProto &graph);
   Value readInitializer(const onnx::TensorProto &tensor);
   /// Initializers of 4 bits are `i32` in the IR. That is right only for a user
   /// that converts them to floats, which says so with `takesNibbles`.
@@ -47,6 +70,14 @@ private:
   SmallVector<Named> addCall(const onnx::NodeProto &call,
                              const onnx::FunctionProto &callee);
   SmallVector<Named> addBranch(const onnx::NodeProto &proto);
+  SmallVector<Named> addLoop(const onnx::NodeProto &proto);
+  SmallVector<Named> addScan(const onnx::NodeProto &proto);
+  SmallVector<Named> addControlFlow(const onnx::NodeProto &proto);
+  /// Adds one iteration of a Loop or a Scan.
+  SmallVector<Named> addBody(const onnx::GraphProto &body,
+                             ArrayRef<Named> inputs, size_t minOutputs);
+  /// A node's inputs from `first` on, none of which may be left out.
+  SmallVector<Named> lookUpFrom(const onnx::NodeProto &proto, int first);
 
   func::FuncOp function;
   TensorBuilder builder;
@@ -54,13 +85,18 @@ private:
   const Operators &operators;
   int64_t opset;
   Names names;
+  /// What each initializer of 4 bits was unpacked from.
+  DenseMap<Value, Nibbles> nibbles;
   /// The names of the graphs around the current branch, outermost first.
   SmallVector<const Names *> enclosing;
   /// How many graphs enclose the current node, and how many nodes have been
   /// added.
   int64_t depth = 0, numNodes = 0;
-  /// The extent of each `dim_param`, and the first input that has it.
-  llvm::StringMap<std::pair<Extent, StringRef>> parameters;
+  /// How many of those graphs are bodies of loops.
+  int64_t loopDepth = 0;
+  ModelInputs givenInputs;
+  bool equatesNamedAxes = true;
+  RandomState random{function};
 };
 
 } // namespace mlir::ein::importer
