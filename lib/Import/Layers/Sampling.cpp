@@ -55,17 +55,18 @@ static AxisTaps findTaps(Tensor positions, SampleFilter filter) {
   return {pixels, near.unless(distance > 1, far)};
 }
 
-/// Reads the taps of the last axes of an image, and combines them. `planes` has
-/// row-major offsets into its other axes, and the rank of the result.
-static Tensor combineTaps(Tensor image, Tensor planes, ArrayRef<AxisTaps> axes,
+/// Reads the taps of an image, and combines them. `batches` tells which image
+/// each result reads. The channels become the last axis of the result, so that
+/// they share the arithmetic on positions and are read as vectors.
+static Tensor combineTaps(Tensor image, Tensor batches, ArrayRef<AxisTaps> axes,
                           arith::AtomicRMWKind kind) {
   TensorBuilder &b = image.getBuilder();
   Shape shape = image.getShape();
-  ArrayRef<Extent> extents = ArrayRef(shape).take_back(axes.size());
+  ArrayRef<Extent> extents = ArrayRef(shape).drop_front(2);
   b.require(gt(b.getPool().product(extents), 0), "an image of shape ", shape,
             " has no pixels");
   int64_t numAxes = llvm::size(axes);
-  Tensor offsets = planes, weights, isInside;
+  Tensor offsets = batches, weights, isInside;
   for (int64_t axis : llvm::seq(numAxes)) {
     // Each axis of the image gets an axis of its own for its taps.
     auto spread = [&](Tensor taps) {
@@ -84,20 +85,16 @@ static Tensor combineTaps(Tensor image, Tensor planes, ArrayRef<AxisTaps> axes,
     if (Tensor own = axes[axis].weights)
       weights = weights ? weights * spread(own) : spread(own);
   }
+  Tensor rows =
+      image.like(b.toChannelsLast(image))
+          .reshape({shape[0] * b.getPool().product(extents), shape[1]});
+  int64_t rank = offsets.getRank() + 1;
   Tensor values =
-      image.like(0).unless(isInside, gather(image.flatten(), offsets, 0));
+      image.like(0).unless(isInside.along(0, rank), gather(rows, offsets, 0));
   Shape all = values.getShape();
-  return (weights ? values * weights : values)
+  return (weights ? values * weights.along(0, rank) : values)
       .reduce(kind, 0, numAxes)
       .reshape(ArrayRef(all).drop_front(numAxes));
-}
-
-/// The offsets of all planes of an image's leading axes, with some rank.
-static Tensor listPlanes(TensorBuilder &b, ArrayRef<Extent> leading,
-                         int64_t rank) {
-  return Tensor::iota(b, b.getPool().product(leading))
-      .reshape(leading)
-      .along(0, rank);
 }
 
 /// Mirrors pixels into an extent, at the middles of its outer pixels or else at
@@ -111,15 +108,12 @@ static Tensor reflectPixels(Tensor pixels, Extent extent, bool atMiddles) {
 Tensor importer::sampleGrid(Tensor image, Tensor grid, SampleFilter filter,
                             SampleBorder border, bool alignsCorners) {
   TensorBuilder &b = image.getBuilder();
-  Shape shape = image.getShape(), result = grid.getShape();
-  Extent numAxes = result.pop_back_val();
-  grid = grid.reshape({shape[0], b.constant(1),
-                       b.getPool().product(ArrayRef(result).drop_front()),
-                       numAxes});
+  Shape shape = image.getShape();
+  int64_t last = image.getRank() - 1;
   SmallVector<AxisTaps> axes;
   for (int64_t axis = 2; axis < image.getRank(); ++axis) {
     Extent extent = shape[axis];
-    Tensor fromStart = takeEntry(grid, 3, image.getRank() - 1 - axis) + 1;
+    Tensor fromStart = takeEntry(grid, last, last - axis) + 1;
     Tensor positions = alignsCorners ? fromStart / 2 * (extent - 1)
                                      : (fromStart * extent - 1) / 2;
     // No filter reaches the image from further away, and an infinite position
@@ -132,10 +126,9 @@ Tensor importer::sampleGrid(Tensor image, Tensor grid, SampleFilter filter,
     else if (border == SampleBorder::Reflection)
       taps.pixels = reflectPixels(taps.pixels, extent, alignsCorners);
   }
-  result.insert(result.begin() + 1, shape[1]);
-  return combineTaps(image, listPlanes(b, ArrayRef(shape).take_front(2), 3),
-                     axes, arith::AtomicRMWKind::addf)
-      .reshape(result);
+  Tensor samples = combineTaps(image, Tensor::iota(b, shape[0]).along(0, last),
+                               axes, arith::AtomicRMWKind::addf);
+  return image.like(b.fromChannelsLast(samples));
 }
 
 Tensor importer::makeAffineGrid(Tensor matrices, ArrayRef<Extent> extents,
@@ -157,8 +150,8 @@ Tensor importer::makeAffineGrid(Tensor matrices, ArrayRef<Extent> extents,
   return grid;
 }
 
-/// The rank of `[region, channel, row, column]`.
-constexpr int64_t kRegionsRank = 4;
+/// The rank of `[region, row, column]`.
+constexpr int64_t kRegionsRank = 3;
 
 /// The first and the last corner of each region along the rows or the columns.
 static std::pair<Tensor, Tensor> getRegionEnds(const ImageRegions &regions,
@@ -175,10 +168,11 @@ static Tensor countBins(const ImageRegions &regions, int64_t axis) {
                  2 - axis);
 }
 
-static Tensor getRegionPlanes(Tensor image, const ImageRegions &regions) {
-  Extent channels = image.getShape()[1];
-  return regions.batches.along(0, kRegionsRank) * channels +
-         Tensor::iota(image.getBuilder(), channels).along(1, kRegionsRank);
+static Tensor combineRegionTaps(Tensor image, const ImageRegions &regions,
+                                ArrayRef<AxisTaps> axes,
+                                arith::AtomicRMWKind kind) {
+  return image.like(image.getBuilder().fromChannelsLast(
+      combineTaps(image, regions.batches.along(0, kRegionsRank), axes, kind)));
 }
 
 /// The largest of some whole floats, but at least 1. NaN does not count.
@@ -226,9 +220,9 @@ Tensor importer::alignRegions(Tensor image, const ImageRegions &regions,
     shape.front() = most * 2;
     axes.push_back({taps.pixels.reshape(shape), taps.weights.reshape(shape)});
   }
-  return combineTaps(image, getRegionPlanes(image, regions), axes,
-                     takesMaximum ? arith::AtomicRMWKind::maximumf
-                                  : arith::AtomicRMWKind::addf);
+  return combineRegionTaps(image, regions, axes,
+                           takesMaximum ? arith::AtomicRMWKind::maximumf
+                                        : arith::AtomicRMWKind::addf);
 }
 
 Tensor importer::poolRegions(Tensor image, const ImageRegions &regions) {
@@ -249,8 +243,8 @@ Tensor importer::poolRegions(Tensor image, const ImageRegions &regions) {
                                     kRegionsRank + 1);
     axes.push_back({pixels.atMost(last).unless(last < first, -1), {}});
   }
-  return combineTaps(image, getRegionPlanes(image, regions), axes,
-                     arith::AtomicRMWKind::maximumf);
+  return combineRegionTaps(image, regions, axes,
+                           arith::AtomicRMWKind::maximumf);
 }
 
 Tensor importer::convolveDeformed(Tensor image, Tensor weights, Tensor offsets,
@@ -265,7 +259,7 @@ Tensor importer::convolveDeformed(Tensor image, Tensor weights, Tensor offsets,
     b.require(ge(room, 0), "the window is larger than the padded image");
     space.push_back(room / axis.stride + 1);
   }
-  Extent batch = shape[0], one = b.constant(1), sets = b.constant(offsetGroups),
+  Extent batch = shape[0], sets = b.constant(offsetGroups),
          taps = b.getPool().product(kernel),
          pixels = b.getPool().product(space);
   auto withChannels = [&](Extent channels) {
@@ -280,7 +274,7 @@ Tensor importer::convolveDeformed(Tensor image, Tensor weights, Tensor offsets,
                 withChannels(channels), ", not ", given.getShape());
   };
   requireChannels(offsets, "the offsets", sets * taps * numAxes);
-  offsets = offsets.reshape({batch, sets, one, taps, one * numAxes, pixels});
+  offsets = offsets.reshape({batch * sets, taps, b.constant(numAxes), pixels});
 
   SmallVector<AxisTaps> axes;
   for (int64_t axis : llvm::seq(numAxes)) {
@@ -292,14 +286,18 @@ Tensor importer::convolveDeformed(Tensor image, Tensor weights, Tensor offsets,
     Tensor regular = list(kernel, window[axis].dilation).along(0, 2) +
                      list(space, window[axis].stride) - window[axis].start;
     axes.push_back(
-        findTaps(regular + takeEntry(offsets, 4, axis), SampleFilter::Linear));
+        findTaps(regular + takeEntry(offsets, 2, axis), SampleFilter::Linear));
   }
-  Tensor planes = listPlanes(b, ArrayRef(shape).take_front(2), 2)
-                      .reshape({batch, sets, shape[1] / sets, one, one});
-  Tensor columns = combineTaps(image, planes, axes, arith::AtomicRMWKind::addf);
+  // Each group of channels that shares its offsets counts as an image.
+  Shape split = shape;
+  split[0] = batch * sets;
+  split[1] = shape[1] / sets;
+  Tensor columns =
+      combineTaps(image.reshape(split), Tensor::iota(b, split[0]).along(0, 3),
+                  axes, arith::AtomicRMWKind::addf);
   if (mask) {
     requireChannels(mask, "the mask", sets * taps);
-    columns = columns * mask.reshape({batch, sets, one, taps, pixels});
+    columns = columns * mask.reshape({batch * sets, taps, pixels}).along(0, 4);
   }
   Extent parts = b.constant(groups), depth = filters[1] * taps;
   b.require(eq(filters[1] * parts, shape[1]), "the weights take ",
@@ -307,7 +305,8 @@ Tensor importer::convolveDeformed(Tensor image, Tensor weights, Tensor offsets,
   return image
       .like(b.einsum("gmk,ngkp->ngmp",
                      {weights.reshape({parts, filters[0] / parts, depth}),
-                      columns.reshape({batch, parts, depth, pixels})},
+                      columns.transpose({0, 3, 1, 2})
+                          .reshape({batch, parts, depth, pixels})},
                      4))
       .reshape(withChannels(filters[0]));
 }
