@@ -165,6 +165,15 @@ static void populateTrustedPatterns(RewritePatternSet &patterns) {
   // These remove branches and assertions whose conditions are known.
   addPatternsOf<cf::AssertOp, scf::ExecuteRegionOp, scf::IfOp,
                 scf::IndexSwitchOp>(patterns);
+  // This pattern compares all pairs of an op's results. A long function is
+  // split into regions that have thousands of results, all distinct.
+  llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
+    std::optional<OperationName> root = pattern->getRootKind();
+    return root &&
+           root->getStringRef() == scf::ExecuteRegionOp::getOperationName() &&
+           pattern->getDebugName().ends_with(
+               "RemoveDuplicateSuccessorInputUses");
+  });
   // The patterns of loops are faulty, except for those that all ops with
   // regions share, which remove unused and invariant values.
   if (context->getLoadedDialect<scf::SCFDialect>()) {

@@ -76,10 +76,11 @@ def draw_seed(g):
 
 @step("RandomNormal RandomNormalLike RandomUniform RandomUniformLike")
 def noise(g, operator):
-    x, value = g.pick(["f4"], [1, 2, 3]), g.between(-8, 8) / 4
+    x, value = g.pick(["f4"], [1, 2, 3]), g.choose([-2, -0.25, 0.5, 1.75])
     need(x.data.size > 0)
     inputs = [x] * operator.endswith("Like")
-    spread = {"mean": value, "scale": 0.0, "low": value, "high": value}
+    # ONNX Runtime aborts on a scale of 0. This one is too small to change the mean.
+    spread = {"mean": value, "scale": 1e-20, "low": value, "high": value}
     g.add("Add", x, g.add(operator, *inputs, shape=x.shape, seed=draw_seed(g), **spread))
 
 

@@ -142,3 +142,23 @@ def test_names_stay_text(tools):
     tools.shell("einc import model.onnx -o model.mlir")
     tools.shell("einc compile model.onnx -o model.o && cc -fsyntax-only -Werror model.h")
     assert einc.compile(tools.folder / "model.mlir")([1, 2]).tolist() == [-1, -2]
+
+
+def test_pads_as_pytorch_reorders_them(tools):
+    graph = """(float[2, N] x) => (float[] y)
+    <int64[2] pairs = {-1, 2}, int64[1] flat = {-1}, int64[1] least = {-99}, int64[1] first = {0},
+     int64[3] others = {1, 0, 2}>
+    {
+      length = Shape<start = 1>(x)
+      given = Concat<axis = 0>(length, others)
+      matrix = Reshape(given, pairs)
+      flipped = Slice(matrix, flat, least, first, flat)
+      sides = Transpose(flipped)
+      pads = Reshape(sides, flat)
+      y = Pad(x, pads)
+    }"""
+    onnx.save(parse(graph), tools.folder / "model.onnx")
+    assert "xi64>" not in tools.shell("einc import model.onnx")
+    x = floats(2, 3)
+    result = einc.compile(tools.folder / "model.onnx")(x)
+    np.testing.assert_array_equal(result, np.pad(x, [(0, 2), (3, 1)]))

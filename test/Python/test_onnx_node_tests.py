@@ -82,6 +82,9 @@ def test_node(tmp_path, name):
         inputs, outputs, floor = to_arrays(inputs), to_arrays(outputs), FLOORS.get(name, case.atol)
         if look_up(DIFFERING, name):
             outputs, floor = run_in_onnx_runtime(case.model, inputs), 1e-7
+        # These tests recorded rounding errors of up to 2e-7 where the result is 0.
+        if name.startswith("dft_inverse"):
+            floor = 1e-6
         results = function(*inputs)
         for actual, wanted in zip(results if len(outputs) > 1 else [results], outputs, strict=True):
             assert (actual.dtype, actual.shape) == (wanted.dtype, wanted.shape)

@@ -13,7 +13,10 @@
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -160,8 +163,58 @@ Value TensorBuilder::makeIntegers(ArrayRef<Extent> elements, Type element,
   return list;
 }
 
+/// The elements, in row-major order, of a short chain of static views of a
+/// known list. PyTorch reorders the amounts of each Pad so, as a matrix, and
+/// shape rules track only the elements of lists.
+static std::optional<Shape> readThroughViews(TensorBuilder &builder,
+                                             Value tensor, int depth = 0) {
+  constexpr int kMaxViews = 8;
+  if (std::optional<Shape> known = builder.getKnownIntegers(tensor))
+    return known;
+  Operation *op = tensor.getDefiningOp();
+  auto type = dyn_cast<RankedTensorType>(tensor.getType());
+  if (depth == kMaxViews || !type || !type.hasStaticShape() ||
+      !isa_and_present<ReshapeOp, TransposeOp, tensor::ExtractSliceOp>(op))
+    return std::nullopt;
+  std::optional<Shape> source =
+      readThroughViews(builder, op->getOperand(0), depth + 1);
+  if (!source || source->empty() || isa<ReshapeOp>(op))
+    return source;
+
+  SmallVector<int64_t> strides = computeStrides(
+      cast<RankedTensorType>(op->getOperand(0).getType()).getShape());
+  auto dot = [](ArrayRef<int64_t> lhs, ArrayRef<int64_t> rhs) {
+    return std::inner_product(lhs.begin(), lhs.end(), rhs.begin(), int64_t(0));
+  };
+  int64_t offset = 0;
+  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
+    if (op->getNumOperands() > 1 || type.getRank() != llvm::size(strides))
+      return std::nullopt;
+    offset = dot(slice.getStaticOffsets(), strides);
+    // The step of an axis of one element may be large enough to overflow.
+    for (auto [stride, step, size] :
+         llvm::zip(strides, slice.getStaticStrides(), type.getShape()))
+      stride *= size > 1 ? step : 0;
+  } else {
+    strides =
+        llvm::map_to_vector(cast<TransposeOp>(op).getAxes(), [&](int64_t axis) {
+          return strides[axis < 0 ? axis + type.getRank() : axis];
+        });
+  }
+  Shape elements;
+  SmallVector<int64_t> rowMajor = computeStrides(type.getShape());
+  for (int64_t index : llvm::seq(type.getNumElements()))
+    elements.push_back(
+        (*source)[offset + dot(delinearize(index, rowMajor), strides)]);
+  return elements;
+}
+
 Value TensorBuilder::foldIntegers(Value tensor) {
   Operation *op = tensor.getDefiningOp();
+  if (!isBroken && isa_and_present<ReshapeOp>(op) && getRank(tensor) == 1 &&
+      getRank(op->getOperand(0)) > 1)
+    if (std::optional<Shape> elements = readThroughViews(*this, tensor))
+      return makeIntegers(*elements, getElementTypeOrSelf(tensor));
   if (isBroken || !op || knownLists.contains(tensor) ||
       !llvm::all_of(op->getOperands(), [&](Value operand) {
         return knownLists.contains(operand);

@@ -192,5 +192,8 @@ Tensor importer::transformColumns(Tensor x, bool isInverse) {
   if (std::optional<int64_t> length = x.getShape()[1].getConstant())
     if (auto radices = chooseRadices(*length))
       return transformByProducts(x, *radices, isInverse);
-  return transformByChirps(x, isInverse);
+  // The three transforms of a convolution would lose digits, also in the parts
+  // of a real signal's spectrum that must be 0.
+  return transformByChirps(x.to(x.getBuilder().getF64Type()), isInverse)
+      .to(x.getElement());
 }
