@@ -91,14 +91,14 @@ static void defineProgram(nb::module_ &module) {
                       return ParsedProgram::parse(std::move(source), interrupt);
                     });
                   })
-      .def_static("load",
-                  [](const nb::bytes &path, const std::string &entry,
-                     const ModelInputs &inputs) {
-                    return wait(
-                        [&, path = fromBytes(path)](Interrupt interrupt) {
-                          return ParsedProgram::load(path, entry, interrupt, inputs);
-                        });
-                  })
+      .def_static(
+          "load",
+          [](const nb::bytes &path, const std::string &entry,
+             const ModelInputs &inputs) {
+            return wait([&, path = fromBytes(path)](Interrupt interrupt) {
+              return ParsedProgram::load(path, entry, interrupt, inputs);
+            });
+          })
       .def_prop_ro("source",
                    [](const ParsedProgram &self) {
                      return toBytes(wait([&](Interrupt interrupt) {

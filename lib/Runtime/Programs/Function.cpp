@@ -206,10 +206,10 @@ Function::dispatch(const Arguments &arguments, Interrupt interrupt,
     return general.getError();
   auto runOn = [&](const Executable *special) -> MaybeError {
     const Executable &usual = *(*general)->code.get();
-    return use(special &&
-                       keepsUpdates(usual.getSignature(), special->getSignature())
-                   ? *special
-                   : usual);
+    return use(
+        special && keepsUpdates(usual.getSignature(), special->getSignature())
+            ? *special
+            : usual);
   };
   bool fixesShapes =
       specialization != Specialization::Never && !versions->needsShapes;
