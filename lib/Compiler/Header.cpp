@@ -80,8 +80,12 @@ static void writeWrapper(raw_ostream &os, const Signature &signature,
 
 /// Describes a tensor in text that cannot end a C comment.
 static std::string describeInComment(const TensorSpec &type) {
-  return type.name.empty() ? type.str()
-                           : type.str() + ", " + makeIdentifier(type.name);
+  std::string text = type.str();
+  if (!type.name.empty())
+    text += ", " + makeIdentifier(type.name);
+  if (type.updates >= 0)
+    text += ", may be the buffer of argument" + std::to_string(type.updates);
+  return text;
 }
 
 void ein::writeHeader(raw_ostream &os, const Signature &signature,

@@ -186,5 +186,5 @@ def test_only_dequantization_takes_four_bits(tmp_path):
     like = helper.make_tensor("w", TensorProto.INT4, [2], b"\x21", raw=True)
     model = make_model([helper.make_node("CastLike", ["x", "w"], ["y"])], draw_rows(1, 2), [like])
     onnx.save(model, tmp_path / "model.onnx")
-    with pytest.raises(einc.Error, match="4 bits, which only DequantizeLinear takes"):
+    with pytest.raises(einc.Error, match="4 bits, which only DequantizeLinear and"):
         einc.compile(tmp_path / "model.onnx")
