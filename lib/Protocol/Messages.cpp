@@ -62,7 +62,9 @@ struct Coder {
 
   void code(std::pair<unsigned, unsigned> &x) { (*this)(x.first, x.second); }
   void code(Error &x) { (*this)(x.kind, x.message); }
-  void code(TensorSpec &x) { (*this)(x.element, x.shape, x.isRanked, x.name, x.updates); }
+  void code(TensorSpec &x) {
+    (*this)(x.element, x.shape, x.isRanked, x.name, x.updates);
+  }
   void code(Signature &x) {
     (*this)(x.name, x.arguments, x.results, x.warnings);
   }

@@ -107,3 +107,22 @@ def test_a_call_that_cannot_get_its_kernel_may_be_repeated(tools):
     """
     message = tools.python(script, EINC_COMPILE="wait")
     assert "this call is the first to need: cannot start the compiler" in message
+
+
+def test_a_program_of_many_launches(tmp_path):
+    """The code between its kernels is not optimized."""
+    layer = "p{0} = MatMul(x{0}, w) t{0} = Sin(p{0}) x{1} = Transpose(t{0})"
+    layers = " ".join(layer.format(i, i + 1) for i in range(60))
+    graph = f"(float[a, b] x0, float[c, d] w) => (float[e, f] x60) {{ {layers} }}"
+    onnx.save(parse(graph), tmp_path / "model.onnx")
+    function = einc.compile(tmp_path / "model.onnx", specialize=False)
+    for size in (1, 9, 70):
+        rng = np.random.default_rng(size)
+        x = rng.standard_normal((size, size), "f4")
+        w = np.linalg.qr(rng.standard_normal((size, size)))[0].astype("f4")
+        y = function(x, w)
+        for _ in range(60):
+            x = np.sin(x @ w).T
+        np.testing.assert_allclose(y, x, atol=1e-4)
+    with pytest.raises(einc.Error, match=r"model\.onnx:4:1"):
+        function(np.ones((3, 4), "f4"), np.ones((4, 4), "f4"))

@@ -158,6 +158,28 @@ static void replaceCall(einrt::CallOp call, einrt::KernelOp kernel,
   call.erase();
 }
 
+/// Moves the scratch memory of a fallback out of its branch, and so into the
+/// workspace. A single allocation in a branch would make the whole function go
+/// through buffer deallocation, which is slow.
+static void hoistScratch(scf::IfOp branch) {
+  // Any other work in the branches may rest on the condition, or on checks.
+  if (!branch.elseBlock() || !llvm::hasSingleElement(*branch.thenBlock()) ||
+      !llvm::all_of(*branch.elseBlock(), [](Operation &op) {
+        return op.getNumRegions() == 0 &&
+               (isMemoryEffectFree(&op) ||
+                isa<memref::AllocOp, einrt::LaunchOp>(op));
+      }))
+    return;
+  auto isOutside = [&](Value value) {
+    return value.getParentBlock() != branch.elseBlock();
+  };
+  for (Operation &op :
+       llvm::make_early_inc_range(branch.elseBlock()->without_terminator()))
+    if ((isPure(&op) || isa<memref::AllocOp>(op)) &&
+        llvm::all_of(op.getOperands(), isOutside))
+      op.moveBefore(branch);
+}
+
 void EmitKernels::runOnOperation() {
   ModuleOp module = getOperation();
   FailureOr<Machine> machine = getMachine(module, cpu);
@@ -184,9 +206,13 @@ void EmitKernels::runOnOperation() {
   }
   SmallVector<einrt::CallOp> calls = getKernelCalls(module);
   DenseSet<Attribute> regular;
-  for (einrt::CallOp call : calls)
-    if (!isFallback(call))
+  SetVector<Operation *> fallbacks;
+  for (einrt::CallOp call : calls) {
+    if (isFallback(call))
+      fallbacks.insert(call->getParentOp());
+    else
       regular.insert(call.getKernelAttr());
+  }
   llvm::StringMap<Launches> emitted;
   for (einrt::CallOp call : calls) {
     einrt::KernelOp kernel = *kernels[call.getKernel()];
@@ -204,6 +230,8 @@ void EmitKernels::runOnOperation() {
         emitKernelRemark(getNestLocation(call.getLoc(), nest), line);
     replaceCall(call, kernel, launches);
   }
+  for (Operation *branch : fallbacks)
+    hoistScratch(cast<scf::IfOp>(branch));
   for (auto function : module.getOps<FunctionOpInterface>())
     if (!function->hasAttr(kKernelAttrName))
       eraseDeadOps(function);
