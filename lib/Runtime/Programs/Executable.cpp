@@ -96,7 +96,8 @@ struct BlankResults {
   std::vector<EincBuffer> buffers;
 };
 
-/// Answers what compiled code asks for during one call.
+/// Answers what compiled code asks for during one call. An exception must not
+/// unwind through that code, which would not free its memory.
 class CallHost {
 public:
   using Provide = llvm::function_ref<MaybeError(EincBuffer *results)>;
@@ -126,14 +127,23 @@ private:
 
 int CallHost::allocateResults(void *context, EincBuffer *results) {
   auto &host = *static_cast<CallHost *>(context);
-  host.error = host.provide(results);
+  try {
+    host.error = host.provide(results);
+  } catch (const std::bad_alloc &) {
+    // The message is so short that its string needs no allocation.
+    host.error = Error{ErrorKind::OutOfMemory, "out of memory"};
+  }
   return host.error.has_value();
 }
 
 /// If this fails, the code tries to allocate the workspace itself, and reports
 /// that failure with a source location.
 void *CallHost::allocateWorkspace(void *context, int64_t bytes) {
-  return static_cast<CallHost *>(context)->workspace.take(bytes);
+  try {
+    return static_cast<CallHost *>(context)->workspace.take(bytes);
+  } catch (const std::bad_alloc &) {
+    return nullptr;
+  }
 }
 
 int CallHost::shouldStop(void *context) {
