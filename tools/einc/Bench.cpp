@@ -72,7 +72,7 @@ static double getSeconds(Action action) {
 
 static void bench() {
   constexpr size_t kMinCalls = 5, kMaxCalls = 1000000;
-  Program program = flags.load();
+  Program program = flags.load(inputs);
   CompileOptions options = flags.getOptions();
   RepeatedCall call(
       getInputs(program.getSignature(), inputs, /*allowShapes=*/true),

@@ -121,7 +121,7 @@ static void compile() {
              " here; ask for a .o file, or set CC to a cross compiler",
          output);
 
-  Program program = flags.load();
+  Program program = flags.load(hints);
   CompileOptions options = flags.getOptions();
   options.threads = flags.threads;
   options.symbol = name + "_entry";

@@ -115,7 +115,7 @@ static void explain() {
   bool isEquation =
       !llvm::sys::fs::exists(subject) && !inputs.empty() &&
       (subject.contains("...") || !llvm::sys::path::has_extension(subject));
-  Program program = isEquation ? parseEquation(subject) : flags.load();
+  Program program = isEquation ? parseEquation(subject) : flags.load(inputs);
   CompileOptions options = flags.getOptions();
   std::vector<Sizes> shapes;
   if (!inputs.empty()) {
