@@ -33,7 +33,7 @@ shape = (1, heads, len(tokens) + options.tokens, depth)
 caches = [np.zeros(shape, np.float32) for _ in model.result_names[1:]]
 
 
-def predict(new_tokens):
+def predict(new_tokens: list[int]) -> int:
     """The likeliest next token. Each cache is passed as its own result, and so is not copied."""
     logits = np.empty((1, len(new_tokens), config["vocab_size"]), np.float32)
     mask = np.ones((1, len(tokens)), np.int64)

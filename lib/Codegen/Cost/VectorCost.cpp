@@ -87,9 +87,9 @@ static double getWideningCycles(einrt::WidenPairOp op, ArrayRef<Operand> reads,
     return read.scalar == op.getBytes() &&
            getAccess(read, lanes) == Access::Contiguous;
   });
-  return isInLoad ? 0
-                  : 2 * (machine.rates.shuffleCycles +
-                         machine.rates.simpleOpCycles);
+  return isInLoad
+             ? 0
+             : 2 * (machine.rates.shuffleCycles + machine.rates.simpleOpCycles);
 }
 
 /// Whether an op compares two floats only to select one of them. That is one

@@ -1,4 +1,5 @@
-//===- Convolution.h - Recognizing a convolution with a 3x3 filter -*- C++ -*-===//
+//===- Convolution.h - Recognizing a convolution with a 3x3 filter -*- C++
+//-*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
