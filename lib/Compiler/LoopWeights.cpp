@@ -11,20 +11,19 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/MDBuilder.h"
 
-using namespace llvm;
-
 /// The iterations that LLVM expects of a loop without weights.
 constexpr unsigned kAssumedTrips = 32;
 
-PreservedAnalyses
-mlir::ein::WeighLoopsPass::run(Function &function,
-                               FunctionAnalysisManager &analyses) {
-  auto &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
-  for (Loop *loop :
-       analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
-    BasicBlock *latch = loop->getLoopLatch();
+llvm::PreservedAnalyses
+mlir::ein::WeighLoopsPass::run(llvm::Function &function,
+                               llvm::FunctionAnalysisManager &analyses) {
+  auto &evolution = analyses.getResult<llvm::ScalarEvolutionAnalysis>(function);
+  for (llvm::Loop *loop :
+       analyses.getResult<llvm::LoopAnalysis>(function).getLoopsInPreorder()) {
+    llvm::BasicBlock *latch = loop->getLoopLatch();
     auto *branch =
-        latch ? dyn_cast<BranchInst>(latch->getTerminator()) : nullptr;
+        latch ? llvm::dyn_cast<llvm::BranchInst>(latch->getTerminator())
+              : nullptr;
     if (!branch || latch != loop->getExitingBlock() || !branch->isConditional())
       continue;
     unsigned trips = evolution.getSmallConstantTripCount(loop);
@@ -35,10 +34,10 @@ mlir::ein::WeighLoopsPass::run(Function &function,
       continue;
     bool repeatsIfTrue = loop->contains(branch->getSuccessor(0));
     branch->setMetadata(
-        LLVMContext::MD_prof,
-        MDBuilder(function.getContext())
+        llvm::LLVMContext::MD_prof,
+        llvm::MDBuilder(function.getContext())
             .createBranchWeights(repeatsIfTrue ? trips - 1 : 1,
                                  repeatsIfTrue ? 1 : trips - 1));
   }
-  return PreservedAnalyses::allInSet<CFGAnalyses>();
+  return llvm::PreservedAnalyses::allInSet<llvm::CFGAnalyses>();
 }
