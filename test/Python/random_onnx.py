@@ -1068,19 +1068,26 @@ def call(g):
     g.nodes.append(helper.make_node(name, inputs, [g.values[-1].name], domain="local"))
 
 
+MAX_TRIES, MAX_QUANTIZED_TRIES = 5000, 50
+
+
 def draw_graph(seed):
     """The model, its arguments, and its results. Successive seeds end with different steps, so that
     a short run meets most of them."""
     rng = random.Random(seed)
-    while True:
+    # The order in which tests import the steps' modules must not change what a seed means.
+    known = sorted(STEPS, key=lambda step: getattr(step, "func", step).__module__)
+    for tries in range(MAX_TRIES):
         g = Graph(rng.getrandbits(32), rng.choice(OPSETS))
-        steps = rng.choices(STEPS, k=rng.randint(2, 4))
+        steps = rng.choices(known, k=rng.randint(2, 4))
         # Products of bytes have kernels of their own, so every fourth graph is a quantized model.
-        if seed % 4 == 0:
+        # A last step that needs an old opset never fits one.
+        if seed % 4 == 0 and tries < MAX_QUANTIZED_TRIES:
             steps = [quantized_layer] * len(steps)
-        steps.append(STEPS[seed * STRIDE % len(STEPS)])
+        steps.append(known[seed * STRIDE % len(known)])
         # A step gets several tries, or those that are hard to fit would be rare.
         added = [any(g.attempt(step) for _ in range(8)) for step in steps]
         if added[-1] and sum(added) > 1:
             model, results = g.finish()
             return model, g.arguments, results
+    raise AssertionError(f"no graph ends with {steps[-1]}")

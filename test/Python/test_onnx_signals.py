@@ -134,6 +134,13 @@ def test_successive_calls(tools, threads):
     )
 
 
+def test_no_draw_rounds_to_the_upper_bound():
+    draws = compile_graph(
+        "() => (float16[] u) { u = RandomUniform<dtype = 10, shape = [200000], seed = 1.0>() }"
+    )()
+    assert draws.min() >= 0 and 0.99 < draws.max() < 1
+
+
 def test_each_iteration_draws_anew():
     function = compile_graph(
         """(int64 count) => (float[] y) {

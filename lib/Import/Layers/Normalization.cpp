@@ -34,9 +34,15 @@ Tensor importer::softmax(Tensor x, int64_t first, int64_t end,
 
 Tensor importer::logSoftmax(Tensor x, int64_t first, int64_t end) {
   x = x - x.reduce(Kind::maxnumf, first, end);
-  return x - x.apply<math::ExpOp>()
-                 .reduce(Kind::addf, first, end)
-                 .apply<math::LogOp>();
+  // The largest element's term of 1 would round small terms away, and with them
+  // the whole result for that element. So it is left to `log1p`.
+  Tensor isLargest = x.equals(0.0);
+  Tensor smaller = x.apply<math::ExpOp>()
+                       .unless(isLargest, 0.0)
+                       .reduce(Kind::addf, first, end);
+  Tensor ties =
+      x.like(0.0).unless(isLargest, 1.0).reduce(Kind::addf, first, end);
+  return x - (smaller + (ties - 1.0)).apply<math::Log1pOp>();
 }
 
 Tensor importer::inverseDeviation(Tensor variance, double epsilon) {

@@ -45,8 +45,10 @@ static Outputs convertRandom(TensorBuilder &b, const Node &node) {
              node.getFloat("mean", 0))
                 .to(element)};
   double low = node.getFloat("low", 0), high = node.getFloat("high", 1);
-  return {(drawUniform(b, stream, shape, element) * (high - low) + low)
-              .to(element)};
+  Tensor draws =
+      (drawUniform(b, stream, shape, element) * (high - low) + low).to(element);
+  // Rounding may carry a draw to the end of the interval, which is excluded.
+  return {draws.unless(draws.equals(high), low)};
 }
 
 static Outputs convertBernoulli(TensorBuilder &b, const Node &node) {

@@ -114,10 +114,6 @@ Request Function::describe(const std::vector<Sizes> &shapes,
   request.options.shapes = shapes;
   request.options.threads = threads;
   request.files = program.files;
-  // Under the policy `never`, no call may start the compiler.
-  Result<CompilePolicy> policy = getCompilePolicy();
-  request.options.settings.defersKernels =
-      policy && *policy != CompilePolicy::Never;
   return request;
 }
 
@@ -142,8 +138,17 @@ Function::getGeneral(const std::vector<Sizes> &shapes, unsigned threads,
         std::make_shared<GeneralCode>(
             options.threads ? threads : choosePlannedThreads(threads)),
         1);
-  Result<const Executable *> ready = general->code.wait(
-      [&] { return describe(shapes, general->threads); }, interrupt);
+  // Only general code leaves kernels for later, so that specializing never
+  // makes a call wait. Under the policy `never`, no call may start the
+  // compiler.
+  auto getRequest = [&] {
+    Request request = describe(shapes, general->threads);
+    Result<CompilePolicy> policy = getCompilePolicy();
+    request.options.settings.defersKernels =
+        policy && *policy != CompilePolicy::Never;
+    return request;
+  };
+  Result<const Executable *> ready = general->code.wait(getRequest, interrupt);
   if (!ready)
     return ready.getError();
   return std::shared_ptr<const GeneralCode>(std::move(general));
