@@ -382,10 +382,10 @@ def extreme(g, operator):
     g.add(operator, x, axis=axis, keepdims=draw_flag(g), select_last_index=draw_flag(g))
 
 
-@step()
-def cumulative_sum(g):
+@step("CumProd CumSum")
+def cumulative(g, operator):
     x = g.pick(NUMBERS, SOME_AXES)
-    g.add("CumSum", x, axis=draw_axis(g, x.rank), exclusive=draw_flag(g), reverse=draw_flag(g))
+    g.add(operator, x, axis=draw_axis(g, x.rank), exclusive=draw_flag(g), reverse=draw_flag(g))
 
 
 @step("LogSoftmax Softmax")
@@ -964,6 +964,7 @@ def stray_nan(g):
     """One NaN must reach just the results that depend on it, whatever is padded with zeros."""
     x = pick_image(g)
     place = np.arange(x.data.size).reshape(x.shape) == g.between(0, x.data.size - 1)
+    cumulative_sum = partial(cumulative, operator="CumSum")
     sums = [convolution, transposed_convolution, matmul, gemm, cumulative_sum]
     g.allows_nan = True
     try:

@@ -129,12 +129,6 @@ def derived_reduction(g, operator):
     g.add(operator, x, axes=g.maybe(draw_axes(g, x.rank), 0.8), keepdims=draw_flag(g))
 
 
-@step()
-def cumulative_product(g):
-    x = g.pick(NUMBERS, SOME_AXES)
-    g.add("CumProd", x, axis=draw_axis(g, x.rank), exclusive=draw_flag(g), reverse=draw_flag(g))
-
-
 @step("Hardmax LpNormalization")
 def along_an_axis(g, operator):
     x = g.pick(FLOATS, SOME_AXES)
