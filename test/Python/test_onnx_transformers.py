@@ -10,8 +10,8 @@ import onnx
 import pytest
 from onnx import helper
 from onnx_models import parse, run_in_onnx_runtime
-from random_onnx_graph import Graph
-from random_onnx_transformers import FUSED_STEPS
+from random_onnx.graph import Graph
+from random_onnx.transformers import FUSED_STEPS
 
 rng = np.random.default_rng(0)
 

@@ -1,18 +1,16 @@
 """Random ONNX graphs against ONNX Runtime. `pytest --programs 5000 --first-seed N` runs more."""
 
+import itertools
 import random
 
 import einc
 import numpy as np
 import onnx
-import random_onnx_loops  # noqa: F401
-import random_onnx_operators  # noqa: F401
-import random_onnx_selection  # noqa: F401
-import random_onnx_signals  # noqa: F401
-import random_onnx_transformers  # noqa: F401
 from conftest import CPUS
 from onnx_models import imported_operators
-from random_onnx import STEPS, draw_graph
+from random_onnx import OPSETS, draw_graph
+from random_onnx.graph import Graph
+from random_onnx.steps import STEPS
 
 # The flags of `einc run`, which plans for the sizes that it is given. None stands for
 # `einc.compile`, which plans for the sizes of a typical model, and so fuses and splits far more.
@@ -46,10 +44,13 @@ def test_random_graph(tools, threads, program_seed):
         )
 
 
-def test_graphs_cover_every_operator():
-    missing = imported_operators()
-    for seed in range(2 * len(STEPS)):
-        missing -= {node.op_type for node in draw_graph(seed)[0].graph.node}
-        if not missing:
-            break
+def test_steps_cover_every_operator():
+    missing, rng = imported_operators(), random.Random(0)
+    # Some steps choose among operators, and some fit few opsets, so each gets many tries.
+    for opset, step in itertools.product(OPSETS[::-1] * 4, dict.fromkeys(STEPS)):
+        operator = getattr(step, "keywords", {}).get("operator")
+        if missing and (operator is None or operator in missing):
+            g = Graph(rng.getrandbits(32), opset)
+            g.attempt(step)
+            missing -= {node.op_type for node in g.nodes}
     assert not missing

@@ -4,23 +4,21 @@ import numpy as np
 from onnx import helper
 from onnx.reference import ReferenceEvaluator
 from onnx_models import of_node
-from random_onnx import (
+
+from .graph import ELEMENTS, FLOATS, INTEGERS, NUMBERS, need
+from .steps import (
     BYTES,
     SOME_AXES,
     broadcasting,
     draw_axes,
     draw_axis,
     draw_flag,
-    draw_window,
     indices,
     narrow,
-    need_no_gaps,
-    need_window_fits,
-    pick_image,
     positive,
     step,
 )
-from random_onnx_graph import ELEMENTS, FLOATS, INTEGERS, NUMBERS, need
+from .windows import draw_window, need_no_gaps, need_window_fits, pick_image
 
 UNSIGNED = ["u1", "u2", "u4", "u8"]
 

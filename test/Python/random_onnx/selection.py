@@ -1,8 +1,9 @@
 """The steps of random ONNX graphs that pick elements by value, or read images at given places."""
 
 import numpy as np
-from random_onnx import draw_axis, draw_flag, step
-from random_onnx_graph import need
+
+from .graph import need
+from .steps import draw_axis, draw_flag, step
 
 
 def quarters(g, least, end, shape):

@@ -3,8 +3,9 @@
 import numpy as np
 import onnx.parser
 from onnx import helper
-from random_onnx import spell_axis, step
-from random_onnx_graph import need
+
+from .graph import need
+from .steps import spell_axis, step
 
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 FUNCTIONS = {"RNN": 1, "GRU": 2, "LSTM": 3}

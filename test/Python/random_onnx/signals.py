@@ -2,8 +2,9 @@
 
 import numpy as np
 from onnx import TensorProto
-from random_onnx import step
-from random_onnx_graph import need
+
+from .graph import need
+from .steps import step
 
 
 def in_double(run_node, x, *others):

@@ -3,8 +3,9 @@
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from onnx_models import pack_bits, start_session
-from random_onnx import BYTES, draw_flag, positive, step
-from random_onnx_graph import Value, make_model, need
+
+from .graph import Value, make_model, need
+from .steps import BYTES, draw_flag, positive, step
 
 FUSED_STEPS = {}
 
