@@ -14,9 +14,9 @@ from statistics import geometric_mean, median
 from typing import Any
 
 from engines import OURS, PEERS, SPECIALISTS
+from tables import Row, summarize
 from worker import Case, Worker
 
-Row = dict[str, Any]
 TOLERANCE = {"float32": 2e-4, "float64": 1e-11}
 
 
@@ -49,32 +49,6 @@ def run_case(case: Case, workers: list[Worker], rounds: int) -> Row:
         "best_peer": best,
         "ratio": times[best] / times["einc"] if "einc" in times else None,
     }
-
-
-def summarize(rows: list[Row], engines: list[str]) -> None:
-    def report(title: str, ratios: list[tuple[float, str]]) -> None:
-        if ratios:
-            worst, name = min(ratios)
-            mean = geometric_mean(ratio for ratio, _ in ratios)
-            print(
-                f"{title:34} {len(ratios):3} cases, geomean {mean:5.2f}, worst {worst:.2f} ({name})"
-            )
-
-    def compare(slower: str, faster: str, among: list[Row]) -> list[tuple[float, str]]:
-        timed = [row for row in among if {slower, faster} <= row["times"].keys()]
-        return [(row["times"][slower] / row["times"][faster], row["name"]) for row in timed]
-
-    for family in dict.fromkeys(row["family"] for row in rows):
-        report(family, [(row["ratio"], row["name"]) for row in rows if row["family"] == family])
-    report("against the fastest peer", [(row["ratio"], row["name"]) for row in rows])
-    for engine in engines:
-        if engine not in OURS:
-            report(f"against {engine}", compare(engine, "einc", rows))
-    long = [row for row in rows if row["times"]["einc"] > 1e-3]
-    report("dynamic, of specialized, over 1 ms", compare("einc", "einc-dynamic", long))
-    for engine in ("einc", "xla"):
-        if firsts := [row["first_call"][engine] for row in rows if engine in row["times"]]:
-            print(f"median first call of {engine}: {median(firsts) * 1e3:.0f} ms")
 
 
 def parse_options() -> argparse.Namespace:
@@ -128,7 +102,7 @@ def main() -> int:
     if failed := [row["name"] for row in rows if OURS.keys() & row["errors"].keys()]:
         print(f"einc gave no right result on {', '.join(failed)}")
         return 1
-    summarize(rows, engines)
+    print(f"\n{summarize(rows)}")
     if options.chart:
         from chart import draw
 

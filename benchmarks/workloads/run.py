@@ -12,15 +12,25 @@ import resource
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
+from functions import FUNCTIONS
+from modules import MODULES
 from networks import NETWORKS
-from programs import PROGRAMS
+from programs import PROGRAMS, Workload
 from training import TRAINING
 
-GROUPS = {"programs": PROGRAMS, "networks": NETWORKS, "training": TRAINING}
+GROUPS = {
+    "programs": PROGRAMS,
+    "networks": NETWORKS,
+    "training": TRAINING,
+    "functions": FUNCTIONS,
+    "modules": MODULES,
+}
 WORKLOADS = {name: workload for group in GROUPS.values() for name, workload in group.items()}
 # Later runs go on for this many seconds, so that the best of them is undisturbed.
 REPEAT_SECONDS = 1.0
@@ -45,8 +55,26 @@ def measure(name: str, engine: str, repeat_seconds: float) -> Timing:
     return Timing(seconds[0], min(seconds[1:] or seconds), np.ravel(value), growth >> 10)
 
 
+def make_environment(workload: Workload) -> dict[str, str]:
+    """What a careful user sets. Without it, a peer takes up to six times as long."""
+    # NumPy, SciPy and PySCF each have a pool, whose idle threads would spin against each other.
+    environment = os.environ | {"OPENBLAS_THREAD_TIMEOUT": "16"}
+    if "pytblis" not in workload.peers:
+        # These hold NumPy to the kernels of an older CPU. Only PySCF's old OpenBLAS needs them.
+        forcing = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"
+        return {name: text for name, text in environment.items() if name not in forcing}
+    environment["GOMP_SPINCOUNT"] = "10000"
+    # TBLIS does not recognize the newest CPUs.
+    if "avx512f" in Path("/proc/cpuinfo").read_text():
+        environment["BLIS_ARCH_TYPE"] = "skx"
+    return environment
+
+
 def launch(name: str, engine: str, repeat_seconds: float = REPEAT_SECONDS) -> Timing:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    with (
+        mock.patch.dict(os.environ, make_environment(WORKLOADS[name]), clear=True),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
+    ):
         return process.submit(measure, name, engine, repeat_seconds).result()
 
 

@@ -1,0 +1,121 @@
+"""Runs the benchmarks, and writes their tables and the chart into docs/performance.md.
+
+Each part of that page lies between two comments, of which the first names it. A part is written as
+soon as it is measured, under a line with the commit and the CPU.
+"""
+
+import argparse
+import functools
+import importlib.metadata
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import tables
+
+HERE = Path(__file__).resolve().parent
+PAGE = HERE.parent / "docs/performance.md"
+PEERS = ["numpy", "torch", "jax", "onnxruntime", "openvino", "pytblis", "cotengra"]
+# The machines for which scaling is predicted have so many cores.
+PREDICTED_THREADS = 16, 64
+
+
+def run(script: str, *arguments: object) -> str:
+    command = [sys.executable, str(HERE / script), *map(str, arguments)]
+    print(*command[1:], flush=True)
+    return subprocess.check_output(command, text=True).strip()
+
+
+def quote(text: str) -> str:
+    return f"```text\n{text}\n```"
+
+
+def describe_peers() -> str:
+    """Their versions, and the kernels that each BLAS has chosen for this CPU."""
+    import threadpoolctl
+    import torch
+
+    choices = {
+        "numpy": ", ".join(
+            f"{pool['internal_api']} {pool['version']} for {pool.get('architecture', 'this CPU')}"
+            for pool in threadpoolctl.threadpool_info()
+            if pool["user_api"] == "blas" and "numpy" in pool["filepath"]
+        ),
+        "torch": f"{re.findall(r'BLAS_INFO=([^,]+)', torch.__config__.show())[0]}, and its own "
+        f"kernels for {torch.backends.cpu.get_cpu_capability()}",
+    }
+    rows = ([name, importlib.metadata.version(name), choices.get(name, "")] for name in PEERS)
+    return tables.write_table(["Peer", "Version", "BLAS"], rows)
+
+
+def race() -> str:
+    with tempfile.NamedTemporaryFile("r") as file:
+        chart = PAGE.with_name("race.svg")
+        run("race.py", "--dynamic", "--rounds", 3, "--json", file.name, "--chart", chart)
+        rows = json.load(file)
+    cases = f"<details><summary>Every case</summary>\n\n{tables.list_cases(rows)}\n\n</details>"
+    return f"{tables.summarize(rows)}\n\n{cases}"
+
+
+def race_models(folder: Path) -> str:
+    run("models/export.py", folder)
+    return run("models/race_models.py", *sorted(x.parent for x in folder.glob("*/model.onnx")))
+
+
+def predict_scaling() -> str:
+    lines = [
+        f"{threads:3} threads  {line}"
+        for threads in (len(os.sched_getaffinity(0)), *PREDICTED_THREADS)
+        for line in run("scaling.py", "--threads", threads).splitlines()
+        if "geomean" in line
+    ]
+    return quote("\n".join(lines))
+
+
+def list_parts(models: Path) -> dict[str, Callable[[], str]]:
+    groups = "programs", "networks", "training", "functions", "modules"
+    return {
+        "peers": describe_peers,
+        **{group: functools.partial(run, "workloads/run.py", group) for group in groups},
+        "slicing": lambda: run("workloads/slicing.py"),
+        "race": race,
+        "models": lambda: race_models(models),
+        "scaling": predict_scaling,
+        "plans": lambda: quote(run("plans.py")),
+        "compile_time": lambda: quote(run("compile_time.py")),
+        "peak_memory": lambda: quote(run("peak_memory.py")),
+    }
+
+
+def describe_conditions() -> str:
+    commit = subprocess.check_output(["git", "rev-parse", "--short", "HEAD"], cwd=HERE, text=True)
+    cpu = dict(re.findall(r"(?m)^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text()))
+    return (
+        f"Commit {commit.strip()}, on {len(os.sched_getaffinity(0))} cores of {cpu['model name']} "
+        f"(family {cpu['cpu family']}, model {cpu['model']})."
+    )
+
+
+def write_part(name: str, text: str) -> None:
+    opening, closing = f"<!-- measured: {name} -->\n", "<!-- end -->\n"
+    before, rest = PAGE.read_text().split(opening)
+    PAGE.write_text(f"{before}{opening}{text}\n{closing}{rest.split(closing, 1)[1]}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=list_parts(Path()), help="parts of the page")
+    parser.add_argument("--models", type=Path, default=HERE.parent / "build/models")
+    options = parser.parse_args()
+    parts, conditions = list_parts(options.models), describe_conditions()
+    for name in options.only or parts:
+        write_part(name, f"{parts[name]()}\n\n<sub>{conditions}</sub>")
+
+
+if __name__ == "__main__":
+    main()
