@@ -1,5 +1,7 @@
-"""The Python calls of release 0.1, with each of their parameters."""
+"""The Python calls of earlier releases, with each of their parameters, and their pickles."""
 
+import importlib
+import inspect
 import pickle
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import numpy as np
 import pytest
 from test_function import GRAM
 
+STORED = Path(__file__).parents[1] / "Compatibility/Inputs"
 X = np.arange(6, dtype="f4").reshape(2, 3)
 
 
@@ -26,8 +29,7 @@ def test_einsum_and_its_relatives():
 
 
 def test_pickled_path_keeps_its_slices_and_its_limit():
-    stored = Path(__file__).parents[1] / "Compatibility/Inputs/sliced-path.pickle"
-    old = pickle.loads(stored.read_bytes())
+    old = pickle.loads((STORED / "sliced-path.pickle").read_bytes())
     ring = ("ab,bc,cd,da", *np.random.default_rng(0).random((4, 8, 8)))
     for path in old, pickle.loads(pickle.dumps(old)):
         assert path.constraints == (path[1:], [(ord("a"), 2)], 16)
@@ -35,6 +37,29 @@ def test_pickled_path_keeps_its_slices_and_its_limit():
         again, _ = einc.einsum_path(*ring, optimize=path)
         assert (again, again.slices, again.largest) == (path, {"a": 2}, 16)
         np.testing.assert_allclose(einc.einsum(*ring, optimize=path), np.einsum(*ring))
+
+
+def test_pickled_functions_keep_their_programs_weights_and_shapes():
+    functions = pickle.loads((STORED / "0.2/functions.pickle").read_bytes())
+    for name in "reshape", "fixed":
+        matrix, sums = functions[name](np.arange(6.0), [-1, 3])
+        np.testing.assert_array_equal(matrix, X)
+        np.testing.assert_array_equal(sums, X.sum(1))
+    assert functions["reshape"](np.arange(9.0), [-1, 3])[0].shape == (3, 3)
+    with pytest.raises(einc.Error, match="must be a tensor<6xf64>"):
+        functions["fixed"](np.arange(9.0), [-1, 3])
+    # This model had its weights in a file of their own, which is long gone.
+    rows, weights = np.ones((3, 64), "f4"), np.arange(64 * 40).reshape(64, 40) % 7
+    np.testing.assert_array_equal(functions["layer"](x=rows), rows @ weights)
+
+
+@pytest.mark.parametrize("line", (STORED / "0.2/python.txt").read_text().splitlines())
+def test_public_name_keeps_its_parameters(line):
+    path, *parameters = line.split()
+    module, name = path.rsplit(".", 1)
+    value = getattr(importlib.import_module(module), name)
+    if parameters:
+        assert [x for x in inspect.signature(value).parameters if x in parameters] == parameters
 
 
 def test_compile():
