@@ -18,9 +18,10 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/einc)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
 # With the build folder's `python` on PYTHONPATH, `import einc` works.
-file(MAKE_DIRECTORY ${package})
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/einc einc/*.py)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/einc einc/*.py)
 foreach(source ${sources})
+  get_filename_component(folder ${package}/${source} DIRECTORY)
+  file(MAKE_DIRECTORY ${folder})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/einc/${source} ${package}/${source} SYMBOLIC)
 endforeach()
 
