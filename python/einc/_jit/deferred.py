@@ -1,0 +1,315 @@
+"""The object that stands in for an array, and how NumPy's calls on it reach the tables."""
+
+import operator
+import sys
+import weakref
+from collections.abc import Iterator, Sequence
+from types import FrameType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .. import _arguments
+from .._arguments import DType
+from .._arrays import Shape
+from . import frames, sharing
+from .composites import apply_outer
+from .creators import CREATORS
+from .errors import JitError
+from .indexing import get_item, set_item, store
+from .inputs import Handle, Literal, check_array
+from .memory import View
+from .products import einsum
+from .rules import COMPOSITES, RULES, Rule, name_function
+from .trace import Trace
+from .views import convert, reinterpret
+
+_COPY, _COPY_TO, _RESHAPE = RULES[np.copy], RULES[np.copyto], RULES[np.reshape]
+UNKNOWN = "the array's values are not known until the function returns"
+_new = object.__new__
+
+
+def wrap(trace: Trace, view: View) -> "Deferred":
+    result = _new(Deferred)
+    result._trace, result._view = trace, view
+    return result
+
+
+def apply_binary(rule: Rule, array: "Deferred", other: Any, is_reflected: bool = False) -> Any:
+    # These lines repeat what `Trace.apply` does for the commonest operands, in half the time.
+    trace, kind = array._trace, type(other)
+    if kind is Deferred:
+        key = other._view if other._trace is trace else None
+    else:
+        key = float if kind is float else other if kind is int else None
+    path = (rule, key, array._view) if is_reflected else (rule, array._view, key)
+    if step := trace.step.following.get(path):
+        if kind is float:
+            trace.inputs.append(other)
+        trace.step = step
+        result = _new(Deferred)
+        result._trace, result._view = trace, step.result
+        return result
+    if getattr(kind, "__array_ufunc__", True) is None:
+        return NotImplemented
+    return wrap(trace, trace.apply(rule, (other, array) if is_reflected else (array, other)))
+
+
+def _write(trace: Trace, rule: Rule, arguments: Sequence[Any], options: Any = None) -> None:
+    """Defers a write to the first argument. One to a real array cannot wait, and is made now."""
+    target = arguments[0]
+    if type(target) is Deferred:
+        trace.write(rule, arguments, options)
+        return
+    try:
+        if not isinstance(target, np.ndarray):
+            raise TypeError(f"the destination must be an array, not a {type(target).__name__}")
+        check_array(target)
+        if not target.flags.writeable:
+            raise ValueError("assignment destination is read-only")
+        if any(
+            sharing.overlap(target, trace.inputs[x._view.position])
+            for x in trace.arguments.values()
+        ):
+            raise JitError("the destination shares memory with an argument; write to that instead")
+    except (TypeError, ValueError) as error:
+        raise trace.fail(error, rule.name) from None
+    copy = wrap(trace, trace.apply(_COPY, (target,)))
+    trace.write(rule, (copy, *arguments[1:]), options)
+    target[...] = trace.evaluate(copy._view)
+
+
+def store_result(trace: Trace, name: str, out: Any, result: Any, casting: Any, where: Any) -> Any:
+    try:
+        _write(trace, store, (out, result, casting, where))
+    except Exception as error:
+        raise trace.fail(error, name) from None
+    return out
+
+
+def call_rule(trace: Trace, rule: Rule, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
+    out, place = options.pop("out", None) if "out" in rule.kinds else None, rule.out_position
+    if len(arguments) > place and "out" in rule.positional:
+        out, arguments = arguments[place], (*arguments[:place], None, *arguments[place + 1 :])
+    result = wrap(trace, trace.apply(rule, arguments, options))
+    if out is None:
+        return result
+    error: Exception | None = None
+    if np.shape(out) != result.shape:
+        error = ValueError(f"out has the shape {np.shape(out)}, and not {result.shape}")
+    elif getattr(out, "dtype", result.dtype) != result.dtype and rule.function is not np.clip:
+        error = JitError(f"out must be of {result.dtype}, not of {out.dtype}")
+    if error:
+        raise trace.fail(error, rule.name)
+    return store_result(trace, rule.name, out, result, "same_kind", None)
+
+
+def _call_code(trace: Trace, function: Any, code: Any, arguments: Any, options: Any) -> Any:
+    try:
+        return code(*arguments, **options)
+    except Exception as error:
+        if isinstance(error, TypeError) and error.__traceback__ and not error.__traceback__.tb_next:
+            error = JitError(f"this form of the call is not supported ({error})")
+        raise trace.fail(error, name_function(function)) from None
+
+
+def _call_einsum(trace: Trace, *arguments: Any, **options: Any) -> Any:
+    return call_rule(trace, einsum, _arguments.split(arguments), options)
+
+
+def _call_function(trace: Trace, function: Any, arguments: Any, options: dict[str, Any]) -> Any:
+    if function is np.copyto and arguments:
+        return _write(trace, _COPY_TO, arguments, options)
+    if (rule := RULES.get(function)) and function is not np.copyto:
+        return call_rule(trace, rule, arguments, options)
+    if function is np.einsum:
+        return _call_code(trace, function, _call_einsum, (trace, *arguments), options)
+    if code := COMPOSITES.get(function):
+        return _call_code(trace, function, code, arguments, options)
+    raise trace.fail(JitError("it is not supported"), name_function(function))
+
+
+def _call_ufunc(trace: Trace, ufunc: Any, inputs: Any, options: dict[str, Any]) -> Any:
+    if ufunc not in RULES:
+        return _call_function(trace, ufunc, inputs, options)
+    (out,), where = options.pop("out", (None,)), options.pop("where", True)
+    result = wrap(trace, trace.apply(RULES[ufunc], inputs, options))
+    if out is not None:
+        casting = options.get("casting", "same_kind")
+        return store_result(
+            trace, RULES[ufunc].name, out, result, casting, None if where is True else where
+        )
+    if where is not True:
+        raise trace.fail(JitError("the keyword 'where' needs an 'out'"), name_function(ufunc))
+    return result
+
+
+def mark_literal(exponent: Any, frame: FrameType) -> Any:
+    """An exponent that is written in the source can get fast code, and never changes."""
+    is_literal = type(exponent) is float and frames.is_literal(exponent, frame)
+    return Literal(exponent) if is_literal else exponent
+
+
+class Deferred(Handle):
+    """An array or NumPy scalar whose values will be computed when its function returns.
+
+    The module `members` adds the operators, and the methods that only call a function.
+    """
+
+    __slots__ = ()
+    _trace: Trace
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        trace = self._trace
+        if method != "__call__":
+            return self._call_ufunc_method(ufunc, method, inputs, options)
+        if len(inputs) == 1 and not options:
+            if step := trace.step.following.get((RULES.get(ufunc), self._view)):
+                trace.step = step
+                return wrap(trace, step.result)
+        elif "out" in options and sys.getrefcount(options["out"][0]) == frames.SOLE_REFERENCES:
+            (out,) = options["out"]
+            is_owner = type(out) is np.ndarray and out.base is None and out.flags.writeable
+            if (
+                is_owner
+                and not weakref.getweakrefcount(out)
+                and frames.is_updating_local(sys._getframe(1))
+            ):
+                # The variable is about to take the result, and then nobody can see the real array.
+                copy = wrap(trace, trace.apply(_COPY, (out,)))
+                inputs, options["out"] = (copy, *inputs[1:]), (copy,)
+        if ufunc is np.power or ufunc is np.float_power:
+            inputs = inputs[0], mark_literal(inputs[1], sys._getframe(1))
+        if not options and len(inputs) == 2 and (rule := RULES.get(ufunc)):
+            is_second = inputs[0] is not self
+            return apply_binary(rule, self, inputs[not is_second], is_second)
+        return _call_ufunc(trace, ufunc, inputs, options)
+
+    def _call_ufunc_method(self, ufunc: Any, method: str, inputs: Any, options: Any) -> Any:
+        trace, function = self._trace, getattr(ufunc, method)
+        if method == "outer":
+            return _call_code(trace, function, apply_outer, (ufunc, *inputs), options)
+        if method == "at" and function in RULES:
+            return _write(trace, RULES[function], inputs, options)
+        if "out" in options:
+            (options["out"],) = options["out"]
+        return _call_function(trace, function, inputs, options)
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        if code := CREATORS.get(function):
+            return _call_code(self._trace, function, code, (self, *arguments), options)
+        return _call_function(self._trace, function, arguments, options and dict(options))
+
+    def _refuse(self, operation: str, reason: str = UNKNOWN) -> NoReturn:
+        raise self._trace.fail(JitError(reason), operation)
+
+    def _demand(self, operation: str, remedy: str = "") -> Any:
+        """The contents, if a real array that is being indexed or assigned to asks for them."""
+        if not frames.is_indexing(sys._getframe(2)):
+            self._refuse(operation, UNKNOWN + remedy)
+        try:
+            contents = self._trace.evaluate(self._view)
+        except JitError as error:
+            raise self._trace.fail(error, operation) from None
+        return contents[()] if self._view.is_scalar else contents
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        remedy = "; leave the conversion out, give it like=, or join arrays with numpy.stack"
+        return np.array(self._demand("a conversion, as by numpy.asarray", remedy), dtype)
+
+    def __bool__(self) -> bool:
+        return bool(self._demand("a branch on a value, or bool()", "; use numpy.where"))
+
+    def __int__(self) -> int:
+        return int(self._demand("int()"))
+
+    def __float__(self) -> float:
+        return float(self._demand("float()"))
+
+    def __complex__(self) -> complex:
+        return complex(self._demand("complex()"))
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise self._trace.fail(
+                TypeError("the array is no single integer"), "a use as an integer"
+            )
+        return operator.index(self._demand("a use as an integer"))
+
+    def __format__(self, specification: str) -> str:
+        return self._refuse("formatting") if specification else repr(self)
+
+    def __repr__(self) -> str:
+        return f"<deferred array of {self.dtype} and shape {self.shape}>"
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`isinstance` takes the branch that it would take for the real thing."""
+        return self.dtype.type if self._view.is_scalar else np.ndarray
+
+    def __len__(self) -> int:
+        if not self._view.shape:
+            raise self._trace.fail(TypeError("an array of rank 0 has no length"), "len()")
+        return self._view.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, index: Any) -> Any:
+        return wrap(self._trace, self._trace.apply(get_item, (self, index)))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        trace = self._trace
+        # As an operand, a mask needs no new program for each number of places.
+        if type(index) is np.ndarray and index.dtype == bool and not np.ndim(value):
+            index = wrap(trace, trace.apply(_COPY, (index,)))
+        trace.write(set_item, (self, index, value))
+
+    @property
+    def shape(self) -> Shape:
+        return self._view.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._view.dtype
+
+    @property
+    def ndim(self) -> int:
+        return self._view.ndim
+
+    def _apply(self, rule: Rule, *arguments: Any) -> Any:
+        return wrap(self._trace, self._trace.apply(rule, (self, *arguments)))
+
+    def reshape(self, *shape: Any, **options: Any) -> Any:
+        arguments = self, shape[0] if len(shape) == 1 else shape
+        return wrap(self._trace, self._trace.apply(_RESHAPE, arguments, options))
+
+    def transpose(self, *axes: Any) -> Any:
+        return self._apply(RULES[np.transpose], axes[0] if len(axes) == 1 else axes or None)
+
+    def astype(
+        self,
+        dtype: Any,
+        order: Any = "K",
+        casting: Any = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> Any:
+        return self._apply(convert, dtype, order, casting, subok, copy)
+
+    def copy(self, order: Any = "C") -> Any:
+        return self if self._view.is_scalar else self._apply(RULES[np.copy], order)
+
+    def view(self, dtype: Any = None, type: Any = None) -> Any:
+        return self._apply(reinterpret, type or (self.dtype if dtype is None else dtype))
+
+    def clip(self, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Any:
+        return call_rule(self._trace, RULES[np.clip], (self, min, max, out), options)
+
+    def conjugate(self) -> Any:
+        return self._apply(RULES[np.conjugate]) if self.dtype.kind == "c" else self
+
+    def fill(self, value: Any) -> None:
+        if np.ndim(value):
+            raise self._trace.fail(ValueError("the value must be a scalar"), "ndarray.fill")
+        self[...] = value
