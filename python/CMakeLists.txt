@@ -10,7 +10,7 @@ find_package(nanobind CONFIG REQUIRED)
 # The stable ABI applies where pip asks for it, from Python 3.12 on.
 nanobind_add_module(_native STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN einc
   native/Allocate.cpp native/Einsum.cpp native/Function.cpp native/Module.cpp
-  native/Pattern.cpp native/Plan.cpp native/Strided.cpp)
+  native/Operations.cpp native/Pattern.cpp native/Plan.cpp native/Strided.cpp)
 use_einc_runtime(_native)
 target_link_libraries(_native PRIVATE Python::NumPy)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
@@ -26,6 +26,13 @@ foreach(source ${sources})
 endforeach()
 
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/einc-compiler ${package}/einc-compiler SYMBOLIC)
+
+# PyTorch finds its backends in the metadata of packages, which pyproject.toml gives a wheel.
+set(metadata ${CMAKE_CURRENT_BINARY_DIR}/einc_build-${PROJECT_VERSION}.dist-info)
+file(WRITE ${metadata}/METADATA
+  "Metadata-Version: 2.1\nName: einc-build\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${metadata}/entry_points.txt
+  "[torch_dynamo_backends]\neinc = einc._aten.backend:compile_graph\n")
 
 if(SKBUILD)
   install(TARGETS _native einc-driver DESTINATION einc COMPONENT Python)

@@ -104,8 +104,8 @@ struct Source {
 
 /// What the runtime asks of the compiler.
 enum class RequestKind : uint8_t {
-  /// Replies with the signature of the source. An ONNX model is imported, and
-  /// the reply then has its source too.
+  /// Replies with the signature of the source. An ONNX model or a list of
+  /// operations is imported, and the reply then has its source too.
   Parse,
   /// Reads the file that the source names, relative to `folder`, and replies
   /// with its signature and its source. An ONNX model is imported.
@@ -118,6 +118,8 @@ enum class RequestKind : uint8_t {
   CompileContraction,
   /// Replies with an image whose entry is a `DeferredKernel`.
   CompileKernel,
+  /// Replies with the source as MLIR's text.
+  Print,
 };
 
 struct Request {

@@ -24,6 +24,8 @@ struct ParsedProgram {
 
   /// Returns the source with the data of its stored tensors included.
   Result<std::string> getWholeSource(Interrupt interrupt) const;
+  /// Returns the program as MLIR's text. It must have no stored tensors.
+  Result<std::string> print(Interrupt interrupt) const;
 
   std::shared_ptr<const Source> source;
   Signature signature;

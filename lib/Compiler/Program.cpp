@@ -7,6 +7,7 @@
 #include "Compiler/Program.h"
 #include "Compiler/Session.h"
 #include "Import/Onnx.h"
+#include "Import/Operations.h"
 
 #include "Dialect/Ein/EinOps.h"
 
@@ -34,8 +35,12 @@ llvm::Expected<Program>
 Program::parse(std::unique_ptr<llvm::MemoryBuffer> source, StringRef entry,
                std::vector<StoredTensor> tensors, const ModelInputs &inputs) {
   ParsedModule parsed;
+  StringRef name = source->getBufferIdentifier();
+  if (isOperationList(source->getBuffer())) {
+    parsed.module = importOperations(source->getBuffer(), name, parsed.context);
+    return storeModule(parsed, name, entry, {});
+  }
   if (isOnnx(source->getBuffer())) {
-    StringRef name = source->getBufferIdentifier();
     parsed.module = importOnnx(source->getBuffer(), name, parsed.context,
                                /*stored=*/nullptr, inputs, /*isInFile=*/false);
     return storeModule(parsed, name, entry, {});

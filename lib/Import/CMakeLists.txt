@@ -3,8 +3,10 @@ add_einc_library(Onnx
   Builder/Tensor.cpp
   Builder/TensorBuilder.cpp
   Layers/Activations.cpp
+  Layers/Arithmetic.cpp
   Layers/Attention.cpp
   Layers/BlockWeights.cpp
+  Layers/ComplexNumbers.cpp
   Layers/Determinant.cpp
   Layers/Fourier.cpp
   Layers/Heap.cpp
@@ -22,6 +24,7 @@ add_einc_library(Onnx
   Layers/Sampling.cpp
   Layers/Selection.cpp
   Layers/Signals.cpp
+  Layers/StridedViews.cpp
   Layers/Suppression.cpp
   Layers/WindowPlaces.cpp
   Layers/Windows.cpp
@@ -58,6 +61,13 @@ add_einc_library(Onnx
   Onnx/TensorReader.cpp
   Onnx/Views.cpp
   Onnx/Windows.cpp
+  Operations/Import.cpp
+  Operations/Invocation.cpp
+  Operations/Lookups.cpp
+  Operations/Networks.cpp
+  Operations/Pointwise.cpp
+  Operations/Reductions.cpp
+  Operations/Views.cpp
   LINK EincDialect EincWeights ${ONNX_PROTO_LIBRARY} protobuf::libprotobuf)
 target_include_directories(EincOnnx PRIVATE .)
 target_compile_definitions(EincOnnx PRIVATE ONNX_NAMESPACE=onnx ONNX_ML=1)

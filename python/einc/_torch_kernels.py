@@ -31,6 +31,7 @@ from torch.compiler import is_dynamo_compiling
 from . import _native
 from ._arrays import Shape
 from ._patterns import Element, lay_out
+from ._placement import Placement
 
 
 def _get_bits(*names: str) -> int:
@@ -63,6 +64,7 @@ ELEMENT_NAMES = {
     torch.complex64: "complex<f32>",
     torch.complex128: "complex<f64>",
 }
+DTYPES = {name: dtype for dtype, name in ELEMENT_NAMES.items()}
 
 
 def _find_pool() -> int:
@@ -170,6 +172,40 @@ def bind(einsum: _native.StridedEinsum, operands: Sequence[Layout], result: Layo
         return result
 
     return compute
+
+
+def _allocate(shape: Shape, strides: Shape, dtype: torch.dtype) -> Tensor:
+    return torch.empty_strided(shape, strides, dtype=dtype, device=_CPU)
+
+
+# PyTorch's own compiled code allocates by this function, which passes by the dispatcher.
+allocate = getattr(torch._C._dynamo.guards, "_empty_strided_cpu", _allocate)
+
+
+def conform(place: Placement, value: Any) -> Tensor:
+    """An aligned copy of a tensor or number, which is not lazy and has the expected strides."""
+    if not isinstance(value, Tensor):
+        value = torch.tensor(value, dtype=place.dtype, device=_CPU)
+    if not value.is_cpu:
+        raise TypeError(f"argument {place.position} must be on the CPU, not on {value.device}")
+    place.check(value.dtype, tuple(value.shape), value.stride())
+    value = value.detach()
+    if value._is_zerotensor():  # type: ignore[no-untyped-call]
+        zeros = torch.zeros(place.get_span()[1], dtype=place.dtype, device=_CPU)
+        return zeros.as_strided(place.shape, place.strides)
+    if value.numel() and not value.data_ptr():
+        raise RuntimeError("the data of a tensor is not allocated")
+    if place.may_overlap():
+        return _align(value).as_strided(place.shape, place.strides)
+    return _allocate(place.shape, place.strides, place.dtype).copy_(value)
+
+
+def on_own_threads(bound: _native.BoundFunction) -> Callable[[Sequence[Any]], tuple[Tensor, ...]]:
+    """The function that runs a compiled program on tensors, and on PyTorch's threads."""
+    run = bound.run_on_tensors
+    return lambda values: run(
+        values, _POOL, torch.get_num_threads(), _get_deterministic_algorithms()
+    )
 
 
 def get_apply(function: type[Any]) -> Callable[..., Tensor]:

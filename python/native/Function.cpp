@@ -105,6 +105,12 @@ static void defineProgram(nb::module_ &module) {
                        return self.getWholeSource(interrupt);
                      }));
                    })
+      .def_prop_ro("text",
+                   [](const ParsedProgram &self) {
+                     return wait([&](Interrupt interrupt) {
+                       return self.print(interrupt);
+                     });
+                   })
       .def_prop_ro(
           "size",
           [](const ParsedProgram &self) { return self.source->bytes.size(); })
@@ -176,23 +182,18 @@ static nb::object allocateAll(const std::vector<Sizes> &shapes,
   return nb::tuple(arrays);
 }
 
-/// Returns a tuple of the results. Unless `provide` is `None`, it is given
-/// their shapes and returns that tuple.
-static nb::object call(Function &self, const nb::tuple &arrays,
-                       const nb::tuple &dtypes, nb::handle provide) {
-  Buffers from(arrays);
-  nb::object results;
+void python::callFunction(
+    Function &function, const EincBuffer *arguments,
+    const std::vector<Sizes> &shapes, unsigned threads,
+    llvm::function_ref<void(const std::vector<Sizes> &, EincBuffer *)>
+        provide) {
   // An exception cannot pass through compiled code, so it waits here.
   std::exception_ptr raised;
-  auto allocate = [&](const std::vector<Sizes> &shapes,
+  auto allocate = [&](const std::vector<Sizes> &found,
                       EincBuffer *buffers) -> MaybeError {
     WithGil held;
     try {
-      results =
-          provide.is_none() ? allocateAll(shapes, dtypes) : provide(shapes);
-      for (nb::handle array : results)
-        (buffers++)->data =
-            PyArray_DATA(reinterpret_cast<PyArrayObject *>(array.ptr()));
+      provide(found, buffers);
       return std::nullopt;
     } catch (const std::exception &) {
       raised = std::current_exception();
@@ -201,12 +202,28 @@ static nb::object call(Function &self, const nb::tuple &arrays,
   };
   MaybeError error = [&] {
     WithoutGil released;
-    return self.call({from.buffers.data(), from.shapes, getThreads()}, allocate,
-                     runSignalHandlers);
+    return function.call({arguments, shapes, threads}, allocate,
+                         runSignalHandlers);
   }();
   if (raised)
     std::rethrow_exception(raised);
   check(error);
+}
+
+/// Returns a tuple of the results. Unless `provide` is `None`, it is given
+/// their shapes and returns that tuple.
+static nb::object call(Function &self, const nb::tuple &arrays,
+                       const nb::tuple &dtypes, nb::handle provide) {
+  Buffers from(arrays);
+  nb::object results;
+  callFunction(self, from.buffers.data(), from.shapes, getThreads(),
+               [&](const std::vector<Sizes> &shapes, EincBuffer *buffers) {
+                 results = provide.is_none() ? allocateAll(shapes, dtypes)
+                                             : provide(shapes);
+                 for (nb::handle array : results)
+                   (buffers++)->data = PyArray_DATA(
+                       reinterpret_cast<PyArrayObject *>(array.ptr()));
+               });
   return results;
 }
 
@@ -217,19 +234,20 @@ void python::defineFunction(nb::module_ &module) {
       .def("compile",
            [](Function &self, const nb::bytes &name) {
              ProgressLine progress("compiling " + fromBytes(name));
-             std::string warnings =
-                 wait([&](Interrupt interrupt) -> Result<std::string> {
+             Signature signature =
+                 wait([&](Interrupt interrupt) -> Result<Signature> {
                    // A program whose ranks depend on its extents has to wait
                    // for a call.
                    Result<Signature> compiled =
                        self.compile(getThreads(), interrupt);
                    if (!compiled &&
-                       compiled.getError().kind != ErrorKind::NeedsShapes)
-                     return compiled.getError();
-                   return compiled ? compiled->warnings : "";
+                       compiled.getError().kind == ErrorKind::NeedsShapes)
+                     return Signature();
+                   return compiled;
                  });
-             if (!warnings.empty())
-               warn(warnings);
+             if (!signature.warnings.empty())
+               warn(signature.warnings);
+             return describeTypes(signature.results);
            })
       .def("call", call, nb::arg(), nb::arg(), nb::arg().none());
   module.def("are_ready", areReady);

@@ -116,8 +116,12 @@ NB_MODULE(_native, module) {
         predictScaling(cores, [&] { call(); });
     return nb::make_tuple(work, span, launches, packedBytes);
   });
-  module.def("set_compile_policy",
-             [](std::string_view name) { check(setCompilePolicy(name)); });
+  module.def("set_compile_policy", [](std::string_view name) {
+    check([&] {
+      WithoutGil released;
+      return setCompilePolicy(name, runSignalHandlers);
+    }());
+  });
   module.def("get_compile_policy", [] {
     constexpr const char *kNames[] = {"background", "wait", "never"};
     return kNames[static_cast<size_t>(check(getCompilePolicy()))];
@@ -128,5 +132,6 @@ NB_MODULE(_native, module) {
   definePattern(module);
   definePlan(module);
   defineFunction(module);
+  defineOperations(module);
   defineStrided(module);
 }

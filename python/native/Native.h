@@ -8,7 +8,7 @@
 #define EINC_PYTHON_NATIVE_NATIVE_H
 
 #include "Protocol/Signature.h"
-#include "Runtime/Settings.h"
+#include "Runtime/Function.h"
 
 #include <nanobind/nanobind.h>
 
@@ -28,6 +28,7 @@ void defineEinsum(nb::module_ &module);
 void definePattern(nb::module_ &module);
 void definePlan(nb::module_ &module);
 void defineFunction(nb::module_ &module);
+void defineOperations(nb::module_ &module);
 void defineStrided(nb::module_ &module);
 
 /// The search for the order of more operands than this may take a while.
@@ -91,6 +92,32 @@ public:
 private:
   nb::handle outer;
 };
+
+/// While it lives, this thread's calls run on PyTorch's threads, and are
+/// reproducible if PyTorch's must be.
+class TorchSettings {
+public:
+  /// `pool` is the address of the `GOMP_parallel` that PyTorch uses, or 0.
+  TorchSettings(uintptr_t pool, unsigned threads, bool isDeterministic);
+  TorchSettings(const TorchSettings &) = delete;
+  TorchSettings &operator=(const TorchSettings &) = delete;
+  ~TorchSettings();
+
+private:
+  bool wasReproducible;
+};
+
+/// The address of the first element of a PyTorch tensor.
+char *getTensorAddress(nb::handle tensor);
+/// The element that has this name in MLIR.
+Element findNamedElement(std::string_view name);
+
+/// Calls a function without the interpreter's lock. `provide` runs with the
+/// lock, and sets the data of the results, given their shapes. It may throw.
+void callFunction(
+    Function &function, const EincBuffer *arguments,
+    const std::vector<Sizes> &shapes, unsigned threads,
+    llvm::function_ref<void(const std::vector<Sizes> &, EincBuffer *)> provide);
 
 /// Issues a `RuntimeWarning` at the caller of a function of the package.
 void warn(const std::string &message);

@@ -52,29 +52,27 @@ private:
   EinsumOptions options;
   ScaleFactors factors;
 };
-
-/// While it lives, this thread's calls run on PyTorch's threads, and are
-/// reproducible if PyTorch's must be.
-class TorchSettings {
-public:
-  TorchSettings(uintptr_t pool, unsigned threads, bool isDeterministic)
-      : wasReproducible(setReproducible(true)) {
-    setReproducible(wasReproducible || isDeterministic);
-    eincBorrowThreads(llvm::bit_cast<EincParallelEntry *>(pool), threads);
-  }
-  TorchSettings(const TorchSettings &) = delete;
-  TorchSettings &operator=(const TorchSettings &) = delete;
-  ~TorchSettings() {
-    eincBorrowThreads(nullptr, 0);
-    setReproducible(wasReproducible);
-  }
-
-private:
-  bool wasReproducible;
-};
 } // namespace
 
-static Element findNamedElement(std::string_view name) {
+TorchSettings::TorchSettings(uintptr_t pool, unsigned threads,
+                             bool isDeterministic)
+    : wasReproducible(setReproducible(true)) {
+  setReproducible(wasReproducible || isDeterministic);
+  eincBorrowThreads(llvm::bit_cast<EincParallelEntry *>(pool), threads);
+}
+
+TorchSettings::~TorchSettings() {
+  eincBorrowThreads(nullptr, 0);
+  setReproducible(wasReproducible);
+}
+
+char *python::getTensorAddress(nb::handle tensor) {
+  static PyObject *method = PyUnicode_InternFromString("data_ptr");
+  return llvm::bit_cast<char *>(
+      nb::cast<uintptr_t>(tensor.attr(nb::handle(method))()));
+}
+
+Element python::findNamedElement(std::string_view name) {
   for (const ElementInfo &info : getAllElements())
     if (info.name == name)
       return info.element;
@@ -134,20 +132,14 @@ static bool runOnArray(const StridedEinsum &einsum, nb::handle array,
   return einsum.run(operand, getAddress(result), getThreads());
 }
 
-/// `pool` is the address of the `GOMP_parallel` that PyTorch uses, or 0.
 static bool runOnTensors(const StridedEinsum &einsum, nb::handle tensors,
                          nb::handle result, uintptr_t pool, unsigned threads,
                          bool isDeterministic) {
-  auto getAddress = [](nb::handle tensor) {
-    static PyObject *method = PyUnicode_InternFromString("data_ptr");
-    return llvm::bit_cast<char *>(
-        nb::cast<uintptr_t>(tensor.attr(nb::handle(method))()));
-  };
   std::vector<const char *> operands;
   for (nb::handle tensor : tensors)
-    operands.push_back(getAddress(tensor));
+    operands.push_back(getTensorAddress(tensor));
   TorchSettings settings(pool, threads, isDeterministic);
-  return einsum.run(operands, getAddress(result), threads);
+  return einsum.run(operands, getTensorAddress(result), threads);
 }
 
 void python::defineStrided(nb::module_ &module) {

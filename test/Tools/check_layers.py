@@ -17,7 +17,7 @@ LAYERS = [
 ]
 # The same holds for the folders within these layers.
 SUBLAYERS = {
-    "Import": ["Builder", "Layers", "Onnx"],
+    "Import": ["Builder", "Layers", "Onnx", "Operations"],
     "Codegen": ["Problem", "Plan", "Cost", "Search", "Emit", "Families", "Passes"],
 }
 COMPILER_LAYERS = set(LAYERS[LAYERS.index("Symbolic") : LAYERS.index("CAPI")])

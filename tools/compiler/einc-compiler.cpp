@@ -64,6 +64,16 @@ static llvm::Expected<Reply> makeWhole(const Source &source,
   return reply;
 }
 
+static llvm::Expected<Reply> print(const Source &source) {
+  Reply reply;
+  llvm::raw_string_ostream text(reply.source.bytes);
+  llvm::Expected<Program> program = parse(source);
+  if (llvm::Error error = program ? program->write(text, /*asBytecode=*/false)
+                                  : program.takeError())
+    return error;
+  return reply;
+}
+
 static llvm::Expected<Artifact> compile(const Request &request) {
   const CompileOptions &options = request.options;
   if (request.kind == RequestKind::CompileContraction)
@@ -79,6 +89,8 @@ static llvm::Expected<Reply> answer(StringRef message) {
     return load(request);
   if (request.kind == RequestKind::Export)
     return makeWhole(*request.source, message);
+  if (request.kind == RequestKind::Print)
+    return print(*request.source);
   if (request.kind == RequestKind::Parse) {
     llvm::Expected<Program> program = parse(*request.source);
     if (!program)

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Layers/Indexing.h"
+#include "Dialect/Ein/Scalars.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -225,6 +226,16 @@ Tensor importer::getOffsetsOfPositions(const Shape &shape, Tensor positions,
   return offsets;
 }
 
+/// Sums and products work on any element, whichever kind of them is named.
+static Value combineElements(ImplicitLocOpBuilder &body, Kind kind, Value lhs,
+                             Value rhs) {
+  if (kind == Kind::addf || kind == Kind::addi)
+    return addScalars(body, lhs, rhs);
+  if (kind == Kind::mulf || kind == Kind::muli)
+    return multiplyScalars(body, lhs, rhs);
+  return arith::getReductionOp(kind, body, body.getLoc(), lhs, rhs);
+}
+
 /// Builds a nest of loops that carries `data`, which the compiler makes a
 /// kernel of. Each iteration combines one element with the value that
 /// `getUpdate` returns. That is given the loops' indices, and turns them into
@@ -251,8 +262,8 @@ updateInTurn(Tensor data, const Shape &firsts, const Shape &ends, Kind kind,
         SmallVector<Value> position(indices);
         Value value = getUpdate(body, position, carried.front());
         if (kind != Kind::assign)
-          value = arith::getReductionOp(
-              kind, body, loc,
+          value = combineElements(
+              body, kind,
               tensor::ExtractOp::create(body, carried.front(), position),
               value);
         return {
@@ -333,12 +344,12 @@ static Tensor accumulate(Tensor x, int64_t axis, bool isExclusive, Kind kind,
 }
 
 Tensor importer::cumulativeSum(Tensor x, int64_t axis, bool isExclusive) {
-  return accumulate(x, axis, isExclusive, isFloat(x) ? Kind::addf : Kind::addi,
+  return accumulate(x, axis, isExclusive, Kind::addf,
                     /*identity=*/0);
 }
 
 Tensor importer::cumulativeProduct(Tensor x, int64_t axis, bool isExclusive) {
-  return accumulate(x, axis, isExclusive, isFloat(x) ? Kind::mulf : Kind::muli,
+  return accumulate(x, axis, isExclusive, Kind::mulf,
                     /*identity=*/1);
 }
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Layers/Selection.h"
+#include "Layers/Arithmetic.h"
 #include "Layers/Heap.h"
 #include "Layers/Indexing.h"
 
@@ -60,11 +61,7 @@ Tensor importer::getSortKeys(Tensor x) {
   // magnitude.
   x = x.widen();
   unsigned width = x.getElement().getIntOrFloatBitWidth();
-  Tensor bits = x.like(b.map(Value(x), [&](ValueRange floats) {
-    auto type = cast<ShapedType>(floats.front().getType());
-    return arith::BitcastOp::create(b, type.clone(b.getIntegerType(width)),
-                                    floats.front());
-  }));
+  Tensor bits = reinterpret(x, b.getIntegerType(width));
   Tensor largest = x.like(b.makeConstant(
       DenseElementsAttr::get(RankedTensorType::get({}, bits.getElement()),
                              APInt::getSignedMaxValue(width))));

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Layers/Arithmetic.h"
 #include "Onnx/Node.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -60,35 +61,21 @@ static Outputs convertDiv(TensorBuilder &b, const Node &node) {
              : convertBinary<arith::DivFOp, arith::DivSIOp>(b, node);
 }
 
-static Outputs convertNeg(TensorBuilder &b, const Node &node) {
-  Value x = node[0];
-  return {isFloat(x) ? b.apply<arith::NegFOp>(x)
-                     : b.apply<arith::SubIOp>(b.makeSplat(x, 0), x)};
+static Outputs convertNeg(TensorBuilder &, const Node &node) {
+  return {-node[0]};
 }
 
-static Outputs convertNot(TensorBuilder &b, const Node &node) {
-  return {b.apply<arith::XOrIOp>(node[0], b.makeSplat(node[0], 1))};
+static Outputs convertNot(TensorBuilder &, const Node &node) {
+  return {~node[0]};
 }
 
-static Outputs convertBitwiseNot(TensorBuilder &b, const Node &node) {
-  return {b.apply<arith::XOrIOp>(node[0], b.makeSplat(node[0], -1))};
-}
-
-/// A distance that is negative, or not below the width, shifts all bits out.
 static Outputs convertBitShift(TensorBuilder &b, const Node &node) {
   bool goesLeft = node.getChoice("direction", {"LEFT", "RIGHT"}) == "LEFT";
   if (isFloat(node[0]) || !node.has("direction")) {
     b.fail("there must be integers, and the attribute 'direction'");
     return {};
   }
-  double most = node[0].getElement().getIntOrFloatBitWidth() - 1;
-  Tensor isFar = node[1].compare(FloatOrder::UGT, IntegerOrder::ugt, most),
-         distance = node[1].unless(isFar, most);
-  if (!goesLeft && !node.isUnsigned(0))
-    return {b.apply<arith::ShRSIOp>(node[0], distance)};
-  Tensor y(b, goesLeft ? b.apply<arith::ShLIOp>(node[0], distance)
-                       : b.apply<arith::ShRUIOp>(node[0], distance));
-  return {y.unless(isFar, 0)};
+  return {shiftBits(node[0], node[1], goesLeft, node.isUnsigned(0))};
 }
 
 static Outputs convertReciprocal(TensorBuilder &b, const Node &node) {
@@ -100,8 +87,8 @@ static Outputs convertWhere(TensorBuilder &b, const Node &node) {
   return {b.apply<arith::SelectOp>(node[0], node[1], node[2])};
 }
 
-static Outputs convertIsNaN(TensorBuilder &b, const Node &node) {
-  return {b.compare(FloatOrder::UNO, IntegerOrder::ne, node[0], node[0])};
+static Outputs convertIsNaN(TensorBuilder &, const Node &node) {
+  return {isNan(node[0])};
 }
 
 static Outputs convertIsInf(TensorBuilder &b, const Node &node) {
@@ -111,31 +98,15 @@ static Outputs convertIsInf(TensorBuilder &b, const Node &node) {
   if (node.getInt("detect_negative", 1))
     found = x.equals(-INFINITY);
   if (node.getInt("detect_positive", 1))
-    found = found.like(b.apply<arith::OrIOp>(found, x.equals(INFINITY)));
+    found = found | x.equals(INFINITY);
   return {found.broadcast(x.getShape())};
 }
 
 static Outputs convertMod(TensorBuilder &b, const Node &node) {
   if (node.isUnsigned(0))
     return convertBinary<arith::RemUIOp>(b, node);
-  Value divisor = node[1];
-  Value rest = b.foldIntegers(
-      b.combine<arith::RemFOp, arith::RemSIOp>(node[0], divisor));
-  if (node.getInt("fmod", 0))
-    return {rest};
-
-  // The result takes the divisor's sign. Each step folds if it is on shapes.
-  auto isLess = [&](Value lhs, Value rhs) {
-    return b.foldIntegers(
-        b.compare(FloatOrder::OLT, IntegerOrder::slt, lhs, rhs));
-  };
-  Value zero = b.makeSplat(rest, 0);
-  Value wraps = b.foldIntegers(b.apply<arith::SelectOp>(
-      isLess(divisor, zero), isLess(zero, rest), isLess(rest, zero)));
-  Value wrapped =
-      b.foldIntegers(b.combine<arith::AddFOp, arith::AddIOp>(rest, divisor));
-  rest = b.apply<arith::SelectOp>(wraps, wrapped, rest);
-  return {isFloat(rest) ? b.apply<math::CopySignOp>(rest, divisor) : rest};
+  return {node.getInt("fmod", 0) ? node[0] % node[1]
+                                 : flooredRemainder(node[0], node[1])};
 }
 
 static Outputs convertPow(TensorBuilder &b, const Node &node) {
@@ -158,29 +129,17 @@ static Outputs convertPow(TensorBuilder &b, const Node &node) {
       element, node.isUnsigned(0))};
 }
 
-/// A float is converted to a narrow or unsigned integer by way of a wider,
-/// signed one. That makes values out of range wrap as in PyTorch and ONNX
-/// Runtime.
-static Outputs castTo(TensorBuilder &b, const Node &node, Type element,
-                      bool isUnsigned) {
+static Outputs castTo(const Node &node, Type element, bool isUnsigned) {
   node.yieldsUnsigned = isUnsigned;
-  Tensor x = node[0];
-  if (isFloat(x) && (element.isInteger(8) || element.isInteger(16)))
-    return {x.to(b.getI32Type()).to(element)};
-  if (!isFloat(x) || !isUnsigned)
-    return {node.getAs(0, element)};
-  Tensor y = x.to(b.getI64Type()).to(element);
-  return {element.isInteger(64)
-              ? y.unless(x > 0, b.convert(x, element, isUnsigned))
-              : y};
+  return {convertWrapping(node[0], node.isUnsigned(0), element, isUnsigned)};
 }
 
-static Outputs convertCast(TensorBuilder &b, const Node &node) {
-  return castTo(b, node, node.getElementType("to"), node.namesUnsigned("to"));
+static Outputs convertCast(TensorBuilder &, const Node &node) {
+  return castTo(node, node.getElementType("to"), node.namesUnsigned("to"));
 }
 
-static Outputs convertCastLike(TensorBuilder &b, const Node &node) {
-  return castTo(b, node, node[1].getElement(), node.isUnsigned(1));
+static Outputs convertCastLike(TensorBuilder &, const Node &node) {
+  return castTo(node, node[1].getElement(), node.isUnsigned(1));
 }
 
 static Outputs convertBitCast(TensorBuilder &b, const Node &node) {
@@ -197,10 +156,7 @@ static Outputs convertBitCast(TensorBuilder &b, const Node &node) {
     b.fail("the input and the result must have elements of one width");
     return {};
   }
-  return {b.map(Value(x), [&](ValueRange bits) {
-    return arith::BitcastOp::create(
-        b, cast<ShapedType>(bits[0].getType()).clone(to), bits[0]);
-  })};
+  return {reinterpret(x, to)};
 }
 
 /// Inference drops nothing.
@@ -230,7 +186,7 @@ void importer::addElementwiseConverters(Converters &table) {
   table["BitCast"] = {1, convertBitCast};
   table["BitShift"] = {2, convertBitShift};
   table["BitwiseAnd"] = {2, convertBinary<AndIOp>};
-  table["BitwiseNot"] = {1, convertBitwiseNot};
+  table["BitwiseNot"] = {1, convertNot};
   table["BitwiseOr"] = {2, convertBinary<OrIOp>};
   table["BitwiseXor"] = {2, convertBinary<XOrIOp>};
   table["Cast"] = {1, convertCast};

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Onnx/GraphImporter.h"
+#include "Layers/Arithmetic.h"
 #include "Layers/BlockWeights.h"
 #include "Onnx/NodeOrder.h"
 #include "Onnx/StandardFunctions.h"
@@ -78,13 +79,6 @@ Named GraphImporter::lookUp(const std::string &name, bool takesNibbles) {
   return named;
 }
 
-static Value flipHighestBit(TensorBuilder &builder, Value integers) {
-  int64_t least =
-      llvm::minIntN(getElementTypeOrSelf(integers).getIntOrFloatBitWidth());
-  return builder.apply<arith::XOrIOp>(
-      integers, builder.makeSplat(integers, static_cast<double>(least)));
-}
-
 SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto,
                                               const Converter &converter) {
   Node node(proto, opset, reader, builder);
@@ -97,7 +91,7 @@ SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto,
     if (input.isUnsigned && input.value) {
       node.unsignedInputs.push_back(node.inputs.size());
       if (converter.isOrdered)
-        input.value = flipHighestBit(builder, input.value);
+        input.value = flipHighestBit({builder, input.value});
     }
     node.inputs.push_back(input.value);
   }
@@ -119,7 +113,7 @@ SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto,
         node.yieldsUnsigned.value_or(node.isUnsigned(0) &&
                                      element == node[0].getElement());
     if (isUnsigned && converter.isOrdered)
-      output = flipHighestBit(builder, output);
+      output = flipHighestBit({builder, output});
     outputs.push_back({builder.foldIntegers(output), isUnsigned});
   }
   return outputs;

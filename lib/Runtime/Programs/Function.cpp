@@ -6,7 +6,6 @@
 
 #include "Runtime/Function.h"
 #include "Machine/Machine.h"
-#include "Programs/Overlap.h"
 #include "RecentCache.h"
 #include "Requests/Specializer.h"
 
@@ -65,6 +64,13 @@ Result<std::string> ParsedProgram::getWholeSource(Interrupt interrupt) const {
   Request request{RequestKind::Export, listed};
   request.files = files;
   Result<Reply> reply = ask(request, interrupt);
+  if (!reply)
+    return reply.getError();
+  return std::move(reply->source.bytes);
+}
+
+Result<std::string> ParsedProgram::print(Interrupt interrupt) const {
+  Result<Reply> reply = ask({RequestKind::Print, source}, interrupt);
   if (!reply)
     return reply.getError();
   return std::move(reply->source.bytes);
@@ -179,9 +185,6 @@ Result<std::vector<Sizes>> Function::query(const Arguments &arguments,
 MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
                          Interrupt interrupt) {
   return dispatch(arguments, interrupt, [&](const Executable &code) {
-    if (MaybeError error =
-            checkOverlap(code.getSignature(), arguments.buffers, results))
-      return error;
     return code.run(arguments.buffers, results, {arguments.threads, interrupt});
   });
 }
@@ -189,16 +192,22 @@ MaybeError Function::run(const Arguments &arguments, const EincBuffer *results,
 MaybeError Function::call(const Arguments &arguments, AllocateResults allocate,
                           Interrupt interrupt) {
   return dispatch(arguments, interrupt, [&](const Executable &code) {
-    auto allocateApart = [&](const std::vector<Sizes> &shapes,
-                             EincBuffer *results) {
-      MaybeError error = allocate(shapes, results);
-      return error ? error
-                   : checkOverlap(code.getSignature(), arguments.buffers,
-                                  results);
-    };
-    return code.call(arguments.buffers, allocateApart,
+    return code.call(arguments.buffers, allocate,
                      {arguments.threads, interrupt});
   });
+}
+
+/// Whether specialized code takes each buffer as both argument and result that
+/// the general code would take for the same shapes.
+static bool keepsUpdates(const Signature &general, const Signature &special) {
+  for (auto [wanted, result] : llvm::zip(general.results, special.results)) {
+    if (wanted.updates < 0 || result.updates == wanted.updates)
+      continue;
+    const TensorSpec &argument = special.arguments[wanted.updates];
+    if (!argument.isStatic() || result.admits(argument.shape))
+      return false;
+  }
+  return true;
 }
 
 MaybeError

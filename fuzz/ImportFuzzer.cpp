@@ -1,15 +1,17 @@
-//===- OnnxFuzzer.cpp - Fuzzes the ONNX importer --------------------------===//
+//===- ImportFuzzer.cpp - Fuzzes an importer ------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// Any bytes give a diagnostic, or a module that verifies.
+// Any bytes give a diagnostic, or a module that verifies. The build names the
+// importer as EINC_IMPORTER.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Pipeline.h"
 #include "Import/Onnx.h"
+#include "Import/Operations.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
@@ -31,8 +33,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   ScopedDiagnosticHandler handler(context.get(), [&](Diagnostic &diagnostic) {
     errors += diagnostic.str();
   });
-  OwningOpRef<ModuleOp> module = ein::importOnnx(
-      llvm::toStringRef(ArrayRef(data, size)), "fuzz.onnx", *context);
+  OwningOpRef<ModuleOp> module = ein::EINC_IMPORTER(
+      llvm::toStringRef(ArrayRef(data, size)), "fuzzed", *context);
   if (module ? failed(verify(*module)) : errors.empty()) {
     llvm::errs() << errors << "\n";
     std::abort();
