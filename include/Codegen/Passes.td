@@ -73,6 +73,22 @@ def FuseElementwise : Pass<"ein-fuse-elementwise", "ModuleOp"> {
   let dependentDialects = ["affine::AffineDialect", "linalg::LinalgDialect"];
 }
 
+def StreamIntermediates : Pass<"ein-stream-intermediates", "ModuleOp"> {
+  let summary = "Arrange that tensors which outgrow their sources are not stored";
+  let description = [{
+    Works on `linalg.generic` ops on tensors, after `--ein-fuse-elementwise`. If such a
+    tensor is cheap, each reader computes it again. Otherwise its producer and its
+    readers become neighbours, with the axes that they can share outermost, and
+    are marked so that `--ein-form-kernels` makes a chain of them.
+    Small inputs with short rows are transposed for the ops that read them often.
+    See [Large intermediates](plans.md#large-intermediates).
+  }];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect", "linalg::LinalgDialect",
+    "tensor::TensorDialect"
+  ];
+}
+
 def FormKernels : Pass<"ein-form-kernels", "ModuleOp"> {
   let summary = "Replace linalg ops on buffers with calls of `einrt.kernel` ops";
   let description = [{

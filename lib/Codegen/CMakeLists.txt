@@ -26,6 +26,7 @@ add_einc_library(Codegen
   Families/Sum.cpp
   Passes/Candidates.cpp
   Passes/CatalogPlans.cpp
+  Passes/ElementaryFunctions.cpp
   Passes/EmitKernels.cpp
   Passes/ExpandMath.cpp
   Passes/ExpandOps.cpp
@@ -35,6 +36,7 @@ add_einc_library(Codegen
   Passes/HoistScales.cpp
   Passes/ImageWidener.cpp
   Passes/KernelEditor.cpp
+  Passes/LoopKernels.cpp
   Passes/LowerToLLVM.cpp
   Passes/PackWeights.cpp
   Passes/PinnedChains.cpp
@@ -42,7 +44,9 @@ add_einc_library(Codegen
   Passes/PlanKernels.cpp
   Passes/RoundToBytes.cpp
   Passes/SeparateChecks.cpp
+  Passes/ShortAxes.cpp
   Passes/SplitReductions.cpp
+  Passes/StreamIntermediates.cpp
   Passes/VersionKernels.cpp
   Passes/Winograd.cpp
   Plan/ExtentNamer.cpp
@@ -65,6 +69,7 @@ add_einc_library(Codegen
   Problem/Extreme.cpp
   Problem/Fusion.cpp
   Problem/Kernel.cpp
+  Problem/Growth.cpp
   Problem/Lookup.cpp
   Problem/Margins.cpp
   Problem/Match.cpp
@@ -74,6 +79,7 @@ add_einc_library(Codegen
   Problem/MatchedNest.cpp
   Problem/Sources.cpp
   Problem/StoreLoops.cpp
+  Problem/Streams.cpp
   Problem/Stretching.cpp
   Problem/Subtotals.cpp
   Problem/Unpacking.cpp

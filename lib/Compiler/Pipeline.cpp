@@ -14,6 +14,7 @@
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/Transforms/Passes.h"
@@ -63,8 +64,11 @@ void ein::buildBufferStage(OpPassManager &manager,
   manager.addPass(createLowerToLinalg({/*stridedViews=*/true}));
   manager.addPass(createSeparateChecks());
   manager.addPass(createSplitReductions());
-  if (options.optimize)
+  if (options.optimize) {
+    manager.addPass(createAccumulateSums());
     manager.addPass(createFuseElementwise());
+    manager.addPass(createStreamIntermediates());
+  }
   manager.addPass(createBufferize({options.forbidCopies}));
   manager.addPass(createSimplify());
   manager.addPass(createWriteResultsInPlace());
@@ -88,13 +92,11 @@ void ein::buildPlanStage(OpPassManager &manager,
 
 void ein::buildEmitStage(OpPassManager &manager,
                          const PipelineOptions &options) {
+  // Launches with the same values for their sizes share their arithmetic.
+  manager.addNestedPass<func::FuncOp>(createCSEPass());
   manager.addPass(createEmitKernels(
       {options.cpu, options.threads, options.remarks}, options.takeKernel));
   manager.addPass(createSymbolDCEPass());
-  // Equal layers compute the same sizes for their launches. Kernels are left as
-  // they were emitted, so this runs only where they have been taken out.
-  if (options.takeKernel)
-    manager.addPass(createCSEPass());
   manager.addPass(createPlanWorkspace());
 }
 

@@ -561,33 +561,57 @@ static std::optional<double> getConstantExponent(Value exponent) {
   return std::nullopt;
 }
 
-/// Replaces a call of `pow` for each lane by vector arithmetic.
+/// Replaces a call of `pow` for each lane by vector arithmetic, if the exponent
+/// is a small multiple of a half. The result is the exact power of a base that
+/// is within about one unit in the last place of the given one.
 template <typename PowerOp>
 static LogicalResult expandPower(PowerOp op, PatternRewriter &rewriter) {
-  // Lower powers than -1 are left out, because the positive power can overflow
-  // where its inverse is a subnormal number.
-  std::optional<double> exponent = getConstantExponent(op.getRhs());
-  if (!exponent || !llvm::is_contained({-1., -.5, .5, 1., 2., 3.}, *exponent))
+  // This covers the potentials of physics, whose exponents reach 14.
+  constexpr double kMaxExponent = 16;
+  double exponent = getConstantExponent(op.getRhs()).value_or(0);
+  auto element = cast<FloatType>(getElementTypeOrSelf(op.getType()));
+  // Narrower floats are widened first, unless the formula has few roundings.
+  if (exponent == 0 || !(std::abs(exponent) <= kMaxExponent) ||
+      2 * exponent != std::trunc(2 * exponent) ||
+      (element.getWidth() < 32 &&
+       !llvm::is_contained({-1., -.5, .5, 1., 2., 3.}, exponent)))
     return rewriter.notifyMatchFailure(op, "no short formula is known");
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-  Value base = op.getLhs(), power = base;
-  const llvm::fltSemantics &format =
-      cast<FloatType>(getElementTypeOrSelf(base)).getFloatSemantics();
+  const llvm::fltSemantics &format = element.getFloatSemantics();
   auto constant = [&](const APFloat &value) {
     return createScalarOrSplatConstant(b, op.getLoc(), op.getType(), value);
   };
-  if (std::abs(*exponent) == .5) {
-    Value infinity = constant(APFloat::getInf(format));
-    Value isInfinite = arith::CmpFOp::create(
-        b, arith::CmpFPredicate::OEQ, math::AbsFOp::create(b, base), infinity);
-    Value root = math::AbsFOp::create(b, math::SqrtOp::create(b, base));
-    power = arith::SelectOp::create(b, isInfinite, infinity, root);
+  auto invert = [&](Value value) -> Value {
+    return arith::DivFOp::create(b, constant(APFloat::getOne(format)), value);
+  };
+  auto whole = static_cast<int>(std::abs(exponent));
+  bool takesRoot = exponent != std::trunc(exponent);
+  Value base = op.getLhs(), power;
+  if (exponent <= -1) {
+    // The base is inverted first, since the positive power can overflow where
+    // its inverse is a subnormal number. Adding 0 makes a zero positive.
+    if (takesRoot)
+      base = arith::AddFOp::create(b, base, constant(APFloat::getZero(format)));
+    base = invert(base);
   }
-  for (int factors = 1; factors < *exponent; ++factors)
-    power = arith::MulFOp::create(b, power, base);
-  if (*exponent < 0)
-    power = arith::DivFOp::create(b, constant(APFloat::getOne(format)), power);
-  rewriter.replaceOp(op, power);
+  if (takesRoot) {
+    Value size = math::AbsFOp::create(b, base);
+    power = math::AbsFOp::create(b, math::SqrtOp::create(b, base));
+    if (exponent > -1) {
+      Value isInfinite =
+          arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, size,
+                                constant(APFloat::getInf(format)));
+      power = arith::SelectOp::create(b, isInfinite, size, power);
+    }
+    base = size;
+  }
+  for (; whole > 0; whole /= 2) {
+    if (whole % 2 == 1)
+      power = power ? arith::MulFOp::create(b, power, base) : base;
+    if (whole > 1)
+      base = arith::MulFOp::create(b, base, base);
+  }
+  rewriter.replaceOp(op, exponent == -.5 ? invert(power) : power);
   return success();
 }
 

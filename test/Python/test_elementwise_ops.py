@@ -162,7 +162,7 @@ def test_reduction(op):
             np.testing.assert_array_equal(actual.astype(float), expected.astype(float))
 
 
-@pytest.mark.parametrize("exponent", [-2, -1, -0.5, 0, 0.5, 0.75, 1, 2, 3])
+@pytest.mark.parametrize("exponent", [-6, -2.5, -2, -1.5, -1, -0.5, 0, 0.5, 0.75, 1, 1.5, 2, 3, 7])
 def test_power_with_a_constant_exponent(exponent):
     for element, dtype in FLOATS.items():
         x, type_ = np.array(REALS, dtype), f"tensor<{len(REALS)}x{element}>"

@@ -78,14 +78,22 @@ static void forEachInRun(KernelBuilder &builder, const Partition &tasks,
   });
 }
 
+Extent codegen::countRuns(const Partition &tasks, const Schedule &schedule) {
+  Extent threads = tasks.busyThreads;
+  return threads.is(1) ? threads : threads * schedule.runsPerThread;
+}
+
 void codegen::forEachTask(KernelBuilder &builder, const Partition &tasks,
                           const Schedule &schedule,
-                          function_ref<void(const Box &)> body) {
-  Extent threads = tasks.busyThreads;
+                          function_ref<void(const Box &)> body,
+                          function_ref<void(Extent)> enterRun) {
+  Extent threads = tasks.busyThreads, runs = countRuns(tasks, schedule);
+  Extent run = threads.is(1) ? builder.constant(0)
+                             : builder.divide(runs, threads, tasks.maxThreads);
+  if (enterRun)
+    enterRun(run);
   if (threads.is(1))
     return forEachBlock(builder, Box::getWhole(tasks.extents), tasks.cuts,
                         schedule.order, body);
-  Extent runs = threads * schedule.runsPerThread;
-  forEachInRun(builder, tasks, schedule,
-               builder.divide(runs, threads, tasks.maxThreads), runs, body);
+  forEachInRun(builder, tasks, schedule, run, runs, body);
 }

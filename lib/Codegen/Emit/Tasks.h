@@ -12,11 +12,14 @@
 
 namespace mlir::ein::codegen {
 
+/// The number of runs of successive tasks. Each is one part of the launch.
+Extent countRuns(const Partition &tasks, const Schedule &schedule);
+
 /// Visits the tasks of the running part, and makes the kernel run on as many
-/// threads as have tasks.
+/// threads as have tasks. `enterRun` first gets the index of the part.
 void forEachTask(KernelBuilder &builder, const Partition &tasks,
-                 const Schedule &schedule,
-                 function_ref<void(const Box &)> body);
+                 const Schedule &schedule, function_ref<void(const Box &)> body,
+                 function_ref<void(Extent run)> enterRun = nullptr);
 
 /// Emits loops over the blocks into which `cuts` divide a box along some axes,
 /// which are listed outermost first.

@@ -28,7 +28,8 @@ struct CheckedChainPlan : CheckedPlan {
   };
 
   void mapFields(Fields &fields) override {
-    for (auto [attribute, step] : llvm::zip(plan.steps, steps))
+    for (auto [attribute, step] :
+         llvm::zip(llvm::concat<Attribute>(plan.steps, plan.additions), steps))
       attribute = einrt::PlanAttr::get(
           attribute.getContext(), cast<einrt::PlanAttr>(attribute).getFamily(),
           fields.writeAlike([&step = step](Fields &nested) {
@@ -38,25 +39,35 @@ struct CheckedChainPlan : CheckedPlan {
   }
 
   void emit(KernelBuilder &builder, const Kernel &chain) const override {
-    emitChain(builder, chain, plan, merges,
-              [&](size_t nest, const Problem &part) {
-                steps[nest].plan->emit(builder, Kernel(part));
-              });
+    emitChain(
+        builder, chain, plan, merges,
+        [&](size_t nest, const Problem &part) {
+          steps[nest].plan->emit(builder, Kernel(part));
+        },
+        [this](KernelBuilder &next, size_t index, const Problem &map) {
+          steps[plan.steps.size() + index].plan->emit(next, Kernel(map));
+        });
   }
 
-  bool isSerial() const override { return plan.schedule.threads == 1; }
+  bool isSerial() const override {
+    return plan.schedule.threads == 1 && plan.additions.empty();
+  }
 
   SmallVector<std::string> describe() const override {
     SmallVector<std::string> lines;
-    for (const CheckedStep &step : steps)
-      lines.push_back("step " + std::to_string(lines.size() + 1) + " of " +
-                      std::to_string(steps.size()) + ", " +
-                      step.plan->describe().front());
+    for (size_t nest : llvm::seq(plan.steps.size()))
+      lines.push_back("step " + std::to_string(nest + 1) + " of " +
+                      std::to_string(plan.steps.size()) + ", " +
+                      steps[nest].plan->describe().front());
+    for (size_t nest : carried)
+      lines[nest] += "; carried over the tasks";
     return lines;
   }
 
   ChainPlan plan;
+  /// The steps, and then the additions.
   std::deque<CheckedStep> steps;
+  SmallVector<size_t> carried;
   /// For each step, the axes that are merged in its kernel.
   SmallVector<Merges, 0> merges;
 };
@@ -80,6 +91,12 @@ struct ChainFamily : KernelFamily {
 };
 } // namespace
 
+/// The addition of a carried sum, as its plan sees it.
+static Kernel getAdditionKernel(const Problem &nest) {
+  // The partial sums do not exist while planning, so a scalar stands for them.
+  return Kernel(getAddition(nest, nest.writes.front().scalar));
+}
+
 SmallVector<Candidate>
 ChainFamily::findPlans(const Kernel &kernel,
                        const SearchOptions &options) const {
@@ -96,6 +113,12 @@ ChainFamily::findPlans(const Kernel &kernel,
         findFamily(step)->getName(),
         findDistinctPlans(step, {options.machine, /*threads=*/1, options.count,
                                  /*isOneLaunch=*/true}));
+  }
+  for (size_t nest : findCarriedNests(kernel)) {
+    Kernel map = getAdditionKernel(kernel.nests[nest]);
+    plan.additions.push_back(einrt::PlanAttr::get(
+        kernel.getContext(), findFamily(map)->getName(),
+        findDistinctPlans(map, {options.machine, /*threads=*/1}).front().plan));
   }
   auto tasksPerThread = static_cast<double>(
       ceilDiv(tasks.numTasks, tasks.busyThreads).estimate());
@@ -123,6 +146,7 @@ std::unique_ptr<CheckedPlan> ChainFamily::check(const Kernel &kernel,
   auto checked = std::make_unique<CheckedChainPlan>();
   ChainPlan &plan = checked->plan;
   Shape extents = getSharedExtents(kernel);
+  checked->carried = findCarriedNests(kernel);
   if (!Fields::read(dictionary, extents.size(), checker,
                     [&](Fields &fields) { plan.mapFields(fields); }) ||
       !plan.schedule.check(extents,
@@ -131,28 +155,40 @@ std::unique_ptr<CheckedPlan> ChainFamily::check(const Kernel &kernel,
       !checker.require(
           plan.steps.size() == kernel.nests.size() &&
               llvm::all_of(plan.steps, llvm::IsaPred<einrt::PlanAttr>),
-          "steps", "must hold a plan for each nest"))
+          "steps", "must hold a plan for each nest") ||
+      !checker.require(
+          plan.additions.size() == checked->carried.size() &&
+              llvm::all_of(plan.additions, llvm::IsaPred<einrt::PlanAttr>),
+          "additions", "must hold a plan for each sum over a shared loop"))
     return nullptr;
 
   ExtentNamer names(kernel.guard.getPool());
   Box task = plan.getTasks(names, kernel).getAnyTask(names);
+  auto addStep = [&](Kernel part, StringRef list, ArrayRef<Attribute> plans,
+                     size_t index) {
+    checked->steps.push_back({std::move(part), nullptr});
+    CheckedChainPlan::CheckedStep &step = checked->steps.back();
+    std::string field = (list + "[" + Twine(index) + "]").str();
+    return checker.within(field,
+                          [&] {
+                            step.plan = checkPlan(
+                                step.kernel,
+                                cast<einrt::PlanAttr>(plans[index]), checker);
+                          }) &&
+           checker.require(step.plan->isSerial(), field,
+                           "must run on one thread, and not split its sum or "
+                           "share packed blocks");
+  };
   for (size_t nest = 0; nest < kernel.nests.size(); ++nest) {
     ChainStep part(kernel, nest, task);
-    checked->steps.push_back({Kernel(part.problem), nullptr});
     checked->merges.push_back(part.merges);
-    CheckedChainPlan::CheckedStep &step = checked->steps.back();
-    std::string field = "steps[" + std::to_string(nest) + "]";
-    if (!checker.within(field,
-                        [&] {
-                          step.plan = checkPlan(
-                              step.kernel,
-                              cast<einrt::PlanAttr>(plan.steps[nest]), checker);
-                        }) ||
-        !checker.require(step.plan->isSerial(), field,
-                         "must run on one thread, and not split its sum or "
-                         "share packed blocks"))
+    if (!addStep(Kernel(part.problem), "steps", plan.steps, nest))
       return nullptr;
   }
+  for (auto [index, nest] : llvm::enumerate(checked->carried))
+    if (!addStep(getAdditionKernel(kernel.nests[nest]), "additions",
+                 plan.additions, index))
+      return nullptr;
   return checked;
 }
 

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Passes/FuseElementwise.h"
 #include "Codegen/Passes.h"
 #include "Problem/Fusion.h"
 #include "Problem/Sources.h"
@@ -52,28 +53,32 @@ static void mergeRepeatedScalars(Operation *root, RewriterBase &rewriter) {
   });
 }
 
+void ein::codegen::fuseElementwise(Operation *root) {
+  IRRewriter rewriter(root->getContext());
+  // Upstream's patterns fuse only `linalg.generic` ops, so each `linalg.reduce`
+  // becomes one first.
+  root->walk([&](linalg::ReduceOp op) {
+    rewriter.setInsertionPoint(op);
+    (void)linalg::generalizeNamedOp(rewriter, op);
+  });
+  RewritePatternSet patterns(root->getContext());
+  patterns.add(inlineFillers);
+  // Upstream would also fuse a body with effects, and so run them twice.
+  linalg::populateElementwiseOpsFusionPatterns(patterns, [](OpOperand *use) {
+    return shouldFuseProducer(use) &&
+           isMemoryEffectFree(use->get().getDefiningOp());
+  });
+  applyWithTrustedFolds(root, std::move(patterns));
+  moveSumsToEpilogues(root);
+  copyUnpackingsToProducts(root);
+  moveSubtotalsToSums(root);
+  mergeRepeatedScalars(root, rewriter);
+}
+
 namespace {
 struct FuseElementwise : ein::impl::FuseElementwiseBase<FuseElementwise> {
   void runOnOperation() override {
-    IRRewriter rewriter(&getContext());
-    // Upstream's patterns fuse only `linalg.generic` ops, so each
-    // `linalg.reduce` becomes one first.
-    getOperation()->walk([&](linalg::ReduceOp op) {
-      rewriter.setInsertionPoint(op);
-      (void)linalg::generalizeNamedOp(rewriter, op);
-    });
-    RewritePatternSet patterns(&getContext());
-    patterns.add(inlineFillers);
-    // Upstream would also fuse a body with effects, and so run them twice.
-    linalg::populateElementwiseOpsFusionPatterns(patterns, [](OpOperand *use) {
-      return ein::codegen::shouldFuseProducer(use) &&
-             isMemoryEffectFree(use->get().getDefiningOp());
-    });
-    ein::applyWithTrustedFolds(getOperation(), std::move(patterns));
-    ein::codegen::moveSumsToEpilogues(getOperation());
-    ein::codegen::copyUnpackingsToProducts(getOperation());
-    ein::codegen::moveSubtotalsToSums(getOperation());
-    mergeRepeatedScalars(getOperation(), rewriter);
+    ein::codegen::fuseElementwise(getOperation());
   }
 };
 } // namespace

@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Plan/ChainPlan.h"
+#include "Machine/CacheLine.h"
+#include "Problem/Chaining.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -15,6 +17,7 @@ void ChainPlan::mapFields(Fields &fields) {
   fields.mapNumber("min_indices", minIndices, {1, kWhole});
   fields.mapRecord("tasks", schedule);
   fields.mapList("steps", steps);
+  fields.mapList("additions", additions);
 }
 
 Shape codegen::getSharedExtents(const Kernel &chain) {
@@ -29,6 +32,8 @@ Extent codegen::getIntermediateBytes(const Kernel &chain) {
   Extent total = pool.constant(0);
   for (auto [nest, shared] :
        llvm::zip(llvm::drop_end(chain.nests), chain.shared)) {
+    if (isCarried(nest, shared))
+      continue;
     Extent bytes = pool.constant(nest.writes.front().getElementBytes());
     for (Axis axis : nest.getParallelAxes())
       if (!llvm::is_contained(shared, axis))
@@ -61,9 +66,42 @@ Partition ChainPlan::getTasks(ExtentNamer &names, const Kernel &chain) const {
   return Partition(names, getSharedExtents(chain), schedule, bounds);
 }
 
+SmallVector<size_t> codegen::findCarriedNests(const Kernel &chain) {
+  return llvm::filter_to_vector(
+      llvm::seq(chain.nests.size()), [&](size_t nest) {
+        return isCarried(chain.nests[nest], chain.shared[nest]);
+      });
+}
+
+Extent codegen::countPartialSums(const Problem &nest) {
+  // Whole cache lines keep the runs of different threads apart.
+  return roundUp(
+      nest.getPool().product(nest.getExtents(nest.getParallelAxes())),
+      kLineBytes / nest.writes.front().getElementBytes());
+}
+
+/// Lays out partial sums without gaps, in the order of the nest's result.
+static Operand getPartialSums(const Problem &nest, Value scalar, Value buffer) {
+  Extent zero = nest.getPool().constant(0);
+  Operand sums{scalar, buffer, zero, Shape(nest.extents.size(), zero),
+               /*isCached=*/true};
+  sums.layOut(arrange(nest.getParallelAxes(), nest.writes.front().getOrder()),
+              nest.extents);
+  return sums;
+}
+
+Problem codegen::getAddition(const Problem &nest, Value partialSums) {
+  return nest.getEpilogue(getPartialSums(nest, {}, partialSums));
+}
+
 Problem codegen::sliceNest(const Kernel &chain, size_t nest, const Box &task,
                            function_ref<Value(Value)> buffers) {
-  const Problem &whole = chain.nests[nest];
+  Problem whole = chain.nests[nest];
+  if (isCarried(whole, chain.shared[nest])) {
+    Value sums = buffers(whole.writes.front().buffer);
+    whole.reads = {getPartialSums(whole, whole.reads.front().scalar, sums)};
+    whole.writes = {getPartialSums(whole, whole.writes.front().scalar, sums)};
+  }
   Box box = Box::getWhole(whole.extents);
   for (auto [index, axis] : llvm::enumerate(chain.shared[nest])) {
     box.starts[axis] = task.starts[getAxis(index)];
@@ -76,7 +114,7 @@ Problem codegen::sliceNest(const Kernel &chain, size_t nest, const Box &task,
         llvm::find_if(chain.nests, [buffer = operand->buffer](auto &other) {
           return other.writes.front().buffer == buffer;
         });
-    operand->isCached =
+    operand->isCached |=
         operand != &part.writes.front() && writer != chain.nests.end();
     // A task's part of a temporary starts with the first element that the task
     // writes. A read may start later, as three of the bytes in a word do.

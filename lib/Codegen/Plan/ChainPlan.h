@@ -29,6 +29,9 @@ struct ChainPlan {
   Schedule schedule;
   /// The plan attribute of each nest, for one task on one thread.
   SmallVector<Attribute> steps;
+  /// For each carried sum, the plan of the map that adds one run's partial sums
+  /// to the result.
+  SmallVector<Attribute> additions;
 
   void mapFields(Fields &fields);
 
@@ -41,11 +44,21 @@ struct ChainPlan {
 Shape getSharedExtents(const Kernel &chain);
 
 /// The bytes that all nests but the last write for one index of the shared
-/// axes.
+/// axes. Carried sums do not count.
 Extent getIntermediateBytes(const Kernel &chain);
 
+/// The nests whose sums are carried.
+SmallVector<size_t> findCarriedNests(const Kernel &chain);
+
+/// The elements that one run of tasks needs for the partial sums of a nest.
+Extent countPartialSums(const Problem &nest);
+
+/// The map that adds the partial sums in a buffer to a nest's result.
+Problem getAddition(const Problem &nest, Value partialSums);
+
 /// The part of one nest that belongs to a task. `buffers` gives the memory that
-/// replaces a temporary, and holds only that task's elements.
+/// replaces a temporary, and holds only that task's elements. For the result of
+/// a carried sum, it gives the partial sums.
 Problem sliceNest(const Kernel &chain, size_t nest, const Box &task,
                   function_ref<Value(Value temporary)> buffers);
 

@@ -6,11 +6,40 @@
 
 #include "Problem/Chaining.h"
 
+#include "Problem/StreamMarks.h"
 #include "Symbolic/Strides.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
 using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
+
+bool codegen::isStreamed(const MatchedNest &nest) {
+  return nest.ops.back()->hasAttr(kStreamedAttrName);
+}
+
+bool codegen::isCarried(const Problem &nest, ArrayRef<Axis> shared) {
+  return nest.sum &&
+         llvm::any_of(shared, [&](Axis axis) { return nest.isSummed[axis]; });
+}
+
+bool codegen::accumulates(const Problem &nest) {
+  if (!nest.sum || nest.sum->subtotal || nest.reads.size() != 1 ||
+      nest.writes.size() != 1)
+    return false;
+  const Operand &old = nest.reads.front(), &write = nest.writes.front();
+  Operation *combiner = write.scalar.getDefiningOp();
+  return combiner && old.buffer == write.buffer && old.offset == write.offset &&
+         old.strides == write.strides && combiner->getNumOperands() == 2 &&
+         llvm::is_contained(combiner->getOperands(), old.scalar) &&
+         llvm::is_contained(combiner->getOperands(),
+                            nest.sum->totals.front()) &&
+         nest.sum->kind == (isa<complex::AddOp>(combiner)
+                                ? vector::CombiningKind::ADD
+                                : linalg::getCombinerOpKind(combiner));
+}
 
 Chain::Chain(const MatchedNest &first) : nests{first} {
   const Problem &problem = first.problem;
@@ -40,9 +69,30 @@ static size_t countLeading(const Problem &problem, const Operand &operand,
          axes.begin();
 }
 
+/// Counts how many of a nest's axes, from the first on, can be shared. Those
+/// end before the first summed one, or for a carried sum once they are long
+/// enough.
+static size_t countShareable(const Problem &nest, ArrayRef<Axis> axes,
+                             bool mayCarry) {
+  // So many indices give each of several threads some tasks.
+  constexpr double kManyIndices = 64;
+  size_t count =
+      llvm::find_if(axes, [&](Axis axis) { return nest.isSummed[axis]; }) -
+      axes.begin();
+  if (!mayCarry || count == axes.size())
+    return count;
+  AxisSizes extents = nest.getEstimates();
+  do
+    ++count;
+  while (count < axes.size() &&
+         getVolume(extents, axes.take_front(count)) < kManyIndices);
+  return count;
+}
+
 /// Finds the shared axes of `next` from its read of a buffer that nest `writer`
 /// has written. The axes of all nests are split until their extents match.
-void Chain::alignAxes(Problem &next, const Operand &read, size_t writer) {
+void Chain::alignAxes(Problem &next, const Operand &read, size_t writer,
+                      bool mayCarry) {
   const Problem &producer = nests[writer].problem;
   Shape source = producer.getExtents(
       producer.writes.front().getDenseOrder(producer.extents).value_or(Axes()));
@@ -67,10 +117,8 @@ void Chain::alignAxes(Problem &next, const Operand &read, size_t writer) {
     axes = nest.problem.refine(axes, common->sourceGroups, common->factors);
   Axes own = next.refine(order, common->targetGroups, common->factors);
   shared.push_back(own);
-  keepAxes(std::min<size_t>(shared.front().size(),
-                            llvm::find_if(own, [&](Axis axis) {
-                              return next.isSummed[axis];
-                            }) - own.begin()));
+  keepAxes(
+      std::min(shared.front().size(), countShareable(next, own, mayCarry)));
 }
 
 /// Whether each read of a sum's factors has these axes outermost.
@@ -103,8 +151,22 @@ void Chain::alignWithSibling(const Problem &next) {
   }
 }
 
+/// Finds the shared axes of a nest that reads no result of the chain, if it
+/// starts another tensor of the same stream. That has the same rows outermost.
+void Chain::alignWithSource(const Problem &next) {
+  Axes own = next.writes.front().getDenseOrder(next.extents).value_or(Axes());
+  Shape ours = nests.front().problem.getExtents(shared.front()),
+        theirs = next.getExtents(own);
+  shared.push_back(own);
+  keepAxes(std::mismatch(ours.begin(), ours.end(), theirs.begin(), theirs.end())
+               .first -
+           ours.begin());
+}
+
 bool Chain::append(MatchedNest next) {
   Problem &problem = next.problem;
+  bool mayCarry =
+      next.ops.back()->hasAttr(kCarriedAttrName) && accumulates(problem);
   if (problem.writes.size() != 1 || nests.front().problem.writes.size() != 1)
     return false;
   for (const MatchedNest &nest : nests) {
@@ -131,7 +193,7 @@ bool Chain::append(MatchedNest next) {
     const Operand &write = producer.writes.front();
     keepAxes(countLeading(producer, write, shared[*writer]));
     if (shared.size() == nests.size() && !shared.front().empty())
-      alignAxes(problem, *read, *writer);
+      alignAxes(problem, *read, *writer, mayCarry);
     if (shared.size() == nests.size() || read->offset != write.offset)
       return false;
     keepAxes(countLeading(problem, *read, shared.back()));
@@ -140,6 +202,9 @@ bool Chain::append(MatchedNest next) {
                                          read->strides[taken]))
         return false;
   }
+  if (shared.size() == nests.size() && isStreamed(next) &&
+      llvm::any_of(nests, isStreamed))
+    alignWithSource(problem);
   if (shared.size() == nests.size())
     alignWithSibling(problem);
   nests.push_back(std::move(next));

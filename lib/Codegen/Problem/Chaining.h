@@ -28,8 +28,10 @@ public:
   Kernel getKernel() const;
 
 private:
-  void alignAxes(Problem &next, const Operand &read, size_t writer);
+  void alignAxes(Problem &next, const Operand &read, size_t writer,
+                 bool mayCarry);
   void alignWithSibling(const Problem &next);
+  void alignWithSource(const Problem &next);
   /// Limits the shared axes to the outermost `count`.
   void keepAxes(size_t count);
   std::optional<size_t> findWriter(Value buffer) const;
@@ -38,6 +40,17 @@ private:
   /// For each nest, its axes that are shared, outermost first.
   SmallVector<Axes> shared;
 };
+
+/// Whether a nest writes a tensor that is marked as not to be stored.
+bool isStreamed(const MatchedNest &nest);
+
+/// Whether a nest sums over a shared axis. Such a sum is *carried*: each task
+/// adds its terms to partial sums, and those are added up after all tasks.
+bool isCarried(const Problem &nest, ArrayRef<Axis> shared);
+
+/// Whether a sum's epilogue only combines it with what its result holds, as
+/// that of a carried sum must.
+bool accumulates(const Problem &nest);
 
 /// Returns the chain of all these nests, or nothing if they cannot form one.
 std::optional<Kernel> joinAll(ArrayRef<MatchedNest> nests);

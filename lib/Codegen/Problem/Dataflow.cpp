@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Problem/Dataflow.h"
+#include "Problem/Chaining.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -93,10 +94,17 @@ LogicalResult codegen::verifyDataflow(const Kernel &kernel,
       return failure();
   for (auto [reader, nest] : llvm::enumerate(op.getOps<einrt::NestOp>())) {
     const Problem &problem = kernel.nests[reader];
+    if (isCarried(problem, kernel.shared[reader]) && !accumulates(problem))
+      return nest->emitOpError("sums over a shared loop, and so must only "
+                               "combine the sum with what its result holds");
     for (auto [writer, other] : llvm::enumerate(kernel.nests)) {
       if (writer == reader)
         continue;
       for (const Operand &write : other.writes) {
+        if (isCarried(other, kernel.shared[writer]) &&
+            llvm::is_contained(problem.getBuffers(), write.buffer))
+          return nest->emitOpError("uses the result of nest ")
+                 << writer << ", which sums over a shared loop";
         for (const auto &[gathered, table] : problem.tables)
           if (table.buffer == write.buffer)
             return gathered.getDefiningOp()->emitOpError(

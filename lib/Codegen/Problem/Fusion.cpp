@@ -6,6 +6,7 @@
 
 #include "Problem/Fusion.h"
 #include "Dialect/Ein/EinOps.h"
+#include "Problem/StreamMarks.h"
 #include "Problem/Subtotals.h"
 #include "Problem/Unpacking.h"
 #include "Symbolic/Strides.h"
@@ -24,9 +25,8 @@ static size_t countOps(linalg::LinalgOp op) {
   return op.getBlock()->getOperations().size();
 }
 
-/// Whether an op costs so little that computing it repeatedly is better than
-/// storing its result.
-static bool isCheap(linalg::LinalgOp op) {
+bool codegen::isCheapToRepeat(Operation *elementwise) {
+  auto op = cast<linalg::LinalgOp>(elementwise);
   // This many scalar ops, with the yield, cover a conversion, a scale and a
   // shift, and add little to the loads and stores of packing.
   constexpr size_t kMaxOps = 6;
@@ -99,7 +99,7 @@ bool codegen::shouldFuseProducer(OpOperand *use) {
     return true;
   // A contraction computes a fused element again each time that it packs it, so
   // the producer must be cheap. An epilogue is better left to its own sum.
-  return consumer.getNumReductionLoops() > 0 && isCheap(producer) &&
+  return consumer.getNumReductionLoops() > 0 && isCheapToRepeat(producer) &&
          !isEpilogue(producer);
 }
 
@@ -119,8 +119,10 @@ void codegen::moveSumsToEpilogues(Operation *root) {
          next = *next->user_begin())
       chain.push_back(next);
     auto user = dyn_cast<linalg::LinalgOp>(next);
+    // An op that updates the sums in place may be another sum's epilogue.
     if (user && user->getBlock() == op->getBlock() &&
-        user.getNumReductionLoops() == 0)
+        user.getNumReductionLoops() == 0 &&
+        user.isDpsInput(&*chain.back()->use_begin()))
       for (Operation *link : chain)
         link->moveBefore(user);
   }
@@ -313,10 +315,18 @@ void codegen::fuseNests(SmallVectorImpl<MatchedNest> &nests) {
   fuseUnpackings(nests);
   SmallVector<MatchedNest, 0> fused;
   for (MatchedNest &nest : nests) {
-    if (!fused.empty() && fused.back().ops.size() == 1 &&
-        absorbFill(nest.problem, cast<linalg::LinalgOp>(nest.ops.back()),
-                   cast<linalg::LinalgOp>(fused.back().ops.front())))
+    // A carried sum adds to what its result holds, so its fill stays a nest. No
+    // other nest reads that, and at the front it interrupts no chain.
+    if (nest.ops.back()->hasAttr(kCarriedAttrName)) {
+      if (!fused.empty() && isa<linalg::FillOp>(fused.back().ops.back()) &&
+          fused.back().problem.writes.front().buffer ==
+              nest.problem.writes.front().buffer)
+        std::rotate(fused.begin(), fused.end() - 1, fused.end());
+    } else if (!fused.empty() && fused.back().ops.size() == 1 &&
+               absorbFill(nest.problem, cast<linalg::LinalgOp>(nest.ops.back()),
+                          cast<linalg::LinalgOp>(fused.back().ops.front()))) {
       nest.ops.insert(nest.ops.begin(), fused.pop_back_val().ops.front());
+    }
     fused.push_back(std::move(nest));
   }
   fuseSubtotals(fused);

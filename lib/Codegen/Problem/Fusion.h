@@ -18,6 +18,10 @@
 
 namespace mlir::ein::codegen {
 
+/// Whether an elementwise op costs so little that computing it repeatedly is
+/// better than storing its result.
+bool isCheapToRepeat(Operation *op);
+
 /// Whether the elementwise op that produces a tensor should be computed again
 /// in the loops of the linalg op that uses it.
 bool shouldFuseProducer(OpOperand *use);

@@ -32,9 +32,7 @@ static bool isLinear(AffineExpr expr) {
                     isa<AffineConstantExpr>(binary.getRHS()));
 }
 
-/// Returns the op that combines a term with the accumulator, or null if the
-/// body is not a plain reduction into one result.
-static Operation *findCombiningOp(linalg::LinalgOp op) {
+Operation *codegen::findCombiningOp(linalg::LinalgOp op) {
   if (op.getNumDpsInits() != 1)
     return nullptr;
   Value accumulator = op.getRegionOutputArgs().front();

@@ -18,6 +18,10 @@ class ShapeContext;
 
 namespace mlir::ein::codegen {
 
+/// Returns the op that combines a term with the accumulator, or null if the
+/// body is not a plain reduction into one result.
+Operation *findCombiningOp(linalg::LinalgOp op);
+
 /// Whether the op has linear indexing maps, a body with a vector form, and at
 /// most one sum.
 bool isSupported(linalg::LinalgOp op);

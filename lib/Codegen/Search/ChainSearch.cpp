@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Search/ChainSearch.h"
+#include "Problem/Chaining.h"
 
 #include "Search/ScheduleSearch.h"
 
@@ -15,14 +16,15 @@ using namespace mlir::ein::codegen;
 ChainPlan codegen::draftChainPlan(const Kernel &chain, const Machine &machine) {
   // If the innermost shared axis gives a product its rows, a task takes enough
   // of them that reading the other factor again, as the keys of an attention,
-  // costs little.
+  // costs little. The same goes for reading the partial sums of a carried sum.
   constexpr int64_t kMinRows = 24;
   ChainPlan plan;
   for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared))
-    if (nest.sum && llvm::any_of(nest.sum->factors,
-                                 [axis = axes.back()](const Factor &factor) {
-                                   return !factor.dependsOn(axis);
-                                 }))
+    if (isCarried(nest, axes) ||
+        (nest.sum && llvm::any_of(nest.sum->factors,
+                                  [axis = axes.back()](const Factor &factor) {
+                                    return !factor.dependsOn(axis);
+                                  })))
       plan.minIndices = kMinRows;
   plan.taskBytes = static_cast<int64_t>(machine.getResidentBytes());
   return plan;
@@ -97,6 +99,15 @@ ChainPlan codegen::planChainTasks(const Kernel &chain,
   schedule.grains.back() = chooseGrain(
       std::min(plan.getBounds(chain).back().estimate(),
                extents.back().estimate() / options.getLikelyThreads()));
+  // If only this axis is long, a grain must not add over an eighth to the share
+  // of the first thread.
+  if (int64_t share = std::max<int64_t>(
+          ceilDiv(extents.back().estimate(), options.getLikelyThreads()), 1);
+      options.threads != 1 &&
+      llvm::all_of(llvm::drop_end(extents),
+                   [](Extent extent) { return extent.estimate() == 1; }) &&
+      8 * roundUp(share, schedule.grains.back()) > 9 * share)
+    schedule.grains.back() = 1;
   if (options.threads != 1)
     schedule.spareAxes = llvm::to_vector(llvm::seq<Axis>(1, extents.size()));
 
@@ -104,5 +115,9 @@ ChainPlan codegen::planChainTasks(const Kernel &chain,
   chooseThreads(schedule, extents, work, options, [&](ExtentNamer &names) {
     return plan.getTasks(names, chain);
   });
+  // Each run has its own partial sums, which one thread adds up in the end.
+  constexpr int64_t kMaxCarryingRuns = 4;
+  if (!findCarriedNests(chain).empty())
+    schedule.runsPerThread = std::min(schedule.runsPerThread, kMaxCarryingRuns);
   return plan;
 }

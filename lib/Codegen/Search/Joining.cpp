@@ -72,6 +72,19 @@ static bool widensWeights(const Problem &nest) {
          });
 }
 
+/// Whether threads that divide the outermost shared axis would write into the
+/// same cache lines throughout, as if they each took one channel of all pixels.
+static bool interleavesWrites(const Problem &nest, ArrayRef<Axis> shared) {
+  AxisSizes extents = nest.getEstimates();
+  auto isLong = [&](Axis axis) { return extents[axis] > 1; };
+  const Operand &write = nest.writes.front();
+  Axes written = write.getOrder();
+  const Axis *divided = llvm::find_if(shared, isLong);
+  return divided != shared.end() && write.dependsOn(*divided) &&
+         write.getByteStride(*divided) < kLineBytes &&
+         *llvm::find_if(written, isLong) != *divided;
+}
+
 /// Whether keeping the intermediates in a cache gains more than it costs.
 static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
   // To avoid storing huge intermediates, tasks may read again up to this many
@@ -81,6 +94,9 @@ static bool isWorthwhile(const Kernel &chain, const SearchOptions &options) {
   // than the likely number. Only a product by itself gets a version for that.
   if (llvm::any_of(chain.nests, widensWeights))
     return false;
+  for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared))
+    if (interleavesWrites(nest, axes))
+      return false;
   ChainPlan draft = draftChainPlan(chain, options.machine);
   Shape bounds = draft.getBounds(chain);
   double indices = 1, indicesInTask = 1, repeatedBytes = 0;
@@ -240,18 +256,56 @@ static std::optional<Kernel> joinAttention(ArrayRef<MatchedNest> nests) {
   return std::nullopt;
 }
 
+/// If the first nest starts a stream, returns the nests up to the last one that
+/// reads a tensor of that stream. Otherwise returns none.
+static ArrayRef<MatchedNest> findStream(ArrayRef<MatchedNest> nests) {
+  // A stream has fewer nests than these, with the small ones between its sinks.
+  constexpr size_t kMaxNests = 48;
+  if (!isStreamed(nests.front()))
+    return {};
+  size_t count = 1;
+  for (size_t writer = 0; writer < count; ++writer)
+    if (isStreamed(nests[writer]))
+      for (size_t reader = count; reader < std::min(nests.size(), kMaxNests);
+           ++reader)
+        if (llvm::is_contained(nests[reader].problem.getBuffers(),
+                               nests[writer].problem.writes.front().buffer))
+          count = reader + 1;
+  return nests.take_front(count > 1 ? count : 0);
+}
+
+/// Whether a chain stores none of the tensors of a stream.
+static bool holdsStream(const Kernel &chain, ArrayRef<MatchedNest> stream) {
+  return llvm::all_of(stream, [&](const MatchedNest &nest) {
+    return !isStreamed(nest) ||
+           llvm::is_contained(chain.temporaries,
+                              nest.problem.writes.front().buffer);
+  });
+}
+
+/// If the nests from `first` on start an attention or a stream that `chain`
+/// would store, returns a chain of just that.
+static std::optional<Kernel> joinForMemory(ArrayRef<MatchedNest> nests,
+                                           size_t first,
+                                           const std::optional<Kernel> &chain) {
+  ArrayRef<MatchedNest> attention = findAttention(nests.drop_front(first));
+  if (!attention.empty() &&
+      !(chain && streamsScores(*chain, first, attention.size())))
+    if (std::optional<Kernel> whole = joinAttention(attention))
+      return whole;
+  ArrayRef<MatchedNest> stream = findStream(nests.drop_front(first));
+  if (stream.empty() || (chain && holdsStream(*chain, stream)))
+    return std::nullopt;
+  return joinAll(stream);
+}
+
 std::optional<Kernel> codegen::joinChain(ArrayRef<MatchedNest> nests,
                                          const SearchOptions &options) {
   std::optional<Kernel> chain = joinForSpeed(nests, options);
-  for (size_t first : llvm::seq<size_t>(chain ? chain->nests.size() : 1)) {
-    ArrayRef<MatchedNest> attention = findAttention(nests.drop_front(first));
-    if (attention.empty() ||
-        (chain && streamsScores(*chain, first, attention.size())))
-      continue;
-    // A chain that would end within an attention ends before it instead.
-    if (std::optional<Kernel> whole = joinAttention(attention))
+  // A chain that would end within a stream ends before it instead.
+  for (size_t first : llvm::seq<size_t>(chain ? chain->nests.size() : 1))
+    if (std::optional<Kernel> whole = joinForMemory(nests, first, chain))
       return first == 0 ? whole
                         : joinForSpeed(nests.take_front(first), options);
-  }
   return chain;
 }

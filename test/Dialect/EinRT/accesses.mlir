@@ -76,3 +76,33 @@ einrt.kernel @columns(%a: f32, %y: memref<*xf32>) {
     einrt.write %0 to %y at (d0, d1) -> (d0 * 2 + d1) : f32
   }
 }
+
+// -----
+
+einrt.kernel @overwrites_carried_sum(%a: f32, %y: memref<*xf32>) {
+  %t = einrt.temporary : memref<*xf32>
+  einrt.nest () -> (9, 8) shared [0] { einrt.write %a to %t at (d0, d1) -> (d0 * 8 + d1) : f32 }
+  // expected-error @below {{sums over a shared loop, and so must only combine the sum with what its result holds}}
+  einrt.nest () -> (9, 8) shared [0] {
+    %0 = einrt.read %t at (d0, d1) -> (d0 * 8 + d1) : f32
+    %1 = einrt.sum "add" identity(0.0 : f32) over [0] of %0 : f32
+    einrt.write %1 to %y at (d0, d1) -> (d1) : f32
+  }
+}
+
+// -----
+
+einrt.kernel @reads_carried_sum(%x: memref<*xf32>, %y: memref<*xf32>, %z: memref<*xf32>) {
+  einrt.nest () -> (9, 8) shared [0] {
+    %0 = einrt.read %x at (d0, d1) -> (d0 * 8 + d1) : f32
+    %1 = einrt.sum "add" identity(0.0 : f32) over [0] of %0 : f32
+    %2 = einrt.read %y at (d0, d1) -> (d1) : f32
+    %3 = arith.addf %2, %1 : f32
+    einrt.write %3 to %y at (d0, d1) -> (d1) : f32
+  }
+  // expected-error @below {{uses the result of nest 0, which sums over a shared loop}}
+  einrt.nest () -> (9, 8) shared [0] {
+    %0 = einrt.read %y at (d0, d1) -> (d1) : f32
+    einrt.write %0 to %z at (d0, d1) -> (d0 * 8 + d1) : f32
+  }
+}

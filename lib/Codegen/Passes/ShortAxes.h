@@ -1,0 +1,25 @@
+//===- ShortAxes.h - Layouts that fill the lanes ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_PASSES_SHORTAXES_H
+#define EINC_PASSES_SHORTAXES_H
+
+#include "Problem/Growth.h"
+
+namespace mlir::ein::codegen {
+
+/// An axis with fewer indices than these is short: vectors along it would leave
+/// lanes idle.
+constexpr int64_t kMinLaneExtent = 8;
+
+/// Gives each nest transposed copies of the small inputs that it reads many
+/// times, if their rows are so short that its vectors run across them. The
+/// coordinates of points then lie in one vector for each dimension.
+void transposeShortRows(const Growth &growth);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_PASSES_SHORTAXES_H
