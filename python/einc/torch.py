@@ -17,12 +17,13 @@ from torch.compiler import is_dynamo_compiling
 from . import _arguments, _torch_einsum, _torch_kernels
 from ._arguments import Equation, Labels
 from ._arrays import Shape
+from ._aten.report import Report
 from ._backend import _spell_tensordot
 from ._patterns import spell_equation
 from ._torch_einsum import Contraction, contract, find_order, needs_gradients, torch_einsum
 from ._torch_kernels import ELEMENT_NAMES, Computation, Key, Layout
 
-__all__ = ["einsum", "tensordot", "transpose"]
+__all__ = ["Report", "einsum", "tensordot", "transpose"]
 
 # This is `torch.einsum` once its arguments are in order.
 _aten_einsum = torch._C._VariableFunctions.einsum
