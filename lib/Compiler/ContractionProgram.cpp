@@ -6,6 +6,7 @@
 
 #include "Compiler/ContractionProgram.h"
 #include "Compiler/Session.h"
+#include "Conversion/EntryChecks.h"
 #include "Dialect/Ein/Scalars.h"
 #include "Dialect/EinRT/EinRTOps.h"
 
@@ -217,6 +218,9 @@ ein::compileContraction(const Contraction &contraction,
   session.module = ModuleOp::create(entry.getLoc());
   session.adopt(entry, options);
   auto editBuffers = [&] {
+    // Only the runtime knows which addresses strided tensors take.
+    session.getEntry()->setAttr(kUncheckedOverlapAttrName,
+                                UnitAttr::get(&session.context));
     return contraction.result.isDense(contraction.extents)
                ? success()
                : setStrides(session.getEntry().getArguments().back(),

@@ -114,7 +114,7 @@ findInitialCopy(BlockArgument result, size_t numInputs,
 }
 
 /// Runs the copy only if the result has a buffer of its own.
-static void guardInitialCopy(InitialCopy found, size_t resultNumber) {
+static void guardInitialCopy(InitialCopy found) {
   using arith::CmpIPredicate;
   ImplicitLocOpBuilder builder(found.copy.getLoc(), found.copy);
   auto getAddress = [&](Value buffer) -> Value {
@@ -131,29 +131,17 @@ static void guardInitialCopy(InitialCopy found, size_t resultNumber) {
   if (!found.fill)
     return;
 
-  // Padding would move the elements. An empty argument has none, and may have
-  // any address.
+  // The entry point refuses one buffer with two shapes, unless the argument is
+  // empty. Then it may have any address, and the result needs its padding.
   builder.setInsertionPoint(guard);
-  auto count = [&](Value buffer) {
-    Value product = arith::ConstantIndexOp::create(builder, 1);
-    for (int64_t axis : llvm::seq(cast<MemRefType>(buffer.getType()).getRank()))
-      product = builder.createOrFold<arith::MulIOp>(
-          product, builder.createOrFold<memref::DimOp>(buffer, axis));
-    return product;
-  };
-  Value given = count(found.argument);
-  Value isEmpty = arith::CmpIOp::create(
-      builder, CmpIPredicate::eq, given,
-      arith::ConstantIndexOp::create(builder, 0).getResult());
-  Value copies = arith::OrIOp::create(builder, areDistinct, isEmpty);
-  Value fits = arith::CmpIOp::create(builder, CmpIPredicate::eq, given,
-                                     count(found.result));
-  std::string message =
-      "result " + std::to_string(resultNumber) + " overlaps argument " +
-      std::to_string(found.argument.getArgNumber()) + ", but has another shape";
-  einrt::AssertOp::create(
-      builder, arith::OrIOp::create(builder, copies, fits).getResult(),
-      builder.getStrArrayAttr(StringRef(message)), ValueRange());
+  Value zero = arith::ConstantIndexOp::create(builder, 0), copies = areDistinct;
+  for (int64_t axis :
+       llvm::seq(cast<MemRefType>(found.argument.getType()).getRank()))
+    copies = builder.createOrFold<arith::OrIOp>(
+        copies,
+        builder.createOrFold<arith::CmpIOp>(
+            CmpIPredicate::eq,
+            builder.createOrFold<memref::DimOp>(found.argument, axis), zero));
   guard.getConditionMutable().assign(copies);
 }
 
@@ -166,9 +154,9 @@ void ein::updateArgumentsInPlace(func::FuncOp function, size_t numInputs) {
             findInitialCopy(result, numInputs, aliases))
       copies.push_back(*found);
   for (const InitialCopy &found : copies) {
-    size_t resultNumber = found.result.getArgNumber() - numInputs;
-    updates[resultNumber] = found.argument.getArgNumber();
-    guardInitialCopy(found, resultNumber);
+    updates[found.result.getArgNumber() - numInputs] =
+        found.argument.getArgNumber();
+    guardInitialCopy(found);
   }
   if (!copies.empty())
     function->setAttr(kUpdatesAttrName,

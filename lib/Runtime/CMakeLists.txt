@@ -26,7 +26,6 @@ add_einc_library(Runtime WITHOUT_LLVM
   Programs/DeferredKernels.cpp
   Programs/Executable.cpp
   Programs/Function.cpp
-  Programs/Overlap.cpp
   Programs/PackedWeights.cpp
   Programs/Preparer.cpp
   Pool/Borrow.c

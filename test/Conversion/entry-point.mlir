@@ -17,6 +17,7 @@
 // CHECK: linalg.copy ins(%arg1 : {{.*}}) outs(%[[COPY]] :
 // CHECK-NEXT: return{{$}}
 
+// LLVM: llvm.call @eincCheckOverlap
 // LLVM: llvm.func @einc_entry(%{{.*}}: !llvm.ptr, %{{.*}}: !llvm.ptr, %{{.*}}: !llvm.ptr) -> i32
 func.func @main(%a: tensor<?x4xf32>, %b: tensor<4x4xf32>) -> (tensor<?xf32>, tensor<4x4xf32>) {
   %0 = ein.einsum "ij,jk" %a, %b : (tensor<?x4xf32>, tensor<4x4xf32>) -> tensor<?x4xf32>

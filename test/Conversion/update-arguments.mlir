@@ -20,8 +20,9 @@ func.func @main(%cache: tensor<8xf32>, %new: tensor<2xf32>) -> tensor<8xf32> {
 // CHECK-LABEL: func @main(%arg0: memref<?xf32>
 // CHECK-SAME: einrt.updates = array<i64: 0>
 // CHECK-NOT: linalg.fill
-// CHECK: einrt.assert {{.*}}"result 0 overlaps argument 0, but has another shape"
-// CHECK: scf.if
+// CHECK: %[[DIFFER:.*]] = arith.cmpi ne
+// CHECK: %[[COPIES:.*]] = arith.ori %[[DIFFER]]
+// CHECK: scf.if %[[COPIES]]
 // CHECK-NEXT: linalg.fill
 // CHECK-NEXT: linalg.copy ins(%arg0
 func.func @main(%cache: tensor<?xf32>, %new: tensor<2xf32>, %length: index) -> tensor<?xf32> {

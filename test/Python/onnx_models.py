@@ -99,3 +99,21 @@ ATTENTION = """
   sum = Add(active, x)
   y = LayerNormalization(sum, gain)
 }"""
+
+
+# One layer, as ONNX Runtime's model builder writes it.
+DECODER = """
+(float[batch, tokens, 128] x, int64[batch, total] mask,
+ float[batch, 2, past, 16] past_keys, float[batch, 2, past, 16] past_values)
+=> (float[batch, tokens, 64] y, float[batch, 2, ?, 16] keys, float[batch, 2, ?, 16] values)
+<int64[1] ones = {1}, int64 one = {1}>
+{
+  lengths = ReduceSum<keepdims = 0>(mask, ones)
+  wide_lasts = Sub(lengths, ones)
+  lasts = Cast<to = 6>(wide_lasts)
+  shape = Shape(mask)
+  wide_total = Gather(shape, one)
+  total = Cast<to = 6>(wide_total)
+  y, keys, values = com.microsoft.GroupQueryAttention<num_heads = 4, kv_num_heads = 2,
+    do_rotary = 1>(x, "", "", past_keys, past_values, lasts, total, cos, sin)
+}"""

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper
-from onnx_models import parse, run_in_onnx_runtime
+from onnx_models import DECODER, parse, run_in_onnx_runtime
 from random_onnx.graph import Graph
 from random_onnx.transformers import FUSED_STEPS
 
@@ -71,24 +71,6 @@ def test_refusals(tmp_path, node, message):
         einc.compile(tmp_path / "model.onnx")
 
 
-# One layer, as ONNX Runtime's model builder writes it.
-DECODER = """
-(float[batch, tokens, 128] x, int64[batch, total] mask,
- float[batch, 2, past, 16] past_keys, float[batch, 2, past, 16] past_values)
-=> (float[batch, tokens, 64] y, float[batch, 2, ?, 16] keys, float[batch, 2, ?, 16] values)
-<int64[1] ones = {1}, int64 one = {1}>
-{
-  lengths = ReduceSum<keepdims = 0>(mask, ones)
-  wide_lasts = Sub(lengths, ones)
-  lasts = Cast<to = 6>(wide_lasts)
-  shape = Shape(mask)
-  wide_total = Gather(shape, one)
-  total = Cast<to = 6>(wide_total)
-  y, keys, values = com.microsoft.GroupQueryAttention<num_heads = 4, kv_num_heads = 2,
-    do_rotary = 1>(x, "", "", past_keys, past_values, lasts, total, cos, sin)
-}"""
-
-
 @pytest.fixture(scope="module")
 def decoder(tmp_path_factory):
     path = tmp_path_factory.mktemp("decoder") / "decoder.onnx"
@@ -145,7 +127,7 @@ def test_a_library_decodes_in_place_and_in_linear_memory(tools, tmp_path, decode
     short = [cache.ravel()[:96].reshape(1, 2, 3, 16) for cache in caches]
     grown = [cache.ravel()[:128].reshape(1, 2, 4, 16) for cache in caches]
     status, fields = call([x, mask, *short, y, *grown])
-    assert status and b"overlaps argument 2, but has another shape" in fields.tobytes()
+    assert status and b"overlaps argument 2, but has another start or shape" in fields.tobytes()
 
     prompt = [np.empty((1, 8192, 128), np.float32), np.ones((1, 8192), np.int64)]
     status, fields = call([*prompt, *caches, y, *caches], is_query=True)

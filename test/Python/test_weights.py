@@ -278,6 +278,35 @@ def test_program_finds_its_weights_however_it_is_started(tools, answer):
 
 @pytest.mark.unsanitized
 @pytest.mark.links
+def test_compiling_again_spares_a_library_in_use(tools):
+    """The new weights are shorter, so writing them in place would take pages from the library."""
+    save(tools.folder / "model.onnx", 0)
+    (tools.folder / "small.mlir").write_text("func.func @main() { return }")
+    tools.shell("""
+        einc compile model.onnx -o libmodel.so --separate-weights
+        mkdir hard soft && ln model.weights libmodel.so hard && ln -s ../model.weights soft""")
+    script = """
+        import ctypes, subprocess, numpy as np
+        entry = ctypes.CDLL("./libmodel.so").model_entry
+
+        def run():
+            x, y = np.ones((1, 300), "f4"), np.ones((1, 1001), "f4")
+            shapes = [np.array(x.shape), np.array(y.shape)]
+            buffers = np.array([[a.ctypes.data, b.ctypes.data] for a, b in zip([x, y], shapes)])
+            assert entry(buffers.ctypes, buffers[1:].ctypes, ctypes.create_string_buffer(4096)) == 0
+            return y
+
+        before = run()
+        for folder in "hard", "soft", ".":
+            command = f"einc compile small.mlir -o {folder}/libmodel.so --separate-weights"
+            subprocess.run(command.split(), check=True)
+            print((run() == before).all())"""
+    assert tools.python(script).split() == ["True"] * 3
+    assert (tools.folder / "model.weights").stat().st_size < 100_000
+
+
+@pytest.mark.unsanitized
+@pytest.mark.links
 def test_library_needs_only_libc_and_unmaps_its_weights(tools):
     save(tools.folder / "model.onnx", 0)
     needed = tools.shell("""

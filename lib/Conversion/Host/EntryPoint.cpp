@@ -5,10 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "EntryPoint.h"
+#include "Conversion/EntryChecks.h"
 #include "Conversion/Passes.h"
+#include "Dialect/Ein/EinOps.h"
 #include "einc/abi.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -20,7 +23,11 @@ static FunctionType getSignature(LLVM::LLVMFuncOp entry) {
       entry->getAttrOfType<TypeAttr>(kSignatureAttrName).getValue());
 }
 
-/// The array of results, which the entry point takes before the `EincCall`.
+/// The arrays of arguments and of results, which the entry point takes before
+/// the `EincCall`.
+static Value getArguments(Operation *op) {
+  return op->getParentRegion()->getArguments().drop_back(2).back();
+}
 static Value getResults(Operation *op) {
   return op->getParentRegion()->getArguments().drop_back().back();
 }
@@ -42,6 +49,38 @@ static void replaceByAddress(HostBuilder &host, Operation *op, Value address) {
   buffer.setAlignedPtr(host.builder, op->getLoc(), address);
   buffer.setConstantOffset(host.builder, op->getLoc(), 0);
   host.replace(op, Value(buffer));
+}
+
+/// Fails if a result overlaps a buffer that the code takes to be apart from it.
+static void checkOverlap(HostBuilder &host, einrt::DeclareResultsOp op,
+                         LLVM::LLVMFuncOp entry) {
+  FunctionType signature = getSignature(entry);
+  if (signature.getNumResults() == 0 ||
+      entry->hasAttr(kUncheckedOverlapAttrName))
+    return;
+  // Each tensor has the three fields of a `DeclaredTensor`.
+  SmallVector<int64_t> tensors;
+  auto declare = [&](Type type, int64_t updated) {
+    auto memref = dyn_cast<MemRefType>(type);
+    llvm::append_values(tensors, getElementBytes(getElementTypeOrSelf(type)),
+                        memref ? memref.getRank() : 0, updated);
+  };
+  auto updates = entry->getAttrOfType<DenseI64ArrayAttr>(kUpdatesAttrName);
+  for (Type type : signature.getInputs())
+    declare(type, -1);
+  for (auto [index, type] : llvm::enumerate(signature.getResults()))
+    declare(type, updates ? updates[index] : -1);
+  auto getFormat = [&](const Twine &other) {
+    return host.getString(("result %lld overlaps " + other).str());
+  };
+  host.call("eincCheckOverlap", {},
+            {host.getCall(), getArguments(op),
+             host.getInt(signature.getNumInputs()), getResults(op),
+             host.getInt(signature.getNumResults()), host.getWords(tensors),
+             getFormat("result %lld"),
+             getFormat("argument %lld, which it does not update in place"),
+             getFormat("argument %lld, but has another start or shape")});
+  host.returnUnless(host.isSound(), [] {});
 }
 
 void ein::lowerDeclareResults(HostBuilder &host, einrt::DeclareResultsOp op,
@@ -76,6 +115,7 @@ void ein::lowerDeclareResults(HostBuilder &host, einrt::DeclareResultsOp op,
   host.check(ask(host, "eincProvideResults", {host.getCall(), results}),
              einrt::getErrorPrefix(op.getLoc()) + "cannot allocate the results",
              {});
+  checkOverlap(host, op, entry);
   op.erase();
 }
 
@@ -161,8 +201,8 @@ void ein::buildEntryPoint(HostBuilder &host, StringRef symbol,
         host,
         host.getWord(exported.getArgument(0), 2 * static_cast<int64_t>(index)),
         type, "argument " + Twine(index), values);
-  // The array of results is passed whole, and the `EincCall` comes last.
-  llvm::append_range(values, exported.getArguments().drop_front());
+  // Both arrays are also passed whole, and the `EincCall` comes last.
+  llvm::append_range(values, exported.getArguments());
   LLVM::CallOp::create(builder, entry, values);
   LLVM::ReturnOp::create(builder,
                          host.call("eincEndCall", host.i32, host.getCall()));

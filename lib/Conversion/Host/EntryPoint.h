@@ -20,7 +20,7 @@ void buildEntryPoint(HostBuilder &host, StringRef symbol,
                      LLVM::LLVMFuncOp entry);
 
 /// Checks the results' shapes in a run on given buffers. Otherwise it reports
-/// them, and asks a host for the buffers.
+/// them, and asks a host for the buffers. Those must not overlap.
 void lowerDeclareResults(HostBuilder &host, einrt::DeclareResultsOp op,
                          LLVM::LLVMFuncOp entry);
 void lowerResult(HostBuilder &host, einrt::ResultOp op);

@@ -16,6 +16,7 @@
 #include "einc/abi.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 //===----------------------------------------------------------------------===//
@@ -105,6 +106,67 @@ void *eincFindWorkspace(EincCall *call, int64_t bytes, int isExtra) {
 int eincShouldStop(EincCall *call) {
   EincHostedCall *hosted = call ? getHosted(call) : NULL;
   return hosted && hosted->should_stop && hosted->should_stop(hosted->context);
+}
+
+//===----------------------------------------------------------------------===//
+// Buffers that overlap
+//===----------------------------------------------------------------------===//
+
+/// What a program declares about an argument or a result.
+struct DeclaredTensor {
+  int64_t elementBytes, rank;
+  /// The argument that a result updates in place, or -1.
+  int64_t updates;
+};
+
+/// Fails the call if a result shares a byte with another result, or with an
+/// argument unless it is just the buffer that it updates. `tensors` lists the
+/// arguments and then the results. Each format takes the number of the result,
+/// and that of the other tensor.
+void eincCheckOverlap(EincCall *call, const EincBuffer *arguments,
+                      int64_t numArguments, const EincBuffer *results,
+                      int64_t numResults, const struct DeclaredTensor *tensors,
+                      const char *resultFormat, const char *argumentFormat,
+                      const char *updateFormat) {
+  if (!eincIsRun(call))
+    return;
+  struct {
+    uintptr_t first, end;
+  } taken[numArguments + numResults];
+  for (int64_t index = 0; index < numArguments + numResults; ++index) {
+    int64_t result = index - numArguments, rank = tensors[index].rank;
+    const EincBuffer *buffer =
+        result < 0 ? &arguments[index] : &results[result];
+    uintptr_t bytes = tensors[index].elementBytes;
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (int64_t axis = 0; axis < rank; ++axis)
+      bytes *= buffer->shape[axis];
+    uintptr_t first = (uintptr_t)buffer->data, end = first + bytes;
+    // An empty tensor takes no address, wherever it points.
+    if (bytes == 0)
+      first = end = 0;
+    taken[index].first = first;
+    taken[index].end = end;
+    for (int64_t other = 0; result >= 0 && other < index; ++other) {
+      if (end <= taken[other].first || taken[other].end <= first)
+        continue;
+      const char *format = argumentFormat;
+      if (other >= numArguments) {
+        format = resultFormat;
+        other -= numArguments;
+      } else if (other == tensors[index].updates) {
+        int isSame = first == taken[other].first;
+        for (int64_t axis = 0; isSame && axis < rank; ++axis)
+          isSame = buffer->shape[axis] == arguments[other].shape[axis];
+        if (isSame)
+          continue;
+        format = updateFormat;
+      }
+      snprintf(call->message, EINC_MESSAGE_BYTES, format, (long long)result,
+               (long long)other);
+      return;
+    }
+  }
 }
 
 //===----------------------------------------------------------------------===//

@@ -102,16 +102,27 @@ Value HostBuilder::call(StringRef name, Type result, ValueRange arguments) {
       .getResult();
 }
 
-Value HostBuilder::getString(StringRef text) {
+Value HostBuilder::addConstant(Type type, Attribute value) {
   OpBuilder detached(builder.getContext());
   auto global = LLVM::GlobalOp::create(
-      detached, builder.getLoc(),
-      LLVM::LLVMArrayType::get(builder.getI8Type(), text.size() + 1),
-      /*isConstant=*/true, LLVM::Linkage::Private,
-      "einc.message." + std::to_string(numStrings++),
-      builder.getStringAttr(text.str() + '\0'));
+      detached, builder.getLoc(), type, /*isConstant=*/true,
+      LLVM::Linkage::Private,
+      (isa<StringAttr>(value) ? "einc.message." : "einc.table.") +
+          std::to_string(numConstants++),
+      value);
   symbols.insert(global);
   return LLVM::AddressOfOp::create(builder, global);
+}
+
+Value HostBuilder::getString(StringRef text) {
+  return addConstant(
+      LLVM::LLVMArrayType::get(builder.getI8Type(), text.size() + 1),
+      builder.getStringAttr(text.str() + '\0'));
+}
+
+Value HostBuilder::getWords(ArrayRef<int64_t> words) {
+  return addConstant(LLVM::LLVMArrayType::get(i64, words.size()),
+                     builder.getI64TensorAttr(words));
 }
 
 Value HostBuilder::choose(Value condition, function_ref<Value()> ifTrue,

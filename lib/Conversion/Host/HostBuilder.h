@@ -32,6 +32,9 @@ public:
   void replace(Operation *op, ValueRange values);
 
   Value getInt(int64_t value, Type type = {});
+  /// The address of a constant C string, or array of 64-bit words.
+  Value getString(StringRef text);
+  Value getWords(ArrayRef<int64_t> words);
   /// The address of the `index`th 64-bit word.
   Value getWord(Value base, int64_t index);
   /// The address of the `EincCall`, or a null pointer outside a library.
@@ -61,10 +64,10 @@ public:
 private:
   LLVM::LLVMFuncOp declare(StringRef name, Type result, TypeRange arguments,
                            bool isVariadic = false);
-  Value getString(StringRef text);
+  Value addConstant(Type type, Attribute value);
 
   SymbolTable symbols;
-  unsigned numStrings = 0;
+  unsigned numConstants = 0;
 };
 
 } // namespace mlir::ein

@@ -131,8 +131,11 @@ void RuntimeLowering::run(StringRef symbol) {
         ops.push_back(count);
       continue;
     }
-    if (function == entry)
+    // The entry point takes the arrays of arguments and of results.
+    if (function == entry) {
       addParameter(function);
+      addParameter(function);
+    }
     if (entry) {
       addParameter(function);
       fallible[function.getName()] = function;
@@ -207,12 +210,16 @@ struct LowerRuntime : ein::impl::LowerRuntimeBase<LowerRuntime> {
       return op->hasAttr(kSignatureAttrName);
     });
     bool isLibrary = entry != functions.end();
+    // A kernel by itself calls nothing but Einc's runtime.
+    bool needsHelpers = llvm::none_of(functions, [](Operation *op) {
+      return op->hasAttr(kSeparateAttrName);
+    });
     RuntimeLowering(module, isLibrary ? *entry : nullptr).run(symbol);
     SmallVector<UnrealizedConversionCastOp> casts;
     module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
     reconcileUnrealizedCasts(casts);
     loadBooleansAsBytes(module);
-    if (failed(linkHelpers(module, isLibrary)))
+    if (needsHelpers && failed(linkHelpers(module, isLibrary)))
       return signalPassFailure();
 
     WalkResult result = module.getBody()->walk([](Operation *op) -> WalkResult {
