@@ -28,8 +28,9 @@ using namespace mlir::ein;
 namespace {
 class CheckInserter : public FailureWalker {
 public:
-  CheckInserter(ShapeContext &context, bool isEntry)
-      : FailureWalker(context), isEntry(isEntry) {}
+  CheckInserter(ShapeContext &context, bool isEntry, bool repeatsChecks)
+      : FailureWalker(context), isEntry(isEntry), repeatsChecks(repeatsChecks) {
+  }
 
   /// The `cf.assert` ops whose places our own checks have taken.
   SmallVector<Operation *> upstreamChecks;
@@ -52,16 +53,23 @@ private:
   LogicalResult declareResults(Operation *terminator);
   Operation *getLatestSource(Block *block, ArrayRef<Extent> extents);
   void advance(Block *block, Operation *anchor);
+  void insertCheck(Operation *op, const Requirement &requirement);
+  void repeatOvertakenChecks(Block *block);
   template <typename Build>
   void insert(Operation *op, ArrayRef<Extent> extents, Build build);
 
   bool isEntry;
+  /// An assertion that has been repeated no longer keeps kernels apart, as
+  /// older pins expect.
+  bool repeatsChecks;
   /// The number of each visited op. It replaces `isBeforeInBlock`, which takes
   /// linear time after each insertion.
   DenseMap<Operation *, size_t> positions;
   DenseMap<Block *, Cursor> cursors;
   /// The program's own assertions, each with the latest op that it depends on.
   SmallVector<std::pair<Operation *, Operation *>> givenChecks;
+  /// Those of them that may still have to be repeated at the cursor.
+  SmallVector<std::pair<Operation *, Requirement>, 0> overtakable;
   /// All of the program's assertions, by the text of their messages.
   llvm::StringMap<SmallVector<einrt::AssertOp, 1>> statedChecks;
 };
@@ -96,6 +104,39 @@ void CheckInserter::insert(Operation *op, ArrayRef<Extent> extents,
     builder.setInsertionPointAfter(cursor.last);
   ExtentBuilder extentBuilder(context, builder, op->getLoc());
   cursor.last = build(builder, extentBuilder);
+}
+
+static Shape getUsedExtents(const Requirement &requirement) {
+  Shape extents{ArrayRef(requirement.message.numbers)};
+  extents.push_back(requirement.condition);
+  return extents;
+}
+
+void CheckInserter::insertCheck(Operation *op, const Requirement &requirement) {
+  insert(op, getUsedExtents(requirement),
+         [&](OpBuilder &builder, ExtentBuilder &values) {
+           return einrt::AssertOp::create(builder, op->getLoc(), values,
+                                          requirement);
+         });
+}
+
+/// A check at the cursor runs before the program's own assertions that follow
+/// it. If one of those is violated, the check may fail too, and would report an
+/// effect in place of the cause. So they are repeated first, where they can be.
+void CheckInserter::repeatOvertakenChecks(Block *block) {
+  size_t known = positions.lookup(cursors[block].anchor);
+  llvm::erase_if(overtakable, [&](const auto &given) {
+    const auto &[check, requirement] = given;
+    if (check->getBlock() != block)
+      return false;
+    if (positions.lookup(check) <= known)
+      return true;
+    if (positions.lookup(getLatestSource(block, getUsedExtents(requirement))) >
+        known)
+      return false;
+    insertCheck(check, requirement);
+    return true;
+  });
 }
 
 /// Whether an assertion that runs before `op` already checks a product for
@@ -201,10 +242,14 @@ LogicalResult CheckInserter::visit(Operation *op) {
     statedChecks[llvm::join(check.getPieces().getAsValueRange<StringAttr>(),
                             "?")]
         .push_back(check);
-    if (isUnconditional(op))
-      for (const Requirement &requirement : context.getRequirements())
-        givenChecks.emplace_back(
-            op, getLatestSource(op->getBlock(), requirement.condition));
+    if (!isUnconditional(op))
+      return success();
+    for (const Requirement &requirement : context.getRequirements()) {
+      givenChecks.emplace_back(
+          op, getLatestSource(op->getBlock(), requirement.condition));
+      if (repeatsChecks)
+        overtakable.emplace_back(op, requirement);
+    }
     return success();
   }
 
@@ -214,13 +259,10 @@ LogicalResult CheckInserter::visit(Operation *op) {
   for (const Requirement &requirement : context.getRequirements()) {
     if (isStated(requirement, op))
       continue;
-    Shape extents{ArrayRef(requirement.message.numbers)};
-    extents.push_back(requirement.condition);
-
-    insert(op, extents, [&](OpBuilder &builder, ExtentBuilder &values) {
-      return einrt::AssertOp::create(builder, op->getLoc(), values,
-                                     requirement);
-    });
+    Block *block = op->getBlock();
+    advance(block, getLatestSource(block, getUsedExtents(requirement)));
+    repeatOvertakenChecks(block);
+    insertCheck(op, requirement);
   }
   if (isEntry && op->hasTrait<OpTrait::ReturnLike>() &&
       isa<FunctionOpInterface>(op->getParentOp()))
@@ -294,7 +336,8 @@ struct InsertChecks : ein::impl::InsertChecksBase<InsertChecks> {
     getOperation()->walk(probeIndices);
     auto run = [&](FunctionOpInterface function) {
       ShapeContext context;
-      CheckInserter inserter(context, function.getName() == entry);
+      CheckInserter inserter(context, function.getName() == entry,
+                             !hasOldPins(getOperation()));
       if (failed(inserter.walk(function)))
         return failure();
       inserter.replaceInvalidOps();

@@ -134,6 +134,15 @@ def test_successive_calls(tools, threads):
     )
 
 
+def test_a_window_longer_than_the_signal_is_named_as_the_cause():
+    """The number of frames would be negative, which later checks notice too."""
+    function = compile_graph(
+        "(float[B, N] x, int64 step, float[W] w) => (float[] y) { y = STFT(x, step, w) }"
+    )
+    with pytest.raises(einc.Error, match="a frame of 7 does not fit a signal of 5"):
+        function(np.ones((2, 5), "f4"), 1, np.ones(7, "f4"))
+
+
 def test_no_draw_rounds_to_the_upper_bound():
     draws = compile_graph(
         "() => (float16[] u) { u = RandomUniform<dtype = 10, shape = [200000], seed = 1.0>() }"

@@ -143,3 +143,21 @@ func.func @main(%x: tensor<?xf32>) -> tensor<?x3xf32> {
   %1 = ein.squeeze %x axes [0] : (tensor<?xf32>) -> tensor<f32>
   return %0 : tensor<?x3xf32>
 }
+
+// -----
+
+// A check that moves above an assertion must not report that one's effect.
+// CHECK-LABEL: func @overtaken
+// CHECK: einrt.assert {{.*}}"too short"
+// CHECK: einrt.assert {{.*}}"cannot reshape
+// CHECK: math.absf
+// CHECK: einrt.assert {{.*}}"too short"
+func.func @overtaken(%x: tensor<?xf32>, %least: index) {
+  %c0 = arith.constant 0 : index
+  %0 = math.absf %x : tensor<?xf32>
+  %size = tensor.dim %x, %c0 : tensor<?xf32>
+  %fits = arith.cmpi sge, %size, %least : index
+  einrt.assert %fits, ["too short"]
+  %1 = ein.reshape %0 to [4] : (tensor<?xf32>) -> tensor<4xf32>
+  return
+}
