@@ -60,9 +60,9 @@ class Function:
         self._argument_shapes = tuple(shape for _, shape in self._arguments)
 
     def __call__(
-        self, /, *values: Any, out: Array | tuple[Array, ...] | None = None, **named: Any
+        self, /, *values: Any, out: Array | tuple[Array | None, ...] | None = None, **named: Any
     ) -> Any:
-        """One array, or a tuple of them. `out` has row-major arrays to hold them.
+        """One array, or a tuple of them. `out` has row-major arrays to hold them, or None for new.
 
         A model's arguments may also be given by name.
         """
@@ -107,8 +107,7 @@ class Function:
             given = tuple(out) if isinstance(out, tuple | list) else (out,)
 
             def provide(shapes: list[list[int]]) -> tuple[Array, ...]:
-                self._check_out(given, shapes)
-                return given
+                return self._complete_out(given, shapes)
 
             results = self._code.call(arrays, self._dtypes, provide)
         return results[0] if len(results) == 1 else results
@@ -139,9 +138,13 @@ class Function:
                 f"{_spell(wanted, sizes)}, but is a {_spell(element, shape)}"
             )
 
-    def _check_out(self, results: tuple[Array, ...], shapes: list[list[int]]) -> None:
+    def _complete_out(self, results: tuple[Any, ...], shapes: list[list[int]]) -> tuple[Array, ...]:
         if len(results) != len(shapes):
             raise ValueError(f"out must have {len(shapes)} arrays, but has {len(results)}")
+        results = tuple(
+            np.empty(shape, dtype) if result is None else result
+            for result, shape, dtype in zip(results, shapes, self._dtypes, strict=True)
+        )
         for index, (result, shape, dtype) in enumerate(
             zip(results, shapes, self._dtypes, strict=True)
         ):
@@ -151,6 +154,7 @@ class Function:
                 raise ValueError(
                     f"out[{index}] must be a writable row-major {dtype} array of shape {shape}"
                 )
+        return results
 
     def _convert(self, index: int, value: Any) -> Array:
         array = as_array(value)

@@ -11,6 +11,11 @@ from . import _native
 
 # The first version of the format in which an input may override its initializer.
 _FIRST_OVERRIDING_VERSION = 4
+# ONNX's names of element types, in the order of their codes.
+ELEMENT_NAMES = [
+    *("undefined", "float", "uint8", "int8", "uint16", "int16", "int32", "int64", "string"),
+    *("bool", "float16", "double", "uint32", "uint64", "complex64", "complex128", "bfloat16"),
+]
 
 
 def _read_varint(data: bytes, position: int) -> tuple[int, int]:

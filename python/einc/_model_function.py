@@ -53,7 +53,7 @@ class ModelFunction(Function):
             self.result_names = tuple(x.name for x in model.outputs)
 
     def __call__(
-        self, /, *values: Any, out: Array | tuple[Array, ...] | None = None, **named: Any
+        self, /, *values: Any, out: Array | tuple[Array | None, ...] | None = None, **named: Any
     ) -> Any:
         if out is not None and "out" in self.argument_names[len(values) :]:
             named["out"], out = out, None

@@ -9,17 +9,13 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._arrays import Array
+from ._binding import IOBinding
 from ._function import ANY_SIZE, _Options
-from ._model import Declaration, Model, ModelMetadata, load_program
+from ._model import ELEMENT_NAMES, Declaration, Model, ModelMetadata, load_program
 from ._model_function import ModelFunction
 from ._settings import limit_threads
 
 _PROVIDER = "CPUExecutionProvider"
-# ONNX's names of element types, in the order of their codes.
-_ELEMENT_NAMES = [
-    *("undefined", "float", "uint8", "int8", "uint16", "int16", "int32", "int64", "string"),
-    *("bool", "float16", "double", "uint32", "uint64", "complex64", "complex128", "bfloat16"),
-]
 
 _Providers = Sequence[str | tuple[str, Mapping[Any, Any]]] | None
 _ProviderOptions = Sequence[Mapping[Any, Any]] | None
@@ -110,7 +106,7 @@ def _describe(declared: Declaration, inferred: Sequence[int] | None = None) -> N
         shape = shape if len(shape) == len(inferred) else [None] * len(inferred)
         shape = [a if size == ANY_SIZE else size for a, size in zip(shape, inferred, strict=True)]
     code = declared.element_code
-    element = _ELEMENT_NAMES[code if 0 <= code < len(_ELEMENT_NAMES) else 0]
+    element = ELEMENT_NAMES[code if 0 <= code < len(ELEMENT_NAMES) else 0]
     return NodeArg(declared.name, f"tensor({element})", shape)
 
 
@@ -188,18 +184,38 @@ class InferenceSession:
         run_options: Any = None,
     ) -> list[Array]:
         """The outputs of these names, or all of them. The whole model runs in either case."""
+        return self._run(output_names, input_feed, run_options, None)
+
+    def io_binding(self) -> IOBinding:
+        return IOBinding(self)
+
+    def run_with_iobinding(self, iobinding: IOBinding, run_options: Any = None) -> None:
+        """Writes each output that is bound to memory there, without a copy."""
+        if not iobinding._outputs:
+            raise _native.Error("no output is bound")
+        out = tuple(iobinding._outputs.get(x.name) for x in self._model.outputs)
+        iobinding._results = self._run(
+            list(iobinding._outputs), iobinding._inputs, run_options, out
+        )
+
+    def _run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: Any,
+        out: tuple[Array | None, ...] | None,
+    ) -> list[Array]:
         feed = {name: value for name, value in input_feed.items() if value is not None}
         if feed.keys() != self._input_names:
             self._check_feed(feed)
         if isinstance(output_names, str):
             raise TypeError("output_names must be a list of names, or None")
         for name in output_names or ():
-            if name not in self._positions:
-                raise _native.Error(f"the model has no output {name!r}")
+            self._check_output(name)
         if run_options is not None and run_options.terminate:
             raise _native.Error("the run was not started, since its options say to terminate")
         with limit_threads(self._threads):
-            results = self._function._call((), feed, None)
+            results = self._function._call((), feed, out)
         results = results if isinstance(results, tuple) else (results,)
         if not output_names:
             return list(results)
@@ -265,5 +281,13 @@ class InferenceSession:
     def _check_feed(self, feed: Mapping[str, Any]) -> None:
         if missing := [x.name for x in self._inputs if x.name not in feed]:
             raise _native.Error(f"the inputs {missing} are missing from the feed {list(feed)}")
-        for name in feed.keys() - self._input_names - self._model.overridable.keys():
+        for name in feed:
+            self._check_input(name)
+
+    def _check_input(self, name: str) -> None:
+        if name not in self._input_names and name not in self._model.overridable:
             raise _native.Error(f"the model has no input {name!r}")
+
+    def _check_output(self, name: str) -> None:
+        if name not in self._positions:
+            raise _native.Error(f"the model has no output {name!r}")

@@ -226,3 +226,63 @@ def test_bytes_have_no_external_data():
     onnx.external_data_helper.set_external_data(model.graph.initializer[0], "weights")
     with pytest.raises(einc.Error, match="must be given by its path"):
         einc.compile(model.SerializeToString())
+
+
+def test_bindings(session):
+    binding, net = session.io_binding(), np.zeros_like(X)
+    binding.bind_cpu_input("price", X)
+    binding.bind_input("cost", "cpu", 0, np.float32, Y.shape, Y.ctypes.data)
+    binding.bind_output("size")
+    binding.bind_output("net", "cpu", 0, onnx.TensorProto.FLOAT, net.shape, net.ctypes.data)
+    session.run_with_iobinding(binding)
+    wanted = session.run(["size", "net"], FEED)
+    np.testing.assert_equal(binding.copy_outputs_to_cpu(), wanted)
+    np.testing.assert_array_equal(net, wanted[1])
+    assert binding.get_outputs()[1].data_ptr() == net.ctypes.data
+
+    binding.bind_ortvalue_input("tax", einc.OrtValue.ortvalue_from_numpy(np.float32([1, 1, 1])))
+    session.run_with_iobinding(binding)
+    np.testing.assert_array_equal(net, X - Y)
+
+
+def test_a_binding_updates_a_cache_in_place():
+    model = parse("""(float[n] past, int64[1] at, float[1] new) => (float[n] present) {
+        present = ScatterElements(past, at, new)
+    }""")
+    session = einc.InferenceSession(model.SerializeToString())
+    binding = einc.IOBinding(session)
+    cache = einc.OrtValue.ortvalue_from_shape_and_type([4], np.float32)
+    binding.bind_ortvalue_input("past", cache)
+    binding.bind_ortvalue_output("present", cache)
+    for place in range(3):
+        binding.bind_cpu_input("at", np.int64([place]))
+        binding.bind_cpu_input("new", np.float32([place + 5]))
+        session.run_with_iobinding(binding)
+    assert cache.numpy().tolist() == [5, 6, 7, 0]
+
+
+@pytest.mark.parametrize(
+    ("misuse", "message"),
+    [
+        (lambda b: b.bind_cpu_input("net", X), "the model has no input 'net'"),
+        (lambda b: b.bind_output("cost"), "the model has no output 'cost'"),
+        (lambda b: b.bind_output("net", "cuda"), "on the device 'cpu', not 'cuda'"),
+        (lambda b: b.bind_output("net", buffer_ptr=X.ctypes.data), "also needs an element type"),
+        (lambda b: b.bind_input("cost", "cpu", 0, np.float32, [2, 3], 0), "needs an address"),
+        (lambda b: b.bind_input("cost", "cpu", 0, np.float32, [-1, 3], 0), "a negative extent"),
+        (lambda b: b.bind_input("cost", "cpu", 0, 8, [0], 0), "element type 8 is not supported"),
+        (lambda b: b.bind_ortvalue_output("net", einc.OrtValue(X)), "overlaps argument 0"),
+        (lambda b: b.bind_ortvalue_output("net", einc.OrtValue(X[:1])), r"of shape \[2, 3\]"),
+        (lambda b: b.get_outputs(), "has not run"),
+        (lambda b: b.clear_binding_outputs(), "no output is bound"),
+        (lambda b: b.clear_binding_inputs(), "are missing"),
+    ],
+)
+def test_misused_bindings(session, misuse, message):
+    binding = session.io_binding()
+    for name, value in FEED.items():
+        binding.bind_cpu_input(name, value)
+    binding.bind_output("net")
+    with pytest.raises(ValueError, match=message):
+        misuse(binding)
+        session.run_with_iobinding(binding)
