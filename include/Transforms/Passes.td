@@ -503,6 +503,163 @@ def OutlinePreparations : Pass<"ein-outline-preparations", "ModuleOp"> {
   }];
 }
 
+def RaiseProducts : EinPass<"ein-raise-products"> {
+  let summary = "Turn sums of broadcast products into einsums of their factors";
+  let description = [{
+    A sum of the products of two tensors becomes their einsum if both have each
+    summed axis, so that the terms stay the same. So does a maximum or a minimum
+    of sums that are far larger than both tensors. Views may lie between. A
+    product of halves stays, and so does one that is stored for another user.
+    No sum or difference is ever multiplied out.
+
+    With `reassociate`, any einsum also takes in the factors of a product of at
+    least 4096 elements that is 4 times as large as each of them. An einsum whose
+    operands are all broadcast along an axis of its result is computed once, and
+    broadcast. The pass assumes that the program is checked.
+
+    Before:
+
+    ```mlir
+    func.func @f(%a: tensor<2x3xf32>, %v: tensor<3xf32>) -> tensor<2xf32> {
+      %b = ein.broadcast %v to [2, 3] : (tensor<3xf32>) -> tensor<2x3xf32>
+      %p = arith.mulf %a, %b : tensor<2x3xf32>
+      %y = ein.einsum "ij->i" %p : (tensor<2x3xf32>) -> tensor<2xf32>
+      return %y : tensor<2xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<2x3xf32>, %arg1: tensor<3xf32>) -> tensor<2xf32> {
+      %0 = ein.einsum "ab,b->a" %arg0, %arg1 : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2xf32>
+      return %0 : tensor<2xf32>
+    }
+    ```
+  }];
+  let options = [
+    Option<"reassociate", "reassociate", "bool", "true",
+           "Also take in products whose order may then change">
+  ];
+}
+
+def CombineSums : EinPass<"ein-combine-sums"> {
+  let summary = "Factor sums of einsums, and join terms that are padded with zeros";
+  let description = [{
+    It takes each tree of elementwise additions and subtractions as a list of
+    terms, and so may change their order. Einsums of two operands that multiply
+    one tensor alike become one, of that tensor and the sum of their other
+    operands. A term may be transposed, reshaped, negated, and multiplied or
+    divided by a number. Small einsums stay, and so do those of halves or of
+    widened factors.
+
+    Terms that are inserted into zeros, at constant places along one axis, are
+    added only where they overlap. The pass assumes that the program is checked.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<64x64xf32>, %a: tensor<64x64xf32>, %b: tensor<64x64xf32>) -> tensor<64x64xf32> {
+      %p = ein.einsum "ik,kj->ij" %x, %a : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
+      %q = ein.einsum "ik,kj->ij" %x, %b : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
+      %y = arith.subf %p, %q : tensor<64x64xf32>
+      return %y : tensor<64x64xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<64x64xf32>, %arg1: tensor<64x64xf32>, %arg2: tensor<64x64xf32>) -> tensor<64x64xf32> {
+      %0 = arith.subf %arg1, %arg2 : tensor<64x64xf32>
+      %1 = ein.einsum "ac,cb->ab" %arg0, %0 : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
+      return %1 : tensor<64x64xf32>
+    }
+    ```
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "EinDialect", "linalg::LinalgDialect", "tensor::TensorDialect"
+  ];
+}
+
+def AlignElementwise : EinPass<"ein-align-elementwise"> {
+  let summary = "Give one shape to elementwise ops that reshapes separate";
+  let description = [{
+    Such ops would not fuse. They are computed with each axis split as finely as
+    any of them has it, so that their inputs need only views. An op that
+    something outside its group reads stays as it is, and so do ops on bytes.
+    The pass assumes that the program is checked.
+
+    Before:
+
+    ```mlir
+    func.func @f(%x: tensor<2x3xf32>) -> tensor<6xf32> {
+      %a = math.exp %x : tensor<2x3xf32>
+      %b = ein.reshape %a to [6] : (tensor<2x3xf32>) -> tensor<6xf32>
+      %y = math.sqrt %b : tensor<6xf32>
+      return %y : tensor<6xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<2x3xf32>) -> tensor<6xf32> {
+      %0 = math.exp %arg0 : tensor<2x3xf32>
+      %1 = math.sqrt %0 : tensor<2x3xf32>
+      %2 = ein.reshape %1 to [6] : (tensor<2x3xf32>) -> tensor<6xf32>
+      return %2 : tensor<6xf32>
+    }
+    ```
+  }];
+}
+
+def AccumulateSums : EinPass<"ein-accumulate-sums"> {
+  let summary = "Add up a sum of products in one buffer";
+  let description = [{
+    It runs on `linalg` ops, before they are fused. An addition or subtraction of
+    two tensors that each come from products updates one of them. The order of
+    the additions stays.
+
+    It leaves the last addition if an elementwise op follows, and a sum of less
+    than 256 KiB. It also leaves one that is 4 times as large as its factors and
+    is not returned, since a chain need not store that at all.
+
+    Before:
+
+    ```mlir
+    #id = affine_map<(i) -> (i)>
+    func.func @f(%a: tensor<?x8xf32>, %v: tensor<8xf32>, %z: tensor<?xf32>) -> tensor<?xf32> {
+      %p = linalg.matvec ins(%a, %v : tensor<?x8xf32>, tensor<8xf32>) outs(%z : tensor<?xf32>) -> tensor<?xf32>
+      %q = linalg.matvec ins(%a, %v : tensor<?x8xf32>, tensor<8xf32>) outs(%z : tensor<?xf32>) -> tensor<?xf32>
+      %y = linalg.generic {indexing_maps = [#id, #id, #id], iterator_types = ["parallel"]}
+          ins(%p, %q : tensor<?xf32>, tensor<?xf32>) outs(%z : tensor<?xf32>) {
+      ^bb0(%lhs: f32, %rhs: f32, %out: f32):
+        %difference = arith.subf %lhs, %rhs : f32
+        linalg.yield %difference : f32
+      } -> tensor<?xf32>
+      return %y : tensor<?xf32>
+    }
+    ```
+
+    After:
+
+    ```mlir
+    func.func @f(%arg0: tensor<?x8xf32>, %arg1: tensor<8xf32>, %arg2: tensor<?xf32>) -> tensor<?xf32> {
+      %0 = linalg.matvec ins(%arg0, %arg1 : tensor<?x8xf32>, tensor<8xf32>) outs(%arg2 : tensor<?xf32>) -> tensor<?xf32>
+      %1 = linalg.matvec ins(%arg0, %arg1 : tensor<?x8xf32>, tensor<8xf32>) outs(%arg2 : tensor<?xf32>) -> tensor<?xf32>
+      %2 = linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]}
+          ins(%1 : tensor<?xf32>) outs(%0 : tensor<?xf32>) {
+      ^bb0(%in: f32, %out: f32):
+        %3 = arith.subf %out, %in : f32
+        linalg.yield %3 : f32
+      } -> tensor<?xf32>
+      return %2 : tensor<?xf32>
+    }
+    ```
+  }];
+}
+
 def MergeEinsums : EinPass<"ein-merge-einsums"> {
   let summary = "Merge einsums where one would be faster than several";
   let description = [{

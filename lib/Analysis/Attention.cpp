@@ -38,16 +38,28 @@ bool Scores::areLong() const {
              kMinLengthPerTerm * estimate(terms);
 }
 
+/// Whether an einsum sums two tensors that have the same labels, as a variance
+/// does. It reuses no element, and so counts as a reduction.
+static bool multipliesRows(Operation *op) {
+  auto einsum = dyn_cast<EinsumOp>(op);
+  std::optional<Equation> equation = einsum && op->getNumOperands() == 2
+                                         ? einsum.parseEquation()
+                                         : std::nullopt;
+  return equation && equation->inputs[0] == equation->inputs[1] &&
+         equation->output.size() < equation->inputs[0].size();
+}
+
 static bool isProduct(Operation *op) {
   auto einsum = dyn_cast<EinsumOp>(op);
   return einsum && einsum.getInputs().size() == 2 &&
-         einsum.getSemiring() == Semiring::PlusTimes;
+         einsum.getSemiring() == Semiring::PlusTimes && !multipliesRows(op);
 }
 
 static bool isReduction(Operation *op) {
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   return structured ? structured.getNumReductionLoops() > 0
-                    : isa<EinsumOp>(op) && op->getNumOperands() != 2;
+                    : isa<EinsumOp>(op) &&
+                          (op->getNumOperands() != 2 || multipliesRows(op));
 }
 
 /// Whether an op may stand between the two products of an attention.

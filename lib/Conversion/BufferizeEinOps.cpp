@@ -13,6 +13,7 @@
 #include "BufferizeEinOps.h"
 #include "LowerOp.h"
 #include "Transforms/ExpandNamedEinsums.h"
+#include "Transforms/InsertedOps.h"
 #include "Transforms/UpstreamChecks.h"
 
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"

@@ -21,21 +21,6 @@ Value lowerEinOp(Operation *op, ShapeContext &context,
 /// Fails, with an error at the op, unless it has what its lowering needs.
 LogicalResult checkLowerable(Operation *op, ShapeContext &context);
 
-/// Records the ops that are inserted right before an op from now on.
-class InsertedOps {
-public:
-  explicit InsertedOps(Operation *op) : op(op), previous(op->getPrevNode()) {}
-
-  /// Lists them, each after those that are nested in it.
-  SmallVector<Operation *> list() const;
-  /// Gives the op's discardable attributes to the inserted ops that do its
-  /// work: to the contractions, or else to whichever produce `replacements`.
-  void inheritAttributes(ValueRange replacements) const;
-
-private:
-  Operation *op, *previous;
-};
-
 } // namespace mlir::ein
 
 #endif // EINC_LIB_CONVERSION_LOWEROP_H

@@ -12,6 +12,7 @@
 #include "LowerOp.h"
 #include "StreamScores.h"
 #include "Transforms/Failures.h"
+#include "Transforms/InsertedOps.h"
 #include "Transforms/Passes.h"
 #include "Transforms/UpstreamChecks.h"
 #include "Transforms/Workarounds.h"

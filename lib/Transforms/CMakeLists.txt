@@ -1,13 +1,21 @@
 add_einc_library(Transforms
+  AccumulateSums.cpp
+  AlignElementwise.cpp
   ChooseLayouts.cpp
+  CombineSums.cpp
   Dequantization.cpp
   ExpandNamedEinsums.cpp
+  FactorProducts.cpp
   Failures.cpp
   FoldShapes.cpp
   FuseQuantization.cpp
   HoistInvariants.cpp
   InferShapes.cpp
   InsertChecks.cpp
+  InsertedOps.cpp
+  JoinPaddedTerms.cpp
+  LabelSpace.cpp
+  LabeledOps.cpp
   MergeEinsums.cpp
   MergeProducers.cpp
   MergeSiblings.cpp
@@ -18,6 +26,7 @@ add_einc_library(Transforms
   PlaceCopies.cpp
   PrintShapes.cpp
   RaiseOps.cpp
+  RaiseProducts.cpp
   RaiseSemirings.cpp
   Relayout.cpp
   ReportCopies.cpp
@@ -26,6 +35,7 @@ add_einc_library(Transforms
   Revision.cpp
   ShieldIntegerOps.cpp
   Simplify.cpp
+  SmallTensors.cpp
   StepBuilder.cpp
   UpstreamChecks.cpp
   Utils.cpp

@@ -7,6 +7,7 @@
 #include "Analysis/SymbolicShapes.h"
 #include "StepBuilder.h"
 #include "Support/Limits.h"
+#include "Transforms/InsertedOps.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -65,14 +66,12 @@ static LogicalResult order(EinsumOp op, ShapeContext &context,
   if (std::optional<std::string> warning =
           tree.describeExcess(maxElements, bytes))
     emitWarning(op.getLoc(), *warning);
-  Operation *previous = op->getPrevNode();
+  InsertedOps inserted(op);
   op.replaceAllUsesWith(
       StepBuilder(op, network.equation, tree, order.slices, context).build());
-  for (Operation *added = op->getPrevNode(); added != previous;
-       added = added->getPrevNode())
-    added->walk([&](EinsumOp step) {
+  for (Operation *step : inserted.list())
+    if (isa<EinsumOp>(step))
       step->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-    });
   return success();
 }
 

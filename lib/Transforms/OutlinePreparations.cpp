@@ -60,7 +60,8 @@ static bool isWeight(Value value) {
            !isa<SplatElementsAttr>(elements)));
 }
 
-static bool isView(Operation *op) {
+/// Whether an op gives its operand's elements without computing or moving any.
+static bool takesNoWork(Operation *op) {
   return isa<StridedViewOpInterface>(op) || isReshaping(op);
 }
 
@@ -130,8 +131,9 @@ void PreparationOutliner::describeResults(Operation *op,
   for (Value input : inputs) {
     const ConstantValue &known = constants[input];
     sources.insert_range(known.sources);
-    work = std::max({work, known.work, isView(op) ? 0 : countElements(input)});
-    viewsGrownValue |= isView(op) && input == inputs.front() &&
+    work = std::max(
+        {work, known.work, takesNoWork(op) ? 0 : countElements(input)});
+    viewsGrownValue |= takesNoWork(op) && input == inputs.front() &&
                        !llvm::is_contained(known.sources, input);
   }
   double sourceBytes = 0;
@@ -145,7 +147,8 @@ void PreparationOutliner::describeResults(Operation *op,
     else if (bytes > 0 &&
              (isMarked(op) || (bytes <= sourceBytes && !viewsGrownValue)))
       constants[result] = {
-          {result}, std::max(work, isView(op) ? 0 : countElements(result))};
+          {result},
+          std::max(work, takesNoWork(op) ? 0 : countElements(result))};
     else
       constants[result] = {llvm::to_vector<1>(sources), work};
   }
@@ -156,7 +159,7 @@ bool PreparationOutliner::isWorthPreparing(Value value) const {
   Operation *op = value.getDefiningOp();
   return llvm::is_contained(known.sources, value) &&
          (isMarked(op) ||
-          (takesUnmarked && !isView(op) && known.work >= kMinElements));
+          (takesUnmarked && !takesNoWork(op) && known.work >= kMinElements));
 }
 
 /// Goes back from each value that the rest of the program uses, to the first

@@ -71,12 +71,17 @@ void ein::buildOptimizePipeline(OpPassManager &manager,
     manager.addPass(createRoundFactors(*rounding));
   // An einsum of weights alone is free, and so must not merge into its user.
   addPreparation();
+  // This follows the rounding, which must not take a variance for a product.
+  manager.addPass(createRaiseProducts({merging.reassociate}));
   manager.addPass(createMergeEinsums(merging));
   manager.addPass(createOrderContractions(order));
+  if (merging.reassociate)
+    manager.addPass(createCombineSums());
   if (forCpu)
     manager.addPass(std::move(forCpu));
   // An order may have steps on weights alone, and a weight may need a copy.
   addPreparation();
+  manager.addPass(createAlignElementwise());
   manager.addPass(createPlaceCopies());
   // Sparing a copy adds reshapes, which may merge with their neighbours.
   manager.addPass(createFoldShapes());

@@ -8,6 +8,7 @@
 #include "Dialect/Ein/Scalars.h"
 #include "StepBuilder.h"
 #include "Transforms/Utils.h"
+#include "Zeros.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
@@ -122,16 +123,6 @@ TracedScalar::TracedScalar(Value start, linalg::LinalgOp owner, Labels labels)
     loops = labelLoops(op, source.labels);
     value = getYielded(op);
   }
-}
-
-static bool holdsZeros(Value tensor, Type element, Semiring semiring) {
-  auto fill = tensor.getDefiningOp<linalg::FillOp>();
-  Attribute value;
-  if (!matchPattern(fill ? fill.value() : tensor, m_Constant(&value)))
-    return false;
-  if (auto splat = dyn_cast<SplatElementsAttr>(value))
-    value = splat.getSplatValue<Attribute>();
-  return value == getZeroAttr(element, semiring);
 }
 
 static std::optional<TracedSum> matchSum(const LabeledTensor &result) {

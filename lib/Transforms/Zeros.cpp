@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Zeros.h"
+#include "Dialect/Ein/Scalars.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -25,4 +26,14 @@ bool ein::isFilledWithZero(Value tensor) {
       return matchPattern(part, m_AnyZeroFloat());
     });
   return matchPattern(value, m_AnyZeroFloat()) || matchPattern(value, m_Zero());
+}
+
+bool ein::holdsZeros(Value tensor, Type element, Semiring semiring) {
+  auto fill = tensor.getDefiningOp<linalg::FillOp>();
+  Attribute value;
+  if (!matchPattern(fill ? fill.value() : tensor, m_Constant(&value)))
+    return false;
+  if (auto splat = dyn_cast<SplatElementsAttr>(value))
+    value = splat.getSplatValue<Attribute>();
+  return value == getZeroAttr(element, semiring);
 }

@@ -7,12 +7,17 @@
 #ifndef EINC_LIB_TRANSFORMS_ZEROS_H
 #define EINC_LIB_TRANSFORMS_ZEROS_H
 
+#include "Support/Semiring.h"
+
 #include "mlir/IR/Value.h"
 
 namespace mlir::ein {
 
 /// Whether a tensor is a constant or a `linalg.fill` of zeros, of either sign.
 bool isFilledWithZero(Value tensor);
+
+/// Whether a tensor is a constant or a `linalg.fill` of a semiring's zero.
+bool holdsZeros(Value tensor, Type element, Semiring semiring);
 
 } // namespace mlir::ein
 

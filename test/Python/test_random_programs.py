@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 from conftest import CPUS
+from random_algebra import RandomAlgebra
 from random_program import RandomProgram
 
 
@@ -68,3 +69,15 @@ def test_random_program(tools, program_seed):
         results = tools.run(text, *arrays, flags=flags, results=len(program.results))
         for result, expected in zip(results, program.results, strict=True):
             np.testing.assert_array_equal(result, expected.data, str(flags), strict=True)
+
+
+def test_random_algebra(tools, program_seed):
+    program, rng = RandomAlgebra(program_seed), random.Random(-program_seed)
+    flags = rng.choice(choose_flags(rng)[:2])
+    print(program.text, flags)
+    done = tools.call("my-opt", "--ein-to-buffers", input=program.text)
+    assert done.returncode == 0, done.stderr
+    arrays = [x.data for x in program.arguments]
+    results = tools.run(program.text, *arrays, flags=flags, results=len(program.results))
+    for result, expected in zip(results, program.results, strict=True):
+        np.testing.assert_array_equal(result, expected.data, strict=True)
