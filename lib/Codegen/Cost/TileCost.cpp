@@ -24,6 +24,24 @@ static double getEpilogueCycles(const Problem &problem, const Lanes &lanes,
   return cycles;
 }
 
+/// See `Side::windowSteps`. A vector that is only loaded is not worth keeping,
+/// as the update can take it from memory.
+static AxisSizes findWindowSteps(const Problem &problem, const Factor &factor,
+                                 const Lanes &lanes, Axis innermost) {
+  AxisSizes steps(problem.extents.size(), 0);
+  if (factor.reads.size() != 1 || factor.value == factor.reads.front().scalar ||
+      !factor.dependsOn(lanes.axis) || !factor.dependsOn(innermost))
+    return steps;
+  const Shape &strides = factor.reads.front().strides;
+  int64_t window = problem.extents[innermost].getConstant().value_or(1);
+  for (Axis axis : problem.getParallelAxes())
+    for (int64_t step = 1; step < std::min(window, kMaxUnrolledIterations);
+         ++step)
+      if (strides[axis] == strides[innermost] * step)
+        steps[axis] = step;
+  return steps;
+}
+
 TileCost::TileCost(const Problem &problem, const Lanes &lanes,
                    const Machine &machine)
     : lanes(lanes), sumsLanes(problem.isSummed[lanes.axis]), machine(&machine),
@@ -32,8 +50,15 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
            llvm::to_vector(llvm::seq<Axis>(1, problem.extents.size())))))
     (problem.isSummed[axis] ? summed : parallel).push_back(axis);
 
+  Axis innermost = kNoAxis;
+  for (Axis axis : summed)
+    if (!sumsLanes && !problem.sum->subtotal && !problem.extents[axis].is(1))
+      innermost = axis;
+  innermostSteps = problem.extents[innermost].getConstant().value_or(1);
+
   for (const Factor &factor : problem.sum->factors) {
     Side &side = sides.emplace_back();
+    side.windowSteps = findWindowSteps(problem, factor, lanes, innermost);
     side.cycles = getArithmeticCycles(problem, factor, machine, lanes);
     for (const Operand &read : factor.reads) {
       bool isShared = !read.buffer && llvm::none_of(parallel, [&](Axis axis) {
@@ -52,6 +77,10 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
   const Update *update = problem.sum->update;
   multiplyCycles = (update ? update->cycles : machine.rates.simpleOpCycles) *
                    static_cast<double>(parts * parts);
+  // The portable dot products of integers multiply and add apart.
+  if (update && !update->architecture && update->depth > 1 &&
+      problem.sum->getType().isInteger())
+    productRegisters = 1;
   latency = machine.rates.multiplyAddLatency * static_cast<double>(parts);
   if (problem.sum->subtotal) {
     llvm::erase_if(summed, [&](Axis axis) { return problem.isInner(axis); });
@@ -74,13 +103,27 @@ TileCost::TileCost(const Problem &problem, const Lanes &lanes,
   }
 }
 
+double TileCost::countVectors(const Side &side, const Tile &tile,
+                              int64_t columns) const {
+  auto rows = static_cast<double>(side.dependsOn[tile.rowAxis] ? tile.rows : 1);
+  // Once the innermost loop is unrolled, a vector that is in the windows of
+  // several rows is computed once. Beside each accumulator, one such vector
+  // then waits in a register, and the other factor and a product need two more.
+  int64_t step = side.windowSteps[tile.rowAxis], updates = tile.rows * columns;
+  if (step > 0 && innermostSteps <= kMaxUnrolledIterations &&
+      innermostSteps * updates <= kMaxUnrolledUpdates &&
+      2 * (updates + 1) * parts <= machine->registers.count)
+    rows = static_cast<double>((tile.rows - 1) * step + innermostSteps) /
+           static_cast<double>(innermostSteps);
+  return rows *
+         static_cast<double>(side.dependsOn[tile.columnAxis] ? columns : 1);
+}
+
 double TileCost::getStepCycles(const Tile &tile, int64_t columns) const {
   double loads = positionCycles,
          multiplies = multiplyCycles * static_cast<double>(tile.rows * columns);
   for (const Side &side : sides)
-    loads += side.cycles * static_cast<double>(
-                               (side.dependsOn[tile.rowAxis] ? tile.rows : 1) *
-                               (side.dependsOn[tile.columnAxis] ? columns : 1));
+    loads += side.cycles * countVectors(side, tile, columns);
   // The steps of an inner sum that pick fields of one word are unrolled. So
   // they share its load, and their positions are constants.
   return std::max({innerSteps > 0 ? 0 : loads, multiplies, latency}) +
@@ -154,7 +197,7 @@ bool TileCost::fitsRegisters(const Tile &tile) const {
       sharesRows && sharesColumns ? std::min(tile.rows, tile.columns) : 1;
   // An inner sum also needs a mask, and a product before it is added. The outer
   // sums may wait in memory.
-  int64_t spare = innerSteps > 0 ? 3 : 1;
+  int64_t spare = innerSteps > 0 ? 3 : 1 + productRegisters;
   return (tile.rows * tile.columns + kept + spare) * parts <=
          machine->registers.count;
 }

@@ -12,6 +12,10 @@
 
 namespace mlir::ein::codegen {
 
+/// The innermost summed loop is unrolled if that gives at most this many
+/// updates, and iterations.
+constexpr int64_t kMaxUnrolledUpdates = 32, kMaxUnrolledIterations = 8;
+
 /// Estimates the time of any register tile with given lanes, if its operands
 /// are in the first-level cache.
 class TileCost {
@@ -35,6 +39,10 @@ public:
     SmallVector<bool> dependsOn;
     /// The cycles to load and compute one vector of it.
     double cycles;
+    /// A computed factor may be read through windows that overlap. For each
+    /// axis along which they do, these are the steps of the innermost sum from
+    /// one window to the next. They are 0 for the other axes.
+    AxisSizes windowSteps = {};
   };
 
   Lanes lanes;
@@ -46,6 +54,9 @@ public:
   SmallVector<bool> isStatic;
 
 private:
+  /// The vectors of a factor that a tile computes, on average, for one step.
+  double countVectors(const Side &side, const Tile &tile,
+                      int64_t columns) const;
   double getFinishCycles(const Tile &tile, int64_t columns) const;
   double getSpreadPenalty(const Tile &tile) const;
   double getStarvationPenalty(const Tile &tile, const AxisSizes &sizes) const;
@@ -64,6 +75,10 @@ private:
   double positionCycles = 0;
   /// The steps of the inner sum, whose axes `summed` lacks, or 0 without one.
   double innerSteps = 0;
+  /// The static extent of the innermost summed axis, or 1.
+  int64_t innermostSteps = 1;
+  /// The registers that an update needs for a product before it adds that.
+  int64_t productRegisters = 0;
   /// For each axis, the cycles of the epilogue on a vector that runs along it.
   SmallVector<double> epilogueCycles;
 };

@@ -131,9 +131,6 @@ void MicroKernelPlanner::chooseLoops() {
 }
 
 void MicroKernelPlanner::chooseUnrolling() {
-  // A short loop is unrolled to at most this many multiply-adds, and
-  // iterations.
-  constexpr int64_t kMaxUnrolledUpdates = 32, kMaxUnrolledIterations = 8;
   // A tile of this many vectors leaves few registers and issue slots to spare.
   constexpr int64_t kLargeTile = 16;
   // From this many steps on, such a tile takes two in each iteration. On a core
