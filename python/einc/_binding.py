@@ -23,7 +23,8 @@ def _check_device(device_type: str) -> None:
 def _find_dtype(element_type: Any) -> np.dtype[Any]:
     """Takes a type of NumPy, or the code of one in ONNX."""
     if not isinstance(element_type, int):
-        return np.dtype(element_type)
+        dtype: np.dtype[Any] = np.dtype(element_type)
+        return dtype
     name = ELEMENT_NAMES[element_type if 0 <= element_type < len(ELEMENT_NAMES) else 0]
     if name in ("undefined", "string"):
         raise _native.Error(f"the element type {element_type} is not supported")

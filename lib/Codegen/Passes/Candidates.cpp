@@ -6,6 +6,7 @@
 
 #include "Codegen/Candidates.h"
 #include "Families/Family.h"
+#include "Passes/LoopKernels.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -20,10 +21,12 @@ ein::listCandidates(einrt::KernelOp op, const Machine &machine,
   FailureOr<Kernel> kernel = readKernel(op, pool);
   if (failed(kernel))
     return failure();
+  Machine adapted =
+      LoopKernels(op->getParentOfType<ModuleOp>()).adapt(machine, op);
   const KernelFamily &family = *findFamily(*kernel);
   std::vector<PlanCandidate> candidates;
   for (auto [fields, cycles] :
-       findDistinctPlans(*kernel, {machine, threads, count})) {
+       findDistinctPlans(*kernel, {adapted, threads, count})) {
     Checker checker;
     candidates.push_back(
         {einrt::PlanAttr::get(op.getContext(), family.getName(), fields),

@@ -6,6 +6,7 @@
 
 #include "Codegen/Passes.h"
 #include "Families/Family.h"
+#include "Passes/LoopKernels.h"
 #include "Passes/PassSupport.h"
 #include "Passes/Pins.h"
 #include "Search/RandomPlan.h"
@@ -76,6 +77,7 @@ void PlanKernels::runOnOperation() {
     return signalPassFailure();
 
   std::mt19937_64 random(seed);
+  LoopKernels inLoops(module);
   for (auto op : module.getOps<einrt::KernelOp>()) {
     if (op.getPlan())
       continue;
@@ -83,6 +85,7 @@ void PlanKernels::runOnOperation() {
     FailureOr<Kernel> kernel = readKernel(op, pool);
     if (failed(kernel))
       return signalPassFailure();
+    options.machine = inLoops.adapt(*machine, op);
     op.setPlanAttr(choosePlan(op, *kernel, options, random));
   }
 }
