@@ -17,6 +17,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Dominance.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -107,10 +108,33 @@ static void padPartsDirectly(tensor::InsertSliceOp op) {
   rewriter.eraseOp(joined);
 }
 
+/// Reads each size that a tensor holds only once. Loads from a buffer cannot be
+/// merged later, and each would count as another unknown extent.
+static void mergeSizeReads(ModuleOp module) {
+  DominanceInfo dominance;
+  DenseMap<std::pair<Value, int64_t>, tensor::ExtractOp> reads;
+  module.walk([&](tensor::ExtractOp op) {
+    std::optional<int64_t> index =
+        op.getIndices().empty() ? 0 : getConstantIntValue(op.getIndices()[0]);
+    if (!index || op.getIndices().size() > 1 || !op.getType().isIntOrIndex() ||
+        op->getParentOfType<linalg::LinalgOp>())
+      return;
+    tensor::ExtractOp &earlier = reads[{op.getTensor(), *index}];
+    if (!earlier || !dominance.dominates(earlier.getResult(), op)) {
+      earlier = op;
+      return;
+    }
+    op.replaceAllUsesWith(earlier.getResult());
+    op.erase();
+  });
+}
+
 void ein::prepareBufferization(ModuleOp module) {
   replaceSwitches(module);
-  if (!hasOldPins(module))
+  if (!hasOldPins(module)) {
     module.walk(padPartsDirectly);
+    mergeSizeReads(module);
+  }
   for (auto function : module.getOps<func::FuncOp>())
     if (auto found = function.getOps<einrt::DeclareResultsOp>(); !found.empty())
       deferWork(*found.begin());

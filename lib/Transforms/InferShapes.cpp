@@ -6,7 +6,9 @@
 
 #include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
+#include "SmallTensors.h"
 #include "Transforms/Passes.h"
+#include "Transforms/Revision.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -109,13 +111,21 @@ struct Sharpener : ShapeWalker {
       sharpen(context, result);
     if (isElementwiseOnTensors(op))
       alignOperands(context, op);
+    if (small)
+      small->evaluate(op);
   }
+
+  std::optional<SmallTensors> small;
 };
 } // namespace
 
-static LogicalResult inferShapes(FunctionOpInterface function) {
+static LogicalResult inferShapes(FunctionOpInterface function,
+                                 bool keepsOldPins) {
   ShapeContext context;
-  return Sharpener(context).walk(function);
+  Sharpener sharpener(context);
+  if (!keepsOldPins)
+    sharpener.small.emplace(context);
+  return sharpener.walk(function);
 }
 
 /// Removes the casts that the refined types have made redundant.
@@ -139,7 +149,10 @@ namespace {
 struct InferShapes : ein::impl::InferShapesBase<InferShapes> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    if (failed(forEachFunction(module, inferShapes)))
+    bool keepsOldPins = hasOldPins(module);
+    if (failed(forEachFunction(module, [&](FunctionOpInterface function) {
+          return inferShapes(function, keepsOldPins);
+        })))
       return signalPassFailure();
     SymbolTableCollection symbols;
     SymbolUserMap users(symbols, module);
