@@ -22,6 +22,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 # MLIR's libraries are not instrumented, so its allocators cannot unpoison.
 config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
+config.environment["XDG_CACHE_HOME"] = os.path.join(config.test_exec_root, "cache")
 config.environment["FILECHECK_OPTS"] = "--enable-var-scope"
 
 libraries = ",".join(

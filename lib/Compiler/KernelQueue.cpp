@@ -8,15 +8,13 @@
 #include "Compiler/ParsedModule.h"
 #include "Dialect/EinRT/SeparateKernels.h"
 #include "Platform/Thread.h"
+#include "Protocol/KernelCache.h"
 
 #include "llvm/Support/Threading.h"
 
 using namespace mlir;
 using namespace mlir::ein;
 
-/// This holds some thousand kernels. A larger folder would take a noticeable
-/// time to list.
-constexpr int64_t kKernelCacheBytes = 64 << 20;
 /// Each thread takes about 20 MiB, and one emitter keeps no more of them busy.
 constexpr unsigned kMaxCompilingThreads = 16;
 
@@ -29,8 +27,7 @@ static unsigned countHelpers(const CompilerSettings &settings) {
 
 KernelQueue::KernelQueue(const Machine &machine,
                          const CompilerSettings &settings)
-    : machine(machine), settings(settings),
-      cache(settings.kernelCache, kKernelCacheBytes),
+    : machine(machine), settings(settings), cache(openKernelCache(settings)),
       maxHelpers(countHelpers(settings)) {}
 
 KernelQueue::~KernelQueue() { awaitHelpers(); }
@@ -126,9 +123,9 @@ KernelQueue::QueuedKernel *KernelQueue::pop() {
 
 void KernelQueue::work(MLIRContext &context) {
   KernelCompiler compiler(context, machine);
-  std::string target = settings.build + " " + machine.str() + " ";
+  std::string cpu = machine.str();
   while (QueuedKernel *kernel = pop()) {
-    std::string key = digest(target + digest(kernel->source.bytecode));
+    std::string key = getKernelKey(settings, cpu, kernel->source.bytecode);
     if (std::optional<std::string> stored = cache.read(key)) {
       kernel->result.image = decodeReply(*stored).image;
       continue;

@@ -1,4 +1,5 @@
 add_einc_library(Protocol WITHOUT_LLVM
+  KernelCache.cpp
   Messages.cpp
   Signature.cpp
   LINK EincAlgebra EincWeights)

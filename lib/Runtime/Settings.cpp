@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Settings.h"
+#include "Programs/DeferredKernels.h"
 
 #include <atomic>
 #include <utility>
@@ -43,10 +44,14 @@ Result<CompilePolicy> mlir::ein::getCompilePolicy() {
   return policy;
 }
 
-MaybeError mlir::ein::setCompilePolicy(std::string_view name) {
+MaybeError mlir::ein::setCompilePolicy(std::string_view name,
+                                       Interrupt interrupt) {
   Result<CompilePolicy> policy = parsePolicy(name, "the compile policy");
   if (!policy)
     return policy.getError();
+  if (*policy == CompilePolicy::Never)
+    if (MaybeError error = compileDeferredKernels(interrupt))
+      return error;
   chosenPolicy = *policy;
   return std::nullopt;
 }

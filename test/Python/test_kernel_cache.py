@@ -1,5 +1,6 @@
 """Kernels are compiled and cached singly, and the unlikely ones only when a call needs them."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -73,12 +74,37 @@ def test_kernels_for_other_sizes_wait_for_their_first_call(tools, call):
     expected = call("100 1 0 3", "eager", EINC_COMPILE="never")
     assert call("100").endswith(" 1")
     assert len(list_entries(lazy / "kernels")) + 8 <= len(list_entries(eager / "kernels"))
-    before = list_entries(lazy)
     assert call("100 1 0 3") == expected.removesuffix("1") + "0"
-    assert before < list_entries(lazy)
+    names = [{entry.name for entry in list_entries(c / "kernels")} for c in (lazy, eager)]
+    assert len(names[1]) - 8 < len(names[0]) and names[0] <= names[1]
 
 
-def test_a_call_that_cannot_get_its_kernel_may_be_repeated(tools):
+def test_a_full_cache_gives_up_its_oldest_kernels(tools, call):
+    save(tools.folder, WIDTHS[:2])
+    kernels = tools.folder / "cache/einc/kernels"
+    kernels.mkdir(0o700, parents=True)
+    for age in range(9):
+        with (kernels / f"old{age}").open("wb") as entry:
+            entry.truncate(8 << 20)
+        os.utime(kernels / f"old{age}", (0, 1000 - age))
+    call("100")
+    names = {entry.name for entry in list_entries(kernels)}
+    assert names > {f"old{age}" for age in range(7)} and not names & {"old7", "old8"}
+
+
+def test_the_commands_keep_their_kernels_too(tools):
+    save(tools.folder, WIDTHS[:2])
+    np.save(tools.folder / "x.npy", np.ones((3, 32), "f4"))
+    command = f"XDG_CACHE_HOME={tools.folder}/cache einc run model.onnx x.npy"
+    expected, kernels = tools.shell(command), tools.folder / "cache/einc/kernels"
+    before = {entry: entry.stat().st_ino for entry in list_entries(kernels)}
+    assert before and tools.shell(command) == expected
+    assert before == {entry: entry.stat().st_ino for entry in list_entries(kernels)}
+
+
+@pytest.fixture
+def run_with_own_compiler(tools):
+    """Runs a script that has the model as `function`, and may change its copy of the compiler."""
     save(tools.folder, WIDTHS)
     package, copy = Path(einc.__file__).parent, tools.folder / "einc"
     shutil.copytree(package, copy, ignore=shutil.ignore_patterns("einc-compiler"))
@@ -88,14 +114,51 @@ def test_a_call_that_cannot_get_its_kernel_may_be_repeated(tools):
         f'#!/bin/sh\necho $$ >compiler.pid\nexec "{package}/einc-compiler"\n'
     )
     (copy / "einc-compiler").chmod(0o700)
-    script = """
-        import os, time, einc, numpy as np
-        from concurrent.futures import ThreadPoolExecutor
+    start = """
+        import os, signal, threading, time, einc, numpy as np
         function, x = einc.compile("model.onnx", specialize=False), np.ones((100, 32), "f4")
-        os.chmod("einc/einc-compiler", 0o600)
-        while os.path.exists("/proc/" + open("compiler.pid").read().strip()):
-            time.sleep(0.05)
         expected = function(x)[0][:1]
+        def find_compiler():
+            return int(open("compiler.pid").read())
+        def forbid_compiler():
+            os.chmod("einc/einc-compiler", 0o600)
+            os.kill(find_compiler(), signal.SIGKILL)
+    """
+    settings = {"EINC_COMPILE": "wait", "XDG_CACHE_HOME": str(tools.folder / "cache")}
+    return lambda script: tools.python(start + script, **settings)
+
+
+def test_setting_never_first_compiles_what_was_left(run_with_own_compiler):
+    script = """
+        einc.set_compile_policy("never")
+        forbid_compiler()
+        np.testing.assert_allclose(function(x[:1])[0], expected, atol=1e-4)
+    """
+    run_with_own_compiler(script)
+
+
+def test_ctrl_c_ends_the_wait_for_a_late_kernel(run_with_own_compiler):
+    script = """
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        os.kill(stopped := find_compiler(), signal.SIGSTOP)
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            function(x[:1])
+        except KeyboardInterrupt:
+            print("interrupted")
+        while os.path.exists(f"/proc/{stopped}"):
+            time.sleep(0.05)
+        np.testing.assert_allclose(function(x[:1])[0], expected, atol=1e-4)
+    """
+    assert run_with_own_compiler(script) == "interrupted"
+
+
+def test_a_call_that_cannot_get_its_kernel_may_be_repeated(run_with_own_compiler):
+    script = """
+        from concurrent.futures import ThreadPoolExecutor
+        forbid_compiler()
+        while os.path.exists(f"/proc/{find_compiler()}"):
+            time.sleep(0.05)
         try:
             function(x[:1])
         except einc.Error as error:
@@ -105,7 +168,7 @@ def test_a_call_that_cannot_get_its_kernel_may_be_repeated(tools):
             for y in pool.map(function, [x[:1]] * 3):
                 np.testing.assert_allclose(y[0], expected, atol=1e-4)
     """
-    message = tools.python(script, EINC_COMPILE="wait")
+    message = run_with_own_compiler(script)
     assert "this call is the first to need: cannot start the compiler" in message
 
 
@@ -126,3 +189,30 @@ def test_a_program_of_many_launches(tmp_path):
         np.testing.assert_allclose(y, x, atol=1e-4)
     with pytest.raises(einc.Error, match=r"model\.onnx:4:1"):
         function(np.ones((3, 4), "f4"), np.ones((4, 4), "f4"))
+
+
+def test_loops_between_many_launches(tmp_path):
+    """They are compiled apart from the code around them."""
+    layer = "p{0} = MatMul(x{0}, w) t{0} = Sin(p{0}) x{1} = Transpose(t{0})"
+    layers = " ".join(layer.format(i, i + 1) for i in range(30))
+    graph = f"""(float[a, a] x0, float[a, a] w, int64[1] k, int64[a, 1] rows)
+        => (float[a, b] top, int64[2, c] found, float[a, a] spread) {{ {layers}
+            top, order = TopK(x30, k)
+            positive = Relu(x30)
+            found = NonZero(positive)
+            spread = ScatterND <reduction = "add"> (x0, rows, x30)
+        }}"""
+    onnx.save(parse(graph), tmp_path / "model.onnx")
+    function = einc.compile(tmp_path / "model.onnx", specialize=False)
+    rng = np.random.default_rng(0)
+    x = y = rng.standard_normal((9, 9), "f4")
+    w, rows = np.linalg.qr(rng.standard_normal((9, 9)))[0].astype("f4"), rng.integers(0, 9, (9, 1))
+    top, found, spread = function(x, w, np.array([4]), rows)
+    for _ in range(30):
+        y = np.sin(y @ w).T
+    np.testing.assert_allclose(top, -np.sort(-y)[:, :4], atol=1e-4)
+    np.testing.assert_array_equal(found, np.nonzero(y > 0))
+    np.add.at(x, rows[:, 0], y)
+    np.testing.assert_allclose(spread, x, atol=1e-4)
+    with pytest.raises(einc.Error, match="out of range"):
+        function(x, w, np.array([4]), rows + 9)

@@ -8,10 +8,12 @@
 #include "Jit/Load.h"
 #include "Platform/Files.h"
 #include "Platform/Progress.h"
+#include "Protocol/KernelCache.h"
 #include "Runtime/Pool.h"
 #include "Support/Precision.h"
 #include "Tools.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 
 using namespace mlir;
@@ -83,6 +85,9 @@ CompileOptions ProgramFlags::getOptions() const {
   options.reassociate = !noReassociate;
   options.precision = check(parsePrecision(precision.getValue()));
   options.planSeed = planSeed;
+  enableKernelCache(options.settings,
+                    describeCompiler(llvm::sys::fs::getMainExecutable(
+                        /*argv0=*/nullptr, /*MainExecAddr=*/nullptr)));
   return options;
 }
 

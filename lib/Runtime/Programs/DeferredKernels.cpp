@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Programs/DeferredKernels.h"
+#include "Platform/Lock.h"
 #include "Requests/SharedCode.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -21,13 +22,39 @@ struct DeferredRecord {
 };
 } // namespace
 
+/// The caller must hold the runtime's lock.
+static std::vector<std::weak_ptr<DeferredRecord>> &getDeferredRecords() {
+  static auto &records = *new std::vector<std::weak_ptr<DeferredRecord>>;
+  return records;
+}
+
 std::shared_ptr<const char>
 ein::makeDeferredRecord(const DeferredKernel &kernel) {
   auto record = std::make_shared<DeferredRecord>();
   record->request.source =
       std::make_shared<Source>(Source{"kernel", /*entry=*/"", kernel.bytecode});
   record->request.options.cpu = kernel.cpu;
+  auto lock = lockRuntime();
+  auto &records = getDeferredRecords();
+  if (records.size() == records.capacity()) {
+    llvm::erase_if(records, [](const auto &known) { return known.expired(); });
+    records.reserve(2 * records.size());
+  }
+  records.push_back(record);
   return {record, reinterpret_cast<const char *>(record.get())};
+}
+
+MaybeError ein::compileDeferredKernels(Interrupt interrupt) {
+  auto lock = lockRuntime();
+  std::vector<std::weak_ptr<DeferredRecord>> records = getDeferredRecords();
+  lock.unlock();
+  for (const std::weak_ptr<DeferredRecord> &known : records)
+    if (std::shared_ptr<DeferredRecord> record = known.lock())
+      if (Result<const Executable *> code =
+              record->code.wait([&] { return record->request; }, interrupt);
+          !code)
+        return code.getError();
+  return std::nullopt;
 }
 
 /// Waits for a kernel's code, unless the host of the call asks to stop.

@@ -8,6 +8,7 @@
 #define EINC_LIB_RUNTIME_PROGRAMS_DEFERREDKERNELS_H
 
 #include "Protocol/Messages.h"
+#include "Runtime/Settings.h"
 #include "einc/abi.h"
 
 namespace mlir::ein {
@@ -19,6 +20,10 @@ std::shared_ptr<const char> makeDeferredRecord(const DeferredKernel &kernel);
 /// deferred kernel. The first call waits for the disk cache or the compiler.
 /// If that fails, it sets the call's message and returns null.
 void *findDeferredKernel(void *record, EincCall *call);
+
+/// Gets the code of all deferred kernels of the programs that are loaded, so
+/// that no later call needs the compiler.
+MaybeError compileDeferredKernels(Interrupt interrupt);
 
 } // namespace mlir::ein
 

@@ -9,6 +9,7 @@
 #include "Platform/DiskCache.h"
 #include "Platform/Lock.h"
 #include "Platform/Thread.h"
+#include "Protocol/KernelCache.h"
 #include "Requests/Process.h"
 #include "Runtime/Pool.h"
 #include "Runtime/Preparer.h"
@@ -93,13 +94,17 @@ static Reply fetchReply(const std::shared_ptr<Job> &job, Request sent,
   if (!machine)
     return {machine.getError()};
   sent.options.caller = machine->str();
-  std::string build = CompilerProcess::describe(),
-              key = digest(build + digest(encode(sent))),
-              folder = DiskCache::getDefaultFolder();
+  CompilerSettings settings = sent.options.settings;
+  enableKernelCache(settings, CompilerProcess::describe());
+  bool isKernel = kind == RequestKind::CompileKernel;
+  std::string key =
+      isKernel ? getKernelKey(settings, sent.options.cpu, sent.source->bytes)
+               : digest(settings.build + digest(encode(sent)));
   // The reply to `Load` is cached only for a model whose tensors stay in their
   // files. It lists all bytes that it was made from, and is valid while those
   // are the same. Any other request holds all that its reply depends on.
-  DiskCache cache(folder);
+  DiskCache cache = isKernel ? openKernelCache(settings)
+                             : DiskCache(DiskCache::getDefaultFolder());
   if (std::optional<std::string> stored = cache.read(key))
     if (Reply reply = decodeReply(*stored);
         !checkUnchanged(reply.source.tensors))
@@ -107,13 +112,12 @@ static Reply fetchReply(const std::shared_ptr<Job> &job, Request sent,
   if (job->urgency == Urgency::Lookup)
     return {Error{ErrorKind::CompilerFailed, "the code is not in the cache"}};
 
-  CompilerSettings &settings = sent.options.settings;
   settings.threads =
       job->urgency == Urgency::Foreground ? eincGetDefaultThreads() : 1;
-  settings.build = build;
   // An einsum's kernels would serve no other request.
-  if (kind == RequestKind::CompileSource && !folder.empty())
-    settings.kernelCache = folder + "/kernels";
+  if (kind != RequestKind::CompileSource)
+    settings.kernelCache.clear();
+  sent.options.settings = settings;
   Result<std::string> bytes = askCompiler(job, compiler, encode(sent));
   if (!bytes)
     return {bytes.getError()};
@@ -121,8 +125,7 @@ static Reply fetchReply(const std::shared_ptr<Job> &job, Request sent,
   if (!reply.error &&
       (kind != RequestKind::Load || !reply.source.tensors.empty())) {
     cache.write(key, *bytes);
-    numCompilations +=
-        kind != RequestKind::CompileKernel && !reply.image.bytes.empty();
+    numCompilations += !isKernel && !reply.image.bytes.empty();
   }
   return reply;
 }

@@ -5,12 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Requests/Process.h"
-#include "Platform/Cpu.h"
 #include "Platform/Libraries.h"
-#include "Platform/Memory.h"
 #include "Platform/Socket.h"
-
-#include <filesystem>
+#include "Protocol/KernelCache.h"
 
 using namespace mlir::ein;
 
@@ -21,19 +18,7 @@ static const std::string &compilerPath =
     *new std::string(getPathBesideBinary("einc-compiler"));
 
 std::string CompilerProcess::describe() {
-  std::error_code ignored;
-  auto bytes =
-      static_cast<int64_t>(std::filesystem::file_size(compilerPath, ignored));
-  int64_t written = std::filesystem::last_write_time(compilerPath, ignored)
-                        .time_since_epoch()
-                        .count();
-  std::string text = EINC_VERSION;
-  for (int64_t number : {bytes, written, getPageBytes()})
-    text += " " + std::to_string(number);
-  // The compiler tunes its choice of instructions for this model.
-  EincCpuModel cpu = eincReadCpuModel();
-  return text + cpu.vendor + std::to_string(cpu.family) + " " +
-         std::to_string(cpu.model);
+  return describeCompiler(compilerPath);
 }
 
 MaybeError
