@@ -369,3 +369,10 @@ def test_refuses_a_global_that_would_miss_a_write():
         einc.jit(lambda x: x.__iadd__(1) + whole[1:])(whole[:3])
     with pytest.raises(einc.JitError, match="shares memory with an argument"):
         einc.jit(lambda x: np.exp(x, out=whole[1:]))(whole[:3])
+
+
+@pytest.mark.parametrize("size", [3, 5000])
+def test_notices_an_argument_that_changes_by_another_name(size):
+    whole = ramp(size)
+    with pytest.raises(einc.JitError, match="changed by another name"):
+        einc.jit(lambda x: [x + 1, whole.fill(7)])(whole)

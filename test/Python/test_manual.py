@@ -14,7 +14,8 @@ def check_page(root, page):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/networks.md", "docs/semirings.md"]
+    "page",
+    ["README.md", "docs/python.md", "docs/functions.md", "docs/networks.md", "docs/semirings.md"],
 )
 def test_page(root, monkeypatch, page):
     monkeypatch.chdir(root)

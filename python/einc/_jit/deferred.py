@@ -118,9 +118,9 @@ def _call_einsum(trace: Trace, *arguments: Any, **options: Any) -> Any:
 
 
 def _call_function(trace: Trace, function: Any, arguments: Any, options: dict[str, Any]) -> Any:
-    if function is np.copyto and arguments:
-        return _write(trace, _COPY_TO, arguments, options)
-    if (rule := RULES.get(function)) and function is not np.copyto:
+    if function is np.copyto:
+        return _write(trace, _COPY_TO, arguments or (options.pop("dst"),), options)
+    if rule := RULES.get(function):
         return call_rule(trace, rule, arguments, options)
     if function is np.einsum:
         return _call_code(trace, function, _call_einsum, (trace, *arguments), options)
@@ -214,7 +214,7 @@ class Deferred(Handle):
         return contents[()] if self._view.is_scalar else contents
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
-        remedy = "; leave the conversion out, give it like=, or join arrays with numpy.stack"
+        remedy = "; leave it out, give like= to it or to a real array, or use numpy.stack"
         return np.array(self._demand("a conversion, as by numpy.asarray", remedy), dtype)
 
     def __bool__(self) -> bool:

@@ -7,6 +7,17 @@ import numpy as np
 from .._arrays import Array
 from .errors import JitError
 
+# A fingerprint holds a whole array of up to so many bytes, and so many elements of a larger one.
+# Either takes a microsecond or two.
+_FINGERPRINT_BYTES = 1 << 14
+_FINGERPRINT_ELEMENTS = 32
+
+
+def take_fingerprint(array: Array) -> bytes:
+    if array.nbytes <= _FINGERPRINT_BYTES:
+        return array.tobytes()
+    return array.flat[:: (array.size - 1) // (_FINGERPRINT_ELEMENTS - 1)].tobytes()
+
 
 def overlap(a: Array, b: Array) -> bool:
     is_possible = a is b or a.base is not None or b.base is not None

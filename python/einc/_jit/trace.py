@@ -69,11 +69,13 @@ def check_error_modes() -> None:
 
 
 class Trace(Inputs):
-    __slots__ = ("history", "step", "thread")
+    __slots__ = ("fingerprints", "history", "step", "thread")
 
     def __init__(self, history: History) -> None:
         self.history, self.step, self.thread = history, history.root, threading.get_ident()
         self.inputs, self.arguments, self.written, self.copies = [], {}, {}, {}
+        # The arguments are the first inputs, and these are theirs.
+        self.fingerprints: list[bytes] = []
 
     def close(self) -> None:
         self.step = _ENDED
@@ -89,6 +91,13 @@ class Trace(Inputs):
         if self.step is _ENDED or self.thread != threading.get_ident():
             raise JitError(ESCAPED)
 
+    def _check_arguments(self) -> None:
+        """Deferred work would read the new contents of an argument, even if it came earlier."""
+        for position, fingerprint in enumerate(self.fingerprints):
+            if sharing.take_fingerprint(self.inputs[position]) != fingerprint:
+                reason = "an argument was changed by another name, such as a global"
+                raise self.fail(JitError(reason), "the call")
+
     def enter(self, array: Array) -> View:
         """Takes one of the function's arguments."""
         key = array.shape, array.dtype, array.strides
@@ -99,6 +108,7 @@ class Trace(Inputs):
             view.position = len(self.inputs)
             step = self.history.add(self.step, key, Step(view, self.step.memory, view.position + 1))
         self.inputs.append(array)
+        self.fingerprints.append(sharing.take_fingerprint(array))
         self.step = step
         return step.result  # type: ignore[no-any-return]
 
@@ -181,6 +191,7 @@ class Trace(Inputs):
     def evaluate(self, view: View) -> Array:
         """Runs what has been deferred, and returns an array's contents, which nobody may change."""
         self._check_use()
+        self._check_arguments()
         step = self.step.following.get(key := (Computation, view))
         if step is None:
             step = self.history.add(self.step, key, self._plan_evaluation(view), has_program=True)
@@ -206,6 +217,7 @@ class Trace(Inputs):
         return Step((computation, place), memory, count + len(values))
 
     def end(self, results: Sequence[View]) -> Ending:
+        self._check_arguments()
         step = self.step.following.get(key := (Ending, *results))
         if step is None:
             memory = self.step.memory

@@ -19,7 +19,7 @@ _DIRECT = """
     bitwise_or bitwise_xor cbrt ceil conjugate copysign cos cosh divide exp exp2 expm1 floor
     floor_divide fmax fmin fmod heaviside hypot invert isfinite isinf isnan left_shift log log10
     log1p log2 logaddexp logaddexp2 maximum minimum multiply negative nextafter remainder
-    right_shift sign signbit sin sinh sqrt square subtract tan tanh trunc
+    right_shift signbit sin sinh sqrt square subtract tan tanh trunc
 """
 _COMPARISONS = "equal not_equal less less_equal greater greater_equal"
 # NumPy computes these powers by other functions, whose results differ at -0 and -inf.
@@ -38,6 +38,12 @@ def _widen(x: Value) -> Value:
 
 def _invert_number(x: Value) -> Value:
     return pointwise("trunc_divide", 1, x) if x.dtype.kind in "iu" else pointwise("reciprocal", x)
+
+
+def _find_sign(x: Value) -> Value:
+    """NumPy's sign of -0 is 0."""
+    sign = pointwise("sign", x)
+    return where(pointwise("equal", x, 0), 0, sign) if x.dtype.kind == "f" else sign
 
 
 def _raise_to_power(base: Value, exponent: Value) -> Value:
@@ -64,6 +70,7 @@ _FORMULAS: dict[str, Callable[..., Value]] = {
     "fabs": lambda x: pointwise("absolute", x),
     "rint": lambda x: _apply_to_parts(lambda part: pointwise("rint", part), x),
     "reciprocal": _invert_number,
+    "sign": _find_sign,
     "deg2rad": lambda x: _widen(x) * (math.pi / 180),
     "radians": lambda x: _widen(x) * (math.pi / 180),
     "rad2deg": lambda x: _widen(x) * (180 / math.pi),
