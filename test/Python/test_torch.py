@@ -368,4 +368,4 @@ def test_threads_are_pytorchs(tools):
 
 
 def test_page_of_the_manual(root):
-    check_page(root, "docs/named-axes.md")
+    check_page(root, "docs/named-axes.md", with_torch=True)

@@ -100,7 +100,8 @@ class Part:
         arguments = map_aggregate(_list_arguments(node), self._read)
         self.writer.recorder.location = find_location(node)
         call = Call(self.writer, examples)
-        results = translation.function(call, *arguments)
+        is_empty = 0 in call.shape and isinstance(get_example(node), Tensor)
+        results = call.fill(0) if is_empty else translation.function(call, *arguments)
         terms = [
             term.to(example.dtype).with_shape(shape)
             for term, example, shape in zip(

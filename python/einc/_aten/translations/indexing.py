@@ -28,11 +28,7 @@ def _look_up(name: str, call: Call, x: Term, axis: int, indices: Term) -> Term:
 
 translates("embedding")(lambda call, table, ids, *_: _look_up("lookup", call, table, 0, ids))
 translates("index_select")(lambda *given: _look_up("lookup", *given))
-
-
-@translates("gather")
-def _gather(call: Call, x: Term, axis: int, indices: Term, is_sparse: bool) -> Term:
-    return call.fill(0) if 0 in call.shape else _look_up("lookup_along", call, x, axis, indices)
+translates("gather")(lambda *given: _look_up("lookup_along", *given[:4]))
 
 
 def _write(

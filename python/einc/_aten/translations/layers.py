@@ -41,8 +41,6 @@ def _contract(
 
 
 def _normalize(name: str, call: Call, x: Term, axis: int, _: Any, **options: bool) -> Term:
-    if 0 in x.shape:
-        return x
     rows = call.promote(call.convert(x)).reshape(x.shape or [1])
     return rows.apply(name, axis=x.resolve(axis), **options).reshape(x.shape)
 

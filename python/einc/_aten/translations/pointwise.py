@@ -127,7 +127,7 @@ def _power(call: Call, x: Term, exponent: Any) -> Term:
 
 def _divide(name: str, call: Call, x: Any, y: Any) -> Term:
     dividend, divisor = call.promote(call.convert(x)), call.promote(y)
-    if not call.dtype.is_floating_point and not (isinstance(y, int) and y) and 0 not in call.shape:
+    if not call.dtype.is_floating_point and not (isinstance(y, int) and y):
         divisor.test("not_equal", 0).apply("check", message="ZeroDivisionError")
     return dividend.apply(name, divisor)
 

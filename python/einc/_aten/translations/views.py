@@ -124,8 +124,7 @@ def _surround_one(call: Call, part: Term, shape: Any, axis: int, index: Size) ->
 def _diagonal(call: Call, x: Term, offset: int, first: int, second: int) -> Term:
     require(isinstance(offset, int), "an offset is not constant")
     first, second, count = x.resolve(first), x.resolve(second), call.shape[-1]
-    x = take(x, first, _find_start(max(-offset, 0), 0, count), count)
-    x = take(x, second, _find_start(max(offset, 0), 0, count), count)
+    x = take(take(x, first, max(-offset, 0), count), second, max(offset, 0), count)
     return x.apply("diagonal", first=first, second=second)
 
 
@@ -141,8 +140,8 @@ def _unfold(call: Call, x: Term, axis: int, size: Size, step: Size) -> Term:
 def _concatenate(call: Call, parts: list[Term], axis: int) -> Term:
     # PyTorch skips an empty vector, whatever the rank of the others.
     parts = [call.convert(part) for part in parts if 0 not in part.shape]
-    if len(parts) < 2:
-        return parts[0] if parts else call.fill(0)
+    if len(parts) == 1:
+        return parts[0]
     return parts[0].apply("concatenate", *parts[1:], axis=axis % len(call.shape))
 
 
