@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/Passes.h"
+#include "Passes/ElementaryFunctions.h"
 #include "Passes/RoundToBytes.h"
 #include "Transforms/Workarounds.h"
 
@@ -14,6 +15,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -58,6 +60,7 @@ static LogicalResult expandWideExp(math::ExpOp op, PatternRewriter &rewriter) {
   constexpr int64_t kMantissaBits = 52;
   // The next term of the series is below 2^-57 where |r| <= log(2) / 2.
   constexpr int kDegree = 13;
+  static_assert(kDegree % 4 == 1, "the terms are taken in fours");
 
   ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
   auto constant = [&](double value) -> Value {
@@ -85,12 +88,25 @@ static LogicalResult expandWideExp(math::ExpOp op, PatternRewriter &rewriter) {
   Value r = math::FmaOp::create(builder, n, constant(-kLog2High), x);
   r = math::FmaOp::create(builder, n, constant(-kLog2Low), r);
 
+  // The terms from r^2 on are added in a tree, as in Estrin's scheme. With
+  // Horner's, the CPU would mostly wait for the previous step.
+  SmallVector<Value> terms;
   double factorial = 1;
-  for (int power = 2; power <= kDegree; ++power)
-    factorial *= power;
-  Value result = constant(1 / factorial);
-  for (int power = kDegree; power > 0; --power)
-    result = fma(result, r, 1 / (factorial /= power));
+  for (int power = 2; power < kDegree; power += 2) {
+    double even = factorial * power;
+    factorial = even * (power + 1);
+    terms.push_back(fma(r, constant(1 / factorial), 1 / even));
+  }
+  Value square = arith::MulFOp::create(builder, r, r),
+        fourth = arith::MulFOp::create(builder, square, square), result;
+  while (!terms.empty()) {
+    Value higher = terms.pop_back_val();
+    Value pair =
+        math::FmaOp::create(builder, higher, square, terms.pop_back_val());
+    result = result ? math::FmaOp::create(builder, result, fourth, pair) : pair;
+  }
+  result = arith::AddFOp::create(
+      builder, math::FmaOp::create(builder, result, square, r), constant(1));
 
   // 2^n may not be a normal number, so it is applied in two halves.
   Value half = fma(n, constant(0.5), kRounder),
@@ -119,15 +135,21 @@ static void loosen(math::FmaOp op) {
 
 namespace {
 struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registry.insert<scf::SCFDialect>();
+  }
+
   void runOnOperation() override {
     ein::keepSignOfErf(getOperation());
     ein::codegen::shortenRoundingToBytes(getOperation());
-    SmallVector<Operation *> ops;
     DenseSet<Operation *> exact;
+    getOperation().walk([&](math::FmaOp op) { exact.insert(op); });
+    ein::codegen::expandElementaryFunctions(getOperation());
+    SmallVector<Operation *> ops;
     getOperation().walk([&](Operation *op) {
-      if (isa<math::FmaOp>(op))
-        exact.insert(op);
-      else if (isa_and_nonnull<math::MathDialect>(op->getDialect()))
+      if (isa_and_nonnull<math::MathDialect>(op->getDialect()) &&
+          !isa<math::FmaOp>(op))
         ops.push_back(op);
     });
     if (ops.empty())

@@ -1,0 +1,25 @@
+//===- ElementaryFunctions.h - Logarithms and sines in vectors --*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EINC_LIB_CODEGEN_PASSES_ELEMENTARYFUNCTIONS_H
+#define EINC_LIB_CODEGEN_PASSES_ELEMENTARYFUNCTIONS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::ein::codegen {
+
+/// Replaces `log`, `log2`, `log1p`, `expm1`, `sin`, `cos` and the `tanh` of
+/// `f64` by arithmetic, which LLVM would compute by a call of libm for each
+/// lane. The results are within a few units in the last place. They may use
+/// `math.exp`, `math.fma` and `scf.if`.
+///
+/// Scalars get the same formulas, so that two kernels that compute one value
+/// agree on it.
+void expandElementaryFunctions(Operation *root);
+
+} // namespace mlir::ein::codegen
+
+#endif // EINC_LIB_CODEGEN_PASSES_ELEMENTARYFUNCTIONS_H
