@@ -6,6 +6,8 @@ import pytest
 from einc import _native
 from einc._arrays import dtype_of
 from einc._operations import Recorder, Symbolic
+from einc._placement import Placement
+from guard_pages import guarded
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 ELEMENTS = ["i1", "i8", "ui8", "ui64", "f16", "f32", "complex<f64>"]
@@ -22,9 +24,9 @@ def draw(element, *shape):
 class Cases:
     """One program of many results, each with its expected value."""
 
-    def __init__(self, **sizes):
+    def __init__(self, *sizes):
         self.recorder, self.values, self.expected = Recorder(), [], []
-        self.sizes = tuple(sizes.values())
+        self.sizes = sizes
         self.symbols = [self.recorder.symbol(size) for size in self.sizes]
         self.add, self.constant = self.recorder.add, self.recorder.constant
 
@@ -53,7 +55,7 @@ class Cases:
 
 def start(element, is_dynamic):
     """Cases with an argument of shape [n, 3, 4], and the extent n, which is 4."""
-    cases = Cases(n=4) if is_dynamic else Cases()
+    cases = Cases(4) if is_dynamic else Cases()
     n = cases.symbols[0] if is_dynamic else 4
     array = draw(element, 4, 3, 4)
     return cases, array, cases.take(element, array, (n, 3, 4)), n
@@ -175,33 +177,57 @@ def test_layers():
     cases.check(tolerance=1e-5)
 
 
-VIEWS = [
-    lambda a: a.T,
-    lambda a: a[1:, 2:5],
-    lambda a: a[::-1, ::-2],
-    lambda a: a[::2, :1],
-    lambda a: a[:0, ::2],
-    lambda a: np.broadcast_to(a[:, :1], a.shape),
-    lambda a: np.broadcast_to(a[0], a.shape),
-    lambda a: sliding_window_view(a[1], 3),
-]
+def draw_view(rng, shape):
+    """An array of random strides, whose lowest or highest element lies beside a forbidden page."""
+    order = rng.permutation(len(shape))
+    strides, step = [0] * len(shape), 1
+    for axis in order:
+        strides[axis] = step * int(rng.choice([1, 1, 1, 1, 2, -1, -3, 0]))
+        # Without a longer step, the next axis overlaps this one.
+        step = max(abs(strides[axis]) * shape[axis] + int(rng.choice([0, 0, 0, 3])), step)
+        step = 1 if rng.random() < 0.1 else step
+    lowest, length = Placement(0, None, shape, tuple(strides)).get_span()
+    buffer = guarded(rng.integers(-3, 4, length).astype(np.float32), at_end=rng.random() < 0.7)
+    return as_strided(buffer[-lowest:], shape, [4 * step for step in strides]), strides
 
 
-@pytest.mark.parametrize("is_dynamic", [False, True])
-def test_arguments_of_any_strides(is_dynamic, monkeypatch):
+@pytest.mark.parametrize("seed", range(20))
+def test_arguments_of_random_strides(seed, monkeypatch):
+    # No argument may be copied.
     monkeypatch.setattr("einc._operations.conform_array", None)
-    whole = np.arange(42, dtype=np.float32).reshape(6, 7)
-    cases = Cases(one=1) if is_dynamic else Cases()
-    one = cases.symbols[0] if is_dynamic else 1
-    for view in VIEWS:
-        a = view(whole)
-        strides = [step // 4 * one if step > 4 else step // 4 for step in a.strides]
-        x = cases.take("f32", a, [size * one for size in a.shape], strides)
-        cases.expect_value(a, x)
-        cases.expect(a + a, "add", x, x)
-        cases.expect(a.sum(0), "sum", x, axes=[0])
-        cases.expect(a @ a.T, "einsum", x, x, labels=[[0, 1], [2, 1]], output=[0, 2])
-        cases.expect(a.ravel(), "reshape", x, shape=[a.size * one * one])
+    rng = np.random.default_rng(seed)
+    shape = tuple(int(size) for size in rng.choice([0, 1, 1, *[2, 3, 5, 8, 17, 40] * 3], 3))
+    (a, first), (b, second) = draw_view(rng, shape), draw_view(rng, shape)
+    numbers = {*shape, *map(abs, first + second)}
+    sizes = [size for size in sorted(numbers) if size > 1 and rng.random() < seed % 2 / 2]
+    cases = Cases(*sizes)
+    symbols = dict(zip(sizes, cases.symbols, strict=True))
+
+    def spell(numbers):
+        return [symbols.get(n, -symbols[-n] if -n in symbols else n) for n in numbers]
+
+    x, y = (
+        cases.take("f32", *given)
+        for given in [(a, spell(shape), spell(first)), (b, spell(shape), spell(second))]
+    )
+    axis, (rows, columns, depth) = int(rng.integers(3)), spell(shape)
+    places = rng.integers(-shape[axis], shape[axis], 4) if shape[axis] else np.arange(0)
+    labels = {"labels": [[0, 1, 2], [0, 3, 2]], "output": [0, 1, 3]}
+    uses = [
+        lambda: cases.expect_value(a, x),
+        lambda: cases.expect(a - b, "subtract", x, y),
+        lambda: cases.expect((a * b).sum(axis), "sum", cases.add("multiply", x, y), axes=[axis]),
+        lambda: cases.expect(a @ b.swapaxes(1, 2), "einsum", x, y, **labels),
+        lambda: cases.expect(b.ravel(), "reshape", y, shape=[rows * columns * depth]),
+        lambda: cases.expect(np.flip(a, axis), "flip", x, axes=[axis]),
+        lambda: cases.expect(a.cumsum(axis), "cumsum", x, axis=axis),
+        lambda: cases.expect(np.concatenate([a, b], axis), "concatenate", x, y, axis=axis),
+        lambda: cases.expect(
+            b.take(places, axis), "lookup", y, cases.take("i64", places), axis=axis
+        ),
+    ]
+    for use in rng.choice(len(uses), 2):
+        uses[use]()
     cases.check()
 
 

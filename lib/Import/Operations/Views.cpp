@@ -110,9 +110,17 @@ static Tensor translateStrided(Invocation &op) {
 static Tensor translateConcatenate(Invocation &op) {
   int64_t axis = op.getAxis();
   SmallVector<Tensor> parts = op.getInputs();
-  for (Tensor part : parts)
-    if (part.getRank() != op[0].getRank())
-      op.builder.fail("the inputs must have one rank");
+  Shape first = op[0].getShape();
+  for (Tensor part : parts) {
+    Shape shape = part.getShape();
+    Extent fits = op.builder.constant(shape.size() == first.size());
+    for (auto [own, extent, wanted] :
+         llvm::zip(llvm::seq(part.getRank()), shape, first))
+      if (own != axis)
+        fits = fits & eq(extent, wanted);
+    op.builder.require(fits, "cannot concatenate shapes ", first, " and ",
+                       shape, " along axis ", axis);
+  }
   return op.builder.hasFailed() ? Tensor() : concatenate(parts, axis);
 }
 
