@@ -22,15 +22,23 @@ static const llvm::Target &getBackend(const llvm::Triple &triple) {
   static std::once_flag once;
   std::call_once(once, [] {
     LLVMInitializeAArch64TargetInfo();
-    LLVMInitializeAArch64Target();
-    LLVMInitializeAArch64TargetMC();
-    LLVMInitializeAArch64AsmPrinter();
     LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-    LLVMInitializeX86AsmParser();
   });
+  // A backend that is left alone takes no memory.
+  static std::once_flag onceForX86, onceForAArch64;
+  if (triple.isX86())
+    std::call_once(onceForX86, [] {
+      LLVMInitializeX86Target();
+      LLVMInitializeX86TargetMC();
+      LLVMInitializeX86AsmPrinter();
+      LLVMInitializeX86AsmParser();
+    });
+  else
+    std::call_once(onceForAArch64, [] {
+      LLVMInitializeAArch64Target();
+      LLVMInitializeAArch64TargetMC();
+      LLVMInitializeAArch64AsmPrinter();
+    });
   std::string ignored;
   return *llvm::TargetRegistry::lookupTarget(triple, ignored);
 }

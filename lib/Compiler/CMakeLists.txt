@@ -4,7 +4,9 @@ add_einc_library(Compiler
   CpuGuard.cpp
   Dialects.cpp
   Explanation.cpp
+  FastSelection.cpp
   Header.cpp
+  HostLoops.cpp
   KernelCompiler.cpp
   KernelQueue.cpp
   Link.cpp

@@ -199,10 +199,9 @@ llvm::Expected<Image> ein::linkProgram(Artifact artifact, StringRef symbol) {
     for (const std::string &name : kernel.symbols)
       entries[name] = start + kernel.image.entryOffset;
   }
-  size_t firstOfHost = image.fixups.size();
   uint64_t start =
       append(image, *host, llvm::sys::Process::getPageSizeEstimate());
-  for (Image::Fixup &fixup : llvm::drop_begin(image.fixups, firstOfHost))
+  for (Image::Fixup &fixup : image.fixups)
     if (auto entry = entries.find(fixup.symbol); entry != entries.end()) {
       fixup.symbol.clear();
       fixup.addend += static_cast<int64_t>(entry->second);

@@ -217,20 +217,26 @@ ein::emitObjectFile(ModuleOp module, llvm::TargetMachine &backend,
       translateModuleToLLVMIR(module, context, "einc");
   if (!translated)
     return failure();
-  translated->setDataLayout(backend.createDataLayout());
-  dropStandIns(*translated, threads);
-  optimize(*translated, backend);
+  return emitObjectFile(*translated, backend, threads, finish);
+}
+
+std::string ein::emitObjectFile(llvm::Module &module,
+                                llvm::TargetMachine &backend, Threads threads,
+                                function_ref<void(llvm::Module &)> finish) {
+  module.setDataLayout(backend.createDataLayout());
+  dropStandIns(module, threads);
+  optimize(module, backend);
   if (threads == Threads::Included)
-    includePool(*translated);
-  supplyRoundingToBFloat(*translated);
+    includePool(module);
+  supplyRoundingToBFloat(module);
   if (finish)
-    finish(*translated);
+    finish(module);
 
   SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
   llvm::legacy::PassManager manager;
   backend.addPassesToEmitFile(manager, stream, nullptr,
                               llvm::CodeGenFileType::ObjectFile);
-  manager.run(*translated);
+  manager.run(module);
   return std::string(object);
 }

@@ -48,6 +48,11 @@ FailureOr<std::string>
 emitObjectFile(ModuleOp module, llvm::TargetMachine &backend, Threads threads,
                function_ref<void(llvm::Module &)> finish = nullptr);
 
+/// The same for a module that has been translated.
+std::string emitObjectFile(llvm::Module &module, llvm::TargetMachine &backend,
+                           Threads threads,
+                           function_ref<void(llvm::Module &)> finish = nullptr);
+
 } // namespace mlir::ein
 
 #endif // EINC_LIB_COMPILER_OBJECTFILE_H

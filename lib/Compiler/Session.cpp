@@ -6,19 +6,25 @@
 
 #include "Compiler/Session.h"
 #include "Analysis/ImageSizes.h"
+#include "Compiler/Link.h"
 #include "Conversion/Passes.h"
 #include "CpuGuard.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/EinRT/EinRTOps.h"
+#include "FastSelection.h"
+#include "HostLoops.h"
 #include "KernelQueue.h"
 #include "ObjectFile.h"
 #include "Preparations.h"
 #include "ShortPipeline.h"
 #include "WeightFile.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -141,30 +147,39 @@ LogicalResult Session::plan(function_ref<LogicalResult()> editBuffers) {
                  failed(run(buildPlanStage)));
 }
 
-/// Whether a module does little but launch many kernels. Optimizing such code
-/// takes long, and saves only nanoseconds for each launch.
-static bool isGlue(ModuleOp module) {
+/// If a module launches many kernels, returns the names of the functions that
+/// it calls to do so. Optimizing such code takes long, and saves only
+/// nanoseconds for each launch.
+static std::optional<llvm::StringSet<>> findManyLaunchers(ModuleOp module) {
   // Fewer launches are optimized in under 0.1 s.
   constexpr int64_t kManyLaunches = 48;
-  // So many iterations, as over the extents of a shape, cost less than a
-  // launch.
-  constexpr int64_t kFewIterations = 64;
+  if (!llvm::all_of(module.getOps<memref::GlobalOp>(),
+                    [](memref::GlobalOp op) { return op.getConstant(); }) ||
+      !module.getOps<LLVM::GlobalOp>().empty())
+    return std::nullopt;
   int64_t launches = 0;
-  auto stop = [](einrt::LaunchOp) { return WalkResult::interrupt(); };
-  auto computes = [&](Operation *op) {
-    if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
-      SmallVector<int64_t> extents = structured.getStaticLoopRanges();
-      return ShapedType::isDynamicShape(extents) ||
-             ShapedType::getNumElements(extents) > kFewIterations;
-    }
-    return op->getNumSuccessors() > 0 ||
-           (isa<LoopLikeOpInterface>(op) && !op->walk(stop).wasInterrupted());
-  };
-  WalkResult walked = module.walk([&](Operation *op) {
-    launches += isa<einrt::LaunchOp>(op);
-    return computes(op) ? WalkResult::interrupt() : WalkResult::advance();
+  llvm::StringSet<> launchers{"eincLaunch"};
+  module.walk([&](einrt::LaunchOp op) {
+    ++launches;
+    launchers.insert(op.getKernel());
   });
-  return !walked.wasInterrupted() && launches >= kManyLaunches;
+  return launches < kManyLaunches ? std::nullopt : std::optional(launchers);
+}
+
+/// Takes the loops out of code that is not optimized, and compiles them as the
+/// machine's kernels are. Adds nothing to `linked` if there are none.
+static llvm::Error compileLoopsApart(llvm::Module &host,
+                                     const llvm::StringSet<> &launchers,
+                                     const Machine &machine,
+                                     std::vector<LinkedKernel> &linked) {
+  std::unique_ptr<llvm::Module> loops = takeHostLoops(host, launchers);
+  if (!loops)
+    return llvm::Error::success();
+  std::string object =
+      emitObjectFile(*loops, *createTargetMachine(machine), Threads::Imported);
+  LinkedKernel &table = linked.emplace_back();
+  table.symbols = {kLoopTableSymbol.str()};
+  return linkImage(object, kLoopTableSymbol).moveInto(table.image);
 }
 
 static ModuleContents findContents(ModuleOp module) {
@@ -205,9 +220,11 @@ llvm::Expected<Artifact> Session::emit(Threads threads,
   Artifact artifact{
       signature, {}, takeWeights(*module, getTensorNames()), tensors, prepared};
   std::unique_ptr<llvm::TargetMachine> backend = createTargetMachine(*machine);
+  std::optional<llvm::StringSet<>> launchers;
   if (kernels) {
     artifact.deferred = kernels->close(*module);
-    if (isGlue(*module))
+    launchers = findManyLaunchers(*module);
+    if (launchers)
       backend->setOptLevel(llvm::CodeGenOptLevel::None);
   }
   if (failed(run([&](OpPassManager &manager, const PipelineOptions &options) {
@@ -233,8 +250,16 @@ llvm::Expected<Artifact> Session::emit(Threads threads,
           "a library can hold 4 GiB of weights; use --separate-weights");
   }
   report("generating machine code");
+  std::string linkError;
   FailureOr<std::string> object =
       emitObjectFile(*module, *backend, threads, [&](llvm::Module &code) {
+        // The backend can use the memory that the module has held.
+        module = nullptr;
+        if (launchers) {
+          linkError = toString(
+              compileLoopsApart(code, *launchers, *machine, artifact.kernels));
+          easeFastSelection(code);
+        }
         if (file)
           weightFile.empty() ? file->embed(code)
                              : file->refer(code, pipeline.symbol, weightFile);
@@ -243,12 +268,14 @@ llvm::Expected<Artifact> Session::emit(Threads threads,
       });
   if (failed(object))
     return takeError();
+  if (!linkError.empty())
+    return llvm::createStringError(linkError);
   artifact.object = std::move(*object);
   if (kernels) {
     FailureOr<std::vector<LinkedKernel>> linked = kernels->finish(context);
     if (failed(linked))
       return takeError();
-    artifact.kernels = std::move(*linked);
+    llvm::move(*linked, std::back_inserter(artifact.kernels));
   }
   artifact.signature.warnings = warnings;
   if (file)

@@ -34,10 +34,18 @@ struct Launches {
   /// Ops that allocate scratch memory and launch the kernel's functions. They
   /// use the kernel op's arguments, and the block's for the sizes.
   Block host;
+  /// For each of those ops its attributes, or null unless it only computes.
+  SmallVector<DictionaryAttr> attributes;
   SmallVector<std::string> descriptions;
   SmallVector<Operation *> functions;
   bool isForOtherSizes = false;
 };
+
+/// The ops that compute the sizes of launches, by their block, name, type,
+/// attributes and operands.
+using HostArithmetic = DenseMap<std::tuple<Block *, OperationName, Type,
+                                           DictionaryAttr, Value, Value, Value>,
+                                Operation *>;
 
 struct EmitKernels : ein::impl::EmitKernelsBase<EmitKernels> {
   using Base::Base;
@@ -144,17 +152,39 @@ static LogicalResult emitKernel(einrt::KernelOp op, const Machine &machine,
       return symbols.insert(function.release());
     });
   }
+  for (Operation &step : launches.host)
+    launches.attributes.push_back(isa<arith::ArithDialect>(step.getDialect()) ||
+                                          isa<einrt::ThreadsOp>(step)
+                                      ? step.getAttrDictionary()
+                                      : nullptr);
   return success();
 }
 
+/// Most launches compute the same sizes as earlier ones, and share their ops.
 static void replaceCall(einrt::CallOp call, einrt::KernelOp kernel,
-                        Launches &launches) {
+                        Launches &launches, HostArithmetic &arithmetic) {
   IRMapping values;
   values.map(kernel.getBody()->getArguments(), call.getArguments());
   values.map(launches.host.getArguments(), call.getSizes());
   OpBuilder builder(call);
-  for (Operation &op : launches.host)
-    builder.clone(op, values)->setLoc(getNestLocation(call.getLoc(), 0));
+  Location loc = getNestLocation(call.getLoc(), 0);
+  for (auto [op, attributes] : llvm::zip(launches.host, launches.attributes)) {
+    auto get = [&, step = &op](unsigned index) {
+      return index < step->getNumOperands()
+                 ? values.lookupOrDefault(step->getOperand(index))
+                 : Value();
+    };
+    Operation *unshared = nullptr;
+    Operation *&copy = attributes
+                           ? arithmetic[{call->getBlock(), op.getName(),
+                                         op.getResult(0).getType(), attributes,
+                                         get(0), get(1), get(2)}]
+                           : unshared;
+    if (copy)
+      values.map(op.getResults(), copy->getResults());
+    else
+      (copy = builder.clone(op, values))->setLoc(loc);
+  }
   call.erase();
 }
 
@@ -214,6 +244,7 @@ void EmitKernels::runOnOperation() {
       regular.insert(call.getKernelAttr());
   }
   llvm::StringMap<Launches> emitted;
+  HostArithmetic arithmetic;
   for (einrt::CallOp call : calls) {
     einrt::KernelOp kernel = *kernels[call.getKernel()];
     auto [entry, isNew] = emitted.try_emplace(call.getKernel());
@@ -228,7 +259,7 @@ void EmitKernels::runOnOperation() {
     if (remarks)
       for (auto [nest, line] : llvm::enumerate(launches.descriptions))
         emitKernelRemark(getNestLocation(call.getLoc(), nest), line);
-    replaceCall(call, kernel, launches);
+    replaceCall(call, kernel, launches, arithmetic);
   }
   for (Operation *branch : fallbacks)
     hoistScratch(cast<scf::IfOp>(branch));

@@ -26,9 +26,11 @@ static Value askWhetherToStop(HostBuilder &host) {
 static Value askSometimes(HostBuilder &host, Value counter) {
   Value count = LLVM::AddOp::create(host.builder, host.load(host.i64, counter),
                                     host.getInt(1));
-  LLVM::StoreOp::create(host.builder, count, counter);
   Value phase = LLVM::URemOp::create(host.builder, count,
                                      host.getInt(kIterationsPerQuestion));
+  // A count that only grew would be an induction variable of every loop, each
+  // starting where the last ended. LLVM takes exponential time over those.
+  LLVM::StoreOp::create(host.builder, phase, counter);
   return host.choose(
       host.compare(ICmpPredicate::ne, phase, host.getInt(0)),
       [&] { return host.getInt(0, host.i32); },
