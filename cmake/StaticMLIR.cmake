@@ -11,6 +11,17 @@ set(MLIR_TABLEGEN_EXE ${prefix}/bin/mlir-tblgen)
 
 # The linker takes only the members that are used, in whatever order they need each other.
 file(GLOB archives ${prefix}/lib/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+# An inline function comes from the first archive that has it. With the archives that every
+# compilation runs in front, the pages of the others stay on the disk.
+set(busy ${archives})
+list(FILTER busy INCLUDE REGEX "/lib(\
+MLIR(IR|Pass|Rewrite|Support|Transforms|TransformUtils|Analysis|Bytecode.*|TargetLLVMIR..port)|\
+MLIR(Affine|Arith|Bufferization|Complex|ControlFlow|Func|Index|Linalg|LLVM|Math|MemRef|SCF|Tensor|\
+Vector)(Dialect|ToLLVM)|MLIR(Arith|Bufferization|Math|MemRef|SCF|Tensor|Vector)Transforms|\
+LLVM(Analysis|AsmPrinter|CodeGen|Core|InstCombine|JITLink|MC|Passes|ScalarOpts|SelectionDAG|\
+Support|TransformUtils|${LLVM_NATIVE_ARCH}(CodeGen|Desc)))[.]a$")
+list(PREPEND archives ${busy})
+list(REMOVE_DUPLICATES archives)
 set(EINC_MLIR_LIBRARIES "")
 set(EINC_LLVM_LIBRARIES -Wl,--gc-sections,--start-group ${archives} -Wl,--end-group
     ${ZLIB_LIBRARIES} ${ZSTD_LIBRARY})
