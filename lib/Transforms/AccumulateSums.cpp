@@ -59,6 +59,14 @@ double SumAccumulator::estimateSize(Value tensor) {
   return count;
 }
 
+/// Whether a tensor is all of a `linalg` op's result, in its order.
+static bool isWholeBuffer(Value tensor) {
+  if (auto view = tensor.getDefiningOp<einrt::ViewOp>();
+      view && !view.getOffset())
+    tensor = view.getSource();
+  return tensor.getDefiningOp<linalg::LinalgOp>();
+}
+
 /// If an op adds two tensors that products feed, returns the one to update.
 /// That is the one with more products, so the other's need not be stored.
 OpOperand *SumAccumulator::findAccumulator(linalg::GenericOp op) const {
@@ -71,7 +79,7 @@ OpOperand *SumAccumulator::findAccumulator(linalg::GenericOp op) const {
     return nullptr;
   OpOperand *best = nullptr;
   for (OpOperand *input : op.getDpsInputOperands())
-    if (input->get().getDefiningOp<linalg::LinalgOp>() &&
+    if (isWholeBuffer(input->get()) &&
         input->get().getType() == op.getResult(0).getType() &&
         op.getMatchingIndexingMap(input).isIdentity() &&
         (!best || count(input->get()) > count(best->get())))

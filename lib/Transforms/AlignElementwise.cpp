@@ -61,6 +61,17 @@ static bool isAlignable(Operation *op) {
          isPlain(op->getResult(0).getType());
 }
 
+/// Whether an op is a piece of arithmetic that only products read. They apply
+/// it as they pack their factors, and the ops before it remain an epilogue.
+static bool joinsPacking(Operation *op) {
+  return isa_and_nonnull<arith::ArithDialect>(op->getDialect()) &&
+         llvm::all_of(op->getUsers(), [](Operation *user) {
+           auto einsum = dyn_cast<EinsumOp>(user);
+           return einsum && einsum.getInputs().size() == 2 &&
+                  !onlyMultiplies(einsum);
+         });
+}
+
 namespace {
 /// Divides elementwise ops, and the views between them, into groups. Only the
 /// last op of a group has users outside it.
@@ -90,8 +101,7 @@ private:
   };
 
   bool findMembers();
-  std::optional<Labels> findOrderOfProduct() const;
-  Labels chooseOrder();
+  Labels getOrder();
 
   ShapeContext &context;
   const ElementwiseGroups &groups;
@@ -106,7 +116,8 @@ ElementwiseGroups::ElementwiseGroups(Operation *function) {
   DenseSet<Operation *> reshaped;
   function->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     bool isView = isLabeledView(op) && !isa<BroadcastOp>(op);
-    if (op->use_empty() || (!isView && !isAlignable(op)))
+    if (op->use_empty() || (isView ? llvm::all_of(op->getUsers(), joinsPacking)
+                                   : !isAlignable(op)))
       return;
     Operation *last = lastOf.lookup(*op->user_begin());
     if (!last || last->getBlock() != op->getBlock() ||
@@ -153,34 +164,9 @@ bool GroupAligner::findMembers() {
   return members.size() > 1;
 }
 
-/// Returns the order in which an einsum that the group reads stores its result,
-/// if the group's result can be a view of that order.
-std::optional<Labels> GroupAligner::findOrderOfProduct() const {
-  auto keepsAxes = [&](const Labels &order) {
-    return llvm::all_of(result.axes, [&](const Labels &axis) {
-      Labels parts = space.getParts(axis);
-      return parts.empty() ||
-             std::search(order.begin(), order.end(), parts.begin(),
-                         parts.end()) != order.end();
-    });
-  };
-  for (const GroupMember &member : llvm::make_second_range(members))
-    for (const GroupedTensor &source : member.sources)
-      if (Operation *op = source.tensor.getDefiningOp();
-          isa_and_nonnull<EinsumOp>(op) && !members.contains(op) &&
-          keepsAxes(space.getLabels(source)))
-        return space.getLabels(source);
-  return std::nullopt;
-}
-
-/// A group between two einsums is the first one's epilogue, and keeps its
-/// order, since the second reads any layout. Any other keeps the axes of its
-/// result.
-Labels GroupAligner::chooseOrder() {
-  if (llvm::all_of(last->getUsers(), llvm::IsaPred<EinsumOp>))
-    if (auto order = findOrderOfProduct();
-        order && *order != space.getLabels(result))
-      return *order;
+/// Lists the result's labels. Its axes of extent 1 stay, so that it needs no
+/// reshape unless an axis has been split.
+Labels GroupAligner::getOrder() {
   Labels order;
   for (const Labels &axis : result.axes)
     if (axis.empty())
@@ -193,7 +179,7 @@ Labels GroupAligner::chooseOrder() {
 void GroupAligner::run() {
   if (!findMembers())
     return;
-  Labels order = chooseOrder();
+  Labels order = getOrder();
   if (!space.canBuild(order))
     return;
   auto ops = llvm::to_vector(llvm::make_first_range(members));

@@ -15,7 +15,7 @@ using namespace mlir::ein;
 
 namespace {
 /// An op that multiplies or divides a tensor by a number, or negates it.
-struct Scaling {
+struct TermScaling {
   Operation *op;
   SmallVector<GroupedTensor> operands;
   /// Which operand is the tensor. Any other is the number.
@@ -24,7 +24,7 @@ struct Scaling {
 
 /// A term that is a multiple of an einsum of two factors.
 struct ScaledProduct {
-  SmallVector<Scaling, 1> scalings;
+  SmallVector<TermScaling, 1> scalings;
   /// The einsum's operands, and their sources.
   SmallVector<GroupedTensor> operands, factors;
   bool isNegative;
@@ -193,7 +193,7 @@ Value ProductFactorer::buildScaled(const ScaledProduct &product,
                                    const GroupedTensor &cofactor,
                                    const Labels &labels) {
   SplitTensor result = space.buildSplit(cofactor);
-  for (const Scaling &scaling : llvm::reverse(product.scalings)) {
+  for (const TermScaling &scaling : llvm::reverse(product.scalings)) {
     SmallVector<SplitTensor> operands;
     for (auto [index, operand] : llvm::enumerate(scaling.operands))
       operands.push_back(index == scaling.scaled ? result

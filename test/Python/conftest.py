@@ -28,10 +28,11 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
-    if "program_seed" in metafunc.fixturenames:
-        first = metafunc.config.getoption("first_seed")
-        count = metafunc.config.getoption("programs")
-        metafunc.parametrize("program_seed", range(first, first + count))
+    first = metafunc.config.getoption("first_seed")
+    count = metafunc.config.getoption("programs")
+    for name, share in ("program_seed", count), ("costly_seed", (count + 1) // 2):
+        if name in metafunc.fixturenames:
+            metafunc.parametrize(name, range(first, first + share))
 
 
 def pytest_runtest_setup(item):

@@ -71,8 +71,8 @@ def test_random_program(tools, program_seed):
             np.testing.assert_array_equal(result, expected.data, str(flags), strict=True)
 
 
-def test_random_algebra(tools, program_seed):
-    program, rng = RandomAlgebra(program_seed), random.Random(-program_seed)
+def test_random_algebra(tools, costly_seed):
+    program, rng = RandomAlgebra(costly_seed), random.Random(-costly_seed)
     flags = rng.choice(choose_flags(rng)[:2])
     print(program.text, flags)
     done = tools.call("my-opt", "--ein-to-buffers", input=program.text)

@@ -26,20 +26,18 @@ func.func @linear(%x: !Batch, %w: tensor<8x8xf32>, %bias: tensor<8xf32>) -> !Bat
 
 !M = tensor<4x6xf32>
 
-// Between two einsums, the ops keep the order of the first one's result.
-// CHECK-LABEL: func @heads
-// CHECK: math.exp {{.*}} : tensor<4x2x3xf32>
-// CHECK-NEXT: math.sqrt
-// CHECK-NEXT: ein.transpose
-// CHECK-NEXT: ein.einsum
-func.func @heads(%x: !M, %w: tensor<6x6xf32>) -> tensor<2x3xf32> {
+// The sum is an epilogue, and the second product scales as it packs.
+// CHECK-LABEL: func @scaled_heads
+// CHECK: arith.addf {{.*}} : tensor<4x6xf32>
+// CHECK-NEXT: ein.reshape
+// CHECK-NEXT: arith.mulf
+func.func @scaled_heads(%x: !M, %w: tensor<6x6xf32>, %k: tensor<4x2x3xf32>) -> tensor<2x4x4xf32> {
   %p = ein.einsum "ik,kj->ij" %x, %w : (!M, tensor<6x6xf32>) -> !M
-  %a = math.exp %p : !M
+  %a = arith.addf %p, %x : !M
   %split = ein.reshape %a to [4, 2, 3] : (!M) -> tensor<4x2x3xf32>
-  %turned = ein.transpose %split axes [1, 2, 0] : (tensor<4x2x3xf32>) -> tensor<2x3x4xf32>
-  %b = math.sqrt %turned : tensor<2x3x4xf32>
-  %y = ein.einsum "hdi->hd" %b : (tensor<2x3x4xf32>) -> tensor<2x3xf32>
-  return %y : tensor<2x3xf32>
+  %q = arith.mulf %split, %k : tensor<4x2x3xf32>
+  %y = ein.einsum "ihd,jhd->hij" %q, %k : (tensor<4x2x3xf32>, tensor<4x2x3xf32>) -> tensor<2x4x4xf32>
+  return %y : tensor<2x4x4xf32>
 }
 
 // CHECK-LABEL: func @sum_of_one_term

@@ -1,0 +1,66 @@
+"""What the rewrites of sums and products store, and how they treat special values."""
+
+import re
+
+import einc
+import numpy as np
+import pytest
+
+RNG = np.random.default_rng(0)
+
+
+def draw(*shapes):
+    return [RNG.integers(1, 4, shape).astype(np.float32) for shape in shapes]
+
+
+def count_workspace_bytes(tools, function, arrays):
+    (tools.folder / "case.mlir").write_text(einc.jit(function).mlir(*arrays))
+    report = tools.call("einc", "explain", "case.mlir", "--threads=1").stdout
+    number, unit = re.search(r"workspace ([\d.]+) (\w+)", report).groups()
+    return float(number) * {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20}[unit]
+
+
+def add_four(a, b):
+    return 2 * (a[0] @ b[0]) - (a[1] @ b[1]).T + a[2] @ b[2] - 0.5 * (b[3].T @ a[3].T)
+
+
+def add_reshaped(a, b):
+    turned = (a[0] @ b[0]).reshape(-1, 40, 30).transpose(0, 2, 1)
+    return turned + (a[1] @ b[1]).reshape(-1, 30, 40) - (a[2] @ b[2]).reshape(-1, 30, 40)
+
+
+@pytest.mark.parametrize("function", [add_four, add_reshaped])
+def test_a_sum_of_products_accumulates_in_its_result(tools, function):
+    arrays = draw((4, 1200, 64), (4, 64, 1200))
+    expected = function(*arrays)
+    assert count_workspace_bytes(tools, function, arrays) < expected.nbytes / 4
+    np.testing.assert_array_equal(einc.jit(function)(*arrays), expected)
+
+
+def test_a_scaled_factor_is_not_stored(tools):
+    arrays = draw((4000, 100), (50, 100))
+    assert count_workspace_bytes(tools, lambda x, y: 2 * x @ y.T, arrays) < arrays[0].nbytes / 4
+
+
+def test_special_values_reach_only_their_own_results():
+    def compute(a, b, c):
+        return (
+            (a[:, None] * b * c[0]).sum(-1),
+            (a[:, :, None] + b).min(1),
+            2 * (a @ b) + a @ c.T,
+            np.pad(a[:, :30], [(0, 0), (0, 18)]) - np.pad(b[:, :30], [(0, 0), (18, 0)]),
+        )
+
+    a, b, c = draw(*[(48, 48)] * 3)
+    a[3, 20], a[47, 0], b[5, 2] = np.inf, np.nan, np.inf
+    with np.errstate(invalid="ignore"):
+        for result, expected in zip(einc.jit(compute)(a, b, c), compute(a, b, c), strict=True):
+            np.testing.assert_array_equal(result, expected)
+
+
+def test_distances_of_near_points_keep_their_digits():
+    def measure(x, y):
+        return ((x[:, None] - y) ** 2).sum(-1)
+
+    x, y = (array + 1e6 for array in draw((200, 16), (100, 16)))
+    np.testing.assert_array_equal(einc.jit(measure)(x, y), measure(x, y))
