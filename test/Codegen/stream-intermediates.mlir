@@ -132,3 +132,25 @@ func.func @perceptron(%x: tensor<9000x64xf32>, %w: tensor<64x256xf32>) -> tensor
   %y = ein.einsum "ih,dh->id" %t, %w : (tensor<9000x256xf32>, tensor<64x256xf32>) -> tensor<9000x64xf32>
   return %y : tensor<9000x64xf32>
 }
+
+// A batch that is likely 1 is still an axis of the rows, and stays outermost.
+// CHECK-LABEL: func @hinted_batch
+// CHECK: outs(%{{.*}} : tensor<?x3000x4000xf32>) attrs = {einrt.streamed}
+func.func @hinted_batch(%x: tensor<?x3000x3xf32> {ein.size_hint = array<i64: 1, 3000, 3>}, %y: !Y)
+    -> tensor<?x3000xf32> {
+  %s = ein.einsum "bid,jd->bij" %x, %y : (tensor<?x3000x3xf32>, !Y) -> tensor<?x3000x4000xf32>
+  %k = math.exp %s : tensor<?x3000x4000xf32>
+  %rows = ein.einsum "bij->bi" %k : (tensor<?x3000x4000xf32>) -> tensor<?x3000xf32>
+  return %rows : tensor<?x3000xf32>
+}
+
+// A tensor that has no more dynamic extents than an argument has not grown.
+// CHECK-LABEL: func @as_dynamic_as_an_argument
+// CHECK-NOT: einrt.streamed
+func.func @as_dynamic_as_an_argument(%x: tensor<?x3xf32>, %y: tensor<?x3xf32>, %z: tensor<?x?xf32>)
+    -> tensor<f32> {
+  %s = ein.einsum "id,jd->ij" %x, %y : (tensor<?x3xf32>, tensor<?x3xf32>) -> tensor<?x?xf32>
+  %k = math.exp %s : tensor<?x?xf32>
+  %total = ein.einsum "ij->" %k : (tensor<?x?xf32>) -> tensor<f32>
+  return %total : tensor<f32>
+}

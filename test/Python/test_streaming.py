@@ -96,11 +96,15 @@ def check_values(function, *arrays):
         np.testing.assert_allclose(actual, desired, rtol=0, atol=1e-10 * np.abs(desired).max())
 
 
-def explain_workspace(tools, function, arrays, threads):
-    (tools.folder / "f.mlir").write_text(einc.jit(function).mlir(*arrays))
-    report = tools.shell(f"einc explain f.mlir --threads {threads}")
+def read_workspace(tools, flags):
+    report = tools.shell(f"einc explain f.mlir {flags}")
     number, unit = re.search(r"workspace (\S+) (\w+)", report).groups()
     return float(number) * 1024 ** ["B", "KiB", "MiB", "GiB"].index(unit)
+
+
+def explain_workspace(tools, function, arrays, threads):
+    (tools.folder / "f.mlir").write_text(einc.jit(function).mlir(*arrays))
+    return read_workspace(tools, f"--threads {threads}")
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -130,6 +134,39 @@ def test_carried_sums_do_not_vary_between_calls(threads):
     threads(5)
     function, points = einc.jit(both_ways), draw_points(3000, 500)
     assert len({function(*points)[0].tobytes() for _ in range(10)}) == 1
+
+
+DYNAMIC = """
+!points = tensor<?x3xf64>
+!pairs = tensor<?x?xf64>
+func.func @main(%x: !points, %y: !points) -> (tensor<?xf64>, !points) {
+  %s = ein.einsum "id,jd->ij" %x, %y : (!points, !points) -> !pairs
+  %k = math.exp %s : !pairs
+  %rows = ein.einsum "ij->i" %k : (!pairs) -> tensor<?xf64>
+  %columns = ein.einsum "ij,id->jd" %k, %x : (!pairs, !points) -> !points
+  return %rows, %columns : tensor<?xf64>, !points
+}"""
+
+
+def test_dynamic_extents_on_any_threads(threads):
+    function = einc.compile(DYNAMIC, specialize=False)
+    for count, shape in [
+        (1, (500, 77)),
+        (7, (2001, 999)),
+        (64, (3, 5000)),
+        (2, (0, 9)),
+        (2, (9, 0)),
+    ]:
+        threads(count)
+        x, y = draw_points(*shape)
+        rows, columns = function(x, y)
+        np.testing.assert_allclose(rows, np.exp(x @ y.T).sum(1))
+        np.testing.assert_allclose(columns, np.exp(y @ x.T) @ x)
+
+
+def test_dynamic_extents_take_linear_memory(tools):
+    (tools.folder / "f.mlir").write_text(DYNAMIC)
+    assert read_workspace(tools, "50000x3 50000x3 --no-hints --threads 3") < 48 << 20
 
 
 def draw_function(rng):

@@ -9,6 +9,7 @@
 #include "Dialect/Ein/Scalars.h"
 #include "Problem/Match.h"
 #include "Problem/Sources.h"
+#include "Problem/StreamMarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -103,31 +104,51 @@ static Value buildTransposed(Value tensor, ArrayRef<unsigned> order,
       .getResult(0);
 }
 
+static bool stepsOverShortRows(int64_t stride) {
+  // Along longer rows than these, vectors fill up and are seldom added across.
+  constexpr int64_t kMaxRowLength = 32;
+  return stride > 1 && stride <= kMaxRowLength;
+}
+
+/// Whether an input has short rows, and is read often enough to repay a copy.
+static bool isCandidate(const TensorNest &nest, const TensorRead &read) {
+  // A copy costs about as much as loading each element this many times.
+  constexpr double kMinReuse = 16;
+  // The copy takes a launch, which fewer iterations than these do not repay.
+  constexpr double kMinPoints = 1 << 16;
+  // Constants are weights, which are laid out when they are loaded.
+  return llvm::any_of(read.strides, stepsOverShortRows) &&
+         !matchPattern(read.root, m_Constant()) &&
+         isa<FloatType, ComplexType>(getElementTypeOrSelf(read.root)) &&
+         nest.countPoints() >= std::max(kMinPoints, kMinReuse * read.elements);
+}
+
+bool codegen::hasShortRows(const Growth &growth) {
+  return llvm::any_of(growth.getNests(), [](const TensorNest &nest) {
+    return llvm::any_of(nest.reads, [&](const TensorRead &read) {
+      return isCandidate(nest, read);
+    });
+  });
+}
+
 /// Returns the axis of an input that should become its innermost one.
 static std::optional<unsigned> findAxisToTranspose(const TensorNest &nest,
                                                    OpOperand &input) {
-  // A copy costs about as much as loading each element this many times.
-  constexpr double kMinReuse = 16;
-  // Along longer rows than these, vectors fill up and are seldom added across.
-  constexpr int64_t kMaxRowLength = 32;
-  // The copy takes a launch, which fewer iterations than these do not repay.
-  constexpr double kMinPoints = 1 << 16;
   const TensorRead &read = nest.reads[input.getOperandNumber()];
   linalg::GenericOp op = nest.op;
-  // Constants are weights, which are laid out when they are loaded.
-  if (!read.root || matchPattern(read.root, m_Constant()) ||
-      !isa<FloatType, ComplexType>(getElementTypeOrSelf(read.root)) ||
-      nest.countPoints() < std::max(kMinPoints, kMinReuse * read.elements))
+  if (!isCandidate(nest, read))
     return std::nullopt;
   AffineMap map = op.getMatchingIndexingMap(&input);
   std::optional<unsigned> loop = chooseLaneLoop(nest, read.elements),
                           axis = loop ? findAxisOf(map, *loop) : std::nullopt;
-  if (!axis || read.strides[*axis] <= 1 || read.strides[*axis] > kMaxRowLength)
+  if (!axis || !stepsOverShortRows(read.strides[*axis]))
     return std::nullopt;
   for (auto [stride, extent] : llvm::zip(read.strides, op.getShape(&input)))
     if (stride == 0 && extent != 1)
       return std::nullopt;
-  return canBePacked(op, input) ? std::nullopt : axis;
+  // Each task of a stream would pack the input again.
+  bool isPacked = !op->hasAttr(kStreamedAttrName) && canBePacked(op, input);
+  return isPacked ? std::nullopt : axis;
 }
 
 void codegen::transposeShortRows(const Growth &growth) {

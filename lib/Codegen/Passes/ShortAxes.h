@@ -11,9 +11,8 @@
 
 namespace mlir::ein::codegen {
 
-/// An axis with fewer indices than these is short: vectors along it would leave
-/// lanes idle.
-constexpr int64_t kMinLaneExtent = 8;
+/// Whether any nest reads an input that `transposeShortRows` might copy.
+bool hasShortRows(const Growth &growth);
 
 /// Gives each nest transposed copies of the small inputs that it reads many
 /// times, if their rows are so short that its vectors run across them. The

@@ -133,9 +133,12 @@ SmallVector<unsigned> StreamBuilder::chooseOrder(const TensorNest &nest) const {
 
   // Within a row, the longest axis goes last if the last one is short.
   auto inRow = MutableArrayRef(order).drop_front(stream.rows.size());
+  auto isShorter = [&](unsigned axis, int64_t bound) {
+    return nest.isShorter(nest.resultMap.getDimPosition(axis), bound);
+  };
   auto last = llvm::find_if(llvm::reverse(inRow),
-                            [&](unsigned axis) { return getExtent(axis) > 1; });
-  if (last != inRow.rend() && getExtent(*last) < kMinLaneExtent) {
+                            [&](unsigned axis) { return !isShorter(axis, 2); });
+  if (last != inRow.rend() && isShorter(*last, kMinLaneExtent)) {
     auto *longest = llvm::max_element(inRow, [&](unsigned lhs, unsigned rhs) {
       return getExtent(lhs) < getExtent(rhs);
     });
@@ -227,16 +230,13 @@ static LogicalResult streamIntermediates(FunctionOpInterface function) {
   // Fusion may leave another cheap producer, which the next round then copies.
   constexpr int kMaxRounds = 3;
   Growth growth;
-  auto update = [&] {
-    eraseDeadOps(function);
-    return growth.analyze(function);
-  };
   if (failed(growth.analyze(function)))
     return failure();
   for (int round = 0; round < kMaxRounds && exposeProducers(growth); ++round) {
     eraseDeadOps(function);
     fuseElementwise(function);
-    if (failed(update()))
+    eraseDeadOps(function);
+    if (failed(growth.analyze(function)))
       return failure();
   }
 
@@ -246,9 +246,14 @@ static LogicalResult streamIntermediates(FunctionOpInterface function) {
       resolveExtents(growth.findProducer(tensor)->op);
   for (const RowStream &stream : streams)
     StreamBuilder(stream, growth).build();
-  if (!streams.empty() && failed(update()))
-    return failure();
-  transposeShortRows(growth);
+  bool transposes = hasShortRows(growth);
+  if (!streams.empty()) {
+    eraseDeadOps(function);
+    if (transposes && failed(growth.analyze(function)))
+      return failure();
+  }
+  if (transposes)
+    transposeShortRows(growth);
   return success();
 }
 

@@ -137,6 +137,7 @@ static TensorNest describeNest(linalg::GenericOp op, ShapeContext &shapes,
   nest.op = op;
   nest.resultMap = op.getIndexingMapsArray().back();
   nest.extents.assign(op.getNumLoops(), 1);
+  nest.isStatic.assign(op.getNumLoops(), false);
   for (OpOperand &use : op->getOpOperands()) {
     if (op.isDpsInput(&use))
       nest.reads.push_back(describeRead(use, nest.resultMap, shapes, layouts));
@@ -145,9 +146,16 @@ static TensorNest describeNest(linalg::GenericOp op, ShapeContext &shapes,
     for (auto [index, extent] :
          llvm::zip(op.getMatchingIndexingMap(&use).getResults(),
                    shapes.getRankedShape(use.get())))
-      if (auto loop = dyn_cast<AffineDimExpr>(index))
+      if (auto loop = dyn_cast<AffineDimExpr>(index)) {
         nest.extents[loop.getPosition()] = getLikelyExtent(extent);
+        nest.isStatic[loop.getPosition()] = extent.getConstant().has_value();
+      }
   }
+  for (auto lookup : op.getBody()->getOps<tensor::ExtractOp>())
+    nest.tableElements =
+        std::max(nest.tableElements,
+                 static_cast<double>(getLikelyExtent(shapes.getPool().product(
+                     shapes.getRankedShape(lookup.getTensor())))));
   for (Extent extent : shapes.getRankedShape(op.getDpsInits().front())) {
     nest.elements *= static_cast<double>(getLikelyExtent(extent));
     nest.degree += extent.getPolynomial().getDegree();
@@ -174,6 +182,9 @@ LogicalResult Growth::analyze(FunctionOpInterface function) {
         return success();
       })))
     return failure();
+  for (Type type : function.getArgumentTypes())
+    if (auto tensor = dyn_cast<RankedTensorType>(type))
+      argumentDegree = std::max(argumentDegree, tensor.getNumDynamicDims());
   for (auto &[op, nest] : nests)
     nest.isMovable = findEmptyDestination(nest.op) &&
                      isOnlyReadByNests(op->getResult(0), op->getBlock());
@@ -206,8 +217,8 @@ bool Growth::isOnlyReadByNests(Value tensor, Block *block) const {
 void Growth::measureSources() {
   for (TensorNest &nest : llvm::make_second_range(nests)) {
     // Positions count as a source, so that a vector never grows.
-    nest.sourceDegree = 1;
-    nest.sourceElements = 1;
+    nest.sourceDegree = argumentDegree;
+    nest.sourceElements = nest.tableElements;
     for (int64_t extent : nest.extents)
       nest.sourceElements =
           std::max(nest.sourceElements, static_cast<double>(extent));

@@ -20,6 +20,10 @@
 
 namespace mlir::ein::codegen {
 
+/// An axis with fewer indices than these is short: vectors along it would leave
+/// lanes idle.
+constexpr int64_t kMinLaneExtent = 8;
+
 /// How an op reads one of its inputs.
 struct TensorRead {
   /// The tensor behind the input's views.
@@ -38,10 +42,13 @@ struct TensorRead {
 /// An op on tensors with one result, whose body only computes scalars.
 struct TensorNest {
   linalg::GenericOp op;
-  /// The likely extent of each loop.
+  /// The likely extent of each loop, and whether it is the only possible one.
   SmallVector<int64_t> extents;
+  SmallVector<bool> isStatic;
   /// One entry for each input. That of a scalar has no root.
   SmallVector<TensorRead, 2> reads;
+  /// The likely elements of the largest table that the body looks up.
+  double tableElements = 1;
   /// Indexes the result by the parallel loops.
   AffineMap resultMap;
   /// The size of the result, as for a read.
@@ -55,6 +62,10 @@ struct TensorNest {
   size_t sourceDegree = 0;
 
   double countPoints() const;
+  /// Whether a loop has fewer indices than `bound` in every call.
+  bool isShorter(unsigned loop, int64_t bound) const {
+    return isStatic[loop] && extents[loop] < bound;
+  }
 };
 
 /// Returns the axis that a map indexes by a loop, if there is one.
@@ -94,6 +105,9 @@ private:
   void measureSources();
 
   llvm::MapVector<Operation *, TensorNest> nests;
+  /// The most dynamic factors in the size of an argument. A tensor with no more
+  /// than these grows no faster than the function's inputs do.
+  size_t argumentDegree = 1;
 };
 
 } // namespace mlir::ein::codegen

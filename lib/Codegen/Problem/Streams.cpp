@@ -127,25 +127,33 @@ static bool canCarry(const TensorNest &sink, double summedRows) {
 SmallVector<unsigned> StreamFinder::chooseRowLoops(const TensorNest &sink) {
   // Rows that are this many times as long as they are many outgrow the caches.
   constexpr double kMaxAspect = 16;
-  // Fewer terms than these leave most lanes of a vector idle.
-  constexpr double kMinTerms = 8;
   auto isTraced = [&](unsigned loop) {
     RowAxis axis;
     return trace(sink, loop, axis);
   };
+  auto isRepeated = [&](Value tensor) {
+    return llvm::any_of(sink.reads, [&](const TensorRead &read) {
+      return read.elements > growth.findProducer(tensor)->elements;
+    });
+  };
   SmallVector<unsigned> loops;
   for (unsigned axis : llvm::seq(sink.resultMap.getNumResults())) {
     unsigned loop = sink.resultMap.getDimPosition(axis);
-    if (sink.extents[loop] == 1)
+    if (sink.isShorter(loop, 2))
       continue;
     if (isTraced(loop))
       loops.push_back(loop);
     // A mask that serves all heads is better computed once.
-    else if (loops.empty() && !growth.isHuge(obstacle) &&
-             growth.findProducer(obstacle)->elements < sink.elements)
+    else if (loops.empty() && !growth.isHuge(obstacle) && isRepeated(obstacle))
       return {};
   }
-  if (loops.size() > 1 && sink.countPoints() < kMinTerms * sink.elements)
+  // A row needs a long axis, for the lanes.
+  if (loops.size() > 1 &&
+      llvm::all_of(llvm::seq<unsigned>(sink.extents.size()),
+                   [&](unsigned loop) {
+                     return llvm::is_contained(loops, loop) ||
+                            sink.isShorter(loop, kMinLaneExtent);
+                   }))
     loops.pop_back();
 
   std::optional<unsigned> longest;

@@ -13,6 +13,25 @@ using namespace mlir;
 using namespace mlir::ein;
 using namespace mlir::ein::codegen;
 
+/// The most rows that a task should take for the sake of its products. Very
+/// long rows need no more than make up for what every task reads again.
+static double getAffordableRows(const Kernel &chain) {
+  // So many bytes are about one core's share of an L3 cache.
+  constexpr double kAffordableBytes = 4 << 20;
+  double common = 0;
+  for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared)) {
+    AxisSizes sizes = nest.getEstimates();
+    for (Axis axis : axes)
+      sizes[axis] = 1;
+    for (const Operand *operand : nest.getOperands())
+      if (!operand->dependsOn(axes.back()))
+        common += operand->getFootprint(sizes);
+  }
+  return std::max(kAffordableBytes, common / 2) /
+         std::max(static_cast<double>(getIntermediateBytes(chain).estimate()),
+                  1.0);
+}
+
 ChainPlan codegen::draftChainPlan(const Kernel &chain, const Machine &machine) {
   // If the innermost shared axis gives a product its rows, a task takes enough
   // of them that reading the other factor again, as the keys of an attention,
@@ -89,6 +108,11 @@ static void keepInputsResident(const Kernel &chain, ChainPlan &plan) {
 ChainPlan codegen::planChainTasks(const Kernel &chain,
                                   const SearchOptions &options) {
   ChainPlan plan = draftChainPlan(chain, options.machine);
+  // Fewer rows than these would leave a register tile mostly empty.
+  constexpr double kFewestRows = 4;
+  plan.minIndices = static_cast<int64_t>(
+      std::min(static_cast<double>(plan.minIndices),
+               std::max(getAffordableRows(chain), kFewestRows)));
   // A matrix product gains more from large tasks, which share its other factor.
   if (plan.minIndices == 1)
     keepInputsResident(chain, plan);
