@@ -1,6 +1,7 @@
 """Steps that reshape, permute or repeat."""
 
 import numpy as np
+import onnx
 
 from .graph import need, prime_factors
 from .steps import SOME_AXES, draw_axis, draw_flag, narrow, spell_axis, step
@@ -71,3 +72,28 @@ def blocks(g, operator):
     factors = [1, block**2, 1, 1] if operator == "DepthToSpace" else [1, 1, block, block]
     x = g.pick(ranks=[4], shape=[g.between(1, 3) * factor for factor in factors])
     g.add(operator, x, blocksize=block, mode=g.choose([None, "DCR", "CRD"]))
+
+
+@step()
+def pad_to_multiples(g):
+    """torchvision computes such a padding with floats, and PyTorch reorders it as a matrix."""
+    need(g.opset >= 11)
+    x = g.pick(["f4"], ranks=SOME_AXES)
+    before = len(g.values)
+
+    def constant(data, dtype="i8"):
+        return g.operand(np.asarray(data, dtype), 0)
+
+    extents, multiple = g.add("Shape", x), constant(g.choose([1, 2, 4]), "f4")
+    sizes = g.add("Cast", extents, to=onnx.TensorProto.FLOAT)
+    if g.chance(0.3):
+        sizes = g.add("ReduceMax", sizes)
+    count = g.add("Ceil", g.add("Div", sizes, multiple, exact=True))
+    rounded = g.add("Cast", g.add("Mul", count, multiple, exact=True), to=onnx.TensorProto.INT64)
+    fronts = constant([g.between(0, 2) for _ in x.shape])
+    sides = g.add("Concat", g.add("Sub", rounded, extents), fronts, axis=0)
+    pairs = g.add("Transpose", g.add("Reshape", sides, constant([2, -1])))
+    pairs = g.add("Slice", pairs, *(constant([n]) for n in (-1, -3, 1, -1)))
+    pads = g.add("Reshape", g.add("Transpose", pairs), constant([-1]))
+    del g.values[before:]
+    g.add("Pad", x, pads)
