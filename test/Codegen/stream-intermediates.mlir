@@ -107,6 +107,18 @@ func.func @two_short_passes(%x: tensor<500x3xf32>) -> tensor<500xf32> {
   return %rows : tensor<500xf32>
 }
 
+// So is a large one, if it takes long to compute.
+// CHECK-LABEL: func @two_costly_passes
+// CHECK-NOT: einrt.streamed
+func.func @two_costly_passes(%x: tensor<3000x256xf32>, %y: tensor<4000x256xf32>) -> !Rows {
+  %s = ein.einsum "id,jd->ij" %x, %y : (tensor<3000x256xf32>, tensor<4000x256xf32>) -> !Pairs
+  %total = ein.einsum "ij,ij->" %s, %s : (!Pairs, !Pairs) -> tensor<f32>
+  %totals = ein.broadcast %total to [3000, 4000] : (tensor<f32>) -> !Pairs
+  %less = arith.minimumf %s, %totals : !Pairs
+  %rows = ein.einsum "ij->i" %less : (!Pairs) -> !Rows
+  return %rows : !Rows
+}
+
 // CHECK-LABEL: func @returned
 // CHECK-NOT: einrt.streamed
 func.func @returned(%x: !X, %y: !Y) -> (!Pairs, !Columns) {

@@ -130,6 +130,17 @@ def test_a_huge_matrix_is_computed_again_for_each_pass():
     check_values(sinkhorn, *draw_points(3000, 2800))
 
 
+def test_an_iteration_does_not_repeat_all_its_steps(tools):
+    def balance(x, y):
+        matrix = np.exp(x @ y.T)
+        for axis in [0, 1] * 8:
+            matrix = matrix / matrix.sum(axis, keepdims=True)
+        return matrix @ y
+
+    (tools.folder / "f.mlir").write_text(einc.jit(balance).mlir(*draw_points(4000, 3000)))
+    assert tools.shell("einc explain f.mlir").count("; loops") < 80
+
+
 def test_carried_sums_do_not_vary_between_calls(threads):
     threads(5)
     function, points = einc.jit(both_ways), draw_points(3000, 500)

@@ -264,8 +264,12 @@ bool Growth::outgrows(Value tensor) const {
 bool Growth::isHuge(Value tensor) const {
   // So many elements of `f32` take 32 MiB, which is a typical L3 cache.
   constexpr double kMinElements = 1 << 23;
+  // A sum of more terms than these takes longer than a trip through memory.
+  constexpr double kFreeTerms = 16;
   const TensorNest *nest = findProducer(tensor);
-  return nest->degree > nest->sourceDegree || nest->elements >= kMinElements;
+  double terms = nest->countPoints() / nest->elements;
+  return nest->degree > nest->sourceDegree ||
+         nest->elements >= kMinElements * std::max(terms / kFreeTerms, 1.0);
 }
 
 void Growth::store(Value tensor) {

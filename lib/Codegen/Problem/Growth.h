@@ -93,7 +93,8 @@ public:
   /// Whether it is even so large that it should be computed a few rows at a
   /// time.
   bool outgrows(Value tensor) const;
-  /// Whether storing it would take much memory, in some calls at least.
+  /// Whether it takes so much memory, in some calls at least, that it is better
+  /// computed several times than stored.
   bool isHuge(Value tensor) const;
 
   /// Takes a tensor as stored, which makes it a source of others.

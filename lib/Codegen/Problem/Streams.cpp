@@ -272,14 +272,20 @@ Value StreamFinder::visit(Block &block) {
   return {};
 }
 
-/// Returns the last tensor that several streams would compute although there is
-/// room to store it, or null.
+/// Returns a tensor that several streams would compute, but that is better
+/// stored, or else null.
 static Value findRepeated(ArrayRef<RowStream> streams, const Growth &growth) {
+  // Without this limit, an iteration that updates a matrix would repeat all its
+  // earlier steps in each later one.
+  constexpr int kMaxRepeated = 4;
   DenseSet<Value> seen;
-  for (const RowStream &stream : streams)
+  for (const RowStream &stream : streams) {
+    int repeated = 0;
     for (Value tensor : llvm::reverse(stream.tensors))
-      if (!seen.insert(tensor).second && !growth.isHuge(tensor))
+      if (!seen.insert(tensor).second &&
+          (!growth.isHuge(tensor) || ++repeated > kMaxRepeated))
         return tensor;
+  }
   return {};
 }
 
