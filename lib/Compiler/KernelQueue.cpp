@@ -76,8 +76,9 @@ void KernelQueue::push(QueuedKernel &kernel) {
   std::lock_guard lock(mutex);
   waiting.push_back(&kernel);
   changed.notify_one();
-  // One kernel is left for the caller, who also does all if no thread starts.
-  if (numHelpers < maxHelpers && waiting.size() > 1 &&
+  // The code around even one kernel takes the caller as long as that kernel.
+  // If no thread starts, the caller does all.
+  if (numHelpers < maxHelpers && (numHelpers == 0 || waiting.size() > 1) &&
       eincStartDetachedThread(help, this, kStackBytes))
     ++numHelpers;
 }
