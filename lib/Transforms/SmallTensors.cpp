@@ -18,9 +18,6 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-using KnownNumber = SmallTensors::Number;
-using KnownNumbers = SmallTensors::Numbers;
-
 /// The padding of a tensor of rank 8 has so many elements.
 constexpr int64_t kMaxSmallElements = 16;
 

@@ -11,6 +11,14 @@
 
 namespace mlir::ein {
 
+/// An `i64` that depends on extents alone, or a constant float.
+struct KnownNumber {
+  Extent integer;
+  FloatAttr real = {};
+};
+/// The elements of a tensor, in row-major order.
+using KnownNumbers = SmallVector<KnownNumber, 0>;
+
 /// Follows the contents of small tensors through a walk over shapes. A
 /// `ShapeContext` tracks only vectors of integers, but exported models also
 /// compute sizes with floats, reductions and matrices.
@@ -22,22 +30,14 @@ public:
   /// the context does not know, they are built anew for the result's users.
   void evaluate(Operation *op);
 
-  /// An `i64` that depends on extents alone, or a constant float.
-  struct Number {
-    Extent integer;
-    FloatAttr real = {};
-  };
-  /// The elements of a tensor, in row-major order.
-  using Numbers = SmallVector<Number, 0>;
-
 private:
   std::optional<SmallVector<int64_t>> getSmallShape(Value value);
-  std::optional<Numbers> getNumbers(Value value);
-  std::optional<Numbers> compute(Operation *op, ArrayRef<int64_t> shape);
-  void rebuild(Value result, const Numbers &numbers);
+  std::optional<KnownNumbers> getNumbers(Value value);
+  std::optional<KnownNumbers> compute(Operation *op, ArrayRef<int64_t> shape);
+  void rebuild(Value result, const KnownNumbers &numbers);
 
   ShapeContext &context;
-  DenseMap<Value, Numbers> computed;
+  DenseMap<Value, KnownNumbers> computed;
 };
 
 } // namespace mlir::ein
