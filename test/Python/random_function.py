@@ -14,7 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 DTYPES = [*"?bBhHiIlLeFD", *"ffffddddll", ">f8", ">i4"]
-MAX_SIZE = 400
+SMALL_EXTENTS, MAX_SMALL_SIZE = [0] + [1] * 8 + [2, 3, 4] * 12 + [5, 7, 9, 17] * 2, 400
+# These give kernels of several tiles, and intermediates that are worth streaming.
+LARGE_EXTENTS, MAX_LARGE_SIZE = [1, 3, 8, 17, 33, 64, 150], 200_000
 # Sums and products of quarters are exact below this, even in float16.
 MAX_EXACT = 64
 # A rounded result may be off by so many times the precision of its type.
@@ -63,7 +65,7 @@ def _measure(value):
     return float(sizes[np.isfinite(sizes)].max(initial=0))
 
 
-def _is_on_grid(value):
+def is_on_grid(value):
     parts = np.stack([np.real(value), np.imag(value)]).astype(float)
     parts = parts[np.isfinite(parts)]
     return bool((np.abs(parts) <= MAX_EXACT).all() and (parts * 4 % 1 == 0).all())
@@ -85,6 +87,9 @@ class Function:
         self.errors = {}
         self.may_be_refused = self.fails = False
         self._count = 0
+        is_large = seed % 8 == 7
+        self.extents = LARGE_EXTENTS if is_large else SMALL_EXTENTS
+        self.max_size = MAX_LARGE_SIZE if is_large else MAX_SMALL_SIZE
         self.usual_dtype = rng.choice(DTYPES)
         self.add_argument(self.draw_shape(rng.choice([1, 2, 2, 3])))
         functions, weights = zip(*steps, strict=True)
@@ -108,9 +113,8 @@ class Function:
         return name
 
     def draw_shape(self, rank):
-        extents = [0] + [1] * 8 + [2, 3, 4] * 12 + [5, 7, 9, 17] * 2
-        shape = tuple(self.rng.choices(extents, k=rank))
-        return shape if math.prod(shape) <= MAX_SIZE else self.draw_shape(rank)
+        shape = tuple(self.rng.choices(self.extents, k=rank))
+        return shape if math.prod(shape) <= self.max_size // 4 else self.draw_shape(rank)
 
     def draw_dtype(self):
         return self.usual_dtype if self.rng.random() < 0.6 else self.rng.choice(DTYPES)
@@ -199,7 +203,10 @@ class Function:
             exec(code, trial)
         except AttributeError:
             return
-        except Exception:
+        except Exception as fault:
+            # Only the program finds this, and then it makes none of its writes.
+            if "negative integer powers" in str(fault):
+                return
             fault_count += 1
         if fault_count:
             # A few functions end in a line that raises an exception, for one reason.
@@ -208,7 +215,7 @@ class Function:
                 self.fails = True
             return
         result = trial[name]
-        if not isinstance(result, np.ndarray | np.generic) or result.size > MAX_SIZE:
+        if not isinstance(result, np.ndarray | np.generic) or result.size > self.max_size:
             return
         error = self._bound_error(line.kind, error, operands, result)
         if error is None or (error and name[0] == "g"):
@@ -226,7 +233,8 @@ class Function:
         scale = max(1, *map(_measure, operands))
         if result.dtype.kind in "biu":
             # A conversion of a float is only defined within the integer's range.
-            floats = [np.real(x) for x in operands if _get_precision(x)]
+            is_rounded = np.result_type(*operands).kind in "fc"
+            floats = [np.real(x) for x in operands if is_rounded]
             low = 0 if result.dtype.kind == "u" else -MAX_EXACT
             fit = all(np.all((x >= low) & (x <= MAX_EXACT)) for x in floats)
             return 0 if not error and (fit or result.dtype == bool) else None
@@ -236,11 +244,14 @@ class Function:
         precision = max(map(_get_precision, [*operands, result]))
         if kind in ("moves", "jumps"):
             return error and error + precision * scale
-        if kind == "sums" and not error and all(map(_is_on_grid, [*operands, result])):
+        if kind == "sums" and not error and all(map(is_on_grid, [*operands, result])):
             return 0
         if not is_finite and scale > MAX_EXACT:
             return None
-        gain = scale * max(np.size(x) for x in operands) ** 0.5 if kind == "sums" else 0
+        size = max(1, *map(np.size, operands))
+        gain = scale * size**0.5 if kind == "sums" else 0
+        # A reduction rounds once for each level of its tree, at least.
+        precision *= 1 + math.log2(size / min(max(result.size, 1), size))
         error = error * gain + ROUNDING * precision * max(1, _measure(result), gain * scale)
         return error if error < 0.1 * max(1, _measure(result)) else None
 

@@ -1,9 +1,10 @@
 """The lines of which `random_function` makes functions. Each takes the function so far."""
 
 import math
+import re
 
 import numpy as np
-from random_function import DTYPES, Line, Unfit
+from random_function import DTYPES, Line, Unfit, is_on_grid
 
 STEPS = []
 
@@ -158,7 +159,7 @@ def reduction(f):
 
 @step(3)
 def scan(f):
-    x = f.pick(test=is_real)
+    x = f.pick()
     name, kind = choose(f, sums="cumsum cumsum", jumps="argmax argmin")
     options = draw_keywords(f, keepdims=True) if kind == "jumps" else ""
     return Line(f"np.{name}({x}, {f.rng.choice([None, draw_axis(f, x)])}{options})", kind)
@@ -168,7 +169,7 @@ def scan(f):
 def product(f):
     x = f.pick(1)
     *batch, last = shape = f.values[x].shape
-    width = f.rng.randint(1, 4)
+    width = f.rng.choice(f.extents) if f.values[x].size < 5000 else 2
     form, other = f.rng.choice(
         [
             ("{} @ {}", (last, width)),
@@ -190,6 +191,36 @@ def product(f):
         ]
     )
     return Line(form.format(x, f.find(other)), "sums", None, "cross" in form and last != 3)
+
+
+@step(5)
+def pairs(f):
+    """An intermediate that outgrows its sources, or a sum of products."""
+    x = f.pick(test=lambda x: x.ndim == 2 and x.size)
+    (rows, width), count = f.values[x].shape, f.rng.choice(f.extents) or 1
+    if rows * width * count > 10 * f.max_size:
+        raise Unfit
+    y, z = f.find((count, width)), f.find((count, width))
+    form, kind = f.rng.choice(
+        [
+            ("(({x}[:, None] - {y}) ** 2).sum(-1)", "sums"),
+            ("(({x}[:, None] - {y}) ** 2).sum(-1).argmin({axis})", "sums"),
+            ("({x}[:, None] * {y}).sum({axis})", "sums"),
+            ("({x}[:, None] * {y}).sum(2)", "sums"),
+            ("({x}[:, None] + {y}).max(2)", "sums"),
+            ("np.einsum('ijd,jd->id', {x}[:, None] - {y}, {z})", "sums"),
+            ("np.maximum({x} @ {y}.T, 0) @ {z}", "sums"),
+            ("2 * {x} @ {y}.T - {x} @ {z}.T", "sums"),
+            ("({x}[:, None] > {y}).mean({axis})", "rounds"),
+        ]
+    )
+    # Only exact distances have one nearest point.
+    is_exact = not f.errors[x] + f.errors.get(y, 0) and all(is_on_grid(f.values[z]) for z in (x, y))
+    if "argmin" in form and not (
+        is_exact and "e" not in f.values[x].dtype.char + f.values[y].dtype.char
+    ):
+        raise Unfit
+    return Line(form.format(x=x, y=y, z=z, axis=f.rng.randrange(2)), kind)
 
 
 @step(5)
@@ -225,10 +256,10 @@ def draw_basic_item(f, extent):
 
 def draw_places(f, extent, shape):
     """Code for an array of indices."""
-    if not extent:
+    if not extent or math.prod(shape) > 400:
         raise Unfit
     places = np.reshape([f.rng.randrange(-extent, extent) for _ in range(math.prod(shape))], shape)
-    code = f"np.array({places.tolist()}, {f.rng.choice('llib')!r})"
+    code = f"np.array({places.tolist()}, {f.rng.choice('llih')!r})"
     add = f.rng.choice([f.add_argument, f.add_argument, f.add_global, None])
     return add(code=code) if add else str(places.tolist())
 
@@ -359,26 +390,33 @@ def scatter(f):
     return Line(f"np.{name}.at({x}, {draw_places(f, extent, (3,))}, {updates})", kind, x)
 
 
-@step(2)
+@step(3)
 def overlapping_argument(f):
     first = f.rng.choice([x for x in f.arguments if x[0] == "a"])
     code = f.rng.choice([first, f"{first}.T", f"{first}[{draw_index(f, first, False)}]"])
     if not find_shape(f, code):
         raise Unfit
-    return Line(f"{f.add_argument(code=code)}[...]")
+    name = f.add_argument(code=code)
+    if f.rng.random() < 0.5:
+        return Line(f"{name}[...]")
+    return Line(f"{name}[...] = {f.find_beside(f.values[name].shape)}", "jumps", name)
 
 
-@step(2)
-def real_array(f):
-    """A global changes between its uses, or takes deferred values."""
+@step(3)
+def changing_global(f):
+    # Those that hold indices must stay in range.
+    buffers = re.findall(r"^(g\d+) = b", "\n".join(f.setup), re.M)
+    if not (used := [name for name in buffers if re.search(rf"{name}\b", " ".join(f.body))]):
+        raise Unfit
+    name = f.rng.choice(used)
+    return Line(f"{name}[...] = {name} == 0", "jumps", name)
+
+
+@step(1)
+def write_to_global(f):
     x = f.pick(1)
-    value = f.values[x]
-    used = [name for name in f.values if name[0] == "g" and f.values[name].shape == value.shape]
-    name = f.rng.choice(used) if used else f.add_global(value.shape, value.dtype.str)
-    forms = [f"{name}[...] = {name}[::-1]", f"{name}[1:] = {x}[:-1]", f"{name} += {x}"]
-    if f.rng.random() < 0.4:
-        return Line(f"{x} * {name}", "sums")
-    return Line(f.rng.choice([*forms, forms[0]]), "sums", name)
+    name = f.add_global(f.values[x].shape, f.values[x].dtype.str)
+    return Line(f.rng.choice([f"{name}[1:] = {x}[:-1]", f"{name} += {x}"]), "sums", name)
 
 
 @step(0.1)

@@ -148,6 +148,15 @@ def test_results_are_views_where_numpy_gives_views():
     assert same is x and x.tolist() == [[0, 1, 2], [-1, 4, 5]] and y[0, 1] == -1
 
 
+def test_a_reshape_copies_where_numpy_s_layout_demands_it():
+    def function(x):
+        rows, columns = x + 1, x.T + 1
+        rows.reshape(-1)[0] = columns.reshape(-1)[0] = columns.T.reshape(-1)[1] = -1
+        return rows, columns
+
+    assert check(function, lambda: [ramp(2, 3)])(ramp(2, 3))[1].flags.f_contiguous
+
+
 def test_arguments_that_overlap():
     def function(a, b, c):
         a += 1

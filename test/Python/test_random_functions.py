@@ -6,6 +6,7 @@ import re
 import einc
 import numpy as np
 import pytest
+from einc._jit import trace
 from random_function import Function, make, quietly
 from random_function_steps import STEPS
 
@@ -65,6 +66,9 @@ def check_function(seed):
     return True
 
 
-def test_random_functions(program_seed):
+def test_random_functions(program_seed, monkeypatch):
+    if program_seed % 5 == 0:
+        # Integers become inputs, as they do once they have changed a few times.
+        monkeypatch.setattr(trace, "MAX_BRANCHES", 0)
     if not check_function(program_seed):
         pytest.skip("it is refused by name")

@@ -213,7 +213,7 @@ def _nanmean(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     if a.dtype.kind not in "fc":
         return a.mean(axis, keepdims=keepdims)
     count = np.count_nonzero(~np.isnan(a), axis, keepdims=keepdims)
-    return (_replace_nan(a, 0).sum(axis, keepdims=keepdims) / count).astype(a.dtype)
+    return (_replace_nan(a, 0).sum(axis, keepdims=keepdims) / count).astype(a.dtype.type)
 
 
 def _define_nan_extreme(reduce: Any, neutral: float) -> Callable[..., Any]:

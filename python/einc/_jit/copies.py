@@ -80,7 +80,7 @@ def _translate_pad(
     if mode not in _PAD_MODES or isinstance(pad_width, dict):
         raise JitError(f"it takes only sequences of widths, and the modes {', '.join(_PAD_MODES)}")
     if not array.ndim:
-        return allocate(array.read(), dtype=array.dtype)
+        return allocate(array.read(), dtype=call.dtype)
     widths = np.broadcast_to(pad_width, (array.ndim, 2))
     fillers = {} if constant_values is None else {"constant_values": 0}
     call.arguments, call.options = [array, np.minimum(widths, 1), mode], fillers

@@ -17,7 +17,7 @@ from .composites import apply_outer
 from .creators import CREATORS
 from .errors import JitError
 from .indexing import get_item, set_item, store
-from .inputs import Handle, Literal, check_array
+from .inputs import FixedInteger, Handle, Literal, check_array, generalize_index
 from .memory import View
 from .products import einsum
 from .rules import COMPOSITES, RULES, Rule, name_function
@@ -26,6 +26,8 @@ from .views import convert, reinterpret
 
 _COPY, _COPY_TO, _RESHAPE = RULES[np.copy], RULES[np.copyto], RULES[np.reshape]
 UNKNOWN = "the array's values are not known until the function returns"
+# Up to here, a new exponent is worth a new program, since a few products replace a logarithm.
+_MAX_FIXED_EXPONENT = 8
 _new = object.__new__
 
 
@@ -145,7 +147,9 @@ def _call_ufunc(trace: Trace, ufunc: Any, inputs: Any, options: dict[str, Any]) 
 
 
 def mark_literal(exponent: Any, frame: FrameType) -> Any:
-    """An exponent that is written in the source can get fast code, and never changes."""
+    """An exponent gets fast code if it is small and whole, or written in the source."""
+    if type(exponent) is int and abs(exponent) <= _MAX_FIXED_EXPONENT:
+        return FixedInteger(exponent)
     is_literal = type(exponent) is float and frames.is_literal(exponent, frame)
     return Literal(exponent) if is_literal else exponent
 
@@ -166,7 +170,9 @@ class Deferred(Handle):
         if len(inputs) == 1 and not options:
             if step := trace.step.following.get((RULES.get(ufunc), self._view)):
                 trace.step = step
-                return wrap(trace, step.result)
+                result = _new(Deferred)
+                result._trace, result._view = trace, step.result
+                return result
         elif "out" in options and sys.getrefcount(options["out"][0]) == frames.SOLE_REFERENCES:
             (out,) = options["out"]
             is_owner = type(out) is np.ndarray and out.base is None and out.flags.writeable
@@ -256,13 +262,18 @@ class Deferred(Handle):
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: Any) -> Any:
-        return wrap(self._trace, self._trace.apply(get_item, (self, index)))
+        trace = self._trace
+        if trace.is_crowded():
+            index = generalize_index(index, self.shape)
+        return wrap(trace, trace.apply(get_item, (self, index)))
 
     def __setitem__(self, index: Any, value: Any) -> None:
         trace = self._trace
         # As an operand, a mask needs no new program for each number of places.
         if type(index) is np.ndarray and index.dtype == bool and not np.ndim(value):
             index = wrap(trace, trace.apply(_COPY, (index,)))
+        elif trace.is_crowded():
+            index = generalize_index(index, self.shape)
         trace.write(set_item, (self, index, value))
 
     @property

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, element_of
+from .._arrays import Array, Shape, element_of
 from . import sharing
 from .errors import JitError
 from .indexing import KnownMask
@@ -40,6 +40,25 @@ class Handle:
 
 class Literal(float):
     """A float that becomes part of the program."""
+
+
+class FixedInteger(int):
+    """An integer that never becomes an input."""
+
+
+class _Variable(int):
+    """An index that becomes an input."""
+
+
+def generalize_index(index: Any, shape: Shape) -> Any:
+    """Makes inputs of the leading integers. One that is out of range stays, and fails at once."""
+    items = list(index) if isinstance(index, tuple) else [index]
+    for axis, (item, extent) in enumerate(zip(items, shape, strict=False)):
+        if type(item) is int or issubclass(type(item), np.integer):
+            items[axis] = _Variable(item) if -extent <= item < extent else item
+        elif type(item) is not slice:
+            break
+    return tuple(items)
 
 
 def check_array(array: Array | np.generic) -> None:
@@ -80,6 +99,8 @@ class Inputs:
                 return value
             self.inputs.append(value)
             return int, bisect.bisect(_INTEGER_LIMITS, value)
+        if kind is FixedInteger:
+            return int(value)
         if kind is bool:
             return Literal, bool, value
         if kind is Literal:
@@ -148,7 +169,7 @@ class Inputs:
                 if not (type(start) in _PLAIN and type(stop) in _PLAIN and type(step) in _PLAIN):
                     start, stop, step = map(_read_bound, (start, stop, step))
                 keys.append((slice, start, stop, step))
-            elif item is None or item is ...:
+            elif item is None or item is ... or type(item) is int:
                 keys.append(item)
             else:
                 keys.append(self._freeze_place(item))
@@ -156,9 +177,10 @@ class Inputs:
 
     def _freeze_place(self, item: Any) -> Any:
         kind = type(item)
+        if kind is _Variable:
+            return self.freeze_operand(np.int64(item))
         if kind is not bool and issubclass(kind, int | np.integer):
-            is_input = self.is_crowded() and -(1 << 63) <= item < 1 << 63
-            return self.freeze_operand(np.int64(item)) if is_input else int(item)
+            return int(item)
         if issubclass(kind, Handle) or id(item) in self.arguments:
             return self.freeze_operand(item)
         array = np.asanyarray(item)

@@ -36,7 +36,7 @@ def _define_update(rule: Rule) -> Callable[[Any, Any], Any]:
 
 
 def _raise_to_power(self: Deferred, exponent: Any) -> Any:
-    if type(exponent) is float:
+    if type(exponent) is float or self._trace.is_crowded():
         exponent = mark_literal(exponent, sys._getframe(1))
     return apply_binary(exponentiate, self, exponent)
 

@@ -149,13 +149,15 @@ def _translate_variance(
 def _translate_argmax(
     call: Call, a: Operand, axis: Any = None, out: None = None, *, keepdims: bool = False
 ) -> Value:
-    if a.dtype.kind == "c":
-        raise JitError("complex numbers are not supported")
     rank = call.sample.ndim
     value = a.read().flatten() if axis is None or not a.ndim else a.read()
     axis = normalize_axis_index(axis or 0, value.ndim)
     before, after = value.shape[:axis], value.shape[axis + 1 :]
-    found = Value(call.function.__name__, [value], before + after, INDEX, axis=axis)
+    name = call.function.__name__
+    if a.dtype.kind == "c":
+        is_extreme = pointwise("equal", value, value.reduce(name.removeprefix("arg"), [axis], True))
+        name, value = "argmax", values.where(pointwise("isnan", value), True, is_extreme)
+    found = Value(name, [value], before + after, INDEX, axis=axis)
     return found.reshape((*before, *[1] * (rank - found.ndim), *after))
 
 
