@@ -14,8 +14,8 @@ class Module;
 namespace mlir::ein {
 
 /// Rewrites code that will not be optimized, so that LLVM's fast selector of
-/// instructions takes nearly all of it. That is ten times as quick as the
-/// selector that it falls back to.
+/// instructions takes most of it. The selector that it falls back to is far
+/// slower, above all on long blocks.
 void easeFastSelection(llvm::Module &module);
 
 } // namespace mlir::ein
