@@ -119,8 +119,9 @@ func.func @two_costly_passes(%x: tensor<3000x256xf32>, %y: tensor<4000x256xf32>)
   return %rows : !Rows
 }
 
+// The product packs its own factors, so they are not transposed either.
 // CHECK-LABEL: func @returned
-// CHECK-NOT: einrt.streamed
+// CHECK-NOT: {{einrt.streamed|tensor<3x4000xf32>}}
 func.func @returned(%x: !X, %y: !Y) -> (!Pairs, !Columns) {
   %s = ein.einsum "id,jd->ij" %x, %y : (!X, !Y) -> !Pairs
   %sums = ein.einsum "ij->j" %s : (!Pairs) -> !Columns

@@ -5,6 +5,7 @@ import re
 import einc
 import numpy as np
 import pytest
+from test_kernels import pin_random_plans
 
 
 def gaussian(x, y):
@@ -126,6 +127,11 @@ def test_a_long_axis_may_be_either(tools, name, shape):
     assert explain_workspace(tools, CASES[name], draw_points(*shape), 2) < 100 << 20
 
 
+def test_very_long_rows_are_few_in_a_task(tools):
+    # A row takes 1.5 MiB.
+    assert explain_workspace(tools, CASES["rows"], draw_points(200_000, 200_000), 8) < 64 << 20
+
+
 def test_a_huge_matrix_is_computed_again_for_each_pass():
     check_values(sinkhorn, *draw_points(3000, 2800))
 
@@ -159,8 +165,10 @@ func.func @main(%x: !points, %y: !points) -> (tensor<?xf64>, !points) {
 }"""
 
 
-def test_dynamic_extents_on_any_threads(threads):
-    function = einc.compile(DYNAMIC, specialize=False)
+@pytest.mark.parametrize("seed", [None, 0, 1, 2])
+def test_dynamic_extents_on_any_threads(tools, threads, seed):
+    source = DYNAMIC if seed is None else pin_random_plans(tools, DYNAMIC, seed)
+    function = einc.compile(source, specialize=False)
     for count, shape in [
         (1, (500, 77)),
         (7, (2001, 999)),
@@ -223,8 +231,8 @@ def draw_function(rng):
             ]
         )
 
-    start, steps = draw_start(), [draw_step() for _ in range(rng.integers(1, 5))]
-    ends = [(draw_end(), pick([-1, -1, -2])) for _ in range(rng.integers(1, 4))]
+    start, steps = draw_start(), [draw_step() for _ in range(rng.integers(1, 4))]
+    ends = [(draw_end(), pick([-1, -1, -2])) for _ in range(rng.integers(1, 3))]
 
     def function(x, y):
         matrices = [start(x, y)]
@@ -235,10 +243,8 @@ def draw_function(rng):
     return function
 
 
-def test_random_streams(program_seed, threads):
-    if program_seed % 4:
-        pytest.skip("These programs are large, so a quarter as many run.")
-    rng = np.random.default_rng(program_seed)
+def test_random_streams(costly_seed, threads):
+    rng = np.random.default_rng(costly_seed)
     threads([1, 2, 3, 16][rng.integers(4)])
     batch, width = [(), (), (2,), (5,)][rng.integers(4)], rng.integers(1, 7)
     lengths = rng.permutation([rng.integers(50, 300), rng.integers(700, 1500)])

@@ -28,6 +28,20 @@ func.func @powers(%x: f32) -> (f32, f32, f32) {
   return %square, %root, %power : f32, f32, f32
 }
 
+// CHECK-LABEL: func @negative_powers
+// CHECK: arith.divf
+// CHECK: math.sqrt
+// CHECK: %[[SMALL:.*]] = arith.mulf
+// CHECK: %[[LARGE:.*]] = math.powf
+// CHECK: return %[[SMALL]], %[[LARGE]]
+func.func @negative_powers(%x: f64) -> (f64, f64) {
+  %small = arith.constant -1.5 : f64
+  %large = arith.constant -17.0 : f64
+  %0 = math.powf %x, %small : f64
+  %1 = math.powf %x, %large : f64
+  return %0, %1 : f64, f64
+}
+
 // CHECK-LABEL: func @erf
 // CHECK: math.copysign {{.*}}, %arg0
 func.func @erf(%x: f32) -> f32 {

@@ -138,6 +138,10 @@ static std::optional<unsigned> findAxisToTranspose(const TensorNest &nest,
   linalg::GenericOp op = nest.op;
   if (!isCandidate(nest, read))
     return std::nullopt;
+  // A copy would store what a stream only passes on.
+  if (Operation *producer = read.root.getDefiningOp();
+      producer && producer->hasAttr(kStreamedAttrName))
+    return std::nullopt;
   AffineMap map = op.getMatchingIndexingMap(&input);
   std::optional<unsigned> loop = chooseLaneLoop(nest, read.elements),
                           axis = loop ? findAxisOf(map, *loop) : std::nullopt;
