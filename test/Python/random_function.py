@@ -249,6 +249,9 @@ class Function:
         if not is_finite and scale > MAX_EXACT:
             return None
         size = max(1, *map(np.size, operands))
+        if size > MAX_SMALL_SIZE and result.dtype == np.float16:
+            # NumPy rounds each partial sum to a half, and so is far from a long sum.
+            return None
         gain = scale * size**0.5 if kind == "sums" else 0
         # A reduction rounds once for each level of its tree, at least.
         precision *= 1 + math.log2(size / min(max(result.size, 1), size))
