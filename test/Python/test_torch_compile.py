@@ -17,6 +17,7 @@ from test_manual import check_page  # noqa: E402
 from torch import nn  # noqa: E402
 from torch._dynamo.exc import BackendCompilerFailed  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
+from torch.utils.checkpoint import checkpoint  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -144,7 +145,8 @@ def test_a_part_that_does_not_compile_stays(report, monkeypatch):
 
     monkeypatch.setattr(Program, "compile", refuse)
     block, x = Block(), torch.randn(1, 5, 16)
-    assert_close(train(compile(block, report), x), train(block, x), rtol=1e-4, atol=1e-4)
+    with pytest.warns(RuntimeWarning, match="too large"):
+        assert_close(train(compile(block, report), x), train(block, x), rtol=1e-4, atol=1e-4)
     assert {own.reason for own in report.leftovers} == {"its part does not compile: too large"}
 
 
@@ -224,6 +226,35 @@ def test_transforms_within_a_function(report):
     function = torch.vmap(torch.func.grad(lambda x: torch.einsum("ij,kj->ik", x, x).sin().sum()))
     x = torch.randn(2, 3, 4)
     assert_close(compile(function, report)(x), function(x), rtol=1e-4, atol=1e-4)
+
+
+def test_graphs_within_a_graph(report):
+    def function(x, y):
+        z = checkpoint(
+            lambda x: torch.einsum("ij,kj->ik", x.sin(), y).cos(), x, use_reentrant=False
+        )
+        return torch.cond(z.sum() > 0, lambda z: z.exp(), lambda z: z * 2, [z]) + 1
+
+    x, y = torch.randn(2, 4, 4)
+    assert_close(train(compile(function, report, fullgraph=True), x, y), train(function, x, y))
+    assert ("cond", "it has no translation") in list_leftovers(report)
+
+
+def test_a_custom_op_may_write(report):
+    @torch.library.custom_op("test_einc::double_", mutates_args=["x"])
+    def double(x: torch.Tensor) -> None:
+        x.mul_(2)
+
+    def function(x):
+        y = x.sin()
+        before = y + x
+        double(y[1:])
+        double(x)
+        return before, y + x
+
+    x = torch.randn(5)
+    with torch.inference_mode():
+        assert_close(compile(function, report, fullgraph=True)(x.clone()), function(x.clone()))
 
 
 def test_threads_share_a_function(report):

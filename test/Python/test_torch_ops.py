@@ -84,6 +84,8 @@ def list_direct_calls():
         *((op, (x, n > 2, y)) for op in [aten.masked_fill] for y in (2.5, x[0, 0])),
         (lambda n: aten.div.Scalar_mode(n, -2, rounding_mode="floor"), (n,)),
         (aten.remainder.Scalar_Tensor, (-7, n)),
+        (aten._conj_physical, (torch.complex(x, x.flip(0)),)),
+        (aten.reflection_pad1d, (x, [-2, 3])),
         (aten.fill.Tensor, (x, x[0, 0])),
         (aten.scatter.value, (x, 0, indices, 2.5)),
         (aten.scatter.src, (x, 0, indices, x.flip(0))),

@@ -9,6 +9,7 @@ that are made from numbers alone are likewise made wherever they are needed.
 """
 
 import operator
+import warnings
 from typing import Any
 
 from torch import Tensor
@@ -116,6 +117,8 @@ class _Splitter:
             program = part.finish(results)
             program.compile()
         except Error as error:
+            message = f"einc leaves part of a graph to PyTorch: {error}"
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
             for node in nodes:
                 self._leave(node, f"its part does not compile: {error}")
                 self._copy(node)

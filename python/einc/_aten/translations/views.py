@@ -155,6 +155,8 @@ def _repeat(call: Call, x: Term, counts: list[Size]) -> Term:
 
 def _pad(call: Call, x: Term, widths: list[Size], *filler: Any, **mode: str) -> Term:
     """PyTorch lists a pair of widths for each of the last axes, from the very last."""
+    is_widened = all(sympy.sympify(width).is_nonnegative for width in widths)
+    require(filler or is_widened, "it crops the elements that it repeats")
     widths = [*widths, *[0] * (2 * x.rank - len(widths))]
     return x.apply("pad", *filler, before=widths[-2::-2], after=widths[::-2], **mode)
 
