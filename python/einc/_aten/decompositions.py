@@ -38,7 +38,8 @@ DECOMPOSED = """
 
     alias_copy diagonal_copy expand_copy squeeze_copy t_copy transpose_copy unsqueeze_copy view_copy
     diag_embed diagonal_backward embedding_dense_backward empty_like eye index_fill linspace
-    new_empty new_empty_strided pixel_shuffle pixel_unshuffle channel_shuffle roll rot90 stack tril triu zero
+    new_empty new_empty_strided pixel_shuffle pixel_unshuffle channel_shuffle
+    roll rot90 stack tril triu zero
 """.split()
 
 
