@@ -143,7 +143,8 @@ _RESULT_COUNTS = {"check": 0, "result": 0, "top_k": 2, "max_pool": 2, "standardi
 _MAX_BINDINGS = 256
 
 
-def _define(name: str) -> tuple[Callable[["Symbolic", Extent], "Symbolic"], ...]:
+def _define_operators(name: str) -> tuple[Callable[["Symbolic", Extent], "Symbolic"], ...]:
+    """An operator's method, and the method for reversed operands."""
     return (lambda x, y: Symbolic(name, x, y)), (lambda x, y: Symbolic(name, y, x))
 
 
@@ -153,11 +154,11 @@ class Symbolic:
     def __init__(self, name: str, *operands: Extent) -> None:
         self.name, self.operands = name, operands
 
-    __add__, __radd__ = _define("+")
-    __sub__, __rsub__ = _define("-")
-    __mul__, __rmul__ = _define("*")
-    __floordiv__, __rfloordiv__ = _define("//")
-    __mod__, __rmod__ = _define("%")
+    __add__, __radd__ = _define_operators("+")
+    __sub__, __rsub__ = _define_operators("-")
+    __mul__, __rmul__ = _define_operators("*")
+    __floordiv__, __rfloordiv__ = _define_operators("//")
+    __mod__, __rmod__ = _define_operators("%")
 
     def __neg__(self) -> "Symbolic":
         return Symbolic("-", 0, self)
@@ -193,7 +194,7 @@ def _get_bytes(element: str, value: Any) -> bytes:
     # NumPy has no such type. It is the upper half of an f32, rounded to even.
     wide = np.array(value, np.float32, ndmin=1)
     bits = np.where(np.isnan(wide), np.float32("nan"), wide).view(np.uint32)
-    return ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(np.uint16).tobytes()
+    return np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16, np.uint16).tobytes()
 
 
 class _Argument(NamedTuple):

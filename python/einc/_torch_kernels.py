@@ -190,7 +190,7 @@ def conform(place: Placement, value: Any) -> Tensor:
         raise TypeError(f"argument {place.position} must be on the CPU, not on {value.device}")
     place.check(value.dtype, tuple(value.shape), value.stride())
     value = value.detach()
-    if value._is_zerotensor():  # type: ignore[no-untyped-call]
+    if value._is_zerotensor():
         zeros = torch.zeros(place.get_span()[1], dtype=place.dtype, device=_CPU)
         return zeros.as_strided(place.shape, place.strides)
     if value.numel() and not value.data_ptr():
