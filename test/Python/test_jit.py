@@ -3,6 +3,7 @@
 import collections
 import functools
 import inspect
+import itertools
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -222,6 +223,8 @@ def test_a_function_may_catch_an_error():
 def test_arrays_look_like_numpy_s():
     def function(x):
         facts = isinstance(x, np.ndarray), np.isscalar(x[0, 0]), isinstance(x[0, 0], float)
+        facts += hasattr(x, "__len__"), hasattr(x[0, 0], "__len__")
+        facts += np.iterable(x[0, 0]), str(x + 1), f"{x.sum():.1f} {x[0, 1]}"
         return facts, len(x), np.shape(x), x.T.strides, x.nbytes, np.result_type(x, 1j)
 
     check(function, lambda: [ramp(2, 3)])
@@ -300,15 +303,10 @@ def test_threads_share_a_function():
 
 
 def test_an_array_serves_only_its_own_call():
-    kept = collections.deque()
-
-    @einc.jit
-    def function(x):
-        kept.append(x)
-        return x + kept[0]
-
-    function(ramp(2))
-    for use in lambda: function(ramp(2)), lambda: kept[0] + kept[0], lambda: kept[0].fill(0):
+    # Nothing can replace an array that only an iterator holds.
+    kept = next(einc.jit(lambda x: itertools.repeat(x))(ramp(2)))
+    function = einc.jit(lambda x: x + kept)
+    for use in lambda: function(ramp(2)), lambda: kept + kept, lambda: kept.fill(0):
         with pytest.raises(einc.JitError, match="a call that has ended"):
             use()
     with ThreadPoolExecutor(1) as pool, pytest.raises(einc.JitError, match="another thread"):
@@ -331,7 +329,7 @@ def test_an_array_serves_only_its_own_call():
         (lambda x: x.tolist(), einc.JitError, "ndarray.tolist"),
         (lambda x: x.flat, einc.JitError, "ndarray.flat"),
         (lambda x: setattr(x, "shape", 6), einc.JitError, "assignment to ndarray.shape"),
-        (lambda x: f"{x.sum():.1f}", einc.JitError, "formatting"),
+        (lambda x: np.array_equal([x], [x]), einc.JitError, "numpy.asarray"),
         (lambda x: x.mean(where=x > 0), einc.JitError, "numpy.mean.*'where'"),
         (lambda x: np.nan_to_num(x, copy=False), einc.JitError, "nan_to_num.*'copy'"),
         (lambda x: np.pad(x, 1, "median"), einc.JitError, "numpy.pad.*modes"),
@@ -372,16 +370,43 @@ def test_refuses_to_hide_floating_point_errors():
         einc.jit(np.errstate(divide="raise")(lambda x: np.log(x)))(ramp(2))
 
 
-def test_refuses_a_global_that_would_miss_a_write():
-    whole = ramp(4)
-    with pytest.raises(einc.JitError, match="has been written"):
-        einc.jit(lambda x: x.__iadd__(1) + whole[1:])(whole[:3])
-    with pytest.raises(einc.JitError, match="shares memory with an argument"):
-        einc.jit(lambda x: np.exp(x, out=whole[1:]))(whole[:3])
+def test_a_refusal_cannot_be_caught():
+    @einc.jit
+    def function(x):
+        x += 1
+        try:
+            return float(x[0])
+        except TypeError:
+            return 0.0
+
+    x = ramp(2)
+    with pytest.raises(einc.JitError, match=r"float\(\)"):
+        function(x)
+    assert x.tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("size", [3, 5000])
-def test_notices_an_argument_that_changes_by_another_name(size):
-    whole = ramp(size)
-    with pytest.raises(einc.JitError, match="changed by another name"):
-        einc.jit(lambda x: [x + 1, whole.fill(7)])(whole)
+@pytest.mark.filterwarnings("ignore:you are shuffling")
+def test_a_shuffle_loses_no_rows():
+    def shuffle(x):
+        np.random.default_rng(1).shuffle(x)
+
+    check(shuffle, lambda: [ramp(4)])
+    with pytest.raises(einc.JitError, match="a shuffle of rows"):
+        einc.jit(shuffle)(ramp(6, 2))
+
+
+def test_a_float_must_fit_the_integer_that_it_is_assigned_to():
+    function, x = einc.jit(lambda x, number: x.__setitem__(0, number)), ramp(2, dtype=np.int8)
+    function(x, -128.5)
+    for number in np.nan, 128.0:
+        with pytest.raises(einc.Error, match="does not fit in int8"):
+            function(x, number)
+    assert x[0] == -128
+
+
+def test_square_roots_of_negative_infinity():
+    def function(x, power):
+        with np.errstate(invalid="ignore"):
+            return x**power, np.float_power(x, 0.5)
+
+    check(function, lambda: [np.array([-np.inf, 4]), 0.5])

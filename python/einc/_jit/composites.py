@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .errors import JitError
 from .inputs import Handle
-from .rules import COMPOSITES, composite, find_functions
+from .rules import COMPOSITES, Call, Operand, composite, find_functions, named_rule
 
 # NumPy's own code for these converts nothing, and calls only what can be deferred.
 _AS_IN_NUMPY = """
@@ -266,6 +266,11 @@ def _polyval(p: Any, x: Any) -> Any:
     return total
 
 
+@named_rule("a check")
+def _require(call: Call, condition: Operand, message: str) -> None:
+    call.memory.require(condition.read(), message)
+
+
 @composite("average")
 def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = False) -> Any:
     a = keep_or_convert(a)
@@ -278,7 +283,12 @@ def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = 
         weights = np.moveaxis(with_rank(weights, a.ndim), -1, axis)
     dtype = np.result_type(a.dtype, weights.dtype, *["f8"] * (a.dtype.kind in "biu"))
     total = np.multiply(a, weights, dtype=dtype).sum(axis, keepdims=keepdims)
-    return total / weights.sum(axis, dtype, keepdims=keepdims)
+    scale, message = weights.sum(axis, dtype, keepdims=keepdims), "the weights sum to zero"
+    if is_deferred(scale):
+        scale._trace.apply(_require, (scale != 0, message))
+    elif np.any(scale == 0):
+        raise ZeroDivisionError(message)
+    return total / scale
 
 
 @composite("logaddexp.reduce")

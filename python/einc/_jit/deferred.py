@@ -3,7 +3,7 @@
 import operator
 import sys
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -12,23 +12,29 @@ import numpy as np
 from .. import _arguments
 from .._arguments import DType
 from .._arrays import Shape
-from . import frames, sharing
+from . import frames
 from .composites import apply_outer
 from .creators import CREATORS
 from .errors import JitError
 from .indexing import get_item, set_item, store
-from .inputs import FixedInteger, Handle, Literal, check_array, generalize_index
+from .inputs import FixedInteger, Handle, Literal, check_array, freeze_basic_index, generalize_index
 from .memory import View
 from .products import einsum
 from .rules import COMPOSITES, RULES, Rule, name_function
-from .trace import Trace
+from .trace import MAX_BRANCHES, Trace
 from .views import convert, reinterpret
 
 _COPY, _COPY_TO, _RESHAPE = RULES[np.copy], RULES[np.copyto], RULES[np.reshape]
+_TRANSPOSE = RULES[np.transpose]
 UNKNOWN = "the array's values are not known until the function returns"
 # Up to here, a new exponent is worth a new program, since a few products replace a logarithm.
 _MAX_FIXED_EXPONENT = 8
+_INTEGER = {int}
 _new = object.__new__
+
+
+class _NoSequence(AttributeError, TypeError):
+    """`hasattr` expects the first of these errors from a scalar, and `len` the second."""
 
 
 def wrap(trace: Trace, view: View) -> "Deferred":
@@ -69,11 +75,6 @@ def _write(trace: Trace, rule: Rule, arguments: Sequence[Any], options: Any = No
         check_array(target)
         if not target.flags.writeable:
             raise ValueError("assignment destination is read-only")
-        if any(
-            sharing.overlap(target, trace.inputs[x._view.position])
-            for x in trace.arguments.values()
-        ):
-            raise JitError("the destination shares memory with an argument; write to that instead")
     except (TypeError, ValueError) as error:
         raise trace.fail(error, rule.name) from None
     copy = wrap(trace, trace.apply(_COPY, (target,)))
@@ -175,7 +176,7 @@ class Deferred(Handle):
                 return result
         elif "out" in options and sys.getrefcount(options["out"][0]) == frames.SOLE_REFERENCES:
             (out,) = options["out"]
-            is_owner = type(out) is np.ndarray and out.base is None and out.flags.writeable
+            is_owner = type(out) is np.ndarray and out.flags.owndata and out.flags.writeable
             if (
                 is_owner
                 and not weakref.getweakrefcount(out)
@@ -202,6 +203,11 @@ class Deferred(Handle):
         return _call_function(trace, function, inputs, options)
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        if not options and len(arguments) == 1 and arguments[0] is self:
+            trace = self._trace
+            if step := trace.step.following.get((RULES.get(function), self._view)):
+                trace.step = step
+                return wrap(trace, step.result)
         if code := CREATORS.get(function):
             return _call_code(self._trace, function, code, (self, *arguments), options)
         return _call_function(self._trace, function, arguments, options and dict(options))
@@ -243,7 +249,15 @@ class Deferred(Handle):
         return operator.index(self._demand("a use as an integer"))
 
     def __format__(self, specification: str) -> str:
-        return self._refuse("formatting") if specification else repr(self)
+        if not self._trace.is_running():
+            return repr(self)
+        contents = self._trace.evaluate(self._view)
+        return format(contents[()] if self._view.is_scalar else contents, specification)
+
+    def __str__(self) -> str:
+        if not self._trace.is_running():
+            return repr(self)
+        return str(self._trace.evaluate(self._view))
 
     def __repr__(self) -> str:
         return f"<deferred array of {self.dtype} and shape {self.shape}>"
@@ -253,7 +267,14 @@ class Deferred(Handle):
         """`isinstance` takes the branch that it would take for the real thing."""
         return self.dtype.type if self._view.is_scalar else np.ndarray
 
-    def __len__(self) -> int:
+    @property
+    def __len__(self) -> Callable[[], int]:
+        """A scalar lacks it, as `hasattr` must see."""
+        if self._view.is_scalar:
+            raise _NoSequence(f"a scalar of {self.dtype} has no length")
+        return self._count_rows
+
+    def _count_rows(self) -> int:
         if not self._view.shape:
             raise self._trace.fail(TypeError("an array of rank 0 has no length"), "len()")
         return self._view.shape[0]
@@ -263,12 +284,22 @@ class Deferred(Handle):
 
     def __getitem__(self, index: Any) -> Any:
         trace = self._trace
-        if trace.is_crowded():
+        following = trace.step.following
+        if len(following) >= MAX_BRANCHES:
             index = generalize_index(index, self.shape)
+        elif step := following.get((get_item, self._view, freeze_basic_index(index))):
+            trace.step = step
+            result = _new(Deferred)
+            result._trace, result._view = trace, step.result
+            return result
         return wrap(trace, trace.apply(get_item, (self, index)))
 
     def __setitem__(self, index: Any, value: Any) -> None:
         trace = self._trace
+        # NumPy's `shuffle` would take this for a list, and lose rows by swapping views of them.
+        is_row = type(value) is Deferred and value._view.root is self._view.root and value.ndim
+        if is_row and type(index) is int and not frames.is_indexing(sys._getframe(1)):
+            self._refuse("a shuffle of rows", "index by a permutation instead")
         # As an operand, a mask needs no new program for each number of places.
         if type(index) is np.ndarray and index.dtype == bool and not np.ndim(value):
             index = wrap(trace, trace.apply(_COPY, (index,)))
@@ -291,12 +322,28 @@ class Deferred(Handle):
     def _apply(self, rule: Rule, *arguments: Any) -> Any:
         return wrap(self._trace, self._trace.apply(rule, (self, *arguments)))
 
+    def _apply_parameter(self, rule: Rule, parameter: Any) -> Any:
+        """This is `_apply`, with a shortcut for an integer or a tuple of them."""
+        trace, key = self._trace, parameter
+        if type(parameter) is tuple:
+            key = (tuple, *parameter) if _INTEGER.issuperset(map(type, parameter)) else ()
+        elif type(parameter) is not int:
+            key = ()
+        if step := trace.step.following.get((rule, self._view, key)):
+            trace.step = step
+            result = _new(Deferred)
+            result._trace, result._view = trace, step.result
+            return result
+        return self._apply(rule, parameter)
+
     def reshape(self, *shape: Any, **options: Any) -> Any:
-        arguments = self, shape[0] if len(shape) == 1 else shape
-        return wrap(self._trace, self._trace.apply(_RESHAPE, arguments, options))
+        extents = shape[0] if len(shape) == 1 else shape
+        if options:
+            return wrap(self._trace, self._trace.apply(_RESHAPE, (self, extents), options))
+        return self._apply_parameter(_RESHAPE, extents)
 
     def transpose(self, *axes: Any) -> Any:
-        return self._apply(RULES[np.transpose], axes[0] if len(axes) == 1 else axes or None)
+        return self._apply_parameter(_TRANSPOSE, axes[0] if len(axes) == 1 else axes or None)
 
     def astype(
         self,

@@ -8,16 +8,19 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
-from .deferred import Deferred
+from .deferred import Deferred, wrap
 from .errors import JitError
+from .memory import View
 from .nests import Nests, enter_array
 from .programs import Ending
+from .reach import LEAVES, Reach
 from .trace import History, Trace, check_error_modes
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-_PLAIN_TYPES = {int, float, complex, bool, str, type(None)}
+# A function's steps lead to none of the user's objects.
+LEAVES.add(History)
 
 
 class _ThreadState(threading.local):
@@ -57,36 +60,39 @@ class JitFunction(Generic[_Parameters, _Result]):
         return ending.computation.program.mlir()
 
     def _run(self, arguments: Any, options: dict[str, Any], only_plans: bool) -> Any:
-        trace, nests, given = Trace(self._history), None, []
+        trace, function, nests = Trace(self._history), self._function, None
+        references = sys.getrefcount(trace)
         was_tracing, _thread.is_tracing = _thread.is_tracing, True
         try:
-            try:
-                check_error_modes()
-                for value in (*arguments, *options.values()) if options else arguments:
-                    if type(value) is np.ndarray:
-                        value = enter_array(trace, value)
-                    elif type(value) not in _PLAIN_TYPES:
-                        nests = nests or Nests(trace)
-                        value = nests.enter(value)
-                    given.append(value)
-            except JitError as error:
-                raise trace.fail(error, "the call") from None
+            given, nests = _enter(trace, function, arguments, options)
             if options:
                 options = dict(zip(options, given[len(arguments) :], strict=True))
                 del given[len(arguments) :]
             try:
-                result = self._function(*given, **options)
+                result = function(*given, **options)
             except Exception as error:
                 # NumPy would have made the writes so far. A refused call can be repeated without
                 # `jit`, so it leaves its arguments alone.
-                if not only_plans and not isinstance(error, JitError):
-                    _finish(trace, nests or Nests(trace), None)
+                if not (only_plans or trace.refusal or isinstance(error, JitError)):
+                    _finish(trace, nests or Nests(trace, function), None)
                 raise
+            if trace.refusal:
+                # The function, or a library, has caught it and taken a path that NumPy would not.
+                raise JitError(trace.refusal)
             if only_plans:
-                return trace.end((nests or Nests(trace)).list_results(result))
-            if not nests and type(result) is Deferred and result._trace is trace:
-                return trace.end((result._view,)).run(trace.inputs)[0]
-            return _finish(trace, nests or Nests(trace), result)
+                return trace.end((nests or Nests(trace, function)).list_results(result))
+            if not nests and (views := _list_plain_results(trace, result)) is not None:
+                # Each deferred array refers to the trace. If none is left once these are gone, the
+                # function has kept none, and that spares a search.
+                is_tuple = type(result) is tuple
+                del result, given, options
+                trace.arguments.clear()
+                is_kept = sys.getrefcount(trace) > references
+                results = [wrap(trace, x) for x in views] if is_kept else trace.finish(views)
+                result = tuple(results) if is_tuple else results[0] if views else None
+                if not is_kept:
+                    return result
+            return _finish(trace, nests or Nests(trace, function), result)
         finally:
             _thread.is_tracing = was_tracing
             trace.close()
@@ -115,10 +121,43 @@ class JitFunction(Generic[_Parameters, _Result]):
         return f"<einc.jit of {self._history.name}>"
 
 
+def _enter(
+    trace: Trace, function: Any, arguments: Any, options: dict[str, Any]
+) -> tuple[list[Any], Nests | None]:
+    """What the function gets for its arguments, and then for its options."""
+    given, nests = [], None
+    try:
+        check_error_modes()
+        for value in (*arguments, *options.values()) if options else arguments:
+            if type(value) is np.ndarray:
+                value = enter_array(trace, value)
+            elif type(value) not in LEAVES:
+                nests = nests or Nests(trace, function)
+                value = nests.enter(value)
+            given.append(value)
+    except JitError as error:
+        raise trace.fail(error, "the call") from None
+    reach = Reach(nests.objects if nests else [function])
+    if not reach.is_harmless() and any(map(reach.may_touch, trace.inputs)):
+        trace.expose(reach.may_touch)
+    if nests:
+        nests.reach = reach
+    return given, nests
+
+
+def _list_plain_results(trace: Trace, result: Any) -> list[View] | None:
+    """The arrays of a result that is None, a deferred array or a tuple of them."""
+    views = []
+    for item in result if type(result) is tuple else () if result is None else (result,):
+        if type(item) is not Deferred or item._trace is not trace:
+            return None
+        views.append(item._view)
+    return views
+
+
 def _finish(trace: Trace, nests: Nests, result: Any) -> Any:
     views = nests.list_results(result)
-    arrays = trace.end(views).run(trace.inputs)
-    return nests.leave(result, dict(zip(views, arrays, strict=True)))
+    return nests.leave(result, dict(zip(views, trace.finish(views), strict=True)))
 
 
 def jit(function: Callable[_Parameters, _Result]) -> JitFunction[_Parameters, _Result]:

@@ -51,7 +51,7 @@ def _check_index(a: Operand, index: Index) -> None:
     a.make_blank()[tuple(basic)]
 
 
-def _select(a: Operand, index: Index) -> _Selection:
+def _select(call: Call, a: Operand, index: Index) -> _Selection:
     _check_index(a, index)
     is_element = not any(x is None or x is ... or isinstance(x, slice) for x in index)
     # If any item is an array, integers count as arrays too.
@@ -74,6 +74,10 @@ def _select(a: Operand, index: Index) -> _Selection:
     view = as_array(a).index(basic)
     if all(x.view.is_scalar for x in arrays.values()):
         for axis, number in reversed(arrays.items()):
+            # An integer that has become an input is known to be in range.
+            if number.view.initial.name != "argument":
+                blank = values.constant(0, BOOL).broadcast((view.shape[axis],))
+                call.memory.check(blank.lookup(0, [number.read()]))
             view = view.pick(axis, number.read())
         return _Selection(view, 0, [], is_element and not view.ndim)
     indices = list(arrays.values())
@@ -97,10 +101,10 @@ def _read_indices(indices: Sequence[Operand]) -> list[Value]:
 
 @named_rule("indexing")
 def get_item(call: Call, a: Operand, index: Index) -> Value | View:
-    view, axis, indices, is_element = _select(a, index)
+    view, axis, indices, is_element = _select(call, a, index)
     if not indices:
         return allocate(call.memory.read(view), is_scalar=True) if is_element else view
-    found = call.memory.read(view).lookup(axis, _read_indices(indices))
+    found = call.memory.check(call.memory.read(view).lookup(axis, _read_indices(indices)))
     if not any(x.ndim for x in indices):
         is_scalar = is_element and not found.ndim
         return allocate(found, is_scalar=is_scalar, dtype=None if is_scalar else a.dtype)
@@ -109,11 +113,16 @@ def get_item(call: Call, a: Operand, index: Index) -> Value | View:
     return found
 
 
-def _read_assigned(value: Operand, view: View) -> Value:
+def _read_assigned(call: Call, value: Operand, view: View) -> Value:
     if isinstance(value, Number):
         # NumPy refuses an integer that does not fit, and a complex number for a real one.
         with np.errstate(all="ignore"):
             np.empty((), view.dtype)[...] = value.example
+        if value.dtype.kind == "f" and view.dtype.kind in "iu":
+            whole, limits = pointwise("trunc", value.read()), np.iinfo(view.dtype)
+            is_low = pointwise("less", whole, float(limits.max + 1))
+            fits = pointwise("bitwise_and", is_low, pointwise("greater_equal", whole, limits.min))
+            call.memory.require(fits, f"the float does not fit in {view.dtype}")
     return value.read(view.dtype)
 
 
@@ -133,7 +142,7 @@ def _scatter(call: Call, selection: _Selection, new: Value, combine: str) -> Non
     old, indices = call.memory.read(view), _read_indices(operands)
     shape = old.lookup(axis, indices).shape
     updates = strip_leading_ones(new, shape).broadcast(shape)
-    call.memory.write(view, old.scatter(axis, indices, updates, combine))
+    call.memory.write(view, call.memory.check(old.scatter(axis, indices, updates, combine)))
 
 
 @named_rule("an assignment")
@@ -142,10 +151,10 @@ def set_item(call: Call, a: Operand, index: Index, value: Operand) -> None:
         raise TypeError("a NumPy scalar does not support item assignment")
     if len(index) == 1 and isinstance(mask := index[0], Operand) and mask.dtype == BOOL:
         is_single = not mask.ndim
-        selection = _Selection(a.view, 0, [mask], False) if is_single else _select(a, index)
+        selection = _Selection(a.view, 0, [mask], False) if is_single else _select(call, a, index)
     else:
-        selection = _select(a, index)
-    new = _read_assigned(value, selection.view)
+        selection = _select(call, a, index)
+    new = _read_assigned(call, value, selection.view)
     if not selection.indices:
         call.memory.write(selection.view, strip_leading_ones(new, selection.view.shape))
     elif any(x.dtype == BOOL for x in selection.indices):
@@ -162,7 +171,7 @@ def _translate_at(call: Call, a: Operand, indices: Index, b: Operand, /) -> None
     wraps = ufunc not in (np.maximum, np.minimum) and {a.dtype.kind, b.dtype.kind} <= set("iu")
     if not is_exact and not wraps:
         raise JitError(f"updates of {b.dtype} to an array of {a.dtype} are not supported")
-    selection, name, new = _select(a, indices), ufunc.__name__, b.read(a.dtype)
+    selection, name, new = _select(call, a, indices), ufunc.__name__, b.read(a.dtype)
     if ufunc is np.subtract:
         # NumPy refuses booleans.
         np.subtract(np.zeros(0, a.dtype), np.zeros(0, b.dtype))
@@ -219,7 +228,7 @@ def _translate_take(
         places = pointwise("minimum", pointwise("maximum", places, 0), data.shape[axis] - 1)
     elif mode != "raise":
         raise JitError(f"the mode {mode!r} is not supported")
-    return data.lookup(axis, [places])
+    return call.memory.check(data.lookup(axis, [places]))
 
 
 @rule("take_along_axis")
@@ -236,7 +245,7 @@ def _translate_take_along(call: Call, arr: Operand, indices: Operand, axis: Any 
         x.broadcast((*common[:axis], x.shape[axis], *common[axis + 1 :]))
         for x in (data, indices.read())
     ]
-    return Value("lookup_along", inputs, inputs[1].shape, data.dtype, axis=axis)
+    return call.memory.check(Value("lookup_along", inputs, inputs[1].shape, data.dtype, axis=axis))
 
 
 @named_rule("a write to an argument")

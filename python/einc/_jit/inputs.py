@@ -61,6 +61,21 @@ def generalize_index(index: Any, shape: Shape) -> Any:
     return tuple(items)
 
 
+def freeze_basic_index(index: Any) -> tuple[Any, ...] | None:
+    """The key of an index that holds only Python's own integers, slices, None and an ellipsis."""
+    keys = []
+    for item in index if type(index) is tuple else (index,):
+        if type(item) is slice:
+            start, stop, step = item.start, item.stop, item.step
+            if not (type(start) in _PLAIN and type(stop) in _PLAIN and type(step) in _PLAIN):
+                return None
+            item = slice, start, stop, step
+        elif type(item) not in _PLAIN and item is not ...:
+            return None
+        keys.append(item)
+    return tuple(keys)
+
+
 def check_array(array: Array | np.generic) -> None:
     kind = type(array)
     if kind is not np.ndarray and kind is not np.memmap and not issubclass(kind, np.generic):
@@ -113,19 +128,12 @@ class Inputs:
                 check_array(value)
             elif not issubclass(kind, list | tuple | range | int | float | complex):
                 raise JitError(f"a {kind.__name__} is not supported as an operand")
-        if id(value) in self.arguments:
-            return self.arguments[id(value)]._view
         array = self._capture(np.asarray(value))
         self.inputs.append(array)
         return np.ndarray, array.shape, array.dtype, array.strides
 
     def _capture(self, array: Array) -> Array:
         """What the array holds now, since the function may go on to change it."""
-        if self.written and any(sharing.overlap(array, self.inputs[n]) for n in self.written):
-            raise JitError(
-                "an operand shares memory with an argument that has been written; "
-                "pass it as an argument too"
-            )
         if array.nbytes <= _SHARED_COPY_BYTES:
             return sharing.copy_distinct(array)
         check_array(array)
@@ -162,13 +170,12 @@ class Inputs:
         raise JitError(f"a {kind.__name__} is not supported as a parameter")
 
     def freeze_index(self, index: Any) -> Any:
+        if (key := freeze_basic_index(index)) is not None:
+            return key
         keys: list[Any] = []
         for item in index if isinstance(index, tuple) else (index,):
             if type(item) is slice:
-                start, stop, step = item.start, item.stop, item.step
-                if not (type(start) in _PLAIN and type(stop) in _PLAIN and type(step) in _PLAIN):
-                    start, stop, step = map(_read_bound, (start, stop, step))
-                keys.append((slice, start, stop, step))
+                keys.append((slice, *map(_read_bound, (item.start, item.stop, item.step))))
             elif item is None or item is ... or type(item) is int:
                 keys.append(item)
             else:
@@ -181,7 +188,7 @@ class Inputs:
             return self.freeze_operand(np.int64(item))
         if kind is not bool and issubclass(kind, int | np.integer):
             return int(item)
-        if issubclass(kind, Handle) or id(item) in self.arguments:
+        if issubclass(kind, Handle):
             return self.freeze_operand(item)
         array = np.asanyarray(item)
         if array.dtype == bool and array.ndim:

@@ -53,7 +53,9 @@ def _define_unary(function: Any) -> Callable[[Any], Any]:
         trace = self._trace
         if step := trace.step.following.get((rule, self._view)):
             trace.step = step
-            return wrap(trace, step.result)
+            result = object.__new__(Deferred)
+            result._trace, result._view = trace, step.result
+            return result
         return wrap(trace, trace.apply(rule, (self,)))
 
     return apply

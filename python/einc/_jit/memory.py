@@ -14,7 +14,7 @@ from .._arguments import DType
 from .._arrays import Array, Shape
 from .._samples import lay_out_in_order
 from .errors import find_location
-from .values import Value, argument, get_real_dtype, iota, pointwise, where
+from .values import BOOL, Value, argument, get_real_dtype, iota, pointwise, where
 
 
 class Link(NamedTuple):
@@ -204,6 +204,15 @@ class Memory:
         self._contents: dict[View, Value] = {}
         # The views of arguments that have been written.
         self.written: tuple[View, ...] = ()
+        # The values that may fail, which the next program computes even if nothing needs them.
+        self.checks: tuple[Value, ...] = ()
+
+    def check(self, value: Value) -> Value:
+        self.checks += (value,)
+        return value
+
+    def require(self, condition: Value, message: str) -> None:
+        self.check(Value("check", [condition], (), BOOL, message=message))
 
     def _read_chain(self, view: View) -> list[Value]:
         values = [self._contents.get(view.root, view.root.initial)]

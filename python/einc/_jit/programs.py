@@ -23,7 +23,7 @@ def _list_needed(outputs: Sequence[Value]) -> list[Value]:
     needed, pending = set(outputs), list(outputs)
     while pending:
         value = pending.pop()
-        new = {*value.inputs, *value.checks} - needed
+        new = set(value.inputs) - needed
         needed |= new
         pending += new
     return sorted(needed, key=lambda value: value.serial)
@@ -44,11 +44,13 @@ def _find_equals(source: bytes) -> list[Program]:
 class Computation:
     """A program that computes values, each in the order of some strides, or else row-major."""
 
-    def __init__(self, name: str, outputs: Sequence[tuple[Value, Shape | None]]) -> None:
+    def __init__(
+        self, name: str, outputs: Sequence[tuple[Value, Shape | None]], checks: Sequence[Value]
+    ) -> None:
         recorder = Recorder(name)
         numbers: dict[Value, int] = {}
         arguments: dict[tuple[int, str], int] = {}
-        for value in _list_needed([value for value, _ in outputs]):
+        for value in _list_needed([*checks, *(value for value, _ in outputs)]):
             recorder.location = value.location
             element, attributes = name_element(value.dtype), value.attributes
             if value.name == "argument":
@@ -69,7 +71,7 @@ class Computation:
         equals = _find_equals(program.source)
         if not equals:
             equals.append(program)
-        self.program, self._is_empty = equals[0], not outputs
+        self.program, self._is_empty = equals[0], not outputs and not checks
         self._positions = [position for position, _ in arguments]
 
     def run(self, inputs: list[Any]) -> Sequence[Array]:
@@ -104,7 +106,7 @@ class Ending:
                     computed[root] = self._compute(root)
                 maker = self._replay(computed[root], view)
             self._results.append(maker)
-        self.computation = Computation(name, self._outputs)
+        self.computation = Computation(name, self._outputs, memory.checks)
 
     def _list_written(self) -> list[View]:
         parts: dict[View, list[View]] = {}

@@ -7,21 +7,20 @@ import numpy as np
 from .._arrays import Array
 from .errors import JitError
 
-# A fingerprint holds a whole array of up to so many bytes, and so many elements of a larger one.
-# Either takes a microsecond or two.
-_FINGERPRINT_BYTES = 1 << 14
-_FINGERPRINT_ELEMENTS = 32
 
-
-def take_fingerprint(array: Array) -> bytes:
-    if array.nbytes <= _FINGERPRINT_BYTES:
-        return array.tobytes()
-    return array.flat[:: (array.size - 1) // (_FINGERPRINT_ELEMENTS - 1)].tobytes()
+def may_overlap(a: Array, b: Array) -> bool:
+    return (a is b or a.base is not None or b.base is not None) and np.may_share_memory(a, b)
 
 
 def overlap(a: Array, b: Array) -> bool:
-    is_possible = a is b or a.base is not None or b.base is not None
-    return is_possible and np.may_share_memory(a, b) and np.shares_memory(a, b)
+    return may_overlap(a, b) and np.shares_memory(a, b)
+
+
+def is_borrowed(array: Array) -> bool:
+    """Whether its memory belongs to something that is no array, such as a tensor or a file."""
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return not array.flags.owndata
 
 
 def may_overlap_itself(array: Array) -> bool:

@@ -6,7 +6,7 @@ A step that was taken before costs one lookup. Only a new one is checked and tra
 import copy
 import gc
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -69,34 +69,78 @@ def check_error_modes() -> None:
 
 
 class Trace(Inputs):
-    __slots__ = ("fingerprints", "history", "step", "thread")
+    """An argument is exposed if the function can reach its memory by another name too.
+
+    Then each use of it reads a copy of what it holds at that time, and each write is made at once.
+    """
+
+    __slots__ = ("exposed", "history", "refusal", "step", "thread")
 
     def __init__(self, history: History) -> None:
         self.history, self.step, self.thread = history, history.root, threading.get_ident()
         self.inputs, self.arguments, self.written, self.copies = [], {}, {}, {}
-        # The arguments are the first inputs, and these are theirs.
-        self.fingerprints: list[bytes] = []
+        # What the deferred work takes each exposed argument to hold, once it has been used.
+        self.exposed: dict[View, Array | None] = {}
+        # The message of the last `JitError`.
+        self.refusal = ""
 
     def close(self) -> None:
-        self.step = _ENDED
+        self.step, self.exposed = _ENDED, {}
         self.inputs, self.arguments, self.written, self.copies = [], {}, {}, {}
 
     def is_crowded(self) -> bool:
         return len(self.step.following) >= MAX_BRANCHES
 
     def fail(self, error: Exception, operation: str) -> Exception:
-        return locate(error, operation, self.history.name)
+        located = locate(error, operation, self.history.name)
+        if isinstance(located, JitError):
+            self.refusal = str(located)
+        return located
+
+    def is_running(self) -> bool:
+        return self.step is not _ENDED and self.thread == threading.get_ident()
 
     def _check_use(self) -> None:
-        if self.step is _ENDED or self.thread != threading.get_ident():
+        if not self.is_running():
             raise JitError(ESCAPED)
 
-    def _check_arguments(self) -> None:
-        """Deferred work would read the new contents of an argument, even if it came earlier."""
-        for position, fingerprint in enumerate(self.fingerprints):
-            if sharing.take_fingerprint(self.inputs[position]) != fingerprint:
-                reason = "an argument was changed by another name, such as a global"
-                raise self.fail(JitError(reason), "the call")
+    def expose(self, may_touch: Callable[[Array], bool]) -> None:
+        """Exposes the arguments that pass a test, and those that overlap them."""
+        hidden = {x._view: self.inputs[x._view.position] for x in self.arguments.values()}
+        roots = [root for root, x in hidden.items() if may_touch(x) and not sharing.is_frozen(x)]
+        arrays = [hidden.pop(root) for root in roots]
+        for array in arrays:
+            near = [root for root, other in hidden.items() if sharing.may_overlap(array, other)]
+            roots += near
+            arrays += map(hidden.pop, near)
+        if roots:
+            self.exposed = dict.fromkeys(roots)
+            step = Step(None, self.step.memory, len(self.inputs))
+            key = frozenset(roots)
+            self.step = self.step.following.get(key) or self.history.add(self.step, key, step)
+
+    def _refresh(self, values: Iterable[Any]) -> None:
+        for value in values:
+            if issubclass(type(value), list | tuple):
+                self._refresh(value)
+            elif issubclass(type(value), Handle) and value._view.root in self.exposed:
+                self._refresh_root(value._view.root)
+
+    def _refresh_root(self, root: View) -> None:
+        """Takes a new copy of an exposed argument, if it has changed."""
+        array, known = self.inputs[root.position or 0], self.exposed[root]
+        if known is not None and sharing.have_same_bits(
+            array, known.astype(array.dtype, copy=False)
+        ):
+            return
+        self._check_use()
+        known = self.exposed[root] = sharing.copy_distinct(array)
+        self.inputs.append(known)
+        if (step := self.step.following.get(root)) is None:
+            memory = copy.copy(self.step.memory)
+            memory.replace(root, receive(len(self.inputs) - 1, known).initial)
+            step = self.history.add(self.step, root, Step(None, memory, len(self.inputs)))
+        self.step = step
 
     def enter(self, array: Array) -> View:
         """Takes one of the function's arguments."""
@@ -108,17 +152,19 @@ class Trace(Inputs):
             view.position = len(self.inputs)
             step = self.history.add(self.step, key, Step(view, self.step.memory, view.position + 1))
         self.inputs.append(array)
-        self.fingerprints.append(sharing.take_fingerprint(array))
         self.step = step
         return step.result  # type: ignore[no-any-return]
 
     def apply(self, rule: Rule, arguments: Sequence[Any], options: Any = None) -> Any:
         """Defers a call, and returns the `View` of its result, if it has one."""
+        if self.exposed:
+            self._refresh([*arguments, *(options or {}).values()])
         try:
             kinds = rule.positional_kinds
             if len(arguments) > len(kinds):
                 raise JitError(f"at most {len(kinds)} positional arguments are supported")
-            keys: list[Any] = [rule]
+            # The shortcuts of `Deferred` refresh nothing, so they must not find such a step.
+            keys: list[Any] = [(rule,) if self.exposed else rule]
             for value in arguments:
                 keys.append(FREEZERS[kinds[len(keys) - 1]](self, value))
             if options:
@@ -166,6 +212,10 @@ class Trace(Inputs):
             except ValueError as error:
                 raise self.fail(error, rule.name) from None
         self.apply(rule, arguments, options)
+        if root in self.exposed:
+            contents = self.exposed[root] = self.evaluate(root)
+            self.inputs[root.position][...] = contents
+            return
         self.written[root.position] = overlaps
         for operands in overlaps:
             self.apply(mirror, operands)
@@ -181,7 +231,7 @@ class Trace(Inputs):
         if sharing.may_overlap_itself(array):
             raise JitError("an argument whose elements overlap each other cannot be written")
         overlaps = []
-        for handle in self.arguments.values():
+        for handle in () if target._view.root in self.exposed else self.arguments.values():
             other = self.inputs[handle._view.position]
             if other is not array and sharing.overlap(array, other):
                 origins, places = sharing.find_shared_elements(array, other)
@@ -191,7 +241,8 @@ class Trace(Inputs):
     def evaluate(self, view: View) -> Array:
         """Runs what has been deferred, and returns an array's contents, which nobody may change."""
         self._check_use()
-        self._check_arguments()
+        if view.root in self.exposed:
+            self._refresh_root(view.root)
         step = self.step.following.get(key := (Computation, view))
         if step is None:
             step = self.history.add(self.step, key, self._plan_evaluation(view), has_program=True)
@@ -212,15 +263,19 @@ class Trace(Inputs):
             values.append(memory.read(view))
         for position, root in enumerate(roots, count):
             memory.replace(root, argument(position, root.dtype, root.shape))
-        computation = Computation(self.history.name, [(value, None) for value in values])
+        outputs = [(value, None) for value in values]
+        computation, memory.checks = Computation(self.history.name, outputs, memory.checks), ()
         place = count + [*roots, view].index(view)
         return Step((computation, place), memory, count + len(values))
 
     def end(self, results: Sequence[View]) -> Ending:
-        self._check_arguments()
         step = self.step.following.get(key := (Ending, *results))
         if step is None:
-            memory = self.step.memory
+            memory = copy.copy(self.step.memory)
+            memory.written = tuple(x for x in memory.written if x.root not in self.exposed)
             step = Step(Ending(self.history.name, memory, results), memory, len(self.inputs))
             step = self.history.add(self.step, key, step, has_program=True)
         return step.result  # type: ignore[no-any-return]
+
+    def finish(self, results: Sequence[View]) -> list[Any]:
+        return self.end(results).run(self.inputs)

@@ -54,14 +54,18 @@ def _raise_to_power(base: Value, exponent: Value) -> Value:
         return pointwise(_SPECIAL_POWERS[known], base)
     if known == 1:
         return base
-    checks = []
-    if known is None and exponent.dtype.kind == "i":
-        message = "Integers to negative integer powers are not allowed."
-        is_valid = pointwise("greater_equal", exponent, 0)
-        checks.append(Value("check", [is_valid], (), BOOL, message=message))
     power = pointwise("power", base, exponent)
-    power.checks = tuple(checks) if math.prod(power.shape) else ()
+    if known is None and not exponent.shape and base.dtype.kind == "f":
+        return where(pointwise("equal", exponent, 0.5), pointwise("sqrt", base), power)
     return power
+
+
+def _check_exponent(call: Call, exponent: Value) -> None:
+    """NumPy has seen a Python integer's sign in the sample."""
+    is_needed = math.prod(broadcast_shapes(*(x.shape for x in call.arguments)))
+    if is_needed and exponent.dtype.kind == "i" and not isinstance(call.arguments[1], Number):
+        message = "Integers to negative integer powers are not allowed."
+        call.memory.require(pointwise("greater_equal", exponent, 0), message)
 
 
 # Each of these takes values of the types that NumPy's loop takes.
@@ -80,7 +84,7 @@ _FORMULAS: dict[str, Callable[..., Value]] = {
     "logical_or": lambda x, y: pointwise("bitwise_or", x.cast(BOOL), y.cast(BOOL)),
     "logical_xor": lambda x, y: pointwise("bitwise_xor", x.cast(BOOL), y.cast(BOOL)),
     "power": _raise_to_power,
-    "float_power": _raise_to_power,
+    "float_power": lambda x, y: pointwise("power", x, y),
 }
 
 
@@ -112,6 +116,8 @@ def _translate_ufunc(
     loop = _find_loop(call, dtype, casting)
     inputs = [operand.read(own) for operand, own in zip(call.arguments, loop, strict=True)]
     name = call.function.__name__
+    if name == "power":
+        _check_exponent(call, inputs[1])
     return _FORMULAS[name](*inputs) if name in _FORMULAS else pointwise(name, *inputs)
 
 
@@ -119,7 +125,9 @@ def _translate_ufunc(
 def exponentiate(call: Call, x: Operand, y: Operand) -> Value:
     """The operator's type differs from that of `numpy.power` for some exponents."""
     broadcast_shapes(x.shape, y.shape)
-    return _raise_to_power(x.read(call.dtype), y.read(call.dtype))
+    exponent = y.read(call.dtype)
+    _check_exponent(call, exponent)
+    return _raise_to_power(x.read(call.dtype), exponent)
 
 
 def _is_beyond(number: Operand, dtype: DType) -> bool:

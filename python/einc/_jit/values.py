@@ -40,7 +40,7 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
 class Value:
     """The result of one operation of `einc._operations`. Python's numbers take its element type."""
 
-    __slots__ = ("attributes", "checks", "dtype", "inputs", "location", "name", "serial", "shape")
+    __slots__ = ("attributes", "dtype", "inputs", "location", "name", "serial", "shape")
 
     def __init__(
         self, name: str, inputs: Sequence["Value"], shape: Shape, dtype: DType, /, **attributes: Any
@@ -48,8 +48,6 @@ class Value:
         name_element(dtype)
         self.name, self.inputs, self.attributes = name, tuple(inputs), attributes
         self.shape, self.dtype = shape, dtype if dtype.isnative else dtype.newbyteorder("=")
-        # A program that computes this value runs these checks too.
-        self.checks: tuple[Value, ...] = ()
         self.location = find_location()
         # A value's number is larger than those of its inputs.
         self.serial = next(_serials)
