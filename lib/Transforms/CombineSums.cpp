@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "CombineSums.h"
-#include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/ExtentBuilder.h"
+#include "ShapeRewrites.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Revision.h"
 
@@ -24,6 +24,7 @@ using namespace mlir::ein;
 static std::optional<ScalarOperation> matchPlainAddition(Operation *op) {
   auto operation = ScalarOperation::get(op);
   if (!operation || !operation->isAdditionOrSubtraction() ||
+      operation->inputs[0] == operation->inputs[1] ||
       !isEinElement(getElementTypeOrSelf(op->getResult(0))))
     return std::nullopt;
   auto generic = dyn_cast<linalg::GenericOp>(op);
@@ -43,7 +44,7 @@ static bool isPartialSum(Operation *op) {
 static SignedTerms getTerms(Operation *root) {
   if (!matchPlainAddition(root) || isPartialSum(root))
     return {};
-  SignedTerms terms, pending{{root->getResult(0), false}};
+  SignedTerms terms, pending{{root->getResult(0), false, 0}};
   while (!pending.empty()) {
     SignedTerm term = pending.pop_back_val();
     Operation *op = term.tensor.getDefiningOp();
@@ -53,10 +54,31 @@ static SignedTerms getTerms(Operation *root) {
     }
     ScalarOperation addition = *matchPlainAddition(op);
     pending.push_back({op->getOperand(addition.inputs[1]),
-                       term.isNegative != addition.isSubtraction()});
-    pending.push_back({op->getOperand(addition.inputs[0]), term.isNegative});
+                       term.isNegative != addition.isSubtraction(),
+                       term.depth + 1});
+    pending.push_back(
+        {op->getOperand(addition.inputs[0]), term.isNegative, term.depth + 1});
   }
   return terms;
+}
+
+SignedTerm ein::buildSumOfTerms(const SignedTerms &terms, LabelSpace &space) {
+  auto add = [&](SignedTerm lhs, SignedTerm rhs) {
+    if (!lhs.tensor || (rhs.tensor && lhs.isNegative && !rhs.isNegative))
+      std::swap(lhs, rhs);
+    if (rhs.tensor)
+      lhs.tensor = space.buildSum(lhs.tensor, rhs.tensor,
+                                  lhs.isNegative != rhs.isNegative);
+    --lhs.depth;
+    return lhs;
+  };
+  SignedTerms pending;
+  for (SignedTerm term : terms) {
+    while (!pending.empty() && pending.back().depth == term.depth)
+      term = add(pending.pop_back_val(), term);
+    pending.push_back(term);
+  }
+  return llvm::getSingleElement(pending);
 }
 
 static bool mayCombineTerms(Operation *root) {
@@ -69,15 +91,15 @@ static bool mayCombineTerms(Operation *root) {
 static void combineTerms(Operation *root, ShapeContext &context) {
   SignedTerms terms = getTerms(root);
   bool hasChanged = factorProducts(terms, context, root);
-  while (joinPaddedTerms(terms, context, root))
-    hasChanged = true;
-  if (!hasChanged)
+  Value sum = joinPaddedTerms(terms, context, root), old = root->getResult(0);
+  if (!sum && !hasChanged)
     return;
-  assert(!terms.front().isNegative && "expected the first term to be added");
   LabelSpace space(context, root);
-  Value sum = terms.front().tensor, old = root->getResult(0);
-  for (const SignedTerm &term : llvm::drop_begin(terms))
-    sum = space.buildSum(sum, term.tensor, term.isNegative);
+  if (!sum) {
+    SignedTerm whole = buildSumOfTerms(terms, space);
+    assert(!whole.isNegative && "expected the first term to be added");
+    sum = whole.tensor;
+  }
   sum = castTensor(space.builder, root->getLoc(), sum, old.getType());
   context.setShape(sum, context.getRankedShape(old));
   old.replaceAllUsesWith(sum);
@@ -89,17 +111,12 @@ struct CombineSums : ein::impl::CombineSumsBase<CombineSums> {
     if (hasOldPins(getOperation()) ||
         !contains(getOperation(), mayCombineTerms))
       return markAllAnalysesPreserved();
-    auto run = [&](FunctionOpInterface function) {
-      ShapeContext context;
-      LogicalResult status = walkShapes(function, context, [&](Operation *op) {
-        if (mayCombineTerms(op))
-          combineTerms(op, context);
-        return success();
-      });
-      eraseDeadOps(function);
-      return status;
+    auto rewrite = [&](Operation *op, ShapeContext &context) {
+      if (mayCombineTerms(op))
+        combineTerms(op, context);
+      return success();
     };
-    if (failed(forEachFunction(getOperation(), run)))
+    if (failed(rewriteWithShapes(getOperation(), rewrite)))
       signalPassFailure();
   }
 };

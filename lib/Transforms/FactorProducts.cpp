@@ -72,7 +72,7 @@ static SmallVector<unsigned, 2> getLinearOperands(Operation *op) {
 constexpr size_t kMaxScalings = 3;
 
 static bool leadsToEinsum(Value term, size_t scalings) {
-  Operation *op = skipViews(term).getDefiningOp();
+  Operation *op = skipRearrangements(term).getDefiningOp();
   if (isa_and_nonnull<EinsumOp>(op))
     return op->getNumOperands() == 2;
   return scalings > 0 &&
@@ -96,7 +96,7 @@ static bool isWidenedFactor(const GroupedTensor &factor) {
 }
 
 std::optional<ScaledProduct> ProductFactorer::match(const SignedTerm &term) {
-  if (!mayBeScaledProduct(term.tensor))
+  if (!term.tensor || !mayBeScaledProduct(term.tensor))
     return std::nullopt;
   ScaledProduct product{{}, {}, {}, term.isNegative};
   GroupedTensor view{term.tensor, sum.axes};
@@ -232,9 +232,14 @@ bool ProductFactorer::factorTerm(SignedTerms &terms, size_t first) {
     factors[shared] = space.buildSplit(product->factors[shared]);
     Labels output = intersectLabels(space.getLabels(sum),
                                     space.getLabels(product->factors));
-    terms[first].tensor = space.buildJoined(
+    Value joined = space.buildJoined(
         space.buildEinsum(factors, output, Semiring::PlusTimes), sum);
-    llvm::erase_if(terms, [](const SignedTerm &term) { return !term.tensor; });
+    // Added last, the product cannot get lost among terms that cancel. What it
+    // cancels itself has no more digits than its own rounding leaves.
+    terms[first].tensor = {};
+    for (SignedTerm &term : terms)
+      ++term.depth;
+    terms.push_back({joined, product->isNegative, /*depth=*/1});
     return true;
   }
   return false;
@@ -244,9 +249,10 @@ bool ein::factorProducts(SignedTerms &terms, ShapeContext &context,
                          Operation *root) {
   // All pairs of terms are compared, which for this many takes milliseconds.
   constexpr size_t kMaxTerms = 128;
+  if (terms.size() > kMaxTerms)
+    return false;
   bool hasChanged = false;
-  for (size_t first = 0; first < terms.size() && terms.size() <= kMaxTerms;
-       ++first)
+  for (size_t first : llvm::seq(terms.size()))
     hasChanged |= ProductFactorer(context, root).factorTerm(terms, first);
   return hasChanged;
 }

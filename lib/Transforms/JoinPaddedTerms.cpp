@@ -13,7 +13,7 @@
 #include "CombineSums.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
-#include "Zeros.h"
+#include "Transforms/Zeros.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -33,13 +33,13 @@ bool ein::isPaddedWithZeros(Value term) {
   auto op = term.getDefiningOp<tensor::InsertSliceOp>();
   return op && op.hasUnitStride() &&
          op.getSourceType().getRank() == op.getType().getRank() &&
-         isFilledWithZero(skipViews(op.getDest()));
+         isFilledWithZero(skipRearrangements(op.getDest()));
 }
 
 /// Matches a term that is padded along one axis, by constant amounts.
 static std::optional<PaddedTerm> matchPadded(Value term, size_t position,
                                              ShapeContext &context) {
-  if (!isPaddedWithZeros(term))
+  if (!term || !isPaddedWithZeros(term))
     return std::nullopt;
   auto op = term.getDefiningOp<tensor::InsertSliceOp>();
   std::optional<PaddedTerm> result;
@@ -80,20 +80,21 @@ static Value buildPieces(const SignedTerms &terms, ArrayRef<PaddedTerm> padded,
   for (auto [start, end] : llvm::zip(cuts, cuts.drop_front())) {
     shape[axis] = context.constant(end - start);
     sizes[axis] = builder.getIndexAttr(end - start);
-    // The sum starts at zero, which turns a term's -0 into 0 as padding would.
-    Value piece =
-        space.record(BroadcastOp::create(builder, zero, sizes), shape);
+    SignedTerms parts = terms;
     for (const PaddedTerm &term : padded) {
-      if (term.start > start || term.end < end)
-        continue;
-      Value part = term.source;
+      Value &part = parts[term.position].tensor;
+      part = term.start <= start && end <= term.end ? term.source : Value();
       starts[axis] = builder.getIndexAttr(start - term.start);
-      if (term.end - term.start > end - start)
+      if (part && term.end - term.start > end - start)
         part = space.record(
             tensor::ExtractSliceOp::create(builder, part, starts, sizes, steps),
             shape);
-      piece = space.buildSum(piece, part, terms[term.position].isNegative);
     }
+    // Adding to zero turns a term's -0 into 0, as padding would.
+    Value piece =
+        space.record(BroadcastOp::create(builder, zero, sizes), shape);
+    if (SignedTerm sum = buildSumOfTerms(parts, space); sum.tensor)
+      piece = space.buildSum(piece, sum.tensor, sum.isNegative);
     starts[axis] = builder.getIndexAttr(start);
     result = space.record(tensor::InsertSliceOp::create(builder, piece, result,
                                                         starts, sizes, steps),
@@ -102,22 +103,32 @@ static Value buildPieces(const SignedTerms &terms, ArrayRef<PaddedTerm> padded,
   return result;
 }
 
-bool ein::joinPaddedTerms(SignedTerms &terms, ShapeContext &context,
-                          Operation *root) {
+Value ein::joinPaddedTerms(const SignedTerms &terms, ShapeContext &context,
+                           Operation *root) {
   // Terms that overlap are cut into at most this many parts each, on average.
   constexpr int64_t kMaxPartsPerTerm = 4;
   Shape whole = context.getRankedShape(root->getResult(0));
   if (!isIndependentOf(context, whole, root) ||
       llvm::any_of(whole, [](Extent extent) { return extent.is(0); }))
-    return false;
+    return {};
   SmallVector<SmallVector<PaddedTerm>, 0> byAxis(whole.size());
   for (auto [position, term] : llvm::enumerate(terms))
     if (auto padded = matchPadded(term.tensor, position, context))
       byAxis[padded->axis].push_back(*padded);
 
-  for (auto [padded, extent] : llvm::zip(byAxis, whole)) {
-    if (padded.size() < 2 || !extent.getConstant())
+  int64_t count = llvm::count_if(
+      terms, [](const SignedTerm &term) { return bool(term.tensor); });
+  for (auto [axis, padded, extent] : llvm::enumerate(byAxis, whole)) {
+    if (padded.size() < 2 || 2 * llvm::size(padded) < count ||
+        !extent.getConstant())
       continue;
+    // The other terms are cut too, so that each is added when it was before.
+    for (auto [position, term] : llvm::enumerate(terms))
+      if (term.tensor &&
+          !llvm::is_contained(
+              llvm::map_range(padded, std::mem_fn(&PaddedTerm::position)),
+              position))
+        padded.push_back({position, axis, 0, extent.estimate(), term.tensor});
     SmallVector<int64_t> cuts{0, extent.estimate()};
     for (const PaddedTerm &term : padded)
       cuts.append({term.start, term.end});
@@ -127,14 +138,8 @@ bool ein::joinPaddedTerms(SignedTerms &terms, ShapeContext &context,
     for (const PaddedTerm &term : padded)
       parts += llvm::lower_bound(cuts, term.end) -
                llvm::lower_bound(cuts, term.start);
-    if (parts > kMaxPartsPerTerm * llvm::size(padded))
-      continue;
-    Value joined = buildPieces(terms, padded, cuts, context, root);
-    for (const PaddedTerm &term : padded)
-      terms[term.position].tensor = {};
-    terms[padded.front().position] = {joined, /*isNegative=*/false};
-    llvm::erase_if(terms, [](const SignedTerm &term) { return !term.tensor; });
-    return true;
+    if (parts <= kMaxPartsPerTerm * count)
+      return buildPieces(terms, padded, cuts, context, root);
   }
-  return false;
+  return {};
 }

@@ -1,7 +1,5 @@
 """What the rewrites of sums and products store, and how they treat special values."""
 
-import re
-
 import einc
 import numpy as np
 import pytest
@@ -15,9 +13,7 @@ def draw(*shapes):
 
 def count_workspace_bytes(tools, function, arrays):
     (tools.folder / "case.mlir").write_text(einc.jit(function).mlir(*arrays))
-    report = tools.call("einc", "explain", "case.mlir", "--threads=1").stdout
-    number, unit = re.search(r"workspace ([\d.]+) (\w+)", report).groups()
-    return float(number) * {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20}[unit]
+    return tools.explain_workspace("case.mlir --threads=1")
 
 
 def add_four(a, b):
@@ -64,3 +60,19 @@ def test_distances_of_near_points_keep_their_digits():
 
     x, y = (array + 1e6 for array in draw((200, 16), (100, 16)))
     np.testing.assert_array_equal(einc.jit(measure)(x, y), measure(x, y))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, a, b, u, v: x @ a + x @ b + (u - v),
+        lambda x, a, b, u, v: (u - v) - (x @ a - (2 * (x @ b) - (v - u))),
+        lambda x, a, b, u, v: np.pad(u[1:], [(0, 1), (0, 0)]) - v + np.pad(a[1:], [(1, 0), (0, 0)]),
+        lambda x, a, b, u, v: (
+            np.pad(a[9:], [(0, 9), (0, 0)]) - (np.pad(u[9:], [(9, 0), (0, 0)]) - v)
+        ),
+    ],
+)
+def test_large_terms_cancel_where_they_are_written(function):
+    arrays = draw(*[(64, 64)] * 3) + [np.full((64, 64), 2.0**40, np.float32)] * 2
+    np.testing.assert_array_equal(einc.jit(function)(*arrays), function(*arrays))

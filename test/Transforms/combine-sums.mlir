@@ -26,6 +26,21 @@ func.func @shared_factor(%x: !M, %a: !M, %b: !M, %c: tensor<f32>) -> !M {
   return %2 : !M
 }
 
+// The other terms keep their grouping, and the product is added last.
+// CHECK-LABEL: func @grouped_terms
+// CHECK: %[[BOTH:.*]] = arith.addf %arg1, %arg2
+// CHECK: %[[PRODUCT:.*]] = ein.einsum {{.*}} %arg0, %[[BOTH]]
+// CHECK: %[[REST:.*]] = arith.subf %arg3, %arg4
+// CHECK: arith.addf %[[REST]], %[[PRODUCT]]
+func.func @grouped_terms(%x: !M, %a: !M, %b: !M, %u: !M, %v: !M) -> !M {
+  %p = ein.einsum "ik,kj->ij" %x, %a : (!M, !M) -> !M
+  %q = ein.einsum "ik,kj->ij" %x, %b : (!M, !M) -> !M
+  %0 = arith.addf %p, %q : !M
+  %1 = arith.subf %u, %v : !M
+  %2 = arith.addf %0, %1 : !M
+  return %2 : !M
+}
+
 // CHECK-LABEL: func @shared_in_another_way
 // CHECK-COUNT-2: ein.einsum
 func.func @shared_in_another_way(%x: !M, %a: !M, %b: !M) -> !M {
@@ -88,8 +103,8 @@ func.func @widened(%x: !M, %a: !H, %b: !H) -> !M {
 // CHECK: tensor.insert_slice {{.*}}[0, 0] [%{{.*}}, 3]
 // CHECK: tensor.extract_slice %arg0[0, 3] [%{{.*}}, 1]
 // CHECK: tensor.extract_slice %{{.*}}[0, 0] [%{{.*}}, 1]
-// CHECK-NEXT: arith.subf
-// CHECK-NEXT: tensor.insert_slice {{.*}}[0, 3] [%{{.*}}, 1]
+// CHECK: arith.subf
+// CHECK: tensor.insert_slice {{.*}}[0, 3] [%{{.*}}, 1]
 // CHECK: tensor.insert_slice {{.*}}[0, 4] [%{{.*}}, 3]
 // CHECK: %[[ZEROS:.*]] = ein.broadcast
 // CHECK-NEXT: %[[Y:.*]] = tensor.insert_slice %[[ZEROS]] {{.*}}[0, 7] [%{{.*}}, 1]
