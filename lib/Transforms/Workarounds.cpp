@@ -561,9 +561,45 @@ static std::optional<double> getConstantExponent(Value exponent) {
   return std::nullopt;
 }
 
+namespace {
+/// A rounded number, and what it lacks of the exact one unless that is null.
+struct CompensatedNumber {
+  Value rounded, error;
+};
+} // namespace
+
+static CompensatedNumber multiplyCompensated(ImplicitLocOpBuilder &b,
+                                             CompensatedNumber lhs,
+                                             CompensatedNumber rhs,
+                                             bool keepsError) {
+  Value product = arith::MulFOp::create(b, lhs.rounded, rhs.rounded);
+  if (!keepsError)
+    return {product, {}};
+  Value error = math::FmaOp::create(b, lhs.rounded, rhs.rounded,
+                                    arith::NegFOp::create(b, product));
+  if (lhs.error)
+    error = math::FmaOp::create(b, lhs.error, rhs.rounded, error);
+  if (rhs.error)
+    error = math::FmaOp::create(b, lhs.rounded, rhs.error, error);
+  return {product, error};
+}
+
+/// A zero, an infinity and a NaN stay, whatever has become of their errors.
+static Value applyCompensation(ImplicitLocOpBuilder &b,
+                               CompensatedNumber number) {
+  auto [rounded, error] = number;
+  if (!error)
+    return rounded;
+  Value size = math::AbsFOp::create(b, rounded);
+  Value isSmall = arith::CmpFOp::create(b, arith::CmpFPredicate::OLT,
+                                        math::AbsFOp::create(b, error), size);
+  return arith::SelectOp::create(
+      b, isSmall, arith::AddFOp::create(b, rounded, error), rounded);
+}
+
 /// Replaces a call of `pow` for each lane by vector arithmetic, if the exponent
-/// is a small multiple of a half. The result is the exact power of a base that
-/// is within about one unit in the last place of the given one.
+/// is a small multiple of a half. The result is within 4 units in the last
+/// place.
 template <typename PowerOp>
 static LogicalResult expandPower(PowerOp op, PatternRewriter &rewriter) {
   // This covers the potentials of physics, whose exponents reach 14.
@@ -586,32 +622,44 @@ static LogicalResult expandPower(PowerOp op, PatternRewriter &rewriter) {
   };
   auto whole = static_cast<int>(std::abs(exponent));
   bool takesRoot = exponent != std::trunc(exponent);
-  Value base = op.getLhs(), power;
+  // Each square doubles the errors before it, so high powers keep track of
+  // them.
+  bool keepsError = exponent < -3 || exponent > 4;
+  Value base = op.getLhs(), baseError, root;
   if (exponent <= -1) {
     // The base is inverted first, since the positive power can overflow where
     // its inverse is a subnormal number. Adding 0 makes a zero positive.
     if (takesRoot)
       base = arith::AddFOp::create(b, base, constant(APFloat::getZero(format)));
-    base = invert(base);
+    Value inverse = invert(base);
+    if (keepsError)
+      baseError = arith::MulFOp::create(
+          b, inverse,
+          math::FmaOp::create(b, arith::NegFOp::create(b, inverse), base,
+                              constant(APFloat::getOne(format))));
+    base = inverse;
   }
   if (takesRoot) {
     Value size = math::AbsFOp::create(b, base);
-    power = math::AbsFOp::create(b, math::SqrtOp::create(b, base));
+    root = math::AbsFOp::create(b, math::SqrtOp::create(b, base));
     if (exponent > -1) {
       Value isInfinite =
           arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, size,
                                 constant(APFloat::getInf(format)));
-      power = arith::SelectOp::create(b, isInfinite, size, power);
+      root = arith::SelectOp::create(b, isInfinite, size, root);
     }
     base = size;
   }
+  CompensatedNumber power{root, {}}, square{base, baseError};
   for (; whole > 0; whole /= 2) {
     if (whole % 2 == 1)
-      power = power ? arith::MulFOp::create(b, power, base) : base;
+      power = power.rounded ? multiplyCompensated(b, power, square, keepsError)
+                            : square;
     if (whole > 1)
-      base = arith::MulFOp::create(b, base, base);
+      square = multiplyCompensated(b, square, square, keepsError);
   }
-  rewriter.replaceOp(op, exponent == -.5 ? invert(power) : power);
+  Value result = applyCompensation(b, power);
+  rewriter.replaceOp(op, exponent == -.5 ? invert(result) : result);
   return success();
 }
 

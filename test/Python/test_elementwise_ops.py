@@ -175,6 +175,17 @@ def test_power_with_a_constant_exponent(exponent):
         assert (np.signbit(actual.astype(float)) == np.signbit(exact))[exact == 0].all()
 
 
+@pytest.mark.parametrize("exponent", [-16, -12, -6.5, 7, 15.5])
+def test_high_powers_keep_their_digits(exponent):
+    x = np.linspace(0.1, 9, 1000)
+    for element in ["f32", "f64"]:
+        base, type_ = x.astype(FLOATS[element]), f"tensor<1000x{element}>"
+        body = f"arith.constant dense<{float(exponent)}> : {type_} %z = math.powf %0, %y : {type_}"
+        source = f"func.func @main(%0: {type_}) -> {type_} {{ %y = {body} return %z : {type_} }}"
+        exact = (base.astype(np.longdouble) ** exponent).astype(base.dtype)
+        np.testing.assert_array_max_ulp(einc.compile(source)(base), exact, 2)
+
+
 @pytest.mark.parametrize(("source", "target"), [("f32", "f16"), ("f32", "bf16"), ("f64", "f32")])
 @pytest.mark.parametrize("mode", ["toward_zero", "upward", "downward", "to_nearest_away"])
 def test_rounding_mode(mode, source, target):
