@@ -1,4 +1,4 @@
-//===- ElementaryFunctions.cpp - Logarithms and sines in vectors ----------===//
+//===- ElementaryFunctions.cpp - Math functions as series -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -170,6 +170,64 @@ static Lanewise expandLog1p(Lanewise x) {
   parts.natural = parts.natural + (x - (sum - 1.)) / sum;
   return mendLogarithm(joinLogarithm(parts), sum)
       .unless(x.is(FloatPredicate::OEQ, 0), x);
+}
+
+/// Writes doubles `x` as `n * log(2) + r`, and multiplies the series of
+/// `exp(r)` by `2^n`.
+static Lanewise expandExp(Lanewise x) {
+  // Beyond these arguments the result is 0 or infinite.
+  constexpr double kLeast = -745.2, kMost = 710;
+  // The first part of log(2) has so few bits that its product with n is exact.
+  constexpr double kHigh = 0x1.62e42fee00000p-1, kLow = 0x1.a39ef35793c76p-33;
+  // Adding this rounds a number to an integer, and leaves that in the lowest
+  // bits with the bias of an exponent.
+  constexpr double kRounder = 0x1.8p52 + 1023;
+  constexpr int64_t kFractionBits = 52;
+  // The next term of the series is below 2^-57 where |r| <= log(2) / 2.
+  constexpr int kDegree = 13;
+  static_assert(kDegree % 4 == 1, "the terms are taken in fours");
+  using math::FmaOp;
+
+  // Lanes that vanish compute exp(0), since underflow is slow on some CPUs.
+  Value vanishes = x.is(FloatPredicate::OLT, kLeast);
+  x = x.unless(x.is(FloatPredicate::OGT, kMost), kMost).unless(vanishes, 0.);
+  Lanewise n = x.apply<FmaOp>(llvm::numbers::log2e, kRounder) - kRounder;
+  Lanewise r = n.apply<FmaOp>(-kLow, n.apply<FmaOp>(-kHigh, x));
+
+  // The terms from r^2 on are added in a tree, as in Estrin's scheme. With
+  // Horner's, the CPU would mostly wait for the previous step.
+  Lanewise square = r * r, fourth = square * square;
+  auto sumTwo = [&](int power) {
+    return r.apply<FmaOp>(getInverseFactorial(power + 1),
+                          getInverseFactorial(power));
+  };
+  auto sumFour = [&](int power) {
+    Lanewise lower = sumTwo(power);
+    return sumTwo(power + 2).apply<FmaOp>(square, lower);
+  };
+  Lanewise result = sumFour(kDegree - 3);
+  for (int power = kDegree - 7; power >= 2; power -= 4)
+    result = result.apply<FmaOp>(fourth, sumFour(power));
+  result = result.apply<FmaOp>(square, r) + 1.;
+
+  // 2^n may not be a normal number, so it is applied in two halves.
+  Lanewise half = n.apply<FmaOp>(0.5, kRounder),
+           rest = n - (half - kRounder) + kRounder;
+  for (Lanewise exponent : {half, rest})
+    result = result * exponent.to<arith::BitcastOp>(x.builder->getI64Type())
+                          .apply<arith::ShLIOp>(kFractionBits)
+                          .to<arith::BitcastOp>(x.getElement());
+  return result.unless(vanishes, 0.);
+}
+
+LogicalResult ein::codegen::expandExpOfDoubles(math::ExpOp op,
+                                               PatternRewriter &rewriter) {
+  auto type = dyn_cast<VectorType>(op.getType());
+  if (!type || !type.getElementType().isF64() || type.getNumElements() == 1)
+    return rewriter.notifyMatchFailure(op, "not a vector of several f64");
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  rewriter.replaceOp(op, expandExp({&builder, op.getOperand()}).value);
+  return success();
 }
 
 static Lanewise expandExpm1(Lanewise x) {
