@@ -63,8 +63,8 @@ add_einc_library(Onnx
   Onnx/Windows.cpp
   Operations/Import.cpp
   Operations/Invocation.cpp
+  Operations/Layers.cpp
   Operations/Lookups.cpp
-  Operations/Networks.cpp
   Operations/Pointwise.cpp
   Operations/Reductions.cpp
   Operations/Views.cpp

@@ -16,10 +16,9 @@ using namespace mlir::ein::importer;
 using FloatOrder = arith::CmpFPredicate;
 using IntegerOrder = arith::CmpIPredicate;
 
-template <typename FloatOp, typename IntegerOp = FloatOp>
+template <typename Op>
 static Outputs convertUnary(TensorBuilder &b, const Node &node) {
-  return {isFloat(node[0]) ? b.apply<FloatOp>(node[0])
-                           : b.apply<IntegerOp>(node[0])};
+  return {b.apply<Op>(node[0])};
 }
 
 template <typename FloatOp, typename IntegerOp = FloatOp>
@@ -50,9 +49,8 @@ static Outputs convertMean(TensorBuilder &, const Node &node) {
       (sum / static_cast<double>(node.inputs.size())).to(node[0].getElement())};
 }
 
-static Outputs convertAbs(TensorBuilder &b, const Node &node) {
-  return node.isUnsigned(0) ? Outputs{node[0]}
-                            : convertUnary<math::AbsFOp, math::AbsIOp>(b, node);
+static Outputs convertAbs(TensorBuilder &, const Node &node) {
+  return {node.isUnsigned(0) ? node[0] : magnitude(node[0])};
 }
 
 static Outputs convertDiv(TensorBuilder &b, const Node &node) {

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Layers/Arithmetic.h"
 #include "Layers/Indexing.h"
 #include "Onnx/Node.h"
 
@@ -117,9 +118,7 @@ static Outputs convertReduceMean(TensorBuilder &b, const Node &node) {
 static Outputs convertReduceL1(TensorBuilder &b, const Node &node) {
   ReducedAxes axes(b, node);
   Tensor x = node[0].widen();
-  return axes.finish(axes.sum(node.isUnsigned(0) ? x
-                              : isFloat(x)       ? x.apply<math::AbsFOp>()
-                                                 : x.apply<math::AbsIOp>()));
+  return axes.finish(axes.sum(node.isUnsigned(0) ? x : magnitude(x)));
 }
 
 static Outputs convertReduceSumSquare(TensorBuilder &b, const Node &node) {
@@ -147,7 +146,7 @@ static Tensor getLogSum(const ReducedAxes &axes, Tensor x) {
 /// Unlike the standard's body, this does not overflow.
 static Tensor getLogSumExp(const ReducedAxes &axes, Tensor x) {
   Tensor shift = axes.reduce(x, Kind::maximumf);
-  shift = shift.unless(shift.apply<math::AbsFOp>().equals(INFINITY), 0);
+  shift = shift.unless(isInfinite(shift), 0);
   return getLogSum(axes, (x - shift).apply<math::ExpOp>()) + shift;
 }
 

@@ -1,4 +1,4 @@
-//===- Networks.cpp - The layers of neural networks -----------------------===//
+//===- Layers.cpp - The layers of neural networks -------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
