@@ -123,14 +123,16 @@ ChainPlan codegen::planChainTasks(const Kernel &chain,
   schedule.grains.back() = chooseGrain(
       std::min(plan.getBounds(chain).back().estimate(),
                extents.back().estimate() / options.getLikelyThreads()));
-  // If only this axis is long, a grain must not add over an eighth to the share
-  // of the first thread.
+  // If only this axis is long, whole grains must not give the first thread more
+  // than this multiple of an equal share.
+  constexpr double kMaxImbalance = 1.125;
   if (int64_t share = std::max<int64_t>(
           ceilDiv(extents.back().estimate(), options.getLikelyThreads()), 1);
       options.threads != 1 &&
       llvm::all_of(llvm::drop_end(extents),
                    [](Extent extent) { return extent.estimate() == 1; }) &&
-      8 * roundUp(share, schedule.grains.back()) > 9 * share)
+      static_cast<double>(roundUp(share, schedule.grains.back())) >
+          kMaxImbalance * static_cast<double>(share))
     schedule.grains.back() = 1;
   if (options.threads != 1)
     schedule.spareAxes = llvm::to_vector(llvm::seq<Axis>(1, extents.size()));
