@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -101,6 +102,12 @@ class Tools:
         done = self.start_run(source, arrays, flags)
         assert (done.returncode, done.stdout) == (1, ""), done.stderr
         return done.stderr
+
+    def explain_workspace(self, arguments):
+        """The bytes of workspace that `einc explain` reports."""
+        report = self.shell(f"einc explain {arguments}")
+        number, unit = re.search(r"workspace (\S+) (\w+)", report).groups()
+        return float(number) * 1024 ** ["B", "KiB", "MiB", "GiB"].index(unit)
 
 
 @pytest.fixture

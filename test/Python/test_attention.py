@@ -1,7 +1,6 @@
 """Attention takes memory that is linear in the length, whatever its mask, hints and threads."""
 
 import ctypes
-import re
 
 import einc
 import numpy as np
@@ -145,9 +144,7 @@ def check_values(folder, name, length, **others):
 
 
 def explain_workspace(tools, shapes, flags):
-    report = tools.shell(f"einc explain model.onnx {' '.join(shapes)} {flags}")
-    number, unit = re.search(r"workspace (\S+) (\w+)", report).groups()
-    return float(number) * 1024 ** ["B", "KiB", "MiB", "GiB"].index(unit)
+    return tools.explain_workspace(f"model.onnx {' '.join(shapes)} {flags}")
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # The reference takes the logarithm of 0.

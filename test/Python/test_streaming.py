@@ -1,7 +1,5 @@
 """An intermediate that outgrows the inputs is not stored, whichever way it is reduced."""
 
-import re
-
 import einc
 import numpy as np
 import pytest
@@ -97,15 +95,9 @@ def check_values(function, *arrays):
         np.testing.assert_allclose(actual, desired, rtol=0, atol=1e-10 * np.abs(desired).max())
 
 
-def read_workspace(tools, flags):
-    report = tools.shell(f"einc explain f.mlir {flags}")
-    number, unit = re.search(r"workspace (\S+) (\w+)", report).groups()
-    return float(number) * 1024 ** ["B", "KiB", "MiB", "GiB"].index(unit)
-
-
 def explain_workspace(tools, function, arrays, threads):
     (tools.folder / "f.mlir").write_text(einc.jit(function).mlir(*arrays))
-    return read_workspace(tools, f"--threads {threads}")
+    return tools.explain_workspace(f"f.mlir --threads {threads}")
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -185,7 +177,7 @@ def test_dynamic_extents_on_any_threads(tools, threads, seed):
 
 def test_dynamic_extents_take_linear_memory(tools):
     (tools.folder / "f.mlir").write_text(DYNAMIC)
-    assert read_workspace(tools, "50000x3 50000x3 --no-hints --threads 3") < 48 << 20
+    assert tools.explain_workspace("f.mlir 50000x3 50000x3 --no-hints --threads 3") < 48 << 20
 
 
 def draw_function(rng):
