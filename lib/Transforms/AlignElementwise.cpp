@@ -9,8 +9,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/SymbolicShapes.h"
 #include "LabelSpace.h"
+#include "ShapeRewrites.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Revision.h"
 
@@ -115,7 +115,7 @@ private:
 ElementwiseGroups::ElementwiseGroups(Operation *function) {
   DenseSet<Operation *> reshaped;
   function->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    bool isView = isLabeledView(op) && !isa<BroadcastOp>(op);
+    bool isView = isRearrangement(op) && !isa<BroadcastOp>(op);
     if (op->use_empty() || (isView ? llvm::all_of(op->getUsers(), joinsPacking)
                                    : !isAlignable(op)))
       return;
@@ -151,7 +151,7 @@ bool GroupAligner::findMembers() {
       source = space.getSource(source);
       Operation *op = source.tensor.getDefiningOp();
       // An op that is read as a broadcast keeps its smaller shape.
-      if (groups.lastOf.lookup(op) != last || isLabeledView(op) ||
+      if (groups.lastOf.lookup(op) != last || isRearrangement(op) ||
           space.getLabels(source).size() < space.getLabels(result).size())
         continue;
       const GroupMember &member =
@@ -208,14 +208,12 @@ struct AlignElementwise : ein::impl::AlignElementwiseBase<AlignElementwise> {
       ElementwiseGroups groups(function);
       if (groups.misaligned.empty())
         return success();
-      ShapeContext context;
-      LogicalResult status = walkShapes(function, context, [&](Operation *op) {
+      auto rewrite = [&](Operation *op, ShapeContext &context) {
         if (groups.misaligned.contains(op))
           GroupAligner(context, groups, op).run();
         return success();
-      });
-      eraseDeadOps(function);
-      return status;
+      };
+      return rewriteWithShapes(function, rewrite);
     };
     if (failed(forEachFunction(getOperation(), run)))
       signalPassFailure();

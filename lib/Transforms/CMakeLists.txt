@@ -28,11 +28,13 @@ add_einc_library(Transforms
   RaiseOps.cpp
   RaiseProducts.cpp
   RaiseSemirings.cpp
+  Rearrangements.cpp
   Relayout.cpp
   ReportCopies.cpp
   Requantization.cpp
   RoundFactors.cpp
   Revision.cpp
+  ShapeRewrites.cpp
   ShieldIntegerOps.cpp
   Simplify.cpp
   SmallTensors.cpp

@@ -8,7 +8,8 @@
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Scalars.h"
-#include "Zeros.h"
+#include "Transforms/Rearrangements.h"
+#include "Transforms/Zeros.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -17,15 +18,6 @@
 
 using namespace mlir;
 using namespace mlir::ein;
-
-static bool keepsOrder(Operation *op) {
-  return isa<ReshapeOp, SqueezeOp, UnsqueezeOp, tensor::CastOp>(op);
-}
-
-bool ein::isRearrangement(Operation *op) {
-  return op && (keepsOrder(op) || isa<TransposeOp, BroadcastOp>(op)) &&
-         isa<RankedTensorType>(op->getOperand(0).getType());
-}
 
 std::optional<bool> ein::matchByteConversion(Operation *op) {
   if (!isa_and_nonnull<arith::SIToFPOp, arith::UIToFPOp, arith::ExtSIOp,
@@ -110,7 +102,7 @@ static Value followView(ImplicitLocOpBuilder &builder, Operation *view,
   ArrayRef<int64_t> own = getTensorType(parameter).getShape(),
                     to = getTensorType(view->getResult(0)).getShape();
   std::optional<SmallVector<int64_t>> shape;
-  if (keepsOrder(view)) {
+  if (isReshaping(view)) {
     shape = reshapeParameter(own, getTensorType(view->getOperand(0)).getShape(),
                              to);
   } else {
@@ -140,13 +132,7 @@ static Value matchParameter(ImplicitLocOpBuilder &builder, Value tensor,
   return type.hasStaticShape() ? tensor : Value();
 }
 
-Value ein::skipRearrangements(Value tensor) {
-  while (isRearrangement(tensor.getDefiningOp()))
-    tensor = tensor.getDefiningOp()->getOperand(0);
-  return tensor;
-}
-
-static bool holdsOnlyZeros(Value tensor) {
+static bool holdsZerosOrZeroBytes(Value tensor) {
   tensor = skipRearrangements(tensor);
   if (matchByteConversion(tensor.getDefiningOp()))
     tensor = skipRearrangements(tensor.getDefiningOp()->getOperand(0));
@@ -228,7 +214,7 @@ static LogicalResult follow(ImplicitLocOpBuilder &builder, Operation *op,
     x.scale = parameter;
     return success();
   }
-  if (holdsOnlyZeros(op->getOperand(1)))
+  if (holdsZerosOrZeroBytes(op->getOperand(1)))
     return success();
   if (x.zero || !holdsBytes(op->getOperand(1), x.isUnsigned))
     return failure();

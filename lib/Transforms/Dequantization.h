@@ -42,12 +42,6 @@ bool comesFromBytes(Value tensor);
 /// whether it takes them as unsigned.
 std::optional<bool> matchByteConversion(Operation *op);
 
-/// Whether an op only rearranges or repeats the elements of its first operand.
-bool isRearrangement(Operation *op);
-
-/// The tensor of which this one is a view, or else itself.
-Value skipRearrangements(Value tensor);
-
 /// A tensor with the shape of another, and with one scalar throughout.
 Value buildFilledLike(ImplicitLocOpBuilder &builder, Value tensor,
                       Value scalar);

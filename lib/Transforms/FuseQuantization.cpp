@@ -16,9 +16,10 @@
 #include "Dialect/Ein/Scalars.h"
 #include "Requantization.h"
 #include "Transforms/Passes.h"
+#include "Transforms/Rearrangements.h"
 #include "Transforms/Revision.h"
 #include "Transforms/Utils.h"
-#include "Zeros.h"
+#include "Transforms/Zeros.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

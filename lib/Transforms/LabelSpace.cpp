@@ -14,18 +14,6 @@
 using namespace mlir;
 using namespace mlir::ein;
 
-bool ein::isLabeledView(Operation *op) {
-  return op && (isReshaping(op) || isa<TransposeOp, BroadcastOp>(op)) &&
-         isa<RankedTensorType>(op->getOperand(0).getType()) &&
-         isa<RankedTensorType>(op->getResult(0).getType());
-}
-
-Value ein::skipViews(Value tensor) {
-  while (isLabeledView(tensor.getDefiningOp()))
-    tensor = tensor.getDefiningOp()->getOperand(0);
-  return tensor;
-}
-
 bool ein::isOnlyViewOf(Value view, Value source) {
   while (view != source && view.hasOneUse())
     view = view.getDefiningOp()->getOperand(0);
@@ -152,7 +140,7 @@ LabelSpace::followReshape(const GroupedTensor &view, Value source) {
 
 std::optional<GroupedTensor> LabelSpace::followView(const GroupedTensor &view) {
   Operation *op = view.tensor.getDefiningOp();
-  if (!isLabeledView(op))
+  if (!isRearrangement(op))
     return std::nullopt;
   GroupedTensor source{op->getOperand(0), view.axes};
   if (isa<tensor::CastOp>(op))

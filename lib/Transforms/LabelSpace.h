@@ -16,6 +16,7 @@
 #define EINC_LIB_TRANSFORMS_LABELSPACE_H
 
 #include "Dialect/Ein/EinOps.h"
+#include "Transforms/Rearrangements.h"
 
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
@@ -34,10 +35,6 @@ struct SplitTensor {
   Labels labels;
 };
 
-/// Whether a label space can follow an op, which may be null, to its source.
-bool isLabeledView(Operation *op);
-/// Returns the tensor before any such views.
-Value skipViews(Value tensor);
 /// Whether each tensor from `view` back to `source` has one use.
 bool isOnlyViewOf(Value view, Value source);
 

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "MergeEinsums.h"
-#include "Analysis/SymbolicShapes.h"
+#include "ShapeRewrites.h"
 #include "Transforms/Passes.h"
 
 namespace mlir::ein {
@@ -48,9 +48,8 @@ struct MergeEinsums : ein::impl::MergeEinsumsBase<MergeEinsums> {
     if (!contains(getOperation(), llvm::IsaPred<EinsumOp>))
       return markAllAnalysesPreserved();
     auto run = [&](FunctionOpInterface function) {
-      ShapeContext context;
       MergedOps replaced;
-      LogicalResult status = walkShapes(function, context, [&](Operation *any) {
+      auto rewrite = [&](Operation *any, ShapeContext &context) {
         auto op = dyn_cast<EinsumOp>(any);
         if (!op || replaced.contains(op))
           return success();
@@ -59,9 +58,8 @@ struct MergeEinsums : ein::impl::MergeEinsumsBase<MergeEinsums> {
           op = merged;
         mergeSiblings(op, context, replaced);
         return success();
-      });
-      eraseDeadOps(function);
-      return status;
+      };
+      return rewriteWithShapes(function, rewrite);
     };
     if (failed(forEachFunction(getOperation(), run)))
       signalPassFailure();

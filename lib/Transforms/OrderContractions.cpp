@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/SymbolicShapes.h"
+#include "ShapeRewrites.h"
 #include "StepBuilder.h"
 #include "Support/Limits.h"
 #include "Transforms/InsertedOps.h"
@@ -82,16 +82,11 @@ struct OrderContractions : ein::impl::OrderContractionsBase<OrderContractions> {
   void runOnOperation() override {
     if (!contains(getOperation(), llvm::IsaPred<EinsumOp>))
       return markAllAnalysesPreserved();
-    auto run = [&](FunctionOpInterface function) {
-      ShapeContext context;
-      LogicalResult status = walkShapes(function, context, [&](Operation *op) {
-        auto einsum = dyn_cast<EinsumOp>(op);
-        return einsum ? order(einsum, context, memoryLimit) : success();
-      });
-      eraseDeadOps(function);
-      return status;
+    auto rewrite = [&](Operation *op, ShapeContext &context) {
+      auto einsum = dyn_cast<EinsumOp>(op);
+      return einsum ? order(einsum, context, memoryLimit) : success();
     };
-    if (failed(forEachFunction(getOperation(), run)))
+    if (failed(rewriteWithShapes(getOperation(), rewrite)))
       signalPassFailure();
   }
 };

@@ -12,7 +12,7 @@
 #include "Support/Limits.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Workarounds.h"
-#include "Zeros.h"
+#include "Transforms/Zeros.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -4,12 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/SymbolicShapes.h"
 #include "Dialect/Ein/Scalars.h"
 #include "LabelSpace.h"
+#include "ShapeRewrites.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Revision.h"
-#include "Zeros.h"
+#include "Transforms/Zeros.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
@@ -45,7 +45,7 @@ static std::optional<Semiring> getSemiringOf(Operation *op) {
                       return llvm::is_contained(addition->getOperands(),
                                                 scalar);
                     }) ||
-      !holdsZeros(op->getOperand(1), element, *semiring))
+      !isFilledWithSemiringZero(op->getOperand(1), element, *semiring))
     return std::nullopt;
   return semiring;
 }
@@ -66,7 +66,7 @@ static std::optional<ScalarOperation> matchMultiplication(Value tensor,
 static bool mayHideFactors(Operation *op) {
   std::optional<Semiring> semiring = getSemiringOf(op);
   return semiring && llvm::any_of(op->getOperands(), [&](Value input) {
-           for (; isLabeledView(input.getDefiningOp());
+           for (; isRearrangement(input.getDefiningOp());
                 input = input.getDefiningOp()->getOperand(0))
              if (input.getDefiningOp<BroadcastOp>())
                return true;
@@ -200,17 +200,12 @@ struct RaiseProducts : ein::impl::RaiseProductsBase<RaiseProducts> {
   void runOnOperation() override {
     if (hasOldPins(getOperation()) || !contains(getOperation(), mayHideFactors))
       return markAllAnalysesPreserved();
-    auto run = [&](FunctionOpInterface function) {
-      ShapeContext context;
-      LogicalResult status = walkShapes(function, context, [&](Operation *op) {
-        if (mayHideFactors(op))
-          ProductRaiser(context, op, *getSemiringOf(op)).run(reassociate);
-        return success();
-      });
-      eraseDeadOps(function);
-      return status;
+    auto rewrite = [&](Operation *op, ShapeContext &context) {
+      if (mayHideFactors(op))
+        ProductRaiser(context, op, *getSemiringOf(op)).run(reassociate);
+      return success();
     };
-    if (failed(forEachFunction(getOperation(), run)))
+    if (failed(rewriteWithShapes(getOperation(), rewrite)))
       signalPassFailure();
   }
 };

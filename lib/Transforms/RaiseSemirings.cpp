@@ -8,7 +8,7 @@
 #include "Dialect/Ein/Scalars.h"
 #include "StepBuilder.h"
 #include "Transforms/Utils.h"
-#include "Zeros.h"
+#include "Transforms/Zeros.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
@@ -138,10 +138,11 @@ static std::optional<TracedSum> matchSum(const LabeledTensor &result) {
       !type.isIntOrFloat() || !isEinElement(type) ||
       getAccumulatorType(type) != type)
     return std::nullopt;
-  return TracedSum{*semiring,
-                   {addition->getOperand(addition->getOperand(0) == total), op,
-                    labelLoops(op, result.labels)},
-                   holdsZeros(op.getDpsInits().front(), type, *semiring)};
+  return TracedSum{
+      *semiring,
+      {addition->getOperand(addition->getOperand(0) == total), op,
+       labelLoops(op, result.labels)},
+      isFilledWithSemiringZero(op.getDpsInits().front(), type, *semiring)};
 }
 
 /// Matches the sum of two tensors' elements, which between them must have each

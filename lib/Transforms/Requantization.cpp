@@ -8,6 +8,7 @@
 #include "Dequantization.h"
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/ExtentBuilder.h"
+#include "Transforms/Rearrangements.h"
 #include "Transforms/Utils.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Zeros.h"
+#include "Transforms/Zeros.h"
 #include "Dialect/Ein/Scalars.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -28,7 +28,8 @@ bool ein::isFilledWithZero(Value tensor) {
   return matchPattern(value, m_AnyZeroFloat()) || matchPattern(value, m_Zero());
 }
 
-bool ein::holdsZeros(Value tensor, Type element, Semiring semiring) {
+bool ein::isFilledWithSemiringZero(Value tensor, Type element,
+                                   Semiring semiring) {
   auto fill = tensor.getDefiningOp<linalg::FillOp>();
   Attribute value;
   if (!matchPattern(fill ? fill.value() : tensor, m_Constant(&value)))

@@ -18,10 +18,11 @@
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
 #include "Passes/PassSupport.h"
-#include "Problem/Sources.h"
 #include "Transforms/Preparation.h"
+#include "Transforms/Rearrangements.h"
 #include "Transforms/Revision.h"
 #include "Transforms/Utils.h"
+#include "Transforms/Zeros.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -210,11 +211,6 @@ Value WinogradBuilder::getFilter() {
       b, cast<ShapedType>(narrow.getType()).clone(b.getF32Type()), narrow);
 }
 
-static bool isZero(Value tensor) {
-  TypedAttr filler = findFiller(tensor);
-  return filler && matchPattern(filler, m_AnyZeroFloat());
-}
-
 /// Appends zeros to the rows and columns of an image until it holds whole
 /// tiles. A padding with zeros is widened, so that nothing is copied twice.
 Value WinogradBuilder::padToTiles(Value image) {
@@ -231,7 +227,7 @@ Value WinogradBuilder::padToTiles(Value image) {
                  widen(convolution.columns, tileColumns),
                  shapes.constant(convolution.inputs)}));
   if (auto padding = image.getDefiningOp<tensor::InsertSliceOp>();
-      padding && isZero(padding.getDest()))
+      padding && isFilledWithZero(skipRearrangements(padding.getDest())))
     return tensor::InsertSliceOp::create(
         b, padding.getSource(), zeros, padding.getMixedOffsets(),
         padding.getMixedSizes(), padding.getMixedStrides());
@@ -435,7 +431,7 @@ Value WinogradBuilder::build() {
       extents.getMixed(
           {convolution.batch, convolution.rows, convolution.columns, outputs}),
       repeat(4, 1)));
-  if (isZero(convolution.init))
+  if (isFilledWithZero(skipRearrangements(convolution.init)))
     return result;
   return arith::AddFOp::create(b, convolution.init, result);
 }

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_LIB_TRANSFORMS_ZEROS_H
-#define EINC_LIB_TRANSFORMS_ZEROS_H
+#ifndef EINC_TRANSFORMS_ZEROS_H
+#define EINC_TRANSFORMS_ZEROS_H
 
 #include "Support/Semiring.h"
 
@@ -17,8 +17,8 @@ namespace mlir::ein {
 bool isFilledWithZero(Value tensor);
 
 /// Whether a tensor is a constant or a `linalg.fill` of a semiring's zero.
-bool holdsZeros(Value tensor, Type element, Semiring semiring);
+bool isFilledWithSemiringZero(Value tensor, Type element, Semiring semiring);
 
 } // namespace mlir::ein
 
-#endif // EINC_LIB_TRANSFORMS_ZEROS_H
+#endif // EINC_TRANSFORMS_ZEROS_H
