@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import math
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import entry_points
@@ -85,6 +86,24 @@ def test_numbers_may_change(report):
     for numbers in (2, 0.5), (5, -3.0), (-4, 2.5), (-7, 1.5):
         assert_close(compiled(x, *numbers), function(x, *numbers))
     assert "does not compile" not in str(report)
+
+
+def test_numbers_that_follow_from_sizes(report):
+    def function(x):
+        count = x.shape[0]
+        return x * (count / (count - 1)) + math.ceil(count / 4), x * math.log(count)
+
+    compiled = compile(function, report, dynamic=True)
+    for x in torch.randn(5), torch.randn(9):
+        assert_close(compiled(x), function(x))
+
+
+def test_dropout_draws_the_same_mask_for_any_strides(report):
+    def function(x):
+        return nn.functional.dropout(x.permute(1, 2, 0), 0.5)
+
+    x = torch.randn(3, 4, 5)
+    assert_close(train(compile(function, report), x), train(function, x))
 
 
 def test_an_einsum_and_its_gradients_stay_whole(report):

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch._decomp import get_decompositions
 
+from .metadata import find_order
 from .translations import TRANSLATIONS
 
 aten = torch.ops.aten
@@ -47,7 +48,11 @@ def _drop_out(x: Tensor, probability: float, is_training: bool | None) -> Any:
     """Draws the mask as PyTorch does, but without reading `x`, so that the draw cuts no part."""
     if is_training is False or probability == 1:
         return NotImplemented
-    mask = aten.bernoulli.p(torch.empty_like(x, dtype=torch.bool), 1 - probability)
+    # PyTorch fills it in the order of its memory, but this op's result is row-major.
+    blank = torch.empty_like(x, dtype=torch.bool)
+    order = find_order(blank.stride())
+    mask = aten.bernoulli.p(blank.permute(order), 1 - probability)
+    mask = mask.permute([order.index(axis) for axis in range(x.ndim)])
     return x * mask * (1 / (1 - probability)), mask
 
 

@@ -1,16 +1,41 @@
 """The symbols of a graph with dynamic shapes, and where a call finds their values."""
 
+import math
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import sympy
 import torch
-from torch.fx import Graph, Node, Proxy
-from torch.fx.proxy import GraphAppendingTracer
-from torch.utils._sympy.interp import sympy_interp
-from torch.utils._sympy.reference import PythonReferenceAnalysis
+from torch.fx import Graph, Node
 
 from .metadata import SYMBOLIC_TYPES, get_example, get_expression, get_hint, require
+
+# Python's function for each of SymPy's and PyTorch's. A number that needs another stays in PyTorch.
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "Add": operator.add,
+    "Mul": operator.mul,
+    **dict.fromkeys(["IntTrueDiv", "FloatTrueDiv"], operator.truediv),
+    **dict.fromkeys(["FloorDiv", "CleanDiv"], operator.floordiv),
+    **dict.fromkeys(["Mod", "PythonMod"], operator.mod),
+    **dict.fromkeys(["Pow", "FloatPow", "PowByNatural"], operator.pow),
+    "Min": torch.sym_min,
+    "Max": torch.sym_max,
+    "Abs": operator.abs,
+    "ToFloat": torch.sym_float,
+    "TruncToInt": math.trunc,
+    "FloorToInt": math.floor,
+    "CeilToInt": math.ceil,
+    "OpaqueUnaryFn_sqrt": math.sqrt,
+    "Equality": operator.eq,
+    "Unequality": operator.ne,
+    "StrictLessThan": operator.lt,
+    "LessThan": operator.le,
+    "StrictGreaterThan": operator.gt,
+    "GreaterThan": operator.ge,
+    "And": operator.and_,
+    "Or": operator.or_,
+}
 
 
 class _Source(NamedTuple):
@@ -39,7 +64,12 @@ class Symbols:
             self._sources.setdefault(symbol, source)
 
     def are_known(self, expression: Any) -> bool:
-        return all(symbol in self._sources for symbol in getattr(expression, "free_symbols", ()))
+        """Whether `evaluate` can compute an expression."""
+        if not isinstance(expression, sympy.Basic):
+            return True
+        if not expression.args:
+            return not expression.is_Symbol or expression in self._sources
+        return type(expression).__name__ in _FUNCTIONS and all(map(self.are_known, expression.args))
 
     def is_derived(self, node: Node) -> bool:
         """Whether a node is a number that follows from other nodes' symbols."""
@@ -62,11 +92,16 @@ class Symbols:
         """Computes an expression at the end of another graph, which has copies of the sources."""
         if not isinstance(expression, sympy.Basic):
             return expression
-        tracer, values = GraphAppendingTracer(graph), {}
-        for symbol in expression.free_symbols:
-            _, node, query = self._sources[symbol]
+        if expression.is_Symbol:
+            _, node, query = self._sources[expression]
             copy = find_copy(node)
-            value = graph.call_function(query[0], (copy, query[1])) if query else copy
-            values[symbol] = Proxy(value, tracer)
-        result = sympy_interp(PythonReferenceAnalysis, values, expression)
-        return result.node if isinstance(result, Proxy) else result
+            return graph.call_function(query[0], (copy, query[1])) if query else copy
+        if not expression.args:
+            kind = int if expression.is_Integer else float if expression.is_Number else bool
+            return kind(expression)
+        function = _FUNCTIONS[type(expression).__name__]
+        operands = [self.evaluate(own, graph, find_copy) for own in expression.args]
+        result = graph.call_function(function, tuple(operands[:2]))
+        for operand in operands[2:]:
+            result = graph.call_function(function, (result, operand))
+        return result
