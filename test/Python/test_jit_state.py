@@ -164,6 +164,12 @@ def test_arrays_that_a_function_keeps():
     compare(scenario)
 
 
+def test_a_log_that_is_too_long_to_search():
+    log = [0.0] * 100_000
+    einc.jit(lambda x: log.append(x.sum()))(np.ones(2))
+    assert type(log[-1]) is np.float64 and log[-1] == 2
+
+
 @pytest.mark.parametrize(
     ("fault", "kind"),
     [

@@ -29,7 +29,6 @@ _TRANSPOSE = RULES[np.transpose]
 UNKNOWN = "the array's values are not known until the function returns"
 # Up to here, a new exponent is worth a new program, since a few products replace a logarithm.
 _MAX_FIXED_EXPONENT = 8
-_INTEGER = {int}
 _new = object.__new__
 
 
@@ -295,9 +294,15 @@ class Deferred(Handle):
         return wrap(trace, trace.apply(get_item, (self, index)))
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        trace = self._trace
+        trace, view = self._trace, self._view
+        if type(value) is float and trace.is_written_freely(view):
+            key = set_item, view, freeze_basic_index(index), float
+            if step := trace.step.following.get(key):
+                trace.inputs.append(value)
+                trace.step = step
+                return
         # NumPy's `shuffle` would take this for a list, and lose rows by swapping views of them.
-        is_row = type(value) is Deferred and value._view.root is self._view.root and value.ndim
+        is_row = type(value) is Deferred and value._view.root is view.root and value.ndim
         if is_row and type(index) is int and not frames.is_indexing(sys._getframe(1)):
             self._refuse("a shuffle of rows", "index by a permutation instead")
         # As an operand, a mask needs no new program for each number of places.
@@ -324,11 +329,11 @@ class Deferred(Handle):
 
     def _apply_parameter(self, rule: Rule, parameter: Any) -> Any:
         """This is `_apply`, with a shortcut for an integer or a tuple of them."""
-        trace, key = self._trace, parameter
-        if type(parameter) is tuple:
-            key = (tuple, *parameter) if _INTEGER.issuperset(map(type, parameter)) else ()
-        elif type(parameter) is not int:
-            key = ()
+        trace = self._trace
+        for item in parameter if type(parameter) is tuple else (parameter,):
+            if type(item) is not int:
+                return self._apply(rule, parameter)
+        key = (tuple, *parameter) if type(parameter) is tuple else parameter
         if step := trace.step.following.get((rule, self._view, key)):
             trace.step = step
             result = _new(Deferred)

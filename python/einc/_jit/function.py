@@ -13,7 +13,7 @@ from .errors import JitError
 from .memory import View
 from .nests import Nests, enter_array
 from .programs import Ending
-from .reach import LEAVES, Reach
+from .reach import LEAVES, Reach, is_closed
 from .trace import History, Trace, check_error_modes
 
 _Parameters = ParamSpec("_Parameters")
@@ -137,8 +137,10 @@ def _enter(
             given.append(value)
     except JitError as error:
         raise trace.fail(error, "the call") from None
+    if not nests and is_closed(function):
+        return given, None
     reach = Reach(nests.objects if nests else [function])
-    if not reach.is_harmless() and any(map(reach.may_touch, trace.inputs)):
+    if any(map(reach.may_touch, trace.inputs)):
         trace.expose(reach.may_touch)
     if nests:
         nests.reach = reach

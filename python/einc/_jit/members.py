@@ -22,8 +22,7 @@ def _update(target: Deferred, rule: Rule, result: Any) -> Any:
     if target._view.is_scalar or result is NotImplemented:
         return result
     trace, view = target._trace, target._view
-    # A repeated write is one lookup, unless other arguments may overlap the target.
-    if (view.root.position is None or trace.written.get(view.root.position) == []) and (
+    if trace.is_written_freely(view) and (
         step := trace.step.following.get((store, view, result._view, "same_kind", None))
     ):
         trace.step = step

@@ -4,10 +4,13 @@ import collections
 import contextlib
 import functools
 import gc
+import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from types import CellType, MemberDescriptorType
 from typing import Any, NamedTuple
+
+from .reach import LEAVES
 
 
 class Place(NamedTuple):
@@ -26,7 +29,11 @@ def _list_entries(holder: Any) -> Iterator[tuple[Any, Any, Any, Any]]:
     elif issubclass(kind, dict):
         yield from ((item, operator.setitem, holder, key) for key, item in list(holder.items()))
     elif issubclass(kind, list | collections.deque):
-        yield from ((item, operator.setitem, holder, n) for n, item in enumerate(list(holder)))
+        # A log of numbers may be long.
+        items = list(holder)
+        are_numbers = map(LEAVES.__contains__, map(type, items))
+        places = itertools.compress(itertools.count(), map(operator.not_, are_numbers))
+        yield from ((items[n], operator.setitem, holder, n) for n in places)
     if kind.__dictoffset__ and type(members := getattr(holder, "__dict__", None)) is dict:
         yield from _list_entries(members)
     for base in kind.__mro__:

@@ -12,7 +12,7 @@ import gc
 import itertools
 import sys
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ from .._arrays import Array
 from . import sharing
 from .inputs import Handle
 
-# The search gives up after so many objects, which take about a millisecond.
+# The search gives up after so many objects, which take a few milliseconds.
 MAX_OBJECTS = 2000
 # So many numbers or strings in a container take as long as one other object.
 _LEAVES_PER_OBJECT = 32
@@ -95,6 +95,17 @@ def _list_hooks(kind: type) -> frozenset[str]:
     )
 
 
+def is_closed(function: Any) -> bool:
+    """A quick test for the commonest function, which names only NumPy and numbers."""
+    if type(function) is not FunctionType or function.__closure__ or function.__defaults__:
+        return False
+    uses = _find_uses(function.__code__)
+    for value in map(function.__globals__.get, uses.variables):
+        if value is not np and type(value) not in LEAVES:
+            return False
+    return not (uses.reflects or uses.imports or function.__kwdefaults__)
+
+
 class Reach:
     """All that some objects lead to. Of a module or a class, that is what any code names."""
 
@@ -118,16 +129,12 @@ class Reach:
                     self.arrays.append(value)
                 elif id(value) not in seen:
                     seen[id(value)] = value
-                    is_long = (kind is list or kind is dict) and len(value) > budget
-                    if is_long or len(pending) + len(seen) * _LEAVES_PER_OBJECT > budget:
+                    found = self._visit(value, kind)
+                    if len(pending) + len(found) + len(seen) * _LEAVES_PER_OBJECT > budget:
                         self.is_complete = False
-                        return
-                    pending += self._visit(value, kind)
-            pending = self._list_named() if self._scopes else []
-
-    def is_harmless(self) -> bool:
-        """A quick test that it leads to no array's memory."""
-        return self.is_complete and not self.arrays and not self._has_instances
+                    else:
+                        pending += found
+            pending = self._list_named() if self._scopes and len(seen) < MAX_OBJECTS else []
 
     def may_touch(self, array: Array) -> bool:
         """Whether the function might read or write some of the array's memory."""
@@ -148,7 +155,7 @@ class Reach:
                         found.append(member)
         return found
 
-    def _visit(self, value: Any, kind: type) -> Iterable[Any]:
+    def _visit(self, value: Any, kind: type) -> Sequence[Any]:
         if kind is FunctionType:
             return self._visit_function(value)
         if kind in _CONTAINERS:
@@ -180,7 +187,7 @@ class Reach:
         self._scopes.append((scope, hooks))
         self.holders.append(scope)
 
-    def _visit_function(self, function: FunctionType) -> Iterable[Any]:
+    def _visit_function(self, function: FunctionType) -> Sequence[Any]:
         found: list[Any] = [*(function.__closure__ or ()), *(function.__defaults__ or ())]
         if function.__kwdefaults__ or function.__dict__:
             found += function.__kwdefaults__, function.__dict__

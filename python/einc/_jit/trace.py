@@ -199,6 +199,10 @@ class Trace(Inputs):
         result = rule.translate(Call(rule.function, positional, named, memory))
         return self.history.add(self.step, key, Step(result, memory, len(self.inputs)))
 
+    def is_written_freely(self, view: View) -> bool:
+        """Whether a repeated write is one lookup, since no other argument overlaps the target."""
+        return view.root.position is None or self.written.get(view.root.position) == []
+
     def write(self, rule: Rule, arguments: Sequence[Any], options: Any = None) -> None:
         """Defers a call that writes to its first argument, which is a handle."""
         root = arguments[0]._view.root
