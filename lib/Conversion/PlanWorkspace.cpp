@@ -40,13 +40,10 @@ namespace {
 struct Buffer {
   memref::AllocOp alloc;
   Shape shape;
-
-  /// Returns the size in bytes, rounded up to a multiple of `kAlignment`.
-  Extent getBytes(ExtentPool &pool) {
-    Extent bytes =
-        pool.product(shape) * getElementBytes(alloc.getType().getElementType());
-    return ceilDiv(bytes, kAlignment) * kAlignment;
-  }
+  /// The size, rounded up to a multiple of `kAlignment`. It is computed where
+  /// the walk meets the allocation, since the facts of later ops could rewrite
+  /// it in terms of their own results.
+  Extent bytes;
 };
 
 /// A slot is a range of the workspace that is shared by buffers whose live
@@ -95,8 +92,7 @@ static void checkSize(ShapeContext &context, OpBuilder &builder, Buffer &buffer,
 /// a new slot if none is free. A buffer is live until the last use of any of
 /// its aliases.
 static SmallVector<Slot> assignSlots(const BufferViewFlowAnalysis &aliases,
-                                     MutableArrayRef<Buffer> buffers,
-                                     ExtentPool &pool) {
+                                     MutableArrayRef<Buffer> buffers) {
   SmallVector<Slot> slots;
   for (Buffer &buffer : buffers) {
     Operation *lastUse = buffer.alloc;
@@ -105,7 +101,7 @@ static SmallVector<Slot> assignSlots(const BufferViewFlowAnalysis &aliases,
         if (Operation *use = lastUse->getBlock()->findAncestorOpInBlock(*user);
             lastUse->isBeforeInBlock(use))
           lastUse = use;
-    int64_t estimate = buffer.getBytes(pool).estimate();
+    int64_t estimate = buffer.bytes.estimate();
     Slot *best = nullptr;
     for (Slot &slot : slots)
       if (slot.lastUse->isBeforeInBlock(buffer.alloc) &&
@@ -127,8 +123,8 @@ static void buildWorkspace(WorkspaceStage &stage, ShapeContext &context) {
   // Buffers of the same dynamic size share one overflow check.
   llvm::SmallDenseSet<const Polynomial *> checked;
   for (Buffer &buffer : buffers)
-    if (Extent bytes = buffer.getBytes(context.getPool());
-        bytes.getConstant() || checked.insert(&bytes.getPolynomial()).second)
+    if (buffer.bytes.getConstant() ||
+        checked.insert(&buffer.bytes.getPolynomial()).second)
       checkSize(context, builder, buffer, llvm::size(slots));
 
   Location loc =
@@ -139,7 +135,7 @@ static void buildWorkspace(WorkspaceStage &stage, ShapeContext &context) {
   for (Slot &slot : slots) {
     std::set<Extent> sizes;
     for (Buffer *buffer : slot.buffers)
-      sizes.insert(buffer->getBytes(context.getPool()));
+      sizes.insert(buffer->bytes);
     Value size = zero;
     for (Extent bytes : sizes)
       size = builder.createOrFold<arith::MaxSIOp>(loc, size,
@@ -278,7 +274,10 @@ static LogicalResult planWorkspace(FunctionOpInterface function) {
     auto alloc = dyn_cast<memref::AllocOp>(op);
     if (!alloc)
       return success();
-    Buffer buffer{alloc, context.getDefiningShape(alloc)};
+    Shape shape = context.getDefiningShape(alloc);
+    Extent bytes = context.getPool().product(shape) *
+                   getElementBytes(alloc.getType().getElementType());
+    Buffer buffer{alloc, shape, ceilDiv(bytes, kAlignment) * kAlignment};
     if (!isEntry || !isUnconditional(op)) {
       OpBuilder builder(op);
       checkSize(context, builder, buffer, 1);
@@ -287,7 +286,8 @@ static LogicalResult planWorkspace(FunctionOpInterface function) {
     WorkspaceStage *stage = std::partition_point(
         stages.begin() + firstOpen, stages.end(),
         [&](const WorkspaceStage &candidate) {
-          return !isKnownBefore(candidate.start, buffer.shape, context);
+          return !isKnownBefore(candidate.start, buffer.shape, context) ||
+                 !isKnownBefore(candidate.start, {buffer.bytes}, context);
         });
     if (stage == stages.end())
       stage = &stages.emplace_back(WorkspaceStage{op});
@@ -301,7 +301,7 @@ static LogicalResult planWorkspace(FunctionOpInterface function) {
   // compute its sizes from the buffers of another.
   BufferViewFlowAnalysis aliases(function);
   for (WorkspaceStage &stage : stages)
-    stage.slots = assignSlots(aliases, stage.buffers, context.getPool());
+    stage.slots = assignSlots(aliases, stage.buffers);
   for (WorkspaceStage &stage : stages)
     buildWorkspace(stage, context);
   for (WorkspaceStage &stage : stages)

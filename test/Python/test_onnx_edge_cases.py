@@ -152,3 +152,14 @@ def test_mean_of_integers_whose_sum_overflows(run):
 @pytest.mark.parametrize("pads", [[0, -4, 0, 3], [0, 3, 0, -4]])
 def test_cut_reaches_into_the_padding(run, pads):
     assert run("Pad", ramp(1, 3), pads, np.array(7, "f4")).tolist() == [[7, 7]]
+
+
+def test_size_of_a_buffer_is_not_stated_by_what_a_later_branch_learns(tools, root):
+    """This random graph ends with a Conv whose branch proves a size equal to an earlier one."""
+    path = root / "test/Python/Inputs/branch-after-buffers.onnx"
+    inputs = rng.random((2, 2, 3), "f4"), rng.random((5, 4, 2, 1), "f4"), np.ones(2, bool)
+    _, y = tools.run(path, *inputs, flags=["--no-specialize", "--threads=1"], results=2)
+    model = onnx.load(path)
+    # ONNX Runtime has no Bernoulli of this opset.
+    del model.graph.output[0], model.graph.node[3:6]
+    np.testing.assert_allclose(y, run_in_onnx_runtime(model, inputs)[0], 1e-4)
