@@ -550,8 +550,8 @@ def CombineSums : EinPass<"ein-combine-sums"> {
     terms, and so may change their order. Einsums of two operands that multiply
     one tensor alike become one, of that tensor and the sum of their other
     operands. A term may be transposed, reshaped, negated, and multiplied or
-    divided by a number. Small einsums stay, and so do those of halves or of
-    widened factors.
+    divided by an integer or by a constant float from 1/64 to 64. Small einsums
+    stay, and so do those of halves or of widened factors.
 
     Terms that are inserted into zeros, at constant places along one axis, are
     added only where they overlap. The pass assumes that the program is checked.

@@ -9,6 +9,7 @@
 #include "MergeEinsums.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -95,6 +96,22 @@ static bool isWidenedFactor(const GroupedTensor &factor) {
       factor.tensor.getDefiningOp());
 }
 
+/// Whether a number may scale a factor in place of its product. A float that is
+/// far from 1 could make the factor overflow or underflow, where the product
+/// does not.
+static bool isHarmlessScale(const GroupedTensor &scale) {
+  // The coefficients of formulas, such as 2 or 1/24, are within this factor of
+  // 1. It takes 6 of the 254 binary orders of magnitude that `f32` has.
+  constexpr double kMaxScale = 64;
+  if (isa<IntegerType>(getElementTypeOrSelf(scale.tensor)))
+    return true;
+  APFloat number(0.0);
+  if (!matchPattern(scale.tensor, m_ConstantFloat(&number)))
+    return false;
+  double magnitude = std::abs(number.convertToDouble());
+  return 1 / kMaxScale <= magnitude && magnitude <= kMaxScale;
+}
+
 std::optional<ScaledProduct> ProductFactorer::match(const SignedTerm &term) {
   if (!term.tensor || !mayBeScaledProduct(term.tensor))
     return std::nullopt;
@@ -127,7 +144,9 @@ std::optional<ScaledProduct> ProductFactorer::match(const SignedTerm &term) {
     unsigned scaled =
         llvm::find_if(product.factors, varies) - product.factors.begin();
     if (llvm::count_if(product.factors, varies) != 1 ||
-        !llvm::is_contained(linear, scaled))
+        !llvm::is_contained(linear, scaled) ||
+        (product.factors.size() == 2 &&
+         !isHarmlessScale(product.factors[1 - scaled])))
       return std::nullopt;
     product.scalings.push_back({op, product.factors, scaled});
     view = product.operands[scaled];

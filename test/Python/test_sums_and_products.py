@@ -33,6 +33,17 @@ def test_a_sum_of_products_accumulates_in_its_result(tools, function):
     np.testing.assert_array_equal(einc.jit(function)(*arrays), expected)
 
 
+@pytest.mark.parametrize("scale, size", [(10**10, 1e30), (1e10, 1e30), (1e-25, 1e-25)])
+def test_a_scale_cannot_take_a_factor_out_of_range(scale, size):
+    x, a, b = draw((64, 64), (64, 64), (64, 64))
+    x, a, b = x / np.float32(size), a * np.float32(size), b * np.float32(size)
+
+    def function(x, a, b):
+        return scale * (x @ a) + scale * (x @ b)
+
+    np.testing.assert_allclose(einc.jit(function)(x, a, b), function(x, a, b), 1e-5)
+
+
 def test_a_scaled_factor_is_not_stored(tools):
     arrays = draw((4000, 100), (50, 100))
     assert count_workspace_bytes(tools, lambda x, y: 2 * x @ y.T, arrays) < arrays[0].nbytes / 4

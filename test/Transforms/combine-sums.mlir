@@ -14,7 +14,8 @@
 // CHECK-NEXT: return
 // KEPT-LABEL: func @shared_factor
 // KEPT-COUNT-3: ein.einsum
-func.func @shared_factor(%x: !M, %a: !M, %b: !M, %c: tensor<f32>) -> !M {
+func.func @shared_factor(%x: !M, %a: !M, %b: !M) -> !M {
+  %c = arith.constant dense<2.0> : tensor<f32>
   %scale = ein.broadcast %c to [64, 64] : (tensor<f32>) -> !M
   %p = ein.einsum "ik,kj->ij" %x, %a : (!M, !M) -> !M
   %q = ein.einsum "ik,kj->ij" %a, %b : (!M, !M) -> !M
@@ -83,6 +84,23 @@ func.func @halves(%x: !H, %a: !H, %b: !H) -> !H {
   %q = ein.einsum "ik,kj->ij" %x, %b : (!H, !H) -> !H
   %y = arith.addf %p, %q : !H
   return %y : !H
+}
+
+// Either scale could take its factor out of the range of the type.
+// CHECK-LABEL: func @large_and_unknown_scales
+// CHECK-COUNT-3: ein.einsum
+// CHECK-NOT: ein.einsum
+func.func @large_and_unknown_scales(%x: !M, %a: !M, %b: !M, %d: !M, %c: tensor<f32>) -> !M {
+  %large = arith.constant dense<1.0e10> : !M
+  %unknown = ein.broadcast %c to [64, 64] : (tensor<f32>) -> !M
+  %p = ein.einsum "ik,kj->ij" %x, %a : (!M, !M) -> !M
+  %q = ein.einsum "ik,kj->ij" %x, %b : (!M, !M) -> !M
+  %r = ein.einsum "ik,kj->ij" %x, %d : (!M, !M) -> !M
+  %0 = arith.mulf %large, %p : !M
+  %1 = arith.mulf %unknown, %q : !M
+  %2 = arith.addf %0, %1 : !M
+  %3 = arith.addf %2, %r : !M
+  return %3 : !M
 }
 
 // CHECK-LABEL: func @widened
