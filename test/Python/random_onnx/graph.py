@@ -235,6 +235,9 @@ class Graph:
         if x.dtype.kind == "f" and dtype.kind in "iu":
             limits = np.iinfo(dtype)
             need(np.all((limits.min <= x.data.astype("f8")) & (x.data.astype("f8") <= limits.max)))
+        # What rounds to nearly 0 in one engine may be exactly 0 in another.
+        if dtype.kind == "b" and x.error:
+            need(np.all(np.abs(x.data) > x.error))
         if self.opset >= 15 and self.chance(0.2):
             return self.add("CastLike", x, self.fresh([2], dtype))
         return self.add("Cast", x, to=helper.np_dtype_to_tensor_dtype(dtype))
