@@ -205,12 +205,13 @@ def ExpandArith : Pass<"ein-expand-arith", "ModuleOp"> {
 def ExpandMath : Pass<"ein-expand-math", "ModuleOp"> {
   let summary = "Turn math functions that LLVM lacks into arithmetic or libm calls";
   let description = [{
-    `exp`, `tanh` and `erf` of `f32` and narrower floats become polynomials,
-    which stay in vector registers.
+    Exponentials, logarithms, `sin`, `cos`, `tanh` and the `erf` of `f32` become
+    polynomials, which stay in vector registers. [Arithmetic](semantics.md#arithmetic)
+    gives their errors.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "func::FuncDialect", "LLVM::LLVMDialect",
-    "vector::VectorDialect"
+    "scf::SCFDialect", "vector::VectorDialect"
   ];
 }
 

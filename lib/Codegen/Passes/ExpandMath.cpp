@@ -52,11 +52,6 @@ static void loosen(math::FmaOp op) {
 
 namespace {
 struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
-  void getDependentDialects(DialectRegistry &registry) const override {
-    Base::getDependentDialects(registry);
-    registry.insert<scf::SCFDialect>();
-  }
-
   void runOnOperation() override {
     ein::keepSignOfErf(getOperation());
     ein::codegen::shortenRoundingToBytes(getOperation());
