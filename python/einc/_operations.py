@@ -113,7 +113,6 @@ space.
 import base64
 import json
 import operator
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -294,8 +293,11 @@ class Recorder:
         return Program(text.encode(), name, len(self._symbols), self._arguments, self._results)
 
 
-class _OutOfRange(_native.Error, IndexError):
-    """An index of a lookup or a scatter was out of range."""
+class OperandError(_native.Error, IndexError, RuntimeError):
+    """A fault that only the running program finds: an index out of range, or a failed check.
+
+    It is each type that NumPy and PyTorch commonly raise for those.
+    """
 
 
 class Program:
@@ -337,28 +339,28 @@ class Program:
 
     def run_on_arrays(self, values: Sequence[Any], sizes: Shape = ()) -> tuple[Array, ...]:
         """Takes NumPy's arrays and numbers. An array of other strides than declared is copied."""
+        bound = self._on_arrays.get(sizes)
+        if bound is None:
+            bound = self._bind(sizes, dtype_of, conform_array, None)
+            _remember(self._on_arrays, sizes, bound)
         try:
-            bound = self._on_arrays.get(sizes)
-            if bound is None:
-                bound = self._bind(sizes, dtype_of, conform_array, None)
-                _remember(self._on_arrays, sizes, bound)
             return bound.run_on_arrays(values)
         except _native.Error as error:
-            raise _classify(error) from None
+            raise OperandError(*error.args) from None
 
     def run_on_tensors(self, values: Sequence[Any], sizes: Shape = ()) -> tuple[Any, ...]:
         """The same for PyTorch's tensors on the CPU, on its threads. It records no gradients."""
-        try:
-            run = self._on_tensors.get(sizes)
-            if run is None:
-                from . import _torch_kernels as host
+        run = self._on_tensors.get(sizes)
+        if run is None:
+            from . import _torch_kernels as host
 
-                bound = self._bind(sizes, host.DTYPES.__getitem__, host.conform, host.allocate)
-                run = host.on_own_threads(bound)
-                _remember(self._on_tensors, sizes, run)
+            bound = self._bind(sizes, host.DTYPES.__getitem__, host.conform, host.allocate)
+            run = host.on_own_threads(bound)
+            _remember(self._on_tensors, sizes, run)
+        try:
             return run(values)
         except _native.Error as error:
-            raise _classify(error) from None
+            raise OperandError(*error.args) from None
 
     def _bind(
         self,
@@ -397,8 +399,3 @@ def _remember(bindings: dict[Shape, Any], sizes: Shape, bound: Any) -> None:
     if len(bindings) >= _MAX_BINDINGS:
         bindings.clear()
     bindings[sizes] = bound
-
-
-def _classify(error: _native.Error) -> _native.Error:
-    is_index = re.search(r": index \S+ is out of range for extent \S+$", str(error))
-    return _OutOfRange(*error.args) if is_index else error

@@ -9,7 +9,6 @@ from torch import Tensor
 from torch.fx import Node
 from torch.fx.node import map_aggregate
 
-from .._native import Error
 from .._operations import Program
 from .metadata import (
     SYMBOLIC_TYPES,
@@ -32,10 +31,6 @@ _REASONS = {
     torch.Tag.dynamic_output_shape: "a size depends on data",
     torch.Tag.data_dependent_output: "it turns a tensor into a number",
 }
-
-
-class OperandError(Error, IndexError, RuntimeError):
-    """An index out of range, or a divisor of 0. It is each type that PyTorch raises for those."""
 
 
 def _list_examples(node: Node) -> list[Any]:
@@ -139,12 +134,8 @@ def find_obstacle(node: Node, symbols: Symbols) -> str | None:
 
 def make_function(program: Program) -> Callable[..., Any]:
     """What a graph calls to run a part."""
-    run_on_tensors = program.run_on_tensors
 
     def run_part(arguments: Sequence[Any], sizes: tuple[int, ...]) -> tuple[Tensor, ...]:
-        try:
-            return run_on_tensors(arguments, sizes)
-        except Error as error:
-            raise OperandError(*error.args) from None
+        return program.run_on_tensors(arguments, sizes)
 
     return run_part
