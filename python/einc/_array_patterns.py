@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _native, _patterns, _samples
 from ._arguments import spell
-from ._arrays import Array, Shape, element_of, must_report_float_errors
+from ._arrays import Array, Shape, element_of, is_deferred, must_report_float_errors
 from ._einsum import einsum
 from ._patterns import Element, Kind, Moves, Recipe, Sizes, flatten
 
@@ -146,6 +146,8 @@ def make_contiguous(array: Array) -> Any:
 
 
 def _apply(kind: str, recipe: Recipe, array: Array) -> Any:
+    if type(array) is not np.ndarray:
+        return _move(kind, recipe.get_moves(), array)
     return _plan(kind, recipe, array.dtype, array.strides)(array)
 
 
@@ -157,11 +159,12 @@ def _contract(recipe: Recipe, arrays: Sequence[Array]) -> Any:
     equation = _patterns.spell_equation(list(map(flatten, recipe.inputs)), kept)
     if recipe.output == tuple(zip(kept)):
         return einsum(equation, *views)
-    result = np.asarray(einsum(equation, *views, order="C"))
+    result = einsum(equation, *views, order="C")
+    result = result[...] if is_deferred(result) else np.asarray(result)
     if len(distinct := tuple(dict.fromkeys(output))) < len(output):
         repeat = Recipe((tuple(zip(kept)),), tuple(zip(distinct)), recipe.sizes)
         values = _apply("repeat", repeat, result)
-        result = np.zeros(recipe.get_shape(output), result.dtype)
+        result = np.zeros(recipe.get_shape(output), result.dtype, like=result)
         einsum(f"{spell(output)}->{spell(distinct)}", result)[...] = values
         return result.reshape(recipe.get_result_shape())
     return _apply("repeat", recipe._replace(inputs=(tuple(zip(kept)),)), result)
@@ -173,6 +176,6 @@ def apply_alone(kind: Kind, pattern: str, arrays: Sequence[Array], sizes: Sizes)
     recipe = _patterns.get_recipe(name, pattern, tuple(array.shape for array in arrays), sizes)
     if kind == "einsum":
         return _contract(recipe, arrays)
-    if callable(kind) or type(arrays[0]) is not np.ndarray:
+    if callable(kind):
         return _move(kind, recipe.get_moves(), arrays[0])
     return _apply(kind, recipe, arrays[0])

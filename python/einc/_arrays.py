@@ -1,7 +1,7 @@
 """Between NumPy's arrays and the compiler's tensors."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -31,6 +31,19 @@ _DTYPE_NAMES = {
     "complex<f64>": "complex128",
 }
 _ELEMENTS = {name: element for element, name in _DTYPE_NAMES.items()}
+
+
+class StandIn:
+    """What a function under `jit` holds in place of an array. It passes for one in `isinstance`."""
+
+    __slots__ = ()
+
+    def _refuse(self, operation: str, reason: str) -> NoReturn:
+        raise NotImplementedError
+
+
+def is_deferred(value: Any) -> bool:
+    return issubclass(type(value), StandIn)
 
 
 def element_of(dtype: np.dtype[Any]) -> str | None:

@@ -11,7 +11,7 @@ from numpy._core.einsumfunc import einsum as _dispatcher
 
 from . import _arguments, _hosts, _native, _paths, _samples
 from ._arguments import DType, Equation
-from ._arrays import Array, Shape, as_array, belong_to_numpy, make_usable
+from ._arrays import Array, Shape, as_array, belong_to_numpy, is_deferred, make_usable
 from ._samples import Layout, get_layout
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def call_numpy(function: Callable[..., Any], *arguments: Any, **options: Any) ->
     if isinstance(result, np.ndarray) and "order" in options and options.get("out") is None:
         order: Any = _arguments.read_order(options["order"])
         if order in "CF":
-            return np.asanyarray(result, order=order)
+            return result.astype(result.dtype, order, copy=False)
     return result
 
 
@@ -205,6 +205,9 @@ def einsum(
     given = {name: value for name, value, is_given in keywords if is_given}
     arguments = (subscripts, *operands)
     if belong_to_numpy((*arguments, out)):
+        for array in filter(is_deferred, arguments):
+            for name in sorted(given.keys() & {"alpha", "beta", "progress", "semiring"}):
+                array._refuse("einc.einsum", f"the keyword {name!r} is not supported")
         if semiring is not None:
             raise TypeError("a semiring needs plain arrays, since other kinds go to numpy.einsum")
         return call_numpy(_dispatcher, *arguments, **given)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from . import _array_patterns, _hosts, _native, _numpy, _patterns
-from ._arrays import as_array, is_plain
+from ._arrays import as_array, is_deferred, is_plain
 from ._patterns import REDUCTIONS, Kind, is_tensor
 
 __all__ = ["EinopsError", "einsum", "rearrange", "reduce", "repeat"]
@@ -56,7 +56,7 @@ def _apply_alone(kind: Kind, pattern: str, values: Sequence[Any], sizes: dict[st
             from . import _torch_patterns
 
             return _torch_patterns.apply_alone(kind, pattern, values, sizes)
-        arrays = [value if isinstance(value, np.ndarray) else as_array(value) for value in values]
+        arrays = [x if isinstance(x, np.ndarray) or is_deferred(x) else as_array(x) for x in values]
         return _array_patterns.apply_alone(kind, pattern, arrays, tuple(sizes.items()))
     except _native.Error as error:
         raise EinopsError(f'in the pattern "{pattern[:200]}": {error}') from None
@@ -166,6 +166,10 @@ def einsum(*tensors_and_pattern: Any, **sizes: Any) -> Any:
             return _call_host(torch.einsum, pattern, values)
         if _is_dynamo_compiling() and einops.einsum is not _einops_einsum:
             return _apply_alone("einsum", pattern, values, sizes)
+    elif any(map(is_deferred, values)):
+        if _exceeds_numpy(pattern, values):
+            return _apply_alone("einsum", pattern, values, sizes)
+        return _call_host(np.einsum, pattern, values)
     elif isinstance(values[0], np.ndarray) and is_plain(type(values[0])):
         if _exceeds_numpy(pattern, values):
             return _apply_alone("einsum", pattern, values, sizes)

@@ -119,6 +119,7 @@ def selection(f):
     if f.rng.random() < 0.6:
         return Line(f"np.where({f.find_beside(shape, '?')}, {x}, {y})")
     forms = [f"np.clip({x}, {y}, {z})", f"{x}.clip({y})", f"{x}.clip(max={z})"]
+    forms.append(f"np.select([{x} > 1, {f.find_beside(shape, '?')}], [{x}, {x} * 2], 1)")
     return Line(f.rng.choice([*forms, f"np.where({x}, {y}, {z})"]), "jumps")
 
 
@@ -135,7 +136,7 @@ def reduction(f):
         f,
         sums="sum sum sum add.reduce nansum",
         jumps="max min any all maximum.reduce count_nonzero nanmax ptp",
-        rounds="mean mean var std prod nanmean linalg.norm linalg.vector_norm",
+        rounds="mean mean var std prod nanmean nanvar nanstd linalg.norm linalg.vector_norm",
     )
     options = draw_keywords(f, keepdims=True)
     if name in ("sum", "max"):
@@ -143,7 +144,7 @@ def reduction(f):
         options += draw_keywords(f, initial=f.add_number(), where=mask)
     if name in ("sum", "add.reduce"):
         options += draw_keywords(f, dtype=f.rng.choice(["'d'", "'D'", "'l'"]))
-    if name in ("var", "std"):
+    if name.endswith(("var", "std")):
         options += draw_keywords(f, ddof=1)
     if "norm" in name and f.rng.random() < 0.6:
         options += f", ord={f.rng.choice([0, 1, 2, 3, 'np.inf', '-np.inf'])}"
@@ -160,9 +161,31 @@ def reduction(f):
 @step(3)
 def scan(f):
     x = f.pick()
-    name, kind = choose(f, sums="cumsum cumsum", jumps="argmax argmin")
+    name, kind = choose(f, sums="cumsum cumsum cumulative_sum", jumps="argmax argmin nanargmax")
+    if name == "cumulative_sum":
+        options = draw_keywords(f, include_initial=True)
+        return Line(f"np.{name}({x}, axis={draw_axis(f, x)}{options})", kind)
+    # Only the program finds a slice that is all NaN, and then it makes none of its writes.
+    if name == "nanargmax" and np.isnan(f.values[x]).any():
+        raise Unfit
     options = draw_keywords(f, keepdims=True) if kind == "jumps" else ""
     return Line(f"np.{name}({x}, {f.rng.choice([None, draw_axis(f, x)])}{options})", kind)
+
+
+@step(3)
+def estimate(f):
+    x = f.pick(1, lambda x: x.size and x.dtype != "e" and np.isfinite(x).all() and is_on_grid(x))
+    axis, mode = draw_axis(f, x), f.rng.choice(["mean", "maximum", "minimum", "linear_ramp"])
+    forms = [
+        f"np.gradient({x}, 0.5, axis={axis}, edge_order={f.rng.randint(1, 2)})",
+        f"np.trapezoid({x}, axis={axis})",
+        f"np.cov({x}{draw_keywords(f, bias=True)})",
+        f"np.cumulative_prod({x}[..., :3], axis=-1, include_initial=True)",
+        f"np.ldexp({x}, {f.find_beside(f.values[x].shape, 'b')} % 3)",
+        f"np.modf({x})[{f.rng.randrange(2)}]",
+        *[f"np.pad({x}, {f.rng.choice([1, (3, 0), (2, 5)])}, {mode!r})"] * 2,
+    ]
+    return Line(f.rng.choice(forms), "rounds")
 
 
 @step(5)
@@ -320,8 +343,15 @@ def view(f):
         *[f"np.flip({x}, {draw_axes(f, x)})", f"np.broadcast_to({x}, {(2, *value.shape)})"],
         *[f"{x}.diagonal({rng.randint(-1, 1)}, {axis}, {other})", f"{x}.real", f"{x}.conj()"],
         *[f"np.array_split({x}, 2, {axis})[{rng.randrange(2)}]", f"[*{x}][-1]", f"{x}.view()"],
+        *[f"np.rot90({x}, {rng.randint(-1, 4)}, ({axis}, {other}))", f"np.rollaxis({x}, {axis})"],
+        *[f"{x}.flat[{draw_basic_item(f, value.size)}]", f"np.fliplr({x})"],
         f"np.lib.stride_tricks.sliding_window_view({x}, 2, {axis})",
     ]
+    if rng.random() < 0.05:
+        # Other pairs of types would show the sign of a zero, or the bits of a NaN.
+        other = {"F": "f", "D": "d", "f": "F", "d": "D"}.get(value.dtype.char, rng.choice("Bhl"))
+        if value.dtype.isnative and value.dtype.char not in "?e":
+            return Line(f"{x}.view({other!r})")
     return Line(rng.choice(forms))
 
 
@@ -375,7 +405,7 @@ def update(f):
         sums="""{0}+={1} {0}+={1} {0}-={1} {0}*={1} {0}+={0}[::-1] np.add({1},{0},out={0})
             np.multiply({0},{1},{0},where={2}) np.cumsum({0},0,out={0})""",
         jumps="{0}[{0}>{1}]=1 {0}|={1} np.maximum({0},{1},out={0}) {0}.clip(0,{1},out={0})",
-        moves="np.copyto({0},{1},where={2}) {0}.fill(2) {0}.T[0]=1 {0}.real={1}",
+        moves="np.copyto({0},{1},where={2}) {0}.fill(2) {0}.T[0]=1 {0}.real={1} {0}.flat[::2]=1,2",
         rounds="{0}/=3 {0}**=2",
     )
     return Line(form.format(x, y, mask), kind, x, "cumsum" in form)

@@ -6,6 +6,7 @@ import inspect
 import itertools
 import pickle
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import einc
@@ -260,6 +261,123 @@ def test_functions_that_random_ones_lack(function):
         assert_allclose(ours, theirs, 1e-14, 1e-15, strict=True)
 
 
+def assert_agrees(function, *arguments):
+    """Compares values, types, and what is shared with the first argument."""
+    compiled = einc.jit(function)
+    for _ in range(2):
+        ours, theirs = [x.copy("K") for x in arguments], [x.copy("K") for x in arguments]
+        with warnings.catch_warnings(action="ignore"):
+            pairs = list(zip(compiled(*ours), function(*theirs), strict=True))
+        for place, (a, b) in enumerate([*pairs, (ours[0], theirs[0])]):
+            assert type(a) is type(b), place
+            assert np.shares_memory(a, ours[0]) == np.shares_memory(b, theirs[0]), place
+            tolerance = 8 * np.finfo(b.dtype).eps if b.dtype.kind in "fc" else 0
+            assert_allclose(a, b, tolerance, tolerance, err_msg=str(place), strict=True)
+
+
+@pytest.mark.parametrize("dtype", "fhD")
+def test_statistics_and_differences(dtype):
+    def function(x, t):
+        return [
+            *np.gradient(x),
+            *np.gradient(x, 0.5, t, edge_order=2),
+            np.gradient(x, np.arange(4), axis=1),
+            np.trapezoid(x, t),
+            np.trapezoid(x, dx=0.5, axis=0),
+            np.cov(x),
+            np.cov(x[0], t, bias=True),
+            np.cov(x, rowvar=False, ddof=2),
+            np.cov(x[0]),
+            np.select([x.real > 7, x.real > 2], [x, 2], -1),
+        ]
+
+    assert_agrees(function, (ramp(3, 4) ** 2 % 11).astype(dtype), np.array([0, 1, 3, 7], "B"))
+
+
+def test_statistics_skip_nan():
+    def function(x):
+        spreads = np.nanvar(x), np.nanvar(x, 0, ddof=1), np.nanstd(x * 1j, 1, keepdims=True)
+        return *spreads, np.nanargmax(x, 1), np.nanargmin(x)
+
+    assert_agrees(
+        function, np.array([[1, np.nan, np.nan], [np.nan, np.nan, 2], [5, np.nan, 3]], "f")
+    )
+
+
+@pytest.mark.parametrize("dtype", "efd")
+def test_parts_of_floats_are_exact(dtype):
+    limits = np.finfo(dtype)
+    x = np.array([0, -0.0, -2, 1.3, -2.7, limits.max, limits.smallest_subnormal, -np.inf], dtype)
+    powers = np.array([-(1 << 31), -2098, -1074, -1023, -149, -24, 0, 3, 1024, 2097, 1 << 30])
+
+    def function(x, powers):
+        return *np.modf(x), np.ldexp(x[:, None], powers), np.ldexp(x, -3)
+
+    with np.errstate(all="ignore"):
+        for ours, theirs in zip(einc.jit(function)(x, powers), function(x, powers), strict=True):
+            assert_array_equal(ours.view(f"u{x.itemsize}"), theirs.view(f"u{x.itemsize}"))
+
+
+@pytest.mark.parametrize("dtype", "fbl?")
+def test_pads_that_compute(dtype):
+    def function(x):
+        widths = (3, 7), (6, 0)
+        return [
+            *(np.pad(x, widths, mode) for mode in ("mean", "maximum", "linear_ramp")),
+            np.pad(x, 1, "minimum", stat_length=(2, 9)),
+            np.pad(x + 1, widths, "linear_ramp", end_values=(-1, 30)),
+            np.pad(x[:0], ((0, 0), (1, 1)), "mean"),
+        ]
+
+    assert_agrees(function, (ramp(3, 40) ** 2 % 23).astype(dtype))
+
+
+@pytest.mark.parametrize(("old", "new"), ["Dd", "fF", "DF", "dF", "Fl", "lB", "Bi", "he", "De"])
+def test_views_of_another_item_size(old, new):
+    def function(x):
+        view = x[::-1].view(new)
+        view[0, 1:] = view[1, :-1]
+        return view, view.copy().view(old), (x[:, ::-1].copy()).view(new)[1:]
+
+    assert_agrees(function, (ramp(3, 4) * (1 - 2j) if old in "FD" else ramp(3, 4)).astype(old))
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_flat(order):
+    def function(x, places):
+        before = x.flat[1:7:2], x.flat[-1], x.flat[places], x.flat == 3, *x[0].flat
+        x.flat[::5] += 2
+        x.flat[places] = [7, 8, 9]
+        x.T.flat[1] = 0.5
+        x[2].flat = places[0]
+        x.flat[x.flat > 8] = -1
+        return before
+
+    assert_agrees(function, ramp(3, 4).copy(order), np.array([[1, 2], [-1, 6]]))
+
+
+def test_eincs_own_functions():
+    from einc import einops
+
+    def function(x):
+        return [
+            einc.contiguous(x),
+            einc.contiguous(x.T),
+            einc.contiguous(x.sum()),
+            einc.einsum("ij,kj", x, x, order="F"),
+            einc.einsum("ij->ji", x),
+            einops.rearrange(x, "a (b c) -> c a b", b=2),
+            einops.rearrange([x, x], "n a b -> (a n) b"),
+            einops.repeat(x, "a b -> (a n) b", n=2),
+            einops.reduce(x, "a (b c) -> b a", "max", b=2),
+            einops.einsum(np.ones(4), x, "b, a b -> a"),
+            einops.einsum(x, x[0, :2], "a (b c), c -> (b a)"),
+            einops.einsum(x, "a b -> a a"),
+        ]
+
+    assert_agrees(function, ramp(3, 4))
+
+
 @einc.jit
 def double(x):
     """Doubles."""
@@ -327,7 +445,18 @@ def test_an_array_serves_only_its_own_call():
         (lambda x: np.spacing(x), einc.JitError, "numpy.spacing"),
         (lambda x: np.subtract.reduce(x), einc.JitError, "numpy.subtract.reduce"),
         (lambda x: x.tolist(), einc.JitError, "ndarray.tolist"),
-        (lambda x: x.flat, einc.JitError, "ndarray.flat"),
+        (lambda x: x.flags, einc.JitError, "ndarray.flags"),
+        (lambda x: np.array(x.flat), einc.JitError, "ndarray.flat.*ravel"),
+        (lambda x: x.flat[0, 1], einc.JitError, "ndarray.flat.*one integer"),
+        (lambda x: setattr(x, "flat", x[1]), einc.JitError, "ndarray.flat.*copy them"),
+        (lambda x: np.lib.stride_tricks.as_strided(x), einc.JitError, "as_strided.*sliding"),
+        (lambda x: np.ascontiguousarray(x), einc.JitError, "ascontiguousarray.*like="),
+        (lambda x: einc.einsum("ij", x, semiring="log"), einc.JitError, "einc.einsum.*'semiring'"),
+        (lambda x: x.view(bool), einc.JitError, "ndarray.view.*as bool"),
+        (lambda x: x.T.view(np.float32), ValueError, "ndarray.view.*contiguous"),
+        (lambda x: x.view(complex), ValueError, "ndarray.view.*whole number"),
+        (lambda x: np.nanargmax(x * np.nan), ValueError, "only NaN"),
+        (lambda x: np.gradient(x, edge_order=2), ValueError, "numpy.gradient.*3 elements"),
         (lambda x: setattr(x, "shape", 6), einc.JitError, "assignment to ndarray.shape"),
         (lambda x: np.array_equal([x], [x]), einc.JitError, "numpy.asarray"),
         (lambda x: x.mean(where=x > 0), einc.JitError, "numpy.mean.*'where'"),

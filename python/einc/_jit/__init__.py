@@ -7,7 +7,16 @@ its results become a list of operations for the compiler.
 """
 
 # Importing these fills the table of rules.
-from . import copies, indexing, products, reductions, ufuncs, views  # noqa: F401
+from . import (  # noqa: F401
+    copies,
+    estimates,
+    indexing,
+    padding,
+    products,
+    reductions,
+    ufuncs,
+    views,
+)
 
 # isort: split
 from . import members  # noqa: F401

@@ -3,15 +3,16 @@
 import functools
 import inspect
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from .._arrays import is_deferred
 from .errors import JitError
-from .inputs import Handle
-from .rules import COMPOSITES, Call, Operand, composite, find_functions, named_rule
+from .rules import COMPOSITES, composite, find_functions
 
 # NumPy's own code for these converts nothing, and calls only what can be deferred.
 _AS_IN_NUMPY = """
@@ -21,12 +22,13 @@ _AS_IN_NUMPY = """
 COMPOSITES.update({function: inspect.unwrap(function) for function in find_functions(_AS_IN_NUMPY)})
 
 
-def is_deferred(value: Any) -> bool:
-    return issubclass(type(value), Handle)
-
-
 def keep_or_convert(value: Any) -> Any:
     return value if is_deferred(value) else np.asanyarray(value)
+
+
+def _keep_number(value: Any) -> Any:
+    """Python's numbers stay as they are, to take the type of the arrays beside them."""
+    return value if type(value) in (int, float, complex) else keep_or_convert(value)
 
 
 def with_rank(value: Any, rank: int) -> Any:
@@ -43,6 +45,12 @@ def _define_at_least(widen: Callable[[Any], Any]) -> Callable[..., Any]:
     return lambda *arrays: widen(arrays[0]) if len(arrays) == 1 else tuple(map(widen, arrays))
 
 
+def _flip_axis(m: Any, axis: int) -> Any:
+    if m.ndim <= axis:
+        raise ValueError(f"an array of shape {m.shape} has no axis {axis}")
+    return m[(*[slice(None)] * axis, slice(None, None, -1))]
+
+
 def _get_dtype(value: Any) -> Any:
     return value.dtype if is_deferred(value) else value
 
@@ -55,7 +63,7 @@ def _map_parts(function: Callable[[Any], Any], x: Any) -> Any:
     return result
 
 
-def _replace_nan(a: Any, filler: float) -> Any:
+def replace_nan(a: Any, filler: float) -> Any:
     return np.where(np.isnan(a), filler, a) if a.dtype.kind in "fc" else a
 
 
@@ -67,8 +75,8 @@ _ROWS: dict[str, Callable[..., Any]] = {
     "fix": lambda x: np.trunc(x),
     "isposinf": lambda x: np.isinf(x) & ~np.signbit(x),
     "isneginf": lambda x: np.isinf(x) & np.signbit(x),
-    "fliplr": lambda m: np.flip(m, 1),
-    "flipud": lambda m: np.flip(m, 0),
+    "fliplr": lambda m: _flip_axis(m, 1),
+    "flipud": lambda m: _flip_axis(m, 0),
     "atleast_1d": _define_at_least(lambda x: with_rank(x, 1)),
     "atleast_2d": _define_at_least(lambda x: with_rank(x, 2)),
     "atleast_3d": _define_at_least(_with_depth),
@@ -82,8 +90,8 @@ _ROWS: dict[str, Callable[..., Any]] = {
     "vecmat": lambda x, a: np.matmul(keep_or_convert(x).conj()[..., None, :], a)[..., 0, :],
     "linalg.diagonal": lambda x, /, *, offset=0: np.diagonal(x, offset, -2, -1),
     "linalg.trace": lambda x, /, *, offset=0, dtype=None: np.trace(x, offset, -2, -1, dtype),
-    "nansum": lambda a, *rest, **own: np.sum(_replace_nan(a, 0), *rest, **own),
-    "nanprod": lambda a, *rest, **own: np.prod(_replace_nan(a, 1), *rest, **own),
+    "nansum": lambda a, *rest, **own: np.sum(replace_nan(a, 0), *rest, **own),
+    "nanprod": lambda a, *rest, **own: np.prod(replace_nan(a, 1), *rest, **own),
 }
 for _names, _code in _ROWS.items():
     composite(_names)(_code)
@@ -114,6 +122,60 @@ def _broadcast_arrays(*values: Any) -> tuple[Any, ...]:
     arrays = [keep_or_convert(value) for value in values]
     shape = np.broadcast_shapes(*(array.shape for array in arrays))
     return tuple(x[...] if x.shape == shape else np.broadcast_to(x, shape) for x in arrays)
+
+
+@composite("rot90")
+def _rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
+    if len(axes) != 2 or not all(-m.ndim <= axis < m.ndim for axis in axes):
+        raise ValueError(f"axes must be two of the array's {m.ndim}, not {axes}")
+    first, second = normalize_axis_tuple(axes, m.ndim)
+    turns = operator.index(k) % 4
+    flipped = np.flip(m, [(), (second,), (first, second), (first,)][turns])
+    return flipped.swapaxes(first, second) if turns % 2 else flipped
+
+
+@composite("select")
+def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    if not len(condlist) or len(condlist) != len(choicelist):
+        raise ValueError("it takes at least one condition, and as many choices")
+    conditions, choices = list(map(keep_or_convert, condlist)), [*choicelist, default]
+    if any(condition.dtype != bool for condition in conditions):
+        raise TypeError("the conditions must be of booleans")
+    dtype = np.result_type(*map(_keep_number, choices))
+    result = keep_or_convert(choices.pop()).astype(dtype)
+    for condition, choice in zip(conditions[::-1], choices[::-1], strict=True):
+        chosen = keep_or_convert(choice).astype(dtype, casting="same_kind")
+        result = np.where(condition, chosen, result)
+    return result.copy()
+
+
+@composite("modf")
+def _modf(x: Any) -> Any:
+    x = x.astype(np.modf.resolve_dtypes((x.dtype, None, None))[0], copy=False)
+    whole = np.trunc(x)
+    return np.copysign(np.where(np.isinf(x), 0, x - whole), x), whole
+
+
+def _define_cumulative(ufunc: Any) -> Callable[..., Any]:
+    def accumulate(
+        x: Any, /, *, axis: Any = None, dtype: Any = None, include_initial: bool = False
+    ) -> Any:
+        if axis is None and x.ndim > 1:
+            raise ValueError(f"an array of {x.ndim} axes needs the keyword 'axis'")
+        totals = ufunc.accumulate(with_rank(x, 1), axis or 0, dtype)
+        if not include_initial:
+            return totals
+        shape = list(totals.shape)
+        shape[axis or 0] = 1
+        return np.concatenate(
+            [np.full_like(totals, ufunc.identity, shape=shape), totals], axis or 0
+        )
+
+    return accumulate
+
+
+composite("cumulative_sum")(_define_cumulative(np.add))
+composite("cumulative_prod")(_define_cumulative(np.multiply))
 
 
 @composite("meshgrid")
@@ -208,28 +270,6 @@ def _count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     return a.astype(bool).sum(axis, np.intp, keepdims=keepdims)
 
 
-@composite("nanmean")
-def _nanmean(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    if a.dtype.kind not in "fc":
-        return a.mean(axis, keepdims=keepdims)
-    count = np.count_nonzero(~np.isnan(a), axis, keepdims=keepdims)
-    return (_replace_nan(a, 0).sum(axis, keepdims=keepdims) / count).astype(a.dtype.type)
-
-
-def _define_nan_extreme(reduce: Any, neutral: float) -> Callable[..., Any]:
-    def find(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-        found = reduce(_replace_nan(a, neutral), axis, keepdims=keepdims)
-        if a.dtype.kind not in "fc":
-            return found
-        return np.where(np.isnan(a).all(axis, keepdims=keepdims), math.nan, found)[()]
-
-    return find
-
-
-composite("nanmax")(_define_nan_extreme(np.max, -math.inf))
-composite("nanmin")(_define_nan_extreme(np.min, math.inf))
-
-
 @composite("nan_to_num")
 def _nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
     def replace(part: Any) -> Any:
@@ -245,7 +285,7 @@ def _nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = Non
 
 @composite("isclose")
 def _isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
-    a, b = (x if type(x) in (int, float, complex) else keep_or_convert(x) for x in (a, b))
+    a, b = _keep_number(a), _keep_number(b)
     b = b * 1.0 if type(b) is int or np.result_type(b).kind in "biu" else b
     is_close = (abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b)
     return is_close | (np.isnan(a) & np.isnan(b)) if equal_nan else is_close
@@ -264,31 +304,6 @@ def _polyval(p: Any, x: Any) -> Any:
     for coefficient in keep_or_convert(p):
         total = total * x + coefficient
     return total
-
-
-@named_rule("a check")
-def _require(call: Call, condition: Operand, message: str) -> None:
-    call.memory.require(condition.read(), message)
-
-
-@composite("average")
-def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = False) -> Any:
-    a = keep_or_convert(a)
-    if weights is None:
-        return a.mean(axis, keepdims=keepdims)
-    weights = keep_or_convert(weights)
-    if weights.shape != a.shape:
-        if not isinstance(axis, int) or weights.shape != (a.shape[axis],):
-            raise JitError(f"weights of shape {weights.shape} fit neither {a.shape} nor one axis")
-        weights = np.moveaxis(with_rank(weights, a.ndim), -1, axis)
-    dtype = np.result_type(a.dtype, weights.dtype, *["f8"] * (a.dtype.kind in "biu"))
-    total = np.multiply(a, weights, dtype=dtype).sum(axis, keepdims=keepdims)
-    scale, message = weights.sum(axis, dtype, keepdims=keepdims), "the weights sum to zero"
-    if is_deferred(scale):
-        scale._trace.apply(_require, (scale != 0, message))
-    elif np.any(scale == 0):
-        raise ZeroDivisionError(message)
-    return total / scale
 
 
 @composite("logaddexp.reduce")

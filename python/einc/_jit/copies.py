@@ -5,12 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from .errors import JitError
-from .memory import View, allocate
 from .rules import Call, Operand, rule, strip_leading_ones
 from .values import INDEX, Value, concatenate, constant
-
-_PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 
 
 def _fill(
@@ -66,44 +62,6 @@ def _translate_concatenate(
     if axis is None:
         return concatenate([part.flatten() for part in parts], 0)
     return concatenate(parts, normalize_axis_index(axis, parts[0].ndim))
-
-
-@rule("pad")
-def _translate_pad(
-    call: Call,
-    array: Operand,
-    pad_width: Any,
-    mode: Any = "constant",
-    *,
-    constant_values: Operand | None = None,
-) -> Value | View:
-    if mode not in _PAD_MODES or isinstance(pad_width, dict):
-        raise JitError(f"it takes only sequences of widths, and the modes {', '.join(_PAD_MODES)}")
-    if not array.ndim:
-        return allocate(array.read(), dtype=call.dtype)
-    widths = np.broadcast_to(pad_width, (array.ndim, 2))
-    fillers = {} if constant_values is None else {"constant_values": 0}
-    call.arguments, call.options = [array, np.minimum(widths, 1), mode], fillers
-    value = array.read(call.dtype)
-
-    def pad(value: Value, widths: Any, *filler: Value, **attributes: Any) -> Value:
-        before, after = widths.T.tolist()
-        shape = tuple(map(sum, zip(before, value.shape, after, strict=True)))
-        inputs = [value, *filler]
-        return Value("pad", inputs, shape, value.dtype, before=before, after=after, **attributes)
-
-    if mode != "constant":
-        return pad(value, widths, mode=mode)
-    filler = constant_values.read(call.dtype) if constant_values else constant(0, call.dtype)
-    if not filler.ndim:
-        return pad(value, widths, filler)
-    # Each side has its own filler, and later axes fill the corners.
-    for axis, side in np.ndindex(widths.shape):
-        own = np.zeros_like(widths)
-        own[axis, side] = widths[axis, side]
-        place = [range(axis, axis + 1), range(side, side + 1)]
-        value = pad(value, own, filler.broadcast(widths.shape).slice(place).reshape([]))
-    return value
 
 
 @rule("roll")

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .composites import is_deferred, keep_or_convert, with_rank
+from .._arrays import is_deferred
+from .composites import keep_or_convert, with_rank
 
 
 def _make_full(like: Any, shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Any:

@@ -8,6 +8,7 @@ from types import FrameType
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from .. import _arguments
 from .._arguments import DType
@@ -21,7 +22,7 @@ from .inputs import FixedInteger, Handle, Literal, check_array, freeze_basic_ind
 from .memory import View
 from .products import einsum
 from .rules import COMPOSITES, RULES, Rule, name_function
-from .trace import MAX_BRANCHES, Trace
+from .trace import Trace
 from .views import convert, reinterpret
 
 _COPY, _COPY_TO, _RESHAPE = RULES[np.copy], RULES[np.copyto], RULES[np.reshape]
@@ -60,6 +61,26 @@ def apply_binary(rule: Rule, array: "Deferred", other: Any, is_reflected: bool =
     if getattr(kind, "__array_ufunc__", True) is None:
         return NotImplemented
     return wrap(trace, trace.apply(rule, (other, array) if is_reflected else (array, other)))
+
+
+def apply_parameters(rule: Rule, array: "Deferred", parameters: Any) -> Any:
+    """A shortcut for parameters that are None, integers or tuples of integers."""
+    trace, key = array._trace, [rule, array._view]
+    for value in parameters:
+        if type(value) is tuple:
+            for item in value:
+                if type(item) is not int:
+                    return call_rule(trace, rule, (array, *parameters), {})
+            value = tuple, *value
+        elif type(value) is not int and value is not None:
+            return call_rule(trace, rule, (array, *parameters), {})
+        key.append(value)
+    if step := trace.step.following.get(tuple(key)):
+        trace.step = step
+        result = _new(Deferred)
+        result._trace, result._view = trace, step.result
+        return result
+    return call_rule(trace, rule, (array, *parameters), {})
 
 
 def _write(trace: Trace, rule: Rule, arguments: Sequence[Any], options: Any = None) -> None:
@@ -202,11 +223,9 @@ class Deferred(Handle):
         return _call_function(trace, function, inputs, options)
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
-        if not options and len(arguments) == 1 and arguments[0] is self:
-            trace = self._trace
-            if step := trace.step.following.get((RULES.get(function), self._view)):
-                trace.step = step
-                return wrap(trace, step.result)
+        rule = RULES.get(function)
+        if rule and not options and arguments[0] is self and rule is not _COPY_TO:
+            return apply_parameters(rule, self, arguments[1:])
         if code := CREATORS.get(function):
             return _call_code(self._trace, function, code, (self, *arguments), options)
         return _call_function(self._trace, function, arguments, options and dict(options))
@@ -225,8 +244,13 @@ class Deferred(Handle):
         return contents[()] if self._view.is_scalar else contents
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        if sys._getframe(1).f_code is as_strided.__code__:
+            reason = "NumPy gives it only real arrays; use sliding_window_view or slices"
+            self._refuse("numpy.lib.stride_tricks.as_strided", reason)
         remedy = "; leave it out, give like= to it or to a real array, or use numpy.stack"
-        return np.array(self._demand("a conversion, as by numpy.asarray", remedy), dtype)
+        return np.array(
+            self._demand("a conversion, as by numpy.asarray or ascontiguousarray", remedy), dtype
+        )
 
     def __bool__(self) -> bool:
         return bool(self._demand("a branch on a value, or bool()", "; use numpy.where"))
@@ -283,14 +307,13 @@ class Deferred(Handle):
 
     def __getitem__(self, index: Any) -> Any:
         trace = self._trace
-        following = trace.step.following
-        if len(following) >= MAX_BRANCHES:
-            index = generalize_index(index, self.shape)
-        elif step := following.get((get_item, self._view, freeze_basic_index(index))):
+        if step := trace.step.following.get((get_item, self._view, freeze_basic_index(index))):
             trace.step = step
             result = _new(Deferred)
             result._trace, result._view = trace, step.result
             return result
+        if trace.is_crowded():
+            index = generalize_index(index, self.shape)
         return wrap(trace, trace.apply(get_item, (self, index)))
 
     def __setitem__(self, index: Any, value: Any) -> None:
@@ -327,28 +350,14 @@ class Deferred(Handle):
     def _apply(self, rule: Rule, *arguments: Any) -> Any:
         return wrap(self._trace, self._trace.apply(rule, (self, *arguments)))
 
-    def _apply_parameter(self, rule: Rule, parameter: Any) -> Any:
-        """This is `_apply`, with a shortcut for an integer or a tuple of them."""
-        trace = self._trace
-        for item in parameter if type(parameter) is tuple else (parameter,):
-            if type(item) is not int:
-                return self._apply(rule, parameter)
-        key = (tuple, *parameter) if type(parameter) is tuple else parameter
-        if step := trace.step.following.get((rule, self._view, key)):
-            trace.step = step
-            result = _new(Deferred)
-            result._trace, result._view = trace, step.result
-            return result
-        return self._apply(rule, parameter)
-
     def reshape(self, *shape: Any, **options: Any) -> Any:
         extents = shape[0] if len(shape) == 1 else shape
         if options:
             return wrap(self._trace, self._trace.apply(_RESHAPE, (self, extents), options))
-        return self._apply_parameter(_RESHAPE, extents)
+        return apply_parameters(_RESHAPE, self, (extents,))
 
     def transpose(self, *axes: Any) -> Any:
-        return self._apply_parameter(_TRANSPOSE, axes[0] if len(axes) == 1 else axes or None)
+        return apply_parameters(_TRANSPOSE, self, axes if len(axes) < 2 else (axes,))
 
     def astype(
         self,
@@ -364,7 +373,7 @@ class Deferred(Handle):
         return self if self._view.is_scalar else self._apply(RULES[np.copy], order)
 
     def view(self, dtype: Any = None, type: Any = None) -> Any:
-        return self._apply(reinterpret, type or (self.dtype if dtype is None else dtype))
+        return apply_parameters(reinterpret, self, (type or dtype,))
 
     def clip(self, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Any:
         return call_rule(self._trace, RULES[np.clip], (self, min, max, out), options)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, Shape, element_of
+from .._arrays import Array, Shape, StandIn, element_of
 from . import sharing
 from .errors import JitError
 from .indexing import KnownMask
@@ -25,13 +25,12 @@ _INTEGER_LIMITS = sorted(
 )
 # Uses of an array of more bytes share one copy while it stays the same. Finding that costs 3 µs.
 _SHARED_COPY_BYTES = 1 << 14
-_PLAIN = {int, type(None)}
 
 ESCAPED = "this array belongs to a call that has ended, or to another thread's; return it instead"
 
 
-class Handle:
-    """What the function holds in place of an array."""
+class Handle(StandIn):
+    """An array of one call, as the modules below `deferred` know it."""
 
     __slots__ = ("_trace", "_view")
     _trace: Any
@@ -63,17 +62,21 @@ def generalize_index(index: Any, shape: Shape) -> Any:
 
 def freeze_basic_index(index: Any) -> tuple[Any, ...] | None:
     """The key of an index that holds only Python's own integers, slices, None and an ellipsis."""
-    keys = []
+    keys: tuple[Any, ...] = ()
     for item in index if type(index) is tuple else (index,):
         if type(item) is slice:
             start, stop, step = item.start, item.stop, item.step
-            if not (type(start) in _PLAIN and type(stop) in _PLAIN and type(step) in _PLAIN):
+            if (
+                (start is not None and type(start) is not int)
+                or (stop is not None and type(stop) is not int)
+                or (step is not None and type(step) is not int)
+            ):
                 return None
             item = slice, start, stop, step
-        elif type(item) not in _PLAIN and item is not ...:
+        elif type(item) is not int and item is not None and item is not ...:
             return None
-        keys.append(item)
-    return tuple(keys)
+        keys += (item,)
+    return keys
 
 
 def check_array(array: Array | np.generic) -> None:

@@ -6,7 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .deferred import UNKNOWN, Deferred, apply_binary, call_rule, mark_literal, store_result, wrap
+from .deferred import (
+    UNKNOWN,
+    Deferred,
+    apply_binary,
+    apply_parameters,
+    call_rule,
+    mark_literal,
+    store_result,
+    wrap,
+)
+from .flat import Flat
 from .indexing import store
 from .rules import RULES, Rule
 from .ufuncs import exponentiate
@@ -61,11 +71,15 @@ def _define_unary(function: Any) -> Callable[[Any], Any]:
 
 
 def _define_method(function: Any) -> Callable[..., Any]:
-    if rule := RULES.get(function):
-        return lambda *arguments, **options: call_rule(
-            arguments[0]._trace, rule, arguments, options
-        )
-    return function  # type: ignore[no-any-return]
+    if (rule := RULES.get(function)) is None:
+        return function  # type: ignore[no-any-return]
+
+    def call(self: Deferred, /, *arguments: Any, **options: Any) -> Any:
+        if options:
+            return call_rule(self._trace, rule, (self, *arguments), options)
+        return apply_parameters(rule, self, arguments)
+
+    return call
 
 
 def _define_part(function: Any) -> property:
@@ -109,6 +123,7 @@ def _list_members() -> dict[str, Any]:
         "__copy__": lambda self: self.copy("K"),
         "__deepcopy__": lambda self, _: self.copy("K"),
         "flatten": _define_method(np.ndarray.flatten),
+        "flat": property(Flat, lambda self, value: Flat(self).__setitem__(slice(None), value)),
         "conj": Deferred.conjugate,
         "T": property(_define_unary(np.transpose)),
         "mT": property(_define_unary(np.matrix_transpose)),

@@ -5,6 +5,7 @@ parent's new value from the view's. Only the root of such a chain has contents.
 """
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -119,7 +120,7 @@ class View:
             self,
             lambda whole: whole.slice(ranges).reshape(shape),
             lambda old, new: old.update(ranges, new.reshape(map(len, ranges))),
-            lambda array: array[index],
+            operator.itemgetter(index),
         )
         return View(shape, self.dtype, tuple(stride for _, stride in axes), link)
 

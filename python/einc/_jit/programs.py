@@ -142,7 +142,7 @@ class Ending:
         def make(inputs: list[Any], outputs: Sequence[Array]) -> Any:
             array = make_root(inputs, outputs)
             for replay, places in links:
-                array = replay(array, *[outputs[place] for place in places])
+                array = replay(array, *[outputs[x] for x in places]) if places else replay(array)
             return array
 
         return make if links else make_root

@@ -11,7 +11,7 @@ from .._arguments import DType
 from .errors import JitError
 from .memory import View
 from .rules import Call, Number, Operand, named_rule, rule
-from .values import BOOL, Value, broadcast_shapes, constant, pointwise, where
+from .values import BOOL, INDEX, Value, broadcast_shapes, constant, pointwise, where
 
 # The compiler has an operation of the same name and meaning for each of these.
 _DIRECT = """
@@ -60,6 +60,17 @@ def _raise_to_power(base: Value, exponent: Value) -> Value:
     return power
 
 
+def _scale_by_power_of_two(x: Value, exponent: Value) -> Value:
+    """Three factors span all exponents that matter. Only the last, which is the largest, rounds."""
+    double, left, factors = np.finfo(np.float64), exponent.cast(INDEX), []
+    bias = double.maxexp - 1
+    for _ in range(3):
+        part = pointwise("minimum", pointwise("maximum", left, double.minexp), bias)
+        factors.append(pointwise("left_shift", part + bias, double.nmant).bitcast(double.dtype))
+        left = left - part
+    return x.cast(double.dtype) * factors[2] * factors[1] * factors[0]
+
+
 def _check_exponent(call: Call, exponent: Value) -> None:
     """NumPy has seen a Python integer's sign in the sample."""
     is_needed = math.prod(broadcast_shapes(*(x.shape for x in call.arguments)))
@@ -83,6 +94,7 @@ _FORMULAS: dict[str, Callable[..., Value]] = {
     "logical_and": lambda x, y: pointwise("bitwise_and", x.cast(BOOL), y.cast(BOOL)),
     "logical_or": lambda x, y: pointwise("bitwise_or", x.cast(BOOL), y.cast(BOOL)),
     "logical_xor": lambda x, y: pointwise("bitwise_xor", x.cast(BOOL), y.cast(BOOL)),
+    "ldexp": _scale_by_power_of_two,
     "power": _raise_to_power,
     "float_power": lambda x, y: pointwise("power", x, y),
 }

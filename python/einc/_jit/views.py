@@ -8,11 +8,12 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 from .. import _arguments
+from .._arguments import DType
 from .._arrays import Shape
 from .errors import JitError
 from .memory import Link, View, allocate
 from .rules import Call, Operand, named_rule, rule
-from .values import Value, constant
+from .values import Value, concatenate, constant, get_real_dtype, name_element, pointwise
 
 
 def as_array(a: Operand) -> View:
@@ -165,19 +166,57 @@ def _translate_copy(call: Call, a: Operand, order: Any = "K", subok: bool = Fals
     return a.read()
 
 
+def _read_bits_as(value: Value, dtype: DType) -> Value:
+    """The same bytes as other elements, along the last axis. The low byte comes first."""
+    old = value.dtype
+    if name_element(old) == name_element(dtype) or (
+        old.itemsize == dtype.itemsize and "c" not in old.kind + dtype.kind
+    ):
+        return value.bitcast(dtype)
+    *outer, last = value.shape or (1,)
+    shape = (*outer, last * old.itemsize // dtype.itemsize) if value.ndim else ()
+    if old.kind == "c":
+        parts = [pointwise(name, value).reshape([*outer, last, 1]) for name in ("real", "imag")]
+        reals = concatenate(parts, len(outer) + 1).reshape([*outer, 2 * last])
+        return _read_bits_as(reals, dtype).reshape(shape)
+    if dtype.kind == "c":
+        reals = _read_bits_as(value.reshape([*outer, last]), get_real_dtype(dtype))
+        pairs = reals.reshape([*outer, reals.shape[-1] // 2, 2])
+        parts = [pairs.slice_axis(reals.ndim, n, n + 1) for n in (0, 1)]
+        return pointwise("complex", *parts).reshape(shape)
+    source, target = (np.dtype(f"u{own.itemsize}") for own in (old, dtype))
+    narrow, wide = sorted([source, target], key=lambda own: own.itemsize)
+    shifts = constant(range(0, 8 * wide.itemsize, 8 * narrow.itemsize), wide)
+    words = value.bitcast(source).cast(wide)
+    if source is wide:
+        words = pointwise("right_shift", words.reshape([*value.shape, 1]), shifts)
+    else:
+        words = pointwise("left_shift", words.reshape([*shape, *shifts.shape]), shifts)
+        words = words.reduce("sum", [value.ndim])
+    return words.cast(target).reshape(shape).bitcast(dtype)
+
+
 @named_rule("ndarray.view")
 def reinterpret(call: Call, a: Operand, dtype: Any) -> View:
     if isinstance(dtype, type) and issubclass(dtype, np.ndarray):
         raise JitError("a view as another class is not supported")
-    old, new = a.dtype, np.dtype(dtype)
-    are_plain = {old.kind, new.kind} <= set("iuf") and old.isnative and new.isnative
-    if old != new and (old.itemsize != new.itemsize or not are_plain):
+    old, new = a.dtype, a.dtype if dtype is None else np.dtype(dtype)
+    if old != new and not ({old.kind, new.kind} <= set("iufc") and old.isnative and new.isnative):
         raise JitError(f"a view of {old} as {new} is not supported")
+    name_element(new)
+    shape, strides = a.shape, a.view.strides
+    if old.itemsize != new.itemsize:
+        if not a.ndim or (shape[-1] != 1 and a.view.size and strides[-1] != old.itemsize):
+            raise ValueError("to change the item size, there must be a contiguous last axis")
+        extent, rest = divmod(shape[-1] * old.itemsize, new.itemsize)
+        if rest:
+            raise ValueError(f"the last axis, {shape[-1]} of {old}, holds no whole number of {new}")
+        shape, strides = (*shape[:-1], extent), (*strides[:-1], new.itemsize)
     link = Link(
         a.view,
-        lambda whole: whole.bitcast(new),
-        lambda _, part: part.bitcast(old),
+        lambda whole: _read_bits_as(whole, new),
+        lambda _, part: _read_bits_as(part, old),
         lambda array: array.view(new),
     )
-    view = View(a.shape, new, a.view.strides, link)
+    view = View(shape, new, strides, link)
     return allocate(call.memory.read(view), is_scalar=True) if a.view.is_scalar else view
