@@ -34,7 +34,7 @@ def make_sample(layout: Layout, shape: Sequence[int]) -> Any:
     """Makes zeros of that shape, whose strides have the layout's order, gaps, signs and zeros."""
     strides, span, end = [0] * len(shape), 1, layout.dtype.itemsize
     # Of two axes with one stride, NumPy takes the later as the inner.
-    for axis in sorted(range(len(shape))[::-1], key=lambda axis: abs(layout.strides[axis])):
+    for axis in sorted(range(len(shape)), key=lambda axis: (abs(layout.strides[axis]), -axis)):
         stride = abs(layout.strides[axis])
         if stride and layout.shape[axis] != 1:
             strides[axis] = span + (stride != end)
