@@ -27,6 +27,16 @@ def test_only_the_precision_bf16_rounds():
     np.testing.assert_allclose(pickle.loads(pickle.dumps(rounding))(*FACTORS), ROUNDED, atol=1e-5)
 
 
+@pytest.mark.parametrize("total", ["i2", "u2", "i4", "i8"])
+@pytest.mark.parametrize("equation", ["ik,kj->ij", "ik,jk->ij"])
+def test_bytes_sum_in_any_width(equation, total):
+    def multiply(a, b):
+        return np.einsum(equation, a.view("u1").astype(total), b.astype(total))
+
+    factors = np.random.default_rng(0).integers(-128, 128, (2, 64, 64), "i1")
+    np.testing.assert_array_equal(einc.jit(multiply)(*factors), multiply(*factors), strict=True)
+
+
 def test_an_unknown_precision_is_an_error(tools):
     message = "the precision must be 'f32' or 'bf16', not 'f16'"
     with pytest.raises(einc.Error, match=message):

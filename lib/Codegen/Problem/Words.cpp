@@ -125,7 +125,10 @@ std::optional<Grouping> codegen::findGrouping(const Problem &problem,
   std::optional<Grouping> best;
   for (const Arithmetic &arithmetic : {narrow, halves}) {
     const Update *update = machine.findUpdate(arithmetic);
-    Axis axis = update ? findWordAxis(problem, update->depth) : kNoAxis;
+    // In a sum of 16 bits, the update for halves is the plain one.
+    Axis axis = update && update->depth > 1
+                    ? findWordAxis(problem, update->depth)
+                    : kNoAxis;
     if (axis != kNoAxis &&
         (!best || getCyclesPerTerm(update) < getCyclesPerTerm(best->update)))
       best = Grouping{update, !(update->arithmetic == arithmetic), axis};
