@@ -416,6 +416,7 @@ def scatter(f):
     x = f.pick(1)
     extent, *rest = f.values[x].shape
     name, kind = choose(f, sums="add add subtract", jumps="maximum minimum")
+    f.may_be_refused |= kind == "jumps" and f.values[x].dtype.kind == "c"
     updates = f.find_beside((3, *rest), f.values[x].dtype.str)
     return Line(f"np.{name}.at({x}, {draw_places(f, extent, (3,))}, {updates})", kind, x)
 

@@ -166,6 +166,8 @@ def set_item(call: Call, a: Operand, index: Index, value: Operand) -> None:
 @rule("add.at subtract.at multiply.at maximum.at minimum.at")
 def _translate_at(call: Call, a: Operand, indices: Index, b: Operand, /) -> None:
     ufunc = call.function.__self__
+    if ufunc in (np.maximum, np.minimum) and a.dtype.kind == "c":
+        raise JitError("the order of complex numbers is not supported")
     # Each update is converted first, which must come to the same as converting each result.
     is_exact = np.can_cast(b.dtype, a.dtype, "same_kind" if a.dtype.kind in "fc" else "safe")
     wraps = ufunc not in (np.maximum, np.minimum) and {a.dtype.kind, b.dtype.kind} <= set("iu")
