@@ -171,6 +171,9 @@ def check(element, table, inputs):
             "relu",
         ):
             wrong |= (expected == 0) & (np.signbit(actual) != np.signbit(expected))
+        # Older versions of NumPy give the first of two equal halves, and C the second.
+        if name == "nextafter" and element == "f16":
+            wrong &= (inputs[0] != 0) | (inputs[1] != 0)
         for at in np.flatnonzero(wrong)[:3]:
             given = ", ".join(str(x[at]) for x in inputs)
             faults.append(f"{name}({given}) is {actual[at]}, not {expected[at]}")
