@@ -40,7 +40,7 @@ def _view_memory(address: int, element_type: Any, shape: Sequence[int]) -> Array
     if not address:
         raise _native.Error(f"a tensor of shape {list(shape)} needs an address")
     memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(address)
-    return np.ndarray(shape, dtype, memory)
+    return np.ndarray(shape, dtype, memoryview(memory))
 
 
 class OrtValue:
