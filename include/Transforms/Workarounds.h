@@ -63,8 +63,7 @@ void roundIntegersOnce(Operation *root);
 /// mode into ops that round to nearest.
 void expandRoundingModes(Operation *root);
 
-/// Adds the expansions of `math.clampf`, of `math.round` and of powers with
-/// constant exponents.
+/// Adds the expansions of `math.clampf` and of `math.round`.
 void populateSoundMathPatterns(RewritePatternSet &patterns);
 
 /// Gives the result of each `math.erf` the sign of its operand. Call it before

@@ -26,6 +26,7 @@ add_einc_library(Codegen
   Families/Sum.cpp
   Passes/Candidates.cpp
   Passes/CatalogPlans.cpp
+  Passes/ConstantPowers.cpp
   Passes/ElementaryFunctions.cpp
   Passes/EmitKernels.cpp
   Passes/ExpandMath.cpp

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/Passes.h"
+#include "Passes/ConstantPowers.h"
 #include "Passes/ElementaryFunctions.h"
 #include "Passes/RoundToBytes.h"
 #include "Transforms/Workarounds.h"
@@ -68,6 +69,7 @@ struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
       return;
     RewritePatternSet patterns(&getContext());
     ein::populateSoundMathPatterns(patterns);
+    ein::codegen::populateConstantPowerPatterns(patterns);
     patterns.add(testClass<math::IsInfOp, llvm::fcInf>)
         .add(testClass<math::IsNormalOp, llvm::fcNormal>)
         .add(ein::codegen::expandExpOfDoubles);
