@@ -10,7 +10,7 @@
 #include "Machine/Machine.h"
 #include "Protocol/Messages.h"
 
-#include "mlir/Pass/PassManager.h"
+#include "mlir/IR/Operation.h"
 
 namespace llvm {
 class TargetMachine;
@@ -50,7 +50,8 @@ public:
 private:
   llvm::Expected<Image> link(StringRef bytecode);
 
-  PassManager lowering;
+  MLIRContext &context;
+  std::string cpu;
   std::unique_ptr<llvm::TargetMachine> backend;
 };
 

@@ -13,6 +13,7 @@
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -60,20 +61,22 @@ PortableKernel PortableKernel::takeFrom(Operation *function) {
 }
 
 KernelCompiler::KernelCompiler(MLIRContext &context, const Machine &machine)
-    : lowering(&context), backend(createTargetMachine(machine)) {
-  PipelineOptions options;
-  options.cpu = machine.str();
-  lowering.enableVerifier(false);
-  buildShortLLVMStage(lowering, options,
-                      {/*hasLinalg=*/false, /*hasMemRefs=*/false});
-}
+    : context(context), cpu(machine.str()),
+      backend(createTargetMachine(machine)) {}
 
 KernelCompiler::~KernelCompiler() = default;
 
 llvm::Expected<Image> KernelCompiler::link(StringRef bytecode) {
+  // Each kernel gets passes of its own, since some of upstream's, such as
+  // `--convert-math-to-funcs`, keep pointers into the last module they saw.
+  PassManager lowering(&context);
+  lowering.enableVerifier(false);
+  PipelineOptions options;
+  options.cpu = cpu;
+  buildShortLLVMStage(lowering, options,
+                      {/*hasLinalg=*/false, /*hasMemRefs=*/false});
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(
-      bytecode,
-      ParserConfig(lowering.getContext(), /*verifyAfterParse=*/false));
+      bytecode, ParserConfig(&context, /*verifyAfterParse=*/false));
   FailureOr<std::string> object = failure();
   if (module && succeeded(lowering.run(*module)))
     object = emitObjectFile(*module, *backend, Threads::Imported);
@@ -84,16 +87,14 @@ llvm::Expected<Image> KernelCompiler::link(StringRef bytecode) {
 
 CompiledKernel KernelCompiler::compile(StringRef bytecode) {
   CompiledKernel compiled;
-  ScopedDiagnosticHandler handler(
-      lowering.getContext(), [&](Diagnostic &diagnostic) {
-        if (diagnostic.getSeverity() != DiagnosticSeverity::Error ||
-            !compiled.error.empty())
-          return;
-        compiled.error = diagnostic.str();
-        if (auto loc =
-                diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
-          compiled.place = loc.getLine();
-      });
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error ||
+        !compiled.error.empty())
+      return;
+    compiled.error = diagnostic.str();
+    if (auto loc = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
+      compiled.place = loc.getLine();
+  });
   std::string failure = toString(link(bytecode).moveInto(compiled.image));
   if (compiled.error.empty())
     compiled.error = std::move(failure);

@@ -48,6 +48,20 @@ def list_entries(folder):
     return {entry for entry in folder.iterdir() if entry.is_file()}
 
 
+def test_a_kernel_is_not_affected_by_those_compiled_before_it(tools):
+    """Each of these kernels calls a function for powers that its lowering adds."""
+    arguments, results = (", ".join(f"int64[{n}] {name}{n}" for n in WIDTHS) for name in "xy")
+    nodes = " ".join(f"y{n} = Pow(x{n}, x{n})" for n in WIDTHS)
+    onnx.save(parse(f"({arguments}) => ({results}) {{ {nodes} }}"), tools.folder / "model.onnx")
+    script = f"""
+        import einc, numpy as np
+        for y in einc.compile("model.onnx")(*(np.full(n, 3) for n in {WIDTHS})):
+            print(*np.unique(y))
+    """
+    output = tools.python(script, XDG_CACHE_HOME=str(tools.folder / "cache"))
+    assert output.split() == ["27"] * len(WIDTHS)
+
+
 def test_programs_share_kernels_and_replace_damaged_ones(tools, call):
     cache = tools.folder / "cache/einc"
     save(tools.folder, WIDTHS[:3])
