@@ -26,7 +26,6 @@ add_einc_library(Codegen
   Families/Sum.cpp
   Passes/Candidates.cpp
   Passes/CatalogPlans.cpp
-  Passes/ConstantPowers.cpp
   Passes/ElementaryFunctions.cpp
   Passes/EmitKernels.cpp
   Passes/ExpandMath.cpp
@@ -43,6 +42,7 @@ add_einc_library(Codegen
   Passes/PinnedChains.cpp
   Passes/Pins.cpp
   Passes/PlanKernels.cpp
+  Passes/Powers.cpp
   Passes/RoundToBytes.cpp
   Passes/SeparateChecks.cpp
   Passes/ShortAxes.cpp

@@ -120,6 +120,14 @@ def test_on_integers(op):
         assert actual.view(meant.dtype).tolist() == reference(*meant).tolist()
 
 
+def test_negative_powers_of_integers_are_truncated():
+    bases = np.array([0, 1, -1, -1, 2, -7] * 4)
+    exponents = np.array([-1, -5, -3, -2, -1, -2] * 4)
+    for element, dtype in INTEGERS.items():
+        [actual] = apply("math.ipowi", element, element, np.array([bases, exponents], dtype))
+        assert actual.tolist() == [0, 1, -1, 1, 0, 0] * 4
+
+
 def list_casts():
     for source, target in itertools.permutations(DTYPES, 2):
         widens = np.dtype(DTYPES[source]).itemsize < np.dtype(DTYPES[target]).itemsize

@@ -97,6 +97,13 @@ def test_operator(tmp_path, operator, inputs, attributes):
         np.testing.assert_allclose(actual, wanted, rtol=1e-5, atol=1e-6, strict=True)
 
 
+@pytest.mark.parametrize("exponent", [np.int64(2**32), np.uint32(2**31), np.uint64(2**63)])
+def test_an_exponent_may_exceed_the_type_of_its_base(exponent):
+    inputs = [np.array([0, 1, -1, 2], "i4"), np.full(4, exponent)]
+    model, _ = of_node("Pow", inputs, {}, 21, 1)
+    assert einc.compile(model.SerializeToString())(*inputs).tolist() == [0, 1, 1, 0]
+
+
 @pytest.mark.parametrize(
     ("operator", "inputs", "attributes", "message"),
     [

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/Passes.h"
-#include "Passes/ConstantPowers.h"
 #include "Passes/ElementaryFunctions.h"
+#include "Passes/Powers.h"
 #include "Passes/RoundToBytes.h"
 #include "Transforms/Workarounds.h"
 
@@ -56,6 +56,7 @@ struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
   void runOnOperation() override {
     ein::keepSignOfErf(getOperation());
     ein::codegen::shortenRoundingToBytes(getOperation());
+    ein::codegen::guardIntegerPowers(getOperation());
     DenseSet<Operation *> exact;
     getOperation().walk([&](math::FmaOp op) { exact.insert(op); });
     ein::codegen::expandElementaryFunctions(getOperation());

@@ -128,10 +128,9 @@ Tensor importer::raiseIntegers(Tensor base, Tensor exponent, bool isUnsigned) {
   auto raise = [](Tensor x, Tensor power) {
     return x.like(x.getBuilder().apply<math::IPowIOp>(x, power));
   };
-  Tensor hasHighestBit = exponent < 0;
-  // The op would divide by a base of 0. A base of 2 gives the same result.
   if (!isUnsigned)
-    return raise(base.unless(hasHighestBit & base.equals(0), 2), exponent);
+    return raise(base, exponent);
+  Tensor hasHighestBit = exponent < 0;
   // The highest bit of an exponent stands for a factor that wraps to 1 if the
   // base is odd, and else to 0.
   return raise(base, exponent.unless(hasHighestBit, flipHighestBit(exponent)))

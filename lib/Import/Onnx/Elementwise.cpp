@@ -110,8 +110,16 @@ static Outputs convertMod(TensorBuilder &b, const Node &node) {
 static Outputs convertPow(TensorBuilder &b, const Node &node) {
   Value base = node[0], exponent = node[1];
   Type element = getElementTypeOrSelf(base);
-  if (!isFloat(base) && !isFloat(exponent))
-    return {b.apply<math::IPowIOp>(base, node.getAs(1, element))};
+  if (!isFloat(base) && !isFloat(exponent)) {
+    // The base's type may not hold the exponent. A wider power wraps alike.
+    Type common =
+        getElementTypeOrSelf(exponent) == element && !node.isUnsigned(1)
+            ? element
+            : b.getI64Type();
+    return {raiseIntegers(node.getAs(0, common), node.getAs(1, common),
+                          node.isUnsigned(1))
+                .to(element)};
+  }
   // A square is a product, so that the sum of squares is a dot product.
   if (APFloat known(0.0); isFloat(base) &&
                           matchPattern(exponent, m_ConstantFloat(&known)) &&

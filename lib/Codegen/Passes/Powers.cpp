@@ -1,10 +1,10 @@
-//===- ConstantPowers.cpp - Powers as products and a root -----------------===//
+//===- Powers.cpp - Powers that need no call of libm ----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Passes/ConstantPowers.h"
+#include "Passes/Powers.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -124,6 +124,23 @@ static LogicalResult expandPower(PowerOp op, PatternRewriter &rewriter) {
   Value result = applyCompensation(b, power);
   rewriter.replaceOp(op, exponent == -.5 ? invert(result) : result);
   return success();
+}
+
+void ein::codegen::guardIntegerPowers(Operation *root) {
+  root->walk([](math::IPowIOp op) {
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    auto constant = [&](int64_t value) {
+      return createScalarOrSplatConstant(b, op.getLoc(), op.getType(), value);
+    };
+    Value zero = constant(0);
+    Value isZero =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, op.getLhs(), zero);
+    Value isNegative =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::slt, op.getRhs(), zero);
+    op.getRhsMutable().assign(
+        arith::SelectOp::create(b, arith::AndIOp::create(b, isZero, isNegative),
+                                constant(1), op.getRhs()));
+  });
 }
 
 void ein::codegen::populateConstantPowerPatterns(RewritePatternSet &patterns) {
