@@ -17,10 +17,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import tables
+from environment import make_environment
 
 HERE = Path(__file__).resolve().parent
 PAGE = HERE.parent / "docs/performance.md"
-PEERS = ["numpy", "torch", "jax", "onnxruntime", "openvino", "pytblis", "cotengra"]
+PEERS_WITHOUT_BLAS = "jax", "onnxruntime", "openvino", "cotengra"
 # The machines for which scaling is predicted have so many cores.
 PREDICTED_THREADS = 16, 64
 
@@ -35,21 +36,41 @@ def quote(text: str) -> str:
     return f"```text\n{text}\n```"
 
 
+def run_on_tools(script: str) -> str:
+    """Runs a script on the commands that were installed with the package."""
+    return quote(run(script, "--bin", Path(sys.executable).parent))
+
+
+def ask(code: str, environment: dict[str, str]) -> str:
+    return subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+
+
+def describe_openblas(package: str, module: str) -> str:
+    code = f"import json, threadpoolctl as t, {module}; print(json.dumps(t.threadpool_info()))"
+    pools = json.loads(ask(code, make_environment(uses_pyscf=package == "pyscf")))
+    return ", ".join(
+        f"OpenBLAS for {pool['architecture']}"
+        for pool in pools
+        if pool["internal_api"] == "openblas" and f"site-packages/{package}" in pool["filepath"]
+    )
+
+
+def describe_mkl() -> str:
+    """MKL names its kernels in the first line that it logs."""
+    log = ask("import torch; torch.eye(64) @ torch.eye(64)", os.environ | {"MKL_VERBOSE": "1"})
+    return f"MKL for {re.findall(' architecture (.*?), Lnx', log)[0]}"
+
+
 def describe_peers() -> str:
     """Their versions, and the kernels that each BLAS has chosen for this CPU."""
-    import threadpoolctl
-    import torch
-
     choices = {
-        "numpy": ", ".join(
-            f"{pool['internal_api']} {pool['version']} for {pool.get('architecture', 'this CPU')}"
-            for pool in threadpoolctl.threadpool_info()
-            if pool["user_api"] == "blas" and "numpy" in pool["filepath"]
-        ),
-        "torch": f"{re.findall(r'BLAS_INFO=([^,]+)', torch.__config__.show())[0]}, and its own "
-        f"kernels for {torch.backends.cpu.get_cpu_capability()}",
-    }
-    rows = ([name, importlib.metadata.version(name), choices.get(name, "")] for name in PEERS)
+        "numpy": describe_openblas("numpy", "numpy"),
+        "scipy": describe_openblas("scipy", "scipy.linalg"),
+        "pyscf": describe_openblas("pyscf", "pyscf.lib"),
+        "torch": describe_mkl(),
+        "pytblis": f"BLIS for {make_environment().get('BLIS_ARCH_TYPE', 'the CPU that it finds')}",
+    } | dict.fromkeys(PEERS_WITHOUT_BLAS, "")
+    rows = ([name, importlib.metadata.version(name), blas] for name, blas in choices.items())
     return tables.write_table(["Peer", "Version", "BLAS"], rows)
 
 
@@ -86,9 +107,10 @@ def list_parts(models: Path) -> dict[str, Callable[[], str]]:
         "race": race,
         "models": lambda: race_models(models),
         "scaling": predict_scaling,
-        "plans": lambda: quote(run("plans.py")),
-        "compile_time": lambda: quote(run("compile_time.py")),
-        "peak_memory": lambda: quote(run("peak_memory.py")),
+        **{
+            name: functools.partial(run_on_tools, f"{name}.py")
+            for name in ("plans", "compile_time", "peak_memory")
+        },
     }
 
 

@@ -12,8 +12,10 @@ import tempfile
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
+from unittest import mock
 
 from engines import OURS, PEERS, SPECIALISTS
+from environment import make_environment
 from tables import Row, summarize
 from worker import Case, Worker
 
@@ -83,6 +85,7 @@ def race(cases: list[Case], engines: list[str], threads: int, rounds: int) -> li
     return rows
 
 
+@mock.patch.dict(os.environ, make_environment(), clear=True)
 def main() -> int:
     options = parse_options()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.threads])

@@ -9,6 +9,7 @@ import argparse
 import multiprocessing
 import os
 import resource
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -21,8 +22,12 @@ import numpy as np
 from functions import FUNCTIONS
 from modules import MODULES
 from networks import NETWORKS
-from programs import PROGRAMS, Workload
+from programs import PROGRAMS
 from training import TRAINING
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from environment import make_environment  # noqa: E402
 
 GROUPS = {
     "programs": PROGRAMS,
@@ -55,24 +60,12 @@ def measure(name: str, engine: str, repeat_seconds: float) -> Timing:
     return Timing(seconds[0], min(seconds[1:] or seconds), np.ravel(value), growth >> 10)
 
 
-def make_environment(workload: Workload) -> dict[str, str]:
-    """What a careful user sets. Without it, a peer takes up to six times as long."""
-    # NumPy, SciPy and PySCF each have a pool, whose idle threads would spin against each other.
-    environment = os.environ | {"OPENBLAS_THREAD_TIMEOUT": "16"}
-    if "pytblis" not in workload.peers:
-        # These hold NumPy to the kernels of an older CPU. Only PySCF's old OpenBLAS needs them.
-        forcing = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"
-        return {name: text for name, text in environment.items() if name not in forcing}
-    environment["GOMP_SPINCOUNT"] = "10000"
-    # TBLIS does not recognize the newest CPUs.
-    if "avx512f" in Path("/proc/cpuinfo").read_text():
-        environment["BLIS_ARCH_TYPE"] = "skx"
-    return environment
-
-
 def launch(name: str, engine: str, repeat_seconds: float = REPEAT_SECONDS) -> Timing:
+    environment = make_environment(uses_pyscf="pytblis" in WORKLOADS[name].peers)
+    # NumPy, SciPy and PySCF each have a pool, whose idle threads would spin against each other.
+    environment["OPENBLAS_THREAD_TIMEOUT"] = "16"
     with (
-        mock.patch.dict(os.environ, make_environment(WORKLOADS[name]), clear=True),
+        mock.patch.dict(os.environ, environment, clear=True),
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
     ):
         return process.submit(measure, name, engine, repeat_seconds).result()
