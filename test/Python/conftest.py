@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import zlib
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -18,14 +20,29 @@ PATH = os.pathsep.join([str(BIN), str(Path(sys.executable).parent), os.environ["
 SANITIZED = not INSTALLED and "EINC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 CPUS = ["native"] + ["haswell"] * ("avx2" in Path("/proc/cpuinfo").read_text())
 
+# How many random programs each generator draws, in a whole run and with `--sample`.
+PROGRAMS, SAMPLED_PROGRAMS = 60, 8
+# The most values that `--sample` takes from one list. Both limits keep it within five minutes.
+SAMPLED_VALUES = 48
+SEEDS = {"program_seed", "costly_seed"}
+
+# NumPy's BLAS would start threads in every process, which spin while other tests need the cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 if not INSTALLED:
     sys.path.insert(0, str(BUILD / "python"))
     os.environ["PYTHONPATH"] = str(BUILD / "python")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--programs", type=int, default=60, help="how many random programs to run")
+    parser.addoption("--sample", action="store_true", help="run only some cases of each sweep")
+    parser.addoption("--programs", type=int, help="how many random programs to run")
     parser.addoption("--first-seed", type=int, default=0, help="the first random program's seed")
+
+
+def pytest_configure(config):
+    if config.option.programs is None:
+        config.option.programs = SAMPLED_PROGRAMS if config.option.sample else PROGRAMS
 
 
 def pytest_generate_tests(metafunc):
@@ -34,6 +51,60 @@ def pytest_generate_tests(metafunc):
     for name, share in ("program_seed", count), ("costly_seed", (count + 1) // 2):
         if name in metafunc.fixturenames:
             metafunc.parametrize(name, range(first, first + share))
+
+
+def list_choices(case):
+    """The value that a case takes from each `parametrize` mark and each parametrized fixture."""
+    # Values may be arrays, which do not compare, but all cases share the same objects.
+    values = {name: id(value) for name, value in case.callspec.params.items()}
+    choices = []
+    for mark in case.iter_markers("parametrize"):
+        names = mark.args[0]
+        names = re.findall(r"\w+", names) if isinstance(names, str) else names
+        choices.append(tuple(values.pop(name) for name in names))
+    return [*choices, *values.values()]
+
+
+def sample_cases(cases):
+    """Cases of one test that take every value of each parameter, but not every combination.
+
+    Of a long list, only evenly spaced values are taken, since neighbours tend to be alike.
+    """
+    if len(cases) == 1 or SEEDS & set(cases[0].fixturenames):
+        return cases
+    # A checksum mixes the combinations, and does so alike in every process.
+    mixed = sorted(cases, key=lambda case: zlib.crc32(case.name.encode()))
+    choices = {case: set(enumerate(list_choices(case))) for case in mixed}
+    missing = set()
+    for position, column in enumerate(zip(*map(list_choices, cases), strict=True)):
+        values = list(dict.fromkeys(column))
+        count = min(len(values), SAMPLED_VALUES)
+        missing |= {(position, values[i * len(values) // count]) for i in range(count)}
+    sample = []
+    while missing:
+        sample.append(max(mixed, key=lambda case: len(choices[case] & missing)))
+        missing -= choices[sample[-1]]
+    return sample
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if not config.option.sample:
+        return
+    tests = defaultdict(list)
+    for item in items:
+        tests[item.parent, item.originalname].append(item)
+    kept = {case for cases in tests.values() for case in sample_cases(cases)}
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = [item for item in items if item in kept]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.sample:
+        terminalreporter.write_line(
+            "This sample left out most random seeds, and cases of the large sweeps. "
+            "To run them, add --all to ./dev test."
+        )
 
 
 def pytest_runtest_setup(item):
