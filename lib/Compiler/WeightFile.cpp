@@ -8,6 +8,7 @@
 #include "Codegen/Passes.h"
 #include "Dialect/Ein/EinOps.h"
 #include "ObjectFile.h"
+#include "WeightChecksum.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -152,7 +153,10 @@ void WeightFile::refer(llvm::Module &module, StringRef entry,
           module, "eincWeightHeader",
           llvm::ConstantDataArray::getString(context, bytes.c_str())),
       defineConstant(module, "eincWeightFileBytes",
-                     builder.getInt64(bytes.size()))};
+                     builder.getInt64(bytes.size())),
+      defineConstant(module, "eincWeightChecksum",
+                     builder.getInt64(eincChecksumWeights(bytes.data(),
+                                                          llvm::size(bytes))))};
   wrapEntry(module, entry, {"eincCallWithoutCheck", "eincCallWithWeights"},
             StringRef(eincLoaderStart, eincLoaderEnd - eincLoaderStart), own);
 }

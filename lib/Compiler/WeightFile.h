@@ -37,7 +37,7 @@ struct WeightFile {
   /// Moves the weights into a module's own data, and makes its code read them
   /// there.
   void embed(llvm::Module &module);
-  /// Makes a module's entry point map the weights from `fileName`, beside the
+  /// Makes a module's entry point load the weights from `fileName`, beside the
   /// library.
   void refer(llvm::Module &module, StringRef entry, StringRef fileName) const;
 

@@ -1,13 +1,17 @@
-/*===- WeightLoader.c - Maps the weights that lie beside a library --------===*\
+/*===- WeightLoader.c - Loads the weights that lie beside a library -------===*\
 |*
 |* SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 |*
 \*===----------------------------------------------------------------------===*/
 
 /* The compiler links this file's bitcode into a library, defines what it
-   declares, and gives the entry point's name to `eincCallWithWeights`. */
+   declares, and gives the entry point's name to `eincCallWithWeights`.
+
+   The weights are copied into memory. A mapping of their file would change, or
+   raise SIGBUS, when someone overwrites that file in place. */
 
 #define _GNU_SOURCE
+#include "WeightChecksum.h"
 #include "einc/abi.h"
 
 #include <dlfcn.h>
@@ -25,6 +29,7 @@
 
 extern const char eincWeightFileName[], eincWeightHeader[];
 extern const int64_t eincWeightFileBytes;
+extern const uint64_t eincWeightChecksum;
 extern const char *eincWeights;
 EincEntry eincCallWithoutCheck;
 
@@ -32,42 +37,64 @@ EincEntry eincCallWithoutCheck;
    code, as that was named and with its links resolved. */
 static char namedPath[PATH_MAX], resolvedPath[PATH_MAX];
 
-/* Each call holds this for reading, so that the weights stay mapped. */
+/* Each call holds this for reading, so that the weights are not freed. */
 static pthread_rwlock_t calls = PTHREAD_RWLOCK_INITIALIZER;
 
-/* Returns what is wrong with the file, or null once it is mapped. */
-static const char *mapWeights(int file) {
-  int64_t bytes = lseek(file, 0, SEEK_END);
-  if (bytes != eincWeightFileBytes)
-    return bytes < eincWeightFileBytes
-               ? "it is cut short, or belongs to another library"
-               : "it belongs to another library";
-  char *mapped = mmap(NULL, bytes, PROT_READ, MAP_SHARED, file, 0);
-  if (mapped == MAP_FAILED)
-    return strerror(errno);
-  int isOurs = strncmp(mapped, eincWeightHeader, strlen(eincWeightHeader)) == 0;
-  const char *none = NULL;
-  /* Another thread may have been faster. */
-  if (!isOurs ||
-      !__atomic_compare_exchange_n(&eincWeights, &none, mapped, 0,
-                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-    munmap(mapped, bytes);
-  return isOurs ? NULL : "it belongs to another library";
+static const char kCutShort[] =
+    "it is cut short, or belongs to another library";
+static const char kForeign[] = "it belongs to another library";
+
+/* Returns what is wrong with the file, or null once `copy` holds it. */
+static const char *readWeights(int file, char *copy) {
+  /* The header is read first, so that another library's file costs little. */
+  int64_t headerBytes = (int64_t)strlen(eincWeightHeader);
+  for (int64_t done = 0; done < eincWeightFileBytes;) {
+    int64_t end = done < headerBytes ? headerBytes : eincWeightFileBytes;
+    ssize_t count = pread(file, copy + done, end - done, done);
+    if (count < 0 && errno == EINTR)
+      continue;
+    if (count <= 0)
+      return count < 0 ? strerror(errno) : kCutShort;
+    done += count;
+    if (done == headerBytes && memcmp(copy, eincWeightHeader, headerBytes) != 0)
+      return kForeign;
+  }
+  return eincChecksumWeights(copy, eincWeightFileBytes) == eincWeightChecksum
+             ? NULL
+             : "it is damaged, or is being written";
 }
 
-static const char *mapWeightsAt(const char *path) {
+/* Returns what is wrong with the file, or null once `eincWeights` is set. */
+static const char *loadWeights(int file) {
+  int64_t bytes = lseek(file, 0, SEEK_END);
+  if (bytes != eincWeightFileBytes)
+    return bytes < eincWeightFileBytes ? kCutShort : kForeign;
+  char *copy = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (copy == MAP_FAILED)
+    return strerror(errno);
+  madvise(copy, bytes, MADV_HUGEPAGE);
+  const char *fault = readWeights(file, copy), *none = NULL;
+  /* Another thread may have been faster. */
+  if (fault || !__atomic_compare_exchange_n(&eincWeights, &none, copy, 0,
+                                            __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    munmap(copy, bytes);
+  return fault;
+}
+
+static const char *loadWeightsAt(const char *path) {
   int file = open(path, O_RDONLY | O_CLOEXEC);
   if (file < 0)
     return strerror(errno);
-  const char *fault = mapWeights(file);
+  const char *fault = loadWeights(file);
   close(file);
   return fault;
 }
 
-/* Returns what is wrong at the named path, or null once either is mapped. */
-static const char *mapEitherPath(void) {
-  const char *fault = mapWeightsAt(namedPath);
-  return fault && mapWeightsAt(resolvedPath) ? fault : NULL;
+/* Returns what is wrong at the named path, or null once either is loaded. */
+static const char *loadEitherPath(void) {
+  const char *fault = loadWeightsAt(namedPath);
+  return fault && loadWeightsAt(resolvedPath) ? fault : NULL;
 }
 
 /* Writes the absolute path of the weights that lie beside a binary. */
@@ -94,12 +121,12 @@ __attribute__((constructor(101))) static void findWeights(void) {
   char resolved[PATH_MAX];
   if (realpath(isLibrary ? library->l_name : "/proc/self/exe", resolved))
     placeBeside(resolved, resolvedPath);
-  mapEitherPath();
+  loadEitherPath();
 }
 
 /* If the process exits during a call on another thread, that call keeps the
-   weights. A call after this maps them again. */
-__attribute__((destructor)) static void unmapWeights(void) {
+   weights. A call after this loads them again. */
+__attribute__((destructor)) static void freeWeights(void) {
   if (pthread_rwlock_trywrlock(&calls) != 0)
     return;
   if (eincWeights)
@@ -112,7 +139,7 @@ int eincCallWithWeights(const EincBuffer *arguments, const EincBuffer *results,
                         EincCall *call) {
   pthread_rwlock_rdlock(&calls);
   const char *fault =
-      __atomic_load_n(&eincWeights, __ATOMIC_ACQUIRE) ? NULL : mapEitherPath();
+      __atomic_load_n(&eincWeights, __ATOMIC_ACQUIRE) ? NULL : loadEitherPath();
   if (fault)
     snprintf(call->message, EINC_MESSAGE_BYTES,
              "%s: error: cannot use the weights: %s", namedPath, fault);

@@ -37,7 +37,7 @@ static cl::opt<std::string>
 static cl::opt<bool>
     separatesWeights("separate-weights",
                      cl::desc("Write the weights to NAME.weights, which the "
-                              "library maps from its own folder"),
+                              "library reads from its own folder"),
                      cl::sub(command));
 static cl::opt<bool> tunes("tune",
                            cl::desc("Time each kernel's plans here, and pin "
