@@ -83,8 +83,8 @@ static void detachResources(ModuleOp module, StringRef bytes, StringRef path,
 }
 
 /// Gives each tensor its digest and an absolute path. `model` stands for the
-/// whole file before it was imported, and becomes the first entry. Fails if
-/// that file has changed since, as the offsets would then be another model's.
+/// whole file before it was imported, and goes before them. Fails if that file
+/// has changed since, as the module may then mix two models.
 static llvm::Error recordContents(StoredTensor model,
                                   std::vector<StoredTensor> &tensors) {
   for (StoredTensor &tensor : tensors) {
@@ -97,7 +97,8 @@ static llvm::Error recordContents(StoredTensor model,
   }
   if (MaybeError error = checkUnchanged({model}))
     return llvm::createStringError(error->message);
-  tensors.insert(tensors.begin(), std::move(model));
+  if (!tensors.empty())
+    tensors.insert(tensors.begin(), std::move(model));
   for (StoredTensor &tensor : tensors) {
     SmallString<128> absolute(tensor.path);
     std::ignore = llvm::sys::fs::make_absolute(absolute);
@@ -153,7 +154,7 @@ llvm::Expected<Program> Program::load(StringRef path, StringRef entry,
   if (isModel && bytes < kMinStoredBytes && !std::exchange(tensors, {}).empty())
     parsed.module = importOnnx((*source)->getBuffer(), path, parsed.context,
                                /*stored=*/nullptr, inputs);
-  if (!tensors.empty())
+  if (isLarge || !tensors.empty())
     if (llvm::Error error = recordContents(std::move(model), tensors))
       return error;
   return storeModule(parsed, path, entry, std::move(tensors));

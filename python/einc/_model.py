@@ -113,6 +113,12 @@ def _read_metadata(model: _Message, graph: _Message) -> ModelMetadata:
     )
 
 
+def _list_files(tensors: Sequence[_Message]) -> set[str]:
+    """The files that hold the external data of some tensors."""
+    entries = (entry for tensor in tensors for entry in tensor.messages(13))
+    return {entry.text(2) for entry in entries if entry.text(1) == "location"}
+
+
 def load_program(
     source: str | bytes,
     entry: str,
@@ -130,7 +136,7 @@ def load_program(
 def _stamp(path: str) -> tuple[int, ...] | None:
     try:
         status = os.stat(path)
-    except OSError:
+    except (OSError, ValueError):  # A damaged model may name a file with a null character.
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns
 
@@ -140,13 +146,16 @@ class Model:
 
     def __init__(self, source: str | bytes, file: BinaryIO) -> None:
         self.source = source if isinstance(source, bytes) else str(Path(source).absolute())
-        self._stamp = None if isinstance(source, bytes) else _stamp(source)
+        self._stamps = {} if isinstance(self.source, bytes) else {self.source: _stamp(self.source)}
         model = _Message(file, [(0, file.seek(0, os.SEEK_END))])
         if not model.has(7):
             raise IndexError
         graph = model.message(7)
         tensors = graph.messages(5) + [sparse.message(1) for sparse in graph.messages(15)]
         initialized = {tensor.text(8) for tensor in tensors}
+        if isinstance(self.source, str):
+            paths = {os.path.join(os.path.dirname(self.source), x) for x in _list_files(tensors)}
+            self._stamps |= {path: _stamp(path) for path in paths}
         # These are in the graph's order, with or without an initializer.
         self.all_inputs = [_read_declaration(info) for info in graph.messages(11)]
         self.inputs = [x for x in self.all_inputs if x.name not in initialized]
@@ -170,8 +179,9 @@ class Model:
             return None
 
     def check_unchanged(self) -> None:
-        if isinstance(self.source, str) and _stamp(self.source) != self._stamp:
-            raise _native.Error(
-                f"{self.source}: error: these arguments need the model to be imported again, "
-                "but its file has changed or is gone"
-            )
+        for path, stamp in self._stamps.items():
+            if _stamp(path) != stamp:
+                raise _native.Error(
+                    f"{path}: error: the model must be imported again, "
+                    "but this file has changed or is gone"
+                ) from None

@@ -106,8 +106,11 @@ class ModelFunction(Function):
     def _get_function(self, variant: _Variant, shapes: list[Shape]) -> Function:
         if function := self._variants.get(variant):
             return function
-        self._model.check_unchanged()
-        program = load_program(self._model.source, self._entry, shapes, variant.overridden)
+        try:
+            program = load_program(self._model.source, self._entry, shapes, variant.overridden)
+        finally:
+            # This comes last, so that it also sees a write during the import.
+            self._model.check_unchanged()
         options = self._options
         if options.shapes is not None:
             fixed = dict(zip(self.argument_names, options.shapes, strict=True))

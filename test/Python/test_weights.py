@@ -51,6 +51,34 @@ def test_file_that_is_overwritten_is_named(tmp_path):
         pickle.dumps(function)
 
 
+@pytest.mark.parametrize("external", [False, True])
+def test_hot_shape_outlives_an_overwritten_file(tools, external):
+    """Code for one shape packs the weights anew, so it is given up if they are gone."""
+    options = {"save_as_external_data": external, "location": "data"}
+    np.save(tools.folder / "y.npy", save(tools.folder / "model.onnx", 0, **options))
+    np.save(tools.folder / "x.npy", X)
+    script = f"""
+        import einc, numpy as np
+        function = einc.compile("model.onnx", specialize=True)
+        with open("{"data" if external else "model.onnx"}", "r+b") as file:
+            file.write(bytes(1 << 20))
+        x, y = np.load("x.npy"), np.load("y.npy")
+        print(all(np.array_equal(function(x), y) for _ in range(110)))"""
+    assert tools.python(script, EINC_COMPILE="wait") == "True"
+
+
+def test_second_import_takes_no_other_external_data(tmp_path):
+    weights = np.ones((300, 1001), "f4")
+    graph = GRAPH.replace("x)", "x, float[1001] b)", 1)
+    model = parse(graph, w=weights, b=weights[0])
+    onnx.save(model, tmp_path / "model.onnx", save_as_external_data=True, location="data")
+    function = einc.compile(tmp_path / "model.onnx")
+    np.zeros((301, 1001), "f4").tofile(tmp_path / "data")
+    with pytest.raises(einc.Error, match=r"data: error: .* has changed"):
+        function(X, b=weights[0])
+    np.testing.assert_array_equal(function(X), X @ weights + 1)
+
+
 def test_cache_notices_a_small_tensor_in_a_file_of_its_own(tmp_path):
     weights, bias = np.zeros((300, 1001), "f4"), np.float32([1])
     options = {"save_as_external_data": True, "all_tensors_to_one_file": False, "size_threshold": 0}
@@ -256,11 +284,13 @@ def test_libraries(tools, answer):
         cc -Ilib main.c -Llib -lmodel -Wl,-rpath,lib -o main && ./main
         einc compile model.onnx -o lib/libmodel.so --separate-weights && ./main
         test $(stat -c %s lib/libmodel.so) -lt 500000
+        printf 'x' | dd of=lib/model.weights bs=1 seek=900000 conv=notrunc status=none && ./main
         printf 'x' | dd of=lib/model.weights bs=1 seek=20 conv=notrunc status=none && ./main
         truncate -s 1000 lib/model.weights && ./main
         rm lib/model.weights && ./main""").splitlines()
     assert printed[:2] == [answer] * 2
-    for line, cause in zip(printed[2:], ["another library", "cut short", "No such"], strict=True):
+    causes = ["damaged", "another library", "cut short", "No such"]
+    for line, cause in zip(printed[2:], causes, strict=True):
         assert "lib/model.weights: error: " in line and cause in line
 
 
@@ -278,12 +308,14 @@ def test_program_finds_its_weights_however_it_is_started(tools, answer):
 
 @pytest.mark.unsanitized
 @pytest.mark.links
-def test_compiling_again_spares_a_library_in_use(tools):
-    """The new weights are shorter, so writing them in place would take pages from the library."""
+def test_library_in_use_keeps_its_weights(tools):
+    """Its files are overwritten in place, with as many bytes and with fewer, and are replaced."""
     save(tools.folder / "model.onnx", 0)
+    save(tools.folder / "next.onnx", 1)
     (tools.folder / "small.mlir").write_text("func.func @main() { return }")
     tools.shell("""
         einc compile model.onnx -o libmodel.so --separate-weights
+        einc compile next.onnx -o libnext.so --separate-weights
         mkdir hard soft && ln model.weights libmodel.so hard && ln -s ../model.weights soft""")
     script = """
         import ctypes, subprocess, numpy as np
@@ -297,30 +329,38 @@ def test_compiling_again_spares_a_library_in_use(tools):
             return y
 
         before = run()
+        commands = ["cp next.weights model.weights", "cp small.mlir model.weights"]
         for folder in "hard", "soft", ".":
-            command = f"einc compile small.mlir -o {folder}/libmodel.so --separate-weights"
+            commands.append(f"einc compile small.mlir -o {folder}/libmodel.so --separate-weights")
+        for command in commands:
             subprocess.run(command.split(), check=True)
             print((run() == before).all())"""
-    assert tools.python(script).split() == ["True"] * 3
-    assert (tools.folder / "model.weights").stat().st_size < 100_000
+    assert tools.python(script).split() == ["True"] * 5
+    assert (tools.folder / "model.weights").read_bytes().startswith(b"einc weights")
 
 
 @pytest.mark.unsanitized
 @pytest.mark.links
-def test_library_needs_only_libc_and_unmaps_its_weights(tools):
+def test_library_needs_only_libc_and_frees_its_weights(tools):
     save(tools.folder / "model.onnx", 0)
     needed = tools.shell("""
         einc compile model.onnx -o libmodel.so --separate-weights
         readelf -d libmodel.so | grep NEEDED | grep -o 'lib[a-z_+]*[.]so'""")
     assert set(needed.split()) == {"libc.so"}
     script = """
-        import _ctypes, ctypes, numpy as np
+        import _ctypes, ctypes, mmap, numpy as np
         library = ctypes.CDLL("./libmodel.so")
         x, y = np.ones((1, 300), "f4"), np.ones((1, 1001), "f4")
         shapes, call = [np.array(x.shape), np.array(y.shape)], ctypes.create_string_buffer(4096)
         buffers = [np.array([a.ctypes.data, b.ctypes.data]) for a, b in zip([x, y], shapes)]
         assert library.model_entry(buffers[0].ctypes, buffers[1].ctypes, call) == 0
-        print("model.weights" in open("/proc/self/maps").read())
+
+        def count_bytes():
+            return int(open("/proc/self/statm").read().split()[0]) * mmap.PAGESIZE
+
+        before = count_bytes()
         _ctypes.dlclose(library._handle)
-        print("model.weights" in open("/proc/self/maps").read())"""
-    assert tools.python(script).split() == ["True", "False"]
+        print(before - count_bytes())"""
+    # The stacks of further threads would be freed too.
+    freed = int(tools.python(script, EINC_NUM_THREADS="1"))
+    assert freed >= (tools.folder / "model.weights").stat().st_size
