@@ -1,4 +1,5 @@
 add_einc_library(Compiler
+  AffineText.cpp
   Array.cpp
   ContractionProgram.cpp
   CpuGuard.cpp

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/ParsedModule.h"
+#include "Compiler/AffineText.h"
 #include "Compiler/Pipeline.h"
 #include "Dialect/Ein/Scalars.h"
 #include "Dialect/Ein/Signs.h"
@@ -58,6 +59,11 @@ LogicalResult ParsedModule::parse(const llvm::MemoryBuffer &source) {
         FileLineColLoc::get(&context, source.getBufferIdentifier(), 0, 0),
         "expected MLIR as UTF-8 text or as bytecode, or an ONNX model, "
         "but this is other binary data");
+  if (llvm::Error error =
+          checkAffineText({bytes, source.getBufferIdentifier()})) {
+    diagnostics += toString(std::move(error));
+    return failure();
+  }
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBuffer(bytes, source.getBufferIdentifier(),
                                        /*RequiresNullTerminator=*/false),
