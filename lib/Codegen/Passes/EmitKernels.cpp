@@ -103,6 +103,18 @@ static einrt::PlanAttr limitThreads(einrt::PlanAttr plan, int64_t most) {
       cast<DictionaryAttr>(replacer.replace(plan.getFields())));
 }
 
+/// Runs the parts of each launch in a block on at most `most` threads.
+static void limitLaunches(Block &host, int64_t most) {
+  for (auto launch : host.getOps<einrt::LaunchOp>()) {
+    if (!launch.getThreads())
+      continue;
+    ImplicitLocOpBuilder builder(launch.getLoc(), launch);
+    launch.getThreadsMutable().assign(
+        arith::MinSIOp::create(builder, launch.getThreads(),
+                               arith::ConstantIndexOp::create(builder, most)));
+  }
+}
+
 /// Whether a call is a fallback, such as the direct form of a convolution that
 /// has Winograd's.
 static bool isFallback(einrt::CallOp call) {
@@ -115,8 +127,6 @@ static LogicalResult emitKernel(einrt::KernelOp op, const Machine &machine,
                                 Launches &launches) {
   if (!op.getPlan())
     return op.emitOpError("has no plan; run --ein-plan-kernels first");
-  if (threads)
-    op.setPlanAttr(limitThreads(op.getPlanAttr(), threads));
   for (auto nest : op.getOps<einrt::NestOp>())
     for (auto sum : nest.getOps<einrt::SumOp>())
       if (failed(selectUpdate(sum, machine)))
@@ -125,8 +135,15 @@ static LogicalResult emitKernel(einrt::KernelOp op, const Machine &machine,
   FailureOr<Kernel> kernel = readKernel(op, pool);
   if (failed(kernel) || failed(verifyDataflow(*kernel, op)))
     return failure();
-  std::unique_ptr<CheckedPlan> plan = checkPlan(*kernel, op);
-  if (!plan)
+  // Fewer threads get other tasks, and the steps of a chain then may have other
+  // loops than their plans speak of. Such a plan keeps its tasks.
+  Checker checker;
+  std::unique_ptr<CheckedPlan> plan =
+      threads
+          ? checkPlan(*kernel, limitThreads(op.getPlanAttr(), threads), checker)
+          : nullptr;
+  bool keepsTasks = threads && !plan;
+  if (!plan && !(plan = checkPlan(*kernel, op)))
     return failure();
   launches.descriptions = plan->describe();
   launches.isForOtherSizes = kernel->guard.estimate() == 0;
@@ -152,6 +169,8 @@ static LogicalResult emitKernel(einrt::KernelOp op, const Machine &machine,
       return symbols.insert(function.release());
     });
   }
+  if (keepsTasks)
+    limitLaunches(launches.host, threads);
   for (Operation &step : launches.host)
     launches.attributes.push_back(isa<arith::ArithDialect>(step.getDialect()) ||
                                           isa<einrt::ThreadsOp>(step)
