@@ -29,12 +29,8 @@ def pin(program, planned):
 
 
 # The encoder's pins cover maps, chains, reductions and products of bytes, in versions for dynamic
-# extents. Since they were made, constants have moved into kernels, sums have gained epilogues, and
-# the embeddings are chained differently. Three kernels are now epilogues, which have no plans.
-STORED = {
-    "layer": [],
-    "encoder": ["tuned.elementwise_11", "tuned.chain_13", "tuned.elementwise_14"],
-}
+# extents.
+STORED = ["layer", "encoder"]
 
 
 @ON_X86
@@ -47,8 +43,8 @@ def test_pins_of_release_0_2_apply(tools, root, name, threads):
     source = source.replace("array<i64: 1, 128>", "array<i64: 2, 32>")
     flag = f"--ein-to-plans=cpu=x86-64-v3 entry=main threads={threads}"
     planned, unused = optimize(tools, source, flag)
-    assert unused == STORED[name]
-    pins = [plan for pin, plan in get_plans(source).items() if pin not in unused]
+    assert not unused
+    pins = get_plans(source).values()
     assert len(pins) > 2
     assert set(pins) <= set(get_plans(planned).values())
 
@@ -73,6 +69,30 @@ def test_pins_of_release_0_2_keep_the_results(tools, root, name):
     for result, wanted in zip(actual, expected, strict=True):
         # A sum in another order may move a quantized activation by one step.
         np.testing.assert_allclose(result, wanted, atol=0.05 if name == "encoder" else 0)
+
+
+# The pin has the form of release 0.2, which stored weights that two products read.
+DEQUANTIZED = """
+func.func @main(%a: tensor<4x8xf32>, %b: tensor<2x8xf32>) -> (tensor<4x2xf32>, tensor<2x2xf32>) {
+  %q = arith.constant dense_resource<weights> : tensor<2x8xi8>
+  %w = arith.sitofp %q : tensor<2x8xi8> to tensor<2x8xf32>
+  %x = ein.einsum "ik,jk->ij" %a, %w : (tensor<4x8xf32>, tensor<2x8xf32>) -> tensor<4x2xf32>
+  %y = ein.einsum "ik,jk->ij" %b, %w : (tensor<2x8xf32>, tensor<2x8xf32>) -> tensor<2x2xf32>
+  return %x, %y : tensor<4x2xf32>, tensor<2x2xf32>
+}
+einrt.kernel @tuned.elementwise(%arg0: memref<*xi8>, %arg1: memref<*xf32>) sizes [] {
+  einrt.nest () -> (16) {
+    %0 = einrt.read constant %arg0 at (d0) -> (d0) : i8
+    %1 = arith.sitofp %0 : i8 to f32
+    einrt.write %1 to %arg1 at (d0) -> (d0) : f32
+  }
+} plan #einrt.plan<elementwise {lanes = {loop = 0, step = 2}}>"""
+
+
+def test_old_pin_of_a_dequantization_applies(tools):
+    planned, unused = optimize(tools, DEQUANTIZED, "--ein-to-plans")
+    assert not unused
+    assert "lanes = {loop = 0, step = 2}" in get_plans(planned)["elementwise"]
 
 
 ROWS = """
@@ -113,3 +133,30 @@ def test_a_plan_gets_no_more_threads_than_are_asked_for(tools, pinned_threads, t
         return optimize(tools, source, f"--ein-to-kernels=threads={threads}")
 
     assert emit(pinned_threads) == emit(threads)
+
+
+ATTENTION = """
+!x = tensor<3x96x32xf32>
+!scores = tensor<3x96x96xf32>
+func.func @main(%q: !x, %k: !x) -> !x {
+  %s = ein.einsum "bid,bjd->bij" %q, %k : (!x, !x) -> !scores
+  %a = math.absf %s : !scores
+  %y = ein.einsum "bij,bjd->bid" %a, %k : (!scores, !x) -> !x
+  return %y : !x
+}"""
+
+
+@ON_X86
+@pytest.mark.parametrize(("pinned_threads", "threads"), [(0, 3), (8, 1), (8, 2)])
+def test_pinned_chain_serves_fewer_threads(tools, pinned_threads, threads):
+    """With these threads, a task would hold another number of heads than the steps expect."""
+    cpu = "cpu=x86-64-v2:cores=8"
+    planned, _ = optimize(tools, ATTENTION, f"--ein-to-plans={cpu} threads={pinned_threads}")
+    source = pin(ATTENTION, planned)
+    emitted, unused = optimize(tools, source, f"--ein-to-kernels={cpu} threads={threads}")
+    assert not unused
+    (members,) = re.findall(r"einrt.launch @\w+\[\S+ on (%\w+)\]", emitted)
+    assert re.search(rf"{members} = arith.minsi \S+, %c{threads}(_\d+)? ", emitted)
+    q, k = np.random.default_rng(0).integers(-3, 4, (2, 3, 96, 32)).astype("f4")
+    (y,) = tools.run(source, q, k, flags=[f"--{cpu}", f"--threads={threads}"])
+    np.testing.assert_array_equal(y, abs(q @ k.transpose(0, 2, 1)) @ k)

@@ -18,6 +18,7 @@
 #include "Problem/Outline.h"
 #include "Problem/StoreLoops.h"
 #include "Problem/Stretching.h"
+#include "Problem/Unpacking.h"
 #include "Transforms/Revision.h"
 #include "Transforms/Utils.h"
 
@@ -40,9 +41,9 @@ class KernelFormer {
 public:
   KernelFormer(SymbolTable &symbols, UniqueKernels &kernels,
                const SearchOptions &options, const PinnedChains &pins,
-               bool padsInPlace)
+               bool keepsOldPins)
       : symbols(symbols), kernels(kernels), options(options), pins(pins),
-        padsInPlace(padsInPlace), layouts(shapes) {}
+        keepsOldPins(keepsOldPins), layouts(shapes) {}
 
   LogicalResult run(FunctionOpInterface function);
 
@@ -65,7 +66,7 @@ private:
   UniqueKernels &kernels;
   const SearchOptions &options;
   const PinnedChains &pins;
-  bool padsInPlace;
+  bool keepsOldPins;
   ShapeContext shapes;
   Layouts layouts;
   SmallVector<MatchedNest, 0> pending;
@@ -138,8 +139,11 @@ void KernelFormer::formOrderedKernel(scf::ForOp outermost) {
 }
 
 void KernelFormer::finishRun() {
-  fuseNests(pending);
-  if (padsInPlace) {
+  if (!keepsOldPins)
+    fuseUnpackings(pending);
+  fuseNests(pending,
+            [&](const Problem &map) { return pins.isPinnedAlone(map); });
+  if (!keepsOldPins) {
     fillOnlyMargins(pending, shapes);
     forwardCopies(pending);
   }
@@ -239,10 +243,10 @@ static LogicalResult formKernels(ModuleOp module, const SearchOptions &options,
                                  const PinnedChains &pins) {
   SymbolTable symbols(module);
   UniqueKernels kernels;
-  bool padsInPlace = !hasOldPins(module);
+  bool keepsOldPins = hasOldPins(module);
   for (auto function : llvm::to_vector(module.getOps<FunctionOpInterface>()))
     if (!function.isExternal() &&
-        failed(KernelFormer(symbols, kernels, options, pins, padsInPlace)
+        failed(KernelFormer(symbols, kernels, options, pins, keepsOldPins)
                    .run(function)))
       return failure();
   return success();

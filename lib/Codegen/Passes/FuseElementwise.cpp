@@ -10,6 +10,7 @@
 #include "Problem/Sources.h"
 #include "Problem/Subtotals.h"
 #include "Problem/Unpacking.h"
+#include "Transforms/Revision.h"
 #include "Transforms/Simplify.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -62,7 +63,11 @@ void ein::codegen::fuseElementwise(Operation *root) {
     (void)linalg::generalizeNamedOp(rewriter, op);
   });
   RewritePatternSet patterns(root->getContext());
-  patterns.add(inlineFillers);
+  auto module = dyn_cast<ModuleOp>(root);
+  bool keepsOldPins =
+      hasOldPins(module ? module : root->getParentOfType<ModuleOp>());
+  if (!keepsOldPins)
+    patterns.add(inlineFillers);
   // Upstream would also fuse a body with effects, and so run them twice.
   linalg::populateElementwiseOpsFusionPatterns(patterns, [](OpOperand *use) {
     return shouldFuseProducer(use) &&
@@ -70,7 +75,8 @@ void ein::codegen::fuseElementwise(Operation *root) {
   });
   applyWithTrustedFolds(root, std::move(patterns));
   moveSumsToEpilogues(root);
-  copyUnpackingsToProducts(root);
+  if (!keepsOldPins)
+    copyUnpackingsToProducts(root);
   moveSubtotalsToSums(root);
   mergeRepeatedScalars(root, rewriter);
 }

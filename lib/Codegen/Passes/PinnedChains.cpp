@@ -74,6 +74,10 @@ FailureOr<PinnedChains> PinnedChains::read(ModuleOp trial) {
   return chains;
 }
 
+bool PinnedChains::isPinnedAlone(const Problem &nest) const {
+  return !strays.empty() && strays.count({hashNest(nest)});
+}
+
 size_t PinnedChains::matchStray(ArrayRef<size_t> nests) const {
   size_t longest = 0;
   for (const NestHashes &stray : strays)

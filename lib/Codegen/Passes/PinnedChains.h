@@ -6,7 +6,8 @@
 //
 // Which nests form a chain depends on the caches, the threads and the release.
 // A pin that was made under other conditions may so hold a chain that the cost
-// model would not form, or a nest that it would chain. The pin then decides.
+// model would not form, or a nest that it would chain or make an epilogue. The
+// pin then decides.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,6 +32,9 @@ public:
   /// cost model has proposed `count`, and is overruled only for a pin that the
   /// trial has left without a kernel.
   size_t choose(ArrayRef<MatchedNest> nests, size_t count) const;
+  /// Whether a nest has a pin of its own that the trial has left without a
+  /// kernel, as it does if that nest becomes a sum's epilogue.
+  bool isPinnedAlone(const Problem &nest) const;
 
 private:
   /// Holds a hash for each nest of a kernel.

@@ -8,9 +8,9 @@
 #include "Dialect/Ein/EinOps.h"
 #include "Problem/StreamMarks.h"
 #include "Problem/Subtotals.h"
-#include "Problem/Unpacking.h"
 #include "Symbolic/Strides.h"
 #include "Transforms/NarrowFactors.h"
+#include "Transforms/Revision.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -61,6 +61,8 @@ bool codegen::shouldFuseProducer(OpOperand *use) {
   // A fused op has at most this many scalar ops and operands. That bounds the
   // size of its kernel, and the time to fuse a long sequence of ops.
   constexpr size_t kMaxOps = 128, kMaxOperands = 16;
+  // The pins of release 0.2 are for kernels that were formed with this limit.
+  constexpr size_t kMaxOperandsOfOldPins = 12;
   auto producer = use->get().getDefiningOp<linalg::LinalgOp>();
   auto consumer = cast<linalg::LinalgOp>(use->getOwner());
   if (!producer || producer->getBlock() != consumer->getBlock())
@@ -85,8 +87,12 @@ bool codegen::shouldFuseProducer(OpOperand *use) {
                              consumer.getMatchingIndexingMap(&other) ==
                                  consumer.getMatchingIndexingMap(use);
                     }) ||
-      countOps(producer) + countOps(consumer) > kMaxOps ||
-      producer->getNumOperands() + consumer->getNumOperands() > kMaxOperands)
+      countOps(producer) + countOps(consumer) > kMaxOps)
+    return false;
+  size_t operands = producer->getNumOperands() + consumer->getNumOperands();
+  if (operands > kMaxOperands ||
+      (operands > kMaxOperandsOfOldPins &&
+       hasOldPins(consumer->getParentOfType<ModuleOp>())))
     return false;
   // If the producer reads its own destination, upstream's fusion would update
   // that destination in the consumer's loops, which changes the result.
@@ -236,12 +242,13 @@ static std::optional<Problem> fuseEpilogue(Problem reduction, Problem map) {
   return reduction;
 }
 
-static void fuseEpilogues(SmallVectorImpl<MatchedNest> &nests) {
+static void fuseEpilogues(SmallVectorImpl<MatchedNest> &nests,
+                          function_ref<bool(const Problem &)> staysApart) {
   SmallVector<MatchedNest, 0> fused;
   for (size_t index = 0; index < nests.size(); ++index) {
     MatchedNest &nest = fused.emplace_back(nests[index]);
     if (index + 1 == nests.size() || !nest.problem.storesPlainSum() ||
-        nests[index + 1].problem.sum ||
+        nests[index + 1].problem.sum || staysApart(nests[index + 1].problem) ||
         !isPrivateTo(nest.problem.writes.front().buffer,
                      ArrayRef(nests).slice(index, 2)))
       continue;
@@ -311,8 +318,8 @@ void codegen::forwardCopies(SmallVectorImpl<MatchedNest> &nests) {
   nests = std::move(fused);
 }
 
-void codegen::fuseNests(SmallVectorImpl<MatchedNest> &nests) {
-  fuseUnpackings(nests);
+void codegen::fuseNests(SmallVectorImpl<MatchedNest> &nests,
+                        function_ref<bool(const Problem &)> staysApart) {
   SmallVector<MatchedNest, 0> fused;
   for (MatchedNest &nest : nests) {
     // A carried sum adds to what its result holds, so its fill stays a nest. No
@@ -330,6 +337,6 @@ void codegen::fuseNests(SmallVectorImpl<MatchedNest> &nests) {
     fused.push_back(std::move(nest));
   }
   fuseSubtotals(fused);
-  fuseEpilogues(fused);
+  fuseEpilogues(fused, staysApart);
   nests = std::move(fused);
 }

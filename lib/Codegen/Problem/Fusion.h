@@ -31,8 +31,10 @@ bool shouldFuseProducer(OpOperand *use);
 void moveSumsToEpilogues(Operation *root);
 
 /// Joins neighbouring nests. A sum absorbs the fill of its result before it,
-/// and an elementwise nest after it if nothing else reads that result.
-void fuseNests(SmallVectorImpl<MatchedNest> &nests);
+/// and an elementwise nest after it if nothing else reads that result and
+/// `staysApart` is false for it.
+void fuseNests(SmallVectorImpl<MatchedNest> &nests,
+               function_ref<bool(const Problem &)> staysApart);
 
 /// Joins each copy with the nest before it, if that computes the copy's source
 /// and nothing else reads it.
