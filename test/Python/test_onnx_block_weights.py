@@ -136,6 +136,15 @@ def test_largest_products_do_not_saturate(tools, cpu):
     np.testing.assert_array_equal(result, x[:, :16] * 15 * 256)
 
 
+def test_huge_rows_stay_finite_without_reassociation():
+    """Scaling the sum of a block, instead of each weight, would overflow here."""
+    x = np.full((1, 64), 2.0**124, "f4")
+    ones = {"w": np.full(32 * 32, 255, "u1"), "z": np.zeros(32, "u1")}
+    model = n_bits(x, 32, s=np.full(64, 2.0**-20, "f4"), **ones).SerializeToString()
+    result = einc.compile(model, shapes=[x.shape], reassociate=False)(x)
+    np.testing.assert_array_equal(result, np.full((1, 32), 15 * 2.0**110))
+
+
 def test_random_n_bits(tools, program_seed):
     """Random sizes, in plans of the search and in random ones. A third keep their rows exact."""
     draw = np.random.default_rng(program_seed)
