@@ -38,7 +38,7 @@ BINARY = {
     "i": "left_shift right_shift",
 }
 # C and NumPy's own formulas leave open which part of these is infinite, and which is NaN.
-LOOSE_IF_COMPLEX = {"reciprocal", "exp2", "expm1", "log1p", "power", "square", "multiply", "divide"}
+LOOSE_IF_COMPLEX = {"reciprocal", "power"}
 
 
 def get_kind(element):
@@ -249,9 +249,9 @@ def test_series_are_accurate(element):
     limits = np.finfo(dtype)
     sizes = np.exp2(rng.uniform(limits.minexp - limits.nmant, limits.maxexp, 20_000))
     turns = rng.integers(1, 700_000, 20_000) * (np.pi / 2)
-    ranges = [rng.uniform(-bound, bound, 20_000) for bound in (1.5, 40, 2e6)]
+    ranges = [rng.uniform(-bound, bound, 20_000) for bound in (1.5, 40, 110, 760, 2e6)]
     x = np.concatenate([sizes, -sizes, turns, 1 + ranges[0] / 100, *ranges]).astype(dtype)
-    names = ["log", "log2", "log1p", "expm1", "sin", "cos", *["tanh"] * (element == "f64")]
+    names = ["exp", "log", "log2", "log1p", "expm1", "sin", "cos", *["tanh"] * (element == "f64")]
     recorder = Recorder()
     argument = recorder.argument(element, x.shape)
     for name in names:

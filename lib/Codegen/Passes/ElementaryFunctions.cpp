@@ -97,6 +97,10 @@ struct SplitLogarithm {
 };
 } // namespace
 
+/// These add up to log(2). The first has so few bits that its product with an
+/// exponent is exact, even in `f32`.
+constexpr double kHighLog2 = 0x1.62e4p-1, kLowLog2 = 0x1.7f7d1cf79abcap-20;
+
 static double getInverseFactorial(int number) {
   double factorial = 1;
   for (; number > 1; --number)
@@ -149,9 +153,7 @@ static Lanewise mendLogarithm(Lanewise result, Lanewise x) {
 }
 
 static Lanewise joinLogarithm(SplitLogarithm parts) {
-  // The first part of log(2) has so few bits that its product is exact.
-  constexpr double kHigh = 0x1.62e4p-1, kLow = 0x1.7f7d1cf79abcap-20;
-  return parts.binary * kHigh + (parts.binary * kLow + parts.natural);
+  return parts.binary * kHighLog2 + (parts.binary * kLowLog2 + parts.natural);
 }
 
 static Lanewise expandLog(Lanewise x) {
@@ -172,27 +174,13 @@ static Lanewise expandLog1p(Lanewise x) {
       .unless(x.is(FloatPredicate::OEQ, 0), x);
 }
 
-/// Writes doubles `x` as `n * log(2) + r`, and multiplies the series of
-/// `exp(r)` by `2^n`.
-static Lanewise expandExp(Lanewise x) {
-  // Beyond these arguments the result is 0 or infinite.
-  constexpr double kLeast = -745.2, kMost = 710;
-  // The first part of log(2) has so few bits that its product with n is exact.
-  constexpr double kHigh = 0x1.62e42fee00000p-1, kLow = 0x1.a39ef35793c76p-33;
-  // Adding this rounds a number to an integer, and leaves that in the lowest
-  // bits with the bias of an exponent.
-  constexpr double kRounder = 0x1.8p52 + 1023;
-  constexpr int64_t kFractionBits = 52;
-  // The next term of the series is below 2^-57 where |r| <= log(2) / 2.
-  constexpr int kDegree = 13;
+/// The exponential of a number that is at most half of log(2) in magnitude.
+static Lanewise sumExpSeries(Lanewise r) {
+  constexpr int kDegreeOfFloats = 7, kDegree = 13;
   static_assert(kDegree % 4 == 1, "the terms are taken in fours");
   using math::FmaOp;
-
-  // Lanes that vanish compute exp(0), since underflow is slow on some CPUs.
-  Value vanishes = x.is(FloatPredicate::OLT, kLeast);
-  x = x.unless(x.is(FloatPredicate::OGT, kMost), kMost).unless(vanishes, 0.);
-  Lanewise n = x.apply<FmaOp>(llvm::numbers::log2e, kRounder) - kRounder;
-  Lanewise r = n.apply<FmaOp>(-kLow, n.apply<FmaOp>(-kHigh, x));
+  if (!r.isDouble())
+    return r.sumSeries(kDegreeOfFloats + 1, getInverseFactorial);
 
   // The terms from r^2 on are added in a tree, as in Estrin's scheme. With
   // Horner's, the CPU would mostly wait for the previous step.
@@ -208,23 +196,55 @@ static Lanewise expandExp(Lanewise x) {
   Lanewise result = sumFour(kDegree - 3);
   for (int power = kDegree - 7; power >= 2; power -= 4)
     result = result.apply<FmaOp>(fourth, sumFour(power));
-  result = result.apply<FmaOp>(square, r) + 1.;
-
-  // 2^n may not be a normal number, so it is applied in two halves.
-  Lanewise half = n.apply<FmaOp>(0.5, kRounder),
-           rest = n - (half - kRounder) + kRounder;
-  for (Lanewise exponent : {half, rest})
-    result = result * exponent.to<arith::BitcastOp>(x.builder->getI64Type())
-                          .apply<arith::ShLIOp>(kFractionBits)
-                          .to<arith::BitcastOp>(x.getElement());
-  return result.unless(vanishes, 0.);
+  return result.apply<FmaOp>(square, r) + 1.;
 }
 
-LogicalResult ein::codegen::expandExpOfDoubles(math::ExpOp op,
-                                               PatternRewriter &rewriter) {
-  auto type = dyn_cast<VectorType>(op.getType());
-  if (!type || !type.getElementType().isF64() || type.getNumElements() == 1)
-    return rewriter.notifyMatchFailure(op, "not a vector of several f64");
+/// Writes `x` as `n * log(2) + r`, and multiplies `exp(r)` by `2^n`. That power
+/// may not be a normal number, so it is applied in two halves.
+static Lanewise expandExp(Lanewise x) {
+  using llvm::numbers::ln2;
+  using math::FmaOp;
+  auto type = cast<FloatType>(x.getElement());
+  int64_t fractionBits = type.getFPMantissaWidth() - 1;
+  double bias = APFloat::semanticsMaxExponent(type.getFloatSemantics());
+  // Beyond these arguments the result is 0 or infinite.
+  double least = -(bias + static_cast<double>(fractionBits) + 0.01) * ln2,
+         most = (bias + 1.25) * ln2;
+  // Doubles need more digits of log(2) in its two parts.
+  double high = x.isDouble() ? 0x1.62e42fee00000p-1 : kHighLog2,
+         low = x.isDouble() ? 0x1.a39ef35793c76p-33 : kLowLog2;
+  // Adding this rounds a number to an integer, and leaves that in the lowest
+  // bits.
+  double rounder = std::ldexp(1.5, static_cast<int>(fractionBits));
+
+  // An underflow is slow on some CPUs, and a mask makes many lanes vanish.
+  // Those get the argument for which both halves have the bits of 0.
+  x = x.unless(x.is(FloatPredicate::OGT, most), most)
+          .unless(x.is(FloatPredicate::OLT, least), -2 * bias * ln2);
+  Lanewise whole = x.apply<FmaOp>(llvm::numbers::log2e, rounder + 2 * bias),
+           n = whole - (rounder + 2 * bias);
+  Lanewise result =
+      sumExpSeries(n.apply<FmaOp>(-low, n.apply<FmaOp>(-high, x)));
+
+  auto moveToExponent = [&](Lanewise rounded) {
+    return rounded
+        .to<arith::BitcastOp>(x.builder->getIntegerType(type.getWidth()))
+        .apply<arith::ShLIOp>(fractionBits);
+  };
+  Lanewise half = moveToExponent(n.apply<FmaOp>(0.5, rounder + bias)),
+           rest = moveToExponent(whole).apply<arith::SubIOp>(half);
+  for (Lanewise power : {half, rest})
+    result = result * power.to<arith::BitcastOp>(type);
+  return result;
+}
+
+LogicalResult ein::codegen::expandExponential(math::ExpOp op,
+                                              PatternRewriter &rewriter) {
+  auto vector = dyn_cast<VectorType>(op.getType());
+  Type element = vector ? vector.getElementType() : op.getType();
+  if (!element.isF32() &&
+      !(element.isF64() && vector && vector.getNumElements() > 1))
+    return rewriter.notifyMatchFailure(op, "neither f32 nor several f64");
   ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
   rewriter.replaceOp(op, expandExp({&builder, op.getOperand()}).value);
   return success();

@@ -21,9 +21,9 @@ namespace mlir::ein::codegen {
 /// agree on it.
 void expandElementaryFunctions(Operation *root);
 
-/// Expands the exponential of a vector of `f64`, for which upstream has no
-/// polynomial, to within about one unit in the last place.
-LogicalResult expandExpOfDoubles(math::ExpOp op, PatternRewriter &rewriter);
+/// Expands the exponential of `f32`, or of a vector of `f64`, to within about
+/// one unit in the last place. Upstream's polynomial has no subnormal results.
+LogicalResult expandExponential(math::ExpOp op, PatternRewriter &rewriter);
 
 } // namespace mlir::ein::codegen
 

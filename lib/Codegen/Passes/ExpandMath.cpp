@@ -73,12 +73,12 @@ struct ExpandMath : ein::impl::ExpandMathBase<ExpandMath> {
     ein::codegen::populateConstantPowerPatterns(patterns);
     patterns.add(testClass<math::IsInfOp, llvm::fcInf>)
         .add(testClass<math::IsNormalOp, llvm::fcNormal>)
-        .add(ein::codegen::expandExpOfDoubles);
+        .add(ein::codegen::expandExponential);
     populateMathF32ExpansionPatterns(patterns, [](StringRef) { return true; });
-    // Only these three functions become polynomials. Upstream's approximations
+    // Only these two functions become polynomials. Upstream's approximations
     // of the others are far from libm's results on some inputs.
     populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-      return llvm::is_contained({"math.erf", "math.exp", "math.tanh"}, name);
+      return llvm::is_contained({"math.erf", "math.tanh"}, name);
     });
     apply(ops, std::move(patterns));
     getOperation().walk([&](math::FmaOp op) {
