@@ -549,9 +549,10 @@ def CombineSums : EinPass<"ein-combine-sums"> {
     It takes each tree of elementwise additions and subtractions as a list of
     terms, and so may change their order. Einsums of two operands that multiply
     one tensor alike become one, of that tensor and the sum of their other
-    operands. A term may be transposed, reshaped, negated, and multiplied or
-    divided by an integer or by a constant float from 1/64 to 64. Small einsums
-    stay, and so do those of halves or of widened factors.
+    operands. A term may be transposed, reshaped, negated, and multiplied by an
+    integer, or by a constant float that is whole and at most 64. Small einsums
+    stay, and so do those of halves or of widened factors. A sum of floats is
+    tested at run time, and is scaled down by a power of 2 if it would overflow.
 
     Terms that are inserted into zeros, at constant places along one axis, are
     added only where they overlap. The pass assumes that the program is checked.
@@ -559,21 +560,21 @@ def CombineSums : EinPass<"ein-combine-sums"> {
     Before:
 
     ```mlir
-    func.func @f(%x: tensor<64x64xf32>, %a: tensor<64x64xf32>, %b: tensor<64x64xf32>) -> tensor<64x64xf32> {
-      %p = ein.einsum "ik,kj->ij" %x, %a : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
-      %q = ein.einsum "ik,kj->ij" %x, %b : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
-      %y = arith.subf %p, %q : tensor<64x64xf32>
-      return %y : tensor<64x64xf32>
+    func.func @f(%x: tensor<64x64xi32>, %a: tensor<64x64xi32>, %b: tensor<64x64xi32>) -> tensor<64x64xi32> {
+      %p = ein.einsum "ik,kj->ij" %x, %a : (tensor<64x64xi32>, tensor<64x64xi32>) -> tensor<64x64xi32>
+      %q = ein.einsum "ik,kj->ij" %x, %b : (tensor<64x64xi32>, tensor<64x64xi32>) -> tensor<64x64xi32>
+      %y = arith.subi %p, %q : tensor<64x64xi32>
+      return %y : tensor<64x64xi32>
     }
     ```
 
     After:
 
     ```mlir
-    func.func @f(%arg0: tensor<64x64xf32>, %arg1: tensor<64x64xf32>, %arg2: tensor<64x64xf32>) -> tensor<64x64xf32> {
-      %0 = arith.subf %arg1, %arg2 : tensor<64x64xf32>
-      %1 = ein.einsum "ac,cb->ab" %arg0, %0 : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
-      return %1 : tensor<64x64xf32>
+    func.func @f(%arg0: tensor<64x64xi32>, %arg1: tensor<64x64xi32>, %arg2: tensor<64x64xi32>) -> tensor<64x64xi32> {
+      %0 = arith.subi %arg1, %arg2 : tensor<64x64xi32>
+      %1 = ein.einsum "ac,cb->ab" %arg0, %0 : (tensor<64x64xi32>, tensor<64x64xi32>) -> tensor<64x64xi32>
+      return %1 : tensor<64x64xi32>
     }
     ```
   }];

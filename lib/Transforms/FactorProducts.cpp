@@ -3,6 +3,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// `2 * (x @ a) - x @ b` becomes `x @ (2 * a - b)`. In floats, that sum of the
+// *cofactors* may overflow although neither product does. So the program first
+// tests it. If it is not finite, the cofactors shrink by a power of 2, and the
+// product grows by the same.
+//
+//===----------------------------------------------------------------------===//
 
 #include "CombineSums.h"
 #include "Dialect/Ein/Scalars.h"
@@ -15,7 +22,7 @@ using namespace mlir;
 using namespace mlir::ein;
 
 namespace {
-/// An op that multiplies or divides a tensor by a number, or negates it.
+/// An op that multiplies a tensor by a number, or negates it.
 struct TermScaling {
   Operation *op;
   SmallVector<GroupedTensor> operands;
@@ -29,6 +36,14 @@ struct ScaledProduct {
   /// The einsum's operands, and their sources.
   SmallVector<GroupedTensor> operands, factors;
   bool isNegative;
+  /// The magnitude of the multiple, for floats.
+  double gain = 1;
+};
+
+/// A term's factor that the other terms do not share.
+struct Cofactor {
+  const ScaledProduct *product;
+  GroupedTensor tensor;
 };
 
 /// Factors the terms of one sum, all of which have the same labels.
@@ -47,8 +62,11 @@ private:
                                             unsigned shared,
                                             const ScaledProduct &other);
   bool isWorthSaving(const ScaledProduct &product, unsigned shared) const;
-  Value buildScaled(const ScaledProduct &product, const GroupedTensor &cofactor,
-                    const Labels &labels);
+  Value buildMultiple(Value tensor, Value real);
+  Value buildScaled(const Cofactor &cofactor, const Labels &labels,
+                    Value shrink);
+  SplitTensor buildTotal(ArrayRef<Cofactor> cofactors, Value shrink = {});
+  SplitTensor buildProduct(ArrayRef<Cofactor> cofactors, unsigned shared);
 
   ShapeContext &context;
   LabelSpace space;
@@ -62,8 +80,7 @@ static SmallVector<unsigned, 2> getLinearOperands(Operation *op) {
   if (!operation || (operation->inputs.size() == 2 &&
                      operation->inputs[0] == operation->inputs[1]))
     return {};
-  if (isa<arith::NegFOp, arith::DivFOp, complex::NegOp, complex::DivOp>(
-          operation->scalar))
+  if (isa<arith::NegFOp, complex::NegOp>(operation->scalar))
     return {operation->inputs[0]};
   return multipliesScalars(operation->scalar) ? operation->inputs
                                               : SmallVector<unsigned, 2>();
@@ -96,20 +113,22 @@ static bool isWidenedFactor(const GroupedTensor &factor) {
       factor.tensor.getDefiningOp());
 }
 
-/// Whether a number may scale a factor in place of its product. A float that is
-/// far from 1 could make the factor overflow or underflow, where the product
-/// does not.
-static bool isHarmlessScale(const GroupedTensor &scale) {
-  // The coefficients of formulas, such as 2 or 1/24, are within this factor of
-  // 1. It takes 6 of the 254 binary orders of magnitude that `f32` has.
+/// Returns the magnitude of a number that may scale a factor in place of its
+/// product, or 1 for integers, which wrap. A float must be whole, since any
+/// other would round away digits of a subnormal factor.
+static std::optional<double> getGain(const GroupedTensor &scale) {
+  // The coefficients of formulas are no larger. Shrinking the cofactors by this
+  // takes 6 of the 254 binary orders of magnitude that `f32` has.
   constexpr double kMaxScale = 64;
   if (isa<IntegerType>(getElementTypeOrSelf(scale.tensor)))
-    return true;
+    return 1;
   APFloat number(0.0);
   if (!matchPattern(scale.tensor, m_ConstantFloat(&number)))
-    return false;
+    return std::nullopt;
   double magnitude = std::abs(number.convertToDouble());
-  return 1 / kMaxScale <= magnitude && magnitude <= kMaxScale;
+  if (!number.isInteger() || magnitude == 0 || magnitude > kMaxScale)
+    return std::nullopt;
+  return magnitude;
 }
 
 std::optional<ScaledProduct> ProductFactorer::match(const SignedTerm &term) {
@@ -144,10 +163,14 @@ std::optional<ScaledProduct> ProductFactorer::match(const SignedTerm &term) {
     unsigned scaled =
         llvm::find_if(product.factors, varies) - product.factors.begin();
     if (llvm::count_if(product.factors, varies) != 1 ||
-        !llvm::is_contained(linear, scaled) ||
-        (product.factors.size() == 2 &&
-         !isHarmlessScale(product.factors[1 - scaled])))
+        !llvm::is_contained(linear, scaled))
       return std::nullopt;
+    if (product.factors.size() == 2) {
+      std::optional<double> gain = getGain(product.factors[1 - scaled]);
+      if (!gain)
+        return std::nullopt;
+      product.gain *= *gain;
+    }
     product.scalings.push_back({op, product.factors, scaled});
     view = product.operands[scaled];
   }
@@ -200,19 +223,39 @@ ProductFactorer::findCofactor(const ScaledProduct &product, unsigned shared,
 /// Whether a product takes clearly longer than adding its unshared factor.
 bool ProductFactorer::isWorthSaving(const ScaledProduct &product,
                                     unsigned shared) const {
-  // An elementwise addition takes about as long as this many of a product's
-  // multiply-adds, and a launch as long as that many.
-  constexpr double kAdditionCost = 16, kLaunchCost = 4096;
+  // Adding two elements and testing their sum takes about as long as this many
+  // of a product's multiply-adds, and the launches as long as that many.
+  constexpr double kAdditionCost = 32, kLaunchCost = 8192;
   return space.estimate(space.getLabels(product.factors)) >=
          kLaunchCost + kAdditionCost * space.estimate(space.getLabels(
                                            product.factors[1 - shared]));
 }
 
-Value ProductFactorer::buildScaled(const ScaledProduct &product,
-                                   const GroupedTensor &cofactor,
-                                   const Labels &labels) {
-  SplitTensor result = space.buildSplit(cofactor);
-  for (const TermScaling &scaling : llvm::reverse(product.scalings)) {
+/// Multiplies by a real tensor of rank 0. As a complex factor, that would make
+/// NaN of an infinite part.
+Value ProductFactorer::buildMultiple(Value tensor, Value real) {
+  ImplicitLocOpBuilder &b = space.builder;
+  Type element = getElementTypeOrSelf(tensor);
+  auto multiply = [&](ValueRange pair) -> Value {
+    auto scale = [&](Value part) -> Value {
+      return arith::MulFOp::create(b, part, pair[1]);
+    };
+    if (isa<FloatType>(element))
+      return scale(pair[0]);
+    Value re = scale(complex::ReOp::create(b, pair[0])),
+          im = scale(complex::ImOp::create(b, pair[0]));
+    return complex::CreateOp::create(b, element, re, im);
+  };
+  return space.buildMap({tensor, real}, context.getRankedShape(tensor), element,
+                        multiply);
+}
+
+Value ProductFactorer::buildScaled(const Cofactor &cofactor,
+                                   const Labels &labels, Value shrink) {
+  SplitTensor result = space.buildSplit(cofactor.tensor);
+  if (shrink)
+    result.tensor = buildMultiple(result.tensor, shrink);
+  for (const TermScaling &scaling : llvm::reverse(cofactor.product->scalings)) {
     SmallVector<SplitTensor> operands;
     for (auto [index, operand] : llvm::enumerate(scaling.operands))
       operands.push_back(index == scaling.scaled ? result
@@ -220,6 +263,72 @@ Value ProductFactorer::buildScaled(const ScaledProduct &product,
     result = space.buildLike(scaling.op, operands, labels);
   }
   return space.buildView(result, labels);
+}
+
+/// Adds up the cofactors, each times `shrink` unless that is null. The first
+/// one counts as positive.
+SplitTensor ProductFactorer::buildTotal(ArrayRef<Cofactor> cofactors,
+                                        Value shrink) {
+  const Cofactor &first = cofactors.front();
+  Labels labels = space.getLabels(first.tensor);
+  Value total = buildScaled(first, labels, shrink);
+  for (const Cofactor &other : cofactors.drop_front())
+    total =
+        space.buildSum(total, buildScaled(other, labels, shrink),
+                       other.product->isNegative != first.product->isNegative);
+  return {total, labels};
+}
+
+/// Builds a real tensor of rank 0 that is 1 if `probe`, of rank 0, is finite.
+static Value buildOneIfFinite(LabelSpace &space, Value probe,
+                              double otherwise) {
+  ImplicitLocOpBuilder &b = space.builder;
+  Type part = getElementTypeOrSelf(probe);
+  if (auto complex = dyn_cast<ComplexType>(part))
+    part = complex.getElementType();
+  return space.buildMap(probe, {}, part, [&](ValueRange scalars) -> Value {
+    Value real = scalars.front();
+    if (real.getType() != part) {
+      Value imaginary = complex::ImOp::create(b, real);
+      real =
+          arith::AddFOp::create(b, complex::ReOp::create(b, real), imaginary);
+    }
+    auto constant = [&](double number) -> Value {
+      return arith::ConstantOp::create(b, b.getFloatAttr(part, number));
+    };
+    // Only a finite number leaves a difference from itself that is not NaN.
+    Value rest = arith::SubFOp::create(b, real, real),
+          isFinite =
+              arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, rest, rest),
+          one = constant(1);
+    return arith::SelectOp::create(b, isFinite, one, constant(otherwise));
+  });
+}
+
+/// Multiplies factor `shared` of the first term by the sum of the cofactors.
+SplitTensor ProductFactorer::buildProduct(ArrayRef<Cofactor> cofactors,
+                                          unsigned shared) {
+  const ScaledProduct &first = *cofactors.front().product;
+  auto multiply = [&](const SplitTensor &total) {
+    SmallVector<SplitTensor, 2> factors(2, total);
+    factors[shared] = space.buildSplit(first.factors[shared]);
+    Labels output =
+        intersectLabels(space.getLabels(sum), space.getLabels(first.factors));
+    return space.buildEinsum(factors, output, Semiring::PlusTimes);
+  };
+  SplitTensor total = buildTotal(cofactors);
+  if (isa<IntegerType>(getElementTypeOrSelf(total.tensor)))
+    return multiply(total);
+
+  double gain = 0;
+  for (const Cofactor &cofactor : cofactors)
+    gain += cofactor.product->gain;
+  double headroom = std::exp2(std::ceil(std::log2(gain)));
+  Value probe = space.buildEinsum(total, {}, Semiring::PlusTimes).tensor,
+        shrink = buildOneIfFinite(space, probe, 1 / headroom),
+        growth = buildOneIfFinite(space, probe, headroom);
+  SplitTensor product = multiply(buildTotal(cofactors, shrink));
+  return {buildMultiple(product.tensor, growth), product.labels};
 }
 
 bool ProductFactorer::factorTerm(SignedTerms &terms, size_t first) {
@@ -231,31 +340,23 @@ bool ProductFactorer::factorTerm(SignedTerms &terms, size_t first) {
     if (std::optional<ScaledProduct> other = match(terms[index]))
       candidates.emplace_back(index, std::move(*other));
   for (unsigned shared : {0, 1}) {
-    SmallVector<std::pair<size_t, GroupedTensor>> cofactors;
-    for (auto [index, candidate] : llvm::enumerate(candidates))
-      if (auto cofactor = findCofactor(*product, shared, candidate.second))
-        cofactors.emplace_back(index, *cofactor);
-    if (cofactors.empty() || !isWorthSaving(*product, shared) ||
+    SmallVector<Cofactor, 2> cofactors{
+        {&*product, product->factors[1 - shared]}};
+    SmallVector<size_t> places{first};
+    for (const auto &[place, other] : candidates) {
+      if (auto cofactor = findCofactor(*product, shared, other)) {
+        cofactors.push_back({&other, *cofactor});
+        places.push_back(place);
+      }
+    }
+    if (cofactors.size() == 1 || !isWorthSaving(*product, shared) ||
         !space.canBuild(space.getLabels(product->operands)))
       continue;
-    const GroupedTensor &own = product->factors[1 - shared];
-    Labels labels = space.getLabels(own);
-    Value total = buildScaled(*product, own, labels);
-    for (const auto &[index, cofactor] : cofactors) {
-      const auto &[place, other] = candidates[index];
-      total = space.buildSum(total, buildScaled(other, cofactor, labels),
-                             other.isNegative != product->isNegative);
+    Value joined = space.buildJoined(buildProduct(cofactors, shared), sum);
+    for (size_t place : places)
       terms[place].tensor = {};
-    }
-    SmallVector<SplitTensor, 2> factors(2, {total, labels});
-    factors[shared] = space.buildSplit(product->factors[shared]);
-    Labels output = intersectLabels(space.getLabels(sum),
-                                    space.getLabels(product->factors));
-    Value joined = space.buildJoined(
-        space.buildEinsum(factors, output, Semiring::PlusTimes), sum);
     // Added last, the product cannot get lost among terms that cancel. What it
     // cancels itself has no more digits than its own rounding leaves.
-    terms[first].tensor = {};
     for (SignedTerm &term : terms)
       ++term.depth;
     terms.push_back({joined, product->isNegative, /*depth=*/1});

@@ -93,6 +93,10 @@ public:
   /// tensors.
   SplitTensor buildLike(Operation *op, ArrayRef<SplitTensor> operands,
                         const Labels &labels);
+  /// Computes each element of a tensor from those of the operands. Each has
+  /// that tensor's shape, or the rank 0.
+  Value buildMap(ValueRange operands, const Shape &shape, Type element,
+                 function_ref<Value(ValueRange)> body);
   /// Adds or subtracts two tensors of one type and shape.
   Value buildSum(Value lhs, Value rhs, bool subtracts);
   /// Notes the shape of a new op's result.

@@ -169,6 +169,27 @@ SplitTensor LabelSpace::buildLike(Operation *op, ArrayRef<SplitTensor> operands,
   return {record(result, shape), labels};
 }
 
+Value LabelSpace::buildMap(ValueRange operands, const Shape &shape,
+                           Type element, function_ref<Value(ValueRange)> body) {
+  SmallVector<AffineMap> maps;
+  SmallVector<Type> scalars;
+  for (Value operand : operands) {
+    auto type = cast<RankedTensorType>(operand.getType());
+    maps.push_back(AffineMap::getMinorIdentityMap(shape.size(), type.getRank(),
+                                                  builder.getContext()));
+    scalars.push_back(type.getElementType());
+  }
+  scalars.push_back(element);
+  linalg::GenericOp op =
+      buildBareGeneric(builder, context, operands, maps, shape, element);
+  OpBuilder::InsertionGuard guard(builder);
+  Block *block = builder.createBlock(
+      &op.getRegion(), {}, scalars,
+      SmallVector<Location>(scalars.size(), builder.getLoc()));
+  linalg::YieldOp::create(builder, body(block->getArguments().drop_back()));
+  return record(op, shape);
+}
+
 Value LabelSpace::buildSum(Value lhs, Value rhs, bool subtracts) {
   Shape shape = context.getRankedShape(lhs);
   lhs = buildCast(lhs, getTypeLike(lhs, shape));
@@ -184,17 +205,9 @@ Value LabelSpace::buildSum(Value lhs, Value rhs, bool subtracts) {
                       ? arith::SubFOp::create(builder, lhs, rhs).getOperation()
                       : arith::AddFOp::create(builder, lhs, rhs),
                   shape);
-  AffineMap all = builder.getMultiDimIdentityMap(shape.size());
-  linalg::GenericOp op = buildBareGeneric(builder, context, {lhs, rhs},
-                                          {all, all}, shape, element);
-  OpBuilder::InsertionGuard guard(builder);
-  Block *body =
-      builder.createBlock(&op.getRegion(), {}, SmallVector<Type>(3, element),
-                          SmallVector<Location>(3, builder.getLoc()));
-  Value left = body->getArgument(0), right = body->getArgument(1);
-  linalg::YieldOp::create(
-      builder, subtracts
-                   ? complex::SubOp::create(builder, left, right).getResult()
-                   : addScalars(builder, left, right));
-  return record(op, shape);
+  return buildMap({lhs, rhs}, shape, element, [&](ValueRange pair) {
+    return subtracts
+               ? complex::SubOp::create(builder, pair[0], pair[1]).getResult()
+               : addScalars(builder, pair[0], pair[1]);
+  });
 }

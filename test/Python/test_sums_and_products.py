@@ -44,6 +44,31 @@ def test_a_scale_cannot_take_a_factor_out_of_range(scale, size):
     np.testing.assert_allclose(einc.jit(function)(x, a, b), function(x, a, b), 1e-5)
 
 
+@pytest.mark.parametrize("dtype", "fdF")
+@pytest.mark.parametrize("function", [lambda p, q: 2 * p - q, lambda p, q: p + q])
+def test_a_sum_of_factors_cannot_overflow(dtype, function):
+    def combine(x, a, b):
+        return function(x @ a, x @ b)
+
+    x, a, b = (array.astype(dtype) for array in draw(*[(64, 64)] * 3))
+    x /= 2**20
+    compiled = einc.jit(combine)
+    np.testing.assert_array_equal(compiled(x, a, b), combine(x, a, b))
+    a[3, 5] = b[3, 5] = 0.75 * np.finfo(dtype).max
+    np.testing.assert_allclose(compiled(x, a, b), combine(x, a, b), 1e-6)
+
+
+@pytest.mark.parametrize("scale", [2, 1.5, 1 / 32])
+def test_subnormal_factors_keep_their_digits(scale):
+    def combine(x, a, b):
+        return scale * (x @ a) + scale * (x @ b)
+
+    x, a, b = draw(*[(64, 64)] * 3)
+    least = np.finfo(np.float32).smallest_subnormal
+    arrays = x * 2**100, a * least, b * least
+    np.testing.assert_array_equal(einc.jit(combine)(*arrays), combine(*arrays))
+
+
 def test_a_scaled_factor_is_not_stored(tools):
     arrays = draw((4000, 100), (50, 100))
     assert count_workspace_bytes(tools, lambda x, y: 2 * x @ y.T, arrays) < arrays[0].nbytes / 4

@@ -9,8 +9,16 @@
 // CHECK: %[[TWICE:.*]] = arith.mulf %{{.*}}, %arg1
 // CHECK: %[[TURNED:.*]] = ein.transpose %arg1
 // CHECK: %[[SUM:.*]] = arith.subf %[[TWICE]], %[[TURNED]]
-// CHECK: ein.einsum {{.*}} %arg0, %[[SUM]]
-// CHECK-NEXT: arith.addf
+// CHECK: %[[PROBE:.*]] = ein.einsum "ab->" %[[SUM]]
+// CHECK: %[[SHRINK:.*]] = linalg.generic {{.*}} ins(%[[PROBE]] :
+// CHECK: arith.constant 2.500000e-01
+// CHECK: %[[GROWTH:.*]] = linalg.generic {{.*}} ins(%[[PROBE]] :
+// CHECK: arith.constant 4.000000e+00
+// CHECK-COUNT-2: linalg.generic {{.*}} ins(%arg1, %[[SHRINK]] :
+// CHECK: %[[SHRUNK:.*]] = arith.subf
+// CHECK: %[[PRODUCT:.*]] = ein.einsum {{.*}} %arg0, %[[SHRUNK]]
+// CHECK: linalg.generic {{.*}} ins(%[[PRODUCT]], %[[GROWTH]] :
+// CHECK: arith.addf
 // CHECK-NEXT: return
 // KEPT-LABEL: func @shared_factor
 // KEPT-COUNT-3: ein.einsum
@@ -29,8 +37,9 @@ func.func @shared_factor(%x: !M, %a: !M, %b: !M) -> !M {
 
 // The other terms keep their grouping, and the product is added last.
 // CHECK-LABEL: func @grouped_terms
-// CHECK: %[[BOTH:.*]] = arith.addf %arg1, %arg2
-// CHECK: %[[PRODUCT:.*]] = ein.einsum {{.*}} %arg0, %[[BOTH]]
+// CHECK: arith.addf %arg1, %arg2
+// CHECK: ein.einsum {{.*}} %arg0, %
+// CHECK: %[[PRODUCT:.*]] = linalg.generic
 // CHECK: %[[REST:.*]] = arith.subf %arg3, %arg4
 // CHECK: arith.addf %[[REST]], %[[PRODUCT]]
 func.func @grouped_terms(%x: !M, %a: !M, %b: !M, %u: !M, %v: !M) -> !M {
