@@ -46,6 +46,20 @@ def test_odd_functions_keep_the_sign_of_zero(name):
     assert np.signbit(einc.compile(unary(name))(np.float32([-0.0, 0]))).tolist() == [True, False]
 
 
+@pytest.mark.parametrize(("dtype", "element"), [("f4", "f32"), ("f8", "f64")])
+def test_the_ends_of_the_exponential(dtype, element):
+    limits = np.finfo(dtype)
+    least, most = np.log(limits.smallest_subnormal), np.log(limits.max)
+    ends = [np.linspace(end - 1, end + 1, 32) for end in (least, most)]
+    x = np.concatenate([*ends, [least + 5, -1e4, limits.min, -np.inf, np.inf, np.nan]]).astype(
+        dtype
+    )
+    with np.errstate(over="ignore"):
+        expected = np.exp(x.astype(np.longdouble)).astype(dtype)
+    actual = einc.compile(unary("exp").replace("f32", element))(x)
+    np.testing.assert_allclose(actual, expected, 2 * limits.eps)
+
+
 @pytest.mark.links
 def test_polynomials_need_no_fused_multiply_add(tools, tmp_path):
     (tmp_path / "exp.mlir").write_text(unary("exp"))
@@ -58,7 +72,19 @@ def test_polynomials_need_no_fused_multiply_add(tools, tmp_path):
 def test_a_long_sum_keeps_its_digits(policy, threads, name):
     policy(name), threads(1)
     x = np.full(60_000_000, 0.1, np.float32)[::2]
-    assert einc.einsum("i->", x) == pytest.approx(x.size * float(x[0]), rel=1e-4)
+    assert einc.einsum("i->", x) == pytest.approx(x.size * float(x[0]), rel=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(100_003,), (3, 20_001), (2, 700, 130), (2, 5, 9000)])
+def test_long_rows_keep_their_digits(policy, threads, shape):
+    policy("never"), threads(1)
+    # The last column is cut off, so that the axes cannot merge.
+    x = guarded(np.full(shape, 0.1, np.float32))[..., :-1]
+    axes = (0,) if x.ndim == 1 else tuple(range(1, x.ndim))
+    sums, squares = einc.jit(lambda x: (x.sum(axes), (x * x).sum(axes)))(x)
+    np.testing.assert_allclose(sums, x.sum(axes, float), 3e-6)
+    np.testing.assert_allclose(squares, (x * x).sum(axes, float), 3e-6)
+    np.testing.assert_allclose(einc.einsum("...i->...", x), x.sum(-1, float), 3e-6)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "c16", "i2"])

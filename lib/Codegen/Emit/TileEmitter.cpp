@@ -56,10 +56,18 @@ private:
   void emitWideRows(ArrayRef<Axis> inner, const TilePosition &position);
   void emitTile(const TilePosition &position);
   Values emitSumsInTurn(const TilePosition &position, Values totals);
-  Values emitSum(ArrayRef<Axis> axes, const TilePosition &position,
-                 ValueRange totals);
-  Values emitInnermostSum(Axis axis, const TilePosition &position,
-                          ValueRange totals);
+  Values emitWholeSum(const TilePosition &position, ValueRange totals);
+  /// The likely number of steps in some summed loops.
+  int64_t countSteps(ArrayRef<Axis> axes) const;
+  bool needsRuns() const;
+  /// Emits the summed loops in short runs, each of which starts from zero.
+  Values emitRuns(ArrayRef<Axis> axes, const TilePosition &position,
+                  ValueRange totals);
+  /// Emits the summed loops. The first covers `extent` indices.
+  Values emitSum(ArrayRef<Axis> axes, Extent extent,
+                 const TilePosition &position, ValueRange totals);
+  Values emitInnermostSum(Axis axis, Extent extent,
+                          const TilePosition &position, ValueRange totals);
   TilePosition advance(TilePosition position, Axis axis, Extent start,
                        Extent count);
   /// Emits one step of the sum, which updates each accumulator once. For a
@@ -222,7 +230,7 @@ void TileEmitter::emitTile(const TilePosition &position) {
   if (tile.prefetches.resultShares > 0 && !spreadsResultPrefetch())
     prefetcher.prefetchResult(position, builder.constant(0), 1);
   totals = tile.sumsInTurn ? emitSumsInTurn(position, totals)
-                           : emitSum(summedLoops, position, totals);
+                           : emitWholeSum(position, totals);
 
   SmallVector<Window> windows;
   Values finished;
@@ -257,8 +265,7 @@ Values TileEmitter::emitSumsInTurn(const TilePosition &position,
   TilePosition single = position;
   for (Extent column : position.columns) {
     single.columns = {column};
-    llvm::copy(emitSum(summedLoops, single, next.take_front(parts)),
-               next.begin());
+    llvm::copy(emitWholeSum(single, next.take_front(parts)), next.begin());
     next = next.drop_front(parts);
   }
   return totals;
@@ -274,25 +281,87 @@ TilePosition TileEmitter::advance(TilePosition position, Axis axis,
   return position;
 }
 
-Values TileEmitter::emitSum(ArrayRef<Axis> axes, const TilePosition &position,
-                            ValueRange totals) {
+Values TileEmitter::emitWholeSum(const TilePosition &position,
+                                 ValueRange totals) {
+  return needsRuns() ? emitRuns(summedLoops, position, totals)
+                     : emitSum(summedLoops, getFirstExtent(summedLoops),
+                               position, totals);
+}
+
+int64_t TileEmitter::countSteps(ArrayRef<Axis> axes) const {
+  int64_t steps = 1;
+  for (Axis axis : axes)
+    steps *= std::max<int64_t>(
+        ceilDiv(problem.extents[axis].estimate(), tile.getStep(axis)), 1);
+  return steps;
+}
+
+/// The rounding errors of additions into one accumulator may all have one sign.
+/// A run of this many steps keeps them below 10 units in the last place.
+constexpr int64_t kStepsPerRun = 64;
+
+/// NumPy adds a row pairwise, unless it is part of a matrix product.
+bool TileEmitter::needsRuns() const {
+  // A sum of at most this many runs would gain little.
+  constexpr int64_t kFewRuns = 4;
+  if (!sumsLanes || summedLoops.empty() || sum.subtotal ||
+      sum.kind != vector::CombiningKind::ADD ||
+      !isa<FloatType>(getPartType(sum.getType())))
+    return false;
+  for (Axis axis : problem.getParallelAxes())
+    for (const Factor &factor : sum.factors)
+      if (!factor.dependsOn(axis))
+        return false;
+  return countSteps(summedLoops) > kFewRuns * kStepsPerRun ||
+         (!sum.update && !problem.extents[tile.lanes.axis].getConstant());
+}
+
+Values TileEmitter::emitRuns(ArrayRef<Axis> axes, const TilePosition &position,
+                             ValueRange totals) {
+  Axis axis = axes.front();
+  Extent extent = problem.extents[axis];
+  int64_t stepsInside = countSteps(axes.drop_front());
+  if (stepsInside > kStepsPerRun ||
+      (axes.size() > 1 && !problem.extents[axes.back()].getConstant()))
+    return forEachStep(builder, extent, tile.getStep(axis), totals,
+                       [&](Extent start, Extent count, ValueRange carried) {
+                         return emitRuns(axes.drop_front(),
+                                         advance(position, axis, start, count),
+                                         carried);
+                       });
+  int64_t reach = kStepsPerRun / stepsInside * tile.getStep(axis);
+  auto emitRun = [&](Extent index, ValueRange carried) {
+    Extent start = index * reach,
+           count = builder.let(minOf(extent - start, reach), 1);
+    Values run(carried.size(), splat(builder, sum.identity, tile.lanes.width));
+    run = emitSum(axes, count, advance(position, axis, start, count), run);
+    for (auto [value, total] : llvm::zip(run, carried))
+      value = combine({total}, {value}).front();
+    return run;
+  };
+  return builder.loop(builder.let(ceilDiv(extent, reach)), totals, emitRun);
+}
+
+Values TileEmitter::emitSum(ArrayRef<Axis> axes, Extent extent,
+                            const TilePosition &position, ValueRange totals) {
   if (axes.empty())
     return emitTerm(position, totals);
   Axis axis = axes.front();
   if (axes.size() == 1)
-    return emitInnermostSum(axis, position, totals);
+    return emitInnermostSum(axis, extent, position, totals);
   return forEachStep(
-      builder, problem.extents[axis], tile.getStep(axis), totals,
+      builder, extent, tile.getStep(axis), totals,
       [&](Extent start, Extent count, ValueRange carried) {
         if (axis == summedLoops.front() && spreadsResultPrefetch())
           prefetcher.prefetchResult(position, start,
                                     tile.prefetches.resultShares);
-        return emitSum(axes.drop_front(), advance(position, axis, start, count),
-                       carried);
+        return emitSum(axes.drop_front(), getFirstExtent(axes.drop_front()),
+                       advance(position, axis, start, count), carried);
       });
 }
 
-Values TileEmitter::emitInnermostSum(Axis axis, const TilePosition &position,
+Values TileEmitter::emitInnermostSum(Axis axis, Extent extent,
+                                     const TilePosition &position,
                                      ValueRange totals) {
   prefetcher.drainBeforeLoop();
   factors = sum.factors;
@@ -324,8 +393,8 @@ Values TileEmitter::emitInnermostSum(Axis axis, const TilePosition &position,
         },
         steps);
   };
-  return forEachStep(builder, problem.extents[axis], reach, totals,
-                     emitIteration, tile.unroll);
+  return forEachStep(builder, extent, reach, totals, emitIteration,
+                     tile.unroll);
 }
 
 Values TileEmitter::emitTerm(const TilePosition &position, ValueRange totals) {
