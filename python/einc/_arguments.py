@@ -32,13 +32,8 @@ def spell(labels: Sequence[int]) -> str:
     return "".join(_LETTERS[n] if n < len(_LETTERS) else chr(_FIRST_IDEOGRAPH + n) for n in labels)
 
 
-def number_labels(equation: Equation) -> Equation:
-    """Numbers the labels from 0, and keeps their order."""
-    numbers = {label: number for number, label in enumerate(sorted(equation.extents))}
-    *inputs, output = (
-        tuple(numbers[label] for label in term) for term in (*equation.inputs, equation.output)
-    )
-    return Equation(inputs, output, {n: equation.extents[x] for x, n in numbers.items()})
+def spell_equation(inputs: Sequence[Labels], output: Labels) -> str:
+    return ",".join(map(spell, inputs)) + "->" + spell(output)
 
 
 def _read_sublist(sublist: Iterable[Any]) -> tuple[Any, ...]:
@@ -86,6 +81,16 @@ def parse(subscripts: str, shapes: Sequence[Sequence[int]]) -> Equation:
     except _native.Error as error:
         describe_call(error, subscripts, shapes)
         raise
+
+
+def parse_numbered(subscripts: str, shapes: Sequence[Sequence[int]]) -> Equation:
+    """Numbers the labels from 0, and keeps their order, so that `spell` takes them."""
+    equation = parse(subscripts, shapes)
+    numbers = {label: number for number, label in enumerate(sorted(equation.extents))}
+    *inputs, output = (
+        tuple(numbers[label] for label in term) for term in (*equation.inputs, equation.output)
+    )
+    return Equation(inputs, output, {n: equation.extents[x] for x, n in numbers.items()})
 
 
 def drop_broadcast_axes(equation: Equation, shapes: Sequence[Sequence[int]]) -> Equation:

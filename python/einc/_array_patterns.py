@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from . import _native, _patterns, _samples
-from ._arguments import spell
+from ._arguments import spell_equation
 from ._arrays import Array, Shape, element_of, is_deferred, must_report_float_errors
 from ._einsum import einsum
 from ._patterns import Element, Kind, Moves, Recipe, Sizes, flatten
+from ._strides import lay_out
 
 # A function of the operand, for one layout of it.
 _Plan = Callable[[Array], Any]
@@ -56,15 +57,15 @@ def _find_result_order(kind: str, recipe: Recipe, dtype: np.dtype[Any], strides:
         (tuple(zip(labels)),), tuple(zip(output)), tuple(min(n, 2) for n in recipe.sizes)
     )
     sample = _move(kind, small.get_moves(), _samples.make_sample(layout, small.get_shape(labels)))
-    order = tuple(output[axis] for axis in _samples.find_axis_order(sample))
+    order = tuple(output[axis] for axis in _samples.find_array_order(sample))
     # Where strides cannot join the axes, NumPy makes a row-major copy.
     joining = recipe._replace(inputs=(tuple(zip(order)),))
-    return order if joining.is_view(_patterns.lay_out(recipe.get_shape(order))) else output
+    return order if joining.is_view(lay_out(recipe.get_shape(order))) else output
 
 
 def _join_strides(recipe: Recipe, order: Shape, itemsize: int) -> Shape:
     """The strides of a result whose labels lie in that order."""
-    own = dict(zip(order, _patterns.lay_out(recipe.get_shape(order), itemsize), strict=True))
+    own = dict(zip(order, lay_out(recipe.get_shape(order), itemsize), strict=True))
     return tuple(
         min((own[x] for x in group if recipe.sizes[x] != 1), default=itemsize)
         for group in recipe.output
@@ -156,7 +157,7 @@ def _contract(recipe: Recipe, arrays: Sequence[Array]) -> Any:
         array.reshape(recipe.get_split_shape(n, array.shape)) for n, array in enumerate(arrays)
     ]
     kept, output = recipe.get_kept(), flatten(recipe.output)
-    equation = _patterns.spell_equation(list(map(flatten, recipe.inputs)), kept)
+    equation = spell_equation(list(map(flatten, recipe.inputs)), kept)
     if recipe.output == tuple(zip(kept)):
         return einsum(equation, *views)
     result = einsum(equation, *views, order="C")
@@ -165,7 +166,7 @@ def _contract(recipe: Recipe, arrays: Sequence[Array]) -> Any:
         repeat = Recipe((tuple(zip(kept)),), tuple(zip(distinct)), recipe.sizes)
         values = _apply("repeat", repeat, result)
         result = np.zeros(recipe.get_shape(output), result.dtype, like=result)
-        einsum(f"{spell(output)}->{spell(distinct)}", result)[...] = values
+        einsum(spell_equation([output], distinct), result)[...] = values
         return result.reshape(recipe.get_result_shape())
     return _apply("repeat", recipe._replace(inputs=(tuple(zip(kept)),)), result)
 

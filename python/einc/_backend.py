@@ -22,7 +22,7 @@ __all__ = ["abs", "astype", "log10", "max", "reshape", "stack", "tensordot", "tr
 
 
 @functools.lru_cache(1024)
-def _spell_tensordot(rank_a: int, rank_b: int, of_a: tuple[int, ...], of_b: tuple[int, ...]) -> str:
+def spell_tensordot(rank_a: int, rank_b: int, of_a: tuple[int, ...], of_b: tuple[int, ...]) -> str:
     left, right = list(range(rank_a)), list(range(rank_a, rank_a + rank_b))
     for axis_of_a, axis_of_b in zip(of_a, of_b, strict=True):
         right[axis_of_b] = axis_of_a
@@ -42,7 +42,7 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     of_a, of_b = normalize_axis_tuple(of_a, a.ndim), normalize_axis_tuple(of_b, b.ndim)
     if [a.shape[axis] for axis in of_a] != [b.shape[axis] for axis in of_b]:
         raise ValueError(f"cannot sum axes {of_a} of shape {a.shape} with axes {of_b} of {b.shape}")
-    return np.asarray(einsum(_spell_tensordot(a.ndim, b.ndim, of_a, of_b), a, b, order="C"))
+    return np.asarray(einsum(spell_tensordot(a.ndim, b.ndim, of_a, of_b), a, b, order="C"))
 
 
 def transpose(a: Any, axes: Sequence[int] | None = None) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy._core.einsumfunc import einsum as _dispatcher
 
 from . import _arguments, _hosts, _native, _paths, _samples
-from ._arguments import DType, Equation
+from ._arguments import DType, spell_equation
 from ._arrays import Array, Shape, as_array, belong_to_numpy, is_deferred, make_usable
 from ._samples import Layout, get_layout
 
@@ -51,24 +51,19 @@ def call_numpy(function: Callable[..., Any], *arguments: Any, **options: Any) ->
     return result
 
 
-def _spell_for_numpy(equation: Equation) -> str:
-    inputs, output, _ = _arguments.number_labels(equation)
-    return f"{','.join(map(_arguments.spell, inputs))}->{_arguments.spell(output)}"
-
-
 @functools.lru_cache(1024)
 def _spell_view(subscripts: str, shape: Shape) -> str | None:
     """Spells an equation of one operand in NumPy's letters. Returns None if it sums a label."""
-    equation = _arguments.parse(subscripts, [shape])
-    return _spell_for_numpy(equation) if len(equation.output) == len(equation.extents) else None
+    inputs, output, extents = _arguments.parse_numbered(subscripts, [shape])
+    return spell_equation(inputs, output) if len(output) == len(extents) else None
 
 
 @functools.lru_cache(1024)
 def _ask_class(subscripts: str, keywords: Any, out: Any, *layouts: Any) -> type | None:
     operands = [Layout(*layout) for layout in layouts]
-    equation = _arguments.parse(subscripts, [operand.shape for operand in operands])
+    equation = _arguments.parse_numbered(subscripts, [operand.shape for operand in operands])
     try:
-        text, target = _spell_for_numpy(equation), out and Layout(*out)
+        text, target = spell_equation(equation.inputs, equation.output), out and Layout(*out)
         return type(_samples.run_einsum(original, text, equation, operands, target, dict(keywords)))
     except (TypeError, ValueError):
         return None

@@ -14,6 +14,7 @@ from . import _arguments, _einsum, _native, _paths, _samples
 from ._arguments import DType
 from ._arrays import Array, Shape, element_of, is_plain, must_report_float_errors
 from ._samples import Layout, get_layout
+from ._strides import lay_out
 
 _run, _run_if_valid, _original = _native.einsum, _native.einsum_if_valid, _einsum.original
 _call_original = functools.partial(_einsum.call_numpy, _original)
@@ -105,7 +106,7 @@ def _plan(subscripts: str, keywords: Any, optimize: Any, out: Any, *layouts: Any
     options["optimize"] = optimize
     result = _samples.run_einsum(_call_original, subscripts, equation, operands, out, options)
     computed = _arguments.choose_dtype(operands, options.get("dtype"), "unsafe", out)
-    strides = _samples.lay_out_in_order(_samples.find_axis_order(result), shape, result.itemsize)
+    strides = lay_out(shape, result.itemsize, _samples.find_array_order(result))
     return _Plan(computed, constraints, type(result), result.dtype, shape, strides)
 
 

@@ -112,72 +112,20 @@ space.
 
 import base64
 import json
-import operator
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _native
-from ._arrays import Array, Shape, dtype_of
-from ._function import ANY_SIZE
-from ._patterns import lay_out
-from ._placement import Placement, conform_array
+from ._arrays import dtype_of
+from ._extents import Extent, Symbolic, evaluate_all, has_symbols
+from ._program import Argument, Program, Result
+from ._strides import find_order, lay_out
 
 Value: TypeAlias = int
-Extent: TypeAlias = "int | Symbolic"
 
-_EXTENT_OPERATORS: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "//": operator.floordiv,
-    "%": operator.mod,
-    "min": min,
-    "max": max,
-}
 # The operations that do not give one value.
 _RESULT_COUNTS = {"check": 0, "result": 0, "top_k": 2, "max_pool": 2, "standardize": 3}
-# How many sets of sizes a program remembers the layouts for.
-_MAX_BINDINGS = 256
-
-
-def _define_operators(name: str) -> tuple[Callable[["Symbolic", Extent], "Symbolic"], ...]:
-    """An operator's method, and the method for reversed operands."""
-    return (lambda x, y: Symbolic(name, x, y)), (lambda x, y: Symbolic(name, y, x))
-
-
-class Symbolic:
-    """An extent that each call decides. `Symbolic("min", a, b)` and "max" join the operators."""
-
-    def __init__(self, name: str, *operands: Extent) -> None:
-        self.name, self.operands = name, operands
-
-    __add__, __radd__ = _define_operators("+")
-    __sub__, __rsub__ = _define_operators("-")
-    __mul__, __rmul__ = _define_operators("*")
-    __floordiv__, __rfloordiv__ = _define_operators("//")
-    __mod__, __rmod__ = _define_operators("%")
-
-    def __neg__(self) -> "Symbolic":
-        return Symbolic("-", 0, self)
-
-
-def _evaluate(extent: Extent, sizes: Sequence[int]) -> int:
-    if not isinstance(extent, Symbolic):
-        return operator.index(extent)
-    operands = [_evaluate(operand, sizes) for operand in extent.operands]
-    if extent.name == "symbol":
-        return sizes[operands[0]]
-    return _EXTENT_OPERATORS[extent.name](*operands)
-
-
-def _evaluate_all(extents: Sequence[Extent], sizes: Sequence[int]) -> Shape:
-    return tuple(_evaluate(extent, sizes) for extent in extents)
-
-
-def _has_symbols(extents: Sequence[Extent]) -> bool:
-    return any(isinstance(extent, Symbolic) for extent in extents)
 
 
 def _encode(value: Any) -> Any:
@@ -196,31 +144,6 @@ def _get_bytes(element: str, value: Any) -> bytes:
     return np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16, np.uint16).tobytes()
 
 
-class _Argument(NamedTuple):
-    element: str
-    shape: Sequence[Extent]
-    strides: Sequence[Extent] | None
-
-    def place(self, position: int, sizes: Shape, get_type: Callable[[str], Any]) -> Placement:
-        shape = _evaluate_all(self.shape, sizes)
-        strides = lay_out(shape) if self.strides is None else _evaluate_all(self.strides, sizes)
-        return Placement(position, get_type(self.element), shape, strides)
-
-    def get_declared_shape(self) -> Shape:
-        """The shape in the function's type. With strides, that is a list of all that they span."""
-        if self.strides is None:
-            return tuple(ANY_SIZE if isinstance(size, Symbolic) else size for size in self.shape)
-        if _has_symbols([*self.shape, *self.strides]):
-            return (ANY_SIZE,)
-        return self.place(0, (), str).get_span()[1:]
-
-
-class _Result(NamedTuple):
-    # The axes in the order in which they are stored. Both fields are empty for row-major.
-    order: Sequence[int]
-    strides: Sequence[Extent]
-
-
 class Recorder:
     """Collects a program. `location` is the user's file and line for whatever is added next."""
 
@@ -229,9 +152,9 @@ class Recorder:
         self._name = name
         self._files: dict[str, int] = {}
         self._symbols: list[dict[str, int]] = []
-        self._arguments: list[_Argument] = []
+        self._arguments: list[Argument] = []
         self._operations: list[list[Any]] = []
-        self._results: list[_Result] = []
+        self._results: list[Result] = []
         self._count = 0
 
     def symbol(self, hint: int, least: int = 0) -> Symbolic:
@@ -249,11 +172,11 @@ class Recorder:
 
         Strides count elements, and are row-major by default. Only a plain number may be negative.
         """
-        if strides is not None and not _has_symbols([*shape, *strides]):
-            steps = zip(shape, strides, lay_out(_evaluate_all(shape, ())), strict=True)
+        if strides is not None and not has_symbols([*shape, *strides]):
+            steps = zip(shape, strides, lay_out(evaluate_all(shape, ())), strict=True)
             if 0 in shape or all(size == 1 or given == own for size, given, own in steps):
                 strides = None
-        self._arguments.append(_Argument(element, shape, strides))
+        self._arguments.append(Argument(element, shape, strides))
         layout = {} if strides is None else {"strides": strides}
         return self.add("argument", element=element, shape=shape, **layout)
 
@@ -277,125 +200,17 @@ class Recorder:
 
         Its axes are stored in the order of `strides`, so it has those strides if it can.
         """
-        likely = _evaluate_all(strides or (), [symbol["hint"] for symbol in self._symbols])
-        order = sorted(range(len(likely)), key=lambda axis: -abs(likely[axis]))
+        likely = evaluate_all(strides or (), [symbol["hint"] for symbol in self._symbols])
+        order = list(find_order(likely))
         if order != sorted(order):
             value = self.add("transpose", value, axes=order)
-        self._results.append(_Result(order, strides or ()))
+        self._results.append(Result(order, strides or ()))
         self.add("result", value)
 
-    def finish(self) -> "Program":
+    def finish(self) -> Program:
         """Does not start the compiler yet."""
         files = [file.encode(errors="replace").decode() for file in self._files]
         parts = {"files": files, "symbols": self._symbols, "operations": self._operations}
         text = json.dumps({"einc": 1, **parts}, separators=(",", ":"), default=_encode)
         name = self._name.encode(errors="replace").decode()
         return Program(text.encode(), name, len(self._symbols), self._arguments, self._results)
-
-
-class OperandError(_native.Error, IndexError, RuntimeError):
-    """A fault that only the running program finds: an index out of range, or a failed check.
-
-    It is each type that NumPy and PyTorch commonly raise for those.
-    """
-
-
-class Program:
-    """A finished list of operations. Threads may share it.
-
-    A fault, at compile time or in a call, is an `einc.Error` that starts with its file and line.
-    """
-
-    def __init__(
-        self,
-        source: bytes,
-        name: str,
-        symbols: int,
-        arguments: list[_Argument],
-        results: list[_Result],
-    ) -> None:
-        self.source = source
-        self._name, self._symbols = name, symbols
-        self._arguments, self._results = arguments, results
-        shapes = [(ANY_SIZE, 0)] * symbols + [each.get_declared_shape() for each in arguments]
-        self._parsed = _native.describe_operations(source, name, shapes)
-        self._code = _native.Function(self._parsed, (), 0, "native", None, True, "f32")
-        self._elements: list[str] | None = None
-        self._on_arrays: dict[Shape, _native.BoundFunction] = {}
-        self._on_tensors: dict[Shape, Callable[[Sequence[Any]], tuple[Any, ...]]] = {}
-
-    def mlir(self) -> str:
-        """The program in the `ein` dialect."""
-        return self._parsed.text
-
-    def compile(self) -> None:
-        """Waits for the code. Otherwise the first call does."""
-        self._get_result_elements()
-
-    def _get_result_elements(self) -> list[str]:
-        if self._elements is None:
-            self._elements = [element for element, _ in self._code.compile(self._name.encode())]
-        return self._elements
-
-    def run_on_arrays(self, values: Sequence[Any], sizes: Shape = ()) -> tuple[Array, ...]:
-        """Takes NumPy's arrays and numbers. An array of other strides than declared is copied."""
-        bound = self._on_arrays.get(sizes)
-        if bound is None:
-            bound = self._bind(sizes, dtype_of, conform_array, None)
-            _remember(self._on_arrays, sizes, bound)
-        try:
-            return bound.run_on_arrays(values)
-        except _native.Error as error:
-            raise OperandError(*error.args) from None
-
-    def run_on_tensors(self, values: Sequence[Any], sizes: Shape = ()) -> tuple[Any, ...]:
-        """The same for PyTorch's tensors on the CPU, on its threads. It records no gradients."""
-        run = self._on_tensors.get(sizes)
-        if run is None:
-            from . import _torch_kernels as host
-
-            bound = self._bind(sizes, host.DTYPES.__getitem__, host.conform, host.allocate)
-            run = host.on_own_threads(bound)
-            _remember(self._on_tensors, sizes, run)
-        try:
-            return run(values)
-        except _native.Error as error:
-            raise OperandError(*error.args) from None
-
-    def _bind(
-        self,
-        sizes: Shape,
-        get_type: Callable[[str], Any],
-        conform: Callable[[Placement, Any], Any],
-        allocate: Callable[..., Any] | None,
-    ) -> _native.BoundFunction:
-        if len(sizes) != self._symbols:
-            raise TypeError(f"the program takes {self._symbols} sizes, but got {len(sizes)}")
-        if min(sizes, default=0) < 0:
-            raise ValueError(f"sizes cannot be negative, but are {sizes}")
-        elements = self._get_result_elements()
-        shapes: list[Shape] = [(size, 0) for size in sizes]
-        placements, arguments = [], []
-        for position, argument in enumerate(self._arguments):
-            element, placement = argument.element, argument.place(position, sizes, get_type)
-            _, dtype, shape, strides = placement
-            lowest, length = placement.get_span()
-            number = None if element == "bf16" else dtype_of(element)
-            placements.append(placement)
-            shapes.append(shape if argument.strides is None else (length,))
-            arguments.append((element, number, dtype, shape, strides, lowest))
-        results = [
-            (get_type(element), order, _evaluate_all(strides, sizes))
-            for element, (order, strides) in zip(elements, self._results, strict=True)
-        ]
-
-        def repair(position: int, value: Any) -> Any:
-            return conform(placements[position], value)
-
-        return _native.BoundFunction(self._code, shapes, arguments, results, repair, allocate)
-
-
-def _remember(bindings: dict[Shape, Any], sizes: Shape, bound: Any) -> None:
-    if len(bindings) >= _MAX_BINDINGS:
-        bindings.clear()
-    bindings[sizes] = bound

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arguments import Labels, spell
+from ._arguments import Labels
 from ._arrays import Shape
+from ._strides import lay_out
 
 REDUCTIONS = ("sum", "mean", "max", "min", "prod", "any", "all")
 
@@ -39,15 +40,6 @@ def check_reduced_type(kind: str, type_name: str) -> None:
 
 def flatten(groups: Groups) -> Labels:
     return tuple(label for group in groups for label in group)
-
-
-def spell_equation(inputs: Sequence[Labels], output: Labels) -> str:
-    return ",".join(map(spell, inputs)) + "->" + spell(output)
-
-
-def lay_out(shape: Sequence[int], unit: int = 1) -> Shape:
-    """Returns row-major strides, of which the last is `unit`."""
-    return tuple(unit * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 class Moves(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._arrays import Array, Shape
+from ._strides import may_overlap_itself
 
 
 class Placement(NamedTuple):
@@ -22,15 +23,6 @@ class Placement(NamedTuple):
         reaches = [(size - 1) * step for size, step in zip(self.shape, self.strides, strict=True)]
         return sum(min(reach, 0) for reach in reaches), 1 + sum(map(abs, reaches))
 
-    def may_overlap(self) -> bool:
-        """Whether two elements may share an address, so that not every array can be stored so."""
-        reach = 0
-        for step, size in sorted(zip(map(abs, self.strides), self.shape, strict=True)):
-            if size > 1 and step <= reach:
-                return 0 not in self.shape
-            reach += (size - 1) * step
-        return False
-
     def check(self, dtype: Any, shape: Shape, strides: Shape, unit: int = 1) -> None:
         """Raises unless an array can be copied to this place. Its strides are in `unit`s."""
         if dtype != self.dtype or shape != self.shape:
@@ -39,7 +31,9 @@ class Placement(NamedTuple):
                 f"but is of {dtype} and shape {shape}"
             )
         steps = zip(shape, strides, self.strides, strict=True)
-        if self.may_overlap() and any(n > 1 and given != own * unit for n, given, own in steps):
+        differs = any(n > 1 and given != own * unit for n, given, own in steps)
+        # Not every array can be stored with strides that repeat elements.
+        if differs and may_overlap_itself(self.shape, self.strides):
             raise ValueError(f"argument {self.position} must have the strides {self.strides}")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ._arguments import DType, Equation, Labels
 from ._arrays import Array, Shape
+from ._strides import find_order
 
 # NumPy takes another route for axes of extent 1, so a sample keeps the result's other axes long,
 # and up to this many summed ones. That bounds the work of a large network's sample.
@@ -45,20 +46,9 @@ def make_sample(layout: Layout, shape: Sequence[int]) -> Any:
     return (np.flip(sample, backward) if backward else sample).view(layout.kind)
 
 
-def find_axis_order(sample: Any) -> Labels:
-    """The axes from the outermost in memory to the innermost."""
-    if sample.flags.c_contiguous:
-        return tuple(range(sample.ndim))
-    return tuple(sorted(range(sample.ndim), key=lambda axis: -abs(sample.strides[axis])))
-
-
-def lay_out_in_order(order: Labels, shape: Shape, itemsize: int) -> Shape:
-    """The strides in bytes of a dense array whose axes lie in that order."""
-    strides = [0] * len(shape)
-    for axis in reversed(order):
-        strides[axis] = itemsize
-        itemsize *= max(shape[axis], 1)
-    return tuple(strides)
+def find_array_order(sample: Any) -> Labels:
+    """The order of an array's axes. One that passes for row-major may have any stride at a 1."""
+    return tuple(range(sample.ndim)) if sample.flags.c_contiguous else find_order(sample.strides)
 
 
 def _list_summed_labels(equation: Equation, steps: Sequence[Labels]) -> list[int]:

@@ -10,9 +10,9 @@ from torch._C._functorch import is_legacy_batchedtensor
 from torch.compiler import is_dynamo_compiling
 
 from . import _arguments, _hosts, _native, _paths, _torch_kernels
-from ._arguments import Equation, Labels
+from ._arguments import Equation, Labels, spell_equation
 from ._arrays import Shape
-from ._patterns import lay_out, spell_equation
+from ._strides import find_order, lay_out
 from ._torch_kernels import ELEMENT_NAMES, Computation, Key, Layout
 
 # `einc.install` redirects the first to Einc, but never the second.
@@ -26,11 +26,6 @@ def torch_einsum(*arguments: Any) -> Tensor:
     return (public_einsum if is_dynamo_compiling() else _original_einsum)(*arguments)
 
 
-def parse(equation: str, shapes: Sequence[Shape]) -> Equation:
-    """Parses an equation, and numbers its labels from 0."""
-    return _arguments.number_labels(_arguments.parse(equation, shapes))
-
-
 def needs_gradients(tensors: Sequence[Tensor]) -> bool:
     """Whether autograd records a call. In inference mode, it records none."""
     return (
@@ -38,11 +33,6 @@ def needs_gradients(tensors: Sequence[Tensor]) -> bool:
         and torch._C._any_requires_grad(*tensors)
         and not torch.is_inference_mode_enabled()
     )
-
-
-def find_order(strides: Sequence[int]) -> Labels:
-    """The axes from the outermost in memory to the innermost."""
-    return tuple(sorted(range(len(strides)), key=lambda axis: -strides[axis]))
 
 
 def spread(tensor: Tensor, labels: Labels, wanted: Labels, shape: Sequence[int]) -> Tensor:
@@ -61,12 +51,6 @@ def spread(tensor: Tensor, labels: Labels, wanted: Labels, shape: Sequence[int])
             on = torch.eye(shape[axis], dtype=torch.bool, device=tensor.device).reshape(square)
             tensor = torch.where(on, tensor, torch.zeros((), dtype=tensor.dtype))
     return tensor.expand(shape)
-
-
-def _lay_out_result(dtype: torch.dtype, shape: Shape, order: Labels | None) -> Layout:
-    axes = order or range(len(shape))
-    strides = dict(zip(axes, lay_out([shape[axis] or 1 for axis in axes]), strict=True))
-    return Layout(False, dtype, shape, tuple(strides[axis] for axis in range(len(shape))))
 
 
 def _bind(
@@ -105,7 +89,7 @@ def _plan_computation(
 ) -> Computation:
     inputs, output, extents = equation
     shape = tuple(extents[label] for label in output)
-    result = _lay_out_result(dtype, shape, order)
+    result = Layout.of_dense(dtype, shape, order)
     if len(layouts) == 1 or not any(0 in layout.strides for layout in layouts):
         return _bind(inputs, output, layouts, result)
     layouts = _narrow(equation, layouts)
@@ -113,7 +97,7 @@ def _plan_computation(
     distinct_shape = tuple(narrowed[label] for label in output)
     if distinct_shape == shape:
         return _bind(inputs, output, layouts, result)
-    distinct = _lay_out_result(dtype, distinct_shape, order)
+    distinct = Layout.of_dense(dtype, distinct_shape, order)
     compute = _bind(inputs, output, layouts, distinct)
     # The kernels repeat a result along the axes where it has the extent 1.
     repeat = _bind([output], output, [distinct], result)
@@ -137,7 +121,9 @@ class Contraction:
     ) -> None:
         self.layouts, self.order = [Layout(*key) for key in keys], order
         self.gradient_strides = dict(enumerate(gradient_strides))
-        self.equation = parse(equation, [layout.shape for layout in self.layouts])
+        self.equation = _arguments.parse_numbered(
+            equation, [layout.shape for layout in self.layouts]
+        )
         self.compute = _plan_computation(self.equation, self.layouts, dtype, order)
         # An einsum stays whole if its steps would round to half precision.
         self.has_steps = len(keys) > 2 and dtype.itemsize > 2

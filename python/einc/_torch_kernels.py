@@ -30,8 +30,9 @@ from torch.compiler import is_dynamo_compiling
 
 from . import _native
 from ._arrays import Shape
-from ._patterns import Element, lay_out
+from ._patterns import Element
 from ._placement import Placement
+from ._strides import lay_out, may_overlap_itself
 
 
 def _get_bits(*names: str) -> int:
@@ -92,6 +93,10 @@ class Layout(NamedTuple):
     dtype: torch.dtype
     shape: Shape
     strides: Shape
+
+    @classmethod
+    def of_dense(cls, dtype: torch.dtype, shape: Shape, order: Shape | None = None) -> "Layout":
+        return cls(False, dtype, shape, lay_out(shape, 1, order))
 
     def get_byte_strides(self) -> Shape:
         """The strides that kernels see. They read a row-major copy of a lazy tensor."""
@@ -195,7 +200,7 @@ def conform(place: Placement, value: Any) -> Tensor:
         return zeros.as_strided(place.shape, place.strides)
     if value.numel() and not value.data_ptr():
         raise RuntimeError("the data of a tensor is not allocated")
-    if place.may_overlap():
+    if may_overlap_itself(place.shape, place.strides):
         return _align(value).as_strided(place.shape, place.strides)
     return _allocate(place.shape, place.strides, place.dtype).copy_(value)
 

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
 from . import _patterns, _torch_kernels
-from ._patterns import Kind, Moves, Recipe, Sizes, flatten, lay_out
+from ._arguments import spell_equation
+from ._patterns import Kind, Moves, Recipe, Sizes, flatten
 from ._torch_einsum import spread
 from ._torch_kernels import TENSOR_TYPES, Key, Layout, describe, get_autocast
 from .torch import einsum
@@ -97,8 +98,9 @@ def _plan_pass(kind: str, recipe: Recipe, layout: Layout) -> _Plan | None:
     einsum = _patterns.describe_pass(kind, recipe, layout.get_byte_strides(), source, target)
     if einsum is None:
         return None
-    shape = recipe.get_result_shape()
-    compute = _torch_kernels.bind(einsum, [layout], Layout(False, dtype, shape, lay_out(shape)))
+    compute = _torch_kernels.bind(
+        einsum, [layout], Layout.of_dense(dtype, recipe.get_result_shape())
+    )
     plan = kind, recipe, recipe.transpose(), compute
 
     def run(tensor: Tensor) -> Tensor:
@@ -162,7 +164,7 @@ def make_contiguous(tensor: Tensor) -> Tensor:
 def _contract(recipe: Recipe, tensors: Sequence[Tensor]) -> Tensor:
     views = [t.reshape(recipe.get_split_shape(index, t.shape)) for index, t in enumerate(tensors)]
     kept, output = recipe.get_kept(), flatten(recipe.output)
-    result = einsum(_patterns.spell_equation(list(map(flatten, recipe.inputs)), kept), views)
+    result = einsum(spell_equation(list(map(flatten, recipe.inputs)), kept), views)
     # A traced recipe lacks the sizes of labels that broadcast.
     extents = dict(zip(kept, result.shape, strict=True))
     sizes = tuple(extents.get(label, size) for label, size in enumerate(recipe.sizes))

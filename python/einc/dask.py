@@ -69,10 +69,10 @@ def einsum(*arguments: Any, dtype: DTypeLike | None = None, casting: Any = "safe
     samples = [np.empty(0, array.dtype) for array in arrays]
     wanted = _arguments.choose_dtype(samples, dtype, casting, None)
     shapes = [array.shape for array in arrays]
-    written = _arguments.parse(subscripts, shapes)
+    written = _arguments.parse_numbered(subscripts, shapes)
     equation = _arguments.drop_broadcast_axes(written, shapes)
     arrays = list(map(_align, arrays, written.inputs, equation.inputs))
-    inputs, output, _ = _arguments.number_labels(equation)
+    inputs, output, _ = equation
     terms = list(zip(arrays, inputs, strict=True))
     wide = _widen(wanted)
     for step in _paths.find_plan(equation, _paths.OrderConstraints()).path[:-1]:

@@ -15,12 +15,12 @@ from torch.backends import opt_einsum
 from torch.compiler import is_dynamo_compiling
 
 from . import _arguments, _torch_einsum, _torch_kernels
-from ._arguments import Equation, Labels
+from ._arguments import Equation, Labels, spell_equation
 from ._arrays import Shape
 from ._aten.report import Report
-from ._backend import _spell_tensordot
-from ._patterns import spell_equation
-from ._torch_einsum import Contraction, contract, find_order, needs_gradients, torch_einsum
+from ._backend import spell_tensordot
+from ._strides import find_order
+from ._torch_einsum import Contraction, contract, needs_gradients, torch_einsum
 from ._torch_kernels import ELEMENT_NAMES, Computation, Key, Layout
 
 __all__ = ["Report", "einsum", "tensordot", "transpose"]
@@ -176,7 +176,7 @@ def _plan(
     has_integers = any(not (dtype.is_floating_point or dtype.is_complex) for dtype in dtypes)
     is_exact = len(keys) > 1 and (is_installed or autocast or has_integers or len(dtypes) > 1)
     try:
-        parsed = _torch_einsum.parse(equation, [layout.shape for layout in layouts])
+        parsed = _arguments.parse_numbered(equation, [layout.shape for layout in layouts])
         tiny, is_view = _ask_torch(equation, layouts, is_exact)
     except Exception:
         # PyTorch raises the error again, with the real shapes in its message.
@@ -243,7 +243,7 @@ def tensordot(a: Tensor, b: Tensor, axes: Any = 2) -> Tensor:
             case int() if 0 < axes <= min(a.ndim, b.ndim):
                 return tensordot(a, b, ([*range(a.ndim - axes, a.ndim)], [*range(axes)]))
             case [[*of_a], [*of_b]] if _are_paired(a, b, of_a, of_b):
-                equation = _spell_tensordot(a.ndim, b.ndim, tuple(of_a), tuple(of_b))
+                equation = spell_tensordot(a.ndim, b.ndim, tuple(of_a), tuple(of_b))
                 if equation.isascii():
                     return einsum(equation, a, b)
     return torch.tensordot(a, b, axes)

@@ -1,8 +1,13 @@
 """`einc.jit` on functions with state: other names for their arguments, and kept arrays."""
 
+import builtins
 import collections
+import ctypes
 import dataclasses
+import enum
 import functools
+import logging
+import math
 import types
 
 import einc
@@ -65,6 +70,44 @@ def name_beyond_the_search(array):
     return lambda: functools.reduce(lambda rest, _: rest[0], range(reach.MAX_OBJECTS), chain)
 
 
+def name_by_library(array):
+    logging.spare_table = array
+    return lambda: logging.spare_table
+
+
+def name_by_library_call(array):
+    logging.getLogger("tables").table = array
+    return lambda get=logging.getLogger: get("tables").table
+
+
+def name_by_numpy(array):
+    np.spare_table = array
+    return lambda: np.spare_table
+
+
+def name_by_builtins(array):
+    builtins.spare_table = array
+    return lambda: spare_table  # noqa: F821
+
+
+def name_by_pointer(array):
+    pointer = ctypes.cast(array.ctypes.data, ctypes.POINTER(ctypes.c_double))
+    return functools.partial(np.ctypeslib.as_array, pointer, array.shape)
+
+
+def name_by_address(array):
+    described = types.SimpleNamespace(__array_interface__=array.__array_interface__)
+    return lambda: np.asarray(described)
+
+
+@pytest.fixture
+def _remove_spare_tables():
+    yield
+    for module in logging, np, builtins:
+        vars(module).pop("spare_table", None)
+
+
+@pytest.mark.usefixtures("_remove_spare_tables")
 @pytest.mark.parametrize(
     "name",
     [
@@ -73,6 +116,12 @@ def name_beyond_the_search(array):
         name_by_module,
         name_by_class,
         name_beyond_the_search,
+        name_by_library,
+        name_by_library_call,
+        name_by_numpy,
+        name_by_builtins,
+        name_by_pointer,
+        name_by_address,
         Holder,
         lambda array: lambda own=array[::-1]: own[::-1],
         lambda array: functools.partial(np.asarray, memoryview(array)),
@@ -101,6 +150,33 @@ def test_an_argument_with_another_name(name):
     compare(scenario)
 
 
+@pytest.mark.usefixtures("_remove_spare_tables")
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: (x.fill(2), np.spare_table.sum())[1],
+        lambda x: (x.fill(2), spare_table.sum())[1],  # noqa: F821
+    ],
+)
+def test_a_function_without_a_closure_sees_its_write(function):
+    x = np.spare_table = builtins.spare_table = np.ones(3)
+    assert einc.jit(function)(x) == 6
+
+
+def test_a_file_that_is_mapped_twice(tmp_path):
+    first = np.memmap(tmp_path / "file", float, "w+", shape=3)
+    second = np.asarray(np.memmap(tmp_path / "file", float, "r"))
+    assert einc.jit(lambda x: (x.fill(2), second.sum())[1])(first) == 6
+    with pytest.raises(einc.JitError, match="the same part of its file"):
+        einc.jit(lambda x, y: (x.fill(3), y.sum()))(first, second)
+
+
+def test_a_read_only_argument_with_a_writable_view():
+    x = np.ones(3)
+    view, x.flags.writeable = x[:], False
+    assert einc.jit(lambda x: (x.sum(), view.fill(2))[0])(x) == 3
+
+
 def test_a_method_that_gets_its_own_attribute():
     def scenario(jit):
         class Rod:
@@ -122,10 +198,34 @@ def test_a_method_that_gets_its_own_attribute():
     compare(scenario)
 
 
-def test_an_argument_without_another_name_is_not_copied():
-    table, x = np.ones(3), np.ones(3)
-    function = einc.jit(lambda x: x.__iadd__(table).__imul__(table))
-    function(x)
+@dataclasses.dataclass
+class Settings:
+    table: np.ndarray
+    rate: float = 2.0
+
+    def __call__(self):
+        return self.table * self.rate
+
+
+class Mode(enum.Enum):
+    FAST = 1
+
+
+@pytest.mark.parametrize(
+    "get",
+    [
+        Holder(np.ones(3)),
+        Settings(np.ones(3)),
+        functools.partial(lambda xp: xp.linalg.norm(xp.ones(3)), np),
+        lambda pair=collections.namedtuple("Pair", "a b")(1, 2): math.sqrt(len(pair) + pair.a),  # noqa: B008
+        lambda rng=np.random.default_rng(0): rng.random(3) + np.random.rand(),  # noqa: B008
+        np.errstate(all="ignore")(lambda: np.add.reduce([float(n) for n in range(3)])),
+        lambda: Mode.FAST.value,
+    ],
+)
+def test_an_argument_without_another_name_keeps_one_program(get):
+    function = einc.jit(lambda x: x.__iadd__(get()).__imul__(2))
+    function(np.ones(3))
     assert function._history.program_count == 1
 
 
@@ -133,8 +233,10 @@ def test_refuses_to_change_a_container_with_two_names():
     state = {"x": np.ones(2)}
     assert einc.jit(lambda own: own["x"] + state["x"])(state).tolist() == [2, 2]
     for function in lambda own: [own.clear(), len(state)], lambda own: state.update(y=len(own)):
-        with pytest.raises(einc.JitError, match="also has another name"):
+        with pytest.raises(einc.JitError, match="may have another name"):
             einc.jit(function)(state)
+    with pytest.raises(einc.JitError, match="may have another name"):
+        einc.jit(lambda own: [own.clear(), logging.debug("cleared")])(state)
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -182,14 +284,16 @@ def test_a_log_that_is_too_long_to_search():
         (lambda x, i: np.add.at(x * 2, i, 1), IndexError),
         (lambda x, i: i**-i, ValueError),
         (lambda x, i: np.power(2, -i), ValueError),
-        (lambda x, i: np.average(x[:2], weights=3 - 2 * i), einc.Error),
+        (lambda x, i: np.average(x[:2], weights=3 - 2 * i), ZeroDivisionError),
     ],
 )
 def test_reports_a_fault_that_no_result_depends_on(fault, kind):
     x, function = np.ones(3), einc.jit(lambda x, i: fault(x, i) is None)
     function(x, np.array([0, 0]))
-    with pytest.raises(kind, match=f":{fault.__code__.co_firstlineno}:"):
+    with pytest.raises(kind, match=f":{fault.__code__.co_firstlineno}:") as caught:
         function(x, np.array([0, 3]))
+    assert isinstance(caught.value, einc.Error)
+    assert isinstance(caught.value, IndexError) == (kind is IndexError)
 
 
 @pytest.mark.parametrize("use", [lambda y: y[0], lambda y: y[:0], np.zeros_like])

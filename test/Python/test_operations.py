@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from einc import _native
 from einc._arrays import dtype_of
-from einc._operations import Recorder, Symbolic
+from einc._extents import Symbolic
+from einc._operations import Recorder
 from einc._placement import Placement
 from guard_pages import guarded
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
@@ -194,7 +195,7 @@ def draw_view(rng, shape):
 @pytest.mark.parametrize("seed", range(20))
 def test_arguments_of_random_strides(seed, monkeypatch):
     # No argument may be copied.
-    monkeypatch.setattr("einc._operations.conform_array", None)
+    monkeypatch.setattr("einc._program.conform_array", None)
     rng = np.random.default_rng(seed)
     shape = tuple(int(size) for size in rng.choice([0, 1, 1, *[2, 3, 5, 8, 17, 40] * 3], 3))
     (a, first), (b, second) = draw_view(rng, shape), draw_view(rng, shape)

@@ -13,7 +13,7 @@ torch = pytest.importorskip("torch")
 
 import einc  # noqa: E402
 import einc.torch  # noqa: E402
-from einc._operations import Program  # noqa: E402
+from einc._program import Program  # noqa: E402
 from test_manual import check_page  # noqa: E402
 from torch import nn  # noqa: E402
 from torch._dynamo.exc import BackendCompilerFailed  # noqa: E402

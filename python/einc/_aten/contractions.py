@@ -19,8 +19,8 @@ from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.autograd import forward_ad
 from torch.fx import GraphModule
 
-from .. import _torch_einsum
-from .._backend import _spell_tensordot
+from .. import _arguments, _torch_einsum
+from .._backend import spell_tensordot
 from .metadata import find_order, get_hint
 
 _Labels = Sequence[int]
@@ -102,7 +102,7 @@ def _trace(equation: str, operands: Sequence[Tensor], example: Tensor) -> Tensor
     if len(operands) > _MAX_DIFFERENTIATED_OPERANDS and _torch_einsum.needs_gradients(operands):
         return None
     shapes = [tuple(map(get_hint, x.shape)) for x in operands]
-    inputs, kept, extents = _torch_einsum.parse(equation, shapes)
+    inputs, kept, extents = _arguments.parse_numbered(equation, shapes)
     terms = [
         [label if extent != 1 else -1 for label, extent in zip(term, shape, strict=True)]
         for term, shape in zip(inputs, shapes, strict=True)
@@ -146,7 +146,7 @@ def _trace_tensordot(example: Tensor, x: Any, y: Any, dims: Any = 2) -> Tensor |
     if not isinstance(dims, list | tuple) or not all(isinstance(own, Sequence) for own in dims):
         return None
     axes = [tuple(axis % z.ndim for axis in own) for z, own in zip((x, y), dims, strict=True)]
-    equation = _spell_tensordot(x.ndim, y.ndim, *axes)
+    equation = spell_tensordot(x.ndim, y.ndim, *axes)
     return _trace(equation, [x, y], example) if equation.isascii() else None
 
 

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 from torch.fx import Node
 
+from .. import _strides
 from .._torch_kernels import ELEMENT_NAMES
 
 # An integer, or an expression of SymPy.
@@ -69,8 +70,8 @@ def get_strides(tensor: Tensor) -> list[Size]:
 
 
 def find_order(strides: Sequence[Any]) -> list[int]:
-    """The axes from the outermost in memory to the innermost."""
-    return sorted(range(len(strides)), key=lambda axis: -(get_hint(strides[axis]) or 0))
+    """The order of the axes in memory, in the call that is being compiled."""
+    return list(_strides.find_order([get_hint(stride) or 0 for stride in strides]))
 
 
 def is_dense(tensor: Tensor) -> bool:

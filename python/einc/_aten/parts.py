@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.fx import Node
 from torch.fx.node import map_aggregate
 
-from .._operations import Program
+from .._program import Program
 from .metadata import (
     SYMBOLIC_TYPES,
     UntranslatableError,

@@ -5,7 +5,7 @@ import logging
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from .._operations import Program
+    from .._program import Program
 
 _logger = logging.getLogger("einc.torch")
 

@@ -8,7 +8,8 @@ from typing import Any
 import sympy
 import torch
 
-from .._operations import Extent, Recorder, Symbolic, Value
+from .._extents import Extent, Symbolic
+from .._operations import Recorder, Value
 from .._torch_kernels import ELEMENT_NAMES
 from .metadata import Size, require
 from .symbols import Symbols

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .._arrays import is_deferred
+from .._faults import NO_WEIGHT
 from .composites import keep_or_convert, replace_nan, with_rank
 from .errors import JitError
 from .rules import Call, Operand, composite, named_rule
@@ -52,11 +53,11 @@ def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = 
         weights = np.moveaxis(with_rank(weights, a.ndim), -1, axis)
     dtype = np.result_type(a.dtype, weights.dtype, *["f8"] * (a.dtype.kind in "biu"))
     total = np.multiply(a, weights, dtype=dtype).sum(axis, keepdims=keepdims)
-    scale, message = weights.sum(axis, dtype, keepdims=keepdims), "the weights sum to zero"
+    scale = weights.sum(axis, dtype, keepdims=keepdims)
     if is_deferred(scale):
-        scale._trace.apply(_require, (scale != 0, message))
+        scale._trace.apply(_require, (scale != 0, NO_WEIGHT))
     elif np.any(scale == 0):
-        raise ZeroDivisionError(message)
+        raise ZeroDivisionError(NO_WEIGHT)
     return total / scale
 
 

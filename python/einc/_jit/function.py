@@ -13,8 +13,9 @@ from .errors import JitError
 from .memory import View
 from .nests import Nests, enter_array
 from .programs import Ending
-from .reach import LEAVES, Reach, is_closed
+from .reach import Reach, is_closed
 from .trace import History, Trace, check_error_modes
+from .transparency import LEAVES
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")

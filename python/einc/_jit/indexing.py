@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .._arrays import Shape
+from .._faults import FLOAT_TOO_LARGE
 from . import values
 from .errors import JitError
 from .memory import View, allocate
@@ -122,7 +123,9 @@ def _read_assigned(call: Call, value: Operand, view: View) -> Value:
             whole, limits = pointwise("trunc", value.read()), np.iinfo(view.dtype)
             is_low = pointwise("less", whole, float(limits.max + 1))
             fits = pointwise("bitwise_and", is_low, pointwise("greater_equal", whole, limits.min))
-            call.memory.require(fits, f"the float does not fit in {view.dtype}")
+            is_number = pointwise("equal", whole, whole)
+            call.memory.require(is_number, f"NaN does not fit in {view.dtype}")
+            call.memory.require(fits, f"{FLOAT_TOO_LARGE} {view.dtype}")
     return value.read(view.dtype)
 
 

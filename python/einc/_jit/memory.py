@@ -13,7 +13,7 @@ import numpy as np
 
 from .._arguments import DType
 from .._arrays import Array, Shape
-from .._samples import lay_out_in_order
+from .._strides import lay_out
 from .errors import find_location
 from .values import BOOL, Value, argument, get_real_dtype, iota, pointwise, where
 
@@ -53,12 +53,9 @@ class View:
             view = view.link.parent
         return links[::-1]
 
-    def list_axes_by_stride(self) -> list[int]:
-        return sorted(range(self.ndim), key=lambda axis: -abs(self.strides[axis]))
-
     def is_contiguous(self, order: str = "C") -> bool:
         axes = tuple(range(self.ndim))[:: 1 if order == "C" else -1]
-        dense = lay_out_in_order(axes, self.shape, self.dtype.itemsize)
+        dense = lay_out(self.shape, self.dtype.itemsize, axes)
         return not self.size or all(self.shape[x] == 1 or self.strides[x] == dense[x] for x in axes)
 
     def transpose(self, axes: Sequence[int]) -> "View":
@@ -86,7 +83,7 @@ class View:
 
     def _find_strides(self, shape: Shape) -> Shape | None:
         if self.is_contiguous():
-            return lay_out_in_order(tuple(range(len(shape))), shape, self.dtype.itemsize)
+            return lay_out(shape, self.dtype.itemsize)
         # Axes that continue each other in memory form a run. No new axis may span two runs.
         runs: list[tuple[int, int]] = []
         for extent, stride in zip(self.shape, self.strides, strict=True):
@@ -183,8 +180,7 @@ def allocate(
     dtype: DType | None = None,
 ) -> View:
     """A new array whose axes lie in an order, by default row-major."""
-    axes = tuple(range(value.ndim) if order is None else order)
-    strides = lay_out_in_order(axes, value.shape, value.dtype.itemsize)
+    strides = lay_out(value.shape, value.dtype.itemsize, order)
     view = View(value.shape, dtype or value.dtype, strides, None)
     view.initial, view.is_scalar = value, is_scalar
     return view

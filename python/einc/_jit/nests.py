@@ -12,8 +12,9 @@ from .errors import JitError
 from .inputs import ESCAPED, check_array
 from .memory import View
 from .places import Place, find_places
-from .reach import LEAVES, Reach
+from .reach import Reach
 from .trace import Trace
+from .transparency import LEAVES
 
 
 def enter_array(trace: Trace, array: Any) -> Any:
@@ -97,7 +98,7 @@ class Nests:
         for original, given, items in self._originals.values():
             if _differ(items, _list_items(given)):
                 self._changed[id(given)] = given
-            if self.reach and original is not given and id(original) in self.reach.seen:
+            if self.reach and original is not given and self.reach.may_lead_to(original):
                 self._check_shared(original, given)
         views: dict[View, None] = {}
         for items in [[result], *map(_list_items, self._changed.values())]:
@@ -108,11 +109,11 @@ class Nests:
         return list(views)
 
     def _check_shared(self, original: Any, given: Any) -> None:
-        """The function holds both a container and its copy, so a change to either misses one."""
+        """The function may hold both a container and its copy, so a change to either misses one."""
         if id(given) in self._changed or _differ(self._entered[id(given)], _list_items(original)):
             reason = (
-                f"it changes a {type(original).__name__} of arrays that is an argument and also "
-                "has another name, such as a global; use only one of the two"
+                f"it changes a {type(original).__name__} of arrays that is an argument and may "
+                "have another name, such as a global; return a new one instead"
             )
             raise self._trace.fail(JitError(reason), "the call")
 

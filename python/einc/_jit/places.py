@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CellType, MemberDescriptorType
 from typing import Any, NamedTuple
 
-from .reach import LEAVES
+from .transparency import LEAVES
 
 
 class Place(NamedTuple):

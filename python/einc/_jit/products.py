@@ -61,11 +61,11 @@ def einsum(
     casting: Any = "safe",
     optimize: Any = False,
 ) -> Value | View:
-    equation = _arguments.parse(subscripts, [operand.shape for operand in operands])
+    equation = _arguments.parse_numbered(subscripts, [operand.shape for operand in operands])
     layouts = [operand.get_layout() for operand in operands]
     options = {name: value for name, value in call.options.items() if name != "out"}
     call.sample = _samples.run_einsum(numpy_einsum, subscripts, equation, layouts, None, options)
-    labels, output, extents = _arguments.number_labels(equation)
+    labels, output, extents = equation
     if len(operands) == 1 and len(output) == len(extents) and output:
         return _view_by_labels(operands[0].view, labels[0], output)
     return _contract([operand.read(call.dtype) for operand in operands], labels, output)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._arrays import Array, Shape
-from .._operations import Program, Recorder
+from .._operations import Recorder
+from .._program import Program
 from .memory import Memory, View
 from .values import Value, name_element
 

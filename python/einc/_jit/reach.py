@@ -1,19 +1,17 @@
-"""What a function can reach by other names than those of its array arguments.
+"""The proof that a function touches an argument's memory only through that argument.
 
-The search follows globals, closures, defaults, attributes and containers, also those of the
-functions that it meets. It may find too much. Where it might find too little, it says so.
+Without it, the argument is exposed, which is always right but costs copies. The proof follows
+globals, closures, defaults, attributes and containers, also those of the functions that it meets.
+It fails at anything opaque, such as a library's state, compiled code or a pointer.
 """
 
 import collections
-import contextvars
 import dis
 import functools
 import gc
-import itertools
 import sys
-import weakref
 from collections.abc import Iterator, Sequence
-from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,27 +19,26 @@ import numpy as np
 from .._arrays import Array
 from . import sharing
 from .inputs import Handle
+from .transparency import (
+    ESCAPES,
+    LEAVES,
+    has_address,
+    is_compiled_function,
+    is_inert,
+    is_library,
+    is_pure,
+    is_transparent,
+)
 
-# The search gives up after so many objects, which take a few milliseconds.
+# The proof fails after so many objects, which take a few milliseconds.
 MAX_OBJECTS = 2000
 # So many numbers or strings in a container take as long as one other object.
 _LEAVES_PER_OBJECT = 32
 
-# The globals and classes of these packages hold none of the user's arrays.
-_LIBRARIES = sys.stdlib_module_names | {"numpy", "einc"}
-# Objects of these types lead nowhere.
-LEAVES: set[type] = {int, float, complex, bool, str, bytes, range, type(None), type(np.sum)}
-LEAVES |= set(np.sctypeDict.values()) - {np.void, np.object_}
-LEAVES |= {type(np.dtype(code)) for code in np.typecodes["All"]}
-# Objects of these types do not tell the garbage collector where they lead.
-_OPAQUE = {np.flatiter, np.nditer, np.broadcast, np.void, np.record, contextvars.ContextVar}
-_OPAQUE |= {weakref.ref, *weakref.ProxyTypes}
-# With these names, code can look up a variable whose name it computes.
-_REFLECTION = {"globals", "eval", "exec", "__import__", "import_module", "modules", "__globals__"}
-_REFLECTION |= {"f_globals", "f_locals"}
+# With these names, code can look up an attribute whose name it computes.
 _ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "attrgetter", "methodcaller"}
 # These hold only what the garbage collector knows of.
-_CONTAINERS = {tuple, list, dict, CellType, MethodType, BuiltinFunctionType}
+_CONTAINERS = {tuple, list, dict, CellType, MethodType}
 
 
 class _Uses(NamedTuple):
@@ -51,7 +48,7 @@ class _Uses(NamedTuple):
     variables: tuple[str, ...]
     imports: tuple[str, ...]
     assigns_global: bool
-    reflects: bool
+    escapes: bool
 
 
 def _list_instructions(code: CodeType) -> Iterator[dis.Instruction]:
@@ -71,22 +68,17 @@ def _find_uses(code: CodeType) -> _Uses:
     return _Uses(
         every,
         tuple(names["LOAD_GLOBAL"] | names["LOAD_NAME"] | names["STORE_GLOBAL"]),
-        tuple(own for own in names["IMPORT_NAME"] if not _is_library(own)),
+        tuple(names["IMPORT_NAME"]),
         bool(names["STORE_GLOBAL"]),
-        not every.isdisjoint(_REFLECTION),
+        not every.isdisjoint(ESCAPES),
     )
-
-
-@functools.lru_cache(1024)
-def _is_library(module: str | None) -> bool:
-    return module is not None and module.partition(".")[0] in _LIBRARIES
 
 
 @functools.lru_cache(1024)
 def _list_hooks(kind: type) -> frozenset[str]:
     """The members of a class that Python or a library may use, though no code names them."""
     known = set(dir(np.ndarray)) | {"write", "flush", "read"}
-    known = known.union(*(vars(base) for base in kind.__mro__ if _is_library(base.__module__)))
+    known = known.union(*(vars(base) for base in kind.__mro__ if is_library(base.__module__)))
     return frozenset(
         name
         for name, member in vars(kind).items()
@@ -95,35 +87,47 @@ def _list_hooks(kind: type) -> frozenset[str]:
     )
 
 
+def _look_up(function: FunctionType, names: Sequence[str]) -> list[Any]:
+    variables, others = function.__globals__, function.__builtins__
+    return [variables[name] if name in variables else others.get(name) for name in names]
+
+
 def is_closed(function: Any) -> bool:
-    """A quick test for the commonest function, which names only NumPy and numbers."""
+    """A quick proof for the commonest function, which names only pure functions and numbers."""
     if type(function) is not FunctionType or function.__closure__ or function.__defaults__:
         return False
     uses = _find_uses(function.__code__)
-    for value in map(function.__globals__.get, uses.variables):
-        if value is not np and type(value) not in LEAVES:
+    values, modules = _look_up(function, uses.variables), set()
+    for value in values:
+        if type(value) is ModuleType and is_pure(value.__name__):
+            if value not in modules:
+                modules.add(value)
+                values += map(vars(value).get, uses.names)
+        elif type(value) not in LEAVES and not is_inert(value):
             return False
-    return not (uses.reflects or uses.imports or function.__kwdefaults__)
+    return not (uses.escapes or uses.imports or function.__kwdefaults__)
 
 
 class Reach:
     """All that some objects lead to. Of a module or a class, that is what any code names."""
 
-    __slots__ = ("_has_instances", "_names", "_scopes", "arrays", "holders", "is_complete", "seen")
+    __slots__ = ("_names", "_scopes", "arrays", "holders", "is_complete", "seen")
 
     def __init__(self, roots: list[Any]) -> None:
         self.arrays: list[Array] = []
         # The objects in which the function could leave an array.
         self.holders: list[Any] = []
         self.seen: dict[int, Any] = {}
-        self.is_complete, self._has_instances = True, False
+        # Whether nothing opaque has been met, and nothing has been left out.
+        self.is_complete = True
         self._names: frozenset[str] = frozenset()
-        self._scopes: list[Any] = []
+        # The members of each module and class, and those that count unnamed. A pure one has None.
+        self._scopes: list[tuple[Any, frozenset[str] | None]] = []
         pending, seen, budget = list(roots), self.seen, MAX_OBJECTS * _LEAVES_PER_OBJECT
         while pending:
             for value in pending:
                 kind = type(value)
-                if kind in LEAVES or value is np:
+                if kind in LEAVES:
                     continue
                 if kind is np.ndarray and not value.dtype.hasobject:
                     self.arrays.append(value)
@@ -134,75 +138,100 @@ class Reach:
                         self.is_complete = False
                     else:
                         pending += found
-            pending = self._list_named() if self._scopes and len(seen) < MAX_OBJECTS else []
+            self.is_complete &= len(seen) < MAX_OBJECTS
+            pending = self._list_named() if len(seen) < MAX_OBJECTS else []
+
+    def may_lead_to(self, value: Any) -> bool:
+        return not self.is_complete or id(value) in self.seen
 
     def may_touch(self, array: Array) -> bool:
-        """Whether the function might read or write some of the array's memory."""
-        if not self.is_complete or (self._has_instances and sharing.is_borrowed(array)):
+        """Whether the function might see a change to the array, or make one, by another name."""
+        if not self.is_complete and not sharing.is_frozen(array):
             return True
-        return any(map(sharing.may_overlap, self.arrays, itertools.repeat(array)))
+        return any(
+            sharing.may_overlap(other, array) and (other.flags.writeable or array.flags.writeable)
+            for other in self.arrays
+        )
 
     def _list_named(self) -> list[Any]:
         """The members of modules and classes that are named, and have not been seen."""
         found, is_any = [], not self._names.isdisjoint(_ANY_ATTRIBUTE)
-        for scope, hooks in self._scopes:
-            for name, member in list(vars(scope).items()):
-                is_named = is_any or name in self._names or name in hooks
-                if is_named and name != "__builtins__" and id(member) not in self.seen:
-                    if type(member) is np.ndarray and not member.dtype.hasobject:
-                        self.arrays.append(member)
-                    elif type(member) not in LEAVES and member is not np:
-                        found.append(member)
+        for members, hooks in self._scopes:
+            names = self._names if hooks is None else {*members} if is_any else self._names | hooks
+            for name in names:
+                member = members.get(name)
+                if type(member) in LEAVES or id(member) in self.seen or name == "__builtins__":
+                    continue
+                if type(member) is np.ndarray and not member.dtype.hasobject:
+                    self.arrays.append(member)
+                else:
+                    found.append(member)
         return found
 
     def _visit(self, value: Any, kind: type) -> Sequence[Any]:
-        if kind is FunctionType:
-            return self._visit_function(value)
         if kind in _CONTAINERS:
             self.holders.append(value)
             return gc.get_referents(value)
-        if issubclass(kind, type):
-            if _is_library(value.__module__):
-                return ()
-            self._add_scope(value, _list_hooks(value))
-            return value.__mro__[1:-1]  # type: ignore[no-any-return]
         if issubclass(kind, ModuleType):
-            if not _is_library(vars(value).get("__name__")):
-                self._add_scope(value, frozenset(["__getattr__"]))
-        elif kind in _OPAQUE:
-            self.is_complete = False
-        elif kind is np.ufunc:
-            # One that `frompyfunc` has made runs Python code.
-            self.is_complete &= not value.__name__.endswith("(vectorized)")
-        elif not issubclass(kind, Handle):
-            if issubclass(kind, np.ndarray):
-                self.arrays.append(value)
-                self.is_complete &= not value.dtype.hasobject
-            self._has_instances = True
-            self.holders.append(value)
-            return gc.get_referents(value)
+            self._visit_module(value)
+        elif is_inert(value) or issubclass(kind, Handle):
+            pass
+        elif kind is FunctionType:
+            return self._visit_function(value)
+        elif issubclass(kind, type):
+            return self._visit_class(value)
+        elif kind is np.ufunc or is_compiled_function(kind):
+            # A method is judged by its object.
+            owner = getattr(value, "__self__", None)
+            self.is_complete &= owner is not None and type(owner) is not ModuleType
+            return (owner,)
+        else:
+            return self._visit_instance(value, kind)
         return ()
 
-    def _add_scope(self, scope: Any, hooks: frozenset[str]) -> None:
-        self._scopes.append((scope, hooks))
-        self.holders.append(scope)
+    def _visit_module(self, module: ModuleType) -> None:
+        members = vars(module)
+        if is_pure(members.get("__name__")):
+            self._scopes.append((members, None))
+        elif is_library(members.get("__name__")):
+            self.is_complete = False
+        else:
+            self._scopes.append((members, frozenset(["__getattr__"])))
+            self.holders.append(module)
+
+    def _visit_class(self, kind: type) -> Sequence[Any]:
+        self.is_complete &= is_transparent(kind)
+        if is_library(kind.__module__):
+            return ()
+        self._scopes.append((vars(kind), _list_hooks(kind)))
+        self.holders.append(kind)
+        return type(kind), *kind.__mro__[1:-1]
+
+    def _visit_instance(self, value: Any, kind: type) -> Sequence[Any]:
+        self.is_complete &= is_transparent(kind)
+        if issubclass(kind, np.ndarray):
+            self.arrays.append(value)
+            self.is_complete &= not value.dtype.hasobject
+        elif self.is_complete and kind.__dictoffset__:
+            self.is_complete = not has_address(getattr(value, "__dict__", ()))
+        self.holders.append(value)
+        return gc.get_referents(value)
 
     def _visit_function(self, function: FunctionType) -> Sequence[Any]:
         found: list[Any] = [*(function.__closure__ or ()), *(function.__defaults__ or ())]
         if function.__kwdefaults__ or function.__dict__:
             found += function.__kwdefaults__, function.__dict__
-        variables = function.__globals__
-        if _is_library(variables.get("__name__")):
+        if is_library(module := function.__globals__.get("__name__")):
+            self.is_complete &= is_pure(module) and function.__name__ not in ESCAPES
             return found
-        names, used, imports, assigns_global, reflects = _find_uses(function.__code__)
+        names, variables, imports, assigns_global, escapes = _find_uses(function.__code__)
         self._names = self._names | names if self._names else names
-        found += map(variables.get, used)
-        if reflects:
-            self.is_complete = False
+        self.is_complete &= not escapes
+        found += _look_up(function, variables)
         for name in imports:
             # A relative import has no full name.
             self.is_complete &= name in sys.modules
             found += sys.modules.get(name), sys.modules.get(name.partition(".")[0])
         if assigns_global:
-            self.holders.append(variables)
+            self.holders.append(function.__globals__)
         return found

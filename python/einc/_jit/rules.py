@@ -13,7 +13,7 @@ import numpy as np
 
 from .._arguments import DType
 from .._arrays import Shape
-from .._samples import Layout, find_axis_order, make_sample
+from .._samples import Layout, find_array_order, make_sample
 from .errors import JitError
 from .memory import Memory, View, allocate
 from .values import Value, argument, constant
@@ -118,7 +118,7 @@ class Call:
 
     def allocate(self, value: Value) -> View:
         """A new array or scalar, like the sample."""
-        order, is_scalar = find_axis_order(self.sample), isinstance(self.sample, np.generic)
+        order, is_scalar = find_array_order(self.sample), isinstance(self.sample, np.generic)
         return allocate(value.cast(self.dtype), order, is_scalar, self.dtype)
 
 

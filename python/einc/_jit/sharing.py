@@ -1,6 +1,7 @@
 """Real arrays that share memory, or that may change while a function runs."""
 
 import mmap
+from typing import Any
 
 import numpy as np
 
@@ -8,30 +9,33 @@ from .._arrays import Array
 from .errors import JitError
 
 
+def _find_mapping(array: Any) -> Any:
+    """The `numpy.memmap` that an array is a view of, or None."""
+    while isinstance(array, np.ndarray) and not isinstance(array.base, mmap.mmap):
+        array = array.base
+    return array if isinstance(array, np.memmap) else None
+
+
+def _map_one_file_twice(a: Array, b: Array) -> bool:
+    """Such arrays have the same elements at different addresses."""
+    first, second = _find_mapping(a), _find_mapping(b)
+    if first is None or second is None or first is second or first.filename != second.filename:
+        return False
+    return bool(-second.nbytes < second.offset - first.offset < first.nbytes)
+
+
 def may_overlap(a: Array, b: Array) -> bool:
-    return (a is b or a.base is not None or b.base is not None) and np.may_share_memory(a, b)
+    if a is not b and a.flags.owndata and b.flags.owndata:
+        return False
+    return np.may_share_memory(a, b) or _map_one_file_twice(a, b)
 
 
 def overlap(a: Array, b: Array) -> bool:
-    return may_overlap(a, b) and np.shares_memory(a, b)
-
-
-def is_borrowed(array: Array) -> bool:
-    """Whether its memory belongs to something that is no array, such as a tensor or a file."""
-    while isinstance(array.base, np.ndarray):
-        array = array.base
-    return not array.flags.owndata
-
-
-def may_overlap_itself(array: Array) -> bool:
-    if array.flags.forc:
+    if not may_overlap(a, b):
         return False
-    span = array.itemsize
-    for stride, extent in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
-        if extent > 1 and stride < span:
-            return True
-        span += stride * (extent - 1)
-    return False
+    if _map_one_file_twice(a, b):
+        raise JitError("another argument maps the same part of its file; pass views of one mapping")
+    return np.shares_memory(a, b)
 
 
 def _list_addresses(array: Array) -> Array:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array
+from .._strides import may_overlap_itself
 from . import sharing
 from .errors import JitError, locate
 from .indexing import mirror
@@ -69,7 +70,7 @@ def check_error_modes() -> None:
 
 
 class Trace(Inputs):
-    """An argument is exposed if the function can reach its memory by another name too.
+    """An argument is exposed unless `reach` proves that its memory has no other name.
 
     Then each use of it reads a copy of what it holds at that time, and each write is made at once.
     """
@@ -107,7 +108,7 @@ class Trace(Inputs):
     def expose(self, may_touch: Callable[[Array], bool]) -> None:
         """Exposes the arguments that pass a test, and those that overlap them."""
         hidden = {x._view: self.inputs[x._view.position] for x in self.arguments.values()}
-        roots = [root for root, x in hidden.items() if may_touch(x) and not sharing.is_frozen(x)]
+        roots = [root for root, x in hidden.items() if may_touch(x)]
         arrays = [hidden.pop(root) for root in roots]
         for array in arrays:
             near = [root for root, other in hidden.items() if sharing.may_overlap(array, other)]
@@ -232,7 +233,7 @@ class Trace(Inputs):
         array = self.inputs[target._view.root.position or 0]
         if not array.flags.writeable:
             raise ValueError("assignment destination is read-only")
-        if sharing.may_overlap_itself(array):
+        if not array.flags.forc and may_overlap_itself(array.shape, array.strides, array.itemsize):
             raise JitError("an argument whose elements overlap each other cannot be written")
         overlaps = []
         for handle in () if target._view.root in self.exposed else self.arguments.values():

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import as_strided, sliding_window_view
 from .. import _arguments
 from .._arguments import DType
 from .._arrays import Shape
+from .._strides import find_order
 from .errors import JitError
 from .memory import Link, View, allocate
 from .rules import Call, Operand, named_rule, rule
@@ -99,7 +100,7 @@ def _translate_ravel(call: Call, a: Operand, order: Any = "C") -> View:
         case "K":
             if any(n > 1 and not step for n, step in zip(view.shape, view.strides, strict=True)):
                 raise JitError("the order 'K' is not supported for an array that is broadcast")
-            view = view.transpose(view.list_axes_by_stride())
+            view = view.transpose(find_order(view.strides))
     must_copy = call.function is not np.ravel or not view.is_contiguous()
     return _reshape(call, view, (view.size,), must_copy)
 
