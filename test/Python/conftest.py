@@ -21,8 +21,9 @@ SANITIZED = not INSTALLED and "EINC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.tx
 CPUS = ["native"] + ["haswell"] * ("avx2" in Path("/proc/cpuinfo").read_text())
 
 # How many random programs each generator draws, in a whole run and with `--sample`.
-PROGRAMS, SAMPLED_PROGRAMS = 60, 8
-# The most values that `--sample` takes from one list. Both limits keep it within five minutes.
+PROGRAMS, SAMPLED_PROGRAMS = 60, 6
+# The most values that `--sample` takes from one list, unless the test is marked `sampled(count)`.
+# These limits keep `./dev test` within five minutes on two cores.
 SAMPLED_VALUES = 48
 SEEDS = {"program_seed", "costly_seed"}
 
@@ -75,10 +76,12 @@ def sample_cases(cases):
     # A checksum mixes the combinations, and does so alike in every process.
     mixed = sorted(cases, key=lambda case: zlib.crc32(case.name.encode()))
     choices = {case: set(enumerate(list_choices(case))) for case in mixed}
+    mark = cases[0].get_closest_marker("sampled")
+    limit = mark.args[0] if mark else SAMPLED_VALUES
     missing = set()
     for position, column in enumerate(zip(*map(list_choices, cases), strict=True)):
         values = list(dict.fromkeys(column))
-        count = min(len(values), SAMPLED_VALUES)
+        count = min(len(values), limit)
         missing |= {(position, values[i * len(values) // count]) for i in range(count)}
     sample = []
     while missing:

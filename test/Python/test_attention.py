@@ -158,6 +158,7 @@ def test_a_mask_may_broadcast_the_scores(tmp_path, mask):
     check_values(tmp_path, "unnamed", 40, m=mask)
 
 
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize("name", CASES)
 def test_memory_is_linear(tools, name):
     _, shapes = save(tools.folder, name, LONG)

@@ -122,6 +122,7 @@ func.func @main(%x: {spell(x.shape)}, %bias: tensor<48xf32>) -> tensor<1x18x21x4
     assert_close(einc.compile(tools.folder / "layer.mlir", cpu=CPU)(x, bias), expected + bias)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("seed", range(8))
 def test_random_linalg_layers(tools, seed):
     """A padded convolution, an activation and a pool, whose channels come first."""

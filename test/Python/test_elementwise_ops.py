@@ -96,6 +96,7 @@ def _quiet():
         yield
 
 
+@pytest.mark.sampled(12)
 @pytest.mark.parametrize("op", ON_FLOATS)
 def test_on_floats(op):
     reference = ON_FLOATS[op]
@@ -107,6 +108,7 @@ def test_on_floats(op):
             assert_close(actual, exact, dtype)
 
 
+@pytest.mark.sampled(8)
 @pytest.mark.parametrize("op", ON_SIGNED | ON_UNSIGNED)
 def test_on_integers(op):
     reference = (ON_SIGNED | ON_UNSIGNED)[op]
@@ -142,6 +144,7 @@ def list_casts():
             yield "fptosi" if source in FLOATS else "extsi" if widens else "trunci", source, target
 
 
+@pytest.mark.sampled(16)
 @pytest.mark.parametrize(("op", "source", "target"), list(list_casts()))
 def test_cast(op, source, target):
     x = np.array([0, 1, -1, 2.5, -2.75, 3.14159, 101, -127] * 3).astype(DTYPES[source])
@@ -150,6 +153,7 @@ def test_cast(op, source, target):
         assert actual.tolist() == x.astype(float).astype(DTYPES[target]).tolist()
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     "op",
     ["addf", "mulf", "maximumf", "minimumf", "maxnumf", "minnumf"]

@@ -48,7 +48,9 @@ def test_a_process_gets_code_for_its_own_cpu(tools):
     settings = {"EINC_COMPILE": "wait", "XDG_CACHE_HOME": str(tools.folder)}
     # The first run fills the cache with code that the second could not execute.
     tools.shell("python script.py", **settings)
-    lines = tools.shell("qemu-x86_64 -cpu Nehalem $(which python) script.py", **settings)
+    # NumPy's BLAS must choose its kernels for the emulated CPU too.
+    emulator = "qemu-x86_64 -cpu Nehalem -U OPENBLAS_CORETYPE"
+    lines = tools.shell(f"{emulator} $(which python) script.py", **settings)
     results, compilations, refusal = lines.splitlines()
     assert (results, compilations) == ("64.0 128.0", "2")
     assert "cannot run code for x86-64-v3, as it lacks" in refusal

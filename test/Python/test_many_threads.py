@@ -1,6 +1,7 @@
 """Plans for many threads, against NumPy: grids of tasks, shared packing and split sums."""
 
 import ctypes
+import math
 import re
 from pathlib import Path
 
@@ -104,7 +105,7 @@ def test_random_einsums_on_a_server(count, policy, share, tools, pytestconfig):
         sys.path.insert(0, {str(Path(__file__).parent)!r})
         from random_einsum import check_random_einsum
         from random_large_einsum import check_large_einsum
-        for seed in range({first}, {first + int(share * seeds)}):
+        for seed in range({first}, {first + math.ceil(share * seeds)}):
             check_random_einsum(seed)
             check_large_einsum(seed)
     """

@@ -43,6 +43,7 @@ def with_infinity(*shape):
     return x
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("size", "stride", "dilation"),
     [(3, 2, 1), (1, 2, 1), (2, 3, 1), (3, 1, 2), (3, 2, 2), (4, 3, 2), (3, 4, 2), (5, 4, 6)],

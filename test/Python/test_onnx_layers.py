@@ -109,6 +109,7 @@ def check(folder, model, feed, **options):
         np.testing.assert_allclose(actual, wanted, rtol=1e-4, atol=1e-5, strict=True)
 
 
+@pytest.mark.sampled(16)
 @pytest.mark.parametrize(("operator", "inputs", "attributes"), CASES, ids=[c[0] for c in CASES])
 def test_layer(tmp_path, operator, inputs, attributes):
     attributes = dict(attributes)

@@ -61,6 +61,7 @@ def cases(dtype):
     yield "QGemm", gemm, {"transA": 1}
 
 
+@pytest.mark.sampled(14)
 @pytest.mark.parametrize(
     ("operator", "inputs", "attributes"),
     [
