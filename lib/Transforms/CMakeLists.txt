@@ -20,6 +20,7 @@ add_einc_library(Transforms
   MergeProducers.cpp
   MergeSiblings.cpp
   Motion.cpp
+  NumericWorkarounds.cpp
   OrderContractions.cpp
   OutlinePreparations.cpp
   Pipelines.cpp

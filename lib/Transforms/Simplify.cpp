@@ -8,8 +8,8 @@
 // and in MLIR 22 dozens of them change results. This file lists those that the
 // pipelines run. Patterns are listed by op, and only where the pipelines gain
 // from them. Folds are listed by dialect. Nothing is listed that has a known
-// fault which Workarounds.cpp does not avoid; test/Upstream/untrusted.mlir
-// shows the faults of what is left out.
+// fault which Workarounds.h does not avoid; test/Upstream/untrusted.mlir shows
+// the faults of what is left out.
 //
 // Upstream's passes from buffers down to LLVM fold whatever they meet. So the
 // pipeline expands every op with a faulty fold before it runs them.
