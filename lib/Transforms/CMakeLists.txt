@@ -13,6 +13,7 @@ add_einc_library(Transforms
   InferShapes.cpp
   InsertChecks.cpp
   InsertedOps.cpp
+  IntegerProduct.cpp
   JoinPaddedTerms.cpp
   LabelSpace.cpp
   LabeledOps.cpp
