@@ -13,6 +13,7 @@ add_einc_library(Codegen
   Emit/MapEmitter.cpp
   Emit/PrefetchQueue.cpp
   Emit/SharedPacking.cpp
+  Emit/Shuffles.cpp
   Emit/SumEmitter.cpp
   Emit/Tasks.cpp
   Emit/TileEmitter.cpp

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emit/ChainEmitter.h"
+#include "Emit/Shuffles.h"
 #include "Emit/Tasks.h"
 #include "Emit/VectorAccess.h"
 

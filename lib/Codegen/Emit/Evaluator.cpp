@@ -6,6 +6,7 @@
 
 #include "Emit/Evaluator.h"
 #include "Dialect/Ein/EinOps.h"
+#include "Emit/Shuffles.h"
 #include "Plan/RowLookup.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -7,6 +7,7 @@
 #include "Emit/Emitters.h"
 #include "Emit/Evaluator.h"
 #include "Emit/Loops.h"
+#include "Emit/Shuffles.h"
 #include "Emit/Tasks.h"
 
 using namespace mlir;

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emit/PrefetchQueue.h"
+#include "Emit/Shuffles.h"
 #include "Emit/VectorAccess.h"
 #include "Plan/SumPlan.h"
 

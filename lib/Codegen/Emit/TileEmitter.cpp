@@ -8,6 +8,7 @@
 #include "Emit/Evaluator.h"
 #include "Emit/HalfSums.h"
 #include "Emit/Loops.h"
+#include "Emit/Shuffles.h"
 #include "Emit/TilePrefetcher.h"
 #include "Emit/Updates.h"
 #include "Problem/BitFields.h"

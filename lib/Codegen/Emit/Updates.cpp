@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emit/Updates.h"
+#include "Emit/Shuffles.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringSwitch.h"

@@ -53,13 +53,6 @@ void prefetch(KernelBuilder &builder, const Operand &operand,
               const Window &window, CacheLevel nearest);
 void prefetch(KernelBuilder &builder, Value address, CacheLevel nearest);
 
-Value splat(KernelBuilder &builder, Value scalar, int64_t width);
-Value splat(KernelBuilder &builder, TypedAttr scalar, int64_t width);
-/// Returns a vector whose lane `i` is lane `pick(i)` of the concatenation of
-/// `lhs` and `rhs`.
-Value shuffle(KernelBuilder &builder, Value lhs, Value rhs, int64_t width,
-              function_ref<int64_t(int64_t)> pick);
-
 } // namespace mlir::ein::codegen
 
 #endif // EINC_LIB_CODEGEN_EMIT_VECTORACCESS_H
