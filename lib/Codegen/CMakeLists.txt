@@ -51,6 +51,7 @@ add_einc_library(Codegen
   Passes/StreamIntermediates.cpp
   Passes/VersionKernels.cpp
   Passes/Winograd.cpp
+  Passes/WinogradMatrices.cpp
   Plan/ExtentNamer.cpp
   Plan/Blocking.cpp
   Plan/ChainPlan.cpp

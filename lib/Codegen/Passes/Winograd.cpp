@@ -18,6 +18,7 @@
 #include "Dialect/Ein/ExtentBuilder.h"
 #include "Dialect/Ein/Rewrites.h"
 #include "Passes/PassSupport.h"
+#include "Passes/WinogradMatrices.h"
 #include "Transforms/Preparation.h"
 #include "Transforms/Rearrangements.h"
 #include "Transforms/Revision.h"
@@ -45,13 +46,6 @@ using namespace mlir::ein::codegen;
 constexpr int64_t kTaps = Convolution::kTaps;
 
 namespace {
-/// The matrices B, G and A of F(m,3), each in row-major order.
-struct TileMatrices {
-  explicit TileMatrices(int64_t side);
-
-  SmallVector<double> image, filter, result;
-};
-
 /// Builds the ops that replace one convolution. Images are [batch, rows,
 /// columns, channels].
 class WinogradBuilder {
@@ -80,7 +74,7 @@ private:
   Value einsum(StringRef equation, ValueRange inputs);
   Value slide(Value image, Value weights, Value destination,
               ArrayRef<AffineExpr> pixel, ArrayRef<AffineExpr> weight);
-  Value transformFilter(Value filter, const TileMatrices &matrices);
+  Value transformFilter(Value filter, const WinogradMatrices &matrices);
   Value multiplyTiles(Value image, Value filter);
   Value findLargest(Value tensor);
   Value findLargestTerms(Value image);
@@ -98,47 +92,6 @@ private:
   Extent tileRows, tileColumns;
 };
 } // namespace
-
-/// Returns the coefficients, from the lowest power on, of the polynomial of
-/// leading coefficient 1 that has these roots.
-static SmallVector<double> expandRoots(ArrayRef<double> roots) {
-  SmallVector<double> coefficients{1};
-  for (double root : roots) {
-    coefficients.insert(coefficients.begin(), 0);
-    for (size_t power : llvm::seq(coefficients.size() - 1))
-      coefficients[power] -= root * coefficients[power + 1];
-  }
-  return coefficients;
-}
-
-/// This is the construction of Toom and Cook, whose last point is at infinity.
-TileMatrices::TileMatrices(int64_t side) {
-  // The usual points of F(4,3), which are 0, 1, -1, 2 and -2, measure up to
-  // four times the error of these. B and A are still exact in `f32`.
-  SmallVector<double> points =
-      side == 2 ? SmallVector<double>{0, 1, -1}
-                : SmallVector<double>{0, 0.75, -0.75, 1.5, -1.5};
-  // This power of 2 moves from A to G. The magnitudes in a row of A then add up
-  // to less than 1, so the last transform cannot overflow.
-  constexpr double kScale = 16;
-  for (double point : points) {
-    SmallVector<double> others = points;
-    llvm::erase(others, point);
-    llvm::append_range(image, expandRoots(others));
-    image.push_back(0);
-    double weight = kScale;
-    for (double other : others)
-      weight /= point - other;
-    llvm::append_values(filter, weight, weight * point, weight * point * point);
-  }
-  llvm::append_range(image, expandRoots(points));
-  llvm::append_values(filter, 0, 0, kScale);
-  for (int64_t power : llvm::seq(side)) {
-    for (double point : points)
-      result.push_back(std::pow(point, power) / kScale);
-    result.push_back(power == side - 1 ? 1 / kScale : 0);
-  }
-}
 
 namespace {
 /// How some axes of a tensor are brought to a given order.
@@ -288,7 +241,7 @@ Value WinogradBuilder::slide(Value image, Value weights, Value destination,
 /// Applies G along both axes in one product, so that the filter is rounded
 /// once.
 Value WinogradBuilder::transformFilter(Value filter,
-                                       const TileMatrices &matrices) {
+                                       const WinogradMatrices &matrices) {
   int64_t points = side + kTaps - 1;
   SmallVector<double> both;
   for (double alongRows : matrices.filter)
@@ -304,7 +257,7 @@ Value WinogradBuilder::transformFilter(Value filter,
 /// Returns the results as [batch, rows of tiles, rows of a tile, columns of
 /// tiles, columns of a tile, channels].
 Value WinogradBuilder::multiplyTiles(Value image, Value filter) {
-  TileMatrices matrices(side);
+  WinogradMatrices matrices(side);
   int64_t points = side + kTaps - 1;
   Value forward = makeConstant({points, points}, matrices.image),
         backward = makeConstant({side, points}, matrices.result);
