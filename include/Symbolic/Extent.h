@@ -134,6 +134,8 @@ public:
   Extent simplify(Extent extent);
   Interval getRange(Extent extent) const;
   bool provesEqual(Extent lhs, Extent rhs);
+  /// Whether two shapes have one rank, and provably the same extents.
+  bool provesEqual(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs);
 
   /// Forgets, when it ends, what was assumed during its life.
   class Scope {

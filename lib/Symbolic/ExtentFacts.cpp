@@ -289,3 +289,9 @@ Extent ExtentPool::simplify(Extent extent) {
 bool ExtentPool::provesEqual(Extent lhs, Extent rhs) {
   return lhs == rhs || simplify(eq(lhs, rhs)).is(1);
 }
+
+bool ExtentPool::provesEqual(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs) {
+  return llvm::equal(lhs, rhs, [&](Extent left, Extent right) {
+    return provesEqual(left, right);
+  });
+}

@@ -142,10 +142,7 @@ Value WinogradBuilder::getImage() {
               shapes.constant(convolution.inputs)};
   for (Value image = convolution.image; llvm::is_sorted(convolution.imageAxes);
        image = image.getDefiningOp()->getOperand(0)) {
-    if (llvm::equal(shapes.getRankedShape(image), shape,
-                    [&](Extent lhs, Extent rhs) {
-                      return shapes.getPool().provesEqual(lhs, rhs);
-                    }))
+    if (shapes.getPool().provesEqual(shapes.getRankedShape(image), shape))
       return image;
     if (!isa_and_nonnull<ReshapeOp, UnsqueezeOp>(image.getDefiningOp()))
       break;

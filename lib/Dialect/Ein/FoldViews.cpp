@@ -30,18 +30,13 @@ OpFoldResult ein::detail::foldView(Operation *op, Attribute input) {
   return constant.reshape(type);
 }
 
-static bool provesEqual(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs) {
-  return llvm::equal(lhs, rhs, [](Extent left, Extent right) {
-    return left.getPool().provesEqual(left, right);
-  });
-}
-
 /// Finds the axes of extent 1 whose removal turns `wide` into `narrow`.
 static std::optional<SmallVector<int64_t>>
 getExtraAxes(ArrayRef<Extent> wide, ArrayRef<Extent> narrow) {
   SmallVector<int64_t> axes;
   for (int64_t axis = 0; axis < llvm::size(wide); ++axis) {
-    if (!narrow.empty() && provesEqual(wide[axis], narrow.front()))
+    if (!narrow.empty() &&
+        wide[axis].getPool().provesEqual(wide[axis], narrow.front()))
       narrow = narrow.drop_front();
     else if (wide[axis].is(1))
       axes.push_back(axis);
@@ -92,8 +87,9 @@ static LogicalResult removeIdentity(Operation *op, Evaluate evaluate,
       succeeded(verifyCompatibleShape(source.getType(), result.getType()))
           ? evaluateForRebuild(evaluate, op, source)
           : nullptr;
-  if (!context || !provesEqual(context->getRankedShape(source),
-                               context->getRankedShape(result)))
+  if (!context ||
+      !context->getPool().provesEqual(context->getRankedShape(source),
+                                      context->getRankedShape(result)))
     return rewriter.notifyMatchFailure(op, "the shape may change");
   replaceWithCast(rewriter, op, source);
   return success();

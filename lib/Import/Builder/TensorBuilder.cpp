@@ -262,10 +262,7 @@ static Type getUnranked(Value tensor) {
 template <typename Op>
 static Value buildWithEntries(TensorBuilder &builder, Value tensor,
                               ArrayRef<Extent> entries) {
-  if (llvm::equal(builder.getShape(tensor), entries,
-                  [&](Extent lhs, Extent rhs) {
-                    return builder.getPool().provesEqual(lhs, rhs);
-                  }))
+  if (builder.getPool().provesEqual(builder.getShape(tensor), entries))
     return tensor;
   auto [constants, values] = decomposeMixedValues(builder.getMixed(entries));
   return builder.add(Op::create(builder, getUnranked(tensor), tensor, values,
