@@ -39,15 +39,6 @@ Scalar Scalar::operator|(Scalar other) const {
   return like(arith::OrIOp::create(*builder, value, other.value).getResult());
 }
 
-Scalar Scalar::compare(arith::CmpFPredicate ofFloats,
-                       arith::CmpIPredicate ofIntegers, Scalar other) const {
-  if (isFloat(value))
-    return like(arith::CmpFOp::create(*builder, ofFloats, value, other.value)
-                    .getResult());
-  return like(arith::CmpIOp::create(*builder, ofIntegers, value, other.value)
-                  .getResult());
-}
-
 static Value markInBounds(Operation *access) {
   access->setAttr(EinDialect::kInBoundsAttrName,
                   UnitAttr::get(access->getContext()));

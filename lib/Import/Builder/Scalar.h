@@ -19,7 +19,7 @@ namespace mlir::ein::importer {
 
 /// An index, an integer, a float or a boolean, together with its builder. The
 /// other operand of a binary operation is of the same type, or an integer.
-class Scalar {
+class Scalar : public Formula<Scalar> {
 public:
   Scalar(TensorBuilder &builder, Value value)
       : builder(&builder), value(value) {}
@@ -44,35 +44,16 @@ public:
     return like(IntegerOp::create(*builder, value, rhs).getResult());
   }
   template <typename Other>
-  Scalar operator+(Other other) const {
-    return combine<arith::AddFOp, arith::AddIOp>(other);
+  Scalar compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers,
+                 Other other) const {
+    Value rhs = like(other);
+    if (isFloat(value))
+      return like(
+          arith::CmpFOp::create(*builder, ofFloats, value, rhs).getResult());
+    return like(
+        arith::CmpIOp::create(*builder, ofIntegers, value, rhs).getResult());
   }
-  template <typename Other>
-  Scalar operator-(Other other) const {
-    return combine<arith::SubFOp, arith::SubIOp>(other);
-  }
-  template <typename Other>
-  Scalar operator*(Other other) const {
-    return combine<arith::MulFOp, arith::MulIOp>(other);
-  }
-  template <typename Other>
-  Scalar operator/(Other other) const {
-    return combine<arith::DivFOp, arith::DivSIOp>(other);
-  }
-  template <typename Other>
-  Scalar operator<(Other other) const {
-    return compare(arith::CmpFPredicate::OLT, arith::CmpIPredicate::slt,
-                   like(other));
-  }
-  template <typename Other>
-  Scalar operator>(Other other) const {
-    return like(other) < *this;
-  }
-  template <typename Other>
-  Scalar equals(Other other) const {
-    return compare(arith::CmpFPredicate::OEQ, arith::CmpIPredicate::eq,
-                   like(other));
-  }
+
   Scalar operator&(Scalar other) const;
   Scalar operator|(Scalar other) const;
   Scalar operator!() const { return equals(0); }
@@ -85,13 +66,8 @@ public:
         arith::SelectOp::create(*builder, condition.value, chosen, value)
             .getResult());
   }
-  Scalar atLeast(Scalar bound) const { return unless(*this < bound, bound); }
-  Scalar atMost(Scalar bound) const { return unless(*this > bound, bound); }
 
 private:
-  Scalar compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers,
-                 Scalar other) const;
-
   TensorBuilder *builder;
   Value value;
 };

@@ -7,6 +7,7 @@
 #ifndef EINC_LIB_IMPORT_BUILDER_TENSOR_H
 #define EINC_LIB_IMPORT_BUILDER_TENSOR_H
 
+#include "Builder/Formula.h"
 #include "Builder/TensorBuilder.h"
 
 namespace mlir::ein::importer {
@@ -15,7 +16,7 @@ namespace mlir::ein::importer {
 /// The other operand of a binary operation may be a tensor of the same element
 /// type, which is broadcast, or a number or an extent. Integers count as
 /// signed.
-class Tensor {
+class Tensor : public Formula<Tensor> {
 public:
   Tensor() = default;
   Tensor(TensorBuilder &builder, Value value)
@@ -84,54 +85,11 @@ public:
     return like(builder->compare(ofFloats, ofIntegers, value, like(other)));
   }
 
-  template <typename Other>
-  Tensor operator+(Other other) const {
-    return combine<arith::AddFOp, arith::AddIOp>(other);
-  }
-  template <typename Other>
-  Tensor operator-(Other other) const {
-    return combine<arith::SubFOp, arith::SubIOp>(other);
-  }
-  template <typename Other>
-  Tensor operator*(Other other) const {
-    return combine<arith::MulFOp, arith::MulIOp>(other);
-  }
-  template <typename Other>
-  Tensor operator/(Other other) const {
-    return combine<arith::DivFOp, arith::DivSIOp>(other);
-  }
-  template <typename Other>
-  Tensor operator%(Other other) const {
-    return combine<arith::RemFOp, arith::RemSIOp>(other);
-  }
-  template <typename Other>
-  Tensor operator<(Other other) const {
-    return compare(arith::CmpFPredicate::OLT, arith::CmpIPredicate::slt, other);
-  }
-  template <typename Other>
-  Tensor operator>(Other other) const {
-    return compare(arith::CmpFPredicate::OGT, arith::CmpIPredicate::sgt, other);
-  }
-  template <typename Other>
-  Tensor equals(Other other) const {
-    return compare(arith::CmpFPredicate::OEQ, arith::CmpIPredicate::eq, other);
-  }
-
   /// Gives `other` where the condition holds, and this tensor's element
   /// elsewhere.
   template <typename Other>
   Tensor unless(Tensor condition, Other other) const {
     return like(builder->apply<arith::SelectOp>(condition, like(other), value));
-  }
-  /// These clamp from below and from above. They keep NaN, at less cost than
-  /// `maximumf`.
-  template <typename Other>
-  Tensor atLeast(Other bound) const {
-    return unless(*this < bound, bound);
-  }
-  template <typename Other>
-  Tensor atMost(Other bound) const {
-    return unless(*this > bound, bound);
   }
 
 private:
