@@ -22,6 +22,9 @@ namespace mlir::ein {
 /// share, or -1. An entry point without any such result has no list.
 constexpr llvm::StringLiteral kUpdatesAttrName = "einrt.updates";
 
+/// The function of `Host/Helpers.c` that shares a launch among threads.
+constexpr llvm::StringLiteral kLaunchFunctionName = "eincLaunch";
+
 /// Registers the conversion passes and the `--convert-ein-to-linalg` pipeline.
 void registerConversions();
 

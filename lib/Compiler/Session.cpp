@@ -158,7 +158,7 @@ static std::optional<llvm::StringSet<>> findManyLaunchers(ModuleOp module) {
       !module.getOps<LLVM::GlobalOp>().empty())
     return std::nullopt;
   int64_t launches = 0;
-  llvm::StringSet<> launchers{"eincLaunch"};
+  llvm::StringSet<> launchers{kLaunchFunctionName};
   module.walk([&](einrt::LaunchOp op) {
     ++launches;
     launchers.insert(op.getKernel());

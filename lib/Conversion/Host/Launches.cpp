@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Launches.h"
+#include "Conversion/Passes.h"
 #include "Dialect/EinRT/SeparateKernels.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
@@ -94,7 +95,7 @@ void LaunchLowering::launch(einrt::LaunchOp op, Value code) {
     LLVM::StoreOp::create(builder, field, getField(record, data, index));
   Value work =
       LLVM::AddressOfOp::create(builder, getPartWork(op, record, isDeferred));
-  host.call("eincLaunch", {},
+  host.call(kLaunchFunctionName, {},
             {host.getCall(), work, data, parts,
              op.getThreads() ? host.convert(op.getThreads()) : parts});
 }
