@@ -44,18 +44,14 @@ struct PipelineOptions {
   std::function<void(Operation *, bool)> takeKernel;
 };
 
-/// These build the three stages of `--ein-to-llvm`, which end in checked and
-/// optimized `ein` ops, in kernels and their buffers, and in the LLVM dialect.
+/// These build the five stages of `--ein-to-llvm`. They end in checked and
+/// optimized `ein` ops, in `linalg` ops on buffers, in kernel ops with their
+/// plans, in vector code and a workspace, and in the LLVM dialect.
 void buildGraphStage(OpPassManager &manager, const PipelineOptions &options);
-void buildKernelStage(OpPassManager &manager, const PipelineOptions &options);
-void buildLLVMStage(OpPassManager &manager, const PipelineOptions &options);
-
-/// These build the three parts of the kernel stage, which end in `linalg` ops
-/// on buffers, in kernel ops with their plans, and in vector code and a
-/// workspace.
 void buildBufferStage(OpPassManager &manager, const PipelineOptions &options);
 void buildPlanStage(OpPassManager &manager, const PipelineOptions &options);
 void buildEmitStage(OpPassManager &manager, const PipelineOptions &options);
+void buildLLVMStage(OpPassManager &manager, const PipelineOptions &options);
 
 /// Registers our dialects, and the upstream ones that programs may use.
 void registerDialects(DialectRegistry &registry);

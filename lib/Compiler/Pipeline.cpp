@@ -100,13 +100,6 @@ void ein::buildEmitStage(OpPassManager &manager,
   manager.addPass(createPlanWorkspace());
 }
 
-void ein::buildKernelStage(OpPassManager &manager,
-                           const PipelineOptions &options) {
-  buildBufferStage(manager, options);
-  buildPlanStage(manager, options);
-  buildEmitStage(manager, options);
-}
-
 void ein::buildLLVMStage(OpPassManager &manager,
                          const PipelineOptions &options) {
   buildShortLLVMStage(manager, options, {});
@@ -199,11 +192,13 @@ void ein::registerPasses() {
                  {buildGraphStage, buildBufferStage});
   registerStages("ein-to-plans", "Compile down to kernel ops with their plans",
                  {buildGraphStage, buildBufferStage, buildPlanStage});
-  registerStages("ein-to-kernels",
-                 "Compile down to kernels of vector code and their launches",
-                 {buildGraphStage, buildKernelStage});
+  registerStages(
+      "ein-to-kernels",
+      "Compile down to kernels of vector code and their launches",
+      {buildGraphStage, buildBufferStage, buildPlanStage, buildEmitStage});
   registerStages("ein-to-llvm", "Compile down to the LLVM dialect",
-                 {buildGraphStage, buildKernelStage, buildLLVMStage});
+                 {buildGraphStage, buildBufferStage, buildPlanStage,
+                  buildEmitStage, buildLLVMStage});
   registerStages("ein-plans-to-llvm",
                  "Compile kernel ops with plans down to the LLVM dialect",
                  {buildEmitStage, buildLLVMStage});
