@@ -53,8 +53,9 @@ struct Update {
   std::optional<Architecture> architecture;
   std::string_view feature;
   Arithmetic arithmetic;
-  /// The rows of a register tile that one accumulator holds.
-  int64_t rows;
+  /// The bytes of the widest vector that it takes with that feature, or 0 if it
+  /// is portable.
+  int64_t vectorBytes;
   /// The successive terms that it adds to each lane. If there are several, a
   /// lane of a factor is a *word* that holds that many narrow elements.
   int64_t depth;

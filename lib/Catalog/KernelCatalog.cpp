@@ -112,11 +112,8 @@ std::vector<const Update *> prebuilt::getDots(const Machine &machine) {
     if (!update.architecture)
       return isX86 && update.arithmetic ==
                           Arithmetic{Element::I16, Element::I16, Element::I32};
-    int64_t bytes = !isX86                                    ? 16
-                    : update.feature.substr(0, 6) == "avx512" ? 64
-                                                              : 32;
     return update.architecture == machine.architecture &&
-           bytes == machine.registers.bytes;
+           update.vectorBytes == machine.registers.bytes;
   };
   std::vector<const Update *> dots;
   for (const Update &update : getAllUpdates())

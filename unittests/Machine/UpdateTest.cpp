@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Catalog/KernelCatalog.h"
 #include "Codegen/Target.h"
 
 #include <gtest/gtest.h>
@@ -24,8 +25,7 @@ TEST(Update, EachRowKeepsTheRulesOfTheTable) {
         update.arithmetic);
     EXPECT_EQ(update.depth * getInfo(update.arithmetic.lhs).bytes,
               getInfo(update.arithmetic.total).bytes);
-    EXPECT_EQ(update.rows, 1)
-        << "register tiles have an accumulator for each row";
+    EXPECT_EQ(update.vectorBytes > 0, update.architecture.has_value());
     EXPECT_TRUE(update.architecture
                     ? llvm::is_contained(getFeatureNames(*update.architecture),
                                          update.feature)
@@ -49,4 +49,20 @@ TEST(Update, MachinesFindTheirFastest) {
   EXPECT_EQ(find("neoverse-v1", E::I8, E::U8), "usdot");
   EXPECT_EQ(find("znver4", E::I16, E::I16), "dot_i16_i16");
   EXPECT_EQ(find("znver4", E::I32, E::I16), "none");
+}
+
+TEST(Update, PrebuiltKernelsTakeTheDotsThatFillTheirRegisters) {
+  auto listFeatures = [](const char *cpu) {
+    std::vector<std::string_view> features;
+    for (const Update *dot :
+         prebuilt::getDots(llvm::cantFail(describeMachine(cpu))))
+      features.push_back(dot->feature);
+    return features;
+  };
+  using List = std::vector<std::string_view>;
+  EXPECT_EQ(listFeatures("x86-64"), List{""});
+  EXPECT_EQ(listFeatures("x86-64-v3"), (List{"avxvnni", ""}));
+  EXPECT_EQ(listFeatures("x86-64-v4"), (List{"avx512vnni", "", "avx512bf16"}));
+  EXPECT_EQ(listFeatures("neoverse-n1"),
+            (List{"i8mm", "dotprod", "dotprod", "bf16"}));
 }
