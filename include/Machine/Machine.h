@@ -16,6 +16,7 @@
 
 #include "Machine/CacheLine.h"
 #include "Machine/Rates.h"
+#include "Machine/TypicalCaches.h"
 #include "Machine/Update.h"
 #include "Support/Error.h"
 #include "Support/Ranges.h"
@@ -51,8 +52,8 @@ struct Machine {
   std::string cpu;
   Registers registers;
   /// The sizes of one core's data caches, and of one shared cache.
-  double level1Bytes = 32 << 10, level2Bytes = 512 << 10,
-         level3Bytes = 32 << 20;
+  double level1Bytes = kTypicalLevel1Bytes, level2Bytes = kTypicalLevel2Bytes,
+         level3Bytes = kTypicalLevel3Bytes;
   Topology topology;
   /// The name of the family that the rates come from.
   std::string_view family;

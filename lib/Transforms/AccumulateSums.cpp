@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "LabelSpace.h"
+#include "Machine/TypicalCaches.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Revision.h"
 
@@ -135,7 +136,7 @@ void SumAccumulator::run(FunctionOpInterface function) {
   // Each kernel of a chain needs a buffer of its own. A sum that fits in L2, or
   // is this many times larger than its factors, gains more from a chain, which
   // never stores it whole.
-  constexpr double kMinBytes = 256 << 10, kMaxGrowth = 4;
+  constexpr double kMinBytes = kTypicalLevel2Bytes / 2.0, kMaxGrowth = 4;
   function.walk([&](Operation *op) { visit(op); });
   SmallVector<OpOperand *> chosen;
   for (auto [op, input] : accumulators) {

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Ein/ExtentBuilder.h"
+#include "Machine/TypicalCaches.h"
 #include "MergeEinsums.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -20,7 +21,7 @@ void ein::mergeSiblings(EinsumOp op, ShapeContext &context,
                         MergedOps &replaced) {
   // An operand of this many bytes does not stay in a core's caches, and this
   // many columns fill one register tile.
-  constexpr int64_t kLargeBytes = 2 << 20, kMaxColumns = 64;
+  constexpr int64_t kLargeBytes = 4 * kTypicalLevel2Bytes, kMaxColumns = 64;
   // A merged product has no epilogue, so its result is read again. That costs
   // little if it is this many times smaller than the shared operand.
   constexpr int64_t kSmallerBy = 8;

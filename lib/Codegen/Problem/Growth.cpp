@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Problem/Growth.h"
+#include "Machine/TypicalCaches.h"
 
 #include "Analysis/Layouts.h"
 #include "Analysis/SymbolicShapes.h"
@@ -239,8 +240,8 @@ const TensorNest *Growth::find(Operation *op) const {
 }
 
 bool Growth::exceedsSources(Value tensor, double factor) const {
-  // Fewer elements than these fit in any core's L2 cache.
-  constexpr double kMinElements = 1 << 15;
+  // Fewer elements of `f32` than these stay in L2 while other data passes.
+  constexpr double kMinElements = kTypicalLevel2Bytes / 4.0 / sizeof(float);
   const TensorNest *nest = findProducer(tensor);
   return nest && nest->isMovable &&
          (nest->degree > nest->sourceDegree ||
@@ -262,8 +263,8 @@ bool Growth::outgrows(Value tensor) const {
 }
 
 bool Growth::isHuge(Value tensor) const {
-  // So many elements of `f32` take 32 MiB, which is a typical L3 cache.
-  constexpr double kMinElements = 1 << 23;
+  // So many elements of `f32` fill the L3 cache.
+  constexpr double kMinElements = double{kTypicalLevel3Bytes} / sizeof(float);
   // A sum of more terms than these takes longer than a trip through memory.
   constexpr double kFreeTerms = 16;
   const TensorNest *nest = findProducer(tensor);

@@ -16,8 +16,9 @@ using namespace mlir::ein::codegen;
 /// The most rows that a task should take for the sake of its products. Very
 /// long rows need no more than make up for what every task reads again.
 static double getAffordableRows(const Kernel &chain) {
-  // So many bytes are about one core's share of an L3 cache.
-  constexpr double kAffordableBytes = 4 << 20;
+  // So many bytes are one core's share of a typical L3 cache.
+  constexpr double kAffordableBytes =
+      double{kTypicalLevel3Bytes} / Topology().coresPerLevel3;
   double common = 0;
   for (auto [nest, axes] : llvm::zip(chain.nests, chain.shared)) {
     AxisSizes sizes = nest.getEstimates();
