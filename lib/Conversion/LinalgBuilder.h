@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_CONVERSION_LINALGBUILDER_H
-#define EINC_CONVERSION_LINALGBUILDER_H
+#ifndef EINC_LIB_CONVERSION_LINALGBUILDER_H
+#define EINC_LIB_CONVERSION_LINALGBUILDER_H
 
 #include "Dialect/Ein/EinOps.h"
 #include "Dialect/Ein/ExtentBuilder.h"
@@ -81,4 +81,4 @@ void disarmDivision(Operation *op);
 
 } // namespace mlir::ein
 
-#endif // EINC_CONVERSION_LINALGBUILDER_H
+#endif // EINC_LIB_CONVERSION_LINALGBUILDER_H

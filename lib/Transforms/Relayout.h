@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_TRANSFORMS_RELAYOUT_H
-#define EINC_TRANSFORMS_RELAYOUT_H
+#ifndef EINC_LIB_TRANSFORMS_RELAYOUT_H
+#define EINC_LIB_TRANSFORMS_RELAYOUT_H
 
 #include "Analysis/Layouts.h"
 
@@ -53,4 +53,4 @@ private:
 
 } // namespace mlir::ein
 
-#endif // EINC_TRANSFORMS_RELAYOUT_H
+#endif // EINC_LIB_TRANSFORMS_RELAYOUT_H

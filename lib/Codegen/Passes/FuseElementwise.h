@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_PASSES_FUSEELEMENTWISE_H
-#define EINC_PASSES_FUSEELEMENTWISE_H
+#ifndef EINC_LIB_CODEGEN_PASSES_FUSEELEMENTWISE_H
+#define EINC_LIB_CODEGEN_PASSES_FUSEELEMENTWISE_H
 
 #include "mlir/IR/Operation.h"
 
@@ -16,4 +16,4 @@ void fuseElementwise(Operation *root);
 
 } // namespace mlir::ein::codegen
 
-#endif // EINC_PASSES_FUSEELEMENTWISE_H
+#endif // EINC_LIB_CODEGEN_PASSES_FUSEELEMENTWISE_H

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_PASSES_SHORTAXES_H
-#define EINC_PASSES_SHORTAXES_H
+#ifndef EINC_LIB_CODEGEN_PASSES_SHORTAXES_H
+#define EINC_LIB_CODEGEN_PASSES_SHORTAXES_H
 
 #include "Problem/Growth.h"
 
@@ -21,4 +21,4 @@ void transposeShortRows(const Growth &growth);
 
 } // namespace mlir::ein::codegen
 
-#endif // EINC_PASSES_SHORTAXES_H
+#endif // EINC_LIB_CODEGEN_PASSES_SHORTAXES_H

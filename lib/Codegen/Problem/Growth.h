@@ -10,8 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_PROBLEM_GROWTH_H
-#define EINC_PROBLEM_GROWTH_H
+#ifndef EINC_LIB_CODEGEN_PROBLEM_GROWTH_H
+#define EINC_LIB_CODEGEN_PROBLEM_GROWTH_H
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -113,4 +113,4 @@ private:
 
 } // namespace mlir::ein::codegen
 
-#endif // EINC_PROBLEM_GROWTH_H
+#endif // EINC_LIB_CODEGEN_PROBLEM_GROWTH_H

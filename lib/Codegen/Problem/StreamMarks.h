@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_PROBLEM_STREAMMARKS_H
-#define EINC_PROBLEM_STREAMMARKS_H
+#ifndef EINC_LIB_CODEGEN_PROBLEM_STREAMMARKS_H
+#define EINC_LIB_CODEGEN_PROBLEM_STREAMMARKS_H
 
 #include "llvm/ADT/StringRef.h"
 
@@ -21,4 +21,4 @@ constexpr llvm::StringLiteral kCarriedAttrName = "einrt.carried";
 
 } // namespace mlir::ein::codegen
 
-#endif // EINC_PROBLEM_STREAMMARKS_H
+#endif // EINC_LIB_CODEGEN_PROBLEM_STREAMMARKS_H

@@ -11,8 +11,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_PROBLEM_STREAMS_H
-#define EINC_PROBLEM_STREAMS_H
+#ifndef EINC_LIB_CODEGEN_PROBLEM_STREAMS_H
+#define EINC_LIB_CODEGEN_PROBLEM_STREAMS_H
 
 #include "Problem/Growth.h"
 #include "llvm/ADT/SetVector.h"
@@ -41,4 +41,4 @@ SmallVector<RowStream, 0> findStreams(Growth &growth);
 
 } // namespace mlir::ein::codegen
 
-#endif // EINC_PROBLEM_STREAMS_H
+#endif // EINC_LIB_CODEGEN_PROBLEM_STREAMS_H

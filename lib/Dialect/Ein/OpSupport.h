@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_DIALECT_EIN_OPSUPPORT_H
-#define EINC_DIALECT_EIN_OPSUPPORT_H
+#ifndef EINC_LIB_DIALECT_EIN_OPSUPPORT_H
+#define EINC_LIB_DIALECT_EIN_OPSUPPORT_H
 
 #include "Dialect/Ein/ViewFolds.h"
 #include "Support/Limits.h"
@@ -71,4 +71,4 @@ std::optional<Shape> normalizeAxes(ShapeContext &context, const Shape &axes,
 
 } // namespace mlir::ein::detail
 
-#endif // EINC_DIALECT_EIN_OPSUPPORT_H
+#endif // EINC_LIB_DIALECT_EIN_OPSUPPORT_H

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_DIALECT_EIN_UPSTREAMRULES_H
-#define EINC_DIALECT_EIN_UPSTREAMRULES_H
+#ifndef EINC_LIB_DIALECT_EIN_UPSTREAMRULES_H
+#define EINC_LIB_DIALECT_EIN_UPSTREAMRULES_H
 
 #include "Dialect/Ein/ShapeContext.h"
 
@@ -23,4 +23,4 @@ void computeIntegers(Operation *op, ShapeContext &context);
 
 } // namespace mlir::ein
 
-#endif // EINC_DIALECT_EIN_UPSTREAMRULES_H
+#endif // EINC_LIB_DIALECT_EIN_UPSTREAMRULES_H

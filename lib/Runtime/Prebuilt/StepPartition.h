@@ -16,8 +16,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EINC_LIB_RUNTIME_PREBUILT_PARTITION_H
-#define EINC_LIB_RUNTIME_PREBUILT_PARTITION_H
+#ifndef EINC_LIB_RUNTIME_PREBUILT_STEPPARTITION_H
+#define EINC_LIB_RUNTIME_PREBUILT_STEPPARTITION_H
 
 #include "Prebuilt/Blocks.h"
 
@@ -52,4 +52,4 @@ StepPartition choosePartition(const StepProblem &problem, const KernelSet &set,
 
 } // namespace mlir::ein::prebuilt
 
-#endif // EINC_LIB_RUNTIME_PREBUILT_PARTITION_H
+#endif // EINC_LIB_RUNTIME_PREBUILT_STEPPARTITION_H
