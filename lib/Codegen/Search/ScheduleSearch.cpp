@@ -37,9 +37,10 @@ double Workload::getTime(const Machine &machine, double busiest,
                          memoryBytes, threads);
 }
 
-double codegen::getBusiestShare(const AxisSizes &extents,
-                                const AxisSizes &sizes, ArrayRef<Axis> order,
-                                int64_t threads) {
+/// The share of all work that the busiest of some threads does, if they take
+/// equal runs of the tasks of some sizes.
+static double getBusiestShare(const AxisSizes &extents, const AxisSizes &sizes,
+                              ArrayRef<Axis> order, int64_t threads) {
   double tasks = countPieces(extents, sizes, order);
   // Only the last piece of an axis is short, so the first thread has the most.
   double left = std::ceil(tasks / static_cast<double>(threads)), share = 0,

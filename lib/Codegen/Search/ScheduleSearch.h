@@ -26,11 +26,6 @@ struct Workload {
   double getTime(const Machine &machine, double busiest, int64_t threads) const;
 };
 
-/// The share of all work that the busiest of some threads does, if they take
-/// equal runs of the tasks of some sizes.
-double getBusiestShare(const AxisSizes &extents, const AxisSizes &sizes,
-                       ArrayRef<Axis> order, int64_t threads);
-
 /// Cuts a schedule's tasks so that they keep `threads` busy. If the extents or
 /// threads are dynamic, it lists the axes that the run should cut instead, with
 /// one of each group that the schedule is to keep square.

@@ -35,10 +35,6 @@ Scalar Scalar::operator&(Scalar other) const {
   return like(arith::AndIOp::create(*builder, value, other.value).getResult());
 }
 
-Scalar Scalar::operator|(Scalar other) const {
-  return like(arith::OrIOp::create(*builder, value, other.value).getResult());
-}
-
 static Value markInBounds(Operation *access) {
   access->setAttr(EinDialect::kInBoundsAttrName,
                   UnitAttr::get(access->getContext()));

@@ -55,7 +55,6 @@ public:
   }
 
   Scalar operator&(Scalar other) const;
-  Scalar operator|(Scalar other) const;
   Scalar operator!() const { return equals(0); }
 
   /// Gives `other` if the condition holds, and otherwise this scalar.

@@ -53,7 +53,8 @@ Tensor importer::unravel(Tensor offsets, const Shape &shape) {
   return concatenate(coordinates, 0);
 }
 
-Tensor importer::getSortKeys(Tensor x) {
+/// Integers in the order of the elements.
+static Tensor getSortKeys(Tensor x) {
   TensorBuilder &b = x.getBuilder();
   if (!isFloat(x))
     return x.getElement().isInteger(1) ? x.to(b.getI8Type()) : x;

@@ -22,9 +22,6 @@ Tensor findTrue(Tensor mask);
 /// axis for their coordinates.
 Tensor unravel(Tensor offsets, const Shape &shape);
 
-/// Integers in the order of the elements.
-Tensor getSortKeys(Tensor x);
-
 /// The `count` largest or smallest elements along an axis, from the most
 /// extreme on, and their indices. This takes O(n log count) steps.
 std::pair<Tensor, Tensor> topK(Tensor x, int64_t axis, Extent count,
