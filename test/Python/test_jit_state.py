@@ -163,6 +163,12 @@ def test_a_function_without_a_closure_sees_its_write(function):
     assert einc.jit(function)(x) == 6
 
 
+def test_asking_for_the_program_leaves_such_an_argument_alone():
+    x = np.ones(3)
+    assert "func.func" in einc.jit(lambda own: own.__iadd__(x).sum()).mlir(x)
+    assert_array_equal(x, 1)
+
+
 def test_a_file_that_is_mapped_twice(tmp_path):
     first = np.memmap(tmp_path / "file", float, "w+", shape=3)
     second = np.asarray(np.memmap(tmp_path / "file", float, "r"))

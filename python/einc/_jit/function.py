@@ -8,6 +8,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
+from .._arrays import Array
 from .deferred import Deferred, wrap
 from .errors import JitError
 from .memory import View
@@ -64,8 +65,12 @@ class JitFunction(Generic[_Parameters, _Result]):
         trace, function, nests = Trace(self._history), self._function, None
         references = sys.getrefcount(trace)
         was_tracing, _thread.is_tracing = _thread.is_tracing, True
+        saved: list[tuple[Array, Array]] = []
         try:
             given, nests = _enter(trace, function, arguments, options)
+            if only_plans:
+                # A write to an exposed argument is made at once, and so must be taken back.
+                saved = [(x, x.copy()) for x in trace.list_exposed() if x.flags.writeable]
             if options:
                 options = dict(zip(options, given[len(arguments) :], strict=True))
                 del given[len(arguments) :]
@@ -97,6 +102,8 @@ class JitFunction(Generic[_Parameters, _Result]):
         finally:
             _thread.is_tracing = was_tracing
             trace.close()
+            for array, contents in saved:
+                array[...] = contents
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         if not hasattr(self._function, "__get__") or instance is None:

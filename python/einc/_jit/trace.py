@@ -120,6 +120,9 @@ class Trace(Inputs):
             key = frozenset(roots)
             self.step = self.step.following.get(key) or self.history.add(self.step, key, step)
 
+    def list_exposed(self) -> list[Array]:
+        return [self.inputs[root.position or 0] for root in self.exposed]
+
     def _refresh(self, values: Iterable[Any]) -> None:
         for value in values:
             if issubclass(type(value), list | tuple):
