@@ -97,6 +97,18 @@ def test_cancelling_terms_are_summed_directly(tools):
             assert_close(layer(bright * scale), convolve(bright * scale, w, pad=0))
 
 
+def test_cancelling_terms_of_one_strong_filter_are_summed_directly(tools):
+    # The other filters are zero, and so must not make the terms of this one seem small.
+    x, w = map(np.round, draw((1, 128, 30, 30), (512, 128, 3, 3)))
+    w[..., 1] -= w.sum(3)
+    w[1:] = 0
+    path = save_layer(tools, w, "1, 128, 30, 30", pad=0)
+    assert is_transformed(tools, path)
+    layer, expected = einc.compile(path, cpu=CPU), convolve(x, w[:1], pad=0)
+    for offset in range(0, 300, 20):
+        assert_close(layer(x + offset)[:, :1], expected)
+
+
 def test_an_infinite_weight_stays_in_its_channel(tools):
     x, w = draw((1, 64, 18, 18), (64, 64, 3, 3))
     w[5, 3, 1, 1] = np.inf

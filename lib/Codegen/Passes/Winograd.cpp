@@ -77,6 +77,7 @@ private:
   Value transformFilter(Value filter, const WinogradMatrices &matrices);
   Value multiplyTiles(Value image, Value filter);
   Value findLargest(Value tensor);
+  Value countStrongFilters(Value filter);
   Value findLargestTerms(Value image);
   Value isTrusted(Value tiles, Value image);
   Value recomputeUnlessTrusted(Value tiles, Value image);
@@ -303,20 +304,39 @@ Value WinogradBuilder::findLargest(Value tensor) {
                                    ValueRange());
 }
 
-/// Returns how large a result would be if all its window held the strongest
-/// pixel of the image, and if its terms had random signs.
+/// Returns what the summed squares of all filters are divided by to stand for
+/// those of one: the number of filters, or less if a few outweigh the others.
+Value WinogradBuilder::countStrongFilters(Value filter) {
+  // The strongest filter may have this many times the squares that stand for
+  // it. Filters that are about equal then all count.
+  constexpr double kMaxExcess = 2;
+  Value squares = arith::AddFOp::create(
+      b, einsum("ijck,ijck->k", {filter, filter}),
+      makeConstant(convolution.outputs, std::numeric_limits<float>::min()));
+  Value strongest = EinsumOp::create(b, StringRef("k->"), ValueRange(squares),
+                                     ArrayAttr(), Semiring::MaxPlus);
+  Value count = arith::MulFOp::create(
+      b, arith::DivFOp::create(b, einsum("k->", squares), strongest),
+      makeConstant({}, kMaxExcess));
+  return arith::MinimumFOp::create(
+      b, count, makeConstant({}, static_cast<double>(convolution.outputs)));
+}
+
+/// Returns how large a result of a strong filter would be if all its window
+/// held the strongest pixel of the image, and if its terms had random signs.
 Value WinogradBuilder::findLargestTerms(Value image) {
   // The least normal number stands in for squares that have underflowed.
   Value filter = getFilter();
+  Value counts = BroadcastOp::create(b, countStrongFilters(filter),
+                                     repeat(1, convolution.inputs));
   Value gains = arith::AddFOp::create(
-      b, einsum("ijck,ijck->c", {filter, filter}),
+      b,
+      arith::DivFOp::create(b, einsum("ijck,ijck->c", {filter, filter}),
+                            counts),
       makeConstant(convolution.inputs, std::numeric_limits<float>::min()));
   askToPrepare(gains.getDefiningOp());
   Value squares = markMinor(einsum("nhwc,c,nhwc->nhw", {image, gains, image}));
-  return math::SqrtOp::create(
-      b, arith::DivFOp::create(
-             b, findLargest(squares),
-             makeScalar(static_cast<float>(convolution.outputs))));
+  return math::SqrtOp::create(b, findLargest(squares));
 }
 
 /// Returns whether the tiles are finite and accurate. The transforms also
