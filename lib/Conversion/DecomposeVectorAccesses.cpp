@@ -283,6 +283,44 @@ static void decompose(vector::ScatterOp op, ImplicitLocOpBuilder &b,
   rewriter.replaceOp(op, getIndexedLanes(op, b, op.getValueToStore()).write(b));
 }
 
+/// Describes a `vector.expandload` or a `vector.compressstore`, whose active
+/// lanes lie one after the other.
+template <typename Op>
+static LaneAccess getPackedLanes(Op op, ImplicitLocOpBuilder &b, Value vector) {
+  auto isActive = [&b, op](Value lane) mutable {
+    return getLane(b, op.getMask(), lane);
+  };
+  auto locate = [&b, op](Value lane) mutable {
+    Value mask = flatten(b, op.getMask());
+    auto type = cast<VectorType>(mask.getType());
+    Value earlier = arith::AndIOp::create(
+        b, mask, vector::CreateMaskOp::create(b, type, ValueRange(lane)));
+    Value count = vector::ReductionOp::create(
+        b, vector::CombiningKind::ADD,
+        arith::ExtUIOp::create(b, type.clone(b.getI64Type()), earlier));
+    SmallVector<Value> indices(op.getIndices());
+    indices.back() = arith::AddIOp::create(
+        b, indices.back(),
+        arith::IndexCastOp::create(b, b.getIndexType(), count));
+    return indices;
+  };
+  return {op.getBase(), vector, isActive, locate};
+}
+
+static void decompose(vector::ExpandLoadOp op, ImplicitLocOpBuilder &b,
+                      RewriterBase &rewriter) {
+  rewriter.replaceOp(op, getPackedLanes(op, b, op.getPassThru()).read(b));
+}
+
+static void decompose(vector::CompressStoreOp op, ImplicitLocOpBuilder &b,
+                      RewriterBase &rewriter) {
+  rewriter.replaceOp(op, getPackedLanes(op, b, op.getValueToStore()).write(b));
+}
+
+static bool holdsVectors(Type type) {
+  return isa<ShapedType>(type) && isa<VectorType>(getElementTypeOrSelf(type));
+}
+
 /// Rewrites a load or a store, which may have a mask, as a transfer.
 template <typename Op>
 static void convertToTransfer(Op op, ImplicitLocOpBuilder &b,
@@ -313,6 +351,23 @@ static void convertToTransfer(Op op, ImplicitLocOpBuilder &b,
     b.setInsertionPoint(read);
     decompose(read, b, rewriter);
   }
+}
+
+static void decompose(vector::LoadOp op, ImplicitLocOpBuilder &b,
+                      RewriterBase &rewriter) {
+  if (!holdsVectors(op.getMemRefType()))
+    return convertToTransfer(op, b, rewriter);
+  rewriter.replaceOp(op,
+                     memref::LoadOp::create(b, op.getBase(), op.getIndices()));
+}
+
+static void decompose(vector::StoreOp op, ImplicitLocOpBuilder &b,
+                      RewriterBase &rewriter) {
+  if (!holdsVectors(op.getMemRefType()))
+    return convertToTransfer(op, b, rewriter);
+  rewriter.replaceOp(op,
+                     memref::StoreOp::create(b, op.getValueToStore(),
+                                             op.getBase(), op.getIndices()));
 }
 
 /// Moves an access out of its `vector.mask`, whose region could hold no check,
@@ -350,6 +405,10 @@ LogicalResult ein::decomposeVectorAccesses(Operation *root,
   WalkResult result = root->walk([&](Operation *op) -> WalkResult {
     if (llvm::any_of(op->getResultTypes(), isScalable))
       return op->emitOpError("cannot be lowered with scalable vectors");
+    if (isa<VectorTransferOpInterface>(op) &&
+        llvm::any_of(op->getOperandTypes(), holdsVectors))
+      return op->emitOpError("cannot be lowered on a buffer of vectors; use "
+                             "'vector.load' or 'vector.store'");
     if (auto mask = dyn_cast<vector::MaskOp>(op))
       inlineMask(mask, rewriter);
     return WalkResult::advance();
@@ -358,21 +417,14 @@ LogicalResult ein::decomposeVectorAccesses(Operation *root,
     return failure();
 
   root->walk([&](Operation *op) {
-    // A buffer whose elements are vectors is left to upstream.
-    auto holdsVectors = [](Type type) {
-      return isa<ShapedType>(type) &&
-             isa<VectorType>(getElementTypeOrSelf(type));
-    };
-    if (llvm::any_of(op->getOperandTypes(), holdsVectors))
-      return;
     ImplicitLocOpBuilder b(op->getLoc(), op->getContext());
     b.setInsertionPoint(op);
     llvm::TypeSwitch<Operation *>(op)
-        .Case<vector::GatherOp, vector::ScatterOp, vector::TransferReadOp,
-              vector::TransferWriteOp>(
+        .Case<vector::CompressStoreOp, vector::ExpandLoadOp, vector::GatherOp,
+              vector::LoadOp, vector::ScatterOp, vector::StoreOp,
+              vector::TransferReadOp, vector::TransferWriteOp>(
             [&](auto typed) { decompose(typed, b, rewriter); })
-        .Case<vector::LoadOp, vector::MaskedLoadOp, vector::MaskedStoreOp,
-              vector::StoreOp>(
+        .Case<vector::MaskedLoadOp, vector::MaskedStoreOp>(
             [&](auto typed) { convertToTransfer(typed, b, rewriter); });
   });
   return success();

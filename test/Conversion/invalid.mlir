@@ -27,6 +27,14 @@ func.func @scalable(%x: tensor<?xf32>, %i: index, %padding: f32) -> vector<[4]xf
 
 // -----
 
+func.func @buffer_of_vectors(%x: memref<2xvector<4xf32>>, %i: index, %padding: vector<4xf32>) -> vector<4xf32> {
+  // expected-error @below {{'vector.transfer_read' op cannot be lowered on a buffer of vectors}}
+  %v = vector.transfer_read %x[%i], %padding : memref<2xvector<4xf32>>, vector<4xf32>
+  return %v : vector<4xf32>
+}
+
+// -----
+
 func.func @other_dialect(%x: tensor<2xf32>) -> tensor<2xf32> {
   // expected-error @below {{'tosa.abs' op cannot be lowered to native code}}
   %y = tosa.abs %x : (tensor<2xf32>) -> tensor<2xf32>

@@ -307,3 +307,47 @@ def test_lookup_in_one_row_is_checked():
         }""")
     with pytest.raises(einc.Error, match="index 5 is out of range"):
         gather(np.ones(1, "f4"), np.array([[0], [5]]))
+
+
+PACKED_LANES = """
+func.func @main(%x: tensor<4xf32>, %m: tensor<4xi1>, %to: index, %from: index) -> tensor<4xf32> {
+  %c0 = arith.constant 0 : index
+  %no = arith.constant false
+  %zero = arith.constant 0.0 : f32
+  %nines = arith.constant dense<9.0> : vector<4xf32>
+  %mask = vector.transfer_read %m[%c0], %no : tensor<4xi1>, vector<4xi1>
+  %v = vector.transfer_read %x[%c0], %zero : tensor<4xf32>, vector<4xf32>
+  %b = memref.alloca() : memref<4xf32>
+  vector.store %nines, %b[%c0] : memref<4xf32>, vector<4xf32>
+  vector.compressstore %b[%to], %mask, %v : memref<4xf32>, vector<4xi1>, vector<4xf32>
+  %w = vector.expandload %b[%from], %mask, %v
+      : memref<4xf32>, vector<4xi1>, vector<4xf32> into vector<4xf32>
+  %y = vector.transfer_write %w, %x[%c0] : vector<4xf32>, tensor<4xf32>
+  return %y : tensor<4xf32>
+}"""
+
+
+def test_packed_lanes_are_checked():
+    function = einc.compile(PACKED_LANES)
+    x, mask = np.float32([1, 2, 3, 4]), np.array([True, False, True, True])
+    assert function(x, mask, 1, 0).tolist() == [9, 2, 1, 3]
+    assert function(x, mask, 0, 1).tolist() == [3, 2, 4, 9]
+    for starts, line in [((2, 0), 11), ((-1, 0), 11), ((0, 2), 12)]:
+        with pytest.raises(einc.Error, match=f":{line}:.* out of"):
+            function(x, mask, *starts)
+
+
+def test_buffer_of_vectors_is_checked():
+    function = einc.compile("""
+    func.func @main(%x: f32, %to: index, %from: index) -> f32 {
+      %b = memref.alloca() : memref<2xvector<4xf32>>
+      %v = vector.broadcast %x : f32 to vector<4xf32>
+      vector.store %v, %b[%to] : memref<2xvector<4xf32>>, vector<4xf32>
+      %w = vector.load %b[%from] : memref<2xvector<4xf32>>, vector<4xf32>
+      %y = vector.reduction <add>, %w : vector<4xf32> into f32
+      return %y : f32
+    }""")
+    assert function(2.0, 1, 1) == 8
+    for starts, line in [((2, 0), 5), ((0, 2), 6)]:
+        with pytest.raises(einc.Error, match=f":{line}:.* out of"):
+            function(2.0, *starts)
