@@ -9,6 +9,7 @@ import einc
 import numpy as np
 import pytest
 from test_function import GRAM
+from test_manual import check_page
 
 STORED = Path(__file__).parents[1] / "Compatibility/Inputs"
 X = np.arange(6, dtype="f4").reshape(2, 3)
@@ -60,6 +61,11 @@ def test_public_name_keeps_its_parameters(line):
     value = getattr(importlib.import_module(module), name)
     if parameters:
         assert [x for x in inspect.signature(value).parameters if x in parameters] == parameters
+
+
+def test_sessions_of_the_old_manual(root, monkeypatch):
+    monkeypatch.chdir(root)
+    check_page(root, "test/Compatibility/Inputs/0.2/sessions.txt")
 
 
 def test_compile():
