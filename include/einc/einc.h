@@ -37,7 +37,7 @@ typedef enum EincElement {
   EINC_F64,
   EINC_COMPLEX_F32,
   EINC_COMPLEX_F64,
-  /* An einsum takes these. Of programs, only an ONNX model has one, EINC_U8. */
+  /* A program has these where it marks an argument or a result as unsigned. */
   EINC_U8,
   EINC_U16,
   EINC_U32,

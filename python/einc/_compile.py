@@ -27,7 +27,8 @@ def compile(
     has -1. `memory_limit` is the size in bytes that an einsum's intermediates should stay within.
     Shapes that have run for a while get code of their own, unless `specialize` is false; under the
     policy "wait", those of a large source only if it is true.
-    Without `reassociate`, no einsum is merged into the einsum that uses it.
+    Without `reassociate`, einsums are not merged, no factor leaves its sum, and no convolution
+    uses Winograd's transform.
     With the `precision` "bf16", products and convolutions of f32 round their factors to bf16.
     """
     for name, text in [("entry", entry), ("cpu", cpu), ("precision", precision)]:

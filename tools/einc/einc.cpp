@@ -61,10 +61,10 @@ ProgramFlags::ProgramFlags(Command &command, StringRef what)
                 cl::value_desc("type"), cl::init("f32"), cl::sub(command)),
       noOptimize("no-optimize", cl::desc("Do not fold, cancel copies or fuse"),
                  cl::sub(command)),
-      noReassociate(
-          "no-reassociate",
-          cl::desc("Do not merge an einsum into the einsum that uses it"),
-          cl::sub(command)),
+      noReassociate("no-reassociate",
+                    cl::desc("Do not merge einsums, move factors out of sums "
+                             "or use Winograd's transform"),
+                    cl::sub(command)),
       planSeed("plan-seed", cl::desc("Use random valid plans, for testing"),
                cl::Hidden, cl::sub(command)) {}
 
