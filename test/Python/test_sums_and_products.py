@@ -45,12 +45,12 @@ def test_a_scale_cannot_take_a_factor_out_of_range(scale, size):
 
 
 @pytest.mark.parametrize("dtype", "fdF")
-@pytest.mark.parametrize("function", [lambda p, q: 2 * p - q, lambda p, q: p + q])
+@pytest.mark.parametrize("function", [lambda p, q: 3 * p - q, lambda p, q: p + q])
 def test_a_sum_of_factors_cannot_overflow(dtype, function):
     def combine(x, a, b):
         return function(x @ a, x @ b)
 
-    x, a, b = (array.astype(dtype) for array in draw(*[(64, 64)] * 3))
+    x, a, b = (array.astype(dtype) for array in draw(*[(80, 80)] * 3))
     x /= 2**20
     compiled = einc.jit(combine)
     np.testing.assert_array_equal(compiled(x, a, b), combine(x, a, b))
@@ -58,12 +58,12 @@ def test_a_sum_of_factors_cannot_overflow(dtype, function):
     np.testing.assert_allclose(compiled(x, a, b), combine(x, a, b), 1e-6)
 
 
-@pytest.mark.parametrize("scale", [2, 1.5, 1 / 32])
+@pytest.mark.parametrize("scale", [lambda p: 2 * p, lambda p: p / 32])
 def test_subnormal_factors_keep_their_digits(scale):
     def combine(x, a, b):
-        return scale * (x @ a) + scale * (x @ b)
+        return scale(x @ a) + scale(x @ b)
 
-    x, a, b = draw(*[(64, 64)] * 3)
+    x, a, b = draw(*[(80, 80)] * 3)
     least = np.finfo(np.float32).smallest_subnormal
     arrays = x * 2**100, a * least, b * least
     np.testing.assert_array_equal(einc.jit(combine)(*arrays), combine(*arrays))

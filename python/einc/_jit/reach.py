@@ -88,7 +88,7 @@ def _list_hooks(kind: type) -> frozenset[str]:
 
 
 def _look_up(function: FunctionType, names: Sequence[str]) -> list[Any]:
-    variables, others = function.__globals__, function.__builtins__
+    variables, others = function.__globals__, function.__builtins__  # type: ignore[attr-defined]
     return [variables[name] if name in variables else others.get(name) for name in names]
 
 
