@@ -57,7 +57,8 @@ def test_threads_load_no_openmp_runtime_to_clash_with(tools):
         einc.einsum("ij,jk->ik", np.ones((300, 300)), np.ones((300, 300)))
         print(*look() - before)
     """
-    assert tools.python(script, EINC_NUM_THREADS="2") == "0 1"
+    # On a busy machine, one call takes long enough to start a compilation, on a further thread.
+    assert tools.python(script, EINC_NUM_THREADS="2", EINC_COMPILE="never") == "0 1"
 
 
 @pytest.mark.unsanitized
