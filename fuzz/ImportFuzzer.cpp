@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Compiler/Pipeline.h"
+#include "Dialect/Ein/EinOps.h"
 #include "Import/Onnx.h"
 #include "Import/Operations.h"
 
@@ -25,7 +25,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static int runs = 0;
   if (runs++ % kRunsPerContext == 0) {
     DialectRegistry registry;
-    ein::registerDialects(registry);
+    ein::registerEinDialect(registry);
     context = std::make_unique<MLIRContext>(registry,
                                             MLIRContext::Threading::DISABLED);
   }
