@@ -122,6 +122,17 @@ def test_one_error_lists_every_unsupported_operator(tools):
         ("(float[2] x) => (float[2] y) { y = Abs(z) }", 21, "or node gives 'z'"),
         ("(float[] x) => (float[] y) { y = Abs(x) }", 21, "'x' has no declared rank"),
         ("(float[2] x) => (float[2] y) { y, z = Abs(x) }", 21, "at most 1 outputs"),
+        (
+            "(int32[2] x) => (int32[4] y) { y = Pad<pads = [1, 1], value = 1e30>(x) }",
+            9,
+            "1.000000e+30 is out of range for integers",
+        ),
+        (
+            """(float[2, 2] x, float[1] s, int64[1] a) => (float[?, ?] y)
+            { y = Resize(x, "", s, "", a) }""",
+            19,
+            "input 4 is not supported",
+        ),
     ],
 )
 def test_invalid_graph(tools, graph, opset, message):

@@ -7,6 +7,7 @@
 #include "Builder/Tensor.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::ein;
@@ -25,6 +26,11 @@ Tensor Tensor::iota(TensorBuilder &builder, Extent count) {
 
 Tensor Tensor::like(double number) const {
   Type element = getElement();
+  // An attribute of floats may give a number for integers.
+  if (!isFloat(value) && !(-0x1p63 <= number && number < 0x1p63)) {
+    builder->fail(llvm::formatv("{0:e} is out of range for integers", number));
+    number = 0;
+  }
   Attribute scalar =
       isFloat(value)
           ? Attribute(builder->getFloatAttr(element, number))

@@ -191,6 +191,8 @@ static Outputs resizeImage(TensorBuilder &b, const Node &node) {
         "the scales, sizes or region that the attributes ask for are missing");
   if (mode != "nearest")
     node.hasFloats(kImage);
+  // A further input would pass for the axes, which must be constant.
+  node.refuseInputs(kSizes + 1, {});
   Shape shape = node[kImage].getShape();
   SmallVector<ResizedAxis> axes;
   for (Extent axis :
