@@ -133,6 +133,16 @@ def test_one_error_lists_every_unsupported_operator(tools):
             19,
             "input 4 is not supported",
         ),
+        (
+            '(float[2] x, float mode) => (float[2] y) { y = Dropout(x, "", mode) }',
+            21,
+            "'training_mode' must be a boolean",
+        ),
+        (
+            "(float[1, 1, 3] x, uint8[1, 1, 2] w) => (float[1, 1, 4] y) {y = ConvTranspose(x, w)}",
+            21,
+            "ConvTranspose 'y'",
+        ),
     ],
 )
 def test_invalid_graph(tools, graph, opset, message):

@@ -443,6 +443,13 @@ Value TensorBuilder::generate(
   return add(op, llvm::size(shape));
 }
 
+static bool combinesFloats(arith::AtomicRMWKind kind) {
+  using Kind = arith::AtomicRMWKind;
+  return llvm::is_contained({Kind::addf, Kind::mulf, Kind::maximumf,
+                             Kind::minimumf, Kind::maxnumf, Kind::minnumf},
+                            kind);
+}
+
 Value TensorBuilder::reduce(Value tensor, ArrayRef<bool> isReduced,
                             arith::AtomicRMWKind kind) {
   Shape shape = getShape(tensor), kept;
@@ -454,6 +461,11 @@ Value TensorBuilder::reduce(Value tensor, ArrayRef<bool> isReduced,
       kept.push_back(extent);
   }
   Type element = getElementTypeOrSelf(tensor);
+  if (combinesFloats(kind) != isFloat(tensor)) {
+    fail(llvm::formatv("expected {0}, but got elements of {1}",
+                       isFloat(tensor) ? "integers" : "floats", element));
+    return makeEmpty(shape, element);
+  }
   Value start = arith::getIdentityValue(kind, element, *this, getLoc());
   Value filled = makeFilled(kept, start);
   auto combine = [&](OpBuilder &inner, Location loc, ValueRange pair) {

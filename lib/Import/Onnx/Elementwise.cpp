@@ -168,6 +168,8 @@ static Outputs convertBitCast(TensorBuilder &b, const Node &node) {
 /// Inference drops nothing.
 static Outputs convertDropout(TensorBuilder &b, const Node &node) {
   if (Tensor trains = node[2]) {
+    if (!trains.getElement().isInteger(1))
+      b.fail("input 'training_mode' must be a boolean");
     if (node[1])
       trains = trains.unless(node[1].equals(0), 0);
     b.require(eq(trains.toExtent(), 0),
