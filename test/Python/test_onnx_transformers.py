@@ -102,6 +102,23 @@ def test_decoding_in_place(decoder):
         function(x, mask * 0, *caches)
 
 
+@pytest.mark.parametrize("specialize", [False, True])
+def test_the_spare_rows_of_shorter_sequences_may_hold_anything(decoder, specialize):
+    path, model = decoder
+    x, mask = draw(3, 1, 128), (np.arange(7) < [[7], [2], [5]]).astype(np.int64)
+    past = [draw(3, 2, 6, 16) for _ in range(2)]
+    expected = run_in_onnx_runtime(model, [x, mask, *past])[0]
+    caches = [np.full((3, 2, 9, 16), np.nan, np.float32) for _ in past]
+    for cache, rows in zip(caches, past, strict=True):
+        for sequence, held in enumerate(mask.sum(1) - 1):
+            cache[sequence, :, :held] = rows[sequence, :, :held]
+    function = einc.compile(path, specialize=specialize)
+    np.testing.assert_allclose(function(x, mask, *caches)[0], expected, atol=1e-4)
+    in_place = function(x, mask, *caches, out=(None, *caches))[0]
+    np.testing.assert_allclose(in_place, expected, atol=1e-4)
+    assert np.isnan(np.array(caches)[..., 7:, :]).all()
+
+
 @pytest.mark.links
 def test_a_library_decodes_in_place_and_in_linear_memory(tools, tmp_path, decoder):
     tools.shell(f"einc compile '{decoder[0]}' --threads 2 -o liba.so")

@@ -48,25 +48,31 @@ Tensor importer::multiplyByGroup(Tensor lhs, Tensor rhs) {
       .reshape({left[0], left[1], left[2], right[3]});
 }
 
-Tensor importer::writeToCache(Tensor cache, Tensor rows, Tensor positions,
-                              Extent length) {
+Tensor importer::growCache(Tensor cache, Tensor rows, Extent length) {
   TensorBuilder &b = rows.getBuilder();
-  Shape shape = rows.getShape(), held = cache ? cache.getShape() : shape,
-        listed = positions.getShape();
-  b.require(eq(held[0], shape[0]) & eq(held[1], shape[1]) &
-                eq(held[3], shape[3]) & eq(listed[0], shape[0]) &
-                eq(listed[1], shape[2]),
-            "cannot write heads of shape ", shape, " at ", listed,
-            " positions of a cache of shape ", held);
-  if (cache && cache.getElement() != rows.getElement())
+  Shape shape = rows.getShape(), starts(4, b.constant(0)), ends = starts;
+  if (!cache) {
+    shape[2] = length;
+    return rows.like(b.makeFilled(shape, b.extractScalar(rows.like(0))));
+  }
+  Shape held = cache.getShape();
+  b.require(
+      eq(held[0], shape[0]) & eq(held[1], shape[1]) & eq(held[3], shape[3]),
+      "cannot write heads of shape ", shape, " to a cache of shape ", held);
+  if (cache.getElement() != rows.getElement())
     b.fail("the cache must have the element type of the keys and values");
+  ends[2] = maxOf(length - held[2], 0);
+  return b.hasFailed() ? rows : pad(cache, starts, ends, cache.like(0));
+}
+
+Tensor importer::writeToCache(Tensor cache, Tensor rows, Tensor positions) {
+  TensorBuilder &b = rows.getBuilder();
+  Shape shape = rows.getShape(), listed = positions.getShape();
+  b.require(eq(listed[0], shape[0]) & eq(listed[1], shape[2]),
+            "cannot write heads of shape ", shape, " at ", listed,
+            " positions");
   if (b.hasFailed())
     return rows;
-  Shape starts(4, b.constant(0)), ends = starts;
-  ends[2] = maxOf(length - held[2], 0);
-  held[2] = length;
-  cache = cache ? pad(cache, starts, ends, cache.like(0))
-                : rows.like(b.makeFilled(held, b.extractScalar(rows.like(0))));
   return scatterOnAxis(cache,
                        positions.reshape({shape[0], b.constant(1), shape[2]})
                            .broadcast({shape[0], shape[1], shape[2]}),

@@ -21,10 +21,11 @@ Tensor joinHeads(Tensor x);
 /// memory if the size of the groups is static.
 Tensor multiplyByGroup(Tensor lhs, Tensor rhs);
 
-/// Writes [batch, heads, tokens, depth] into a cache of such rows, at positions
-/// of shape [batch, tokens] that are less than `length`. A cache that is null
-/// or shorter than that first grows by zeros.
-Tensor writeToCache(Tensor cache, Tensor rows, Tensor positions, Extent length);
+/// Returns a cache for rows of shape [batch, heads, tokens, depth] that holds
+/// at least `length` tokens. One that is null or shorter grows by zeros.
+Tensor growCache(Tensor cache, Tensor rows, Extent length);
+/// Writes such rows at positions of shape [batch, tokens] within the cache.
+Tensor writeToCache(Tensor cache, Tensor rows, Tensor positions);
 
 /// Rotates pairs of the first elements of the last axis, as many as there are
 /// angles. A pair's elements are neighbours if `isInterleaved`, and else lie in

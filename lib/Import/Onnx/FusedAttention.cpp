@@ -391,6 +391,20 @@ static Tensor getLastPositions(TensorBuilder &b, const Node &node, Extent batch,
   return lasts.to(b.getI32Type()).along(0, 2);
 }
 
+/// Writes zeros into a cache of values, from the end of each sequence to the
+/// total length. Those rows get a share of 0, which would not cancel a NaN. It
+/// may also clear the last position of a sequence, which a new token takes.
+static Tensor clearSpareRows(Tensor cache, Tensor lasts, Extent tokens,
+                             Extent total) {
+  TensorBuilder &b = cache.getBuilder();
+  Extent shortest = lasts.reduce(arith::AtomicRMWKind::mins, 0, 2).toExtent();
+  Shape shape = cache.getShape();
+  shape[2] = maxOf(total - 1 - shortest, 0) * minOf(tokens, 1);
+  Tensor ahead = lasts + 1 + countInI32(b, shape[2]);
+  return writeToCache(cache, cache.like(0).broadcast(shape),
+                      ahead.atMost(ahead.like(0) + (total - 1)));
+}
+
 /// A softmax in which each head has one more score, which gets no share.
 static Tensor softmaxWithSinks(Tensor scores, Tensor sinks) {
   Tensor largest =
@@ -436,8 +450,14 @@ static Outputs convertGroupQueryAttention(TensorBuilder &b, const Node &node) {
       *x = rotateAt(*x, positions, node[kCosines], node[kSines],
                     node.getInt("rotary_interleaved", 0));
   }
-  keys = writeToCache(node[kCachedKeys], keys, positions, total);
-  values = writeToCache(node[kCachedValues], values, positions, total);
+  Tensor keyCache = growCache(node[kCachedKeys], keys, total),
+         valueCache = growCache(node[kCachedValues], values, total);
+  if (b.hasFailed())
+    return {};
+  if (node[kCachedValues] && !batch.is(1))
+    valueCache = clearSpareRows(valueCache, lasts, tokens, total);
+  keys = writeToCache(keyCache, keys, positions);
+  values = writeToCache(valueCache, values, positions);
   if (b.hasFailed())
     return {};
 
