@@ -66,7 +66,7 @@ def Decompose : Pass<"ein-decompose", "ModuleOp"> {
     | `tensor.scatter` | Loops that insert one element each |
     | Loops, branches, loads and stores of `affine` | `scf`, `memref` and `vector` ops |
     | Transfers, loads and stores of `vector` | Transfers with an identity map. A masked one is never `in_bounds`. |
-    | `vector.gather`, `vector.scatter` | A loop over the lanes |
+    | `vector.gather`, `scatter`, `expandload`, `compressstore` | A loop over the lanes |
   }];
   let dependentDialects = [
     "affine::AffineDialect", "arith::ArithDialect", "cf::ControlFlowDialect",
