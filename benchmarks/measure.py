@@ -99,7 +99,7 @@ def predict_scaling() -> str:
 
 
 def list_parts(models: Path) -> dict[str, Callable[[], str]]:
-    groups = "programs", "networks", "training", "functions", "modules"
+    groups = "programs", "networks", "semirings", "training", "functions", "modules"
     return {
         "peers": describe_peers,
         **{group: functools.partial(run, "workloads/run.py", group) for group in groups},

@@ -23,6 +23,7 @@ from functions import FUNCTIONS
 from modules import MODULES
 from networks import NETWORKS
 from programs import PROGRAMS
+from semirings import SEMIRINGS
 from training import TRAINING
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -32,6 +33,7 @@ from environment import make_environment  # noqa: E402
 GROUPS = {
     "programs": PROGRAMS,
     "networks": NETWORKS,
+    "semirings": SEMIRINGS,
     "training": TRAINING,
     "functions": FUNCTIONS,
     "modules": MODULES,
