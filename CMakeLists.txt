@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 include(cmake/Toolchain.cmake)
-project(Einc VERSION 0.2.0 LANGUAGES C CXX)
+project(Einc VERSION 0.3.0 LANGUAGES C CXX)
 
 option(EINC_BUILD_TESTS "Build the tests" ON)
 option(EINC_LINK_STATIC "Link MLIR's and LLVM's archives, and leave out the plugin and the tests" OFF)
