@@ -192,7 +192,7 @@ void ein::expandRoundingModes(Operation *root) {
 // The expansion of a clamp confuses its bounds. The polynomial for `erf` loses
 // the sign of a zero. LLVM's code for `round` on x86 is wrong unless the thread
 // rounds to nearest. A power of 0.5 becomes a square root, which differs at -0
-// and -inf, so Codegen/Passes/ConstantPowers.cpp expands it first.
+// and -inf, so Codegen/Passes/Powers.cpp expands it first.
 //===----------------------------------------------------------------------===//
 
 static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
