@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import einc
+from conftest import tool_environment
 
 
 def test_child_keeps_the_mark():
@@ -16,7 +17,8 @@ def test_child_keeps_the_mark():
     with own, theirs:
         fcntl.fcntl(theirs, fcntl.F_SETSIG, mark)
         own.send(b"\0")
-        child = subprocess.Popen([Path(einc.__file__).with_name("einc-compiler")], stdin=theirs)
+        compiler = Path(einc.__file__).with_name("einc-compiler")
+        child = subprocess.Popen([compiler], stdin=theirs, env=tool_environment())
         # Once the child has taken the first byte of a request, it has set its socket up.
         while child.poll() is None and select.select([theirs], [], [], 0)[0]:
             time.sleep(0.01)
