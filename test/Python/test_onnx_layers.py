@@ -138,6 +138,13 @@ def test_product_of_bytes(tmp_path, cpu, left, right, is_constant):
     check(tmp_path, model, feed, cpu=cpu)
 
 
+def test_overlapping_windows_of_booleans(tmp_path):
+    """Two true pixels that meet stay true."""
+    columns = np.array([[[1, 1, 0, 0], [1, 0, 1, 0]]], bool)
+    model, _ = of_node("Col2Im", [columns, [5], [2]], {}, 23)
+    assert compile_model(tmp_path, model)(columns).tolist() == [[[True, True, False, True, False]]]
+
+
 def test_network_keeps_channels_last(tools):
     model = parse(
         """(float[n, 16, h, w] x) => (float[n, 32, a, b] y) {

@@ -74,7 +74,6 @@ Tensor importer::unpool(Tensor values, Tensor offsets, const Shape &shape) {
 
 Tensor importer::addUpWindows(Tensor columns, ArrayRef<WindowAxis> window,
                               const Shape &space) {
-  using Kind = arith::AtomicRMWKind;
   TensorBuilder &b = columns.getBuilder();
   Shape padded;
   Tensor places = getUnitTable(b);
@@ -95,12 +94,10 @@ Tensor importer::addUpWindows(Tensor columns, ArrayRef<WindowAxis> window,
             "there must be ", table[0], " blocks of ", table[1],
             " pixels for each channel, but the input has shape ", given);
 
-  Kind kind = isFloat(columns)                    ? Kind::addf
-              : columns.getElement().isInteger(1) ? Kind::ori
-                                                  : Kind::addi;
   Tensor sums = scatter(
       columns.like(0).broadcast({b.getPool().product(padded), planes}), places,
-      columns.reshape({planes, table[1], table[0]}).transpose({2, 1, 0}), kind);
+      columns.reshape({planes, table[1], table[0]}).transpose({2, 1, 0}),
+      arith::AtomicRMWKind::addf);
   padded.insert(padded.begin(), {given[0], channels});
   Slice image(sums.transpose({1, 0}).reshape(padded));
   for (auto [index, axis, extent] : llvm::enumerate(window, space)) {
