@@ -47,6 +47,7 @@ def test_an_unknown_precision_is_an_error(tools):
 
 
 @pytest.mark.links
+@pytest.mark.unsanitized
 def test_the_c_api_takes_a_precision(tools, root, build):
     (tools.folder / "product.mlir").write_text(PRODUCT)
     (tools.folder / "host.c").write_text("""
@@ -66,7 +67,6 @@ def test_the_c_api_takes_a_precision(tools, root, build):
         }""")
     lines = tools.shell(f"""
         cc host.c -I'{root}/include' -L'{build}/lib' -leinc -Wl,-rpath,'{build}/lib' -o host
-        export ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0
         ./host; ./host bf16; ./host half""").splitlines()
     assert lines == ["66049", "65536", "the precision must be 'f32' or 'bf16', not 'half'"]
 
