@@ -85,6 +85,18 @@ func.func @calls_unlike(%ok: i1) {
   return
 }
 
+// So does one that takes a number which is no index.
+// RAISED: call @takes_a_float
+func.func private @takes_a_float(%ok: i1, %x: f32) attributes {message_pieces = ["a", "b"], no_inline} {
+  cf.assert %ok, "wrong"
+  vector.print %x : f32
+  return
+}
+func.func @passes_a_float(%ok: i1, %x: f32) {
+  call @takes_a_float(%ok, %x) : (i1, f32) -> ()
+  return
+}
+
 func.func private @printMemrefF32(tensor<*xf32> {bufferization.access = "read"})
 
 func.func @main() {

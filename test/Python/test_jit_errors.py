@@ -52,6 +52,7 @@ def test_an_array_serves_only_its_own_call():
         (lambda x: np.asarray(x), einc.JitError, "numpy.asarray"),
         (lambda x: np.array([x[0, 0], 1]), einc.JitError, "numpy.stack"),
         (lambda x: x[: x.argmax()], einc.JitError, "bounds of a slice"),
+        (lambda x: x[np.True_], einc.JitError, "a single boolean"),
         (lambda x: x.sum(x.argmin()), einc.JitError, "numpy.sum.*an axis"),
         (lambda x: np.linalg.svd(x), einc.JitError, "numpy.linalg.svd.*not supported"),
         (lambda x: np.spacing(x), einc.JitError, "numpy.spacing"),

@@ -56,6 +56,7 @@ GROUPS = "GroupQueryAttention<num_heads = 2, kv_num_heads = 1"
         (GROUPS + ">(x, , , , , n, n, , , , , , w)", "input 'k_scale' is not supported"),
         (GROUPS + ', k_quant_type = "PER_TENSOR">(x, , , , , n, n)', "'k_quant_type' is"),
         (GROUPS + ", do_rotary = 1>(x, , , , , n, n)", "input 7 is missing"),
+        (GROUPS + ">(x, , , , , n, n, , , , x)", "input 10 must have rank 4"),
         ("RotaryEmbedding<is_packed_batching = 1>(x, n, w, w)", "'is_packed_batching' is"),
         ("FastGelu<newer = 1>(x)", "attribute 'newer' is not supported"),
         ('FusedGemm<activation = "Selu", transB = 1>(w, w)', "'activation' is 'Selu'"),

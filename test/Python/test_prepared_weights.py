@@ -36,6 +36,19 @@ def test_tools_and_pickles(tools):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(function))(X), expected)
 
 
+def test_weights_in_a_file_and_in_the_code(tmp_path):
+    """A large initializer stays in its file, while the code holds a small one."""
+    graph = """(float[n, 300] x) => (float[n, 1001] y) {
+        first = Add(w, small) second = Mul(small, w) both = Max(first, second)
+        flat = Flatten(both) y = MatMul(x, flat)
+    }"""
+    w = np.random.default_rng(0).integers(-4, 5, (300, 7, 143)).astype("f4")
+    small = np.arange(7, dtype="f4")[:, None]
+    onnx.save(parse(graph, w=w, small=small), tmp_path / "model.onnx")
+    expected = X @ np.maximum(w + small, w * small).reshape(300, -1)
+    np.testing.assert_array_equal(einc.compile(tmp_path / "model.onnx")(X), expected)
+
+
 def test_cache(tools):
     np.save(tools.folder / "x.npy", X)
     cache = tools.folder / "cache/einc"

@@ -69,6 +69,19 @@ def test_subnormal_factors_keep_their_digits(scale):
     np.testing.assert_array_equal(einc.jit(combine)(*arrays), combine(*arrays))
 
 
+def test_products_in_a_semiring_keep_their_shared_factor():
+    source = """!M = tensor<64x64xf32>
+    func.func @main(%x: !M, %a: !M, %b: !M) -> !M {
+      %p = ein.einsum max_plus "ik,kj->ij" %x, %a : (!M, !M) -> !M
+      %q = ein.einsum max_plus "ik,kj->ij" %x, %b : (!M, !M) -> !M
+      %y = arith.addf %p, %q : !M
+      return %y : !M
+    }"""
+    x, a, b = draw(*[(64, 64)] * 3)
+    expected = (x[:, :, None] + a).max(1) + (x[:, :, None] + b).max(1)
+    np.testing.assert_array_equal(einc.compile(source)(x, a, b), expected)
+
+
 def test_a_scaled_factor_is_not_stored(tools):
     arrays = draw((4000, 100), (50, 100))
     assert count_workspace_bytes(tools, lambda x, y: 2 * x @ y.T, arrays) < arrays[0].nbytes / 4

@@ -79,6 +79,17 @@ def test_second_import_takes_no_other_external_data(tmp_path):
     np.testing.assert_array_equal(function(X), X @ weights + 1)
 
 
+def test_run_names_a_file_that_is_gone(tools):
+    """The command has parsed the model by the time that it opens its input, which is a pipe."""
+    save(tools.folder / "model.onnx", 0)
+    np.save(tools.folder / "x.npy", X)
+    printed = tools.shell("""
+        mkfifo pipe.npy
+        timeout 120 sh -c '{ rm model.onnx; cat x.npy; } > pipe.npy' &
+        einc run model.onnx pipe.npy 2>&1 || echo "status $?" """)
+    assert "model.onnx" in printed and "No such file" in printed and "status 1\n" in printed
+
+
 def test_cache_notices_a_small_tensor_in_a_file_of_its_own(tmp_path):
     weights, bias = np.zeros((300, 1001), "f4"), np.float32([1])
     options = {"save_as_external_data": True, "all_tensors_to_one_file": False, "size_threshold": 0}

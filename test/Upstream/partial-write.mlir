@@ -73,6 +73,18 @@ func.func @read_folds_away(%x: tensor<2xi32>) -> tensor<1x2x2xi32> {
   return %y : tensor<1x2x2xi32>
 }
 
+// A dynamic extent may be over 1, so the other rows must be kept.
+// CHECK-LABEL: func @first_of_unknown_rows
+// CHECK: linalg.copy
+func.func @first_of_unknown_rows(%x: tensor<2xi32>, %old: tensor<?x2xi32> {bufferization.writable = false}) -> tensor<?x2xi32> {
+  %y = linalg.generic {indexing_maps = [#all, affine_map<(i) -> (0, i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<2xi32>) outs(%old : tensor<?x2xi32>) {
+  ^bb0(%in: i32, %out: i32):
+    linalg.yield %in : i32
+  } -> tensor<?x2xi32>
+  return %y : tensor<?x2xi32>
+}
+
 // CHECK-LABEL: func @nested_yield
 func.func @nested_yield(%x: tensor<2xi32>, %start: tensor<i32>) {
   %unused = linalg.generic {indexing_maps = [#all, #none], iterator_types = ["reduction"]}
