@@ -150,10 +150,14 @@ class Tools:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def shell_with_python(self, script, **environment):
+        """Like `shell`, but keeps the sanitizer's runtime that Python needs preloaded."""
+        return self.shell(script, **(os.environ | environment | {"PATH": PATH}))
+
     def python(self, script, **environment):
         """What a script prints in a new process."""
         (self.folder / "script.py").write_text(textwrap.dedent(script))
-        return self.shell("python script.py", **(os.environ | environment | {"PATH": PATH})).strip()
+        return self.shell_with_python("python script.py", **environment).strip()
 
     def start_run(self, source, arrays, flags):
         if isinstance(source, str):

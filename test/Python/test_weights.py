@@ -235,7 +235,7 @@ def test_cache_leaves_as_much_free_as_it_holds(tools):
         "print(shutil.disk_usage('disk').used)"
     )
     script = f"unshare -rm sh -c '{mount} && XDG_CACHE_HOME=$PWD/disk python load.py'"
-    assert 2 << 20 < int(tools.shell(script)) <= 4 << 20
+    assert 2 << 20 < int(tools.shell_with_python(script)) <= 4 << 20
 
 
 def test_pickle_where_other_processes_may_not_see_our_files(tools):
