@@ -8,6 +8,7 @@ import enum
 import functools
 import logging
 import math
+import operator
 import types
 
 import einc
@@ -100,6 +101,22 @@ def name_by_address(array):
     return lambda: np.asarray(described)
 
 
+def name_by_getter(get, array):
+    holder = type("Tables", (), {"table": array, "fetch": lambda self: array})()
+    return lambda: get(holder)
+
+
+def match_table(holder):
+    match holder:
+        case object(table=found):
+            return found
+
+
+def name_by_base(array):
+    nothing = array[:0]
+    return lambda: nothing.base
+
+
 @pytest.fixture
 def _remove_spare_tables():
     yield
@@ -122,6 +139,12 @@ def _remove_spare_tables():
         name_by_builtins,
         name_by_pointer,
         name_by_address,
+        name_by_base,
+        functools.partial(name_by_getter, operator.attrgetter("table")),
+        functools.partial(name_by_getter, operator.methodcaller("fetch")),
+        functools.partial(name_by_getter, lambda holder, get=getattr: get(holder, "table")),
+        functools.partial(name_by_getter, lambda holder: holder.__getattribute__("table")),
+        functools.partial(name_by_getter, match_table),
         Holder,
         lambda array: lambda own=array[::-1]: own[::-1],
         lambda array: functools.partial(np.asarray, memoryview(array)),

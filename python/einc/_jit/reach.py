@@ -9,6 +9,7 @@ import collections
 import dis
 import functools
 import gc
+import operator
 import sys
 from collections.abc import Iterator, Sequence
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
@@ -36,7 +37,7 @@ MAX_OBJECTS = 2000
 _LEAVES_PER_OBJECT = 32
 
 # With these names, code can look up an attribute whose name it computes.
-_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "attrgetter", "methodcaller"}
+_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "__getattribute__", "attrgetter", "methodcaller"}
 # These hold only what the garbage collector knows of.
 _CONTAINERS = {tuple, list, dict, CellType, MethodType}
 
@@ -64,6 +65,9 @@ def _find_uses(code: CodeType) -> _Uses:
     for instruction in _list_instructions(code):
         if instruction.opcode in dis.hasname:
             names[instruction.opname].add(instruction.argval)
+        elif instruction.opname == "MATCH_CLASS":
+            # A pattern holds the names of attributes as constants, or takes them from its class.
+            names[instruction.opname].add("getattr")
     every = frozenset().union(*names.values())
     return _Uses(
         every,
@@ -84,6 +88,15 @@ def _list_hooks(kind: type) -> frozenset[str]:
         for name, member in vars(kind).items()
         if (name in known or name.startswith("__"))
         if callable(member) or isinstance(member, property | classmethod)
+    )
+
+
+def _gets_attributes(value: Any) -> bool:
+    """Whether calling it looks up an attribute that no code need name."""
+    return (
+        value is getattr
+        or value is vars
+        or type(value) in (operator.attrgetter, operator.methodcaller)
     )
 
 
@@ -140,6 +153,8 @@ class Reach:
                         pending += found
             self.is_complete &= len(seen) < MAX_OBJECTS
             pending = self._list_named() if len(seen) < MAX_OBJECTS else []
+        if "base" in self._names or not self._names.isdisjoint(_ANY_ATTRIBUTE):
+            self.arrays += [x.base for x in self.arrays if isinstance(x.base, np.ndarray)]
 
     def may_lead_to(self, value: Any) -> bool:
         return not self.is_complete or id(value) in self.seen
@@ -172,6 +187,8 @@ class Reach:
         if kind in _CONTAINERS:
             self.holders.append(value)
             return gc.get_referents(value)
+        if _gets_attributes(value):
+            self._names |= {"getattr"}
         if issubclass(kind, ModuleType):
             self._visit_module(value)
         elif is_inert(value) or issubclass(kind, Handle):
