@@ -197,8 +197,7 @@ Value IntegerProductBuilder::sum(const Dequantized &x, size_t side) {
     SmallVector<OpFoldResult> sizes =
         tensor::getMixedSizes(builder, builder.getLoc(), tensor);
     for (auto [size, label] : llvm::zip(sizes, labels))
-      if (!op.getIndexingMapsArray()[side].isFunctionOfDim(label - 'a') &&
-          llvm::is_contained(output, label))
+      if (!op.getIndexingMapsArray()[side].isFunctionOfDim(label - 'a'))
         size = builder.getIndexAttr(1);
     return sizes;
   };
