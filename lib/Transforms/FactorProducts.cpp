@@ -62,10 +62,12 @@ private:
                                             unsigned shared,
                                             const ScaledProduct &other);
   bool isWorthSaving(const ScaledProduct &product, unsigned shared) const;
-  Value buildMultiple(Value tensor, Value real);
+  SplitTensor buildMultiple(const SplitTensor &tensor, const SplitTensor &real);
+  SplitTensor buildOneIfFinite(const SplitTensor &probe, double otherwise);
   Value buildScaled(const Cofactor &cofactor, const Labels &labels,
-                    Value shrink);
-  SplitTensor buildTotal(ArrayRef<Cofactor> cofactors, Value shrink = {});
+                    const SplitTensor &shrink);
+  SplitTensor buildTotal(ArrayRef<Cofactor> cofactors,
+                         const SplitTensor &shrink = {});
   SplitTensor buildProduct(ArrayRef<Cofactor> cofactors, unsigned shared);
 
   ShapeContext &context;
@@ -231,11 +233,12 @@ bool ProductFactorer::isWorthSaving(const ScaledProduct &product,
                                            product.factors[1 - shared]));
 }
 
-/// Multiplies by a real tensor of rank 0. As a complex factor, that would make
-/// NaN of an infinite part.
-Value ProductFactorer::buildMultiple(Value tensor, Value real) {
+/// Multiplies by a real tensor that has some of the same labels. As a complex
+/// factor, that would make NaN of an infinite part.
+SplitTensor ProductFactorer::buildMultiple(const SplitTensor &tensor,
+                                           const SplitTensor &real) {
   ImplicitLocOpBuilder &b = space.builder;
-  Type element = getElementTypeOrSelf(tensor);
+  Type element = getElementTypeOrSelf(tensor.tensor);
   auto multiply = [&](ValueRange pair) -> Value {
     auto scale = [&](Value part) -> Value {
       return arith::MulFOp::create(b, part, pair[1]);
@@ -246,15 +249,19 @@ Value ProductFactorer::buildMultiple(Value tensor, Value real) {
           im = scale(complex::ImOp::create(b, pair[0]));
     return complex::CreateOp::create(b, element, re, im);
   };
-  return space.buildMap({tensor, real}, context.getRankedShape(tensor), element,
-                        multiply);
+  Value spread = space.buildView(real, tensor.labels);
+  return {space.buildMap({tensor.tensor, spread},
+                         context.getRankedShape(tensor.tensor), element,
+                         multiply),
+          tensor.labels};
 }
 
 Value ProductFactorer::buildScaled(const Cofactor &cofactor,
-                                   const Labels &labels, Value shrink) {
+                                   const Labels &labels,
+                                   const SplitTensor &shrink) {
   SplitTensor result = space.buildSplit(cofactor.tensor);
-  if (shrink)
-    result.tensor = buildMultiple(result.tensor, shrink);
+  if (shrink.tensor)
+    result = buildMultiple(result, shrink);
   for (const TermScaling &scaling : llvm::reverse(cofactor.product->scalings)) {
     SmallVector<SplitTensor> operands;
     for (auto [index, operand] : llvm::enumerate(scaling.operands))
@@ -268,7 +275,7 @@ Value ProductFactorer::buildScaled(const Cofactor &cofactor,
 /// Adds up the cofactors, each times `shrink` unless that is null. The first
 /// one counts as positive.
 SplitTensor ProductFactorer::buildTotal(ArrayRef<Cofactor> cofactors,
-                                        Value shrink) {
+                                        const SplitTensor &shrink) {
   const Cofactor &first = cofactors.front();
   Labels labels = space.getLabels(first.tensor);
   Value total = buildScaled(first, labels, shrink);
@@ -279,14 +286,14 @@ SplitTensor ProductFactorer::buildTotal(ArrayRef<Cofactor> cofactors,
   return {total, labels};
 }
 
-/// Builds a real tensor of rank 0 that is 1 if `probe`, of rank 0, is finite.
-static Value buildOneIfFinite(LabelSpace &space, Value probe,
-                              double otherwise) {
+/// Builds a real tensor that is 1 wherever `probe` is finite.
+SplitTensor ProductFactorer::buildOneIfFinite(const SplitTensor &probe,
+                                              double otherwise) {
   ImplicitLocOpBuilder &b = space.builder;
-  Type part = getElementTypeOrSelf(probe);
+  Type part = getElementTypeOrSelf(probe.tensor);
   if (auto complex = dyn_cast<ComplexType>(part))
     part = complex.getElementType();
-  return space.buildMap(probe, {}, part, [&](ValueRange scalars) -> Value {
+  auto choose = [&](ValueRange scalars) -> Value {
     Value real = scalars.front();
     if (real.getType() != part) {
       Value imaginary = complex::ImOp::create(b, real);
@@ -302,7 +309,10 @@ static Value buildOneIfFinite(LabelSpace &space, Value probe,
               arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, rest, rest),
           one = constant(1);
     return arith::SelectOp::create(b, isFinite, one, constant(otherwise));
-  });
+  };
+  return {space.buildMap(probe.tensor, context.getRankedShape(probe.tensor),
+                         part, choose),
+          probe.labels};
 }
 
 /// Multiplies factor `shared` of the first term by the sum of the cofactors.
@@ -324,11 +334,12 @@ SplitTensor ProductFactorer::buildProduct(ArrayRef<Cofactor> cofactors,
   for (const Cofactor &cofactor : cofactors)
     gain += cofactor.product->gain;
   double headroom = std::exp2(std::ceil(std::log2(gain)));
-  Value probe = space.buildEinsum(total, {}, Semiring::PlusTimes).tensor,
-        shrink = buildOneIfFinite(space, probe, 1 / headroom),
-        growth = buildOneIfFinite(space, probe, headroom);
-  SplitTensor product = multiply(buildTotal(cofactors, shrink));
-  return {buildMultiple(product.tensor, growth), product.labels};
+  // Each column has its own test, since shrinking rounds subnormal numbers.
+  Labels columns = intersectLabels(total.labels, space.getLabels(sum));
+  SplitTensor probe = space.buildEinsum(total, columns, Semiring::PlusTimes),
+              shrink = buildOneIfFinite(probe, 1 / headroom),
+              growth = buildOneIfFinite(probe, headroom);
+  return buildMultiple(multiply(buildTotal(cofactors, shrink)), growth);
 }
 
 bool ProductFactorer::factorTerm(SignedTerms &terms, size_t first) {

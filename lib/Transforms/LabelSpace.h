@@ -94,7 +94,7 @@ public:
   SplitTensor buildLike(Operation *op, ArrayRef<SplitTensor> operands,
                         const Labels &labels);
   /// Computes each element of a tensor from those of the operands. Each has
-  /// that tensor's shape, or the rank 0.
+  /// that tensor's shape.
   Value buildMap(ValueRange operands, const Shape &shape, Type element,
                  function_ref<Value(ValueRange)> body);
   /// Adds or subtracts two tensors of one type and shape.

@@ -171,14 +171,11 @@ SplitTensor LabelSpace::buildLike(Operation *op, ArrayRef<SplitTensor> operands,
 
 Value LabelSpace::buildMap(ValueRange operands, const Shape &shape,
                            Type element, function_ref<Value(ValueRange)> body) {
-  SmallVector<AffineMap> maps;
+  SmallVector<AffineMap> maps(operands.size(),
+                              builder.getMultiDimIdentityMap(shape.size()));
   SmallVector<Type> scalars;
-  for (Value operand : operands) {
-    auto type = cast<RankedTensorType>(operand.getType());
-    maps.push_back(AffineMap::getMinorIdentityMap(shape.size(), type.getRank(),
-                                                  builder.getContext()));
-    scalars.push_back(type.getElementType());
-  }
+  for (Value operand : operands)
+    scalars.push_back(getElementTypeOrSelf(operand));
   scalars.push_back(element);
   linalg::GenericOp op =
       buildBareGeneric(builder, context, operands, maps, shape, element);

@@ -69,6 +69,20 @@ def test_subnormal_factors_keep_their_digits(scale):
     np.testing.assert_array_equal(einc.jit(combine)(*arrays), combine(*arrays))
 
 
+@pytest.mark.parametrize("fault", [np.nan, 3e38])
+def test_a_fault_in_one_column_leaves_the_others_exact(fault):
+    def combine(x, a, b):
+        return 2 * (x @ a) - x @ b
+
+    x, a, b = draw(*[(80, 80)] * 3)
+    least = np.finfo(np.float32).smallest_subnormal
+    x, a, b = x * 2**60, a * least, b * least
+    a[0, 0] = b[0, 0] = fault
+    with np.errstate(all="ignore"):
+        expected = combine(x, a, b)
+    np.testing.assert_array_equal(einc.jit(combine)(x, a, b)[:, 1:], expected[:, 1:])
+
+
 def test_products_in_a_semiring_keep_their_shared_factor():
     source = """!M = tensor<64x64xf32>
     func.func @main(%x: !M, %a: !M, %b: !M) -> !M {

@@ -9,15 +9,18 @@
 // CHECK: %[[TWICE:.*]] = arith.mulf %{{.*}}, %arg1
 // CHECK: %[[TURNED:.*]] = ein.transpose %arg1
 // CHECK: %[[SUM:.*]] = arith.subf %[[TWICE]], %[[TURNED]]
-// CHECK: %[[PROBE:.*]] = ein.einsum "ab->" %[[SUM]]
+// CHECK: %[[PROBE:.*]] = ein.einsum "ba->a" %[[SUM]]
 // CHECK: %[[SHRINK:.*]] = linalg.generic {{.*}} ins(%[[PROBE]] :
 // CHECK: arith.constant 2.500000e-01
 // CHECK: %[[GROWTH:.*]] = linalg.generic {{.*}} ins(%[[PROBE]] :
 // CHECK: arith.constant 4.000000e+00
-// CHECK-COUNT-2: linalg.generic {{.*}} ins(%arg1, %[[SHRINK]] :
+// CHECK: ein.unsqueeze %[[SHRINK]] axes [0]
+// CHECK: ein.unsqueeze %[[SHRINK]] axes [1]
 // CHECK: %[[SHRUNK:.*]] = arith.subf
 // CHECK: %[[PRODUCT:.*]] = ein.einsum {{.*}} %arg0, %[[SHRUNK]]
-// CHECK: linalg.generic {{.*}} ins(%[[PRODUCT]], %[[GROWTH]] :
+// CHECK: %[[ROW:.*]] = ein.unsqueeze %[[GROWTH]] axes [0]
+// CHECK: %[[ROWS:.*]] = ein.broadcast %[[ROW]]
+// CHECK: linalg.generic {{.*}} ins(%[[PRODUCT]], %[[ROWS]] :
 // CHECK: arith.addf
 // CHECK-NEXT: return
 // KEPT-LABEL: func @shared_factor
