@@ -100,7 +100,7 @@ def _gets_attributes(value: Any) -> bool:
     )
 
 
-def _look_up(function: FunctionType, names: Sequence[str]) -> list[Any]:
+def _look_up(function: Any, names: Sequence[str]) -> list[Any]:
     variables, others = function.__globals__, function.__builtins__
     return [variables[name] if name in variables else others.get(name) for name in names]
 
