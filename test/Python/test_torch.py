@@ -257,8 +257,16 @@ class Attention(torch.nn.Module):
         return einc.contiguous(einc.einops.reduce(scores, "s t -> t ()", "max").expand(-1, 2))
 
 
+needs_torchscript = pytest.mark.skipif(
+    not hasattr(torch.jit, "script"), reason="this PyTorch no longer has TorchScript"
+)
+
+
 @pytest.mark.usefixtures("_either_host")
-@pytest.mark.parametrize("tracer", ["compile", "export", "strict export", "jit.trace"])
+@pytest.mark.parametrize(
+    "tracer",
+    ["compile", "export", "strict export", pytest.param("jit.trace", marks=needs_torchscript)],
+)
 def test_one_trace_serves_all_lengths(tracer):
     model, x, graphs = Attention(), torch.randn(5, 8), []
     if tracer == "compile":
@@ -298,6 +306,7 @@ def multiply(a, b):
     return torch.einsum("ij,jk->ik", a, b) + einsum("ij,jk->ik", a, b)
 
 
+@needs_torchscript
 def test_torchscript():
     from einops.layers.torch import Rearrange
 
