@@ -269,6 +269,8 @@ needs_torchscript = pytest.mark.skipif(
 )
 def test_one_trace_serves_all_lengths(tracer):
     model, x, graphs = Attention(), torch.randn(5, 8), []
+    # At its first call, einops fills a table of backends, whose length a trace would guard.
+    model(x)
     if tracer == "compile":
         backend = torch._dynamo.lookup_backend("aot_eager")
 
