@@ -1,4 +1,4 @@
-"""Shows how the CPU time to compile grows with the size of a program.
+"""Shows that the CPU time to compile grows about linearly with the size of a program.
 
 It times --ein-optimize on MLIR programs, and all of `einc compile` on ONNX models.
 """
@@ -6,12 +6,14 @@ It times --ein-optimize on MLIR programs, and all of `einc compile` on ONNX mode
 import argparse
 import resource
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import onnx
 
 OPS, LAYERS_OF_NODES = (5_000, 50_000), (100, 1_000)
+MAX_RATIO = 12
 
 # Each layer makes %x1 from %x0, and its other names end in the layer's number.
 LAYERS = {
@@ -103,17 +105,20 @@ def measure(tools: Path, name: str, size: int) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="*", help=f"some of: {', '.join(LAYERS | NODES)}")
     parser.add_argument("--bin", type=Path, default=Path(__file__).parents[1] / "build/bin")
     options = parser.parse_args()
     print(f"{'program':12} {'small':>12} {'10 times':>12}  ratio")
+    worst = 0.0
     for name in options.programs or LAYERS | NODES:
         sizes = OPS if name in LAYERS else LAYERS_OF_NODES
         small, large = (measure(options.bin, name, size) for size in sizes)
         print(f"{name:12} {small:10.2f} s {large:10.2f} s {large / small:6.1f}", flush=True)
+        worst = max(worst, large / small)
+    return int(worst > MAX_RATIO)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

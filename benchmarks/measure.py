@@ -26,10 +26,10 @@ PEERS_WITHOUT_BLAS = "jax", "onnxruntime", "openvino", "cotengra"
 PREDICTED_THREADS = 16, 64
 
 
-def run(script: str, *arguments: object) -> str:
+def run(script: str, *arguments: object, stderr: int | None = None) -> str:
     command = [sys.executable, str(HERE / script), *map(str, arguments)]
     print(*command[1:], flush=True)
-    return subprocess.check_output(command, text=True).strip()
+    return subprocess.check_output(command, stderr=stderr, text=True).strip()
 
 
 def quote(text: str) -> str:
@@ -37,8 +37,17 @@ def quote(text: str) -> str:
 
 
 def run_on_tools(script: str) -> str:
-    """Runs a script on the commands that were installed with the package."""
-    return quote(run(script, "--bin", Path(sys.executable).parent))
+    """Runs a script on the commands that were installed with the package.
+
+    Such a script fails in silence if it misses its bound, and its figures are published even so.
+    """
+    try:
+        return quote(run(script, "--bin", Path(sys.executable).parent, stderr=subprocess.PIPE))
+    except subprocess.CalledProcessError as failure:
+        if failure.stderr or failure.returncode != 1:
+            sys.exit(f"{script} failed with status {failure.returncode}:\n{failure.stderr}")
+        print(f"{script} has missed its bound", flush=True)
+        return quote(failure.output.strip())
 
 
 def ask(code: str, environment: dict[str, str]) -> str:

@@ -1,4 +1,4 @@
-"""Shows the memory that `einc run` takes for an argument that it transposes, splits and sums."""
+"""Shows that `einc run` does not copy an argument that it transposes, splits and sums."""
 
 import argparse
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 COLUMNS = 8192
+MAX_RATIO = 1.25
 PROGRAM = """
 func.func @main(%x: tensor<?x?xf32>) -> tensor<?x64xf32> {
   %c1 = arith.constant 1 : index
@@ -35,10 +36,11 @@ def measure(einc: Path, folder: Path, rows: int, flags: list[str]) -> int:
     return usage.ru_maxrss * 1024
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=Path(__file__).parents[1] / "build/bin")
     einc = parser.parse_args().bin / "einc"
+    worst = 0.0
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "sum.mlir").write_text(PROGRAM)
@@ -49,7 +51,9 @@ def main() -> None:
                 f"{extents:8} peak {small >> 20} MiB on 2 MiB, {large >> 20} MiB on 256 MiB: "
                 f"a rise of {ratio:.2f} times the argument"
             )
+            worst = max(worst, ratio)
+    return int(worst > MAX_RATIO)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

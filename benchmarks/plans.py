@@ -4,6 +4,7 @@ import argparse
 import json
 import re
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -23,6 +24,7 @@ UNITS = {
     "Mi": 2**20,
     "Gi": 2**30,
 }
+MAX_WORKSPACE = 16 << 20
 
 
 def read_figure(einc: Path, equation: str, shapes: Shapes, pattern: str, *flags: str) -> float:
@@ -65,7 +67,7 @@ def show_paths() -> None:
         )
 
 
-def show_workspace(einc: Path) -> None:
+def show_workspace(einc: Path) -> bool:
     worst = (0.0, "")
     for case in json.loads((Path(__file__).parent / "cases.json").read_text()):
         terms = case["equation"].split("->")[0].split(",")
@@ -75,6 +77,7 @@ def show_workspace(einc: Path) -> None:
             size = read_figure(einc, case["equation"], shapes, r"workspace ([\d.]+) (\w*)B", *flags)
             worst = max(worst, (size / 2, f"{case['name']}, extents times {scale}"))
     print(f"largest workspace of two operands: {worst[0] / 2**20:.2f} MiB a thread ({worst[1]})")
+    return worst[0] <= MAX_WORKSPACE
 
 
 if __name__ == "__main__":
@@ -82,4 +85,4 @@ if __name__ == "__main__":
     parser.add_argument("--bin", type=Path, default=Path(__file__).parents[1] / "build/bin")
     tool = parser.parse_args().bin / "einc"
     show_paths()
-    show_workspace(tool)
+    sys.exit(not show_workspace(tool))
