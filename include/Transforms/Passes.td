@@ -513,9 +513,9 @@ def RaiseProducts : EinPass<"ein-raise-products"> {
     No sum or difference is ever multiplied out.
 
     With `reassociate`, any einsum also takes in the factors of a product of at
-    least 4096 elements that is 4 times as large as each of them. An einsum whose
-    operands are all broadcast along an axis of its result is computed once, and
-    broadcast. The pass assumes that the program is checked.
+    least 4096 elements that is 4 times as large as each of them. An einsum of at
+    least 4096 terms whose operands are all broadcast along an axis of its result is
+    computed once, and broadcast. The pass assumes that the program is checked.
 
     Before:
 

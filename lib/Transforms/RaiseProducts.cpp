@@ -23,6 +23,9 @@ using namespace mlir::ein;
 
 using GroupedFactors = SmallVector<GroupedTensor>;
 
+/// Fewer products take less time than a further kernel's launch.
+constexpr double kMinProducts = 4096;
+
 /// The semiring of an einsum that may be rewritten, or of a `linalg.reduce`
 /// that takes a maximum or a minimum.
 static std::optional<Semiring> getSemiringOf(Operation *op) {
@@ -114,10 +117,9 @@ GroupedFactors ProductRaiser::getTwoFactors(const GroupedTensor &product) {
 
 /// Whether a product is far larger than each of its factors.
 bool ProductRaiser::outgrows(ArrayRef<GroupedTensor> factors) const {
-  // A product of fewer elements takes less time than a further kernel's launch.
-  constexpr double kMinElements = 4096, kMinGrowth = 4;
+  constexpr double kMinGrowth = 4;
   double size = space.estimate(space.getLabels(factors));
-  return size >= kMinElements &&
+  return size >= kMinProducts &&
          llvm::all_of(factors, [&](const GroupedTensor &factor) {
            return size >= kMinGrowth * space.estimate(space.getLabels(factor));
          });
@@ -187,7 +189,9 @@ void ProductRaiser::run(bool reassociate) {
     return;
   if (sources.size() == 1 && replace(splitTerms(sources.front())))
     return;
+  // A broadcast result may need a copy, which a small einsum would not repay.
   if (isa<EinsumOp>(op) &&
+      space.estimate(space.getLabels(operands)) >= kMinProducts &&
       !subtractLabels(space.getLabels(result), space.getLabels(sources))
            .empty())
     replace(sources);

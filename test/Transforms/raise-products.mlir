@@ -113,6 +113,16 @@ func.func @repeated_rows(%a: !M, %b: !M, %n: index) -> tensor<?x32xf32> {
   return %y : tensor<?x32xf32>
 }
 
+// To broadcast so small a result would cost a copy, and save nothing.
+// CHECK-LABEL: func @few_repeated_rows
+// CHECK: %[[Y:.*]] = ein.einsum "nik,kj->nij"
+// CHECK-NEXT: return %[[Y]]
+func.func @few_repeated_rows(%a: tensor<4x32xf32>, %b: tensor<32x8xf32>) -> tensor<3x4x8xf32> {
+  %x = ein.broadcast %a to [3, 4, 32] : (tensor<4x32xf32>) -> tensor<3x4x32xf32>
+  %y = ein.einsum "nik,kj->nij" %x, %b : (tensor<3x4x32xf32>, tensor<32x8xf32>) -> tensor<3x4x8xf32>
+  return %y : tensor<3x4x8xf32>
+}
+
 // CHECK-LABEL: func @summed_broadcast
 // CHECK: ein.einsum "kij->ij"
 func.func @summed_broadcast(%a: !M) -> !M {
