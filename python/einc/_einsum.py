@@ -60,11 +60,14 @@ def _spell_view(subscripts: str, shape: Shape) -> str | None:
 
 @functools.lru_cache(1024)
 def _ask_class(subscripts: str, keywords: Any, out: Any, *layouts: Any) -> type | None:
-    operands = [Layout(*layout) for layout in layouts]
+    options, operands = dict(keywords), [Layout(*layout) for layout in layouts]
+    # The cache needs a path as a tuple, and NumPy as a list.
+    if isinstance(options["optimize"], tuple):
+        options["optimize"] = list(options["optimize"])
     equation = _arguments.parse_numbered(subscripts, [operand.shape for operand in operands])
     try:
         text, target = spell_equation(equation.inputs, equation.output), out and Layout(*out)
-        return type(_samples.run_einsum(original, text, equation, operands, target, dict(keywords)))
+        return type(_samples.run_einsum(original, text, equation, operands, target, options))
     except (TypeError, ValueError):
         return None
 
@@ -75,6 +78,8 @@ def _find_numpy_class(subscripts: str, arrays: Sequence[Array], given: dict[str,
     match given.get("optimize", False):
         case bool() | "greedy" | "optimal" as strategy:
             options["optimize"] = strategy
+        case ["einsum_path", *steps]:
+            options["optimize"] = ("einsum_path", *map(tuple, steps))
         case _:
             options["optimize"] = True
     out = get_layout(given["out"]) if "out" in given else None

@@ -95,6 +95,19 @@ def test_small_operands_and_plain_subclasses_are_served(kind):
         assert np.einsum(x, [0, 1], [1])[0] == 2050
 
 
+def test_the_class_follows_the_given_path():
+    # NumPy's steps lose a subclass, unless it meets a ufunc in the last of them.
+    operands = np.ones((2, 3)), np.ones((3, 4)), np.ones(()).view(Tagged)
+    classes = set()
+    for first in [0, 1], [0, 2], [1, 2]:
+        path = ["einsum_path", first, [0, 1]]
+        for equation in "ij,jk,->ik", "ij,kl,->i":
+            expected = type(np.einsum(equation, *operands, optimize=path))
+            assert type(einc.einsum(equation, *operands, optimize=path)) is expected
+            classes.add(expected)
+    assert classes == {np.ndarray, Tagged}
+
+
 def test_the_layout_follows_numpy_s_own_path():
     rng = np.random.default_rng(0)
     for count in [2, 3, 4, 12] * 5:
