@@ -120,6 +120,15 @@ def test_layer(tmp_path, operator, inputs, attributes):
     check(tmp_path, model, feed)
 
 
+@pytest.mark.parametrize("flags", [[], ["--no-specialize"]])
+def test_dynamic_quantization_of_nothing_has_the_scale_1(tools, flags):
+    empty = floats(3, 0)
+    model, _ = of_node("DynamicQuantizeLinear", [empty], {}, 23, 3)
+    onnx.save(model, path := tools.folder / "model.onnx")
+    quantized, scale, zero = tools.run(path, empty, flags=flags, results=3)
+    assert (quantized.shape, scale, zero) == ((3, 0), 1, 0)
+
+
 @pytest.mark.parametrize("cpu", CPUS)
 @pytest.mark.parametrize(
     ("left", "right"), [("u1", "i1"), ("i1", "i1"), ("u1", "u1"), ("i1", "u1")]

@@ -38,15 +38,17 @@ Tensor importer::quantize(Tensor x, Tensor scale, Tensor zero, Type element,
 }
 
 std::pair<Quantized, Tensor> importer::quantizeToRange(Tensor x) {
+  TensorBuilder &b = x.getBuilder();
+  // These reductions skip NaNs, and so give NaN if there are no elements.
+  Tensor isEmpty = Tensor::truth(b, eq(b.getPool().product(x.getShape()), 0));
   auto getBound = [&](Kind kind) {
-    return x.reduce(kind, 0, x.getRank()).reshape({});
+    return x.reduce(kind, 0, x.getRank()).reshape({}).unless(isEmpty, 0);
   };
   Tensor least = getBound(Kind::minnumf).atMost(0),
          range = getBound(Kind::maxnumf).atLeast(0) - least;
   Tensor scale = (range / UINT8_MAX).unless(range.equals(0), 1);
   Tensor zero =
       (x.like(0) - least / scale).atMost(UINT8_MAX).apply<math::RoundEvenOp>();
-  TensorBuilder &b = x.getBuilder();
   return {{quantize(x, scale, zero, b.getI8Type(), /*isUnsigned=*/true),
            zero.to(b.getI32Type()).to(b.getI8Type()), /*isUnsigned=*/true},
           scale};
