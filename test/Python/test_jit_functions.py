@@ -153,3 +153,18 @@ def test_square_roots_of_negative_infinity():
             return x**power, np.float_power(x, 0.5)
 
     check(function, lambda: [np.array([-np.inf, 4]), 0.5])
+
+
+def test_no_integers_may_have_a_negative_power():
+    check(lambda x: (x**-1, np.power(x, -1)), lambda: [ramp(0, 2, dtype=np.int32)])
+
+
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("i4", 2.5 + 1j), ("i1", 300), ("u1", -1), ("c8", 2 + 1j), ("f4", [1, 2])]
+)
+def test_a_part_takes_any_number_by_a_cast(dtype, value):
+    def assign(x):
+        x.real = value
+
+    check(assign, lambda: [ramp(3, 2, dtype=dtype)])

@@ -84,7 +84,12 @@ def _define_method(function: Any) -> Callable[..., Any]:
 
 def _define_part(function: Any) -> property:
     get = _define_unary(function)
-    return property(get, lambda self, value: get(self).__setitem__(..., value))
+
+    def assign(self: Deferred, value: Any) -> None:
+        # NumPy casts a number as it would an array here, where an item's assignment may refuse it.
+        get(self)[...] = np.asarray(value) if isinstance(value, int | float | complex) else value
+
+    return property(get, assign)
 
 
 def _define_refusal(operation: str, reason: str) -> Callable[..., Any]:

@@ -50,7 +50,7 @@ def _raise_to_power(base: Value, exponent: Value) -> Value:
     known = None
     if exponent.name == "constant" and not exponent.shape:
         known = exponent.attributes["data"].item()
-    if known in _SPECIAL_POWERS:
+    if known in _SPECIAL_POWERS and (known == 2 or base.dtype.kind in "fc"):
         return pointwise(_SPECIAL_POWERS[known], base)
     if known == 1:
         return base
