@@ -96,7 +96,7 @@ def test_small_operands_and_plain_subclasses_are_served(kind):
 
 
 def test_the_class_follows_the_given_path():
-    # NumPy's steps lose a subclass, unless it meets a ufunc in the last of them.
+    # Whether NumPy keeps a subclass depends on the order of its steps.
     operands = np.ones((2, 3)), np.ones((3, 4)), np.ones(()).view(Tagged)
     classes = set()
     for first in [0, 1], [0, 2], [1, 2]:
