@@ -12,6 +12,7 @@ add_einc_library(Codegen
   Emit/Loops.cpp
   Emit/MapEmitter.cpp
   Emit/PrefetchQueue.cpp
+  Emit/ScaledSums.cpp
   Emit/SharedPacking.cpp
   Emit/Shuffles.cpp
   Emit/SumEmitter.cpp

@@ -1,4 +1,6 @@
 // RUN: my-opt %s --ein-hoist-scales | FileCheck %s
+// RUN: my-opt %s --ein-hoist-scales --ein-plan-kernels --ein-emit-kernels \
+// RUN:   | FileCheck %s --check-prefix=REPEATS
 // DEFINE: %{stays} = my-opt --ein-hoist-scales | FileCheck %s --check-prefix=STAYS
 
 // The scales stay with the weights of many rows, of short blocks, and of an argument, and if they
@@ -9,6 +11,13 @@
 // RUN: sed 's/(d1 + d2 [*] 16)/(d1 + d2 * 16 + d3)/' %s | %{stays}
 // STAYS: arith.mulf
 // STAYS-NEXT: einrt.sum {{.*}} over [2, 3]
+
+// A tile that is not finite is summed again, from scaled weights.
+// REPEATS: arith.cmpf uno
+// REPEATS-NEXT: %[[ANY:.*]] = vector.reduction <or>
+// REPEATS-NEXT: scf.if %[[ANY]]
+// REPEATS: %[[SCALED:.*]] = arith.mulf
+// REPEATS: vector.fma %{{.*}}, %[[SCALED]],
 
 // CHECK: %[[WEIGHT:.*]] = arith.sitofp
 // CHECK-NEXT: %[[INNER:.*]] = einrt.sum "add" {{.*}} over [3] of %{{.*}}, %[[WEIGHT]] by "fma"

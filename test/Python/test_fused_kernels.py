@@ -10,6 +10,7 @@ import numpy as np
 from guard_pages import guarded
 
 ELEMENTS = {"f32": np.float32, "f64": np.float64, "i32": np.int32}
+NARROW = {"i8": np.int8, "i16": np.int16}
 CPUS = ["native", "haswell"] if platform.machine() == "x86_64" else ["native"]
 EXTENTS = [1, 2, 3, 4, 7, 8, 16, 17, 32, 33, 48, 64, 96, 130, 257, 1024, 20000, 70001]
 ADD, MULTIPLY = ("addf", "addi", np.add), ("mulf", "muli", np.multiply)
@@ -17,7 +18,8 @@ SUBTRACT, MAXIMUM = ("subf", "subi", np.subtract), ("maximumf", "maxsi", np.maxi
 REMAINDER, MAX_ELEMENTS = ("remf", "remsi", np.fmod), 300_000
 
 # An axis is a string of labels, whose extents multiply. Elements are integers within `bound`.
-Value = namedtuple("Value", "name axes bound")
+# Only a result may have an `element` of its own.
+Value = namedtuple("Value", "name axes bound element", defaults=[None])
 
 
 class Program:
@@ -46,9 +48,9 @@ class Program:
             self.sizes[axis[:end]] = f"arith.muli %{axis[: end - 1]}, %{axis[end - 1]} : index"
         return f"%{axis}"
 
-    def type(self, axes):
+    def type(self, axes, element=None):
         sizes = ["?" if "%" in size else size for size in map(self.size, axes)]
-        return f"tensor<{'x'.join([*sizes, self.element])}>"
+        return f"tensor<{'x'.join([*sizes, element or self.element])}>"
 
     def draw(self, axes):
         return np.asarray(self.rng.integers(-2, 3, self.shape(axes)), self.dtype)
@@ -160,9 +162,17 @@ class Program:
         text = f"tensor.extract_slice {x.name}{starts} [{', '.join(map(self.size, axes))}] {steps}"
         return self.add(f"{text} : {self.type(x.axes)} to", axes, x.bound, lambda a: a[(*cuts,)], x)
 
+    def narrow(self, x):
+        x, element = self.shrink(x, 100), self.pick(list(NARROW))
+        name, op = f"%v{len(self.steps)}", "trunci" if self.element == "i32" else "fptosi"
+        types = f"{self.type(x.axes)} to {self.type(x.axes, element)}"
+        self.lines.append(f"{name} = arith.{op} {x.name} : {types}")
+        self.steps.append((name, np.copy, [x.name]))
+        return Value(name, x.axes, x.bound, element)
+
     def write(self, results):
         arguments = ", ".join(f"{x.name}: {self.type(x.axes)}" for x in self.arguments)
-        types = ", ".join(self.type(x.axes) for x in results)
+        types = ", ".join(self.type(x.axes, x.element) for x in results)
         lines = [f"%{name} = {text}" for name, text in self.sizes.items()] + self.lines
         body = "\n".join([*lines, f"return {', '.join(x.name for x in results)} : {types}"])
         return f"func.func @main({arguments}) -> ({types}) {{\n{body}\n}}"
@@ -177,7 +187,8 @@ def draw_program(rng):
     moves = [p.einsum, p.elementwise, p.normalize] * 3 + [p.regroup, p.transpose, p.slice]
     for _ in range(rng.integers(2, 9)):
         p.values.append(x := p.pick(moves)(x if rng.random() < 0.85 else p.pick(p.values)))
-    return p, [x] + [p.pick(p.values) for _ in range(p.pick([0, 0, 1, 2]))]
+    results = [x] + [p.pick(p.values) for _ in range(p.pick([0, 0, 1, 2]))]
+    return p, [p.narrow(x) if rng.random() < 0.3 else x for x in results]
 
 
 def test_random_fused_kernels(program_seed, threads):
@@ -191,7 +202,10 @@ def test_random_fused_kernels(program_seed, threads):
         inputs = [guarded(array, at_end) for array in arrays.values()]
         for name, compute, operands in p.steps:
             arrays[name] = np.asarray(compute(*(arrays[x] for x in operands)), p.dtype)
-        out = tuple(guarded(np.full(p.shape(x.axes), 77, p.dtype), at_end) for x in results)
+        out = tuple(
+            guarded(np.full(p.shape(x.axes), 77, NARROW.get(x.element, p.dtype)), at_end)
+            for x in results
+        )
         function(*inputs, out=out)
         for x, actual in zip(results, out, strict=True):
             np.testing.assert_array_equal(actual, arrays[x.name], f"{x.name} at {p.extents}")

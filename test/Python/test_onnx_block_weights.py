@@ -136,13 +136,17 @@ def test_largest_products_do_not_saturate(tools, cpu):
     np.testing.assert_array_equal(result, x[:, :16] * 15 * 256)
 
 
-def test_huge_rows_stay_finite_without_reassociation():
-    """Scaling the sum of a block, instead of each weight, would overflow here."""
-    x = np.full((1, 64), 2.0**124, "f4")
-    ones = {"w": np.full(32 * 32, 255, "u1"), "z": np.zeros(32, "u1")}
-    model = n_bits(x, 32, s=np.full(64, 2.0**-20, "f4"), **ones).SerializeToString()
-    result = einc.compile(model, shapes=[x.shape], reassociate=False)(x)
-    np.testing.assert_array_equal(result, np.full((1, 32), 15 * 2.0**110))
+@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize(("rows", "columns", "bits"), [(1, 32, 4), (5, 75, 8), (12, 200, 2)])
+def test_huge_rows_stay_finite(rows, columns, bits, cpu):
+    """The sum of a block in the last row overflows, unless it is scaled term by term."""
+    x = draw_rows(rows, 256)
+    x[-1] *= 2.0**125
+    model = n_bits(x, columns, bits, s=draw_scales(columns * 8) * 2.0**-30)
+    (expected,) = run_in_onnx_runtime(model, [x])
+    assert np.isfinite(expected).all()
+    result = einc.compile(model.SerializeToString(), shapes=[x.shape], cpu=cpu)(x)
+    np.testing.assert_array_equal(result, expected)
 
 
 def test_random_n_bits(tools, program_seed):
@@ -152,6 +156,10 @@ def test_random_n_bits(tools, program_seed):
     sizes = [int(draw.choice(n)) for n in ([1, 5, 16, 43, 96], [2, 4, 4, 8], [16, 32, 32, 128])]
     level = 4 if program_seed % 3 else 0
     model, path = n_bits(x, *sizes, accuracy_level=level), tools.folder / "model.onnx"
+    if program_seed % 2 and not level:
+        # The results stay the same, but the sums of blocks overflow before they are scaled.
+        x, scales = x * 2.0**124, model.graph.initializer[1]
+        scales.raw_data = (numpy_helper.to_array(scales) * 2.0**-124).tobytes()
     onnx.save(model, path)
     flags = [f"--cpu={draw.choice(CPUS)}", f"--threads={draw.choice([1, 3, 96])}"]
     for flag, chance in [(f"plan-seed={program_seed + 1}", 0.7), ("no-specialize", 0.5)]:

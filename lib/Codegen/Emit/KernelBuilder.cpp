@@ -343,8 +343,13 @@ KernelBuilder::Values KernelBuilder::when(Extent condition,
                                           function_ref<Values()> body) {
   if (condition.getConstant())
     return condition.is(0) ? Values(otherwise) : body();
-  auto op = scf::IfOp::create(*this, otherwise.getTypes(),
-                              getCondition(condition), !otherwise.empty());
+  return when(getCondition(condition), otherwise, body);
+}
+
+KernelBuilder::Values KernelBuilder::when(Value condition, ValueRange otherwise,
+                                          function_ref<Values()> body) {
+  auto op = scf::IfOp::create(*this, otherwise.getTypes(), condition,
+                              !otherwise.empty());
   if (!otherwise.empty())
     fill(op.elseBlock(), [&] { return Values(otherwise); });
   return fill(op.thenBlock(), body);

@@ -82,6 +82,8 @@ public:
   /// condition holds, and `otherwise` if it does not.
   Values when(Extent condition, ValueRange otherwise,
               function_ref<Values()> body);
+  Values when(Value condition, ValueRange otherwise,
+              function_ref<Values()> body);
   void when(Extent condition, function_ref<void()> body);
 
 private:

@@ -8,6 +8,7 @@
 #include "Emit/Evaluator.h"
 #include "Emit/HalfSums.h"
 #include "Emit/Loops.h"
+#include "Emit/ScaledSums.h"
 #include "Emit/Shuffles.h"
 #include "Emit/TilePrefetcher.h"
 #include "Emit/Updates.h"
@@ -232,6 +233,8 @@ void TileEmitter::emitTile(const TilePosition &position) {
     prefetcher.prefetchResult(position, builder.constant(0), 1);
   totals = tile.sumsInTurn ? emitSumsInTurn(position, totals)
                            : emitWholeSum(position, totals);
+  if (sum.scalesFloats())
+    totals = repeatIfOverflowed(builder, problem, tile, position, totals);
 
   SmallVector<Window> windows;
   Values finished;

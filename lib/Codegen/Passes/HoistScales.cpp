@@ -36,7 +36,8 @@ static bool givesPackedIntegers(const Problem &problem, const Operand &read) {
 }
 
 /// Makes the second operand of a factor's last multiplication the factor of an
-/// outer sum. Returns whether that was possible, and is likely to pay.
+/// outer sum. What remains, the weights, becomes the inner sum's second factor.
+/// Returns whether that was possible, and is likely to pay.
 static bool hoistScale(Problem &problem, Factor &factor) {
   auto scaling = factor.value.getDefiningOp<arith::MulFOp>();
   if (!scaling)
@@ -57,7 +58,8 @@ static bool hoistScale(Problem &problem, Factor &factor) {
       }))
     return false;
   Sum &sum = *problem.sum;
-  factor = weights;
+  std::swap(factor, sum.factors.back());
+  sum.factors.back() = weights;
   sum.subtotal = sum.totals.front();
   sum.outerFactors = {{sum.subtotal, {}}, scale};
   return true;
