@@ -168,3 +168,13 @@ def test_a_part_takes_any_number_by_a_cast(dtype, value):
         x.real = value
 
     check(assign, lambda: [ramp(3, 2, dtype=dtype)])
+
+
+@pytest.mark.parametrize("dtype", "FD")
+def test_reciprocal_of_complex_zero(dtype):
+    """It has no infinite part, though a quotient by zero has."""
+
+    def function(z):
+        return [abs(np.reciprocal(z)), abs(z**-1), abs(1 / z)]
+
+    assert_agrees(function, np.array([0, complex(-0.0, 0), 2j, 1e-30], dtype))

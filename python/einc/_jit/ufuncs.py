@@ -22,8 +22,6 @@ _DIRECT = """
     right_shift signbit sin sinh sqrt square subtract tan tanh trunc
 """
 _COMPARISONS = "equal not_equal less less_equal greater greater_equal"
-# NumPy computes these powers by other functions, whose results differ at -0 and -inf.
-_SPECIAL_POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal"}
 
 
 def _apply_to_parts(function: Callable[[Value], Value], x: Value) -> Value:
@@ -37,7 +35,13 @@ def _widen(x: Value) -> Value:
 
 
 def _invert_number(x: Value) -> Value:
-    return pointwise("trunc_divide", 1, x) if x.dtype.kind in "iu" else pointwise("reciprocal", x)
+    if x.dtype.kind in "iu":
+        return pointwise("trunc_divide", 1, x)
+    inverse = pointwise("reciprocal", x)
+    if x.dtype.kind == "c":
+        # Unlike its division, NumPy's reciprocal of a complex 0 has no infinite part.
+        return where(pointwise("equal", x, 0), complex(math.nan, math.nan), inverse)
+    return inverse
 
 
 def _find_sign(x: Value) -> Value:
@@ -50,10 +54,16 @@ def _raise_to_power(base: Value, exponent: Value) -> Value:
     known = None
     if exponent.name == "constant" and not exponent.shape:
         known = exponent.attributes["data"].item()
-    if known in _SPECIAL_POWERS and (known == 2 or base.dtype.kind in "fc"):
-        return pointwise(_SPECIAL_POWERS[known], base)
-    if known == 1:
-        return base
+    # NumPy computes these powers by other functions, whose results differ at -0 and -inf.
+    match known:
+        case 1:
+            return base
+        case 2:
+            return pointwise("square", base)
+        case 0.5 if base.dtype.kind in "fc":
+            return pointwise("sqrt", base)
+        case -1 if base.dtype.kind in "fc":
+            return _invert_number(base)
     power = pointwise("power", base, exponent)
     if known is None and not exponent.shape and base.dtype.kind == "f":
         return where(pointwise("equal", exponent, 0.5), pointwise("sqrt", base), power)
