@@ -159,9 +159,20 @@ def test_no_integers_may_have_a_negative_power():
     check(lambda x: (x**-1, np.power(x, -1)), lambda: [ramp(0, 2, dtype=np.int32)])
 
 
+def test_only_selected_exponents_must_not_be_negative():
+    def function(x, exponents, least):
+        return np.power(x, exponents, where=exponents >= least, out=np.zeros_like(x))
+
+    x, exponents = np.int8([[2, 3, 4], [5, 6, 7]]), np.int8([2, -1, 1])
+    check(function, lambda: [x, exponents, 0])
+    with pytest.raises(ValueError, match="negative integer powers"):
+        einc.jit(function)(x, exponents, -1)
+
+
 @pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 @pytest.mark.parametrize(
-    ("dtype", "value"), [("i4", 2.5 + 1j), ("i1", 300), ("u1", -1), ("c8", 2 + 1j), ("f4", [1, 2])]
+    ("dtype", "value"),
+    [("i4", 2.5 + 1j), ("i1", 300), ("u1", -1), ("c8", 2 + 1j), ("f4", [1, 2]), ("f8", 2**70)],
 )
 def test_a_part_takes_any_number_by_a_cast(dtype, value):
     def assign(x):

@@ -156,6 +156,9 @@ def _call_ufunc(trace: Trace, ufunc: Any, inputs: Any, options: dict[str, Any]) 
     if ufunc not in RULES:
         return _call_function(trace, ufunc, inputs, options)
     (out,), where = options.pop("out", (None,)), options.pop("where", True)
+    if ufunc is np.power and where is not True and np.ndim(inputs[1]) > 0:
+        # A negative exponent of integers is an error only where it is selected.
+        inputs = inputs[0], np.where(where, inputs[1], False)
     result = wrap(trace, trace.apply(RULES[ufunc], inputs, options))
     if out is not None:
         casting = options.get("casting", "same_kind")
