@@ -23,7 +23,7 @@ using namespace mlir::ein;
 
 using GroupedFactors = SmallVector<GroupedTensor>;
 
-/// Fewer products take less time than a further kernel's launch.
+/// Below this many products, another kernel's launch costs more than it saves.
 constexpr double kMinProducts = 4096;
 
 /// The semiring of an einsum that may be rewritten, or of a `linalg.reduce`

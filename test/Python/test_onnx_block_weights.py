@@ -149,6 +149,32 @@ def test_huge_rows_stay_finite(rows, columns, bits, cpu):
     np.testing.assert_array_equal(result, expected)
 
 
+def test_huge_columns_stay_finite():
+    """The weights are the first factor, and a column overflows if it takes the scale itself."""
+    x = draw_rows(2, 256)
+    x[0] *= 2.0**125
+    model = dequantized(x, 64, TensorProto.INT8, transposed=0)
+    del model.graph.node[1:], model.graph.output[1:]
+    model.graph.node.append(helper.make_node("Gemm", ["f", "x"], ["y"], transA=1, transB=1))
+    weights, zeros, scales = model.graph.initializer
+    # The first block's weights are 0 under a large scale.
+    weights.raw_data = zeros.raw_data[:64] * 32 + weights.raw_data[32 * 64 :]
+    scales.raw_data = np.repeat(np.float32([2**20] + [2**-30] * 7), 64).tobytes()
+    (expected,) = run_in_onnx_runtime(model, [x])
+    assert np.isfinite(expected).all()
+    result = einc.compile(model.SerializeToString(), shapes=[x.shape])(x)
+    np.testing.assert_array_equal(result, expected)
+
+
+def test_nan_changes_no_other_row():
+    x = rng.standard_normal((4, 256), "f4")
+    model = n_bits(x, 64, s=rng.random(64 * 8, "f4")).SerializeToString()
+    function = einc.compile(model, shapes=[x.shape], specialize=False)
+    before = function(x)
+    x[3, 9] = before[3] = np.nan
+    np.testing.assert_array_equal(function(x), before)
+
+
 def test_random_n_bits(tools, program_seed):
     """Random sizes, in plans of the search and in random ones. A third keep their rows exact."""
     draw = np.random.default_rng(program_seed)

@@ -16,17 +16,23 @@ using namespace mlir::ein::codegen;
 
 using Values = KernelBuilder::Values;
 
-/// Whether a lane of some vector is an infinity or a NaN.
-static Value hasNonFinite(KernelBuilder &builder, ValueRange vectors) {
-  // Only those give a NaN when they are multiplied by 0.
+bool codegen::hasHoistedScale(const Sum &sum) {
+  // A scale that is computed from the subtotal would be a second use of it.
+  return sum.subtotal && sum.subtotal.hasOneUse() &&
+         sum.outerFactors.front().value == sum.subtotal && sum.update &&
+         sum.update->arithmetic == Arithmetic::of(Element::F32);
+}
+
+/// Returns a mask of the lanes in which some vector has an infinity or a NaN.
+static Value findNonFinite(KernelBuilder &builder, ValueRange vectors) {
+  // A product with 0 is NaN exactly for infinities and NaNs.
   Value zero =
       builder.getConstant(builder.getZeroAttr(vectors.front().getType()));
   Value probe = zero;
   for (Value vector : vectors)
     probe = vector::FMAOp::create(builder, vector, zero, probe);
-  return vector::ReductionOp::create(
-      builder, vector::CombiningKind::OR,
-      arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, probe, probe));
+  return arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, probe,
+                               probe);
 }
 
 /// Adds the scaled terms along some axes to the totals. This code seldom runs,
@@ -45,10 +51,9 @@ static Values addScaledTerms(KernelBuilder &builder, const Problem &problem,
         });
 
   const Sum &sum = *problem.sum;
-  size_t columns = position.columns.size();
   Values updated;
   for (auto [index, total] : llvm::enumerate(totals)) {
-    Window window = position.getWindow(tile, index / columns, index % columns);
+    Window window = position.getWindow(tile, index);
     auto evaluate = [&](const Factor &factor) {
       return Evaluator(builder, problem, factor.reads, window)
           .evaluate(factor.value)
@@ -63,15 +68,22 @@ static Values addScaledTerms(KernelBuilder &builder, const Problem &problem,
   return updated;
 }
 
-Values codegen::repeatIfOverflowed(KernelBuilder &builder,
-                                   const Problem &problem, const Tile &tile,
-                                   const TilePosition &position,
-                                   ValueRange totals) {
-  return builder.when(hasNonFinite(builder, totals), totals, [&] {
+Values codegen::repeatIfNotFinite(KernelBuilder &builder,
+                                  const Problem &problem, const Tile &tile,
+                                  const TilePosition &position,
+                                  ValueRange totals) {
+  Value isNeeded = vector::ReductionOp::create(
+      builder, vector::CombiningKind::OR, findNonFinite(builder, totals));
+  return builder.when(isNeeded, totals, [&] {
     Values zeros(totals.size(),
                  splat(builder, problem.sum->identity, tile.lanes.width));
-    return addScaledTerms(builder, problem, tile,
-                          arrange(problem.getSummedAxes(), tile.loops),
-                          position, zeros);
+    Values repeated = addScaledTerms(
+        builder, problem, tile, arrange(problem.getSummedAxes(), tile.loops),
+        position, zeros);
+    // A finite total stays, so that no row's rounding depends on another row.
+    for (auto [value, total] : llvm::zip(repeated, totals))
+      value = arith::SelectOp::create(builder, findNonFinite(builder, total),
+                                      value, total);
+    return repeated;
   });
 }

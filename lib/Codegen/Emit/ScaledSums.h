@@ -17,13 +17,18 @@
 
 namespace mlir::ein::codegen {
 
-/// Returns a tile's totals if all are finite. Otherwise it sums the tile again,
-/// and scales the second factor of each term. `Sum::scalesFloats` must hold.
-KernelBuilder::Values repeatIfOverflowed(KernelBuilder &builder,
-                                         const Problem &problem,
-                                         const Tile &tile,
-                                         const TilePosition &position,
-                                         ValueRange totals);
+/// Whether a sum has the form that `--ein-hoist-scales` gives it. Its inner
+/// level adds products of `f32`, whose second factors are the weights. Its
+/// outer level multiplies the subtotal by a scale, in that order.
+bool hasHoistedScale(const Sum &sum);
+
+/// Returns the totals of a tile of such a sum. Those that are not finite, even
+/// because an input is not, are computed again from scaled weights.
+KernelBuilder::Values repeatIfNotFinite(KernelBuilder &builder,
+                                        const Problem &problem,
+                                        const Tile &tile,
+                                        const TilePosition &position,
+                                        ValueRange totals);
 
 } // namespace mlir::ein::codegen
 

@@ -233,8 +233,8 @@ void TileEmitter::emitTile(const TilePosition &position) {
     prefetcher.prefetchResult(position, builder.constant(0), 1);
   totals = tile.sumsInTurn ? emitSumsInTurn(position, totals)
                            : emitWholeSum(position, totals);
-  if (sum.scalesFloats())
-    totals = repeatIfOverflowed(builder, problem, tile, position, totals);
+  if (hasHoistedScale(sum))
+    totals = repeatIfNotFinite(builder, problem, tile, position, totals);
 
   SmallVector<Window> windows;
   Values finished;
@@ -413,8 +413,7 @@ Values TileEmitter::emitTerm(const TilePosition &position, ValueRange totals) {
                                  position, subtotals, /*inHalves=*/false);
   Values updated;
   for (auto [index, subtotal, total] : llvm::enumerate(subtotals, totals)) {
-    size_t columns = position.columns.size();
-    Window window = position.getWindow(tile, index / columns, index % columns);
+    Window window = position.getWindow(tile, index);
     Values values;
     for (const Factor &factor : sum.outerFactors) {
       Evaluator evaluator(builder, problem, factor.reads, window);

@@ -32,6 +32,10 @@ struct TilePosition {
                          : columnCount.getPool().constant(tile.lanes.step);
     return result;
   }
+  /// The window of an accumulator, if those are counted row by row.
+  Window getWindow(const Tile &tile, size_t index) const {
+    return getWindow(tile, index / columns.size(), index % columns.size());
+  }
 };
 
 } // namespace mlir::ein::codegen

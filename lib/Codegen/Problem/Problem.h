@@ -130,11 +130,6 @@ struct Sum {
   SmallVector<Factor, 0> outerFactors = {};
 
   Type getType() const { return totals.front().getType(); }
-  /// Whether the outer level only scales subtotals of products of floats.
-  bool scalesFloats() const {
-    return subtotal && isa<FloatType>(subtotal.getType()) && update &&
-           outerFactors.front().value == subtotal && subtotal.hasOneUse();
-  }
 };
 
 /// A table is a buffer that is read at computed indices, as in a gather. It has
