@@ -52,6 +52,9 @@ static bool hasTrustedFold(Operation *op) {
              auto shaped = dyn_cast<ShapedType>(type);
              return !shaped || shaped.hasStaticShape();
            });
+  // The folds of transfers on tensors overlook masks.
+  if (isa<VectorTransferOpInterface>(op))
+    return llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
   // The folds of complex arithmetic and of TOSA ignore rounding, infinities and
   // NaNs.
   return isa<EinDialect, einrt::EinRTDialect, affine::AffineDialect,

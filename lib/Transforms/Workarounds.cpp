@@ -24,6 +24,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::ein {
@@ -85,6 +86,7 @@ static void keepRank(RewriterBase &rewriter, InsertOp op) {
 // of a destination unless the body reads them. That loses the elements which
 // the op does not write, and those that a `linalg.map` reads. A fold can remove
 // a read at any time, so ops are tested right when upstream looks at them.
+// Bufferization also overlooks the mask of a vector that covers a whole tensor.
 //===----------------------------------------------------------------------===//
 
 static bool writesEveryElement(linalg::LinalgOp op, OpOperand &destination) {
@@ -116,6 +118,16 @@ void ein::readOldElements(Operation *root) {
           isLost(op, destination))
         UnrealizedConversionCastOp::create(builder, op.getLoc(), old.getType(),
                                            old);
+  });
+  // A vector counts as covering its tensor only if it starts at constant zeros.
+  root->walk([](vector::TransferWriteOp op) {
+    if (!op.getMask() || !op.getResult() || op.getIndices().empty() ||
+        !llvm::all_of(op.getIndices(), isZeroInteger))
+      return;
+    OpBuilder builder(op);
+    OpOperand &start = op.getIndicesMutable()[0];
+    start.set(
+        arith::AddIOp::create(builder, op.getLoc(), start.get(), start.get()));
   });
 }
 

@@ -167,20 +167,29 @@ def check_transfer(tools, seed):
         axes.insert(rng.randint(0, len(axes)), None)
     shape = [rng.randint(1, 4) for _ in axes]
     starts = [rng.choice([0] * 12 + [1] * 4 + [2, -1]) for _ in range(rank)]
+    # Upstream has special rules for a vector that covers a whole static tensor.
+    if rng.random() < 0.3:
+        axes, declared, starts = rng.sample(range(rank), rank), stored.shape, [0] * rank
+        shape = [base.shape[axis] + rng.choice([0, 0, 1]) for axis in axes]
     promises = [axis is None or rng.random() < 0.3 for axis in axes]
     walked = sorted(axis for axis in axes if axis is not None)
     mask = draw(rng, [shape[axes.index(axis)] for axis in walked], "bool")
     is_masked = bool(walked) and rng.random() < 0.5
     vector = draw(rng, shape, dtype)
 
-    expected, is_valid = base.copy() if writes else np.ones(shape, dtype), min([0, *starts]) == 0
+    # Booleans are checked lane by lane, so their start may be negative if no active lane is there.
+    expected, starts_inside = base.copy() if writes else np.ones(shape, dtype), -1 not in starts
+    is_valid = starts_inside or dtype == "bool"
     for lane in itertools.product(*map(range, shape)):
         steps = dict(zip(axes, lane, strict=True))
         index = tuple(start + steps.get(axis, 0) for axis, start in enumerate(starts))
         outside = [axis for axis in range(rank) if not 0 <= index[axis] < base.shape[axis]]
         if not is_masked:
             is_valid &= all(axis in axes and not promises[axes.index(axis)] for axis in outside)
-        if outside or (is_masked and not mask[tuple(steps[axis] for axis in walked)]):
+        is_active = not is_masked or mask[tuple(steps[axis] for axis in walked)]
+        if is_active and outside and all(index[axis] < 0 for axis in outside):
+            is_valid = False
+        if outside or not is_active:
             continue
         if writes:
             expected[index] = vector[lane]
@@ -197,8 +206,15 @@ def check_transfer(tools, seed):
     attributes = (
         f"{{permutation_map = affine_map<({dims}) -> ({results})>, in_bounds = {promises}}}"
     )
-    access = f"%base[{', '.join(f'%i{axis}' for axis in range(rank))}]"
-    tail = f"{', %mask' * is_masked} {attributes.lower()}"
+    is_constant = is_valid and starts_inside and rng.random() < 0.6
+    indices = [f"%c{start}" if is_constant else f"%i{axis}" for axis, start in enumerate(starts)]
+    access = f"%base[{', '.join(indices)}]"
+    in_region = is_masked and rng.random() < 0.3
+    tail = f"{', %mask' * (is_masked and not in_region)} {attributes.lower()}"
+
+    def apply_mask(op, result):
+        return f"vector.mask %mask {{ {op} }} : {bits} -> {result}" if in_region else op
+
     origin = ", ".join(["%c0"] * len(shape))
     lines = [
         f"%one = arith.constant {'1.0' if element[0] == 'f' else 1} : {element}",
@@ -210,11 +226,15 @@ def check_transfer(tools, seed):
         f"%mask = vector.transfer_read %m[{', '.join(['%c0'] * mask.ndim)}], %no"
         f" : {types[2]}, {bits}",
     ]
+    if is_masked and is_constant and rng.random() < 0.5:
+        lines[-1] = f"%mask = arith.constant dense<{mask.astype(int).tolist()}> : {bits}"
     if writes:
         lines.append(f"%v = vector.transfer_read %t[{origin}], %one : {types[1]}, {lanes}")
-        lines.append(f"%y = vector.transfer_write %v, {access}{tail} : {lanes}, {view}")
+        write = f"vector.transfer_write %v, {access}{tail} : {lanes}, {view}"
+        lines.append(f"%y = {apply_mask(write, view)}")
     else:
-        lines.append(f"%v = vector.transfer_read {access}, %one{tail} : {view}, {lanes}")
+        read = f"vector.transfer_read {access}, %one{tail} : {view}, {lanes}"
+        lines.append(f"%v = {apply_mask(read, lanes)}")
         lines.append(f"%y = vector.transfer_write %v, %t[{origin}] : {lanes}, {types[1]}")
     result, body = view if writes else types[1], "\n".join(lines)
     source = f"""
@@ -351,3 +371,25 @@ def test_buffer_of_vectors_is_checked():
     for starts, line in [((2, 0), 5), ((0, 2), 6)]:
         with pytest.raises(einc.Error, match=f":{line}:.* out of"):
             function(2.0, *starts)
+
+
+@pytest.mark.parametrize("lane", [0, 5, 15])
+@pytest.mark.parametrize(("wide", "narrow"), [("int32", "int8"), ("int64", "int32")])
+def test_truncated_vector_is_written_in_one_lane(wide, narrow, lane):
+    source, target = (spell("vector", [16], dtype) for dtype in (wide, narrow))
+    given, result = (spell("tensor", [16], dtype) for dtype in (wide, narrow))
+    mask = np.arange(16) == lane
+    function = einc.compile(f"""
+    func.func @main(%x: {given}, %y: {result}) -> {result} {{
+      %c0 = arith.constant 0 : index
+      %zero = arith.constant 0 : {NAMES[wide]}
+      %mask = arith.constant dense<{mask.astype(int).tolist()}> : vector<16xi1>
+      %v = vector.transfer_read %x[%c0], %zero : {given}, {source}
+      %t = arith.trunci %v : {source} to {target}
+      %r = vector.transfer_write %t, %y[%c0], %mask : {target}, {result}
+      return %r : {result}
+    }}""")
+    x, y = np.arange(16, dtype=wide), np.full(16, 111, narrow)
+    memory = np.full(24, 99, narrow)
+    function(x, y, out=memory[:16])
+    assert memory.tolist() == np.where(mask, x, y).tolist() + [99] * 8

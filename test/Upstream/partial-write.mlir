@@ -36,6 +36,18 @@ func.func @map(%x: tensor<2xi32>) -> tensor<2xi32> {
   return %y : tensor<2xi32>
 }
 
+// UPSTREAM-LABEL: func @masked_vector
+// UPSTREAM-NOT: memref.copy
+// UPSTREAM: return
+// CHECK-LABEL: func @masked_vector
+// CHECK: linalg.copy
+func.func @masked_vector(%x: vector<2xi32>, %mask: vector<2xi1>) -> tensor<2xi32> {
+  %old = arith.constant dense<[50, 60]> : tensor<2xi32>
+  %c0 = arith.constant 0 : index
+  %y = vector.transfer_write %x, %old[%c0], %mask : vector<2xi32>, tensor<2xi32>
+  return %y : tensor<2xi32>
+}
+
 // CHECK-LABEL: func @last_or_default
 // CHECK: linalg.copy
 func.func @last_or_default(%x: tensor<?xi32>) -> tensor<i32> {

@@ -20,6 +20,10 @@
 // RUN: %{check}
 // REDEFINE: %{name} = strided-pad
 // RUN: %{check}
+// REDEFINE: %{name} = masked-copy-192966
+// RUN: %{check}
+// REDEFINE: %{name} = read-in-mask
+// RUN: %{check}
 // REDEFINE: %{name} = complex-221384
 // RUN: %{check}
 // REDEFINE: %{name} = tosa-from-bool-57951
@@ -140,6 +144,39 @@ func.func @main() -> tensor<6xi32> {
   %padded = tensor.pad %x low[1] high[0] { ^bb0(%i: index): tensor.yield %zero : i32 } : tensor<2xi32> to tensor<3xi32>
   %y = tensor.insert_slice %padded into %zeros[0] [3] [2] : tensor<3xi32> into tensor<6xi32>
   return %y : tensor<6xi32>
+}
+
+//--- masked-copy-192966
+// CHECK: [1, 9]
+func.func @main() -> tensor<2xi32> {
+  %x = arith.constant dense<[1, 2]> : tensor<2xi32>
+  %c0 = arith.constant 0 : index
+  %nine = arith.constant 9 : i32
+  %mask = vector.constant_mask [1] : vector<2xi1>
+  %empty = tensor.empty() : tensor<2xi32>
+  %v = vector.transfer_read %x[%c0], %nine, %mask : tensor<2xi32>, vector<2xi32>
+  %y = vector.transfer_write %v, %empty[%c0] : vector<2xi32>, tensor<2xi32>
+  return %y : tensor<2xi32>
+}
+
+//--- read-in-mask
+// CHECK: {{^}}10
+func.func private @sum_first(%v: vector<2xi32>) -> i32 {
+  %c0 = arith.constant 0 : index
+  %nine = arith.constant 9 : i32
+  %mask = vector.constant_mask [1] : vector<2xi1>
+  %empty = tensor.empty() : tensor<2xi32>
+  %x = vector.transfer_write %v, %empty[%c0] {in_bounds = [true]} : vector<2xi32>, tensor<2xi32>
+  %w = vector.mask %mask {
+    vector.transfer_read %x[%c0], %nine {in_bounds = [true]} : tensor<2xi32>, vector<2xi32>
+  } : vector<2xi1> -> vector<2xi32>
+  %y = vector.reduction <add>, %w : vector<2xi32> into i32
+  return %y : i32
+}
+func.func @main() -> i32 {
+  %v = arith.constant dense<[1, 2]> : vector<2xi32>
+  %y = call @sum_first(%v) : (vector<2xi32>) -> i32
+  return %y : i32
 }
 
 //--- complex-221384
