@@ -27,8 +27,9 @@ LogicalResult checkBufferView(Operation *op);
 /// would miscompile.
 void guardGenericPatterns(RewritePatternSet &patterns);
 
-/// Adds an unused read of its destination to each `linalg` op that writes only
-/// a part of it. Call it right before bufferization, with no cleanup between.
+/// Makes each `linalg` op or masked vector that writes only a part of its
+/// destination count as reading it. Call it right before bufferization, with no
+/// cleanup between.
 void readOldElements(Operation *root);
 
 /// Gives each use of a `tensor.empty` one of its own. Call it after the last
@@ -72,6 +73,10 @@ void keepSignOfErf(Operation *root);
 
 /// Removes the promises of no unsigned overflow from ops of the LLVM dialect.
 void allowNegativeOffsets(Operation *root);
+
+/// Gives the masked loads and stores of the LLVM dialect forms in which LLVM's
+/// back end touches only the bytes of their active lanes.
+void confineMaskedAccesses(Operation *root);
 
 } // namespace mlir::ein
 

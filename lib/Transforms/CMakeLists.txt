@@ -21,6 +21,7 @@ add_einc_library(Transforms
   MergeProducers.cpp
   MergeSiblings.cpp
   Motion.cpp
+  MaskWorkarounds.cpp
   NumericWorkarounds.cpp
   OrderContractions.cpp
   OutlinePreparations.cpp

@@ -22,20 +22,8 @@ func.func @five(%x: tensor<5xf32>) -> tensor<5xf32> {
 // PIECES: llvm.store {{.*}} vector<2xf32>
 // PIECES: llvm.store {{.*}} vector<1xf32>
 // MASKS-LABEL: @any
-// MASKS-NOT: llvm.store {{.*}} vector<1xf32>
 // MASKS: masked.store
 func.func @any(%x: tensor<?xf32>) -> tensor<?xf32> {
   %y = arith.negf %x : tensor<?xf32>
   return %y : tensor<?xf32>
-}
-
-// -----
-
-// A single integer is stored without a mask, under which LLVM might not truncate it.
-// MASKS-LABEL: @integers
-// MASKS: llvm.store {{.*}} vector<1xi8>
-// MASKS: masked.store
-func.func @integers(%x: tensor<?xi32>) -> tensor<?xi8> {
-  %y = arith.trunci %x : tensor<?xi32> to tensor<?xi8>
-  return %y : tensor<?xi8>
 }

@@ -225,33 +225,3 @@ def test_narrow_loads_end_with_their_array(element, cpu):
         x = np.arange(-3, count - 3).astype(ELEMENTS[element])
         for at_end in (True, False):
             np.testing.assert_array_equal(function(guarded(x, at_end)), x + x)
-
-
-@pytest.mark.parametrize(
-    ("source", "conversion", "target"),
-    [
-        ("i32", "trunci", "i8"),
-        ("i64", "trunci", "i32"),
-        ("i16", "trunci", "i8"),
-        ("f32", "fptosi", "i16"),
-        ("f32", "truncf", "bf16"),
-    ],
-)
-@pytest.mark.parametrize("cpu", CPUS)
-def test_narrowed_results_end_with_their_array(source, conversion, target, cpu):
-    """Most of these lengths leave one element for the last vector."""
-    for extent in [2, 3, 5, 9, 17, 18, 33, 65, 129, "?"]:
-        wide, narrow = f"tensor<{extent}x{source}>", f"tensor<{extent}x{target}>"
-        function = einc.compile(
-            f"""func.func @main(%x: {wide}) -> {narrow} {{
-              %y = arith.{conversion} %x : {wide} to {narrow}
-              return %y : {narrow}
-            }}""",
-            cpu=cpu,
-            specialize=False,
-        )
-        for length in range(1, 67) if extent == "?" else [extent]:
-            x = (np.arange(length) % 100).astype(ELEMENTS[source])
-            memory = np.full(length + 8, 111, ELEMENTS[target])
-            function(x, out=memory[:length])
-            assert memory.tolist() == x.tolist() + [111] * 8

@@ -364,28 +364,6 @@ static void storePieces(KernelBuilder &builder, Value vector, Extent count,
   }
 }
 
-/// Stores the first `count` lanes of a vector under a mask.
-static void storeMasked(KernelBuilder &builder, Value vector, Extent count,
-                        Value address, unsigned laneBytes) {
-  auto type = cast<VectorType>(vector.getType());
-  // LLVM 22 merges a truncation of integers into a masked store. If it then
-  // finds that the mask has one lane, it writes that lane without truncating
-  // it, over the next elements (llvm.org/PR179489). So no such mask is used.
-  bool mayBeTruncated =
-      type.getElementType().isInteger() && laneBytes < sizeof(int64_t);
-  Extent isSingle = mayBeTruncated ? eq(count, 1) : builder.constant(0);
-  builder.when(isSingle, [&] {
-    LLVM::StoreOp::create(
-        builder, shuffle(builder, vector, vector, 1, [](int64_t) { return 0; }),
-        address, laneBytes);
-  });
-  builder.when(negate(isSingle), [&] {
-    LLVM::MaskedStoreOp::create(builder, vector, address,
-                                getMask(builder, type.getNumElements(), count),
-                                laneBytes);
-  });
-}
-
 void codegen::store(KernelBuilder &builder, const Operand &operand,
                     const Window &window, const Parts &parts) {
   const Lanes &lanes = window.lanes;
@@ -419,7 +397,9 @@ void codegen::store(KernelBuilder &builder, const Operand &operand,
   if (count.getConstant() >= length)
     LLVM::StoreOp::create(builder, all, address, getAlignment(element));
   else if (builder.getMachine().registers.hasCheapMasks)
-    storeMasked(builder, all, count, address, getAlignment(element));
+    LLVM::MaskedStoreOp::create(builder, all, address,
+                                getMask(builder, length, count),
+                                getAlignment(element));
   else
     storePieces(builder, all, count, address, getAlignment(element));
 }

@@ -96,6 +96,7 @@ struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
       return signalPassFailure();
 
     allowNegativeOffsets(module);
+    confineMaskedAccesses(module);
     module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
                     StringAttr::get(&getContext(), getTriple(*machine)));
     llvm::for_each(module.getOps<LLVM::GlobalOp>(), storeAsBytes);
