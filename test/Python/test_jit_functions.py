@@ -164,7 +164,9 @@ def test_only_selected_exponents_must_not_be_negative():
         return np.power(x, exponents, where=exponents >= least, out=np.zeros_like(x))
 
     x, exponents = np.int8([[2, 3, 4], [5, 6, 7]]), np.int8([2, -1, 1])
-    check(function, lambda: [x, exponents, 0])
+    for given in (exponents, np.int64(-1), np.array(-1), 3):
+        check(function, lambda given=given: [x, given, 0])
+    check(lambda x: np.power(x, [2, -1, 1], where=[True, False, True], out=x), lambda: [x.copy()])
     with pytest.raises(ValueError, match="negative integer powers"):
         einc.jit(function)(x, exponents, -1)
 

@@ -156,8 +156,9 @@ def _call_ufunc(trace: Trace, ufunc: Any, inputs: Any, options: dict[str, Any]) 
     if ufunc not in RULES:
         return _call_function(trace, ufunc, inputs, options)
     (out,), where = options.pop("out", (None,)), options.pop("where", True)
-    if ufunc is np.power and where is not True and np.ndim(inputs[1]) > 0:
-        # A negative exponent of integers is an error only where it is selected.
+    # A negative exponent of integers is an error only where it is selected. One of Python's numbers
+    # stays as it is, since an array in its place would change the result's type.
+    if ufunc is np.power and where is not True and not isinstance(inputs[1], int | float | complex):
         inputs = inputs[0], np.where(where, inputs[1], False)
     result = wrap(trace, trace.apply(RULES[ufunc], inputs, options))
     if out is not None:
