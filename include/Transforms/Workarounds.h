@@ -27,9 +27,9 @@ LogicalResult checkBufferView(Operation *op);
 /// would miscompile.
 void guardGenericPatterns(RewritePatternSet &patterns);
 
-/// Makes each `linalg` op or masked vector that writes only a part of its
-/// destination count as reading it. Call it right before bufferization, with no
-/// cleanup between.
+/// Makes each `linalg` op or masked `vector.transfer_write` that writes only a
+/// part of its destination count as reading it. Call it right before
+/// bufferization, with no cleanup between.
 void readOldElements(Operation *root);
 
 /// Gives each use of a `tensor.empty` one of its own. Call it after the last
@@ -75,7 +75,8 @@ void keepSignOfErf(Operation *root);
 void allowNegativeOffsets(Operation *root);
 
 /// Gives the masked loads and stores of the LLVM dialect forms in which LLVM's
-/// back end touches only the bytes of their active lanes.
+/// back end touches only the bytes of their active lanes. Call it for AVX-512
+/// alone: AArch64's quick instruction selector may never finish on these forms.
 void confineMaskedAccesses(Operation *root);
 
 } // namespace mlir::ein

@@ -17,11 +17,11 @@ add_einc_library(Transforms
   JoinPaddedTerms.cpp
   LabelSpace.cpp
   LabeledOps.cpp
+  MaskWorkarounds.cpp
   MergeEinsums.cpp
   MergeProducers.cpp
   MergeSiblings.cpp
   Motion.cpp
-  MaskWorkarounds.cpp
   NumericWorkarounds.cpp
   OrderContractions.cpp
   OutlinePreparations.cpp

@@ -21,58 +21,67 @@ using namespace mlir;
 //===----------------------------------------------------------------------===//
 // spilled-mask.mlir
 //
-// A vector of 8 bytes takes the lower half of a register, so an instruction
-// must clear the upper half of its mask. The register allocator mistakes that
+// A vector of 5 to 8 bytes takes the lower half of a register, so `kmovb` must
+// clear the upper half of its mask. The register allocator mistakes that
 // instruction for a copy, and drops it when it spills the mask. So these
-// vectors move to the upper half, where a shift clears the rest.
+// vectors move to the end of the register, and a shift clears the other lanes.
 //===----------------------------------------------------------------------===//
 
-/// The number of bytes in half of x86's narrowest vector register.
-constexpr int32_t kHalfBytes = 8;
+/// The number of bytes in x86's narrowest vector register.
+constexpr int32_t kRegisterBytes = 16;
 
-static bool needsUpperHalf(Type type, Value mask) {
-  return type == VectorType::get(kHalfBytes, IntegerType::get(type.getContext(),
-                                                              CHAR_BIT)) &&
+static int32_t getLength(Value vector) {
+  return static_cast<int32_t>(
+      cast<VectorType>(vector.getType()).getNumElements());
+}
+
+/// LLVM widens a constant mask itself, and clears a shorter one by shifts.
+static bool needsWidening(Value vector, Value mask) {
+  return getElementTypeOrSelf(vector).isInteger(CHAR_BIT) &&
+         llvm::PowerOf2Ceil(getLength(vector)) == kRegisterBytes / 2 &&
          !matchPattern(mask, m_Constant());
 }
 
-/// Doubles a vector's length by putting zeros in front.
-static Value moveToUpperHalf(ImplicitLocOpBuilder &b, Value vector) {
+/// Gives a vector a lane for each byte of a register, by zeros in front.
+static Value widen(ImplicitLocOpBuilder &b, Value vector) {
+  int32_t length = getLength(vector);
+  SmallVector<int32_t> lanes(kRegisterBytes - length, 0);
+  llvm::append_range(lanes, llvm::seq(length, 2 * length));
   return LLVM::ShuffleVectorOp::create(
-      b, LLVM::ZeroOp::create(b, vector.getType()), vector,
-      llvm::to_vector(llvm::seq(2 * kHalfBytes)));
+      b, LLVM::ZeroOp::create(b, vector.getType()), vector, lanes);
 }
 
-/// Returns where a vector starts whose upper half lies at an address.
-static Value getLowerHalfAddress(ImplicitLocOpBuilder &b, Value address) {
-  return LLVM::GEPOp::create(b, address.getType(), b.getI8Type(), address,
-                             ArrayRef<LLVM::GEPArg>{-kHalfBytes});
+/// Moves an address back by the bytes that `widen` puts before a vector.
+static Value moveBack(ImplicitLocOpBuilder &b, Value address, Value vector) {
+  return LLVM::GEPOp::create(
+      b, address.getType(), b.getI8Type(), address,
+      ArrayRef<LLVM::GEPArg>{getLength(vector) - kRegisterBytes});
 }
 
-static void avoidSpilledMask(LLVM::MaskedLoadOp load) {
-  if (!needsUpperHalf(load.getType(), load.getMask()) || !load.getPassThru())
+static void widenByteAccess(LLVM::MaskedLoadOp load) {
+  if (!needsWidening(load, load.getMask()))
     return;
   ImplicitLocOpBuilder b(load.getLoc(), load);
-  Value address = getLowerHalfAddress(b, load.getData()),
-        mask = moveToUpperHalf(b, load.getMask()),
-        others = moveToUpperHalf(b, load.getPassThru());
-  Value whole = LLVM::MaskedLoadOp::create(b, others.getType(), address, mask,
-                                           others, /*alignment=*/1);
+  Value address = moveBack(b, load.getData(), load),
+        mask = widen(b, load.getMask()),
+        others = load.getPassThru() ? widen(b, load.getPassThru()) : Value();
+  Value whole = LLVM::MaskedLoadOp::create(
+      b, VectorType::get(kRegisterBytes, b.getI8Type()), address, mask, others,
+      /*alignment=*/1);
+  auto lanes = llvm::seq(kRegisterBytes - getLength(load), kRegisterBytes);
   load.replaceAllUsesWith(
-      LLVM::ShuffleVectorOp::create(
-          b, whole, whole,
-          llvm::to_vector(llvm::seq(kHalfBytes, 2 * kHalfBytes)))
+      LLVM::ShuffleVectorOp::create(b, whole, whole, llvm::to_vector(lanes))
           .getResult());
   load.erase();
 }
 
-static void avoidSpilledMask(LLVM::MaskedStoreOp store) {
-  if (!needsUpperHalf(store.getValue().getType(), store.getMask()))
+static void widenByteAccess(LLVM::MaskedStoreOp store) {
+  if (!needsWidening(store.getValue(), store.getMask()))
     return;
   ImplicitLocOpBuilder b(store.getLoc(), store);
-  store.getValueMutable().assign(moveToUpperHalf(b, store.getValue()));
-  store.getMaskMutable().assign(moveToUpperHalf(b, store.getMask()));
-  store.getDataMutable().assign(getLowerHalfAddress(b, store.getData()));
+  store.getDataMutable().assign(moveBack(b, store.getData(), store.getValue()));
+  store.getValueMutable().assign(widen(b, store.getValue()));
+  store.getMaskMutable().assign(widen(b, store.getMask()));
   store.setAlignment(1);
 }
 
@@ -80,12 +89,13 @@ static void avoidSpilledMask(LLVM::MaskedStoreOp store) {
 // truncating-store.mlir: 179489
 //
 // LLVM merges a truncation into the masked store that alone uses it. If the
-// mask has one lane, it then writes that lane untruncated, over the next
+// mask has one active lane, it then writes that lane untruncated, over the next
 // elements. Its own lowerings make truncations too, so every narrow vector gets
-// a second use, which emits no instruction.
+// a second use, which emits no instruction. No instruction both narrows to
+// `f32` and stores, so that type needs none.
 //===----------------------------------------------------------------------===//
 
-static void keepTruncationApart(LLVM::MaskedStoreOp store) {
+static void preventTruncatingStore(LLVM::MaskedStoreOp store) {
   Type element = getElementTypeOrSelf(store.getValue());
   if (!element.isIntOrFloat() || element.isF32() ||
       element.getIntOrFloatBitWidth() >= 64)
@@ -98,10 +108,10 @@ static void keepTruncationApart(LLVM::MaskedStoreOp store) {
 void ein::confineMaskedAccesses(Operation *root) {
   root->walk([](Operation *op) {
     if (auto load = dyn_cast<LLVM::MaskedLoadOp>(op)) {
-      avoidSpilledMask(load);
+      widenByteAccess(load);
     } else if (auto store = dyn_cast<LLVM::MaskedStoreOp>(op)) {
-      avoidSpilledMask(store);
-      keepTruncationApart(store);
+      widenByteAccess(store);
+      preventTruncatingStore(store);
     }
   });
 }

@@ -52,7 +52,8 @@ static bool hasTrustedFold(Operation *op) {
              auto shaped = dyn_cast<ShapedType>(type);
              return !shaped || shaped.hasStaticShape();
            });
-  // The folds of transfers on tensors overlook masks.
+  // The folds of transfers on tensors overlook masks, also those of the other
+  // transfers that they pair an op with.
   if (isa<VectorTransferOpInterface>(op))
     return llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
   // The folds of complex arithmetic and of TOSA ignore rounding, infinities and

@@ -119,7 +119,8 @@ void ein::readOldElements(Operation *root) {
         UnrealizedConversionCastOp::create(builder, op.getLoc(), old.getType(),
                                            old);
   });
-  // A vector counts as covering its tensor only if it starts at constant zeros.
+  // A vector counts as covering its tensor only if each index is a constant 0.
+  // So this hides one of them behind 0 + 0.
   root->walk([](vector::TransferWriteOp op) {
     if (!op.getMask() || !op.getResult() || op.getIndices().empty() ||
         !llvm::all_of(op.getIndices(), isZeroInteger))

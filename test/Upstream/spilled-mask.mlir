@@ -2,6 +2,11 @@
 // DEFINE: %{assemble} = mlir-translate --mlir-to-llvmir | llc -mtriple=x86_64 -mcpu=x86-64-v4
 // RUN: my-opt %s --ein-lower-to-llvm=cpu=x86-64-v4 | %{assemble} | FileCheck %s
 // RUN: my-opt %s --convert-to-llvm | %{assemble} | FileCheck %s --check-prefix=UPSTREAM
+// RUN: sed 's/vector<8x/vector<5x/g; s/ i8/ i5/' %s | my-opt --ein-lower-to-llvm=cpu=x86-64-v4 \
+// RUN:   | %{assemble} | FileCheck %s --check-prefix=FIVE
+
+// FIVE: vmovdqu8 -11(%rdi)
+// FIVE: vmovdqu8 {{.*}}, -11(%rsi)
 
 // The upper half of the mask register comes from the second byte of an integer. Upstream never
 // clears it, and moves 16 bytes under it.

@@ -2,6 +2,9 @@
 // DEFINE: %{assemble} = mlir-translate --mlir-to-llvmir | llc -mtriple=x86_64 -mcpu=x86-64-v4
 // RUN: my-opt %s --ein-lower-to-llvm=cpu=x86-64-v4 | %{assemble} | FileCheck %s
 // RUN: my-opt %s --convert-to-llvm | %{assemble} | FileCheck %s --check-prefix=UPSTREAM
+// RUN: my-opt %s --ein-lower-to-llvm=cpu=x86-64-v3 | FileCheck %s --check-prefix=WITHOUT
+
+// WITHOUT-NOT: fake.use
 
 // Upstream writes four bytes where the mask asks for one.
 // UPSTREAM: {{vmovss|vmovd}} %xmm{{.*}}, (%rdi)

@@ -96,7 +96,8 @@ struct LowerToLLVM : ein::impl::LowerToLLVMBase<LowerToLLVM> {
       return signalPassFailure();
 
     allowNegativeOffsets(module);
-    confineMaskedAccesses(module);
+    if (machine->has("avx512f"))
+      confineMaskedAccesses(module);
     module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
                     StringAttr::get(&getContext(), getTriple(*machine)));
     llvm::for_each(module.getOps<LLVM::GlobalOp>(), storeAsBytes);
