@@ -36,8 +36,8 @@ void readOldElements(Operation *root);
 /// CSE on IR that is left to upstream's bufferization.
 void separateDestinations(Operation *root);
 
-/// Takes the operands whose types have no elements out of each `tensor.concat`
-/// and `tensor.pad`. Call it on IR that is left to upstream's bufferization.
+/// Takes the operands that can have no elements out of each `tensor.concat` and
+/// `tensor.pad`. Call it on IR that is left to upstream's bufferization.
 void dropEmptyParts(Operation *root);
 
 /// Erases the copies into empty parts of buffers. Call it after bufferization.

@@ -193,8 +193,8 @@ static LogicalResult finishForUpstream(ModuleOp module, bool printsNumbers) {
   IRRewriter rewriter(module.getContext());
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, module);
-  eraseDeadOps(module);
   dropEmptyParts(module);
+  eraseDeadOps(module);
   separateDestinations(module);
   readOldElements(module);
   return success();

@@ -94,6 +94,10 @@ static void padPartsDirectly(tensor::InsertSliceOp op) {
   OpFoldResult &offset = offsets[joined.getDim()];
   Value padded = op.getDest();
   for (Value part : joined.getInputs()) {
+    // The remaining parts are empty, and the verifier would refuse their
+    // slices.
+    if (isConstantIntValue(offset, op.getType().getDimSize(joined.getDim())))
+      break;
     SmallVector<OpFoldResult> sizes =
         tensor::getMixedSizes(rewriter, loc, part);
     padded =

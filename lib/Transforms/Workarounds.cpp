@@ -288,12 +288,39 @@ void ein::separateDestinations(Operation *root) {
 // `memref.subview` refuses.
 //===----------------------------------------------------------------------===//
 
+/// Whether a part starts where its whole ends, on some axis.
+static bool startsAtEnd(ArrayRef<OpFoldResult> offsets, ShapedType whole) {
+  return llvm::any_of(llvm::zip(offsets, whole.getShape()), [](auto pair) {
+    return isConstantIntValue(std::get<0>(pair), std::get<1>(pair));
+  });
+}
+
+/// Returns the inputs of a concatenation that may have elements.
+static SmallVector<Value> findFilledParts(tensor::ConcatOp op) {
+  OpBuilder builder(op);
+  SmallVector<Value> parts;
+  // Parts of unknown length may take none of this room.
+  int64_t room = op.getType().getDimSize(op.getDim());
+  for (Value part : op.getInputs()) {
+    if (room == 0 ||
+        llvm::is_contained(cast<ShapedType>(part.getType()).getShape(), 0))
+      continue;
+    parts.push_back(part);
+    if (ShapedType::isStatic(room))
+      room -= getConstantIntValue(
+                  tensor::getMixedSize(builder, op.getLoc(), part, op.getDim()))
+                  .value_or(0);
+  }
+  return parts;
+}
+
 void ein::dropEmptyParts(Operation *root) {
   root->walk([](tensor::PadOp op) {
     IRRewriter rewriter(op);
     ReifiedRankedShapedTypeDims shapes;
-    if (!llvm::is_contained(op.getSourceType().getShape(), 0) ||
-        failed(reifyResultShapes(rewriter, op, shapes)))
+    bool isEmpty = llvm::is_contained(op.getSourceType().getShape(), 0) ||
+                   startsAtEnd(op.getMixedLowPad(), op.getType());
+    if (!isEmpty || failed(reifyResultShapes(rewriter, op, shapes)))
       return;
     auto [shape, sizes] = decomposeMixedValues(shapes.front());
     auto padding = tensor::GenerateOp::create(rewriter, op.getLoc(),
@@ -303,10 +330,7 @@ void ein::dropEmptyParts(Operation *root) {
                                op.getLoc(), op.getType(), padding));
   });
   root->walk([](tensor::ConcatOp op) {
-    auto parts = llvm::filter_to_vector(op.getInputs(), [](Value part) {
-      return !llvm::is_contained(cast<ShapedType>(part.getType()).getShape(),
-                                 0);
-    });
+    SmallVector<Value> parts = findFilledParts(op);
     bool isEmpty = llvm::is_contained(op.getType().getShape(), 0);
     if (!isEmpty && !parts.empty())
       return op->setOperands(parts);
@@ -323,7 +347,8 @@ void ein::eraseEmptyCopies(Operation *root) {
   root->walk([](linalg::CopyOp copy) {
     auto part = copy.getOutputs().front().getDefiningOp<memref::SubViewOp>();
     if (!part || (!llvm::is_contained(part.getType().getShape(), 0) &&
-                  !llvm::is_contained(part.getSourceType().getShape(), 0)))
+                  !llvm::is_contained(part.getSourceType().getShape(), 0) &&
+                  !startsAtEnd(part.getMixedOffsets(), part.getSourceType())))
       return;
     copy.erase();
     if (part->use_empty())
