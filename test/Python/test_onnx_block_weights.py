@@ -231,3 +231,22 @@ def test_only_dequantization_takes_four_bits(tmp_path):
     onnx.save(model, tmp_path / "model.onnx")
     with pytest.raises(einc.Error, match="4 bits, which only DequantizeLinear and"):
         einc.compile(tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize("reader", ["DequantizeLinear", "Mul"])
+def test_four_bits_pass_into_a_function(reader):
+    initializers = [helper.make_tensor("w", TensorProto.INT4, [2], b"\x2f", raw=True)]
+    x, call = np.float32([[3, 5]]), helper.make_node("Scale", ["w", "x"], ["y"], domain="local")
+    model = make_model([call], x, initializers)
+    body = [
+        helper.make_node("ReduceSum", ["rows"], ["scale"], keepdims=0),
+        helper.make_node(reader, ["integers", "scale"], ["result"]),
+    ]
+    inputs, opsets = ["integers", "rows"], model.opset_import[:1]
+    model.functions.append(helper.make_function("local", "Scale", inputs, ["result"], body, opsets))
+    model.opset_import.append(helper.make_opsetid("local", 1))
+    if reader == "Mul":
+        with pytest.raises(einc.Error, match="'integers' has integers of 4 bits"):
+            einc.compile(model.SerializeToString())
+    else:
+        assert einc.compile(model.SerializeToString())(x).tolist() == [-8, 16]

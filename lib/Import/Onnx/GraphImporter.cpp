@@ -121,11 +121,13 @@ SmallVector<Named> GraphImporter::addOperator(const onnx::NodeProto &proto,
 
 SmallVector<Named> GraphImporter::addCall(const onnx::NodeProto &call,
                                           const onnx::FunctionProto &callee) {
+  // Integers of 4 bits are checked where the callee reads them.
   Names scope;
   for (auto [index, name] :
        llvm::zip(llvm::seq(callee.input_size()), callee.input()))
-    scope[name] =
-        index < call.input_size() ? lookUp(call.input(index)) : Named();
+    scope[name] = index < call.input_size()
+                      ? lookUp(call.input(index), /*takesNibbles=*/true)
+                      : Named();
   llvm::SaveAndRestore version(opset, findOpset(callee.opset_import(), opset));
   if (&callee != findStandardFunction(call.op_type()))
     return addGraph(Operators::instantiate(callee, call), std::move(scope));
