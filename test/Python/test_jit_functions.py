@@ -191,3 +191,10 @@ def test_reciprocal_of_complex_zero(dtype):
         return [abs(np.reciprocal(z)), abs(z**-1), abs(1 / z)]
 
     assert_agrees(function, np.array([0, complex(-0.0, 0), 2j, 1e-30], dtype))
+
+
+def test_a_part_takes_a_computed_scalar():
+    def assign(x):
+        x.real = x.mean()
+
+    check(assign, lambda: [ramp(3, 2)])

@@ -87,7 +87,7 @@ def _define_part(function: Any) -> property:
 
     def assign(self: Deferred, value: Any) -> None:
         # NumPy casts a number as it would an array here, where an item's assignment may refuse it.
-        part, is_number = get(self), isinstance(value, int | float | complex)
+        part, is_number = get(self), type(value) in (int, float, complex)
         part[...] = np.asarray(value).astype(part.dtype) if is_number else value
 
     return property(get, assign)
