@@ -223,7 +223,7 @@ def get_resident_bytes():
         return int(counts.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
-@pytest.mark.parametrize("size", [1, 10_000_000])
+@pytest.mark.parametrize("size", [1, pytest.param(10_000_000, marks=pytest.mark.unsanitized)])
 def test_a_signal_stops_a_loop(load, size):
     """One loop has only scalar ops. The other runs kernels, on tensors that it allocates."""
     function = einc.compile(SCALAR_LOOP) if size == 1 else load(make_loop("next = Cos(v)"))
